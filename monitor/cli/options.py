@@ -1,0 +1,31 @@
+"""Options that several commands share."""
+
+import os
+from pathlib import Path
+
+import click
+
+DEFAULT_CONFIG = "sites.toml"
+
+
+def _remember(context: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path is not None:
+        context.meta["config"] = path
+
+
+config_option = click.option(
+    "--config",
+    "-c",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    expose_value=False,
+    callback=_remember,
+    help=f"The config. Default: $XENIA_MONITOR_CONFIG, or ./{DEFAULT_CONFIG}.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def config_path() -> Path:
+    """The config that the running command was given, before or after its name."""
+    given: Path | None = click.get_current_context().meta.get("config")
+    return given or Path(os.environ.get("XENIA_MONITOR_CONFIG") or DEFAULT_CONFIG)

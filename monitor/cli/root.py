@@ -1,0 +1,109 @@
+"""The top-level command: finds subcommands, runs the daemon, and turns errors into one line."""
+
+import difflib
+import importlib
+import io
+import os
+import sys
+from typing import NoReturn
+
+import click
+from click.shell_completion import CompletionItem
+
+from monitor.cli.catalog import COMMANDS, SECTIONS
+from monitor.cli.exits import Exit
+from monitor.cli.options import config_option, config_path
+from monitor.cli.terminal import say
+from monitor.model.errors import OperatorError
+from monitor.model.product import NAME, VERSION
+
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"monitor.cli.{COMMANDS[cmd_name].module}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            near = difflib.get_close_matches(args[0], COMMANDS, n=1)
+            advice = f'Try "{near[0]}"' if near else f"Use one of: {', '.join(COMMANDS)}"
+            ctx.fail(f"No such command {args[0]!r}. {advice}.")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), e.summary) for name, e in section.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        names = [
+            CompletionItem(name, help=entry.summary)
+            for name, entry in COMMANDS.items()
+            if name.startswith(incomplete)
+        ]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
+
+
+@click.group(
+    NAME,
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Exit codes: 0 fine, 1 something fails, 2 usage or config error, 3 could not tell.",
+)
+@config_option
+@click.option("--once", is_flag=True, help="Check each watch until settled, deliver, and exit.")
+@click.version_option(VERSION, message="%(prog)s %(version)s")
+@click.pass_context
+def root(context: click.Context, once: bool) -> int:
+    """Recheck what sites promise to AI agents, and tell when a promise is lost.
+
+    With no command, run the daemon.
+    """
+    if context.invoked_subcommand:
+        if once:
+            context.fail("--once runs the daemon, so it takes no command. Use one or the other.")
+        return Exit.OK
+    from monitor.cli import run
+
+    return run.once(config_path()) if once else run.forever(config_path())
+
+
+def main() -> NoReturn:
+    """A command returns its exit code, or None for 0."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        code = root.main(prog_name=NAME, standalone_mode=False)
+        sys.stdout.flush()
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else NAME
+        message = " ".join(error.format_message().split())
+        code = _refuse(f"{message} Run `{command} --help` for the usage.")
+    except OperatorError as error:
+        code = _refuse(str(error))
+    except (KeyboardInterrupt, click.Abort):
+        code = INTERRUPTED
+    except BrokenPipeError:
+        # The reader has seen enough. Without this, Python complains as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = Exit.OK
+    sys.exit(int(code or 0))
+
+
+def _refuse(message: str) -> int:
+    for line in message.split("\n"):
+        say(f"{NAME}: {line}", err=True)
+    return Exit.USAGE

@@ -1,0 +1,1 @@
+"""The frozen types that every other part shares. Nothing here imports the rest of the package."""

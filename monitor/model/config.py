@@ -1,0 +1,41 @@
+"""A whole configuration, read and checked."""
+
+from pathlib import Path
+
+from monitor.model.frozen import Frozen
+from monitor.model.secret import Secret
+from monitor.model.silence import Maintenance
+from monitor.model.site import Site
+from monitor.model.webhook import Webhook
+
+
+class Settings(Frozen, frozen=True):
+    """The `[monitor]` table."""
+
+    database: Path
+    listen: tuple[str, int] = ("127.0.0.1", 19366)
+    concurrency: int = 100
+    keep: float | None = None
+    contact: str | None = None
+    #: Domains, in ASCII and lower case, that are never requested. Each covers its subdomains.
+    exclude: frozenset[str] = frozenset()
+    canaries: tuple[Secret, ...] = ()
+    heartbeat: Secret | None = None
+    heartbeat_interval: float = 60.0
+    #: With no final slash.
+    public_url: str | None = None
+    token: Secret | None = None
+    public: bool = False
+    #: Past this many sites, `/metrics` keeps per-site series only for sites in trouble.
+    metrics_sites: int = 10_000
+    #: The URL of Valkey or Redis. With it, site checks run on workers.
+    broker: Secret | None = None
+
+
+class Config(Frozen, frozen=True):
+    path: Path
+    settings: Settings
+    #: By `Site.key`, in the order written.
+    sites: dict[str, Site] = {}
+    webhooks: tuple[Webhook, ...] = ()
+    maintenance: tuple[Maintenance, ...] = ()

@@ -1,0 +1,91 @@
+"""What is told to the people on call."""
+
+from enum import StrEnum
+
+from monitor.model.frozen import Frozen
+from monitor.model.observation import Cause
+from monitor.model.site import SiteRef
+
+
+class Shift(StrEnum):
+    """What happened to a finding."""
+
+    REGRESSED = "regressed"
+    WITHDRAWN = "withdrawn"
+    WEAKENED = "weakened"
+    EXPIRED = "expired"
+    REDEFINED = "redefined"
+    EXPIRING = "expiring"
+    ADDED = "added"
+    EDITED = "edited"
+    RECOVERED = "recovered"
+
+
+class Change(Frozen, frozen=True):
+    kind: str
+    id: str
+    change: Shift
+    before: str = ""
+    after: str = ""
+    expected: str = ""
+    reproduce: str = ""
+    fix: str = ""
+    request: str = ""
+    because: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.id}"
+
+
+class Kind(StrEnum):
+    DRIFT = "drift"
+    UNAVAILABLE = "unavailable"
+    STALE = "stale"
+    EXPIRING = "expiring"
+    BLIND = "blind"
+    #: The monitor cannot write its database. Told directly, since it cannot be stored.
+    MONITOR = "monitor"
+
+
+class Severity(StrEnum):
+    WARNING = "warning"
+    CRITICAL = "critical"
+
+
+class Resolution(StrEnum):
+    RECOVERED = "recovered"
+    ACCEPTED = "accepted"
+    REMOVED = "removed"
+
+
+class Incident(Frozen, frozen=True):
+    """Its kind, severity and summary stay as they were first told."""
+
+    kind: Kind
+    severity: Severity
+    summary: str
+    opened_at: float
+    #: 0 until it is stored.
+    id: int = 0
+    #: None for an incident of the monitor's own; `blind` lists its sites in `sites`.
+    site: SiteRef | None = None
+    sites: tuple[SiteRef, ...] = ()
+    #: For `unavailable`, the profile of the watch that was first found down.
+    profile: str | None = None
+    cause: Cause | None = None
+    #: What came and what to do, where there are no `changes` to say so.
+    detail: str = ""
+    #: Claims, affordances and resources first.
+    changes: tuple[Change, ...] = ()
+    #: The keys of the changes that are still lost.
+    outstanding: tuple[str, ...] = ()
+    flapping: bool = False
+    resolved_at: float | None = None
+    resolution: Resolution | None = None
+    #: Ids of observations: the last that held, the first that did not, the one that confirmed
+    #: it, and the one that ended it.
+    last_good: int | None = None
+    first_bad: int | None = None
+    opened_by: int | None = None
+    resolved_by: int | None = None

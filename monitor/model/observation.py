@@ -1,0 +1,140 @@
+"""What one check of one watch saw."""
+
+from enum import StrEnum
+
+from monitor.model.frozen import Frozen
+from monitor.model.report import Report
+from monitor.model.terms import Terms
+
+
+class Verdict(StrEnum):
+    """The standard's own judgement of a whole run."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    UNKNOWN = "unknown"
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNKNOWN = "unknown"
+    SKIPPED = "skipped"
+
+
+class Reading(StrEnum):
+    """How far a check got with the manifest."""
+
+    #: It is valid, and was read whole.
+    WHOLE = "whole"
+    #: It is meant as this profile's manifest, and is not valid.
+    BROKEN = "broken"
+    #: The site answered with something else: a 404, an app's page, another standard's file.
+    ABSENT = "absent"
+    #: The site answered, and we could not judge it: a 429, a body cut short.
+    UNJUDGED = "unjudged"
+    #: No response, a 5xx or a bot challenge.
+    DOWN = "down"
+    #: The fault is ours, so this says nothing about the site.
+    UNSEEN = "unseen"
+
+    @property
+    def judged(self) -> bool:
+        return self in (Reading.WHOLE, Reading.BROKEN, Reading.ABSENT)
+
+
+class Cause(StrEnum):
+    """Why a site is down."""
+
+    DNS = "dns"
+    TLS = "tls"
+    REFUSED = "refused"
+    TIMEOUT = "timeout"
+    STATUS = "status"
+    BLOCKED = "blocked"
+
+    @property
+    def could_be_our_network(self) -> bool:
+        return self not in (Cause.STATUS, Cause.BLOCKED)
+
+
+class Finding(Frozen, frozen=True):
+    """One thing that holds or does not.
+
+    While the site does not change, no field does: times, durations and random paths belong in
+    the report. Equal findings are stored once.
+    """
+
+    kind: str
+    id: str
+    outcome: Outcome
+    #: What came, in a few words that serve as an alert's `before` and `after`: `status 200`.
+    observed: str = ""
+    #: On whatever does not pass: what should have come, a shell line that shows it, and the fix.
+    expected: str = ""
+    reproduce: str = ""
+    fix: str = ""
+    #: The request behind it, for a summary: `GET /cart`.
+    request: str = ""
+    terms: Terms = ()
+    #: The keys of the findings that keep this one from passing.
+    because: tuple[str, ...] = ()
+    #: The key of the finding that this is a check of.
+    parent: str = ""
+    #: The outcome is the site's own statement, so even `unknown` is a known fact.
+    declared: bool = False
+    #: It passes as declared, but has no unexpired evidence of the kind that its state needs.
+    expired: bool = False
+    #: False for what no manifest lists, such as a check: it can vanish, but is never withdrawn.
+    listed: bool = True
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.id}"
+
+    @property
+    def ok(self) -> bool:
+        return self.outcome is Outcome.PASS and not self.expired
+
+    @property
+    def known(self) -> bool:
+        return self.outcome is not Outcome.UNKNOWN or self.declared
+
+
+class Lifetime(Frozen, frozen=True):
+    """How long a claim's longest-lived evidence, or a TLS certificate, is good for."""
+
+    #: `claim` with its id, or `certificate` with its host.
+    kind: str
+    id: str
+    starts: float
+    ends: float
+
+
+class Observation(Frozen, frozen=True):
+    profile: str
+    #: When the check began.
+    observed_at: float
+    verdict: Verdict
+    reading: Reading
+    #: With unique keys.
+    findings: tuple[Finding, ...]
+    report: Report
+    #: Unless the reading is `WHOLE`: what came instead of a valid manifest, and what to do.
+    note: str = ""
+    cause: Cause | None = None
+    #: Patterns of the keys whose own listing could not be read, so that missing means unknown.
+    unread: tuple[str, ...] = ()
+    #: What a pass does not show.
+    not_tested: tuple[str, ...] = ()
+    lifetimes: tuple[Lifetime, ...] = ()
+    #: Seconds that the site asked us to stay away.
+    retry_after: float | None = None
+    #: The IP address that answered, or that was tried.
+    address: str | None = None
+
+    @classmethod
+    def unseen(cls, profile: str, observed_at: float, note: str) -> "Observation":
+        """A check that failed on our side."""
+        report = Report.of({"error": note})
+        return cls(profile, observed_at, Verdict.UNKNOWN, Reading.UNSEEN, (), report, note)

@@ -1,0 +1,4 @@
+"""What this program calls itself."""
+
+NAME = "xenia-monitor"
+VERSION = "0.1.0"

@@ -1,0 +1,24 @@
+"""Making a site's text safe to show."""
+
+# Joiners shape emoji and several scripts, and cannot move or hide other text.
+_JOINERS = "\u200c\u200d"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, direction overrides and lone surrogates: ESC is `\\x1b`."""
+    if text.isprintable():
+        return text
+    return "".join(
+        char if char.isprintable() or char in _JOINERS else char.encode("unicode_escape").decode()
+        for char in text
+    )
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` characters, with an ellipsis where something was cut."""
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """`1 site`, `2 sites`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,41 @@
+"""Times are seconds since the Unix epoch, and durations are seconds. These are their words."""
+
+from datetime import UTC, datetime
+
+MINUTE = 60.0
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+
+def rfc3339(moment: float) -> str:
+    """A time in UTC, to the millisecond."""
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def rfc3339_or_none(moment: float | None) -> str | None:
+    return None if moment is None else rfc3339(moment)
+
+
+def to_second(moment: float) -> str:
+    """A time in UTC for people to read."""
+    return rfc3339(moment)[:-5] + "Z"
+
+
+def duration(seconds: float) -> str:
+    """A length of time in its two largest units, as the config spells it: `1h30m`."""
+    if seconds < 1:
+        return f"{max(seconds, 0):.1g}s"
+    parts = []
+    rest = round(seconds)
+    for unit, size in (("d", DAY), ("h", HOUR), ("m", MINUTE), ("s", 1)):
+        count, rest = divmod(rest, int(size))
+        if count or parts:
+            parts.append((count, unit))
+    return "".join(f"{count}{unit}" for count, unit in parts[:2] if count)
+
+
+def relative(moment: float, now: float) -> str:
+    """`in 5m` or `3h ago`."""
+    if abs(moment - now) < 1:
+        return "now"
+    return f"in {duration(moment - now)}" if moment > now else f"{duration(now - moment)} ago"
