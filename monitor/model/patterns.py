@@ -1,4 +1,4 @@
-"""Patterns, as in `require`: `*` stands for any text, `?` for one character, the rest for itself."""
+"""Patterns, as in `require`: `*` stands for any text and `?` for one character."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase

@@ -25,7 +25,7 @@ def duration(seconds: float) -> str:
     """A length of time in its two largest units, as the config spells it: `1h30m`."""
     if seconds < 1:
         return f"{max(seconds, 0):.1g}s"
-    parts = []
+    parts: list[tuple[int, str]] = []
     rest = round(seconds)
     for unit, size in (("d", DAY), ("h", HOUR), ("m", MINUTE), ("s", 1)):
         count, rest = divmod(rest, int(size))
