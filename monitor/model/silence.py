@@ -1,7 +1,18 @@
 """Times at which nobody is to be told."""
 
 from monitor.model.frozen import Frozen
+from monitor.model.site import SiteRef
 from monitor.model.webhook import Match
+
+
+class Silence(Frozen, frozen=True):
+    """One site's alerts, held back once."""
+
+    id: int
+    site: SiteRef
+    why: str
+    starts_at: float
+    ends_at: float
 
 
 class Maintenance(Frozen, frozen=True):
@@ -14,3 +25,10 @@ class Maintenance(Frozen, frozen=True):
     timezone: str = "UTC"
     match: Match = Match()
     name: str = ""
+
+
+class Quiet(Frozen, frozen=True):
+    """Why a site's alerts are held back now, by a silence or by maintenance."""
+
+    until: float
+    why: str

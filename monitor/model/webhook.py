@@ -1,7 +1,11 @@
 """Who is told, and the messages on their way."""
 
+from enum import StrEnum
+
 from monitor.model.frozen import Frozen
+from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.secret import Secret
+from monitor.model.site import SiteRef
 
 FORMATS = ("standard", "slack", "discord", "teams", "pagerduty", "alertmanager", "apprise")
 
@@ -36,3 +40,83 @@ class Webhook(Frozen, frozen=True):
     remind: float | None = None
     #: Past this, messages are summed up in a digest. None is no limit.
     rate: Rate | None = None
+
+
+class EventType(StrEnum):
+    OPENED = "incident.opened"
+    REMINDER = "incident.reminder"
+    RESOLVED = "incident.resolved"
+    #: Keeps an alert alive in Alertmanager. No other receiver gets it, and it leaves no record.
+    FIRING = "incident.firing"
+    DIGEST = "digest"
+    TEST = "test"
+
+
+class Event(Frozen, frozen=True, tag="event"):
+    """All that a message about one incident is written from. It holds no secret."""
+
+    type: EventType
+    at: float
+    #: Cut to what a message has room for.
+    incident: Incident
+    #: The same in every event of one incident, and in no other's in any database.
+    dedup_key: str
+    #: The site as this receiver first heard of it.
+    first_site: SiteRef | None = None
+    more_changes: int = 0
+    more_sites: int = 0
+    url: str | None = None
+
+
+class Mention(Frozen, frozen=True):
+    """An event, as a digest lists it."""
+
+    type: EventType
+    incident_id: int
+    kind: Kind
+    severity: Severity
+    summary: str
+    site: str | None = None
+    resolution: Resolution | None = None
+
+
+class Digest(Frozen, frozen=True, tag="digest"):
+    """One message in place of many."""
+
+    at: float
+    #: Oldest first.
+    mentions: tuple[Mention, ...]
+    url: str | None = None
+
+    @property
+    def type(self) -> EventType:
+        return EventType.DIGEST
+
+
+class Progress(StrEnum):
+    PENDING = "pending"
+    DELIVERED = "delivered"
+    GIVEN_UP = "given_up"
+
+
+class Delivery(Frozen, frozen=True):
+    """One event on its way to one webhook."""
+
+    id: int
+    #: The `webhook-id` header.
+    message_id: str
+    webhook: str
+    #: Deliveries to one webhook that share this go in order.
+    site_key: str
+    event: Event | Digest
+    state: Progress
+    #: When it was queued, or last queued again by `redeliver`.
+    queued_at: float
+    #: None while it waits behind another, and once it is finished.
+    next_attempt_at: float | None = None
+    attempts: int = 0
+    finished_at: float | None = None
+    #: Why the last attempt that failed did, or why it was given up.
+    reason: str = ""
+    #: The delivery that carries this one in a digest. They share its fate.
+    digest_id: int | None = None
