@@ -1,0 +1,106 @@
+"""From names to addresses, without letting one slow name hold up another."""
+
+import asyncio
+import socket
+import threading
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
+
+from monitor.model.observation import Cause
+from monitor.net.exchange import FetchError, LocalFault, no_response
+from monitor.net.faults import raise_if_local
+from monitor.net.guard import as_address
+
+#: Gives a name's addresses, best first, or raises OSError.
+Resolver = Callable[[str], Awaitable[Sequence[str]]]
+
+#: Long enough for the profiles of one site to share a look-up; shorter than any usual TTL.
+_KEEP_SECONDS = 5.0
+_MOST_KEPT = 1024
+_MOST_PENDING = 1024
+
+
+async def system_resolver(host: str) -> Sequence[str]:
+    """Ask the operating system, in a thread of the look-up's own.
+
+    A look-up cannot be cancelled, so slow names would fill any pool, and delay our exit.
+    """
+    answer: Future[Sequence[str]] = Future()
+    answer.set_running_or_notify_cancel()
+
+    def look_up() -> None:
+        try:
+            answer.set_result(_addresses_of(host))
+        except Exception as error:
+            answer.set_exception(error)
+
+    try:
+        threading.Thread(target=look_up, name="dns", daemon=True).start()
+    except RuntimeError:
+        raise LocalFault("cannot start a thread for DNS; raise the limit on tasks") from None
+    return await asyncio.wrap_future(answer)
+
+
+def _addresses_of(host: str) -> list[str]:
+    try:
+        found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+    except socket.gaierror:
+        # With no file descriptor to spare, libc says that the name is unknown. This raises then.
+        socket.socket().close()
+        raise
+    return list(dict.fromkeys(str(entry[4][0]) for entry in found))
+
+
+class Names:
+    """Shares look-ups that overlap, and remembers answers for a moment."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._known: dict[str, tuple[float, Sequence[str]]] = {}
+        self._pending: dict[str, asyncio.Task[Sequence[str]]] = {}
+
+    async def addresses(self, host: str, timeout: float) -> Sequence[str]:
+        """At least one address. Raises FetchError or LocalFault."""
+        if as_address(host):
+            return (host,)
+        expires, addresses = self._known.get(host, (0.0, ()))
+        if time.monotonic() < expires:
+            return addresses
+        lookup = self._pending.get(host) or self._start(host)
+        await asyncio.wait([lookup], timeout=timeout)
+        if not lookup.done():
+            raise _unresolved(f"the DNS look-up of {host} timed out")
+        return lookup.result()
+
+    def _start(self, host: str) -> asyncio.Task[Sequence[str]]:
+        if len(self._pending) >= _MOST_PENDING:
+            raise LocalFault("too many DNS look-ups are unanswered; check this machine's resolver")
+
+        def forget(lookup: asyncio.Task[Sequence[str]]) -> None:
+            del self._pending[host]
+            if not lookup.cancelled():
+                lookup.exception()  # Everyone who asked may have given up.
+
+        lookup = self._pending[host] = asyncio.create_task(self._look_up(host))
+        lookup.add_done_callback(forget)
+        return lookup
+
+    async def _look_up(self, host: str) -> Sequence[str]:
+        try:
+            addresses = await self._resolver(host)
+        except OSError as error:
+            raise_if_local(error)
+            addresses = ()
+        if not addresses:
+            raise _unresolved(f"DNS gave no address for {host}")
+        self._known.pop(host, None)
+        if len(self._known) >= _MOST_KEPT:
+            del self._known[next(iter(self._known))]
+        self._known[host] = (time.monotonic() + _KEEP_SECONDS, addresses)
+        return addresses
+
+
+def _unresolved(detail: str) -> FetchError:
+    fix = "Check the spelling of the name, its DNS records and its name servers."
+    return FetchError(no_response(Cause.DNS, detail, fix))

@@ -1,0 +1,93 @@
+"""What came of one request."""
+
+from datetime import UTC
+from enum import StrEnum
+
+from monitor.model.errors import OperatorError
+from monitor.model.frozen import Frozen
+from monitor.model.observation import Cause
+
+
+class LocalFault(OperatorError):  # noqa: N818 (a fault is the project's word for it)
+    """The request failed on our side, which says nothing about the site."""
+
+
+class Fault(StrEnum):
+    """The ways in which a request can end without a whole answer."""
+
+    NO_RESPONSE = "no response"
+    #: The headers came, then a timeout or a broken body.
+    CUT = "cut"
+    #: The headers came, then more than `limit` decoded bytes.
+    OVER_LIMIT = "over the limit"
+    #: Too many redirects, or one that leads to no HTTP URL.
+    REDIRECTS = "redirects"
+    #: Not sent: the address guard or `exclude` refused it.
+    FORBIDDEN = "forbidden"
+    #: Not sent: its URL, method or a header cannot be written as HTTP.
+    UNSENDABLE = "unsendable"
+
+
+class Failure(Frozen, frozen=True):
+    """Its texts are the same on every run, and hold no more of a URL than its host."""
+
+    fault: Fault
+    cause: Cause
+    #: What happened, in lower case with no full stop: `the connection was refused`.
+    detail: str
+    fix: str = ""
+
+
+class FetchError(Exception):
+    """Carries a failure up to `Session.fetch`, which returns it."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.detail)
+        self.failure = failure
+
+
+def no_response(cause: Cause, detail: str, fix: str) -> Failure:
+    return Failure(Fault.NO_RESPONSE, cause, detail, fix)
+
+
+def unsendable(detail: str, fix: str) -> FetchError:
+    return FetchError(Failure(Fault.UNSENDABLE, Cause.BLOCKED, detail, fix))
+
+
+class Exchange(Frozen, frozen=True):
+    #: After redirects, without credentials or fragment. Empty if it was no URL.
+    url: str
+    #: None when no headers came. With a `failure` too, the body is only what came before it.
+    status: int | None = None
+    #: By lower-case name, with repeats joined by `, `, read as Latin-1.
+    headers: dict[str, str] = {}
+    body: bytes = b""
+    seconds: float = 0.0
+    failure: Failure | None = None
+    #: False if the body is still in a content coding that we cannot undo, such as `br`.
+    decoded: bool = True
+
+    def __repr__(self) -> str:
+        # A webhook's URL is a secret, and a site may echo one.
+        return f"<Exchange {self.status} {self.failure.detail if self.failure else 'whole'}>"
+
+    def header(self, name: str) -> str | None:
+        return self.headers.get(name.lower())
+
+    def retry_after(self, now: float) -> float | None:
+        """The seconds that `Retry-After` asks for, if it is a number or an HTTP date."""
+        value = self.headers.get("retry-after")
+        if not value:
+            return None
+        if value.isascii() and value.replace(".", "", 1).isdigit():
+            return min(float(value), _FOR_EVER)
+        from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
+
+        try:
+            moment = parsedate_to_datetime(value)
+            return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - now)
+        except (ValueError, OverflowError):
+            return None
+
+
+_FOR_EVER = 1e9

@@ -1,0 +1,136 @@
+"""The way from a URL's origin to an open connection: resolve, judge, dial, tunnel, shake hands."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from monitor.model.observation import Cause, Lifetime
+from monitor.net.connection import Connection
+from monitor.net.dial import Dialer, dial
+from monitor.net.dns import Names
+from monitor.net.exchange import Failure, FetchError
+from monitor.net.faults import CONNECT_TIMED_OUT, HANDSHAKE_TIMED_OUT, handshake_failure
+from monitor.net.guard import Guard
+from monitor.net.proxy import Proxy, at_proxy
+from monitor.net.tls import Trust, lifetime
+from monitor.net.urls import Origin
+
+#: Behind a proxy this machine may have no DNS at all, so an answer is not waited for.
+_ADVISORY_DNS_SECONDS = 1.0
+
+
+class Route:
+    """One session's way out. Its methods raise FetchError or LocalFault."""
+
+    def __init__(
+        self,
+        names: Names,
+        dialer: Dialer,
+        trust: Trust,
+        *,
+        ca_file: str | None,
+        guard: Guard | None = None,
+        home: Origin | None = None,
+    ) -> None:
+        self._names = names
+        self._dialer = dialer
+        self._trust = trust
+        self._ca_file = ca_file
+        self._guard = guard
+        #: The site's origin, if the session has a site.
+        self.home = home
+        self.proxy: Proxy | None = None
+        self.address: str | None = None
+        self.certificate: Lifetime | None = None
+        self._home_addresses: Sequence[str] | Failure | None = None
+        self._answered = ""
+
+    async def locate_home(self, timeout: float) -> None:
+        """Look the site up once for the whole check. A failure is kept for its requests."""
+        if self.home:
+            try:
+                self._home_addresses = await self._addresses(self.home.host, timeout)
+                self.address = min(self._home_addresses, default=None)
+            except FetchError as error:
+                self._home_addresses = error.failure
+
+    async def connect(self, origin: Origin, deadline: float) -> Connection:
+        addresses = await self._addresses(origin.host, deadline - time.monotonic())
+        if self.proxy:
+            connection = await self._connect_to_proxy(self.proxy, deadline)
+        else:
+            connection, address = await self._dial(addresses, origin.port, deadline)
+            if self.home is None or origin.host == self.home.host:
+                self.address = address
+        if origin.scheme == "https":
+            try:
+                if self.proxy:
+                    await self.proxy.tunnel(connection, origin, deadline)
+                self._note(await self._secure(connection, origin.host, deadline))
+            except BaseException:
+                connection.close()
+                raise
+        return connection
+
+    async def _addresses(self, host: str, timeout: float) -> Sequence[str]:
+        """What may be dialled for a host; behind a proxy, nothing."""
+        if self.home and host == self.home.host and self._home_addresses is not None:
+            if isinstance(self._home_addresses, Failure):
+                raise FetchError(self._home_addresses)
+            return self._home_addresses
+        if self._guard is None:
+            return await self._names.addresses(host, timeout)
+        self._guard.admit_host(host)
+        if self.proxy is None:
+            return self._guard.admit_addresses(host, await self._names.addresses(host, timeout))
+        try:
+            found = await self._names.addresses(host, min(timeout, _ADVISORY_DNS_SECONDS))
+            self._guard.admit_addresses(host, found)
+        except FetchError as error:
+            if error.failure.cause is not Cause.DNS:
+                raise
+        return ()
+
+    async def _connect_to_proxy(self, proxy: Proxy, deadline: float) -> Connection:
+        scheme, host, port = proxy.origin
+        try:
+            addresses = await self._names.addresses(host, deadline - time.monotonic())
+            connection, _ = await self._dial(addresses, port, deadline)
+            if scheme == "https":
+                await self._secure(connection, host, deadline)
+        except FetchError as error:
+            raise FetchError(at_proxy(error.failure)) from None
+        return connection
+
+    async def _dial(
+        self, addresses: Sequence[str], port: int, deadline: float
+    ) -> tuple[Connection, str]:
+        # The address that answered goes first, so that a dead one costs a check only one wait.
+        if self._answered in addresses and len(addresses) > 1:
+            addresses = sorted(addresses, key=lambda address: address != self._answered)
+        try:
+            async with asyncio.timeout(deadline - time.monotonic()):
+                connection, self._answered = await dial(self._dialer, addresses, port)
+        except TimeoutError:
+            raise FetchError(CONNECT_TIMED_OUT) from None
+        return connection, self._answered
+
+    async def _secure(self, connection: Connection, host: str, deadline: float) -> Lifetime:
+        try:
+            context = self._trust.context(self._ca_file)
+            async with asyncio.timeout(deadline - time.monotonic()):
+                return lifetime(host, await connection.start_tls(context, host.rstrip(".")))
+        except BaseException as error:
+            connection.close()
+            if isinstance(error, TimeoutError):
+                raise FetchError(HANDSHAKE_TIMED_OUT) from None
+            if isinstance(error, OSError):
+                raise FetchError(handshake_failure(host, error)) from None
+            raise
+
+    def _note(self, certificate: Lifetime) -> None:
+        """Keep the site's own certificate; of several servers', the one that ends first."""
+        if self.home and certificate.id != self.home.host:
+            return
+        if self.certificate is None or certificate.ends < self.certificate.ends:
+            self.certificate = certificate

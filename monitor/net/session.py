@@ -1,0 +1,209 @@
+"""One check's requests, and the connections that they share."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import Self, TypeVar
+
+from monitor.model.observation import Cause, Lifetime
+from monitor.model.secret import Secret
+from monitor.net.connection import Connection
+from monitor.net.exchange import Exchange, Failure, Fault, FetchError
+from monitor.net.proxy import Proxy, raise_if_unauthorized
+from monitor.net.request import SAFE_METHODS, Headers, Request
+from monitor.net.response import Response, Until
+from monitor.net.route import Route
+from monitor.net.slots import Slots
+from monitor.net.urls import Origin, Url, join_url, parse_url
+from monitor.net.widen import widening_map
+
+T = TypeVar("T")
+R = TypeVar("R")
+GivenHeaders = Mapping[str, str] | Iterable[tuple[str, str]]
+
+MOST_CONNECTIONS = 4
+#: At this pace the largest Surface check (66 requests) and PROBE run (500) still end in time.
+_SLOW_SECONDS = 0.2
+#: Leaves room for the resolver's second try, which comes after 5 s.
+_DNS_SECONDS = 8.0
+
+_LOOP = Failure(
+    Fault.REDIRECTS,
+    Cause.STATUS,
+    "the redirects form a loop or are too many",
+    "Make the redirects end at a page that answers.",
+)
+_BAD_LOCATION = Failure(
+    Fault.REDIRECTS,
+    Cause.STATUS,
+    "a redirect leads to something that is not an HTTP URL",
+    "Correct the Location header.",
+)
+
+
+class Session:
+    """Use it with `async with`, which waits for the site's turn. Start any clock after that."""
+
+    def __init__(
+        self, route: Route, user_agent: str, slots: Slots | None = None, proxy: Secret | None = None
+    ) -> None:
+        self.user_agent = user_agent
+        self._route = route
+        self._slots = slots
+        self._slot: tuple[str, int] | None = None
+        self._proxy = proxy
+        # The operator's own URLs have no bound, so that a slow one delays no other.
+        self._lanes = asyncio.Semaphore(MOST_CONNECTIONS) if slots else None
+        self._idle: list[tuple[Origin, Connection]] = []
+        self._ended = False
+
+    @property
+    def address(self) -> str | None:
+        """The site's IP address that answered, or that was tried. None behind a proxy."""
+        return self._route.address
+
+    @property
+    def certificates(self) -> tuple[Lifetime, ...]:
+        """The site's own certificate, if one was seen."""
+        return (self._route.certificate,) if self._route.certificate else ()
+
+    async def __aenter__(self) -> Self:
+        route = self._route
+        if self._proxy:
+            route.proxy = Proxy.read(self._proxy)
+        if self._slots and route.home:
+            await route.locate_home(_DNS_SECONDS)
+            slot = (route.address or route.home.host, route.home.port)
+            await self._slots.take(slot)
+            self._slot = slot
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._ended = True
+        while self._idle:
+            self._idle.pop()[1].close()
+        if self._slots and self._slot:
+            self._slots.give_back(self._slot)
+            self._slot = None
+
+    async def map(self, work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
+        """Each item's result, in order. Items run one at a time, or four once one is slow."""
+        return await widening_map(work, items, slow=_SLOW_SECONDS, width=MOST_CONNECTIONS)
+
+    async def fetch(
+        self,
+        url: str,
+        *,
+        method: str = "GET",
+        headers: GivenHeaders = (),
+        secret_headers: GivenHeaders = (),
+        body: bytes | None = None,
+        timeout: float,
+        limit: int,
+        redirects: int = 0,
+        until: Until | None = None,
+    ) -> Exchange:
+        """Make one request. Whatever the URL or the peer does is in the result.
+
+        `timeout` runs from the start to the last byte, over all redirects, and `limit` counts
+        decoded bytes. With no `redirects` allowed, a redirect is an answer like any other.
+        `secret_headers` stay at the URL's origin. `until` sees an unfinished body each time it
+        grows, and may call it whole. Raises LocalFault when the failure is ours.
+        """
+        try:
+            request = Request(method, parse_url(url), _pairs(headers), _pairs(secret_headers), body)
+        except FetchError as error:
+            return Exchange("", failure=error.failure)
+        if self._lanes is None:
+            return await self._follow(request, timeout, limit, redirects, until)
+        async with self._lanes:
+            return await self._follow(request, timeout, limit, redirects, until)
+
+    async def _follow(
+        self, request: Request, timeout: float, limit: int, redirects: int, until: Until | None
+    ) -> Exchange:
+        started = time.monotonic()
+        hops = 0
+        while True:
+            try:
+                response = await self._send(request, started + timeout, limit, redirects > 0, until)
+            except FetchError as error:
+                seconds = time.monotonic() - started
+                return Exchange(str(request.url), seconds=seconds, failure=error.failure)
+            failure, location = response.failure, response.location
+            if response.status and location is not None:
+                onward = _locate(request.url, location)
+                if onward and hops < redirects:
+                    request, hops = request.redirected(response.status, onward), hops + 1
+                    continue
+                failure = _LOOP if onward else _BAD_LOCATION
+            return Exchange(
+                str(request.url),
+                response.status,
+                response.headers if response.status else {},
+                bytes(response.body),
+                time.monotonic() - started,
+                failure,
+                response.decoded,
+            )
+
+    async def _send(
+        self, request: Request, deadline: float, limit: int, follow: bool, until: Until | None
+    ) -> Response:
+        origin = request.url.origin
+        proxy = self._route.proxy if origin.scheme == "http" else None
+        message = request.encode(self.user_agent, proxy.lines if proxy else None)
+        kept = self._take_idle(origin)
+        if kept and request.method not in SAFE_METHODS:
+            # The server may be closing it at this moment, and a write cannot be sent twice.
+            kept.close()
+            kept = None
+        while True:
+            connection = kept or await self._route.connect(origin, deadline)
+            response = Response(
+                limit, bodiless=request.method == "HEAD", follow=follow, until=until
+            )
+            try:
+                await connection.exchange(message, response, deadline)
+            finally:
+                self._put_away(origin, connection, reusable=response.reusable)
+            if kept and _went_stale(response):
+                kept = None
+                continue
+            if proxy:
+                raise_if_unauthorized(response)
+            return response
+
+    def _take_idle(self, origin: Origin) -> Connection | None:
+        for entry in reversed(self._idle):
+            if entry[0] == origin and entry[1].is_open:
+                self._idle.remove(entry)
+                return entry[1]
+        return None
+
+    def _put_away(self, origin: Origin, connection: Connection, *, reusable: bool) -> None:
+        if not reusable or self._ended:
+            connection.close()
+            return
+        self._idle.append((origin, connection))
+        if len(self._idle) > MOST_CONNECTIONS:
+            self._idle.pop(0)[1].close()
+
+
+def _went_stale(response: Response) -> bool:
+    """Whether a kept connection had been closed by the server, or held an earlier answer's tail."""
+    failure = response.failure
+    return response.status is None and failure is not None and failure.cause is Cause.REFUSED
+
+
+def _pairs(headers: GivenHeaders) -> Headers:
+    if isinstance(headers, tuple):
+        return headers
+    return tuple(headers.items() if isinstance(headers, Mapping) else headers)
+
+
+def _locate(base: Url, location: str) -> Url | None:
+    try:
+        return join_url(base, location.encode("latin-1").decode(errors="replace"))
+    except FetchError:
+        return None
