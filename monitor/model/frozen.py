@@ -13,8 +13,12 @@ class Frozen(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def encode(value: Any) -> str:
-    """Write model values as ASCII JSON, the one form in which a lone surrogate survives."""
-    return json.dumps(msgspec.to_builtins(value), separators=(",", ":"))
+    """Write model values as JSON that is valid UTF-8, whatever text they hold."""
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:
+        # A lone surrogate is valid in a site's text, and survives only as an escape.
+        return json.dumps(msgspec.to_builtins(value), separators=(",", ":"))
 
 
 def decode(text: str | bytes, kind: type[T]) -> T:
@@ -22,5 +26,5 @@ def decode(text: str | bytes, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(text, type=kind)
     except msgspec.DecodeError:
-        # The fast decoder refuses lone surrogates, which are valid in a site's text.
+        # The fast decoder refuses those escapes.
         return msgspec.convert(json.loads(text), kind)

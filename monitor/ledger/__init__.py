@@ -1,0 +1,1 @@
+"""Every change of state: a function and a transaction each."""

@@ -1,0 +1,112 @@
+"""The JSON that commands, the API and webhooks share. Keys may be added, and never removed."""
+
+from typing import Any
+
+from monitor.model.incident import Change, Incident
+from monitor.model.observation import Finding, Observation
+from monitor.model.profile import DECLARED, is_declared
+from monitor.model.site import SiteRef
+from monitor.model.times import rfc3339, rfc3339_or_none
+from monitor.model.watch import Entry, Watch
+
+Document = dict[str, Any]
+
+
+def observation_json(url: str | None, observation: Observation) -> Document:
+    return {
+        "url": url,
+        "profile": observation.profile,
+        "observed_at": rfc3339(observation.observed_at),
+        "verdict": observation.verdict,
+        "reading": observation.reading,
+        "cause": observation.cause,
+        "note": observation.note or None,
+        "findings": [finding_json(observation.profile, f) for f in observation.findings],
+        "not_tested": list(observation.not_tested),
+        "report": observation.report.document(),
+    }
+
+
+def stored_observation_json(entry: Entry, observation: Observation) -> Document:
+    return entry_json(entry) | observation_json(entry.site.url, observation)
+
+
+def finding_json(profile: str, finding: Finding) -> Document:
+    return {"kind": finding.kind, "id": finding.id, "outcome": finding.outcome} | _present(
+        observed=finding.observed,
+        expected=finding.expected,
+        reproduce=finding.reproduce,
+        fix=finding.fix,
+        because=list(finding.because),
+        expired=finding.expired,
+        note=is_declared(profile, finding.kind) and DECLARED,
+    )
+
+
+def change_json(profile: str | None, change: Change) -> Document:
+    return {"kind": change.kind, "id": change.id, "change": change.change} | _present(
+        because=list(change.because),
+        before=change.before,
+        after=change.after,
+        expected=change.expected,
+        reproduce=change.reproduce,
+        fix=change.fix,
+        note=is_declared(profile or "", change.kind) and DECLARED,
+    )
+
+
+def site_json(site: SiteRef) -> Document:
+    return {"name": site.name, "url": site.url, "labels": site.labels}
+
+
+def incident_json(incident: Incident) -> Document:
+    """With every change; an event cuts the list and says so in `more_changes`."""
+    return {
+        "id": incident.id,
+        "kind": incident.kind,
+        "severity": incident.severity,
+        "profile": incident.profile,
+        "site": incident.site and site_json(incident.site),
+        "summary": incident.summary,
+        "opened_at": rfc3339(incident.opened_at),
+        "resolved_at": rfc3339_or_none(incident.resolved_at),
+        "resolution": incident.resolution,
+        "cause": incident.cause,
+        "flapping": incident.flapping,
+        "changes": [change_json(incident.profile, change) for change in incident.changes],
+        "more_changes": 0,
+    } | _present(detail=incident.detail, sites=[site_json(site) for site in incident.sites])
+
+
+def watch_json(watch: Watch, now: float) -> Document:
+    return {
+        "site": watch.site.name,
+        "url": watch.site.url,
+        "labels": watch.site.labels,
+        "profile": watch.profile,
+        "state": watch.state_at(now),
+        "verdict": watch.verdict,
+        "observed_at": rfc3339_or_none(watch.observed_at),
+        "expires_at": rfc3339_or_none(watch.expires_at),
+        "next_due": rfc3339_or_none(watch.next_due),
+        "observation": watch.observation_id,
+        "unconfirmed": watch.tally.unconfirmed,
+        "cause": watch.tally.cause,
+        "note": watch.note or None,
+    }
+
+
+def entry_json(entry: Entry) -> Document:
+    return {
+        "id": entry.id,
+        "site": entry.site.name,
+        "profile": entry.profile,
+        "observed_at": rfc3339(entry.observed_at),
+        "verdict": entry.verdict,
+        "reading": entry.reading,
+        "changes": [change_json(entry.profile, change) for change in entry.changes],
+    }
+
+
+def _present(**fields: Any) -> Document:
+    return {name: value for name, value in fields.items() if value}

@@ -1,0 +1,153 @@
+"""Opening the database, refusing one that we must not touch, and transactions."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from monitor.model.errors import OperatorError
+from monitor.store.migrations import APPLICATION_ID, KNOWN, migrations
+
+BUSY_SECONDS = 3.0
+_ELSEWHERE = "point [monitor] database at another file"
+_PROBLEMS = {
+    "SQLITE_BUSY": "is locked by another program; close that program and try again",
+    "SQLITE_LOCKED": "is locked by another program; close that program and try again",
+    "SQLITE_READONLY": "is read-only; give this user write access to it and to its folder",
+    "SQLITE_CANTOPEN": "cannot be opened; give this user access to it and to its folder",
+    "SQLITE_NOTADB": f"is not a SQLite database; {_ELSEWHERE}",
+    "SQLITE_CORRUPT": "is damaged; restore it from a backup",
+    "SQLITE_FULL": "cannot grow because the disk is full; free some space",
+    "SQLITE_IOERR": "cannot be read or written; check that the disk is sound and not full",
+}
+
+
+class StoreError(OperatorError):
+    """The database cannot be used just now. Nothing was half written."""
+
+
+def open_database(path: Path) -> Database:
+    """Open for writing, creating or migrating it if needed."""
+    with explained(path):
+        if _format_of(path) is None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        # Root may write to anything, but a file that nobody may write is meant to stay as it is.
+        if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise StoreError(f"the database {path} {_PROBLEMS['SQLITE_READONLY']}")
+        db = _connect(path, "mode=rwc")
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            db.execute("PRAGMA synchronous = FULL")
+            _migrate(db)
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+
+def read_database(path: Path) -> Database:
+    """Open for reading. A database that does not exist yet reads as an empty one."""
+    with explained(path):
+        version = _format_of(path)
+        if version is None:
+            db = Database(sqlite3.connect(":memory:", isolation_level=None), execute_plugins=False)
+            _migrate(db)
+            return db
+        if version < len(KNOWN):
+            open_database(path).close()
+        return _connect(path, _read_mode(path))
+
+
+@contextmanager
+def transaction(db: Database) -> Iterator[None]:
+    """Write all or nothing. Inside another transaction, this joins it.
+
+    The lock is taken first: a deferred transaction that reads and then writes fails at once if
+    another process wrote in between, whatever the busy timeout.
+    """
+    if db.conn.in_transaction:
+        yield
+        return
+    db.conn.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        db.conn.commit()
+    except BaseException:
+        db.conn.rollback()
+        raise
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn the faults of a database's surroundings, and no bug of ours, into `StoreError`."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        if code not in _PROBLEMS:
+            raise
+        raise StoreError(f"the database {path} {_PROBLEMS[code]}") from error
+    except (PermissionError, NotADirectoryError, FileExistsError, IsADirectoryError) as error:
+        problem = f"cannot be opened ({error.strerror}); mend its folder, or {_ELSEWHERE}"
+        raise StoreError(f"the database {path} {problem}") from error
+
+
+def size(path: Path) -> int:
+    """Bytes on disk, the write-ahead log included."""
+    return sum(file.stat().st_size for file in (path, _log_of(path)) if file.exists())
+
+
+def _log_of(path: Path) -> Path:
+    path = path.resolve()
+    return path.with_name(f"{path.name}-wal")
+
+
+def _read_mode(path: Path) -> str:
+    # A reader has to create the log's index. With no log, nothing is writing and none is needed.
+    at_rest = not os.access(path.parent, os.W_OK) and not _log_of(path).exists()
+    return "immutable=1" if at_rest else "mode=ro"
+
+
+def _connect(path: Path, mode: str) -> Database:
+    connection = sqlite3.connect(
+        f"{path.resolve().as_uri()}?{mode}",
+        uri=True,
+        timeout=BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+    return Database(connection, execute_plugins=False)
+
+
+def _format_of(path: Path) -> int | None:
+    """How many migrations the file has had, or None if it is new. Writes nothing."""
+    if path.is_dir():
+        raise StoreError(f"the database {path} is a folder; {_ELSEWHERE}")
+    if not path.exists() or not path.stat().st_size:
+        return None
+    with closing(_connect(path, _read_mode(path))) as db:
+        owner, version, tables = db.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_schema)"
+            " FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if not (owner or version or tables):
+            return None
+        if owner != APPLICATION_ID:
+            raise StoreError(f"the database {path} belongs to another program; {_ELSEWHERE}")
+        applied = [row["name"] for row in db.table(migrations.migrations_table).rows]
+    if version > len(KNOWN) or not set(applied) <= set(KNOWN):
+        raise StoreError(
+            f"the database {path} was written by a newer release; upgrade, or {_ELSEWHERE}"
+        )
+    return len(applied)
+
+
+def _migrate(db: Database) -> None:
+    with transaction(db):
+        if migrations.pending(db):
+            migrations.apply(db)
+            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {len(KNOWN)}")

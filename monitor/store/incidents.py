@@ -1,0 +1,84 @@
+"""Incidents. Each is read with its site's present name and labels."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+from sqlite_utils import Database
+
+from monitor.model.frozen import decode, encode
+from monitor.model.incident import Incident
+from monitor.store import sites
+from monitor.store.observations import LARGEST_ID
+
+_OPEN = "resolved_at IS NULL"
+
+
+def save(db: Database, incident: Incident) -> Incident:
+    """Insert or update an incident, and return it with its id."""
+    body = encode(replace(incident, id=0, site=None))
+    if incident.id:
+        db.execute(
+            "UPDATE incidents SET resolved_at = ?, body = ? WHERE id = ?",
+            [incident.resolved_at, body, incident.id],
+        )
+        return incident
+    cursor = db.execute(
+        "INSERT INTO incidents (site_id, kind, opened_at, resolved_at, body)"
+        " VALUES ((SELECT id FROM sites WHERE key = ?), ?, ?, ?, ?)",
+        [
+            *(incident.site and incident.site.key, incident.kind),
+            *(incident.opened_at, incident.resolved_at, body),
+        ],
+    )
+    return replace(incident, id=cursor.lastrowid or 0)
+
+
+def get(db: Database, id_: int) -> Incident | None:
+    if not 0 < id_ <= LARGEST_ID:
+        return None
+    return next(select(db, "WHERE incidents.id = ?", [id_]), None)
+
+
+def open_at(db: Database, site_key: str) -> list[Incident]:
+    """A site's open incidents, oldest first."""
+    found = select(db, f"WHERE {_OPEN} AND sites.key = ?", [site_key])
+    return sorted(found, key=lambda incident: incident.id)
+
+
+def open_blind(db: Database) -> Incident | None:
+    return next(select(db, f"WHERE {_OPEN} AND site_id IS NULL AND kind = 'blind'", []), None)
+
+
+def listing(
+    db: Database,
+    *,
+    only_open: bool,
+    site_key: str | None = None,
+    before: int = LARGEST_ID,
+    limit: int | None = None,
+) -> Iterator[Incident]:
+    """Incidents below the id `before`, newest first."""
+    conditions = ["incidents.id < :before"]
+    if only_open:
+        conditions.append(f"incidents.id IN (SELECT id FROM incidents WHERE {_OPEN})")
+    if site_key is not None:
+        conditions.append("sites.key = :key")
+    return select(
+        db,
+        f"WHERE {' AND '.join(conditions)} ORDER BY incidents.id DESC LIMIT :limit",
+        {"before": before, "key": site_key, "limit": -1 if limit is None else limit},
+    )
+
+
+def select(
+    db: Database, clauses: str, arguments: Sequence[Any] | dict[str, Any]
+) -> Iterator[Incident]:
+    """Incidents chosen and ordered by SQL. For the store's own modules."""
+    rows = db.conn.execute(
+        f"SELECT incidents.id, body, {sites.COLUMNS}"
+        f" FROM incidents LEFT JOIN sites ON sites.id = site_id {clauses}",
+        arguments,
+    )
+    for id_, body, *site in rows:
+        yield replace(decode(body, Incident), id=id_, site=site[0] and sites.from_row(*site))

@@ -1,0 +1,54 @@
+"""One daemon to a database. The kernel drops the lock with the process, however that ends."""
+
+import fcntl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from monitor.store.database import StoreError, explained
+
+_ATTEMPTS = 10
+
+
+@contextmanager
+def daemon_lock(database: Path) -> Iterator[None]:
+    with explained(database):
+        path = _lock_of(database)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        file = path.open("rb")
+    with file:
+        # `daemon_is_running` holds the lock for an instant, so one refusal proves nothing.
+        for _ in range(_ATTEMPTS):
+            if _take(file, fcntl.LOCK_EX):
+                yield
+                return
+            time.sleep(0.02)
+    raise StoreError(
+        f"the database {database} is locked: another xenia-monitor is already running on it;"
+        " stop that one, or use `recheck` and `status` beside it"
+    )
+
+
+def daemon_is_running(database: Path) -> bool:
+    try:
+        with _lock_of(database).open("rb") as file:
+            return not _take(file, fcntl.LOCK_SH)
+    except OSError:
+        return False
+
+
+def _lock_of(database: Path) -> Path:
+    # Not the database itself: closing any descriptor of that file drops SQLite's own locks.
+    database = database.resolve()
+    return database.with_name(f"{database.name}.lock")
+
+
+def _take(file: IO[bytes], kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,94 @@
+"""The database's format. A released migration is never edited: add the next one below."""
+
+from sqlite_utils import Database
+from sqlite_utils.migrations import Migrations
+
+from monitor.store import alert_tables
+
+#: "XENM", in the file's header.
+APPLICATION_ID = 0x58454E4D
+
+migrations = Migrations("xenia-monitor")
+
+_FIRST_TABLES = (
+    """CREATE TABLE sites (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        name TEXT NOT NULL,
+        url TEXT,
+        labels TEXT NOT NULL,
+        -- A digest of how it is checked, or NULL once it has left the config.
+        definition BLOB
+    )""",
+    "CREATE INDEX sites_by_name ON sites (name)",
+    """CREATE TABLE watches (
+        id INTEGER PRIMARY KEY,
+        site_id INTEGER NOT NULL REFERENCES sites,
+        profile TEXT NOT NULL,
+        -- Which of the dispatcher's pools runs it, or NULL once it has left the config.
+        pool TEXT,
+        retrying INTEGER NOT NULL DEFAULT 0,
+        next_due REAL,
+        review_at REAL,
+        state TEXT NOT NULL DEFAULT 'pending',
+        expires_at REAL,
+        observation_id INTEGER,
+        observed_at REAL,
+        verdict TEXT,
+        address TEXT,
+        excused INTEGER NOT NULL DEFAULT 0,
+        note TEXT NOT NULL DEFAULT '""',
+        tally TEXT NOT NULL DEFAULT '{}',
+        -- [kind, id, ok] of the findings that /metrics shows.
+        gauges TEXT NOT NULL DEFAULT '[]',
+        UNIQUE (site_id, profile)
+    )""",
+    "CREATE INDEX watches_due ON watches (pool, retrying, next_due) WHERE pool IS NOT NULL",
+    "CREATE INDEX watches_to_review ON watches (review_at) WHERE review_at IS NOT NULL",
+    "CREATE INDEX watches_excused ON watches (site_id) WHERE excused",
+    """CREATE TABLE standings (
+        watch_id INTEGER PRIMARY KEY REFERENCES watches,
+        body BLOB NOT NULL
+    )""",
+    """CREATE TABLE contents (
+        id INTEGER PRIMARY KEY,
+        watch_id INTEGER NOT NULL REFERENCES watches,
+        digest BLOB NOT NULL,
+        -- The varying values of the first observation that had this content.
+        first_values TEXT NOT NULL,
+        body BLOB NOT NULL,
+        UNIQUE (watch_id, digest)
+    )""",
+    """CREATE TABLE observations (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        watch_id INTEGER NOT NULL REFERENCES watches,
+        observed_at REAL NOT NULL,
+        verdict TEXT NOT NULL,
+        reading TEXT NOT NULL,
+        content_id INTEGER NOT NULL REFERENCES contents,
+        varying BLOB NOT NULL,
+        changes TEXT
+    )""",
+    "CREATE INDEX observations_by_watch ON observations (watch_id)",
+    """CREATE TABLE incidents (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        site_id INTEGER REFERENCES sites,
+        kind TEXT NOT NULL,
+        opened_at REAL NOT NULL,
+        resolved_at REAL,
+        body TEXT NOT NULL
+    )""",
+    "CREATE INDEX incidents_by_site ON incidents (site_id)",
+    "CREATE INDEX incidents_open ON incidents (site_id, kind) WHERE resolved_at IS NULL",
+)
+
+
+@migrations(name="first_tables")
+def _first_tables(db: Database) -> None:
+    for statement in _FIRST_TABLES:
+        db.execute(statement)
+    alert_tables.create(db)
+
+
+#: Every migration that this release knows. The file's `user_version` counts those applied.
+KNOWN = ("first_tables",)

@@ -1,0 +1,123 @@
+"""History. Every observation is a small row; what repeats is stored once, in `contents`."""
+
+import hashlib
+import heapq
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+from sqlite_utils import Database
+
+from monitor.model.frozen import decode, encode
+from monitor.model.incident import Change
+from monitor.model.observation import Observation, Reading, Verdict
+from monitor.model.report import Report
+from monitor.model.watch import Entry
+from monitor.store import sites, varying
+
+_ENTRIES = (
+    "SELECT observations.id, profile, observations.observed_at, observations.verdict, reading,"
+    f" changes, {sites.COLUMNS} FROM observations JOIN watches ON watches.id = watch_id"
+    " JOIN sites ON sites.id = site_id"
+)
+LARGEST_ID = 2**63 - 1
+
+
+def add(db: Database, watch_id: int, observation: Observation) -> int:
+    """Store an observation, and return its id."""
+    content_id, first = _content(db, watch_id, observation)
+    packed = varying.pack(observation.report.values, first, observation.observed_at)
+    cursor = db.conn.execute(
+        "INSERT INTO observations (watch_id, observed_at, verdict, reading, content_id, varying)"
+        " VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            *(watch_id, observation.observed_at, observation.verdict, observation.reading),
+            *(content_id, packed),
+        ],
+    )
+    return cursor.lastrowid or 0
+
+
+def set_changes(db: Database, id_: int, changes: Sequence[Change]) -> None:
+    db.execute("UPDATE observations SET changes = ? WHERE id = ?", [encode(changes), id_])
+
+
+def get(db: Database, id_: int) -> tuple[Entry, Observation] | None:
+    """An observation, with its report exactly as it was."""
+    if not 0 < id_ <= LARGEST_ID:
+        return None
+    entry = next(_select(db, "WHERE observations.id = ?", [id_]), None)
+    if entry is None:
+        return None
+    packed, first, body = db.execute(
+        "SELECT varying, first_values, body FROM observations"
+        " JOIN contents ON contents.id = content_id WHERE observations.id = ?",
+        [id_],
+    ).fetchone()
+    content = decode(zlib.decompress(body), Observation)
+    values = varying.unpack(packed, decode(first, list[varying.Value]), entry.observed_at)
+    report = Report(content.report.shape, values)
+    return entry, replace(content, observed_at=entry.observed_at, report=report)
+
+
+def history(
+    db: Database,
+    site_key: str,
+    profile: str | None = None,
+    limit: int | None = None,
+    before: int = LARGEST_ID,
+) -> Iterator[Entry]:
+    """A site's observations below the id `before`, newest first, under profiles old and new."""
+    watches = db.execute(
+        "SELECT watches.id FROM watches JOIN sites ON sites.id = site_id"
+        " WHERE key = ? AND profile = coalesce(?, profile)",
+        [site_key, profile],
+    ).fetchall()
+    # One query over all of them would sort the site's whole history to find the newest few.
+    clauses = "WHERE watch_id = ? AND observations.id < ? ORDER BY observations.id DESC"
+    each = [_select(db, clauses, [watch_id, before]) for (watch_id,) in watches]
+    return islice(heapq.merge(*each, key=lambda entry: -entry.id), limit)
+
+
+def everything(db: Database) -> Iterator[Entry]:
+    """Every site's observations, oldest first."""
+    return _select(db, "ORDER BY observations.id", [])
+
+
+def _select(db: Database, clauses: str, arguments: Sequence[Any]) -> Iterator[Entry]:
+    rows = db.execute(f"{_ENTRIES} {clauses}", arguments)
+    for id_, profile, observed_at, verdict, reading, changes, *site in rows:
+        yield Entry(
+            id=id_,
+            site=sites.from_row(*site),
+            profile=profile,
+            observed_at=observed_at,
+            verdict=Verdict(verdict),
+            reading=Reading(reading),
+            changes=decode(changes, tuple[Change, ...]) if changes else (),
+        )
+
+
+def _content(
+    db: Database, watch_id: int, observation: Observation
+) -> tuple[int, Sequence[varying.Value]]:
+    """The id of the row that holds all that repeats, and the values that it was first seen with."""
+    report = observation.report
+    content = replace(
+        observation, observed_at=0.0, report=Report(report.shape), retry_after=None, address=None
+    )
+    body = encode(content).encode()
+    digest = hashlib.sha256(body).digest()[:16]
+    row = db.conn.execute(
+        "SELECT id, first_values FROM contents WHERE watch_id = ? AND digest = ?",
+        [watch_id, digest],
+    ).fetchone()
+    if row:
+        return row[0], decode(row[1], list[varying.Value])
+    cursor = db.conn.execute(
+        "INSERT INTO contents (watch_id, digest, first_values, body) VALUES (?, ?, ?, ?)",
+        [watch_id, digest, encode(report.values), zlib.compress(body)],
+    )
+    return cursor.lastrowid or 0, report.values

@@ -1,0 +1,93 @@
+"""Watches: their state and their place in the schedule."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlite_utils import Database
+
+from monitor.model.frozen import decode, encode
+from monitor.model.observation import Verdict
+from monitor.model.watch import State, Tally, Watch
+from monitor.store import sites
+
+#: `Watch.state_at`, for queries that filter or count by state. Binds `:now`.
+STATE_AT = "CASE WHEN expires_at <= :now AND state != 'unavailable' THEN 'stale' ELSE state END"
+#: The watches of today's config, each with its site.
+ACTIVE = "watches JOIN sites ON sites.id = site_id AND pool IS NOT NULL"
+
+_COLUMNS = (
+    "watches.id, profile, state, expires_at, next_due, observation_id, observed_at, verdict,"
+    f" note, address, excused, review_at, tally, {sites.COLUMNS}"
+)
+
+
+def select(
+    db: Database, clauses: str, arguments: Sequence[Any] | dict[str, Any] = ()
+) -> Iterator[Watch]:
+    """Active watches, chosen and ordered by SQL. For the store's own modules."""
+    return map(_from_row, db.conn.execute(f"SELECT {_COLUMNS} FROM {ACTIVE} {clauses}", arguments))
+
+
+def every(db: Database) -> Iterator[Watch]:
+    return select(db, "ORDER BY watches.id")
+
+
+def of_site(db: Database, key: str) -> list[Watch]:
+    return list(select(db, "WHERE sites.key = ?", [key]))
+
+
+def to_review(db: Database, now: float, limit: int) -> list[Watch]:
+    return list(select(db, "WHERE review_at <= ? ORDER BY review_at LIMIT ?", [now, limit]))
+
+
+def excused(db: Database) -> Iterator[Watch]:
+    return select(db, "WHERE excused")
+
+
+def lately_answering(db: Database, limit: int) -> list[Watch]:
+    """One for each address, latest first, leaving out those that are down for their own reasons."""
+    clauses = (
+        "WHERE address IS NOT NULL AND (state != 'unavailable' OR excused)"
+        " GROUP BY address ORDER BY observed_at DESC LIMIT ?"
+    )
+    return list(select(db, clauses, [limit]))
+
+
+def save(db: Database, watch: Watch) -> None:
+    db.conn.execute(
+        "UPDATE watches SET state = ?, expires_at = ?, next_due = ?, retrying = ?,"
+        " observation_id = ?, observed_at = ?, verdict = ?, note = ?, address = ?, excused = ?,"
+        " review_at = ?, tally = ? WHERE id = ?",
+        [
+            *(watch.state, watch.expires_at, watch.next_due, watch.tally.retries > 0),
+            *(watch.observation_id, watch.observed_at, watch.verdict, encode(watch.note)),
+            *(watch.address, watch.excused, watch.review_at, encode(watch.tally), watch.id),
+        ],
+    )
+
+
+def save_gauges(db: Database, watch_id: int, gauges: Sequence[tuple[str, str, bool]]) -> None:
+    db.conn.execute(
+        "UPDATE watches SET gauges = ?1 WHERE id = ?2 AND gauges != ?1", [encode(gauges), watch_id]
+    )
+
+
+def _from_row(row: Sequence[Any]) -> Watch:
+    id_, profile, state, expires_at, next_due, observation_id, observed_at, verdict = row[:8]
+    note, address, is_excused, review_at, tally = row[8:13]
+    return Watch(
+        site=sites.from_row(*row[13:]),
+        profile=profile,
+        id=id_,
+        state=State(state),
+        expires_at=expires_at,
+        next_due=next_due,
+        observation_id=observation_id,
+        observed_at=observed_at,
+        verdict=verdict and Verdict(verdict),
+        note=decode(note, str),
+        address=address,
+        excused=bool(is_excused),
+        review_at=review_at,
+        tally=decode(tally, Tally),
+    )
