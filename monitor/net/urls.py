@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, urljoin
 
-from monitor.net.exchange import unsendable
+from monitor.net.exchange import FetchError, unsendable
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -72,20 +72,21 @@ def join_url(base: Url, reference: str) -> Url:
     reference = path.replace("\\", "/") + mark + query
     if reference.startswith("/") and not reference.startswith("//"):
         return parse_url(f"{base.origin}{reference}")
-    if reference.startswith(("http://", "https://")) or len(reference) > _LONGEST:
-        return parse_url(reference)
-    return normalize(str(base), reference)
+    try:
+        return parse_url(urljoin(str(base), reference))
+    except ValueError:
+        raise _invalid() from None
 
 
-def normalize(text: str, reference: str | None = None) -> Url:
+def normalize(text: str) -> Url:
     """The long way round, for a URL in any form."""
     import httpx
 
     try:
-        url = httpx.URL(text) if reference is None else httpx.URL(text).join(reference)
+        url = httpx.URL(text)
         host, target = url.raw_host.decode("ascii"), url.raw_path.decode("ascii")
     except (httpx.InvalidURL, ValueError):
-        raise unsendable("the URL is not valid", "Write it as https://host/path.") from None
+        raise _invalid() from None
     name, _, password = url.userinfo.decode("ascii").partition(":")
     credentials = f"{unquote(name)}:{unquote(password)}" if url.userinfo else ""
     return Url(_origin(url.scheme, host.lower(), url.port), target, credentials)
@@ -100,3 +101,7 @@ def _origin(scheme: str, host: str, port: int | None) -> Origin:
     if port is not None and not 0 < port < 65536:
         raise unsendable("the URL has no valid port", "Use a port from 1 to 65535.")
     return Origin(scheme, host, port or _DEFAULT_PORTS[scheme])
+
+
+def _invalid() -> FetchError:
+    return unsendable("the URL is not valid", "Write it as https://host/path.")
