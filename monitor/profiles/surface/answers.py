@@ -1,0 +1,115 @@
+"""The checks of one answer from a resource, or from the route that does not exist."""
+
+from http import HTTPStatus
+
+from msgspec.structs import replace
+
+from monitor.net import Exchange
+from monitor.profiles import diagnosis, jsontext
+from monitor.profiles.schemas import ecmascript
+from monitor.profiles.surface import advice
+from monitor.profiles.surface.checks import NOT_UTF8, Check, Result, Trace, header_line
+from monitor.profiles.surface.matrix import Ask
+from monitor.profiles.surface.standard import HTML, JSON, PROBLEM
+from monitor.profiles.surface.validation import not_found_violations, refusal_violations
+
+_EXPECTED = {
+    JSON: f"status 2xx, {JSON}: an object with a schema_version",
+    HTML: f"status 2xx, {HTML}",
+    PROBLEM: f"status 406, {PROBLEM}: a not_acceptable problem that leads back to the resource",
+}
+_EXPECTED_404 = f"status 404, {PROBLEM}: a route_not_found problem that leads to the manifest"
+_VARY = "Vary: Accept"
+_NOT_BLANK = ecmascript(r"\S")
+
+
+def judge_resource(trace: Trace, exchange: Exchange) -> list[Check]:
+    ask = trace.ask
+    status = exchange.status or 0
+    right = status == HTTPStatus.NOT_ACCEPTABLE if ask.wanted == PROBLEM else status // 100 == 2
+    return [
+        _whole(ask.id, _EXPECTED[ask.wanted], trace, exchange, right),
+        _vary(f"{ask.id}_VARY", trace, exchange),
+    ]
+
+
+def judge_wrong_route(trace: Trace, exchange: Exchange) -> list[Check]:
+    exchange = _with_example_path(trace.ask, exchange)
+    right = exchange.status == HTTPStatus.NOT_FOUND
+    return [
+        _head("E.STATUS", "status 404", trace, exchange, right),
+        _head(
+            "E.CONTENT_TYPE",
+            f"Content-Type: {PROBLEM}",
+            trace,
+            exchange,
+            trace.media_type == PROBLEM,
+        ),
+        _whole("E.SCHEMA", _EXPECTED_404, trace, exchange, right),
+        _vary("E.VARY", trace, exchange),
+    ]
+
+
+def _with_example_path(ask: Ask, exchange: Exchange) -> Exchange:
+    """Errors and redirects often echo the path, which would make every run's findings differ."""
+    random, example = ask.random_path[1:], ask.path[1:]
+    headers = exchange.headers
+    if location := headers.get("location"):
+        location = location.replace(random, example).replace(random.lower(), example.lower())
+        headers = {**headers, "location": location}
+    body = exchange.body.replace(random.encode(), example.encode())
+    return replace(exchange, headers=headers, body=body)
+
+
+def _head(name: str, expected: str, trace: Trace, exchange: Exchange, holds: bool) -> Check:
+    """A check that the status line and the headers decide."""
+    if holds:
+        return Check(name, trace, "pass", expected, expected)
+    result: Result = "fail" if exchange.status else "unknown"
+    return Check(name, trace, result, expected, *advice.for_wrong_answer(trace.ask, exchange))
+
+
+def _vary(name: str, trace: Trace, exchange: Exchange) -> Check:
+    vary = exchange.headers.get("vary", "")
+    holds = "accept" in [token.strip(" \t\xa0") for token in vary.lower().split(",")]
+    # An outage or a redirect lacks the header too, and adding it there would mend nothing.
+    if holds or diagnosis.unavailable(exchange) or diagnosis.redirect(exchange):
+        return _head(name, _VARY, trace, exchange, holds)
+    return Check(name, trace, "fail", _VARY, header_line("Vary", vary), advice.VARY)
+
+
+def _whole(name: str, expected: str, trace: Trace, exchange: Exchange, right_status: bool) -> Check:
+    """A check of the status, the media type and the body together."""
+    wanted = trace.ask.wanted
+    if not right_status or trace.media_type != wanted:
+        return _head(name, expected, trace, exchange, holds=False)
+    # Nothing is asked of a page's content, so it need not be in a coding that we can undo.
+    if (exchange.failure or wanted != HTML) and (cut := diagnosis.cut(exchange)):
+        return Check(name, trace, "unknown", expected, cut.observed, cut.fix)
+    if wanted != HTML and (flaw := _flaw(trace, exchange.body)):
+        fix = advice.JSON_BODY if wanted == JSON else advice.PROBLEM_BODY
+        return Check(name, trace, "fail", expected, flaw, fix)
+    return Check(name, trace, "pass", expected, f"status {exchange.status}, {wanted}")
+
+
+def _flaw(trace: Trace, body: bytes) -> str | None:
+    """What is wrong with the body of a JSON representation or a problem."""
+    ask = trace.ask
+    if trace.bad_text:
+        return NOT_UTF8
+    try:
+        document = jsontext.parse(body)
+    except jsontext.NotJsonError as error:
+        return f"the body is not JSON: {error}"
+    if not isinstance(document, dict):
+        return f"the body is a JSON {jsontext.type_name(document)}, not an object"
+    if ask.wanted == JSON:
+        version = document.get("schema_version")
+        if isinstance(version, str):
+            return None if _NOT_BLANK.search(version) else "schema_version is blank"
+        return "no schema_version" if version is None else "schema_version is not a string"
+    if ask.resource:
+        found = refusal_violations(document, ask.resource)
+    else:
+        found = not_found_violations(document, ask.origin)
+    return advice.listed([advice.steady(each) for each in found]) if found else None
