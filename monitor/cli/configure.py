@@ -1,0 +1,103 @@
+"""`init` and `validate`."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from monitor.cli.options import DEFAULT_CONFIG, config_option, config_path, json_option
+from monitor.cli.terminal import bold, dim, print_json, say
+from monitor.config.origin import parse_origin
+from monitor.config.problems import Problems
+from monitor.config.starter import write_starter
+from monitor.model.config import Config
+from monitor.model.errors import OperatorError
+from monitor.model.frozen import Frozen
+from monitor.model.product import NAME
+from monitor.model.secret import Secret
+from monitor.model.text import counted
+
+
+@click.command()
+@click.argument("urls", metavar="URL...", nargs=-1, required=True)
+@config_option
+def init(urls: tuple[str, ...]) -> None:
+    """Write a first config that watches these sites. An existing one is never overwritten."""
+    path = config_path()
+    origins = _origins(urls)
+    write_starter(path, origins)
+    option = "" if path == Path(DEFAULT_CONFIG) else f" --config {shlex.quote(str(path))}"
+    say(f"Wrote {path}, with {counted(len(origins), 'site')}.")
+    say("Start watching with: ", bold(NAME + option))
+
+
+@click.command()
+@config_option
+@json_option
+def validate(as_json: bool) -> None:
+    """Check the config, its watchlists and its secrets, and report every mistake.
+
+    Sends no request and opens no database. With --json, prints the config as it was understood:
+    defaults filled in, durations in seconds, secrets masked.
+    """
+    from monitor.config.load import check_secrets, load_with_notes
+
+    path = config_path()
+    config, notes = load_with_notes(path)
+    check_secrets(config)
+    if as_json:
+        print_json(_resolved(config) | {"notes": notes})
+        return
+    say(f"{path} is valid: {_summary(config)}.")
+    for note in notes:
+        say(dim(note))
+    if not config.webhooks:
+        say(dim("With no [[webhook]], incidents are recorded but nobody is told."))
+
+
+def _origins(urls: tuple[str, ...]) -> list[str]:
+    problems = Problems()
+    origins = []
+    for number, url in enumerate(urls, 1):
+        try:
+            origins.append(parse_origin(url))
+        except OperatorError as error:
+            problems.add(f"URL {number}" if len(urls) > 1 else "", error)
+    problems.raise_any()
+    return list(dict.fromkeys(origins))
+
+
+def _summary(config: Config) -> str:
+    watches = sum(len(site.profiles) for site in config.sites.values())
+    counts = [
+        counted(len(config.sites), "site"),
+        counted(watches, "watch", "watches"),
+        counted(len(config.webhooks), "webhook"),
+    ]
+    if config.maintenance:
+        counts.append(counted(len(config.maintenance), "maintenance window"))
+    return ", ".join(counts)
+
+
+def _resolved(config: Config) -> dict[str, Any]:
+    return {
+        "monitor": _plain(config.settings),
+        "sites": [_plain(site) for site in config.sites.values()],
+        "webhooks": _plain(config.webhooks),
+        "maintenance": _plain(config.maintenance),
+    }
+
+
+def _plain(value: Any) -> Any:
+    """Unlike the stored form, this keeps the defaults."""
+    match value:
+        case Frozen():
+            return {field: _plain(getattr(value, field)) for field in value.__struct_fields__}
+        case tuple():
+            return [_plain(item) for item in value]
+        case frozenset():
+            return sorted(value)
+        case Secret() | Path():
+            return str(value)  # a secret prints masked
+    return value

@@ -1,0 +1,146 @@
+"""The operator's own assertions and affordances, written with PROBE's keys."""
+
+import json
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from monitor.config import values
+from monitor.config.entry import Entry, Reader
+from monitor.config.origin import parse_origin
+from monitor.config.problems import nearest, quoted
+from monitor.model.errors import OperatorError
+from monitor.model.site import Affordance, Assertion
+
+_MOST_ASSERTIONS = 500
+_ABSOLUTE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+
+
+def assertion_readers() -> dict[str, Reader]:
+    return {"id": values.name, "describe": values.string, "request": values.table, "expect": _list}
+
+
+def request_readers(folder: Path, origin: str | None) -> dict[str, Reader]:
+    return {
+        "method": _method,
+        "path": partial(_path, origin),
+        "headers": partial(values.headers, folder),
+        "body": values.string,
+    }
+
+
+def affordance_readers() -> dict[str, Reader]:
+    return {
+        "id": values.name,
+        "describe": values.string,
+        "requires": values.several(values.name),
+        "via": _json,
+        "returns": _json,
+    }
+
+
+def read_assertions(
+    entry: Entry, tables: list[dict[str, Any]], origin: str | None
+) -> tuple[Assertion, ...]:
+    """`origin` is None where the assertions serve many sites."""
+    if len(tables) > _MOST_ASSERTIONS:
+        entry.report("assertion", f"PROBE allows {_MOST_ASSERTIONS} at most; remove some")
+    found = (_assertion(inner, origin) for inner in _entries(entry, "assertion", tables))
+    return tuple(filter(None, found))
+
+
+def read_affordances(entry: Entry, tables: list[dict[str, Any]]) -> tuple[Affordance, ...]:
+    affordances = []
+    for inner in _entries(entry, "affordance", tables):
+        found = inner.read(affordance_readers())
+        inner.require("requires", '["an assertion\'s id"]')
+        if found.get("requires") == ():
+            inner.report("requires", "is empty, so nothing proves it; name an assertion's id")
+        found.pop("returns", None)  # for readers only: PROBE neither checks nor reports it
+        if "id" in found and "requires" in found:
+            affordances.append(Affordance(**found))
+    return tuple(affordances)
+
+
+def check_requires(
+    entry: Entry, affordances: tuple[Affordance, ...], assertions: tuple[Assertion, ...]
+) -> None:
+    ids = [assertion.id for assertion in assertions]
+    for affordance in affordances:
+        for missing in (wanted for wanted in affordance.requires if wanted not in ids):
+            near = nearest(missing, ids)
+            fix = f"did you mean {quoted(near)}?" if near else "add it, or remove the id"
+            entry.report(
+                f"affordance {quoted(affordance.id)}",
+                f"requires {quoted(missing)}, which is no assertion's id; {fix}",
+            )
+
+
+def _entries(entry: Entry, kind: str, tables: list[dict[str, Any]]) -> list[Entry]:
+    entries, seen = [], set()
+    for number, table in enumerate(tables, 1):
+        given = table.get("id")
+        title = quoted(given) if isinstance(given, str) else number
+        inner = entry.inner(f"{kind} {title}", table)
+        inner.require("id", '"a-stable-name"')
+        if isinstance(given, str):
+            if given.strip() in seen:
+                inner.report("id", f"is used by an earlier {kind} too; rename one")
+            seen.add(given.strip())
+        entries.append(inner)
+    return entries
+
+
+def _assertion(entry: Entry, origin: str | None) -> Assertion | None:
+    found = entry.read(assertion_readers())
+    entry.require("request", '{ path = "/health" }')
+    entry.require("expect", "[{ status = 200 }]")
+    for number, check in enumerate(found.get("expect", ()), 1):
+        if problem := _check_problem(check):
+            entry.report(f"expect: check {number}", problem)
+    if "request" in found:
+        request = entry.inner("request", found.pop("request"))
+        found |= request.read(request_readers(entry.place.document.folder, origin))
+        request.require("path", '"/health"')
+    return Assertion(**found) if found.keys() >= {"id", "path", "expect"} else None
+
+
+def _check_problem(check: dict[str, Any]) -> str | None:
+    from monitor.profiles.probe import check_problem  # heavy, and most configs need none of it
+
+    return check_problem(check)
+
+
+def _list(value: object) -> tuple[dict[str, Any], ...]:
+    checks = [value] if isinstance(value, dict) else value
+    if not (isinstance(checks, list) and checks and all(isinstance(c, dict) for c in checks)):
+        raise OperatorError("needs a table for each check; write it like [{ status = 200 }]")
+    return tuple(_json(checks))
+
+
+def _json(value: Any) -> Any:
+    try:
+        json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError):
+        raise OperatorError("JSON has no dates, times, inf or nan; put it in quotes") from None
+    return value
+
+
+def _method(value: object) -> str:
+    method = values.text(value)
+    if not values.HTTP_TOKEN.fullmatch(method):
+        raise OperatorError('is not an HTTP method; write one like "GET"')
+    return method.upper()
+
+
+def _path(origin: str | None, value: object) -> str:
+    path = values.text(value)
+    # URL parsers drop or reread these, so that "/\\host" would leave the origin.
+    if "\\" in path or not path.isprintable():
+        raise OperatorError("holds a backslash or a control character; percent-encode it")
+    if _ABSOLUTE.match(path) and not (
+        "://" in path and parse_origin(path, any_path=True) == origin
+    ):
+        raise OperatorError('must stay on the site\'s own origin; write a path like "/health"')
+    return path

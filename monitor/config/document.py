@@ -1,0 +1,101 @@
+"""One TOML file: its data, where its tables stand, and why it does not parse."""
+
+import re
+import tomllib
+import unicodedata
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from monitor.config.files import read_text
+from monitor.config.origin import INVISIBLE
+from monitor.model.errors import OperatorError
+
+_HEADER = re.compile(r"^[ \t]*\[\[?[ \t]*([\w-]+)[ \t]*\]", re.MULTILINE)
+_POSITION = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
+_CURLY_QUOTES = "\u201c\u201d\u201e\u2018\u2019\u201a\u00ab\u00bb"
+_QUOTE_IT = 'put text in straight quotes, as in interval = "1h"; true and false are lower case'
+_ONCE = "set each key and [table] once; a repeated table has double brackets, as in [[site]]"
+_BACKSLASH = "a backslash starts an escape; put such text in 'single quotes'"
+_CLOSE_IT = "close the quote on the line that opens it"
+#: By the start of the parser's message.
+_FIXES = {
+    "Invalid value": _QUOTE_IT,
+    "Expected newline": _QUOTE_IT,
+    "Expected '='": 'write key = "value", or start a comment with #',
+    "Invalid statement": 'write key = "value", or start a comment with #',
+    "Cannot": _ONCE,
+    "Duplicate": _ONCE,
+    "Unescaped": _BACKSLASH,
+    "Invalid hex": _BACKSLASH,
+    "Illegal character": _CLOSE_IT,
+    "Found invalid character": _CLOSE_IT,
+    "Unterminated": _CLOSE_IT,
+    "Unclosed array": "put commas between the items, and end the list with ]",
+    "Unclosed inline": "keep a { table } on one line, with commas between its keys",
+    "Invalid initial": "keep a { table } on one line, with no comma after its last key",
+}
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        #: Where the file's relative paths start.
+        self.folder = path.absolute().parent
+        self._text = read_text(path)
+        try:
+            self.data: dict[str, Any] = tomllib.loads(self._text)
+        except (ValueError, RecursionError) as error:
+            raise OperatorError(f"{path}: {_explain(error, self._text)}") from None
+
+    def line_of(self, table: str, index: int, key: str) -> int | None:
+        """The line of a key, or else of its table's header. None for tables written inline."""
+        spans, found = self._spans.get(table, []), self.data.get(table)
+        if len(spans) != (len(found) if isinstance(found, list) else 1):
+            return None
+        start, end = spans[index]
+        setting = re.compile(rf"^[ \t]*{re.escape(key)}[ \t]*[=.]", re.MULTILINE)
+        match = setting.search(self._text, start, end) if key else None
+        return self._text.count("\n", 0, match.start() if match else start) + 1
+
+    @cached_property
+    def _spans(self) -> dict[str, list[tuple[int, int]]]:
+        spans: dict[str, list[tuple[int, int]]] = {}
+        name, start = "", 0
+        for header in _HEADER.finditer(self._text):
+            spans.setdefault(name, []).append((start, header.start()))
+            name, start = header[1], header.start()
+        spans.setdefault(name, []).append((start, len(self._text)))
+        return spans
+
+
+def _explain(error: Exception, text: str) -> str:
+    """Gives the position but never the line's text, which may hold a secret."""
+    position = _POSITION.fullmatch(str(error))
+    if not position:
+        return "not valid TOML: a value is too long or nested too deep; simplify it"
+    lines = text.rstrip("\n").split("\n")
+    number = min(int(position[2] or len(lines)), len(lines))
+    line = lines[number - 1]
+    column = int(position[3] or len(line) + 1)
+    where = f"line {number}, column {column}: not valid TOML"
+    if odd := _odd_character(line, column):
+        return f"{where}: {odd}"
+    message = position[1]
+    fix = next((fix for start, fix in _FIXES.items() if message.startswith(start)), "correct it")
+    if message.startswith(("Cannot", "Duplicate")):
+        message = "Set twice"  # the parser's own words quote the key
+    return f"{where}: {message[0].lower()}{message[1:]}; {fix}"
+
+
+def _odd_character(line: str, column: int) -> str | None:
+    """What word processors, chat programs and web pages put in place of what was typed."""
+    char = line[column - 1 : column]
+    if char and not char.isascii() and char not in _CURLY_QUOTES:
+        name = f"U+{ord(char):04X} ({unicodedata.name(char, 'unnamed').lower()})"
+        if char.isspace() or ord(char) in INVISIBLE:
+            return f"a non-breaking or invisible space, {name}; retype it as a plain space"
+        return f"the character {name} stands outside quotes; quote the text, or retype it"
+    if any(quote in line for quote in _CURLY_QUOTES):
+        return 'curly (smart) quotes; retype them as straight quotes, "like these"'
+    return None

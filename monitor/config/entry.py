@@ -1,0 +1,72 @@
+"""One table of the config: reading its keys, and saying where it stands."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from monitor.config.document import Document
+from monitor.config.keys import unknown_key
+from monitor.config.problems import Problems, quoted
+from monitor.model.errors import OperatorError
+
+#: Turns a TOML value into the model's, or raises OperatorError with the cause and the fix.
+Reader = Callable[[Any], Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a table stands. Finding its line is slow, so that waits until it is shown."""
+
+    document: Document
+    table: str = ""
+    index: int = 0
+    name: str = ""
+    key: str = ""
+
+    def __str__(self) -> str:
+        line = self.document.line_of(self.table, self.index, self.key)
+        file = f"{self.document.path}: line {line}" if line else str(self.document.path)
+        if not self.table:
+            return file
+        if not isinstance(self.document.data[self.table], list):
+            return f"{file}: [{self.table}]"
+        return f"{file}: [[{self.table}]] {quoted(self.name) if self.name else self.index + 1}"
+
+
+@dataclass(slots=True)
+class Entry:
+    data: dict[str, Any]
+    place: Place
+    problems: Problems
+    #: For a table inside another: its path from there, such as `assertion "cart": request`.
+    within: str = ""
+
+    def read(self, readers: Mapping[str, Reader]) -> dict[str, Any]:
+        """The values that are right. Each other key is reported."""
+        values = {}
+        for key, value in self.data.items():
+            if key not in readers:
+                self.report(key, unknown_key(key, readers), name_key=False)
+                continue
+            try:
+                values[key] = readers[key](value)
+            except OperatorError as error:
+                self.report(key, str(error))
+        return values
+
+    def require(self, key: str, example: str) -> None:
+        if key not in self.data:
+            self.report("", f"{key} is missing; add {key} = {example}")
+
+    def report(self, key: str, problem: str, *, name_key: bool = True) -> None:
+        # Several tables inside one entry may have the same key, so these give the entry's line.
+        place = self.place if self.within else replace(self.place, key=key)
+        self.problems.add(place, self.within, key if name_key else "", problem)
+
+    def inner(self, title: str, data: dict[str, Any]) -> "Entry":
+        within = f"{self.within}: {title}" if self.within else title
+        return Entry(data, self.place, self.problems, within)
+
+    def named(self, name: str) -> "Entry":
+        place = Place(self.place.document, self.place.table, self.place.index, name)
+        return Entry(self.data, place, self.problems)

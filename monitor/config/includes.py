@@ -1,0 +1,115 @@
+"""A config's files, and the tables in them."""
+
+import glob
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from monitor.config import values
+from monitor.config.document import Document
+from monitor.config.entry import Entry, Place, Reader
+from monitor.config.origin import authority_of, parse_origin
+from monitor.config.problems import Problems
+from monitor.model.errors import OperatorError
+
+_SINGLE = ("monitor", "defaults")
+_REPEATED = ("site", "watchlist", "webhook", "maintenance")
+
+
+def top_readers() -> dict[str, Reader]:
+    return {
+        "include": values.several(values.text),
+        **dict.fromkeys(_SINGLE, _single),
+        **dict.fromkeys(_REPEATED, values.tables),
+    }
+
+
+def read_entries(path: Path, problems: Problems) -> dict[str, list[Entry]]:
+    """By table name: a file's own entries, then those of the files that it includes."""
+    entries: dict[str, list[Entry]] = defaultdict(list)
+    seen: set[str] = set()
+    waiting = [path]
+    while waiting:
+        file = waiting.pop()
+        if (real := os.path.realpath(file)) in seen:
+            continue
+        seen.add(real)
+        try:
+            document = Document(file)
+        except OperatorError as error:
+            problems.add(error)
+            continue
+        waiting += reversed(_read_file(document, entries, problems))
+    for table in _SINGLE:
+        _check_set_once(entries[table])
+    return entries
+
+
+def _read_file(
+    document: Document, entries: dict[str, list[Entry]], problems: Problems
+) -> list[Path]:
+    """Adds the file's entries, and returns the files that it includes."""
+    top = Entry(document.data, Place(document), problems)
+    found = top.read(top_readers())
+    included = list(_included(top, found.get("include", ())))
+    # Below a header TOML gives a key to that table, so this is where people often put it.
+    if "include" in found.get("monitor", ()):
+        moved = {"include": found["monitor"].pop("include")}
+        inner = Entry(moved, Place(document, "monitor"), problems)
+        included += _included(inner, inner.read(top_readers()).get("include", ()))
+    for table in _SINGLE:
+        if table in found:
+            entries[table].append(Entry(found[table], Place(document, table), problems))
+    for table in _REPEATED:
+        entries[table] += (
+            Entry(data, Place(document, table, index, _title(table, data)), problems)
+            for index, data in enumerate(found.get(table, ()))
+        )
+    return included
+
+
+def _included(entry: Entry, patterns: tuple[str, ...]) -> Iterator[Path]:
+    # Relative to the file as it was named, which keeps messages short.
+    folder = entry.place.document.path.parent
+    for given in patterns:
+        try:
+            pattern = values.path(Path(), given)
+        except OperatorError as error:
+            entry.report("include", str(error))
+            continue
+        if any(char in pattern for char in "*?["):
+            names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 (absolute too)
+            yield from (folder / name for name in sorted(names) if not (folder / name).is_dir())
+        elif os.path.isfile(folder / pattern):  # noqa: PTH113 (Path's can raise)
+            yield folder / pattern
+        else:
+            fix = 'correct the path, or use a pattern like "conf.d/*.toml"'
+            entry.report("include", f"{folder / pattern} is not a file; {fix}")
+
+
+def _title(table: str, data: dict[str, object]) -> str:
+    """What the operator knows an entry by. A webhook's URL is a secret, so only a site's serves."""
+    name, url = data.get("name"), data.get("url")
+    if isinstance(name, str):
+        return name
+    if table == "site" and isinstance(url, str):
+        try:
+            return authority_of(parse_origin(url, any_path=True))
+        except OperatorError:
+            return ""
+    return ""
+
+
+def _single(value: object) -> object:
+    if isinstance(value, list):
+        raise OperatorError("is a list of tables; write its header with [single brackets]")
+    return values.table(value)
+
+
+def _check_set_once(entries: list[Entry]) -> None:
+    first: dict[str, Entry] = {}
+    for entry in entries:
+        for key in entry.data:
+            if (other := first.setdefault(key, entry)) is not entry:
+                entry.report(key, f"is also set in {other.place.document.path}; remove one")

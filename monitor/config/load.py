@@ -1,0 +1,50 @@
+"""Reading a whole config."""
+
+import os
+from pathlib import Path
+
+from monitor.config.includes import read_entries
+from monitor.config.maintenance import read_maintenance
+from monitor.config.problems import Problems
+from monitor.config.roster import Roster
+from monitor.config.secrets import check_secrets
+from monitor.config.settings import read_settings
+from monitor.config.webhooks import read_webhooks
+from monitor.model.config import Config
+from monitor.model.errors import OperatorError
+from monitor.model.product import NAME
+
+__all__ = ["check_secrets", "load_config", "load_with_notes"]
+
+
+def load_config(path: Path | str) -> Config:
+    """Raises one OperatorError with a line for each mistake.
+
+    It reads no secret, so that commands which need none work for a user who lacks them.
+    """
+    return load_with_notes(Path(path))[0]
+
+
+def load_with_notes(path: Path) -> tuple[Config, list[str]]:
+    """The config, and a line for each thing that it lists but leaves out."""
+    if not os.path.lexists(path):
+        raise OperatorError(
+            f"{path}: no such config; write one with `{NAME} init URL`, or name yours with --config"
+        )
+    problems = Problems()
+    entries = read_entries(path, problems)
+    settings = read_settings(entries["monitor"], path.absolute().parent)
+    roster = Roster(settings.exclude)
+    for entry in entries["defaults"]:
+        roster.add_defaults(entry)
+    for entry in entries["site"]:
+        roster.add_site(entry)
+    for entry in entries["watchlist"]:
+        roster.add_watchlist(entry)
+    webhooks = read_webhooks(entries["webhook"])
+    maintenance = read_maintenance(entries["maintenance"])
+    problems.raise_any()
+    if not roster.sites and not roster.notes:
+        fix = f"add a [[site]] with a url, or write a new config with `{NAME} init URL`"
+        raise OperatorError(f"{path}: there are no sites to watch; {fix}")
+    return Config(path.absolute(), settings, roster.sites, webhooks, maintenance), roster.notes

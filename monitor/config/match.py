@@ -1,0 +1,56 @@
+"""The `match` of a webhook or a maintenance window."""
+
+from monitor.config import values
+from monitor.config.entry import Entry, Reader
+from monitor.config.origin import parse_origin
+from monitor.config.problems import quoted
+from monitor.model.errors import OperatorError
+from monitor.model.incident import Kind, Severity
+from monitor.model.profile import PROFILES
+from monitor.model.webhook import Match
+
+_FIELDS = {
+    "sites": "site",
+    "label": "labels",
+    "profiles": "profile",
+    "kinds": "kind",
+    "severities": "severity",
+}
+
+
+def match_readers() -> dict[str, Reader]:
+    readers: dict[str, Reader] = {
+        "site": values.several(_site),
+        "labels": _labels,
+        "profile": values.several(values.one_of(PROFILES)),
+        "kind": values.several(values.one_of([kind.value for kind in Kind])),
+        "severity": values.several(values.one_of([severity.value for severity in Severity])),
+    }
+    return readers | {other: readers[field] for other, field in _FIELDS.items()}
+
+
+def read_match(entry: Entry) -> Match:
+    found = {}
+    for key, value in entry.read(match_readers()).items():
+        field = _FIELDS.get(key, key)
+        if field in found:
+            entry.report(key, "is set in both singular and plural; keep one")
+        elif value == ():
+            entry.report(key, "is an empty list; name something, or remove it to match all")
+        found[field] = value
+    return Match(**found)
+
+
+def _site(value: object) -> str:
+    pattern = values.text(value)
+    is_url = "://" in pattern and "*" not in pattern and "?" not in pattern
+    return parse_origin(pattern) if is_url else pattern
+
+
+def _labels(value: object) -> dict[str, tuple[str, ...]]:
+    patterns = values.several(values.scalar)
+    labels = {name: patterns(given) for name, given in values.table(value).items()}
+    for name, given in labels.items():
+        if not given:
+            raise OperatorError(f"{quoted(name)} is an empty list; give it a value, or remove it")
+    return labels

@@ -1,0 +1,119 @@
+"""One spelling for each site: its origin."""
+
+import ipaddress
+import re
+
+from monitor.model.errors import OperatorError
+from monitor.model.text import clip, printable
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
+#: What comes along when text is copied from a page or a spreadsheet, and cannot be seen.
+INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
+
+_MANIFESTS = ("/.well-known/agent.json", "/.well-known/probe.json")
+_EXAMPLE = 'write it like "shop.example" or "http://localhost:8080"'
+_URL = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*)://|//)?([^/?#]*)([^#]*)")
+_HOST_NAME = re.compile(r"(?:[a-z0-9_][a-z0-9_-]{0,62}\.)*[a-z0-9_][a-z0-9_-]{0,62}")
+# Resolvers read a name that ends in a number as an address: 127.1, 0x7f.1, 2130706433.
+_NUMBER = re.compile(r"[0-9]+|0x[0-9a-f]*")
+
+
+def parse_origin(text: str, *, any_path: bool = False) -> str:
+    """The origin in ASCII and lower case, with no default port or final slash.
+
+    Errors show the host at most, since any other part of a URL may be a secret.
+    """
+    text = (text if text.isascii() else text.translate(INVISIBLE)).strip()
+    parts = _URL.match(text)
+    assert parts  # every part of the pattern is optional
+    scheme, authority, path = (parts[1] or "https").lower(), parts[2], parts[3]
+    # A slash in a password ends the authority early, which leaves its colon behind.
+    if "@" in authority or (":" in authority and "@" in text):
+        raise OperatorError("the URL holds a user name or password; remove all up to the @")
+    if scheme not in DEFAULT_PORTS:
+        raise OperatorError(f"{clip(scheme, 20)}:// cannot be checked; use https:// or http://")
+    host, port = split_port(authority)
+    if path.startswith("/") and authority.endswith(":") and host.lower() in DEFAULT_PORTS:
+        raise OperatorError(f"the URL's start is mistyped; {_EXAMPLE}")
+    if port == 0:
+        raise OperatorError("the port must be a number from 1 to 65535; correct it")
+    origin = f"{scheme}://{parse_host(host)}"
+    if port not in (None, DEFAULT_PORTS[scheme]):
+        origin += f":{port}"
+    if not any_path and path.rstrip("/") and path.partition("?")[0].rstrip("/") not in _MANIFESTS:
+        raise OperatorError(f'a site is a whole origin, with no path or query; write "{origin}"')
+    return origin
+
+
+def split_port(authority: str) -> tuple[str, int | None]:
+    """`host`, `host:port`, `[::1]:port` or a bare IPv6 address."""
+    host, colon, port = authority.rpartition(":")
+    if not colon or authority.endswith("]") or (":" in host and not host.endswith("]")):
+        return authority, None
+    if not port:
+        return host, None
+    if not (port.isascii() and port.isdigit() and len(port) <= 5 and int(port) <= 65535):
+        raise OperatorError("the port must be a number from 1 to 65535; correct it")
+    return host, int(port)
+
+
+def parse_host(text: str) -> str:
+    """A name or address as a URL holds it: punycode, lower case, IPv6 in brackets."""
+    if not text:
+        raise OperatorError(f"the host is missing; {_EXAMPLE}")
+    if ":" in text:
+        return _ipv6(text)
+    host = (text.lower() if text.isascii() else _punycode(text)).removesuffix(".")
+    if len(host) > 253 or not _HOST_NAME.fullmatch(host):
+        raise OperatorError(f"{_shown(text)} is not a host name; {_EXAMPLE}")
+    if _NUMBER.fullmatch(host.rpartition(".")[2]):
+        try:
+            ipaddress.IPv4Address(host)
+        except ValueError:
+            fix = "write four numbers from 0 to 255, with no leading zeros"
+            raise OperatorError(f"{_shown(text)} is not an IP address; {fix}") from None
+    return host
+
+
+def authority_of(origin: str) -> str:
+    """The host with its port, if any: a site's default name."""
+    return origin.partition("://")[2]
+
+
+def host_of(origin: str) -> str:
+    return split_port(authority_of(origin))[0]
+
+
+def is_loopback(origin: str) -> bool:
+    host = host_of(origin)
+    return host in ("localhost", "[::1]") or (
+        host.startswith("127.") and host.rpartition(".")[2].isdigit()
+    )
+
+
+def _ipv6(text: str) -> str:
+    bare = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    try:
+        address = ipaddress.IPv6Address(bare)
+    except ValueError:
+        address = None
+    if address is None or address.scope_id:
+        raise OperatorError('the host is no name or IPv6 address; write one like "[::1]:8080"')
+    # Python versions spell a mapped address differently, and history belongs to the spelling.
+    return f"[::ffff:{address.ipv4_mapped}]" if address.ipv4_mapped else f"[{address}]"
+
+
+def _punycode(text: str) -> str:
+    import idna  # its tables take longer to load than most commands take to run
+
+    try:
+        labels = idna.uts46_remap(text, std3_rules=False).split(".")
+        return ".".join(part if part.isascii() else idna.alabel(part).decode() for part in labels)
+    except UnicodeError:
+        raise OperatorError(
+            f"{_shown(text)} is not a valid international domain; retype it, or use its xn-- form"
+        ) from None
+
+
+def _shown(host: str) -> str:
+    return f'"{printable(clip(host, 60))}"'

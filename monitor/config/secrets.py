@@ -1,0 +1,143 @@
+"""Trying every secret now, so that none fails for the first time during an incident."""
+
+import base64
+import importlib.util
+import re
+from collections.abc import Callable, Iterator
+from urllib.parse import urlsplit
+
+from monitor.config.problems import Problems, quoted
+from monitor.model.config import Config, Settings
+from monitor.model.errors import OperatorError
+from monitor.model.product import NAME
+from monitor.model.secret import Secret
+from monitor.model.site import Site
+from monitor.model.webhook import Webhook
+
+#: Raises OperatorError, which never holds the value.
+_Check = Callable[[str], None]
+#: A key, its secret if it is set, and what its value must be like.
+_Use = tuple[str, Secret | None, _Check]
+
+_BROKER_SCHEMES = ("redis", "rediss", "valkey", "valkeys", "unix")
+
+
+def check_secrets(config: Config) -> None:
+    """Raises one OperatorError with a line for each secret that is unreadable or malformed."""
+    problems = Problems()
+    tried: set[tuple[Secret, _Check]] = set()  # many sites may share one
+    for entry, (key, secret, check) in _uses(config):
+        if secret is None or (secret, check) in tried:
+            continue
+        tried.add((secret, check))
+        try:
+            check(secret.reveal())
+        except OperatorError as error:
+            problems.add(config.path, entry, key, error)
+    problems.raise_any()
+
+
+def _uses(config: Config) -> Iterator[tuple[str, _Use]]:
+    for use in _of_settings(config.settings):
+        yield "[monitor]", use
+    for webhook in config.webhooks:
+        for use in _of_webhook(webhook):
+            yield f"[[webhook]] {quoted(webhook.name)}", use
+    for site in config.sites.values():
+        for use in _of_site(site, on_workers=config.settings.broker is not None):
+            yield f"site {quoted(site.name)}", use
+
+
+def _of_settings(settings: Settings) -> Iterator[_Use]:
+    for number, canary in enumerate(settings.canaries, 1):
+        yield f"canaries: item {number}", canary, _http_url
+    yield "heartbeat", settings.heartbeat, _http_url
+    yield "token", settings.token, _header_value
+    yield "broker", settings.broker, _broker_url
+
+
+def _of_webhook(webhook: Webhook) -> Iterator[_Use]:
+    yield "url", webhook.url, _apprise_url if webhook.format == "apprise" else _http_url
+    for secret in webhook.secrets:
+        yield "secret", secret, _signing_key
+    yield "routing_key", webhook.routing_key, _header_value
+    for name, secret in webhook.headers:
+        yield f"headers: {name}", secret, _header_value
+
+
+def _of_site(site: Site, *, on_workers: bool) -> Iterator[_Use]:
+    if site.ax:
+        for name, secret in site.ax.headers:
+            yield f"ax: headers: {name}", secret, _header_value
+        for name, value in site.ax.env:
+            if isinstance(value, Secret):
+                yield f"ax: env: {name}", value, _variable_value
+    if on_workers:
+        return
+    if site.proxy:
+        yield "proxy", site.proxy, _http_url
+    if site.ca_file:
+        yield "ca_file", Secret("literal", site.ca_file), _certificates
+    for assertion in site.assertions:
+        for name, secret in assertion.headers:
+            yield f"assertion {quoted(assertion.id)}: headers: {name}", secret, _header_value
+
+
+def _is_url(value: str, schemes: tuple[str, ...]) -> bool:
+    try:
+        url = urlsplit(value)
+        reachable = url.path if url.scheme == "unix" else url.hostname and url.port != 0
+    except ValueError:
+        return False
+    return url.scheme in schemes and bool(reachable) and value.isprintable() and " " not in value
+
+
+def _http_url(value: str) -> None:
+    if not _is_url(value, ("http", "https")):
+        raise OperatorError("is not a URL; write it in full, from https:// or http://, unquoted")
+
+
+def _broker_url(value: str) -> None:
+    if not _is_url(value, _BROKER_SCHEMES):
+        raise OperatorError("is not a broker's URL; use redis://, rediss://, valkey:// or unix://")
+
+
+def _apprise_url(value: str) -> None:
+    if importlib.util.find_spec("apprise") is None:
+        raise OperatorError(f"this format needs Apprise; run pip install '{NAME}[apprise]'")
+    if not re.match(r"[a-zA-Z0-9]+://", value):
+        raise OperatorError('is not an Apprise URL; write one like "ntfy://topic"')
+
+
+def _signing_key(value: str) -> None:
+    encoded = value.removeprefix("whsec_").rstrip("=")
+    try:
+        key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    except ValueError:
+        key = b""
+    if not key or not value.startswith("whsec_"):
+        raise OperatorError(
+            'is not whsec_ and base64; make one with: echo "whsec_$(openssl rand -base64 32)"'
+        )
+
+
+def _header_value(value: str) -> None:
+    if not re.fullmatch(r"[\t -~]*", value):
+        raise OperatorError("holds a line break, or other than ASCII text; keep it to one line")
+
+
+def _variable_value(value: str) -> None:
+    if "\x00" in value:
+        raise OperatorError("holds a NUL character; remove it")
+
+
+def _certificates(path: str) -> None:
+    import ssl  # slow to load, and few configs need it
+
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cafile=path)
+    except ssl.SSLError:
+        raise OperatorError(f"{path} holds no certificate; give a file in PEM form") from None
+    except OSError as error:
+        fix = "check its path and permissions"
+        raise OperatorError(f"{path} cannot be read ({error.strerror}); {fix}") from None

@@ -1,0 +1,94 @@
+"""The `[monitor]` table."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from monitor.config import values
+from monitor.config.duration import parse_duration
+from monitor.config.entry import Entry, Reader
+from monitor.config.origin import host_of, parse_host, parse_origin, split_port
+from monitor.model.config import Settings
+from monitor.model.errors import OperatorError
+
+DATABASE = "xenia-monitor.db"
+
+
+def settings_readers(folder: Path) -> dict[str, Reader]:
+    secret = partial(values.secret, folder)
+    return {
+        "database": partial(_database, folder),
+        "listen": _listen,
+        "concurrency": values.whole_number(1, 100_000),
+        "keep": values.or_off(parse_duration),
+        "contact": _contact,
+        "exclude": lambda value: frozenset(values.several(_domain)(value)),
+        "canaries": values.several(secret),
+        "heartbeat": secret,
+        "heartbeat_interval": parse_duration,
+        "public_url": _public_url,
+        "token": secret,
+        "public": values.boolean,
+        "metrics_sites": values.whole_number(0, 100_000_000),
+        "broker": secret,
+    }
+
+
+def read_settings(entries: list[Entry], folder: Path) -> Settings:
+    """`folder` is that of the main file."""
+    # systemd joins several state directories with colons.
+    state = os.environ.get("STATE_DIRECTORY", "").partition(":")[0]
+    found: dict[str, Any] = {"database": folder / state / DATABASE}
+    for entry in entries:
+        found |= entry.read(settings_readers(entry.place.document.folder))
+    return Settings(**found)
+
+
+def is_excluded(origin: str, exclude: frozenset[str]) -> bool:
+    domain = host_of(origin) if exclude else ""
+    while domain and domain not in exclude:
+        domain = domain.partition(".")[2]
+    return bool(domain)
+
+
+def _database(folder: Path, value: object) -> Path:
+    path = values.path(folder, value)
+    if path.startswith("$"):
+        raise OperatorError(f"{path.partition('/')[0]} is not set; set it, or write the path out")
+    return Path(path)
+
+
+def _listen(value: object) -> tuple[str, int]:
+    fix = 'write "host:port", such as "127.0.0.1:19366" or "[::1]:19366"'
+    if not isinstance(value, str):
+        raise values.wrong_type(value, fix.removeprefix("write "))
+    try:
+        host, port = split_port(value.strip())
+        address = parse_host(host).strip("[]") if host else "0.0.0.0"
+    except OperatorError:
+        port = None
+    if port is None:
+        raise OperatorError(f"is not an address with a port up to 65535; {fix}")
+    return address, port
+
+
+def _contact(value: object) -> str:
+    contact = values.text(value)
+    if not (contact.isascii() and contact.isprintable() and len(contact) <= 200):
+        raise OperatorError("goes into the User-Agent; write a short mail address or URL in ASCII")
+    return contact
+
+
+def _domain(value: object) -> str:
+    domain = values.text(value).removeprefix("*").removeprefix(".")
+    return host_of(parse_origin(domain, any_path=True))
+
+
+def _public_url(value: object) -> str:
+    url = values.text(value)
+    scheme, slashes, rest = url.partition("://")
+    if not (scheme and slashes) or not url.isprintable() or any(char in url for char in "?# "):
+        raise OperatorError('is not a base URL; write it like "https://monitor.example/xenia"')
+    _, slash, path = rest.partition("/")
+    return (parse_origin(url, any_path=True) + slash + path).rstrip("/")
