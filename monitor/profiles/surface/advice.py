@@ -31,7 +31,9 @@ _NOT_FOUND = (
 _BRANCH = re.compile(r"/xenia/(?!surface-v)[^\"]*?surface/")
 _SHOWN_VIOLATIONS = 5
 # Times, request ids and counters.
-_FLEETING = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+|(?=[a-f-]{0,8}\d)[\da-f][\da-f.-]{7,}", re.I)
+_FLEETING = re.compile(
+    r"\d{4}-\d\d-\d\d[T ][\d:.]+|(?=[a-f-]{0,8}\d)[\da-f][\da-f.-]{7,}", re.IGNORECASE
+)
 
 
 def listed(violations: Sequence[Violation]) -> str:

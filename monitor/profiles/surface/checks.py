@@ -24,6 +24,8 @@ NOT_UTF8 = "the body is not UTF-8"
 _RATE_LIMITED = 429
 _ASKS_FOR_PAUSE = (_RATE_LIMITED, 503)
 _MAX_STATUS = 599
+#: A report holds each header up to four times, for up to 66 requests.
+_HEADER_KEPT = 1_024
 
 
 class Trace(Frozen, frozen=True):
@@ -61,8 +63,8 @@ def trace_of(ask: Ask, exchange: Exchange, user_agent: str, now: float) -> Trace
     if status:
         record["response"] = response = {
             "status": min(status, _MAX_STATUS),  # All that the result schema can hold.
-            "content_type": exchange.headers.get("content-type", ""),
-            "vary": exchange.headers.get("vary", ""),
+            "content_type": exchange.headers.get("content-type", "")[:_HEADER_KEPT],
+            "vary": exchange.headers.get("vary", "")[:_HEADER_KEPT],
             "duration_ms": Varying(round(exchange.seconds * 1000)),
         }
         if whole:

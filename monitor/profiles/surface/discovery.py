@@ -20,7 +20,9 @@ _EXPECTED = {
     "M.JSON": "a JSON object",
     "M.SCHEMA": "a valid Surface 0.1 manifest",
 }
-_MARK = re.compile(r"xenia[.-]surface(?:\.manifest|/\d)|xenia/[\w./-]{0,80}manifest\.schema", re.I)
+_MARK = re.compile(
+    r"xenia[.-]surface(?:\.manifest|/\d)|xenia/[\w./-]{0,80}manifest\.schema", re.IGNORECASE
+)
 _OWN_KEYS = frozenset({"service", "resources", "problem_schema", "claims", "not_covered"})
 _PLAIN_HTTP = Diagnosis(
     "plain http, on a host that is not loopback, is not a Surface target",

@@ -23,7 +23,7 @@ _MAX_PORT = 65_535
 
 
 def origin_of(url: str) -> str | None:
-    """The origin, spelt as a site's own is; None if Surface does not allow the URL."""
+    """The origin in its one spelling; None if Surface does not allow the URL."""
     parts = _URL.fullmatch(url)
     if parts is None:
         return None

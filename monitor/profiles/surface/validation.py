@@ -1,6 +1,6 @@
 """Whether a manifest or a problem is valid: the schema first, then the rules that span members."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from hashlib import blake2b
 from itertools import islice
 from typing import Any
@@ -20,7 +20,7 @@ _SCHEMAS = {
 }
 
 #: The members of which the schema tests only one fact, and how to get that fact.
-_FACTS = {
+_FACTS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("name", "description", "statement", "title", "detail", "error"), len),
     **dict.fromkeys(("observed_at", "expires_at"), timestamps.is_timestamp),
     **dict.fromkeys(("canonical_url", "documentation", "type", "docs"), is_url),
@@ -108,11 +108,12 @@ def _problem_violations(problem: Document, status: int, code: str) -> list[Viola
 
 
 def _across_manifest(manifest: Document, origin: str) -> Iterator[Violation]:
+    home = origin_of(origin)
     canonical_url = manifest["service"]["canonical_url"]
-    if origin_of(canonical_url) != origin:
+    if origin_of(canonical_url) != home:
         yield Violation(("service", "canonical_url"), f"be on {origin}", brief(canonical_url))
     for index, resource in enumerate(manifest["resources"]):
-        if origin_of(resource["href"]) != origin:
+        if origin_of(resource["href"]) != home:
             yield Violation(
                 ("resources", index, "href"), f"be on {origin}", brief(resource["href"])
             )

@@ -1,0 +1,175 @@
+"""`check`: check sites now, with no config or database."""
+
+import ipaddress
+from collections import Counter, deque
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from pathlib import Path
+
+import click
+
+from monitor.cli.exits import Exit
+from monitor.cli.findings import show_observation
+from monitor.cli.options import config_option, json_option
+from monitor.cli.terminal import Progress, print_json_line, say
+from monitor.config.origin import authority_of, parse_origin
+from monitor.model.documents import observation_json
+from monitor.model.errors import OperatorError
+from monitor.model.observation import Observation, Reading, Verdict
+from monitor.model.secret import Secret
+from monitor.model.site import Site
+from monitor.model.text import counted
+
+#: The other profiles need more than a URL.
+_PROFILES = ("surface", "probe")
+#: With four connections each, this stays under the usual limit of 1,024 open files.
+_IN_FLIGHT = 128
+#: How far the checks may run ahead of a slow site, whose turn to be printed has come.
+_AHEAD = 2_000
+_EXITS = {Verdict.PASS: Exit.OK, Verdict.FAIL: Exit.FAILING, Verdict.UNKNOWN: Exit.UNKNOWN}
+
+
+@click.command()
+@click.argument("urls", metavar="URL...", nargs=-1)
+@click.option(
+    "--profile",
+    "profiles",
+    type=click.Choice(_PROFILES, case_sensitive=False),
+    multiple=True,
+    help="A profile that each site must offer. Repeatable. Default: whichever it offers.",
+)
+@click.option(
+    "--from",
+    "watchlist",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Also check the sites in a list or CSV file.",
+)
+@click.option(
+    "--allow-network",
+    "networks",
+    metavar="CIDR",
+    multiple=True,
+    help="A private network that names may resolve to. Repeatable.",
+)
+@click.option("--allow-writes", is_flag=True, help="Send PROBE's POST, PUT and other writes.")
+@click.option("--ca-file", metavar="FILE", help="Also trust the authorities in this PEM file.")
+@click.option("--proxy", metavar="URL", help="Connect through this HTTP proxy.")
+@json_option
+@config_option
+def check(
+    urls: tuple[str, ...],
+    profiles: tuple[str, ...],
+    watchlist: Path | None,
+    networks: tuple[str, ...],
+    allow_writes: bool,
+    ca_file: str | None,
+    proxy: str | None,
+    as_json: bool,
+) -> Exit:
+    """Check sites now, side by side, with no config or database.
+
+    Exits with 1 if any check fails, else with 3 if any could not tell. Without --profile, a
+    profile that a site does not offer fails only if the site offers none.
+    """
+    import uvloop
+
+    from monitor.net.proxy import Proxy
+    from monitor.net.tls import Trust
+
+    secret = Secret("literal", proxy) if proxy else None
+    # Each raises on a mistake, which would otherwise show only as an unknown for every site.
+    if secret:
+        Proxy.read(secret)
+    if ca_file:
+        Trust().context(ca_file)
+    allowed = tuple(map(_network, networks))
+    sites = [
+        Site(
+            authority_of(origin),
+            origin,
+            profiles=tuple(dict.fromkeys(profiles)) or _PROFILES,
+            allow_networks=allowed,
+            allow_writes=allow_writes,
+            ca_file=ca_file,
+            proxy=secret,
+        )
+        for origin in _origins(urls, watchlist)
+    ]
+    return _EXITS[uvloop.run(_report(sites, required=bool(profiles), as_json=as_json))]
+
+
+def _origins(urls: Sequence[str], watchlist: Path | None) -> Iterable[str]:
+    if not urls and watchlist is None:
+        raise click.UsageError("Name a site, as in `check shop.example`, or a list with --from.")
+    origins, mistakes = [], []
+    for position, url in enumerate(urls, 1):
+        try:
+            origins.append(parse_origin(url))
+        except OperatorError as error:
+            # By position, since the URL itself may hold a password.
+            mistakes.append(f"URL {position}: {error}" if len(urls) > 1 else str(error))
+    if mistakes:
+        raise OperatorError("\n".join(mistakes))
+    if watchlist is not None:
+        from monitor.config.watchlist import read_origins
+
+        origins += read_origins(watchlist)
+    return dict.fromkeys(origins)
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text.strip()))
+    except ValueError as error:
+        raise OperatorError(f"--allow-network: {error}; write it like 10.2.0.0/16") from None
+
+
+async def _report(sites: Sequence[Site], required: bool, as_json: bool) -> Verdict:
+    progress = Progress("Checked", len(sites))
+    verdicts: Counter[Verdict] = Counter()
+    async for site, observations in _observe(sites):
+        progress.clear()
+        for observation in observations:
+            if as_json:
+                print_json_line(observation_json(site.url, observation))
+            else:
+                show_observation(site.key, observation)
+                say()
+        offered = [seen for seen in observations if required or seen.reading is not Reading.ABSENT]
+        verdicts[_worst([seen.verdict for seen in offered]) if offered else Verdict.FAIL] += 1
+        progress.step()
+    if not as_json:
+        tally = ", ".join(f"{verdicts[each]:,} {each}" for each in Verdict if verdicts[each])
+        say(f"{counted(len(sites), 'site')}: {tally}")
+    return _worst(verdicts)
+
+
+async def _observe(sites: Iterable[Site]) -> AsyncIterator[tuple[Site, list[Observation]]]:
+    """Each site's observations, in the order given."""
+    import asyncio
+
+    from monitor.net import Network
+    from monitor.recheck import recheck
+
+    network, in_flight = Network(), asyncio.Semaphore(_IN_FLIGHT)
+
+    async def under(site: Site, profile: str) -> Observation:
+        async with in_flight:
+            return await recheck(network, site, profile)
+
+    async def observe(site: Site) -> tuple[Site, list[Observation]]:
+        return site, await asyncio.gather(*(under(site, profile) for profile in site.profiles))
+
+    started: deque[asyncio.Task[tuple[Site, list[Observation]]]] = deque()
+    for site in sites:
+        started.append(asyncio.create_task(observe(site)))
+        if len(started) >= _AHEAD:
+            yield await started.popleft()
+    while started:
+        yield await started.popleft()
+
+
+def _worst(verdicts: Collection[Verdict]) -> Verdict:
+    if Verdict.FAIL in verdicts:
+        return Verdict.FAIL
+    return Verdict.UNKNOWN if Verdict.UNKNOWN in verdicts else Verdict.PASS

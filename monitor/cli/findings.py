@@ -1,0 +1,96 @@
+"""One observation, for people."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from monitor.cli.terminal import Styled, bold, dim, say, toned
+from monitor.model.observation import Finding, Observation, Outcome, Reading
+from monitor.model.profile import DECLARED, PROFILES, is_declared
+from monitor.model.text import clip, counted
+from monitor.model.times import to_second
+
+#: What a site offers is listed one by one. What proves it is only counted, while it passes.
+_OFFERS = ("claim", "resource", "affordance", "tool")
+_NAMES_SHOWN = 6
+_EXPECTATIONS_SHOWN = 3
+
+
+def show_observation(title: str, observation: Observation) -> None:
+    """Print the verdict, what the site offers, and each cause of failure once, with its fix."""
+    profile, reading = PROFILES[observation.profile], observation.reading
+    word = "absent" if reading is Reading.ABSENT else observation.verdict.value
+    say(
+        bold(title),
+        f"  {profile.title} {profile.version}  ",
+        toned(word),
+        dim(f"  {to_second(observation.observed_at)}"),
+    )
+    findings = observation.findings
+    if reading is Reading.WHOLE:
+        _show_offers(observation)
+        _show_causes(observation.profile, findings)
+        if observation.not_tested:
+            say(dim(f"  Not tested: {'; '.join(observation.not_tested)}"))
+    elif reading is Reading.BROKEN and any(f.outcome is Outcome.FAIL for f in findings):
+        _show_causes(observation.profile, [f for f in findings if f.outcome is Outcome.FAIL])
+    else:
+        # There is one cause, and every finding would only repeat it.
+        say(f"  {observation.note[:1].upper()}{observation.note[1:]}")
+        _field("reproduce", next((f.reproduce for f in findings if f.reproduce), ""))
+
+
+def _show_offers(observation: Observation) -> None:
+    for finding in observation.findings:
+        if finding.kind in _OFFERS and (finding.ok or finding.because):
+            text = _name(observation.profile, finding)
+            if finding.because:
+                text += f": because of {_some(finding.because)}"
+            elif finding.observed:
+                text += f": {finding.observed}"
+            say(*_outcome(finding), text)
+    held = Counter(f.kind for f in observation.findings if f.ok and f.kind not in _OFFERS)
+    if held:
+        counts = ", ".join(counted(count, kind) for kind, count in held.items())
+        say(*_column("pass"), counts)
+
+
+def _show_causes(profile: str, findings: Sequence[Finding]) -> None:
+    causes: dict[tuple[str, ...], list[Finding]] = {}
+    for finding in findings:
+        if not finding.ok and not (finding.because and finding.kind in _OFFERS):
+            cause = (finding.kind, finding.outcome, finding.observed, finding.fix)
+            causes.setdefault(cause, []).append(finding)
+    for group in causes.values():
+        first = group[0]
+        say(*_outcome(first), _name(profile, *group))
+        for expected in list(dict.fromkeys(f.expected for f in group))[:_EXPECTATIONS_SHOWN]:
+            _field("expected", expected)
+        _field("observed", first.observed)
+        _field("reproduce", first.reproduce)
+        _field("fix", first.fix)
+
+
+def _name(profile: str, *group: Finding) -> str:
+    kind = group[0].kind
+    name = f"{kind}{'s' if len(group) > 1 else ''} {_some([finding.id for finding in group])}"
+    return f"{name} ({DECLARED})" if is_declared(profile, kind) else name
+
+
+def _some(names: Sequence[str]) -> str:
+    shown = ", ".join(clip(name, 120) for name in names[:_NAMES_SHOWN])
+    more = len(names) - _NAMES_SHOWN
+    return f"{shown} and {more:,} more" if more > 0 else shown
+
+
+def _outcome(finding: Finding) -> tuple[str | Styled, ...]:
+    expired = finding.expired and finding.outcome is Outcome.PASS
+    return _column("expired" if expired else finding.outcome.value)
+
+
+def _column(word: str) -> tuple[str | Styled, ...]:
+    return "  ", toned(word), " " * (9 - len(word))
+
+
+def _field(label: str, text: str) -> None:
+    if text:
+        say(dim(f"    {label:<11}"), text)
