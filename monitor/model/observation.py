@@ -110,6 +110,10 @@ class Lifetime(Frozen, frozen=True):
     starts: float
     ends: float
 
+    def warn_at(self, warn_before: float) -> float:
+        """From then on, less than `warn_before` and less than a tenth of its life is left."""
+        return self.ends - min(warn_before, (self.ends - self.starts) / 10)
+
 
 class Observation(Frozen, frozen=True):
     profile: str

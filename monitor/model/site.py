@@ -7,6 +7,9 @@ from monitor.model.frozen import Frozen
 from monitor.model.secret import Secret
 from monitor.model.times import DAY, HOUR
 
+SITES = "sites"
+PROGRAMS = "programs"
+
 
 class Assertion(Frozen, frozen=True):
     """One of the operator's own assertions, with PROBE's meaning."""
@@ -63,6 +66,12 @@ class Site(Frozen, frozen=True):
     def key(self) -> str:
         """What its history belongs to: the origin, or without one the name."""
         return self.url or f"name:{self.name}"
+
+    def pool(self, profile: str) -> str:
+        """Which checks a watch shares its slots with, so that one slow kind holds up no other."""
+        if profile == "ax":
+            return PROGRAMS
+        return f"queue:{self.queue}" if self.queue else SITES
 
 
 class SiteRef(Frozen, frozen=True):

@@ -40,8 +40,9 @@ class Tally(Frozen, frozen=True):
     #: Losses in the latest result, confirmed or not, and how many of them are not.
     losses: int = 0
     unconfirmed: int = 0
-    #: Whether a change of any kind is waiting to be confirmed.
+    #: Whether a change of any kind is waiting to be confirmed, and whether one was just first seen.
     unsettled: bool = False
+    news: bool = False
     #: Confirmed to be down.
     down: bool = False
     outage: Streak = Streak()
@@ -50,8 +51,15 @@ class Tally(Frozen, frozen=True):
     #: What is confirmed to be near its end, and the observations in a row that said otherwise.
     expiring: tuple[Change, ...] = ()
     expiring_streak: int = 0
-    #: Retries in a row, and checks in a row that the site's own dates brought forward.
+
+
+class Pace(Frozen, frozen=True):
+    """Why a watch is due when it is."""
+
+    #: Checks in a row that settled nothing, and whether the next is still sooner for that.
     retries: int = 0
+    retrying: bool = False
+    #: Checks in a row that the site's own dates brought forward.
     hurried: int = 0
 
 
@@ -76,6 +84,7 @@ class Watch(Frozen, frozen=True):
     #: When time alone will next open or resolve one of its incidents.
     review_at: float | None = None
     tally: Tally = Tally()
+    pace: Pace = Pace()
 
     def state_at(self, now: float) -> State:
         """Expiry is judged on reading, so that nothing stays green when the daemon is not there."""

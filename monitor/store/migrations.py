@@ -28,6 +28,8 @@ _FIRST_TABLES = (
         -- Which of the dispatcher's pools runs it, or NULL once it has left the config.
         pool TEXT,
         retrying INTEGER NOT NULL DEFAULT 0,
+        retries INTEGER NOT NULL DEFAULT 0,
+        hurried INTEGER NOT NULL DEFAULT 0,
         next_due REAL,
         review_at REAL,
         state TEXT NOT NULL DEFAULT 'pending',

@@ -7,7 +7,7 @@ from sqlite_utils import Database
 
 from monitor.model.frozen import decode, encode
 from monitor.model.observation import Verdict
-from monitor.model.watch import State, Tally, Watch
+from monitor.model.watch import Pace, State, Tally, Watch
 from monitor.store import sites
 
 #: `Watch.state_at`, for queries that filter or count by state. Binds `:now`.
@@ -17,7 +17,7 @@ ACTIVE = "watches JOIN sites ON sites.id = site_id AND pool IS NOT NULL"
 
 _COLUMNS = (
     "watches.id, profile, state, expires_at, next_due, observation_id, observed_at, verdict,"
-    f" note, address, excused, review_at, tally, {sites.COLUMNS}"
+    f" note, address, excused, review_at, tally, retries, retrying, hurried, {sites.COLUMNS}"
 )
 
 
@@ -55,11 +55,13 @@ def lately_answering(db: Database, limit: int) -> list[Watch]:
 
 def save(db: Database, watch: Watch) -> None:
     db.conn.execute(
-        "UPDATE watches SET state = ?, expires_at = ?, next_due = ?, retrying = ?,"
+        "UPDATE watches SET state = ?, expires_at = ?, next_due = ?,"
+        " retries = ?, retrying = ?, hurried = ?,"
         " observation_id = ?, observed_at = ?, verdict = ?, note = ?, address = ?, excused = ?,"
         " review_at = ?, tally = ? WHERE id = ?",
         [
-            *(watch.state, watch.expires_at, watch.next_due, watch.tally.retries > 0),
+            *(watch.state, watch.expires_at, watch.next_due),
+            *(watch.pace.retries, watch.pace.retrying, watch.pace.hurried),
             *(watch.observation_id, watch.observed_at, watch.verdict, encode(watch.note)),
             *(watch.address, watch.excused, watch.review_at, encode(watch.tally), watch.id),
         ],
@@ -74,9 +76,9 @@ def save_gauges(db: Database, watch_id: int, gauges: Sequence[tuple[str, str, bo
 
 def _from_row(row: Sequence[Any]) -> Watch:
     id_, profile, state, expires_at, next_due, observation_id, observed_at, verdict = row[:8]
-    note, address, is_excused, review_at, tally = row[8:13]
+    note, address, is_excused, review_at, tally, retries, retrying, hurried = row[8:16]
     return Watch(
-        site=sites.from_row(*row[13:]),
+        site=sites.from_row(*row[16:]),
         profile=profile,
         id=id_,
         state=State(state),
@@ -90,4 +92,5 @@ def _from_row(row: Sequence[Any]) -> Watch:
         excused=bool(is_excused),
         review_at=review_at,
         tally=decode(tally, Tally),
+        pace=Pace(retries, bool(retrying), hurried),
     )

@@ -1,0 +1,195 @@
+"""All the findings of one watch, from one observation to the next."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from monitor.drift import scope, terms, wording
+from monitor.drift.standing import Step, advance
+from monitor.drift.streak import Turn
+from monitor.model.frozen import Frozen
+from monitor.model.incident import Change, Resolution, Shift
+from monitor.model.observation import Finding, Observation, Outcome, Reading
+from monitor.model.patterns import first_match
+from monitor.model.profile import PROFILES
+from monitor.model.site import Site
+from monitor.model.standing import Heading, Standing, Standings
+
+
+class Comparison(Frozen, frozen=True):
+    standings: Standings
+    #: For the history.
+    changes: tuple[Change, ...] = ()
+    #: The keys whose loss this observation confirmed, or confirmed to be graver.
+    lost: frozenset[str] = frozenset()
+    #: The keys whose loss it ended. One that is no longer lost and is not here was removed.
+    ended: dict[str, Resolution] = {}
+    #: The manifest was judged and, if it is valid, no finding of the baseline is unknown.
+    conclusive: bool = False
+    #: A `require` pattern cannot be judged until another profile has been read.
+    undecided: bool = False
+
+
+def compare(
+    site: Site, standings: Standings, observation: Observation, turn: Turn, others: scope.Others
+) -> Comparison:
+    if not observation.reading.judged:
+        return Comparison(standings)
+    findings = _findings(observation, standings)
+    edited = _edited_by_operator(observation, standings)
+    kept = {standing.key: standing for standing in standings if standing.key not in edited}
+    offered = [*findings, *(key for key, s in kept.items() if s.expected and not s.placeholder)]
+    unmet = scope.unmet(site, observation.profile, offered, others)
+    missing = [pattern for pattern, certain in unmet.items() if certain]
+
+    steps = [
+        *_present(site, kept, findings, observation, turn, missing),
+        *_gone(kept, findings, observation, turn),
+        *_placeholders(kept, findings, observation, turn, unmet),
+    ]
+    recovered = [step.standing.key for step in steps if step.confirmed is Heading.BACK]
+    changes = {step.standing.key: step.change for step in steps if step.change} | edited
+    return Comparison(
+        standings=tuple(step.standing for step in steps if _worth_keeping(step.standing)),
+        changes=wording.in_order(changes.values()),
+        lost=frozenset(
+            step.standing.key for step in steps if step.confirmed in (Heading.LOST, Heading.WORSE)
+        ),
+        ended=dict.fromkeys(recovered, Resolution.RECOVERED)
+        | dict.fromkeys(edited, Resolution.ACCEPTED),
+        conclusive=observation.reading is not Reading.WHOLE
+        or not any(key in kept and kept[key].held is not None for key in _unknown(findings)),
+        undecided=len(missing) < len(unmet),
+    )
+
+
+def under(site: Site, standings: Standings) -> Standings:
+    """The standings as the site's present `require` has them."""
+    if not site.require and not any(standing.required_by for standing in standings):
+        return standings
+    renamed = (replace(s, required_by=scope.required_by(site, s)) for s in standings)
+    return tuple(s for s in renamed if s.expected or not (s.loss or s.placeholder))
+
+
+def _findings(observation: Observation, standings: Standings) -> dict[str, Finding]:
+    # A site that never offered the profile may pass a check by chance, with a 404 in JSON.
+    never_offered = all(standing.held is None for standing in standings)
+    if observation.reading is Reading.ABSENT and never_offered:
+        return {}
+    return {finding.key: finding for finding in observation.findings}
+
+
+def _unknown(findings: dict[str, Finding]) -> Iterator[str]:
+    return (key for key, finding in findings.items() if not finding.known)
+
+
+def _present(
+    site: Site,
+    standings: dict[str, Standing],
+    findings: dict[str, Finding],
+    observation: Observation,
+    turn: Turn,
+    missing: list[str],
+) -> Iterator[Step]:
+    of_manifest = observation.reading is not Reading.WHOLE
+    # A broken manifest withdraws nothing, so what is required makes the breakage itself a loss.
+    hidden = [pattern for pattern in missing if of_manifest and pattern not in standings]
+    for key, finding in findings.items():
+        standing = standings.get(key)
+        if not finding.known:
+            if standing:
+                yield Step(standing)
+            continue
+        is_new = standing is None
+        if standing is None or standing.placeholder:
+            standing = _first_standing(site, finding, standing)
+        if hidden and finding.outcome is Outcome.FAIL:
+            standing = replace(standing, required_by=standing.required_by or hidden[0])
+        step = advance(standing, finding, turn, of_manifest)
+        yield _as_new(step, finding, turn) if is_new else step
+
+
+def _first_standing(site: Site, finding: Finding, placeholder: Standing | None) -> Standing:
+    """A finding's first standing, which carries on the loss of one that was awaited by name."""
+    return replace(
+        placeholder or Standing(finding.kind, finding.id),
+        terms=finding.terms,
+        required_by=first_match(site.require, finding.key),
+        placeholder=False,
+        listed=finding.listed,
+        parent=finding.parent,
+    )
+
+
+def _as_new(step: Step, finding: Finding, turn: Turn) -> Step:
+    """The history lists what a site adds, and not all that it had on day one."""
+    if turn.previous is not None and finding.listed:
+        return step._replace(change=wording.addition(finding))
+    return step if step.standing.required_by else step._replace(change=None)
+
+
+def _gone(
+    standings: dict[str, Standing],
+    findings: dict[str, Finding],
+    observation: Observation,
+    turn: Turn,
+) -> Iterator[Step]:
+    for key, standing in standings.items():
+        if key in findings or standing.placeholder:
+            continue
+        # With no findings the profile never held, so there is no broken manifest to wait for.
+        broken = findings and observation.reading is not Reading.WHOLE
+        if broken or first_match(observation.unread, key):
+            yield Step(standing)
+        elif standing.listed and standing.expected:
+            yield advance(standing, None, turn, False)
+        elif standing.listed:
+            yield Step(replace(standing, short=Shift.WITHDRAWN), wording.removal(standing))
+
+
+def _placeholders(
+    standings: dict[str, Standing],
+    findings: dict[str, Finding],
+    observation: Observation,
+    turn: Turn,
+    unmet: dict[str, bool],
+) -> Iterator[Step]:
+    """A step for each `require` pattern that nothing meets, or that is met again."""
+    awaited = {key: s for key, s in standings.items() if s.placeholder and key not in findings}
+    for pattern in awaited | unmet:
+        kind, _, id_ = pattern.partition(":")
+        standing = awaited.get(pattern) or Standing(
+            kind, id_, required_by=pattern, placeholder=True
+        )
+        unread = observation.reading is Reading.BROKEN or first_match(observation.unread, pattern)
+        if pattern not in unmet:
+            yield advance(standing, Finding(kind, id_, Outcome.PASS, "offered"), turn, False)
+        elif unmet[pattern] and not unread:
+            yield advance(standing, None, turn, False)
+        else:
+            yield Step(standing)
+
+
+def _worth_keeping(standing: Standing) -> bool:
+    if standing.placeholder:
+        return bool(standing.short or standing.loss)
+    return standing.expected or standing.short is not Shift.WITHDRAWN
+
+
+def _edited_by_operator(observation: Observation, standings: Standings) -> dict[str, Change]:
+    """The operator's own edits are no drift: those findings start again, as if they were new."""
+    if not PROFILES[observation.profile].operators_own:
+        return {}
+    findings = {finding.key: finding for finding in observation.findings}
+    edited = {}
+    for standing in standings:
+        finding = findings.get(standing.key)
+        if finding is None and not standing.placeholder:
+            edited[standing.key] = wording.removal(standing)
+        elif finding and (pairs := terms.substance(standing.terms, finding.terms)):
+            edited[standing.key] = wording.terms_change(finding, Shift.EDITED, pairs)
+    for standing in standings:
+        because = standing.loss.change.because if standing.loss else ()
+        if because and all(key in edited for key in because):
+            edited.setdefault(standing.key, Change(standing.kind, standing.id, Shift.EDITED))
+    return edited

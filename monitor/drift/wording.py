@@ -1,0 +1,180 @@
+"""What a change and an incident say."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+
+from msgspec.structs import replace
+
+from monitor.drift.streak import Turn
+from monitor.drift.terms import Pair
+from monitor.model.incident import Change, Shift
+from monitor.model.observation import Finding, Lifetime, Observation
+from monitor.model.profile import DECLARED, PROFILES, is_declared
+from monitor.model.site import Site
+from monitor.model.standing import Standing
+from monitor.model.terms import Rule, Term
+from monitor.model.text import clip, counted
+from monitor.model.times import duration, to_second
+from monitor.model.watch import Watch
+
+_RESTORE = "Restore it. If this is meant, take it into the baseline with `xenia-monitor accept`."
+#: What agents rely on comes before the checks that it rests on.
+_SUPPORTING = {"assertion": 1, "check": 2}
+_MOST_TERMS = 12
+_MOST_TEXT = 2000
+#: How much of a long text is shown before the place where it changed.
+_CONTEXT = 80
+
+
+def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
+    return tuple(sorted(changes, key=lambda change: _SUPPORTING.get(change.kind, 0)))
+
+
+def reproduce(site: Site, profile: str) -> str:
+    """A shell line that shows what the site lists under a profile."""
+    if path := PROFILES[profile].manifest:
+        return f"curl -i {shlex.quote(f'{site.url}{path}')}"
+    return f"xenia-monitor recheck {shlex.quote(site.name)}"
+
+
+def outcome_change(standing: Standing, finding: Finding, shift: Shift) -> Change:
+    return Change(
+        finding.kind,
+        finding.id,
+        shift,
+        before=standing.before,
+        after=finding.observed,
+        expected=finding.expected,
+        reproduce=finding.reproduce,
+        fix=finding.fix or _RESTORE,
+        request=finding.request,
+        because=finding.because,
+    )
+
+
+def terms_change(finding: Finding, shift: Shift, pairs: Sequence[Pair]) -> Change:
+    before, after = zip(*map(_spell, pairs[:_MOST_TERMS]), strict=True)
+    more = f"; and {len(pairs) - _MOST_TERMS} more" if len(pairs) > _MOST_TERMS else ""
+    is_loss = shift is not Shift.EDITED
+    return Change(
+        finding.kind,
+        finding.id,
+        shift,
+        before="; ".join(before) + more,
+        after="; ".join(after) + more,
+        reproduce=finding.reproduce if is_loss else "",
+        fix=_RESTORE if is_loss else "",
+    )
+
+
+def edited_to_pass(finding: Finding, pairs: Sequence[Pair]) -> Change:
+    change = terms_change(finding, Shift.WEAKENED, pairs)
+    return replace(change, after=f"{change.after}, edited while it was failing")
+
+
+def withdrawal(standing: Standing, turn: Turn) -> Change:
+    after = "not offered" if standing.placeholder else "no longer listed"
+    return Change(
+        standing.kind,
+        standing.id,
+        Shift.WITHDRAWN,
+        before=standing.before or "required",
+        after=f"{after}: {turn.note}" if turn.note else after,
+        reproduce=turn.reproduce,
+        fix="Publish it, or take it out of `require`." if standing.required_by else _RESTORE,
+    )
+
+
+def addition(finding: Finding) -> Change:
+    return Change(finding.kind, finding.id, Shift.ADDED, after=finding.observed)
+
+
+def removal(standing: Standing) -> Change:
+    """Something went that nobody relied on."""
+    return Change(standing.kind, standing.id, Shift.EDITED, "listed", "no longer listed")
+
+
+def recovery(standing: Standing, finding: Finding) -> Change:
+    before = standing.loss.change.after if standing.loss else str(standing.short)
+    return Change(finding.kind, finding.id, Shift.RECOVERED, before, finding.observed)
+
+
+def expiring(site: Site, life: Lifetime, turn: Turn) -> Change:
+    is_certificate = life.kind == "certificate"
+    left = duration(life.ends - turn.at)
+    return Change(
+        life.kind,
+        life.id,
+        Shift.EXPIRING,
+        before=f"valid from {to_second(life.starts)}",
+        after=f"ends at {to_second(life.ends)}, {left} after this check",
+        reproduce=f"curl -vI {shlex.quote(site.key)}" if is_certificate else turn.reproduce,
+        fix="Renew the certificate." if is_certificate else "Publish fresh evidence for the claim.",
+    )
+
+
+def summary(site: Site, profile: str, changes: Sequence[Change]) -> str:
+    """`shop: affordance checkout regressed (GET /cart answered 500)`"""
+    lead = changes[0]
+    by_key = {change.key: change for change in changes}
+    root = next((by_key[key] for key in lead.because if key in by_key), lead)
+    others = sum(change.key not in lead.because for change in changes[1:])
+    reason = clip(_reason(root), 160)
+    if is_declared(profile, lead.kind):
+        reason += f"; {DECLARED}"
+    more = f", and {counted(others, 'more change')}" if others else ""
+    return f"{site.name}: {lead.kind} {clip(lead.id, 80)} {lead.change} ({reason}){more}"
+
+
+def doubt(observation: Observation, conclusive: bool) -> str:
+    """Why a valid manifest gave no conclusive result."""
+    unknown = [] if conclusive else [f for f in observation.findings if not f.known]
+    if not unknown:
+        return ""
+    first = unknown[0]
+    count = counted(len(unknown), "finding")
+    return f"{count} could not be judged, such as {clip(first.key, 80)} ({first.observed})."
+
+
+def unavailable(site: Site, watch: Watch) -> str:
+    first_sentence = watch.note.partition(". ")[0].rstrip(".")
+    return f"{site.name}: unavailable ({watch.tally.cause}: {clip(first_sentence, 200)})"
+
+
+def stale(site: Site, watch: Watch) -> str:
+    title = PROFILES[watch.profile].title
+    checks = counted(watch.tally.doubts, "check")
+    return f"{site.name}: the {title} result has expired, and the last {checks} could not tell"
+
+
+def _reason(change: Change) -> str:
+    if change.request and change.after.startswith("status "):
+        return f"{change.request} answered {change.after.removeprefix('status ')}"
+    if change.change is Shift.WEAKENED and change.before:
+        return f"was {change.before}; now {change.after}"
+    return f"{change.request}: {change.after}" if change.request else change.after
+
+
+def _spell(pair: Pair) -> tuple[str, str]:
+    old, new = pair
+    name = next(term.name for term in pair if term)
+    before, after = _values(old), _values(new)
+    if max(len(before), len(after)) > _MOST_TEXT:
+        same = takewhile(lambda both: both[0] == both[1], zip(before, after, strict=False))
+        start = sum(1 for _ in same) - _CONTEXT
+        if start > 0:
+            before, after = f"…{before[start:]}", f"…{after[start:]}"
+    return _phrase(name, old, before), _phrase(name, new, after)
+
+
+def _values(term: Term | None) -> str:
+    if term is None:
+        return ""
+    if term.rule in (Rule.FLOOR, Rule.CAP) and not term.values:
+        return f"{term.number:g}"
+    return ", ".join(term.values)
+
+
+def _phrase(name: str, term: Term | None, values: str) -> str:
+    return clip(f"{name} {values}".rstrip() if term else f"no {name}", _MOST_TEXT)

@@ -1,0 +1,63 @@
+"""One incident in place of many, while the monitor itself can reach nothing."""
+
+from msgspec.structs import replace
+from sqlite_utils import Database
+
+from monitor.drift.incidents import is_down, resolve
+from monitor.drift.watch import Situation
+from monitor.ledger.situations import publish
+from monitor.model.config import Config
+from monitor.model.incident import Incident, Kind, Resolution, Severity
+from monitor.store import incidents, schedule, watches
+from monitor.store.database import transaction
+
+_SUMMARY = "The monitor is blind: sites give no response, and neither does anything else it tries"
+_DETAIL = (
+    "Check the network, DNS and proxy of the machine that the monitor runs on."
+    " Sites that are still down when it can see again will be told of then."
+)
+
+
+def begin(db: Database, config: Config, situation: Situation, now: float) -> list[Incident]:
+    """Open the incident where an excused site would have opened its own."""
+    watch = situation.watch
+    down = is_down(situation.site, (watch, *situation.siblings))
+    if not down or incidents.open_blind(db):
+        return []
+    incident = Incident(
+        Kind.BLIND,
+        Severity.CRITICAL,
+        _SUMMARY,
+        now,
+        sites=(watch.site,),
+        cause=watch.tally.cause,
+        detail=_DETAIL,
+        opened_by=watch.observation_id,
+    )
+    return publish(db, config, [_with_every_excused(db, incident)], now)
+
+
+def widen(db: Database, config: Config, now: float) -> int:
+    """List the sites that have gone out of sight since. Returns how many are listed."""
+    with transaction(db):
+        incident = incidents.open_blind(db)
+        if incident is None:
+            return 0
+        wider = _with_every_excused(db, incident)
+        if len(wider.sites) > len(incident.sites):
+            publish(db, config, [wider], now)
+        return len(wider.sites)
+
+
+def end(db: Database, config: Config, resolution: Resolution, now: float) -> None:
+    """We can see again, so look at once at every site that was excused."""
+    with transaction(db):
+        if incident := incidents.open_blind(db):
+            publish(db, config, [resolve(incident, resolution, None, now)], now)
+        schedule.hurry_excused(db, now)
+
+
+def _with_every_excused(db: Database, incident: Incident) -> Incident:
+    sites = {site.key: site for site in incident.sites}
+    sites |= {watch.site.key: watch.site for watch in watches.excused(db)}
+    return replace(incident, sites=tuple(sites.values()))

@@ -1,0 +1,70 @@
+"""Recording observations: history, standings, incidents, deliveries and the next due time at once."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+from sqlite_utils import Database
+
+from monitor import cadence
+from monitor.drift import scope, tally
+from monitor.drift.watch import Situation, observe
+from monitor.ledger import blindness, situations
+from monitor.model.config import Config
+from monitor.model.frozen import Frozen
+from monitor.model.incident import Incident
+from monitor.model.watch import Result, Watch
+from monitor.store import observations, standings, watches
+from monitor.store.database import transaction
+
+
+class Recorded(Frozen, frozen=True):
+    watch: Watch
+    #: Those that opened, changed or resolved.
+    incidents: tuple[Incident, ...] = ()
+
+
+def record(
+    db: Database, config: Config, results: Iterable[Result], now: float
+) -> list[Recorded | None]:
+    """Record each result. None stands for one that came too late to count."""
+    with transaction(db):
+        return [_record(db, config, result, now) for result in results]
+
+
+def _record(db: Database, config: Config, result: Result, now: float) -> Recorded | None:
+    site, observation = result.site, result.observation
+    # What was checked under a config since replaced is dropped; the watch is still due.
+    if config.sites.get(site.key) != site:
+        return None
+    situation = situations.load(db, site, observation.profile)
+    if situation is None or _is_overtaken(situation.watch, observation.observed_at, now):
+        return None
+
+    id_ = observations.add(db, situation.watch.id, observation)
+    ruling = observe(situation, result, id_, _others(db, situation), now)
+    watch = ruling.watch
+    due, pace = cadence.next_check(site, watch.tally, watch.pace, observation, now)
+    watch = replace(watch, next_due=due, pace=pace)
+
+    if ruling.changes:
+        observations.set_changes(db, id_, ruling.changes)
+    watches.save_gauges(db, watch.id, tally.gauges(ruling.standings, observation))
+    touched = situations.apply(db, config, situation, replace(ruling, watch=watch), now)
+    if watch.excused:
+        touched += blindness.begin(db, config, replace(situation, watch=watch), now)
+    return Recorded(watch, tuple(touched))
+
+
+def _is_overtaken(watch: Watch, observed_at: float, now: float) -> bool:
+    """Whether this check or a later one is on record. A time still to come is a clock set back."""
+    return watch.observed_at is not None and observed_at <= watch.observed_at <= now
+
+
+def _others(db: Database, situation: Situation) -> scope.Others:
+    if not situation.site.require:
+        return {}
+    return {
+        watch.profile: standings.load(db, watch.id)
+        for watch in situation.siblings
+        if watch.tally.conclusive_id is not None or watch.tally.down
+    }

@@ -1,0 +1,41 @@
+"""Reading what the rules need to know of a watch, and writing what they rule."""
+
+from collections.abc import Sequence
+
+from sqlite_utils import Database
+
+from monitor.alerts.announce import announce
+from monitor.drift.watch import Ruling, Situation
+from monitor.model.config import Config
+from monitor.model.incident import Incident
+from monitor.model.site import Site
+from monitor.store import incidents, standings, watches
+
+
+def load(db: Database, site: Site, profile: str) -> Situation | None:
+    """None if the database has no such watch in today's config."""
+    of_site = {watch.profile: watch for watch in watches.of_site(db, site.key)}
+    watch = of_site.pop(profile, None)
+    if watch is None:
+        return None
+    current = tuple(incidents.open_at(db, site.key))
+    return Situation(site, watch, standings.load(db, watch.id), tuple(of_site.values()), current)
+
+
+def apply(
+    db: Database, config: Config, situation: Situation, ruling: Ruling, now: float
+) -> list[Incident]:
+    """Store a ruling and queue its alerts. Returns the incidents that it touched."""
+    watches.save(db, ruling.watch)
+    if ruling.standings != situation.standings:
+        standings.save(db, ruling.watch.id, ruling.standings)
+    return publish(db, config, ruling.incidents, now)
+
+
+def publish(
+    db: Database, config: Config, changed: Sequence[Incident], now: float
+) -> list[Incident]:
+    saved = [incidents.save(db, incident) for incident in changed]
+    for incident in saved:
+        announce(db, config, incident, now)
+    return saved
