@@ -1,0 +1,90 @@
+"""From an incident to an event that is small enough to send."""
+
+from uuid import uuid4
+
+from msgspec.structs import replace
+
+from monitor.alerts.fitting import cut_for_json, most
+from monitor.alerts.formats import standard
+from monitor.model.incident import Change, Incident, Kind, Severity
+from monitor.model.product import NAME
+from monitor.model.site import SiteRef
+from monitor.model.webhook import Event, EventType
+
+#: More changes or sites than this never fit in a body, so we do not measure them.
+_MOST_LISTED = 400
+_MOST_REASONS = 20
+_LABEL_BYTES = 3000
+
+
+def build(
+    event_type: EventType, incident: Incident, dedup_key: str, public_url: str | None, now: float
+) -> Event:
+    if event_type is not EventType.RESOLVED:
+        incident = _still_lost(incident)
+    changes = tuple(map(_short_change, incident.changes[:_MOST_LISTED]))
+    sites = tuple(map(_short_site, incident.sites[:_MOST_LISTED]))
+    short = replace(
+        incident,
+        summary=cut_for_json(incident.summary, 1000),
+        detail=cut_for_json(incident.detail, 2000),
+        site=incident.site and _short_site(incident.site),
+        outstanding=(),
+    )
+
+    def listing(count: int) -> Event:
+        return Event(
+            event_type,
+            now,
+            replace(short, changes=changes[:count], sites=sites[:count]),
+            dedup_key,
+            more_changes=max(len(incident.changes) - count, 0),
+            more_sites=max(len(incident.sites) - count, 0),
+            url=f"{public_url}/incidents/{incident.id}" if public_url and incident.id else None,
+        )
+
+    count = max(len(changes), len(sites))
+    return listing(most(count, lambda n: len(standard.write(listing(n))), standard.BODY_BYTES))
+
+
+def test(webhook: str, now: float) -> Event:
+    incident = Incident(
+        Kind.MONITOR,
+        Severity.WARNING,
+        f"a test of the webhook {webhook}",
+        now,
+        detail=f"Someone ran `{NAME} test-webhook`. Nothing is wrong.",
+    )
+    return Event(EventType.TEST, now, incident, uuid4().hex)
+
+
+def _short_site(site: SiteRef) -> SiteRef:
+    labels = [(cut_for_json(k, 200), cut_for_json(v, 500)) for k, v in site.labels.items()]
+    count = most(len(labels), lambda n: len(ascii(labels[:n])), _LABEL_BYTES)
+    return replace(site, name=cut_for_json(site.name, 500), labels=dict(labels[:count]))
+
+
+def _still_lost(incident: Incident) -> Incident:
+    """Leave out what came and went, from the summary too."""
+    outstanding = set(incident.outstanding)
+    lost = tuple(change for change in incident.changes if change.key in outstanding)
+    # A flapping incident stays open while nothing is lost; its changes then say what flaps.
+    if not lost or len(lost) == len(incident.changes) or incident.site is None:
+        return incident
+    first, more = lost[0], f", and {len(lost) - 1:,} more" if len(lost) > 1 else ""
+    summary = f"{incident.site.name}: {first.kind} {first.id} {first.change}{more}"
+    return replace(incident, changes=lost, summary=summary)
+
+
+def _short_change(change: Change) -> Change:
+    return replace(
+        change,
+        id=cut_for_json(change.id, 500),
+        before=cut_for_json(change.before, 1500),
+        after=cut_for_json(change.after, 1500),
+        expected=cut_for_json(change.expected, 1000),
+        reproduce=cut_for_json(change.reproduce, 2500),
+        fix=cut_for_json(change.fix, 1000),
+        request=cut_for_json(change.request, 500),
+        because=tuple(cut_for_json(key, 150) for key in change.because[:_MOST_REASONS]),
+    )

@@ -1,0 +1,171 @@
+"""What a message says to people, whichever format carries it. Pure."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from monitor.alerts.fitting import cut, most
+from monitor.model.frozen import Frozen
+from monitor.model.incident import Change, Incident, Severity
+from monitor.model.profile import DECLARED, is_declared
+from monitor.model.text import counted, printable
+from monitor.model.times import duration, to_second
+from monitor.model.webhook import Digest, Event, EventType, Mention
+
+Tone = Literal["critical", "warning", "good", "info"]
+
+_LEADS = {EventType.REMINDER: "Still open", EventType.RESOLVED: "Resolved", EventType.TEST: "Test"}
+_MOST_CHANGES = 10
+_MOST_MENTIONS = 10
+_NAMES_PER_PARAGRAPH = 25
+# Where a mention (@here, <@U1>, <!channel>) or a link with a label of its own would begin.
+_MARKUP = re.compile(
+    r"(?<!\w)@(?=\w)|\](?=[(\[:])|<(?=[!@#]|[a-z][\w+.-]*:|/?(?:a|at|img)\b)", re.IGNORECASE
+)
+
+
+class Paragraph(Frozen, frozen=True):
+    text: str
+    #: How many changes, sites or events it tells of.
+    covers: int = 0
+
+
+class Message(Frozen, frozen=True):
+    """All its text is printable, and none of it is escaped."""
+
+    title: str
+    tone: Tone
+    #: The most important first.
+    paragraphs: tuple[Paragraph, ...]
+    #: What the paragraphs cover, and how many of those there are in all.
+    noun: str
+    total: int
+    url: str | None
+
+    def first(self, count: int) -> list[str]:
+        """So many paragraphs, and a last that counts what was left out."""
+        shown = self.paragraphs[:count]
+        more = self.total - sum(paragraph.covers for paragraph in shown)
+        rest = f"And {counted(more, f'more {self.noun}')}: see `xenia-monitor incidents --all`."
+        return [paragraph.text for paragraph in shown] + ([rest] if more else [])
+
+    def text(self, limit: int, escape: Callable[[str], str] = str) -> str:
+        """As many whole paragraphs as fit in `limit` bytes, escaped."""
+
+        def joined(count: int) -> str:
+            return "\n\n".join(self.first(count))
+
+        count = most(len(self.paragraphs), lambda n: len(escape(joined(n)).encode()), limit)
+        # Part of the first change says more than none of it.
+        return cut(joined(max(count, 2)), limit, escape)
+
+
+def compose(event: Event | Digest) -> Message:
+    return _digest(event) if isinstance(event, Digest) else _incident(event)
+
+
+def defuse(text: str) -> str:
+    """Break mentions and labelled links with a space of no width, for any chat's markup."""
+    return _MARKUP.sub("\\g<0>\u200b", text)
+
+
+def _incident(event: Event) -> Message:
+    incident = event.incident
+    lead = _LEADS.get(event.type, incident.severity.capitalize())
+    flapping = " (flapping)" if incident.flapping else ""
+    paragraphs = [_paragraph(*_facts(event))]
+    if incident.sites:
+        paragraphs += _names("Sites", [site.name for site in incident.sites])
+        noun, total = "site", len(incident.sites) + event.more_sites
+    else:
+        paragraphs += [_change(event, change) for change in incident.changes[:_MOST_CHANGES]]
+        noun, total = "change", len(incident.changes) + event.more_changes
+    title = printable(f"{lead}{flapping}: {incident.summary}")
+    return Message(title, _tone(event), tuple(paragraphs), noun, total, event.url)
+
+
+def _tone(event: Event) -> Tone:
+    if event.type is EventType.RESOLVED:
+        return "good"
+    if event.type is EventType.TEST:
+        return "info"
+    return "critical" if event.incident.severity is Severity.CRITICAL else "warning"
+
+
+def _facts(event: Event) -> Iterator[str]:
+    incident = event.incident
+    if event.type is not EventType.TEST:
+        yield _heading(incident)
+    if incident.site:
+        yield f"Site: {incident.site.url or incident.site.name}"
+    if incident.resolved_at is not None:
+        lasted = duration(incident.resolved_at - incident.opened_at)
+        yield f"Resolved as {incident.resolution} after {lasted}."
+        return
+    if incident.flapping:
+        yield "It keeps changing, so this one incident stays open until it holds."
+    if incident.detail:
+        yield from incident.detail.split("\n")
+
+
+def _heading(incident: Incident) -> str:
+    name = f"Incident {incident.id}" if incident.id else "Incident"
+    about = ", ".join(filter(None, (incident.kind, incident.cause, incident.profile)))
+    return f"{name} ({about}), opened {to_second(incident.opened_at)}"
+
+
+def _change(event: Event, change: Change) -> Paragraph:
+    declared = f" ({DECLARED})" if is_declared(event.incident.profile or "", change.kind) else ""
+    heading = f"{change.kind} {cut(printable(change.id), 200)} {change.change}{declared}"
+    if event.type is EventType.RESOLVED:
+        return _paragraph(f"Was: {heading}", covers=1)
+    facts = (
+        ("Because of", ", ".join(change.because), 200),
+        ("Before", change.before, 400),
+        ("After", change.after, 400),
+        ("Expected", change.expected if change.expected != change.before else "", 200),
+        ("Reproduce", change.reproduce, 900),
+        ("Fix", change.fix, 400),
+    )
+    lines = (f"{label}: {cut(printable(text), limit)}" for label, text, limit in facts if text)
+    return _paragraph(heading, *lines, covers=1)
+
+
+def _digest(digest: Digest) -> Message:
+    mentions = digest.mentions
+    counts = Counter(mention.type for mention in mentions)
+    words = {EventType.OPENED: "opened", EventType.RESOLVED: "resolved"}
+    tally = ", ".join(f"{n:,} {words.get(kind, 'still open')}" for kind, n in counts.items())
+    latest = {mention.incident_id: mention for mention in mentions}.values()
+    lost = {m.severity for m in latest if m.type is not EventType.RESOLVED}
+    tone: Tone = "critical" if Severity.CRITICAL in lost else "warning" if lost else "good"
+    paragraphs = [_paragraph("More alerts came than this webhook's rate allows.")]
+    if len(latest) <= _MOST_MENTIONS:
+        paragraphs += [_paragraph(_mention(mention), covers=1) for mention in latest]
+    else:
+        groups: dict[str, list[str]] = {}
+        for mention in sorted(latest, key=lambda m: (m.type is EventType.RESOLVED, m.severity)):
+            label = f"{_lead(mention)}, {mention.kind}"
+            groups.setdefault(label, []).append(mention.site or "the monitor")
+        paragraphs += [each for label, names in groups.items() for each in _names(label, names)]
+    title = f"Digest of {counted(len(mentions), 'alert')}: {tally}"
+    return Message(title, tone, tuple(paragraphs), "incident", len(latest), digest.url)
+
+
+def _mention(mention: Mention) -> str:
+    return f"{_lead(mention)}: {mention.summary} (incident {mention.incident_id})"
+
+
+def _lead(mention: Mention) -> str:
+    return _LEADS.get(mention.type, mention.severity.capitalize())
+
+
+def _names(label: str, names: list[str]) -> Iterator[Paragraph]:
+    for start in range(0, len(names), _NAMES_PER_PARAGRAPH):
+        some = [cut(printable(name), 100) for name in names[start : start + _NAMES_PER_PARAGRAPH]]
+        yield _paragraph(f"{label}: {', '.join(some)}", covers=len(some))
+
+
+def _paragraph(*lines: str, covers: int = 0) -> Paragraph:
+    return Paragraph("\n".join(map(printable, lines)), covers)

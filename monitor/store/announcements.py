@@ -1,0 +1,91 @@
+"""For each open incident: who may yet be told of it, and who was."""
+
+from sqlite_utils import Database
+
+from monitor.model.frozen import Frozen, decode, encode
+from monitor.model.site import SiteRef
+
+
+class Announcement(Frozen, frozen=True):
+    incident_id: int
+    site_key: str
+    dedup_key: str
+    #: The webhooks that may yet hear it open.
+    untold: tuple[str, ...]
+    #: When to think again about telling them.
+    held_until: float | None = None
+
+
+class _Heard(Frozen, frozen=True):
+    site: SiteRef | None = None
+
+
+def get(db: Database, incident_id: int) -> Announcement | None:
+    query = """SELECT site_key, dedup_key, untold, held_until FROM announcements
+        WHERE incident_id = ?"""
+    if row := db.execute(query, [incident_id]).fetchone():
+        return Announcement(incident_id, row[0], row[1], decode(row[2], tuple[str, ...]), row[3])
+    return None
+
+
+def save(db: Database, announcement: Announcement, now: float) -> None:
+    db.execute(
+        """INSERT OR REPLACE INTO announcements
+        (incident_id, site_key, dedup_key, untold, held_at, held_until)
+        VALUES (?, ?, ?, ?, ?, ?)""",
+        [
+            announcement.incident_id,
+            announcement.site_key,
+            announcement.dedup_key,
+            encode(announcement.untold),
+            None if announcement.held_until is None else now,
+            announcement.held_until,
+        ],
+    )
+
+
+def close(db: Database, incident_id: int) -> None:
+    db.execute("DELETE FROM announcements WHERE incident_id = ?", [incident_id])
+    db.execute("DELETE FROM told WHERE incident_id = ?", [incident_id])
+
+
+def released(db: Database, now: float, limit: int) -> list[int]:
+    """The incidents whose hold has ended, or began later than now: the clock was set back."""
+    query = """SELECT incident_id FROM announcements WHERE held_until <= :now
+        UNION ALL SELECT incident_id FROM announcements WHERE held_at > :now LIMIT :limit"""
+    return sorted({row[0] for row in db.execute(query, {"now": now, "limit": limit})})
+
+
+def reconsider(db: Database, site_key: str | None = None) -> None:
+    """End the holds that concern one site, or all. Those that still apply are made again."""
+    query = """UPDATE announcements SET held_until = 0
+        WHERE held_until > 0 AND site_key IN ('', coalesce(?, site_key))"""
+    db.execute(query, [site_key])
+
+
+def mark_told(
+    db: Database, incident_id: int, webhook: str, site: SiteRef | None, now: float
+) -> None:
+    query = "INSERT INTO told (incident_id, webhook, site, told_at) VALUES (?, ?, ?, ?)"
+    db.execute(query, [incident_id, webhook, encode(_Heard(site)), now])
+
+
+def told(db: Database, incident_id: int) -> dict[str, SiteRef | None]:
+    """The webhooks that were told, each with the site as it first heard of it."""
+    rows = db.execute("SELECT webhook, site FROM told WHERE incident_id = ?", [incident_id])
+    return {webhook: decode(site, _Heard).site for webhook, site in rows}
+
+
+def to_repeat(db: Database, webhook: str, every: float, now: float, limit: int) -> list[int]:
+    """The incidents that a webhook last heard of `every` seconds ago or more."""
+    # A clock that was set back must not put the next repeat off.
+    db.execute("UPDATE told SET told_at = ? WHERE webhook = ? AND told_at > ?", [now, webhook, now])
+    query = """SELECT incident_id FROM told WHERE webhook = ? AND told_at <= ?
+        ORDER BY told_at LIMIT ?"""
+    return [row[0] for row in db.execute(query, [webhook, now - every, limit])]
+
+
+def count_from(db: Database, incident_id: int, webhook: str, moment: float) -> None:
+    """Set the time from which the next repeat is counted."""
+    query = "UPDATE told SET told_at = ? WHERE incident_id = ? AND webhook = ?"
+    db.execute(query, [moment, incident_id, webhook])
