@@ -1,0 +1,150 @@
+"""From a run's results to its findings, its report and its observation."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.report import Report
+from monitor.model.text import clip, counted, printable
+from monitor.profiles.probe.plan import Affordance, Assertion, Plan
+from monitor.profiles.probe.result import Result
+
+VERSION = "0.1"
+
+#: Thousands of affordances may repeat one assertion's curl line.
+_LONGEST_REPEATED = 500
+_MOST_NAMED = 3
+
+
+def observe(
+    profile: str,
+    now: float,
+    plan: Plan,
+    results: Sequence[Result],
+    *,
+    fallback: str,
+    leading: tuple[Finding, ...] = (),
+) -> Observation:
+    """`fallback` is the shell line for a finding that has no request of its own."""
+    assertions = {
+        assertion.id: _assertion_finding(assertion, result, fallback)
+        for assertion, result in zip(plan.assertions, results, strict=True)
+    }
+    affordances = [_affordance_finding(each, assertions, fallback) for each in plan.affordances]
+    verdicts = {result.verdict for result in results}
+    verdict = next((v for v in (Verdict.FAIL, Verdict.UNKNOWN) if v in verdicts), Verdict.PASS)
+    waits = [result.retry_after for result in results if result.retry_after is not None]
+    return Observation(
+        profile,
+        now,
+        verdict,
+        Reading.WHOLE,
+        (*leading, *affordances, *assertions.values()),
+        report(plan, results),
+        not_tested=_not_tested(plan, results),
+        retry_after=max(waits, default=None),
+    )
+
+
+def report(plan: Plan, results: Sequence[Result]) -> Report:
+    """In the reference verifier's form."""
+    pairs = list(zip(plan.assertions, results, strict=True))
+    passed = {assertion.id for assertion, result in pairs if result.word == "pass"}
+    counts = Counter(result.word for result in results)
+    return Report.of(
+        {
+            "subject": plan.subject,
+            "probe": plan.version,
+            "verdict": "pass" if results and len(passed) == len(results) else "fail",
+            "counts": {word: counts[word] for word in ("pass", "fail", "error")},
+            "results": [_result_entry(assertion, result) for assertion, result in pairs],
+            "affordances": [_affordance_entry(each, passed) for each in plan.affordances],
+        }
+    )
+
+
+def _result_entry(assertion: Assertion, result: Result) -> dict[str, Any]:
+    return {
+        "id": assertion.id,
+        "describe": assertion.describe,
+        "verdict": result.word,
+        "url": assertion.url,
+        "checks": [{"ok": ok, "detail": detail} for ok, detail in result.checks],
+    }
+
+
+def _affordance_entry(affordance: Affordance, passed: set[str]) -> dict[str, Any]:
+    missing = [name for name in affordance.requires if name not in passed]
+    return {
+        "id": affordance.id,
+        "describe": affordance.describe,
+        "available": not missing,
+        "requires": affordance.requires,
+        "missing": missing,
+        "via": affordance.via,
+    }
+
+
+def _assertion_finding(assertion: Assertion, result: Result, fallback: str) -> Finding:
+    passes = result.outcome is Outcome.PASS
+    line = assertion.reproduce_following if result.redirected else assertion.reproduce
+    return Finding(
+        "assertion",
+        assertion.id,
+        result.outcome,
+        observed=result.observed,
+        expected=result.expected,
+        reproduce="" if passes else line or fallback,
+        fix=result.fix,
+        request=assertion.label,
+        terms=assertion.terms,
+    )
+
+
+def _affordance_finding(
+    affordance: Affordance, assertions: Mapping[str, Finding], fallback: str
+) -> Finding:
+    outcomes = {
+        name: assertions[name].outcome if name in assertions else Outcome.FAIL
+        for name in sorted(affordance.requires)
+    }
+    lacks = (Outcome.FAIL, Outcome.UNKNOWN, Outcome.SKIPPED)
+    outcome = next((each for each in lacks if each in outcomes.values()), Outcome.PASS)
+    if outcome is Outcome.PASS:
+        return Finding("affordance", affordance.id, outcome, "available", terms=affordance.terms)
+    culprits = [name for name, each in outcomes.items() if each is outcome]
+    first = assertions.get(culprits[0])
+    if first is None:
+        fix = f"No assertion has the id {_names(culprits[:1])}. Add one, or correct requires."
+    else:
+        fix = first.fix
+    line = first.reproduce if first and len(first.reproduce) <= _LONGEST_REPEATED else fallback
+    state = {Outcome.FAIL: "unavailable", Outcome.UNKNOWN: "unknown", Outcome.SKIPPED: "untested"}
+    return Finding(
+        "affordance",
+        affordance.id,
+        outcome,
+        observed=f"{state[outcome]}: it requires {_names(culprits)}",
+        expected="every assertion that it requires passes",
+        reproduce=line,
+        fix=fix,
+        terms=affordance.terms,
+        because=tuple(f"assertion:{name}" for name in culprits),
+    )
+
+
+def _not_tested(plan: Plan, results: Sequence[Result]) -> tuple[str, ...]:
+    notes = ["anything that no assertion checks"]
+    if plan.affordances:
+        notes.append("an affordance's own via request")
+    if skipped := sum(result.outcome is Outcome.SKIPPED for result in results):
+        notes.append(f"{counted(skipped, 'write')}, since allow_writes is off")
+    if str(plan.version) != VERSION:
+        notes.append(f"anything that the manifest's version of PROBE adds to {VERSION}")
+    return tuple(notes)
+
+
+def _names(names: Sequence[str]) -> str:
+    shown = ", ".join(clip(printable(name[:80]), 60) for name in names[:_MOST_NAMED])
+    return f"{shown} and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else shown

@@ -1,0 +1,131 @@
+"""Whether a predicate holds of a response, and if not, what is there instead."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from monitor.model.text import clip, counted, printable
+from monitor.net import Exchange
+from monitor.profiles.jsontext import NotJsonError, brief, equal, parse, text_of, type_name
+from monitor.profiles.probe.checks import JsonPath, Predicate
+
+#: Whether a text of the site's may not be shown.
+Withholds = Callable[[str], bool]
+
+WITHHELD = "<withheld: it may hold a secret>"
+
+_MISSING = object()
+_QUOTED = 400
+# What differs in each response: times, and the ids of requests.
+_FLEETING = re.compile(
+    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?"
+    r"|\w{3}, \d\d[ -]\w{3}[ -]\d{4} \d\d:\d\d:\d\d GMT"
+    r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|\b(?:[0-9a-f]{16,}|1\d{9}(?:\d{3})?(?:\.\d+)?)\b",
+    re.IGNORECASE,
+)
+
+
+class Judge:
+    """Holds one whole response, and decodes its body at most once."""
+
+    def __init__(self, exchange: Exchange, withholds: Withholds) -> None:
+        self._exchange = exchange
+        self._withholds = withholds
+
+    @property
+    def not_json(self) -> str:
+        """Why no `json` predicate can be judged, or nothing if they can."""
+        return self._json[1]
+
+    def objection(self, predicate: Predicate) -> str | None:
+        """What keeps the predicate from holding, such as `$.name is absent`, or None."""
+        if predicate.source == "status":
+            status = self._exchange.status
+            return None if status in predicate.value else f"status {status}"
+        if predicate.source == "body":
+            holds = predicate.value in self._text
+            return None if holds else predicate.claim.replace("contains", "lacks", 1)
+        if predicate.source == "header":
+            found = self._exchange.headers.get(str(predicate.path[0]), _MISSING)
+        else:
+            found = _follow(self._json[0], predicate.path)
+        if _holds(predicate, found):
+            return None
+        return f"{clip(printable(predicate.subject), 120)} {self._instead(predicate, found)}"
+
+    @cached_property
+    def _text(self) -> str:
+        return text_of(self._exchange.body)
+
+    @cached_property
+    def _json(self) -> tuple[Any, str]:
+        try:
+            return parse(self._text), ""
+        except NotJsonError as error:
+            return None, str(error)
+
+    def _instead(self, predicate: Predicate, found: Any) -> str:
+        if found is _MISSING:
+            return "is absent"
+        if predicate.test == "present":
+            return "is present"
+        if predicate.test in ("minLength", "nonEmpty") and isinstance(found, str | list | dict):
+            return f"has a length of {len(found):,}"
+        if predicate.test in ("equals", "contains"):
+            return f"is {self._quote(found, predicate)}"
+        return f'is of type "{type_name(found)}"'
+
+    def _quote(self, found: Any, predicate: Predicate) -> str:
+        if isinstance(found, list | dict) and not _is_small(found):
+            unit = "item" if isinstance(found, list) else "key"
+            return f"another {type_name(found)}, of {counted(len(found), unit)}"
+        # Judged on more than is shown, so that cutting leaves no stub of a secret or a time.
+        text = brief(found[:_QUOTED] if isinstance(found, str) else found, _QUOTED)
+        if self._withholds(text):
+            return WITHHELD
+        if not _FLEETING.search(predicate.spelling[:_QUOTED]):
+            text = _FLEETING.sub("…", text)
+        return clip(text, 120)
+
+
+def _follow(value: Any, path: JsonPath) -> Any:
+    for step in path:
+        if isinstance(step, str) and isinstance(value, dict):
+            value = value.get(step, _MISSING)
+        elif isinstance(step, int) and isinstance(value, list) and step < len(value):
+            value = value[step]
+        else:
+            return _MISSING
+    return value
+
+
+def _holds(predicate: Predicate, found: Any) -> bool:
+    test, wanted = predicate.test, predicate.value
+    if test == "present":
+        return bool(wanted == (found is not _MISSING))
+    if found is _MISSING:
+        return False
+    if test == "equals":
+        return equal(wanted, found)
+    if test == "contains":
+        return wanted.lower() in found.lower()
+    if test == "type":
+        return bool(wanted == type_name(found))
+    if not isinstance(found, str | list | dict):
+        return False
+    return bool(wanted == bool(found) if test == "nonEmpty" else len(found) >= wanted)
+
+
+def _is_small(container: list[Any] | dict[str, Any]) -> bool:
+    """Whether it is cheap to write out: a few short values, with nothing nested."""
+    if len(container) > 8:
+        return False
+    parts = [*container, *container.values()] if isinstance(container, dict) else container
+    return all(
+        len(part) <= _QUOTED
+        if isinstance(part, str)
+        else not (isinstance(part, list | dict) and part)
+        for part in parts
+    )

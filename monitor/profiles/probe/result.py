@@ -1,0 +1,158 @@
+"""What came of one assertion, both as the standard counts it and as drift does."""
+
+import time
+from typing import Literal, NamedTuple
+
+from monitor.model.observation import Outcome, Reading, Verdict
+from monitor.net import Exchange, Fault
+from monitor.profiles import diagnosis
+from monitor.profiles.diagnosis import Diagnosis
+from monitor.profiles.probe.checks import Check
+from monitor.profiles.probe.judge import Judge, Withholds
+from monitor.profiles.probe.plan import Assertion
+
+_MOST_TOLD = 3
+_MEND = "Restore what the endpoint answered or, if the change is meant, update the assertion."
+
+
+class Result(NamedTuple):
+    """It keeps nothing of a response's body."""
+
+    #: The report's word for it.
+    word: Literal["pass", "fail", "error"]
+    #: What it counts as toward the run's verdict.
+    verdict: Verdict
+    #: Its finding's outcome.
+    outcome: Outcome
+    #: For the report: whether each check held, and a detail.
+    checks: tuple[tuple[bool, str], ...]
+    observed: str
+    expected: str = ""
+    fix: str = ""
+    sent: bool = False
+    redirected: bool = False
+    #: Set if the answer was an unexpected sign of an outage or a rate limit.
+    trouble: Diagnosis | None = None
+    retry_after: float | None = None
+
+
+def malformed_result(problem: str) -> Result:
+    observed = f"a malformed assertion: {problem}"
+    fix = "Correct the assertion. A verifier may not pass what it cannot evaluate."
+    expected = "an assertion in PROBE's grammar"
+    return Result(
+        "error", Verdict.FAIL, Outcome.FAIL, ((False, observed),), observed, expected, fix
+    )
+
+
+def unjudged(assertion: Assertion, outcome: Outcome, observed: str, fix: str) -> Result:
+    """No whole answer was held against the checks."""
+    expected = _claims(assertion.checks)
+    return Result("error", Verdict.UNKNOWN, outcome, ((False, observed),), observed, expected, fix)
+
+
+def out_of_time(assertion: Assertion) -> Result:
+    fix = "Make the endpoints answer sooner, or assert less."
+    return unjudged(assertion, Outcome.UNKNOWN, "not judged: the run's time ran out", fix)
+
+
+def result_of(
+    assertion: Assertion, exchange: Exchange, withholds: Withholds, now: float, deadline: float
+) -> Result:
+    """Judge an exchange, unless that takes until `deadline` on the monotonic clock."""
+    failure = exchange.failure
+    if failure and failure.fault is Fault.UNSENDABLE:
+        return unjudged(assertion, Outcome.UNKNOWN, f"not sent: {failure.detail}", failure.fix)
+    redirected = assertion.request is not None and exchange.url != str(assertion.request.url)
+    if failure:
+        # It may name a host that the site chose.
+        detail = "a redirect failed" if redirected and withholds(failure.detail) else failure.detail
+        fix = _MEND if redirected and withholds(failure.fix) else failure.fix
+        result = unjudged(assertion, Outcome.FAIL, detail, fix)
+    else:
+        result = _judged(assertion, exchange, Judge(exchange, withholds), deadline)
+    result = result._replace(sent=True, redirected=redirected)
+    trouble = diagnosis.unavailable(exchange)
+    if trouble is None or (result.word == "pass" and assertion.expects(exchange.status)):
+        return result
+    if trouble.reading is Reading.DOWN:
+        return _with_outage(result, assertion, exchange, trouble)
+    if assertion.expects(exchange.status):
+        return result
+    return result._replace(
+        outcome=Outcome.UNKNOWN,
+        observed=trouble.observed,
+        expected=_claims(assertion.checks),
+        fix=trouble.fix,
+        trouble=trouble,
+        retry_after=exchange.retry_after(now),
+    )
+
+
+def _with_outage(
+    result: Result, assertion: Assertion, exchange: Exchange, trouble: Diagnosis
+) -> Result:
+    if exchange.status is None:
+        return result._replace(trouble=trouble._replace(observed=result.observed, fix=result.fix))
+    is_expected_5xx = assertion.expects(exchange.status) and not diagnosis.challenge(exchange)
+    if result.word == "pass" or is_expected_5xx:
+        return result
+    return result._replace(observed=trouble.observed, fix=trouble.fix, trouble=trouble)
+
+
+def _judged(assertion: Assertion, exchange: Exchange, judge: Judge, deadline: float) -> Result:
+    rows: list[tuple[bool, str]] = []
+    failed: list[tuple[Check, str]] = []
+    word: Literal["fail", "error"] = "fail"
+    for check in assertion.checks:
+        if time.monotonic() > deadline:
+            return out_of_time(assertion)
+        source = check[0].source
+        if source in ("json", "body") and not exchange.decoded:
+            fix = "Ask only for gzip or deflate in an assertion that checks the body."
+            return unjudged(assertion, Outcome.UNKNOWN, "a body that we cannot decompress", fix)
+        if source == "json" and judge.not_json:
+            word, objection = "error", _not_json(exchange, judge)
+        else:
+            objection = "; ".join(dict.fromkeys(filter(None, map(judge.objection, check))))
+        claims = _claims((check,))
+        rows.append((False, f"expected {claims}, but {objection}") if objection else (True, claims))
+        if objection:
+            failed.append((check, objection))
+    status = f"status {exchange.status}"
+    if not failed:
+        return Result("pass", Verdict.PASS, Outcome.PASS, tuple(rows), status)
+    # A wrong status explains the rest.
+    failed = [each for each in failed if each[0][0].source == "status"] or failed
+    observed = _some([objection for _, objection in failed])
+    if observed != status and exchange.status != 200:
+        observed = f"{status}; {observed}"
+    expected = _claims(tuple(check for check, _ in failed))
+    fix = _fix(exchange, unparsed=word == "error")
+    return Result(word, Verdict.FAIL, Outcome.FAIL, tuple(rows), observed, expected, fix)
+
+
+def _not_json(exchange: Exchange, judge: Judge) -> str:
+    if diagnosis.is_page(exchange):
+        return "the body is an HTML page, not JSON"
+    return f"the body is not JSON ({judge.not_json})"
+
+
+def _fix(exchange: Exchange, *, unparsed: bool) -> str:
+    if exchange.status in (401, 403):
+        return f"The endpoint now refuses this request's credentials, or asks for some. {_MEND}"
+    if exchange.status in (404, 410):
+        return "Serve this path again or, if it has moved, update the assertion."
+    if unparsed and exchange.status == 200 and diagnosis.is_page(exchange):
+        return "A single-page app may be answering every path. Route this one before its fallback."
+    return _MEND
+
+
+def _claims(checks: tuple[Check, ...]) -> str:
+    return _some([predicate.claim for check in checks for predicate in check])
+
+
+def _some(texts: list[str]) -> str:
+    distinct = list(dict.fromkeys(texts))
+    more = f"; and {len(distinct) - _MOST_TOLD:,} more" if len(distinct) > _MOST_TOLD else ""
+    return "; ".join(distinct[:_MOST_TOLD]) + more

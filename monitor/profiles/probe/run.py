@@ -1,0 +1,134 @@
+"""Sending a plan's requests, within the run's time and without hogging the process."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from monitor.model.observation import Cause, Outcome
+from monitor.net import Exchange, Session
+from monitor.net.request import Headers
+from monitor.profiles.probe.judge import Withholds
+from monitor.profiles.probe.plan import Assertion, Plan
+from monitor.profiles.probe.result import Result, malformed_result, out_of_time, result_of, unjudged
+
+T = TypeVar("T")
+
+#: Past either of these, judging may take long enough to hold up other sites.
+_LIGHT_BODY = 64 * 1024
+_LIGHT_CHECKS = 50
+
+
+class Limits(NamedTuple):
+    body: int = 5_000_000
+    redirects: int = 10
+    request_seconds: float = 10.0
+    run_seconds: float = 120.0
+
+
+LIMITS = Limits()
+
+
+class Credentials(NamedTuple):
+    """The real values of the headers that a plan holds placeholders for."""
+
+    #: By assertion id: the headers, or why they cannot be read.
+    headers: Mapping[str, Headers | str] = {}
+    withholds: Withholds = lambda _: False
+
+    def __repr__(self) -> str:
+        return "<Credentials>"
+
+
+class Run:
+    """One check of one site. Its time starts when it is made."""
+
+    def __init__(self, session: Session, now: float, *, allow_writes: bool, limits: Limits) -> None:
+        self._session = session
+        self._now = now
+        self._allow_writes = allow_writes
+        self._limits = limits
+        self._deadline = time.monotonic() + limits.run_seconds
+        self._busy = asyncio.Lock()
+
+    async def fetch_manifest(self, url: str, limit: int) -> Exchange:
+        return await self._session.fetch(
+            url,
+            headers=(("Accept", "application/json"),),
+            timeout=self._limits.request_seconds,
+            limit=limit,
+            redirects=self._limits.redirects,
+        )
+
+    async def results(self, plan: Plan, credentials: Credentials) -> list[Result]:
+        """Each assertion's result. A write waits for all before it, and all after it wait."""
+        perform = partial(self._perform, credentials)
+        results: list[Result] = []
+        for writes, stretch in groupby(plan.assertions, self._sends_a_write):
+            if writes:
+                results += [await perform(assertion) for assertion in stretch]
+            else:
+                results += await self._session.map(perform, stretch)
+        return results
+
+    async def compute(self, work: Callable[[], T], *, heavy: bool) -> T:
+        """Do heavy work in a thread, one piece at a time, and then rest for as long as it took.
+
+        A busy thread slows the event loop too, so the rest is what keeps other sites on schedule.
+        """
+        if not heavy:
+            return work()
+        async with self._busy:
+            outcome, spent = await asyncio.to_thread(_timed, work)
+            await asyncio.sleep(spent)
+            return outcome
+
+    def _sends_a_write(self, assertion: Assertion) -> bool:
+        return self._allow_writes and assertion.request is not None and assertion.request.writes
+
+    async def _perform(self, credentials: Credentials, assertion: Assertion) -> Result:
+        request = assertion.request
+        if request is None:
+            return malformed_result(assertion.problem)
+        if request.writes and not self._allow_writes:
+            fix = "If it is safe to repeat at every check, give the site allow_writes = true."
+            return unjudged(assertion, Outcome.SKIPPED, "not sent: it is a write", fix)
+        secret = credentials.headers.get(assertion.id, ())
+        if isinstance(secret, str):
+            fix = "Make the secret readable by the monitor."
+            return unjudged(assertion, Outcome.UNKNOWN, f"not sent: {secret}", fix)
+        timeout = min(self._limits.request_seconds, self._deadline - time.monotonic())
+        if timeout <= 0:
+            return out_of_time(assertion)
+        filled_in = {name for name, _ in secret}
+        exchange = await self._session.fetch(
+            str(request.url),
+            method=request.method,
+            headers=tuple(header for header in request.headers if header[0] not in filled_in),
+            secret_headers=secret,
+            body=None if request.body is None else request.body.encode(),
+            timeout=timeout,
+            limit=self._limits.body,
+            redirects=self._limits.redirects,
+        )
+        timed_out = exchange.failure is not None and exchange.failure.cause is Cause.TIMEOUT
+        if timed_out and timeout < self._limits.request_seconds:
+            return out_of_time(assertion)  # It was not given its full time.
+        # An answer that came in time is judged, if that takes no longer than a request may.
+        deadline = max(self._deadline, time.monotonic() + self._limits.request_seconds)
+        judge = partial(result_of, assertion, exchange, credentials.withholds, self._now, deadline)
+        return await self.compute(judge, heavy=_is_heavy(assertion, exchange))
+
+
+def _is_heavy(assertion: Assertion, exchange: Exchange) -> bool:
+    if len(assertion.checks) > _LIGHT_CHECKS:
+        return True
+    reads_body = any(check[0].source in ("json", "body") for check in assertion.checks)
+    return reads_body and len(exchange.body) > _LIGHT_BODY
+
+
+def _timed(work: Callable[[], T]) -> tuple[T, float]:
+    started = time.thread_time()
+    return work(), time.thread_time() - started
