@@ -1,0 +1,120 @@
+"""The series of each site. They are written directly, as the client takes far too long for them."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from monitor.model.incident import Kind
+from monitor.model.profile import DECLARED
+from monitor.model.text import printable
+from monitor.model.watch import State
+from monitor.store.figures import SiteFigures
+
+#: Dashboards and rules depend on these numbers: a new state takes a new one.
+STATE_CODES = {
+    State.PASSING: 0,
+    State.PARTIAL: 1,
+    State.ABSENT: 2,
+    State.PENDING: 3,
+    State.FAILING: 4,
+    State.DRIFTED: 5,
+    State.STALE: 6,
+    State.UNAVAILABLE: 7,
+}
+LONGEST_ID = 128
+_CUT = "…"
+_DIGEST_LENGTH = 24
+_OUTSIDE_LABEL_NAME = re.compile(r"[^a-zA-Z0-9_]")
+
+#: A family's samples for one site, each from just after its `site` label: `,kind="tool"} 1`.
+Samples = Callable[[SiteFigures], Iterable[str]]
+
+
+def exposition(batches: Iterable[list[SiteFigures]]) -> Iterator[bytes]:
+    """The format wants the lines of each family together."""
+    parts: dict[str, list[bytes]] = {name: [] for name in _FAMILIES}
+    for batch in batches:
+        names = [_escaped(site.name) for site in batch]
+        for family, (samples, _) in _FAMILIES.items():
+            lines = [
+                f'{family}{{site="{name}"{sample}\n'
+                for name, site in zip(names, batch, strict=True)
+                for sample in samples(site)
+            ]
+            parts[family].append("".join(lines).encode(errors="replace"))
+    for family, (_, description) in _FAMILIES.items():
+        yield f"# HELP {family} {description}\n# TYPE {family} gauge\n".encode()
+        yield from parts[family]
+
+
+def _info(site: SiteFigures) -> Iterator[str]:
+    labels = "".join(
+        f',label_{_OUTSIDE_LABEL_NAME.sub("_", name)}="{_escaped(value)}"'
+        for name, value in site.labels.items()
+    )
+    yield f',url="{_escaped(site.url or "")}"{labels}}} 1'
+
+
+def _states(site: SiteFigures) -> list[str]:
+    return [f',profile="{w.profile}",state="{w.state!s}"}} 1' for w in site.watches]
+
+
+def _state_codes(site: SiteFigures) -> list[str]:
+    return [f',profile="{w.profile}"}} {STATE_CODES[w.state]}' for w in site.watches]
+
+
+def _expiries(site: SiteFigures) -> list[str]:
+    return [f',profile="{w.profile}"}} {w.expires_at:.3f}' for w in site.watches if w.expires_at]
+
+
+def _findings(site: SiteFigures) -> Iterator[str]:
+    for profile, state, _, gauges in site.watches:
+        current = state not in (State.STALE, State.UNAVAILABLE)
+        for kind, id_, ok in gauges:
+            if current or not ok:
+                yield f',profile="{profile}",kind="{kind}",id="{_id(id_)}"}} {"1" if ok else "0"}'
+
+
+def _incidents(site: SiteFigures) -> Iterator[str]:
+    for id_, kind, severity, profile, opened_at in site.incidents:
+        scope = profile if kind in (Kind.DRIFT, Kind.STALE) else ""
+        yield (
+            f',profile="{scope}",kind="{kind}",severity="{severity}",incident="{id_}"}}'
+            f" {opened_at:.3f}"
+        )
+
+
+def _id(text: str) -> str:
+    """A site's own text, printable and short. Only an altered id has the mark, so none collide."""
+    if len(text) > LONGEST_ID or not text.isprintable() or _CUT in text:
+        digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:_DIGEST_LENGTH]
+        room = LONGEST_ID - _DIGEST_LENGTH - len(_CUT)
+        text = printable(text[:room])[:room] + _CUT + digest
+    return _escaped(text)
+
+
+def _escaped(text: str) -> str:
+    return text.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
+
+
+_FAMILIES: dict[str, tuple[Samples, str]] = {
+    "xenia_site_info": (_info, "A site's URL and the operator's labels, each as label_NAME."),
+    "xenia_watch_state": (_states, "1 for the present state of a watch, from its stored checks."),
+    "xenia_watch_state_code": (
+        _state_codes,
+        "The state as a number: " + ", ".join(f"{n} {s}" for s, n in STATE_CODES.items()) + ".",
+    ),
+    "xenia_result_expiry_timestamp_seconds": (
+        _expiries,
+        "When a watch's latest conclusive result expires, and the watch turns stale.",
+    ),
+    "xenia_finding_ok": (
+        _findings,
+        "Whether a claim, affordance, resource or tool held in the latest stored check."
+        f" A Surface claim is {DECLARED}.",
+    ),
+    "xenia_incident_opened_timestamp_seconds": (
+        _incidents,
+        "When an open incident opened. Its profile is empty if it concerns the whole site.",
+    ),
+}
