@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from monitor.cli.terminal import Styled, bold, dim, say, toned
-from monitor.model.observation import Finding, Observation, Outcome, Reading
+from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.profile import DECLARED, PROFILES, is_declared
 from monitor.model.text import clip, counted
 from monitor.model.times import to_second
@@ -29,6 +29,8 @@ def show_observation(title: str, observation: Observation) -> None:
     if reading is Reading.WHOLE:
         _show_offers(observation)
         _show_causes(observation.profile, findings)
+        if observation.verdict is Verdict.PASS and not all(f.ok for f in findings):
+            say(dim("  The verdict is the standard's own, which does not count these findings."))
         if observation.not_tested:
             say(dim(f"  Not tested: {'; '.join(observation.not_tested)}"))
     elif reading is Reading.BROKEN and any(f.outcome is Outcome.FAIL for f in findings):

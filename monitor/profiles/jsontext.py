@@ -28,6 +28,10 @@ _TYPE_NAMES = {
 class NotJsonError(ValueError):
     """The message says why, and holds nothing of the text."""
 
+    def __init__(self, reason: str, line: int | None = None) -> None:
+        super().__init__(reason)
+        self.line = line
+
 
 def parse(source: bytes | str) -> Any:
     """Read JSON, or raise NotJsonError. Bytes must be UTF-8, and may open with a byte order mark.
@@ -94,9 +98,11 @@ def _decode(text: str) -> Any:
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        # No position: it moves with a timestamp in the body, while the fault stays the same.
+        # No column: it moves with a timestamp in the body, while the fault stays the same.
         reason = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise NotJsonError(reason[0].lower() + reason[1:] if text else "it is empty") from None
+        if not text.strip():
+            raise NotJsonError("it is empty") from None
+        raise NotJsonError(reason[0].lower() + reason[1:], error.lineno) from None
 
 
 def _too_deep(value: Any) -> bool:

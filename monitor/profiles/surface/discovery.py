@@ -83,7 +83,7 @@ def _read(trace: Trace, exchange: Exchange) -> tuple[Any, _Judged]:
     try:
         document = jsontext.parse(jsontext.text_of(exchange.body))
     except jsontext.NotJsonError as error:
-        fix = "Correct the manifest's syntax; `python -m json.tool` shows the place."
+        fix = f"Correct the manifest's syntax{f' on line {error.line}' if error.line else ''}."
         return None, _Judged("fail", f"not JSON: {error}", fix)
     if isinstance(document, dict):
         return document, _Judged("pass", _EXPECTED["M.JSON"])

@@ -4,8 +4,6 @@ import ipaddress
 import re
 from urllib.parse import unquote
 
-import idna
-
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _LOOPBACK = rf"(?:localhost|127(?:\.{_OCTET}){{3}}|\[::1\])(?::\d+)?(?:/|\Z)"
 _TEXT = r"(?:[\w.~:/?@!$&'()*+,;=-]++|%[0-9A-Fa-f]{2})*+"
@@ -63,12 +61,18 @@ def _unusual_host(text: str) -> str:
     if text.startswith("["):
         return f"[{ipaddress.IPv6Address(text[1:-1]).compressed}]"
     host = unquote(text, errors="strict")
-    host = host.lower() if host.isascii() else idna.uts46_remap(host, std3_rules=False)
+    host = host.lower() if host.isascii() else _remapped(host)
     if not host or _FORBIDDEN_IN_HOST.search(host):
         raise ValueError("not a host")
     host = ".".join(map(_ascii_label, host.split(".")))
     labels = host.removesuffix(".").split(".")
     return _ipv4(labels) if labels[-1].isdigit() or _NUMBER.fullmatch(labels[-1]) else host
+
+
+def _remapped(name: str) -> str:
+    import idna  # Slow to load, and seldom needed.
+
+    return idna.uts46_remap(name, std3_rules=False)
 
 
 def _ascii_label(label: str) -> str:
@@ -79,7 +83,7 @@ def _ascii_label(label: str) -> str:
     if not label.isascii():
         return "xn--" + label.encode("punycode").decode()
     spelt = label.removeprefix("xn--").encode().decode("punycode")
-    if spelt.isascii() or idna.uts46_remap(spelt, std3_rules=False) != spelt:
+    if spelt.isascii() or _remapped(spelt) != spelt:
         raise ValueError("not the encoding of a name")
     return label
 
