@@ -52,7 +52,7 @@ class EventType(StrEnum):
     TEST = "test"
 
 
-class Event(Frozen, frozen=True, tag="event"):
+class Event(Frozen, frozen=True, tag_field="form", tag="event"):
     """All that a message about one incident is written from. It holds no secret."""
 
     type: EventType
@@ -80,7 +80,7 @@ class Mention(Frozen, frozen=True):
     resolution: Resolution | None = None
 
 
-class Digest(Frozen, frozen=True, tag="digest"):
+class Digest(Frozen, frozen=True, tag_field="form", tag="digest"):
     """One message in place of many."""
 
     at: float
