@@ -18,6 +18,9 @@ from monitor.model.product import NAME
 from monitor.model.secret import Secret
 from monitor.model.text import counted
 
+#: Tables in the config, which the model keeps as pairs.
+_PAIRS = ("headers", "env", "sample")
+
 
 @click.command()
 @click.argument("urls", metavar="URL...", nargs=-1, required=True)
@@ -93,7 +96,8 @@ def _plain(value: Any) -> Any:
     """Unlike the stored form, this keeps the defaults."""
     match value:
         case Frozen():
-            return {field: _plain(getattr(value, field)) for field in value.__struct_fields__}
+            fields = {field: _plain(getattr(value, field)) for field in value.__struct_fields__}
+            return fields | {field: dict(fields[field]) for field in _PAIRS if field in fields}
         case tuple():
             return [_plain(item) for item in value]
         case frozenset():

@@ -1,11 +1,13 @@
 """One table of the config: reading its keys, and saying where it stands."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from monitor.config.document import Document
 from monitor.config.keys import unknown_key
+from monitor.config.origin import authority_of, parse_origin
 from monitor.config.problems import Problems, quoted
 from monitor.model.errors import OperatorError
 
@@ -20,7 +22,6 @@ class Place:
     document: Document
     table: str = ""
     index: int = 0
-    name: str = ""
     key: str = ""
 
     def __str__(self) -> str:
@@ -30,7 +31,18 @@ class Place:
             return file
         if not isinstance(self.document.data[self.table], list):
             return f"{file}: [{self.table}]"
-        return f"{file}: [[{self.table}]] {quoted(self.name) if self.name else self.index + 1}"
+        return f"{file}: [[{self.table}]] {self._title() or self.index + 1}"
+
+    def _title(self) -> str | None:
+        """What the operator knows it by. A webhook's URL is a secret, so only a site's serves."""
+        data = self.document.data[self.table][self.index]
+        name, url = data.get("name"), data.get("url")
+        if name and isinstance(name, str):
+            return quoted(name)
+        if self.table == "site" and isinstance(url, str):
+            with suppress(OperatorError):
+                return quoted(authority_of(parse_origin(url, any_path=True)))
+        return None
 
 
 @dataclass(slots=True)
@@ -46,7 +58,7 @@ class Entry:
         values = {}
         for key, value in self.data.items():
             if key not in readers:
-                self.report(key, unknown_key(key, readers), name_key=False)
+                self.report(key, unknown_key(key, tuple(readers)), name_key=False)
                 continue
             try:
                 values[key] = readers[key](value)
@@ -66,7 +78,3 @@ class Entry:
     def inner(self, title: str, data: dict[str, Any]) -> "Entry":
         within = f"{self.within}: {title}" if self.within else title
         return Entry(data, self.place, self.problems, within)
-
-    def named(self, name: str) -> "Entry":
-        place = Place(self.place.document, self.place.table, self.place.index, name)
-        return Entry(self.data, place, self.problems)

@@ -1,6 +1,7 @@
 """Reading text files as editors and spreadsheets save them."""
 
 import codecs
+import re
 from pathlib import Path
 
 from monitor.model.errors import OperatorError
@@ -38,11 +39,18 @@ def read_text(path: Path) -> str:
         raise OperatorError(
             f"{path}: line {line}: the encoding is unknown or mixed; save the file as UTF-8"
         ) from None
-    if "\x00" in text:
-        raise OperatorError(f"{path}: holds NUL bytes, so is not plain text; save it as UTF-8")
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if "\x00" in text:
+        line = text.count("\n", 0, text.index("\x00")) + 1
+        raise OperatorError(f"{path}: line {line}: holds a NUL byte; save the file as UTF-8 text")
     # Files that were joined keep their marks in the middle.
-    return text.lstrip("\ufeff").replace("\n\ufeff", "\n")
+    return _unfenced(text.lstrip("\ufeff").replace("\n\ufeff", "\n"))
+
+
+def _unfenced(text: str) -> str:
+    """Drop the Markdown fence that comes along from a chat, keeping the line numbers."""
+    opening = re.match(r"(\s*)```\w*", text)
+    return opening[1] + text[opening.end() :].rstrip().removesuffix("```") if opening else text
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -9,7 +9,6 @@ from pathlib import Path
 from monitor.config import values
 from monitor.config.document import Document
 from monitor.config.entry import Entry, Place, Reader
-from monitor.config.origin import authority_of, parse_origin
 from monitor.config.problems import Problems
 from monitor.model.errors import OperatorError
 
@@ -63,7 +62,7 @@ def _read_file(
             entries[table].append(Entry(found[table], Place(document, table), problems))
     for table in _REPEATED:
         entries[table] += (
-            Entry(data, Place(document, table, index, _title(table, data)), problems)
+            Entry(data, Place(document, table, index), problems)
             for index, data in enumerate(found.get(table, ()))
         )
     return included
@@ -86,19 +85,6 @@ def _included(entry: Entry, patterns: tuple[str, ...]) -> Iterator[Path]:
         else:
             fix = 'correct the path, or use a pattern like "conf.d/*.toml"'
             entry.report("include", f"{folder / pattern} is not a file; {fix}")
-
-
-def _title(table: str, data: dict[str, object]) -> str:
-    """What the operator knows an entry by. A webhook's URL is a secret, so only a site's serves."""
-    name, url = data.get("name"), data.get("url")
-    if isinstance(name, str):
-        return name
-    if table == "site" and isinstance(url, str):
-        try:
-            return authority_of(parse_origin(url, any_path=True))
-        except OperatorError:
-            return ""
-    return ""
 
 
 def _single(value: object) -> object:

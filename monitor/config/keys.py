@@ -1,7 +1,7 @@
 """Which keys each table has, for telling the operator where a stray one belongs."""
 
 import re
-from collections.abc import Collection
+from functools import lru_cache
 
 from monitor.config.problems import nearest
 
@@ -25,7 +25,8 @@ _HOMES = {
 HOME_OF = {key: home for home, keys in _HOMES.items() for key in keys.split()}
 
 
-def unknown_key(key: str, known: Collection[str]) -> str:
+@lru_cache(maxsize=256)  # a generated config repeats its mistake in every entry
+def unknown_key(key: str, known: tuple[str, ...]) -> str:
     if not re.fullmatch(r"(?!whsec_)[\w .-]{1,30}", key):
         return f"a key is unknown (and not shown: it may be a secret); use {', '.join(known)}"
     if near := nearest(key, known, cutoff=0.8):

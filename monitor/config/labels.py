@@ -14,8 +14,12 @@ def read_labels(value: object) -> dict[str, str]:
             raise OperatorError(
                 f'{quoted(name)} takes one value; write it like "team.name" = "payments"'
             )
-        labels[name] = values.scalar(given)
+        labels[values.composed(name)] = label_value(given)
     return labels
+
+
+def label_value(value: object) -> str:
+    return values.composed(values.scalar(value))
 
 
 class LabelNames:

@@ -2,6 +2,7 @@
 
 from monitor.config.origin import authority_of, parse_origin
 from monitor.config.problems import nearest, quoted
+from monitor.config.values import composed
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME
@@ -10,7 +11,7 @@ from monitor.model.site import Site
 
 def find_site(config: Config, text: str) -> Site:
     """By name, else by URL in any spelling, else by a name in other letter case."""
-    text = text.strip()
+    text = composed(text.strip())
     sites = config.sites.values()
     origins = _origins(text)
     found = (

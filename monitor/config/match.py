@@ -2,6 +2,7 @@
 
 from monitor.config import values
 from monitor.config.entry import Entry, Reader
+from monitor.config.labels import label_value
 from monitor.config.origin import parse_origin
 from monitor.config.problems import quoted
 from monitor.model.errors import OperatorError
@@ -42,14 +43,14 @@ def read_match(entry: Entry) -> Match:
 
 
 def _site(value: object) -> str:
-    pattern = values.text(value)
+    pattern = values.composed(values.text(value))
     is_url = "://" in pattern and "*" not in pattern and "?" not in pattern
     return parse_origin(pattern) if is_url else pattern
 
 
 def _labels(value: object) -> dict[str, tuple[str, ...]]:
-    patterns = values.several(values.scalar)
-    labels = {name: patterns(given) for name, given in values.table(value).items()}
+    patterns = values.several(label_value)
+    labels = {values.composed(name): patterns(given) for name, given in values.table(value).items()}
     for name, given in labels.items():
         if not given:
             raise OperatorError(f"{quoted(name)} is an empty list; give it a value, or remove it")

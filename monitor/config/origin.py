@@ -16,6 +16,8 @@ _URL = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*)://|//)?([^/?#]*)([^#]*)")
 _HOST_NAME = re.compile(r"(?:[a-z0-9_][a-z0-9_-]{0,62}\.)*[a-z0-9_][a-z0-9_-]{0,62}")
 # Resolvers read a name that ends in a number as an address: 127.1, 0x7f.1, 2130706433.
 _NUMBER = re.compile(r"[0-9]+|0x[0-9a-f]*")
+# Much faster than `ipaddress`, which a list of 100,000 addresses notices.
+_IPV4 = re.compile(r"\.".join(["(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"] * 4))
 
 
 def parse_origin(text: str, *, any_path: bool = False) -> str:
@@ -33,7 +35,7 @@ def parse_origin(text: str, *, any_path: bool = False) -> str:
     if scheme not in DEFAULT_PORTS:
         raise OperatorError(f"{clip(scheme, 20)}:// cannot be checked; use https:// or http://")
     host, port = split_port(authority)
-    if path.startswith("/") and authority.endswith(":") and host.lower() in DEFAULT_PORTS:
+    if path.startswith("/") and port is None and host.lower() in DEFAULT_PORTS:
         raise OperatorError(f"the URL's start is mistyped; {_EXAMPLE}")
     if port == 0:
         raise OperatorError("the port must be a number from 1 to 65535; correct it")
@@ -66,12 +68,9 @@ def parse_host(text: str) -> str:
     host = (text.lower() if text.isascii() else _punycode(text)).removesuffix(".")
     if len(host) > 253 or not _HOST_NAME.fullmatch(host):
         raise OperatorError(f"{_shown(text)} is not a host name; {_EXAMPLE}")
-    if _NUMBER.fullmatch(host.rpartition(".")[2]):
-        try:
-            ipaddress.IPv4Address(host)
-        except ValueError:
-            fix = "write four numbers from 0 to 255, with no leading zeros"
-            raise OperatorError(f"{_shown(text)} is not an IP address; {fix}") from None
+    if _NUMBER.fullmatch(host.rpartition(".")[2]) and not _IPV4.fullmatch(host):
+        fix = "write four numbers from 0 to 255, with no leading zeros"
+        raise OperatorError(f"{_shown(text)} is not an IP address; {fix}")
     return host
 
 

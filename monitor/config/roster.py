@@ -113,7 +113,7 @@ class Roster:
             if is_excluded(row.origin, self._exclude):
                 excluded += 1
             elif row.origin in self.sites:
-                self._merge_row(row)
+                self._merge_row(row, template)
             elif not is_plain_http(row.origin):
                 self._keep_row(entry, row, template)
             elif profiles_written and "surface" in template.profiles:
@@ -136,11 +136,13 @@ class Roster:
         self.sites[row.origin] = replace(template, name=name, url=row.origin, labels=labels)
         self._places[name] = row.line
 
-    def _merge_row(self, row: Row) -> None:
+    def _merge_row(self, row: Row, template: Site) -> None:
         """A repeat adds only the labels that the first row left blank."""
         first = self.sites[row.origin]
         if first.from_watchlist and row.labels:
-            self.sites[row.origin] = replace(first, labels=self._shared(row.labels | first.labels))
+            written = dict(first.labels.items() - template.labels.items())
+            labels = self._shared(first.labels | row.labels | written)
+            self.sites[row.origin] = replace(first, labels=labels)
 
     def _shared(self, labels: dict[str, str]) -> dict[str, str]:
         """One dict for all sites with the same labels, which keeps a large list small."""

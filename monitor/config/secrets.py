@@ -75,7 +75,7 @@ def _of_site(site: Site, *, on_workers: bool) -> Iterator[_Use]:
     if on_workers:
         return
     if site.proxy:
-        yield "proxy", site.proxy, _http_url
+        yield "proxy", site.proxy, _proxy_url
     if site.ca_file:
         yield "ca_file", Secret("literal", site.ca_file), _certificates
     for assertion in site.assertions:
@@ -95,6 +95,14 @@ def _is_url(value: str, schemes: tuple[str, ...]) -> bool:
 def _http_url(value: str) -> None:
     if not _is_url(value, ("http", "https")):
         raise OperatorError("is not a URL; write it in full, from https:// or http://, unquoted")
+
+
+def _proxy_url(value: str) -> None:
+    if not _is_url(value if "://" in value else f"http://{value}", ("http", "https")):
+        raise OperatorError(
+            "is not an HTTP proxy's URL; write http://user:password@host:port, "
+            "with any punctuation in the password percent-encoded"
+        )
 
 
 def _broker_url(value: str) -> None:
@@ -122,8 +130,8 @@ def _signing_key(value: str) -> None:
 
 
 def _header_value(value: str) -> None:
-    if not re.fullmatch(r"[\t -~]*", value):
-        raise OperatorError("holds a line break, or other than ASCII text; keep it to one line")
+    if not value.replace("\t", " ").isprintable():
+        raise OperatorError("holds a line break or an invisible character; retype it on one line")
 
 
 def _variable_value(value: str) -> None:

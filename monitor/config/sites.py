@@ -56,7 +56,7 @@ def shared_readers(folder: Path) -> dict[str, Reader]:
 
 @lru_cache(maxsize=64)
 def site_readers(folder: Path) -> dict[str, Reader]:
-    return {"url": _url, "name": values.name, **shared_readers(folder), "ax": values.table}
+    return {"url": _url, "name": _name, **shared_readers(folder), "ax": values.table}
 
 
 def read_fields(entry: Entry, readers: dict[str, Reader], label_names: LabelNames) -> Fields:
@@ -141,6 +141,10 @@ def _kinds(profiles: tuple[str, ...]) -> list[str]:
 
 def _url(value: object) -> str:
     return parse_origin(values.text(value))
+
+
+def _name(value: object) -> str:
+    return values.composed(values.name(value))
 
 
 def _pattern(value: object) -> str:

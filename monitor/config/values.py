@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,8 +25,8 @@ _TYPES = {
     dict: "a table",
 }
 _CLIENTS_OWN_HEADERS = (
-    *("connection", "content-length", "host", "keep-alive", "proxy-connection"),
-    *("te", "trailer", "transfer-encoding", "upgrade"),
+    *("connection", "content-length", "expect", "host", "keep-alive", "proxy-authenticate"),
+    *("proxy-authorization", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade"),
 )
 _SECRET = 'a string, { env = "NAME" } or { file = "path" }'
 
@@ -56,6 +57,11 @@ def name(value: object) -> str:
     return given
 
 
+def composed(words: str) -> str:
+    """One form for each accented letter, so that names and labels that look equal are equal."""
+    return unicodedata.normalize("NFC", words)
+
+
 def scalar(value: object) -> str:
     """Text that people often write with no quotes, such as `tier = 1`."""
     if isinstance(value, list | dict):
@@ -73,8 +79,10 @@ def whole_number(least: int, most: int) -> Callable[[object], int]:
     wanted = f"a whole number from {least} to {most:,}"
 
     def read(value: object) -> int:
+        if isinstance(value, str) and re.fullmatch("[0-9]{1,18}", value):
+            value = int(value)
         if isinstance(value, bool) or not isinstance(value, int):
-            raise wrong_type(value, f"{wanted}, with no quotes")
+            raise wrong_type(value, wanted)
         if not least <= value <= most:
             raise OperatorError(f"is out of range; write {wanted}")
         return value
@@ -137,6 +145,10 @@ def path(folder: Path, value: object) -> str:
     given = text(value)
     if "://" in given or given.startswith("whsec_"):
         raise OperatorError("is not a file's path; name a file on this machine")
+    try:
+        os.fsencode(given)
+    except UnicodeError:
+        raise OperatorError("this locale cannot name the file; set LC_ALL=C.UTF-8") from None
     expanded = os.path.expanduser(os.path.expandvars(given))  # noqa: PTH111 (Path's can raise)
     return expanded if expanded.startswith("$") else str(folder / expanded)
 

@@ -24,9 +24,11 @@ _QUOTES = "\"'\u201c\u201d\u201e\u2018\u2019"
 _PADDING = f"{_DELIMITERS}{_QUOTES} \u00a0"
 _LINES_ABOVE_HEADER = 100
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
+#: What a program leaves behind when its coloured output is sent to a file.
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _END_COMMENT = re.compile(r"(?:^|\s)#.*")
-# Within a URL's path a delimiter is only text, unless something like a site follows it.
-_SEVERAL_COLUMNS = re.compile(r"\t|^[^/]*[,;|]|[,;|]\"?(?:\s|https?://)|/[,;|]")
+# Within a URL's query a delimiter is only text, unless another URL follows it.
+_SEVERAL_COLUMNS = re.compile(r"\t|^[^?]*[,;|]|[,;|]\s*https?://")
 _ADD_HEADER = 'list one site a line, or add a header that names a "url", "domain" or "site" column'
 
 
@@ -66,7 +68,7 @@ def read_origins(path: Path | str) -> list[str]:
 
 def read_rows(path: Path, problems: Problems) -> Iterator[Row]:
     """The good rows, repeats included. Raises OperatorError if the file cannot be read at all."""
-    lines = read_text(path).split("\n")
+    lines = _COLOUR.sub("", read_text(path)).split("\n")
     delimiters = _DELIMITERS
     if sep := _SEP_LINE.fullmatch(lines[0]):
         delimiters, lines[0] = sep[1].strip('"') or delimiters, ""
@@ -135,7 +137,7 @@ def _row(line: Line, cells: list[str], header: _Header) -> Row | None:
     if _heading(site) == header.headings[header.site_column]:
         return None  # the header again, where files were joined
     extra = " ".join(cells[len(header.headings) :]).strip()
-    if extra and not extra.startswith("#"):
+    if extra and not extra.startswith("#") and " #" not in site:
         raise OperatorError("the row has more cells than the header; quote the cell that is split")
     if not site:
         heading = header.headings[header.site_column]
@@ -144,7 +146,10 @@ def _row(line: Line, cells: list[str], header: _Header) -> Row | None:
         head: cell for head, cell in zip(header.headings, cells, strict=False) if head and cell
     }
     del labels[header.headings[header.site_column]]
-    name = values.name(labels.pop("name")) if "name" in labels else ""
+    try:
+        name = values.name(labels.pop("name")) if "name" in labels else ""
+    except OperatorError as error:
+        raise OperatorError(f"the name {error}") from None
     return Row(line, _origin(_END_COMMENT.sub("", site)), name, labels)
 
 
@@ -223,4 +228,4 @@ def _clean(cell: str) -> str:
 
 
 def _visible(text: str) -> str:
-    return text if text.isascii() else text.translate(INVISIBLE)
+    return text if text.isascii() else values.composed(text.translate(INVISIBLE))
