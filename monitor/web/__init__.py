@@ -1,0 +1,11 @@
+"""The monitor's pages, its JSON API, and its own surface. docs/web.md describes them.
+
+server      the socket and uvicorn
+app         every route, and what is done to each request and response
+backend     what the daemon provides
+visit       one request, with its parameters read
+place       the address at which a request reached us
+access      who may read, and who may act
+problems    refusals, as Surface problems or as pages
+surface     the manifests, and what else is open to everyone
+"""

@@ -1,0 +1,122 @@
+"""Every route with who may use it, and what is done to each request and response."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route, Router
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from monitor.model.errors import OperatorError
+from monitor.model.text import printable
+from monitor.store.database import StoreError
+from monitor.web import access, surface
+from monitor.web.access import anyone, reader
+from monitor.web.backend import Backend
+from monitor.web.place import route_path
+from monitor.web.problems import MANIFEST, ProblemError, quoted
+from monitor.web.responses import refusal
+from monitor.web.threads import Threads
+from monitor.web.visit import Visit
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[Visit], Awaitable[Response]]
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self';"
+        " base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    # With `no-referrer` a browser would send `Origin: null` from our own forms.
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+    "Vary": "Accept",
+}
+
+
+def routes() -> list[Route]:
+    return [
+        _route("GET", "/healthz", anyone, surface.health),
+        _route("GET", MANIFEST, anyone, surface.agent_manifest),
+        _route("GET", "/.well-known/probe.json", anyone, surface.probe_manifest),
+        _route("GET", "/about", anyone, surface.about),
+        _route("GET", "/api", anyone, surface.api_index),
+        _route("GET", "/openapi.json", anyone, surface.openapi),
+        _route("GET", "/api/openapi.json", anyone, surface.openapi),
+        _route("GET", "/metrics", reader, _metrics),
+    ]
+
+
+def application(backend: Backend, threads: Threads, listening: tuple[str, int]) -> ASGIApp:
+    static = Mount("/static", StaticFiles(packages=["monitor.web"]))
+    router = Router([*routes(), static], redirect_slashes=False)
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        visit = Visit(Request(scope, receive), backend, threads, listening)
+        path = route_path(scope["raw_path"].decode("latin-1"), visit.place.prefix)
+        # With `app` set, the router raises its 404 and 405 instead of sending them.
+        scope.update(path=path, visit=visit, app=router)
+        send = _with_headers(send)
+        # Only the server's stopping cancels a request, and uvicorn would log that as a fault.
+        with suppress(asyncio.CancelledError, ClientDisconnect):
+            try:
+                access.anyone(visit)
+                await router(scope, receive, send)
+            except ClientDisconnect:
+                raise
+            except Exception as error:
+                await refusal(visit, _as_problem(visit, error))(scope, receive, send)
+
+    return app
+
+
+def _route(method: str, path: str, admit: Callable[[Visit], None], handler: Handler) -> Route:
+    async def endpoint(request: Request) -> Response:
+        visit: Visit = request.scope["visit"]
+        admit(visit)
+        return await handler(visit)
+
+    return Route(path, endpoint, methods=[method])
+
+
+async def _metrics(visit: Visit) -> Response:
+    text = await visit.threads.scrape(visit.backend.metrics_text)
+    return Response(text, media_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+def _with_headers(send: Send) -> Send:
+    async def sending(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            for name, value in _HEADERS.items():
+                headers.setdefault(name, value)
+        await send(message)
+
+    return sending
+
+
+def _as_problem(visit: Visit, error: Exception) -> ProblemError:
+    match error:
+        case ProblemError():
+            return error
+        case HTTPException(status_code=405):
+            allow = (error.headers or {}).get("Allow", "GET, HEAD")
+            return ProblemError("method_not_allowed", f"Use {allow}.", headers={"Allow": allow})
+        case HTTPException():
+            detail = f"No route matches {quoted(visit.path)}. The manifest lists where to start."
+            return ProblemError("route_not_found", detail, see=MANIFEST)
+        case StoreError():
+            return ProblemError("database_unavailable", str(error), see="/healthz")
+        case OperatorError():
+            return ProblemError("unavailable", str(error), see="/healthz")
+    log.error("%s %s failed", visit.request.method, printable(visit.path), exc_info=error)
+    return ProblemError("internal_error", "The monitor's log has the cause.", see="/healthz")

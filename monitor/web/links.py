@@ -1,0 +1,64 @@
+"""The addresses that pages link to."""
+
+import re
+from urllib.parse import quote, urlencode, urlsplit
+
+from monitor.model.site import SiteRef
+from monitor.web.visit import Visit
+
+# A browser reads `//host` and `/\host` as another site, and first drops tabs and line ends.
+_LOCAL = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
+
+
+class Links:
+    """Each is a path from the origin, with the prefix of `public_url`."""
+
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self.root = visit.place.prefix
+
+    def to(self, path: str, **query: object) -> str:
+        given = {name: value for name, value in query.items() if value}
+        return self.root + path + (f"?{urlencode(given, doseq=True)}" if given else "")
+
+    def site(self, site: SiteRef, **query: object) -> str:
+        return self.to(f"/sites/{self._segment(site)}", **query)
+
+    def site_api(self, site: SiteRef, action: str = "") -> str:
+        return self.to(f"/api/sites/{self._segment(site)}/{action}".removesuffix("/"))
+
+    def badge(self, site: SiteRef, profile: str) -> str:
+        return self.to(f"/badge/{self._segment(site)}/{profile}.svg")
+
+    def absolute(self, link: str) -> str:
+        return (self._visit.settings.public_url or self._visit.place.origin) + link[
+            len(self.root) :
+        ]
+
+    def changed(self, **changes: object) -> str:
+        """This address with some of its query changed. What is set to None is dropped."""
+        params = self._visit.request.query_params
+        kept = {name: [value for value in params.getlist(name) if value] for name in params}
+        query = {name: value for name, value in (kept | changes).items() if value}
+        query.pop("done", None)
+        path = self.root + quote(self._visit.path, safe="/%:@")
+        return path + (f"?{urlencode(query, doseq=True)}" if query else "")
+
+    @property
+    def back(self) -> str:
+        """The page to come back to: this one, or the one whose button was pressed."""
+        if self._visit.request.method != "POST":
+            return self.local(self.changed())
+        try:
+            return self.local(urlsplit(self._visit.request.headers.get("referer", "")).path)
+        except ValueError:
+            return self.to("/")
+
+    def local(self, path: str | None) -> str:
+        """`path` if it stays on this origin, and otherwise the fleet."""
+        return path if path and _LOCAL.fullmatch(path) else self.to("/")
+
+    def _segment(self, site: SiteRef) -> str:
+        """Its name, unless a browser would read that as a step, or it may now be another's."""
+        by_name = site.key in self._visit.config.sites and site.name.strip(".")
+        return quote(site.name if by_name else site.key, safe=":@")

@@ -1,0 +1,51 @@
+"""The kinds of answer: JSON, a page, a refusal."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.responses import HTMLResponse, Response
+
+from monitor.web import access
+from monitor.web.links import Links
+from monitor.web.negotiation import JSON, PROBLEM
+from monitor.web.problems import ProblemError
+from monitor.web.templating import template
+from monitor.web.visit import Visit
+
+
+def as_json(
+    document: Any,
+    status: int = 200,
+    headers: Mapping[str, str] | None = None,
+    media_type: str = JSON,
+) -> Response:
+    # In ASCII, since a site's lone surrogate has no UTF-8.
+    body = json.dumps(document, separators=(",", ":")) + "\n"
+    return Response(body, status, headers, media_type)
+
+
+def page(visit: Visit, name: str, status: int = 200, **context: Any) -> Response:
+    common = {
+        "links": Links(visit),
+        "now": visit.now,
+        "has_token": visit.settings.token is not None,
+        "signed_in": access.is_signed_in(visit),
+        "done": visit.request.query_params.get("done"),
+    }
+    return HTMLResponse(template(name).render(common | context), status)
+
+
+def refusal(visit: Visit, problem: ProblemError) -> Response:
+    status = problem.kind.status
+    # A client that takes only HTML is still owed a problem that says what else there is.
+    if not visit.from_browser or problem.code == "not_acceptable":
+        response = as_json(problem.document(visit.place), status, media_type=PROBLEM)
+    elif problem.code == "token_required":
+        response = page(visit, "login.html", status, back=Links(visit).back)
+    else:
+        response = page(visit, "problem.html", status, problem=problem)
+    response.headers.update(problem.headers)
+    if problem.kind.retryable:
+        response.headers["Retry-After"] = "5"
+    return response

@@ -1,0 +1,56 @@
+"""Jinja, set up so that whatever a site wrote stays text."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
+
+from monitor.model import times
+from monitor.model.product import NAME, VERSION
+from monitor.model.profile import DECLARED, PROFILES, is_declared
+from monitor.model.text import clip, counted, printable
+
+
+def template(name: str) -> Template:
+    return _environment().get_template(name)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("monitor.web"),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "clip": clip,
+        "clock": _clock,
+        "counted": counted,
+        "duration": times.duration,
+        "number": "{:,}".format,
+        "relative": times.relative,
+        "rfc3339": times.rfc3339,
+    }
+    environment.globals |= {
+        "NAME": NAME,
+        "VERSION": VERSION,
+        "DECLARED": DECLARED,
+        "PROFILES": PROFILES,
+        "is_declared": is_declared,
+    }
+    return environment
+
+
+def _as_text(value: object) -> object:
+    """Escaping leaves control characters, direction overrides and lone surrogates as they are."""
+    if not isinstance(value, str) or isinstance(value, Markup) or value.isprintable():
+        return value
+    return "\n".join(map(printable, value.split("\n")))
+
+
+def _clock(moment: float) -> str:
+    return times.to_second(moment).replace("T", " ").replace("Z", " UTC")

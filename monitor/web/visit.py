@@ -1,0 +1,44 @@
+"""One request, with all that answering it takes."""
+
+import time
+from urllib.parse import unquote
+
+from starlette.requests import Request
+
+from monitor.web.backend import Backend
+from monitor.web.negotiation import HTML, JSON, PROBLEM, choose
+from monitor.web.place import is_loopback, locate
+from monitor.web.threads import Threads
+
+
+class Visit:
+    def __init__(
+        self, request: Request, backend: Backend, threads: Threads, listening: tuple[str, int]
+    ) -> None:
+        self.request = request
+        self.backend = backend
+        self.threads = threads
+        # Each read once, so that a reload or the clock cannot split an answer.
+        self.config = backend.config
+        self.now = time.time()
+        self.settings = self.config.settings
+        self.place = locate(request.headers, self.settings, listening)
+        # By the socket, since a reload may change `listen` and not the socket.
+        self.on_loopback = is_loopback(listening[0])
+        self.port = listening[1]
+
+    @property
+    def accept(self) -> str:
+        return ",".join(self.request.headers.getlist("accept"))
+
+    @property
+    def from_browser(self) -> bool:
+        return choose(self.accept, (PROBLEM, JSON, HTML)) == HTML
+
+    @property
+    def path(self) -> str:
+        """Still escaped, and without the prefix."""
+        return str(self.request.scope["path"])
+
+    def segment(self, name: str) -> str:
+        return unquote(self.request.path_params[name])
