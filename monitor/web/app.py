@@ -57,7 +57,7 @@ def routes() -> list[Route]:
 
 
 def application(backend: Backend, threads: Threads, listening: tuple[str, int]) -> ASGIApp:
-    static = Mount("/static", StaticFiles(packages=["monitor.web"]))
+    static = Mount("/static", StaticFiles(packages=[("monitor.web", "static")]))
     router = Router([*routes(), static], redirect_slashes=False)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
