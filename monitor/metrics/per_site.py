@@ -55,6 +55,10 @@ def _info(site: SiteFigures) -> Iterator[str]:
     yield f',url="{_escaped(site.url or "")}"{labels}}} 1'
 
 
+def _labels(site: SiteFigures) -> list[str]:
+    return [f',label="{_escaped(f"{name}={value}")}"}} 1' for name, value in site.labels.items()]
+
+
 def _states(site: SiteFigures) -> list[str]:
     return [f',profile="{w.profile}",state="{w.state!s}"}} 1' for w in site.watches]
 
@@ -99,6 +103,7 @@ def _escaped(text: str) -> str:
 
 _FAMILIES: dict[str, tuple[Samples, str]] = {
     "xenia_site_info": (_info, "A site's URL and the operator's labels, each as label_NAME."),
+    "xenia_site_label": (_labels, "Each of the operator's labels of a site, as NAME=VALUE."),
     "xenia_watch_state": (_states, "1 for the present state of a watch, from its stored checks."),
     "xenia_watch_state_code": (
         _state_codes,

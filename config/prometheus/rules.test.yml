@@ -1,0 +1,259 @@
+# promtool test rules config/prometheus/rules.test.yml
+
+rule_files:
+  - monitor.rules.yml
+  - sites.rules.yml
+
+evaluation_interval: 1m
+
+tests:
+  - name: a restart is quiet, and staying down is not
+    interval: 1m
+    input_series:
+      - series: 'up{job="xenia-monitor", instance="mon:19366"}'
+        values: 1 0 0 1 0x5 1
+    alert_rule_test:
+      - { alertname: XeniaMonitorDown, eval_time: 2m, exp_alerts: [] }
+      - alertname: XeniaMonitorDown
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366" }
+            exp_annotations:
+              summary: The monitor at mon:19366 does not answer, so no drift is being told.
+              runbook: docs/runbook.md#xeniamonitordown
+      - { alertname: XeniaMonitorDown, eval_time: 10m, exp_alerts: [] }
+
+  - name: a job with no target is noticed
+    interval: 1m
+    input_series:
+      - series: 'up{job="xenia-monitor", instance="mon:19366"}'
+        values: 1 1 stale
+    alert_rule_test:
+      - { alertname: XeniaMonitorMissing, eval_time: 5m, exp_alerts: [] }
+      - alertname: XeniaMonitorMissing
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: xenia-monitor }
+            exp_annotations:
+              summary: Prometheus has no monitor to scrape.
+              runbook: docs/runbook.md#xeniamonitormissing
+
+  - name: a crash loop is noticed although each scrape succeeds
+    interval: 1m
+    input_series:
+      - series: 'process_start_time_seconds{job="xenia-monitor", instance="mon:19366"}'
+        values: 0+60x4 240x40
+    alert_rule_test:
+      - { alertname: XeniaMonitorRestarting, eval_time: 3m, exp_alerts: [] }
+      - alertname: XeniaMonitorRestarting
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: xenia-monitor, instance: "mon:19366" }
+            exp_annotations:
+              summary: The monitor at mon:19366 started 4 times in 30 minutes.
+              runbook: docs/runbook.md#xeniamonitorrestarting
+      - { alertname: XeniaMonitorRestarting, eval_time: 40m, exp_alerts: [] }
+
+  - name: being unhealthy fires after five minutes
+    interval: 1m
+    input_series:
+      - series: 'xenia_healthy{job="xenia-monitor", instance="mon:19366"}'
+        values: 1 0x6 1
+    alert_rule_test:
+      - { alertname: XeniaMonitorUnhealthy, eval_time: 5m, exp_alerts: [] }
+      - alertname: XeniaMonitorUnhealthy
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366" }
+            exp_annotations:
+              summary: The monitor at mon:19366 is not completing and storing its checks.
+              runbook: docs/runbook.md#xeniamonitorunhealthy
+      - { alertname: XeniaMonitorUnhealthy, eval_time: 8m, exp_alerts: [] }
+
+  - name: a schedule that stops moving fires, until it has caught up
+    interval: 1m
+    input_series:
+      - series: 'xenia_schedule_first_due_timestamp_seconds{job="xenia-monitor", instance="mon:19366"}'
+        values: 0+60x10 600x24 2160+60x5
+    alert_rule_test:
+      - { alertname: XeniaMonitorBehind, eval_time: 30m, exp_alerts: [] }
+      - alertname: XeniaMonitorBehind
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: xenia-monitor, instance: "mon:19366" }
+            exp_annotations:
+              summary: The monitor at mon:19366 is 25m 0s behind its schedule.
+              runbook: docs/runbook.md#xeniamonitorbehind
+      - { alertname: XeniaMonitorBehind, eval_time: 37m, exp_alerts: [] }
+
+  - name: only a blind incident blames the monitor's network
+    interval: 1m
+    input_series:
+      - series: 'xenia_incidents_open{job="xenia-monitor", instance="mon:19366", kind="blind"}'
+        values: 0x5 1x6 0
+      - series: 'xenia_incidents_open{job="xenia-monitor", instance="mon:19366", kind="drift"}'
+        values: 1x13
+    alert_rule_test:
+      - { alertname: XeniaMonitorBlind, eval_time: 8m, exp_alerts: [] }
+      - alertname: XeniaMonitorBlind
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366", kind: blind }
+            exp_annotations:
+              summary: The monitor at mon:19366 can reach nothing, and suspects its own network.
+              runbook: docs/runbook.md#xeniamonitorblind
+      - { alertname: XeniaMonitorBlind, eval_time: 13m, exp_alerts: [] }
+
+  - name: one failed read is quiet
+    interval: 1m
+    input_series:
+      - series: 'xenia_database_readable{job="xenia-monitor", instance="mon:19366"}'
+        values: 1 0 1 0x6 1
+    alert_rule_test:
+      - { alertname: XeniaDatabaseUnreadable, eval_time: 1m, exp_alerts: [] }
+      - alertname: XeniaDatabaseUnreadable
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366" }
+            exp_annotations:
+              summary: The monitor at mon:19366 cannot read its database.
+              runbook: docs/runbook.md#xeniadatabaseunreadable
+      - { alertname: XeniaDatabaseUnreadable, eval_time: 10m, exp_alerts: [] }
+
+  - name: a refused config leaves time to mend it
+    interval: 1m
+    input_series:
+      - series: 'xenia_config_last_reload_successful{job="xenia-monitor", instance="mon:19366"}'
+        values: 1 0x12 1
+    alert_rule_test:
+      - { alertname: XeniaConfigRefused, eval_time: 9m, exp_alerts: [] }
+      - alertname: XeniaConfigRefused
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: xenia-monitor, instance: "mon:19366" }
+            exp_annotations:
+              summary: The monitor at mon:19366 refused its new config, and runs on the old one.
+              runbook: docs/runbook.md#xeniaconfigrefused
+      - { alertname: XeniaConfigRefused, eval_time: 14m, exp_alerts: [] }
+
+  - name: a delivery that waits fires, until it is sent
+    interval: 1m
+    input_series:
+      - series: 'xenia_deliveries_oldest_pending_timestamp_seconds{job="xenia-monitor", instance="mon:19366", webhook="ops"}'
+        values: 0x20 stale
+    alert_rule_test:
+      - { alertname: XeniaDeliveriesStuck, eval_time: 12m, exp_alerts: [] }
+      - alertname: XeniaDeliveriesStuck
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366", webhook: ops }
+            exp_annotations:
+              summary: An alert has waited 20m 0s for the webhook ops.
+              runbook: docs/runbook.md#xeniadeliveriesstuck
+      - { alertname: XeniaDeliveriesStuck, eval_time: 21m, exp_alerts: [] }
+
+  - name: giving up fires for an hour, and a failed attempt does not
+    interval: 1m
+    input_series:
+      - series: 'xenia_deliveries_total{job="xenia-monitor", instance="mon:19366", webhook="ops", result="given_up"}'
+        values: 0x5 1x70
+      - series: 'xenia_deliveries_total{job="xenia-monitor", instance="mon:19366", webhook="ops", result="failed"}'
+        values: 0+1x75
+    alert_rule_test:
+      - { alertname: XeniaDeliveryGivenUp, eval_time: 5m, exp_alerts: [] }
+      - alertname: XeniaDeliveryGivenUp
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366", webhook: ops, result: given_up }
+            exp_annotations:
+              summary: An alert for the webhook ops was given up.
+              runbook: docs/runbook.md#xeniadeliverygivenup
+      - { alertname: XeniaDeliveryGivenUp, eval_time: 70m, exp_alerts: [] }
+
+  - name: an open drift incident fires with its site's labels
+    interval: 1m
+    input_series:
+      - series: 'xenia_site_info{site="shop", label_team="payments"}'
+        values: 1x9
+      - series: 'xenia_site_info{site="blog"}'
+        values: 1x9
+      - series: 'xenia_incident_opened_timestamp_seconds{site="shop", kind="drift"}'
+        values: _x3 180x3 stale
+      - series: 'xenia_incident_opened_timestamp_seconds{site="blog", kind="stale"}'
+        values: 1x9
+    alert_rule_test:
+      - { alertname: XeniaSiteDrifted, eval_time: 2m, exp_alerts: [] }
+      - alertname: XeniaSiteDrifted
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, site: shop, label_team: payments }
+            exp_annotations:
+              summary: shop has lost something that it promised.
+              runbook: docs/runbook.md#xeniasitedrifted
+      - { alertname: XeniaSiteDrifted, eval_time: 7m, exp_alerts: [] }
+
+  - name: an open unavailable incident fires with its site's labels
+    interval: 1m
+    input_series:
+      - series: 'xenia_site_info{site="shop", label_team="payments"}'
+        values: 1x9
+      - series: 'xenia_site_info{site="blog"}'
+        values: 1x9
+      - series: 'xenia_incident_opened_timestamp_seconds{site="shop", kind="unavailable"}'
+        values: _x3 180x3 stale
+      - series: 'xenia_incident_opened_timestamp_seconds{site="blog", kind="drift"}'
+        values: 1x9
+    alert_rule_test:
+      - { alertname: XeniaSiteUnavailable, eval_time: 2m, exp_alerts: [] }
+      - alertname: XeniaSiteUnavailable
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, site: shop, label_team: payments }
+            exp_annotations:
+              summary: shop is unavailable.
+              runbook: docs/runbook.md#xeniasiteunavailable
+      - { alertname: XeniaSiteUnavailable, eval_time: 7m, exp_alerts: [] }
+
+  - name: an open stale incident fires with its site's labels
+    interval: 1m
+    input_series:
+      - series: 'xenia_site_info{site="shop", label_team="payments"}'
+        values: 1x9
+      - series: 'xenia_site_info{site="blog"}'
+        values: 1x9
+      - series: 'xenia_incident_opened_timestamp_seconds{site="shop", kind="stale"}'
+        values: _x3 180x3 stale
+      - series: 'xenia_incident_opened_timestamp_seconds{site="blog", kind="drift"}'
+        values: 1x9
+    alert_rule_test:
+      - { alertname: XeniaSiteStale, eval_time: 2m, exp_alerts: [] }
+      - alertname: XeniaSiteStale
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: warning, site: shop, label_team: payments }
+            exp_annotations:
+              summary: A result of shop has expired, and checks cannot tell.
+              runbook: docs/runbook.md#xeniasitestale
+      - { alertname: XeniaSiteStale, eval_time: 7m, exp_alerts: [] }
+
+  - name: an open expiring incident fires with its site's labels
+    interval: 1m
+    input_series:
+      - series: 'xenia_site_info{site="shop", label_team="payments"}'
+        values: 1x9
+      - series: 'xenia_site_info{site="blog"}'
+        values: 1x9
+      - series: 'xenia_incident_opened_timestamp_seconds{site="shop", kind="expiring"}'
+        values: _x3 180x3 stale
+      - series: 'xenia_incident_opened_timestamp_seconds{site="blog", kind="drift"}'
+        values: 1x9
+    alert_rule_test:
+      - { alertname: XeniaSiteExpiring, eval_time: 2m, exp_alerts: [] }
+      - alertname: XeniaSiteExpiring
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: warning, site: shop, label_team: payments }
+            exp_annotations:
+              summary: Evidence or a certificate of shop is near its end.
+              runbook: docs/runbook.md#xeniasiteexpiring
+      - { alertname: XeniaSiteExpiring, eval_time: 7m, exp_alerts: [] }

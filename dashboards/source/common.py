@@ -1,0 +1,60 @@
+"""What the dashboards share: the filters, the colours of states, and the table of incidents."""
+
+from dashboards.source.grafana import Json, any_of, link, override, table, textbox, words
+from monitor.metrics.per_site import STATE_CODES
+from monitor.model.watch import State
+
+PROFILE = 'profile=~"$profile"'
+#: An incident of a whole site has no profile.
+PROFILE_OR_NONE = 'profile=~"$profile|"'
+#: `xenia_site_info` has no `label`, so it matches only "All", and brings in the unlabelled sites.
+LABELLED = '{__name__=~"xenia_site_label|xenia_site_info", label=~"$label"}'
+
+PROFILE_FILTER = any_of("profile", "xenia_watches")
+LABEL_FILTER = any_of("label", "xenia_site_label")
+PAGES = textbox("pages", "Monitor's URL", "http://127.0.0.1:19366")
+
+COLOURS = {
+    State.UNAVAILABLE: "dark-red",
+    State.STALE: "purple",
+    State.DRIFTED: "red",
+    State.FAILING: "orange",
+    State.PENDING: "blue",
+    State.ABSENT: "#8e8e8e",
+    State.PARTIAL: "yellow",
+    State.PASSING: "green",
+}
+STATES = words({code: (state.value, COLOURS[state]) for state, code in STATE_CODES.items()})
+
+
+def chosen(query: str) -> str:
+    """Only the sites that the label filter lets through."""
+    return f"{query} and on (site) {LABELLED}"
+
+
+def to_site(name: str) -> Json:
+    """Field settings that link to the Site dashboard. `name` says where Grafana finds the site."""
+    carried = "${datasource:queryparam}&${pages:queryparam}&${__url_time_range}"
+    return {
+        "links": [link("Open site", f"/d/xenia-site?var-site=${{{name}:percentencode}}&{carried}")]
+    }
+
+
+def open_incidents(opened: str) -> Json:
+    labels = ("site", "incident", "kind", "severity", "profile")
+    panel = table(
+        "Open incidents",
+        "An incident's number leads to its page on the monitor, with the cause and the fix.",
+        f"1000 * max by ({', '.join(labels)}) ({opened})",
+        {label: label.capitalize() for label in labels} | {"Value": "Opened"},
+        empty="None",
+    )
+    page = link("Open incident", "${pages:raw}/incidents/${__value.raw}")
+    return override(
+        panel,
+        {
+            "Site": to_site("__value.raw"),
+            "Incident": {"links": [page]},
+            "Profile": {"noValue": "all"},
+        },
+    )

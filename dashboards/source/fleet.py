@@ -1,0 +1,83 @@
+"""Fleet: what is in trouble, and since when."""
+
+from dashboards.source import common
+from dashboards.source.common import COLOURS, PROFILE, PROFILE_OR_NONE, STATES, chosen, to_site
+from dashboards.source.grafana import bars, dashboard, fixed, graph, override, stat, table, timeline
+
+_TROUBLE = 'state=~"unavailable|stale|drifted|failing"'
+_STATE = f"xenia_watch_state{{{PROFILE}}}"
+_CODE = f"xenia_watch_state_code{{{PROFILE}}}"
+_EXPIRY = f"xenia_result_expiry_timestamp_seconds{{{PROFILE}}}"
+_BY_STATE = {state.value: fixed(colour) for state, colour in COLOURS.items()}
+
+
+def _count(state: str) -> str:
+    watches = f'xenia_watch_state{{{PROFILE}, state="{state}"}}'
+    # Zero only while the monitor is there to say so.
+    return f"count({chosen(watches)}) or 0 * sum(xenia_sites)"
+
+
+def _samples(selector: str) -> str:
+    return f"sum by (site) (count_over_time({selector}[$__range]))"
+
+
+_states = stat(
+    "Watches",
+    "A watch is a site under one profile. Past metrics_sites, only sites in trouble count here.",
+    {state.value: _count(state) for state in COLOURS},
+    noValue="No monitor",
+)
+_whole = graph(
+    "The whole fleet",
+    "Every watch, whatever the label filter and however many sites there are.",
+    {"{{state}}": f"sum by (state) (xenia_watches{{{PROFILE}}})"},
+    decimals=0,
+    custom={"fillOpacity": 60, "lineInterpolation": "stepAfter", "stacking": {"mode": "normal"}},
+)
+_incidents = common.open_incidents(
+    chosen(f"xenia_incident_opened_timestamp_seconds{{{PROFILE_OR_NONE}}}")
+)
+_expiry = table(
+    "Results nearest to expiry",
+    "A watch turns stale when its result expires. Each conclusive check puts that off.",
+    f"1000 * bottomk(20, min by (site, profile) ({chosen(_EXPIRY)}))",
+    {"site": "Site", "profile": "Profile", "Value": "Expires"},
+    empty="No results yet",
+)
+_worst_states = (
+    f"max_over_time({_CODE}[$__range] @ end()) and on (site) ({common.LABELLED} @ end())"
+)
+_timeline = timeline(
+    "States over time",
+    "The 30 watches that reached the worst states in this time range.",
+    {
+        "{{site}} {{profile}}": f"max by (site, profile) ({_CODE}) and on (site, profile)"
+        f" topk(30, max by (site, profile) ({_worst_states}))"
+    },
+    **STATES,
+    **to_site("__field.labels.site"),
+)
+_share = f"{_samples(f'xenia_watch_state{{{PROFILE}, {_TROUBLE}}}')} / {_samples(_STATE)}"
+_worst = bars(
+    "Worst sites",
+    "The share of the time that a site's watches spent unavailable, stale, drifted or failing.",
+    {"{{site}}": f"sort_desc(topk(10, {chosen(_share)}))"},
+    unit="percentunit",
+    min=0,
+    max=1,
+    noValue="No site was in trouble",
+    **fixed("red"),
+    **to_site("__field.labels.site"),
+)
+
+FLEET = dashboard(
+    "Fleet",
+    "Every watched site, trouble first.",
+    [common.PROFILE_FILTER, common.LABEL_FILTER, common.PAGES],
+    [
+        (4, [override(_states, _BY_STATE)]),
+        (9, [_incidents, _worst]),
+        (16, [_timeline]),
+        (9, [override(_whole, _BY_STATE), override(_expiry, {"Site": to_site("__value.raw")})]),
+    ],
+)
