@@ -15,7 +15,7 @@ from monitor.model.config import Config
 from monitor.model.incident import Incident, Kind
 from monitor.model.webhook import Event, EventType, Webhook
 from monitor.store import announcements, incidents, outbox, silences
-from monitor.store.announcements import Announcement
+from monitor.store.announcements import Announcement, Heard
 
 #: Seconds for which a `blind` incident gathers its sites before anyone is told.
 BLIND_HOLD = 3.0
@@ -82,7 +82,8 @@ def _open(
         if moment is not None and moment <= now:
             event = event or _event(EventType.OPENED, config, incident, announcement, now)
             outbox.queue(db, webhook.name, event)
-            announcements.mark_told(db, incident.id, webhook.name, event.incident.site, now)
+            heard = Heard(event.incident.site, events.mended(incident))
+            announcements.mark_told(db, incident.id, webhook.name, heard, now)
         elif moment is not None:
             untold.append(webhook.name)
             holds.append(moment)
@@ -118,11 +119,11 @@ def _resolve(
     db: Database, config: Config, incident: Incident, announcement: Announcement, now: float
 ) -> None:
     configured = {webhook.name for webhook in config.webhooks}
-    event: Event | None = None
-    for name, first_site in announcements.told(db, incident.id).items():
-        event = event or _event(EventType.RESOLVED, config, incident, announcement, now)
+    for name, heard in announcements.told(db, incident.id).items():
+        as_heard = events.without(incident, heard.left_out)
+        event = _event(EventType.RESOLVED, config, as_heard, announcement, now)
         outbox.drop_firing(db, name, incident.id, announcement.site_key)
-        delivery = outbox.queue(db, name, replace(event, first_site=first_site))
+        delivery = outbox.queue(db, name, replace(event, first_site=heard.site))
         if name not in configured:
             outbox.give_up(db, delivery, UNCONFIGURED, now)
         elif outbox.missed_opening(db, name, incident.id):
@@ -146,7 +147,7 @@ def _repeat(
             announcements.count_from(db, incident_id, webhook.name, min(now, moment - every))
             return
     event = _event(event_type, config, incident, announcement, now)
-    first_site = announcements.told(db, incident_id)[webhook.name]
+    first_site = announcements.told(db, incident_id)[webhook.name].site
     outbox.queue(db, webhook.name, replace(event, first_site=first_site))
 
 
@@ -165,5 +166,7 @@ def _event(
     announcement: Announcement,
     now: float,
 ) -> Event:
+    if event_type is not EventType.RESOLVED:
+        incident = events.without(incident, events.mended(incident))
     public_url = config.settings.public_url
     return events.build(event_type, incident, announcement.dedup_key, public_url, now)

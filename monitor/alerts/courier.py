@@ -109,7 +109,7 @@ class Courier:
             while self._sending or self._unstored:
                 if not self._unstored:
                     await asyncio.wait(self._sending, return_when=asyncio.FIRST_COMPLETED)
-                await self._round(last_call=started)
+                await self._round(last_call=min(started, self._clock()))
         finally:
             await self._stop()
 

@@ -1,5 +1,7 @@
 """From an incident to an event that is small enough to send."""
 
+import json
+from collections.abc import Iterable
 from uuid import uuid4
 
 from msgspec.structs import replace
@@ -8,7 +10,9 @@ from monitor.alerts.fitting import cut_for_json, most
 from monitor.alerts.formats import standard
 from monitor.model.incident import Change, Incident, Kind, Severity
 from monitor.model.product import NAME
+from monitor.model.profile import DECLARED, is_declared
 from monitor.model.site import SiteRef
+from monitor.model.text import clip, counted
 from monitor.model.webhook import Event, EventType
 
 #: More changes or sites than this never fit in a body, so we do not measure them.
@@ -20,8 +24,6 @@ _LABEL_BYTES = 3000
 def build(
     event_type: EventType, incident: Incident, dedup_key: str, public_url: str | None, now: float
 ) -> Event:
-    if event_type is not EventType.RESOLVED:
-        incident = _still_lost(incident)
     changes = tuple(map(_short_change, incident.changes[:_MOST_LISTED]))
     sites = tuple(map(_short_site, incident.sites[:_MOST_LISTED]))
     short = replace(
@@ -47,6 +49,27 @@ def build(
     return listing(most(count, lambda n: len(standard.write(listing(n))), standard.BODY_BYTES))
 
 
+def mended(incident: Incident) -> tuple[str, ...]:
+    """The keys of the changes that came and went."""
+    outstanding = set(incident.outstanding)
+    return tuple(change.key for change in incident.changes if change.key not in outstanding)
+
+
+def without(incident: Incident, keys: Iterable[str]) -> Incident:
+    """Leave some changes out, of the summary too."""
+    left_out = set(keys)
+    kept = tuple(change for change in incident.changes if change.key not in left_out)
+    if len(kept) in (0, len(incident.changes)) or incident.site is None:
+        return incident
+    lead = kept[0]
+    declared = is_declared(incident.profile or "", lead.kind) and DECLARED
+    reason = "; ".join(part for part in (clip(lead.after, 160), declared) if part)
+    summary = f"{incident.site.name}: {lead.kind} {clip(lead.id, 80)} {lead.change}"
+    summary += f" ({reason})" if reason else ""
+    summary += f", and {counted(len(kept) - 1, 'more change')}" if kept[1:] else ""
+    return replace(incident, changes=kept, summary=summary)
+
+
 def test(webhook: str, now: float) -> Event:
     incident = Incident(
         Kind.MONITOR,
@@ -60,20 +83,8 @@ def test(webhook: str, now: float) -> Event:
 
 def _short_site(site: SiteRef) -> SiteRef:
     labels = [(cut_for_json(k, 200), cut_for_json(v, 500)) for k, v in site.labels.items()]
-    count = most(len(labels), lambda n: len(ascii(labels[:n])), _LABEL_BYTES)
+    count = most(len(labels), lambda n: len(json.dumps(labels[:n])), _LABEL_BYTES)
     return replace(site, name=cut_for_json(site.name, 500), labels=dict(labels[:count]))
-
-
-def _still_lost(incident: Incident) -> Incident:
-    """Leave out what came and went, from the summary too."""
-    outstanding = set(incident.outstanding)
-    lost = tuple(change for change in incident.changes if change.key in outstanding)
-    # A flapping incident stays open while nothing is lost; its changes then say what flaps.
-    if not lost or len(lost) == len(incident.changes) or incident.site is None:
-        return incident
-    first, more = lost[0], f", and {len(lost) - 1:,} more" if len(lost) > 1 else ""
-    summary = f"{incident.site.name}: {first.kind} {first.id} {first.change}{more}"
-    return replace(incident, changes=lost, summary=summary)
 
 
 def _short_change(change: Change) -> Change:

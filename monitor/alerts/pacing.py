@@ -5,6 +5,7 @@ from collections.abc import Collection
 from sqlite_utils import Database
 
 from monitor.alerts.fitting import cut_for_json
+from monitor.alerts.formats import FORMATS
 from monitor.model.frozen import Frozen
 from monitor.model.webhook import Delivery, Digest, Event, Mention, Rate, Webhook
 from monitor.store import outbox
@@ -13,8 +14,6 @@ from monitor.store import outbox
 AT_ONCE = 16
 #: Seconds for which a storm gathers before it is summed up.
 GATHER = 7.0
-#: So many ids always fit in the standard format's body.
-MOST_IN_DIGEST = 1500
 
 
 class Turn(Frozen, frozen=True):
@@ -56,9 +55,8 @@ def _sum_up(db: Database, turn: Turn, rate: Rate) -> Delivery | None:
     name = turn.webhook.name
     if not (_ripe(db, turn, rate) if turn.last_call is None else not turn.busy):
         return None
-    waiting = [
-        d for d in outbox.pending_for(db, name, MOST_IN_DIGEST) if d.site_key not in turn.busy
-    ]
+    pending = outbox.pending_for(db, name, FORMATS[turn.webhook.format].most_in_digest)
+    waiting = [delivery for delivery in pending if delivery.site_key not in turn.busy]
     if not waiting:
         return None
     url = turn.public_url and f"{turn.public_url}/incidents"

@@ -19,9 +19,13 @@ _LEADS = {EventType.REMINDER: "Still open", EventType.RESOLVED: "Resolved", Even
 _MOST_CHANGES = 10
 _MOST_MENTIONS = 10
 _NAMES_PER_PARAGRAPH = 25
-# Where a mention (@here, <@U1>, <!channel>) or a link with a label of its own would begin.
 _MARKUP = re.compile(
-    r"(?<!\w)@(?=\w)|\](?=[(\[:])|<(?=[!@#]|[a-z][\w+.-]*:|/?(?:a|at|img)\b)", re.IGNORECASE
+    r"""  @(?=everyone|here|channel|room)
+        | (?<![\w/])@(?=\w)                          # @ann, but no mail address or URL
+        | \](?=\()                                   # [label](url)
+        | <(?=[!@\#]|[a-z][\w+.-]*:|/?(?:a|at)\b)    # <!here>, <@U1>, <url|label>, <a>, <at>
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 

@@ -18,7 +18,7 @@ _STATEMENTS = (
     """CREATE TABLE told (
         incident_id INTEGER NOT NULL,
         webhook TEXT NOT NULL,
-        site TEXT NOT NULL,       -- JSON: the site as it was named and labelled then
+        heard TEXT NOT NULL,      -- JSON: how the incident looked then
         told_at REAL NOT NULL,    -- what the next repeat is counted from
         PRIMARY KEY (incident_id, webhook)
     ) WITHOUT ROWID""",

@@ -16,8 +16,12 @@ class Announcement(Frozen, frozen=True):
     held_until: float | None = None
 
 
-class _Heard(Frozen, frozen=True):
+class Heard(Frozen, frozen=True):
+    """How an incident looked when a webhook heard it open."""
+
     site: SiteRef | None = None
+    #: The keys of the changes that had come and gone by then.
+    left_out: tuple[str, ...] = ()
 
 
 def get(db: Database, incident_id: int) -> Announcement | None:
@@ -63,17 +67,15 @@ def reconsider(db: Database, site_key: str | None = None) -> None:
     db.execute(query, [site_key])
 
 
-def mark_told(
-    db: Database, incident_id: int, webhook: str, site: SiteRef | None, now: float
-) -> None:
-    query = "INSERT INTO told (incident_id, webhook, site, told_at) VALUES (?, ?, ?, ?)"
-    db.execute(query, [incident_id, webhook, encode(_Heard(site)), now])
+def mark_told(db: Database, incident_id: int, webhook: str, heard: Heard, now: float) -> None:
+    query = "INSERT INTO told (incident_id, webhook, heard, told_at) VALUES (?, ?, ?, ?)"
+    db.execute(query, [incident_id, webhook, encode(heard), now])
 
 
-def told(db: Database, incident_id: int) -> dict[str, SiteRef | None]:
-    """The webhooks that were told, each with the site as it first heard of it."""
-    rows = db.execute("SELECT webhook, site FROM told WHERE incident_id = ?", [incident_id])
-    return {webhook: decode(site, _Heard).site for webhook, site in rows}
+def told(db: Database, incident_id: int) -> dict[str, Heard]:
+    """By webhook."""
+    rows = db.execute("SELECT webhook, heard FROM told WHERE incident_id = ?", [incident_id])
+    return {webhook: decode(heard, Heard) for webhook, heard in rows}
 
 
 def to_repeat(db: Database, webhook: str, every: float, now: float, limit: int) -> list[int]:

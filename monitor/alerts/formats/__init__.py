@@ -15,6 +15,7 @@ class Format(NamedTuple):
     body: Callable[[Event | Digest, Webhook, float], bytes] | None
     #: Statuses after which a delivery is not tried again.
     final: frozenset[int] = _REFUSALS
+    most_in_digest: int = 20_000
     #: Seconds between repeats, for a receiver that forgets what is not repeated.
     keep_alive: float | None = None
     headers: Mapping[str, str] = {}
@@ -23,7 +24,7 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "standard": Format(standard.body, final=frozenset({410})),
+    "standard": Format(standard.body, final=frozenset({410}), most_in_digest=standard.MOST_IDS),
     "slack": Format(slack.body),
     "discord": Format(discord.body, headers=discord.HEADERS, query=discord.QUERY),
     "teams": Format(teams.body),

@@ -10,6 +10,8 @@ from monitor.model.webhook import Digest, Event, EventType, Mention, Webhook
 
 #: Under the 20 kB that the standard advises, with room for the longest event type.
 BODY_BYTES = 19_900
+#: A digest lists every incident's id, and so many always fit.
+MOST_IDS = 1500
 
 
 def body(event: Event | Digest, webhook: Webhook, now: float) -> bytes:

@@ -1,0 +1,246 @@
+import asyncio
+import base64
+import logging
+
+import pytest
+from msgspec.structs import replace
+from standardwebhooks import Webhook as Verifier
+from standardwebhooks import WebhookVerificationError
+
+from monitor.alerts import retry
+from monitor.alerts.redelivery import redeliver
+from monitor.model.incident import Incident, Kind, Resolution, Severity
+from monitor.model.secret import Secret
+from monitor.model.times import DAY, HOUR
+from monitor.model.webhook import FORMATS, Match
+from monitor.store import outbox
+from tests.alerts.kit import hook, literal, until
+from tests.support.receiver import DROP, HANG, Receiver, Reply
+
+
+def key(letter):
+    return "whsec_" + base64.b64encode(letter * 32).decode()
+
+
+def heard(receiver):
+    return [(body["data"]["site"]["name"], body["type"][9:]) for body in receiver.events()]
+
+
+async def test_standardwebhooks_verifies_a_delivery_with_either_key(desk, receiver):
+    secrets = (literal(key(b"a")), literal(key(b"b")))
+    headers = (("X-Team", literal("payments")), ("Webhook-Id", literal("forged")))
+    desk.configure(hook(url=receiver.url, secrets=secrets, headers=headers))
+    desk.open(summary="naïve \ud800 \x00")
+    await desk.deliver()
+    [request] = receiver.requests
+    for letter in (b"a", b"b"):
+        body = Verifier(key(letter)).verify(request.body, request.headers)
+        assert body["data"]["summary"] == "naïve \ud800 \x00"
+    with pytest.raises(WebhookVerificationError):
+        Verifier(key(b"c")).verify(request.body, request.headers)
+    assert request.headers["x-team"] == "payments"
+    assert request.headers["webhook-id"] == desk.deliveries()[0].message_id
+
+
+async def test_retries_keep_the_id_the_body_and_the_order(desk, receiver):
+    receiver.answer(400, DROP)
+    desk.configure(hook(url=receiver.url))
+    async with desk.running():
+        desk.resolve(desk.open())
+        await until(desk.settled)
+    assert len({(each.headers["webhook-id"], each.body) for each in receiver.requests[:3]}) == 1
+    assert heard(receiver) == [("shop", "opened"), ("shop", "resolved")]
+    assert [result for _, result in desk.results] == ["failed", "failed", "delivered", "delivered"]
+    assert [each.attempts for each in desk.deliveries()] == [3, 1]
+
+
+def test_waits_start_short_and_are_capped():
+    waits = [retry.wait(failures, retry.Attempt("no")) for failures in (1, 5, 30, 10_000)]
+    assert waits[0] <= 1 < waits[1] < 5
+    assert all(200 < wait <= 300 for wait in waits[2:])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [Reply(503, {"Retry-After": "600"}), Reply(429, body=b'{"retry_after": 600.5}')],
+)
+async def test_a_receiver_that_asks_for_a_rest_gets_it(desk, receiver, reply):
+    receiver.answer(reply)
+    desk.configure(hook(url=receiver.url))
+    desk.open()
+    async with desk.running():
+        await until(lambda: desk.deliveries()[0].attempts)
+        desk.open("blog")
+        desk.skip(500)
+        await asyncio.sleep(1.2)
+        assert len(receiver.requests) == 1
+        desk.skip(101)
+        await until(desk.settled)
+
+
+@pytest.mark.parametrize("how", ["restart", "clock back", "clock forward", "new url"])
+async def test_no_long_wait_strands_a_delivery(desk, receiver, how):
+    receiver.answer(Reply(503, {"Retry-After": "3000"}))
+    desk.configure(hook(url=receiver.url))
+    desk.open()
+    async with desk.running():
+        await until(lambda: desk.deliveries()[0].attempts)
+        if how == "new url":
+            desk.configure(hook(url=f"{receiver.url}2"))
+        if how != "restart":
+            desk.skip({"clock back": -DAY, "clock forward": DAY}.get(how, 0))
+            await until(desk.settled)
+    async with desk.running():
+        await until(desk.settled)
+    assert desk.states() == ["delivered"]
+
+
+@pytest.mark.parametrize("poison", [500, HANG])
+async def test_a_stuck_site_or_receiver_holds_up_no_other(desk, receiver, poison):
+    receiver.status = lambda request: poison if b"shop" in request.body[:220] else 200
+    with Receiver(HANG) as slow:
+        desk.configure(hook("slow", slow.url), hook(url=receiver.url))
+        desk.resolve(desk.open("shop"))
+        async with desk.running():
+            await until(lambda: receiver.requests and slow.requests)
+            desk.resolve(desk.open("blog"))
+            await until(lambda: len(receiver.accepted) == 2)
+    assert heard(receiver) == [("blog", "opened"), ("blog", "resolved")]
+    assert not any(b'resolved","time' in each.body for each in slow.requests)
+
+
+@pytest.mark.parametrize("resolved_first", [True, False])
+async def test_after_72_hours_an_opening_and_its_resolution_are_given_up_together(
+    desk, receiver, resolved_first
+):
+    receiver.fail(404)
+    desk.configure(hook(url=receiver.url))
+    incident = desk.open()
+    desk.skip(71 * HOUR)
+    await desk.deliver()
+    assert desk.states() == ["pending"]
+    if resolved_first:
+        desk.resolve(incident)
+    desk.skip(HOUR)
+    await desk.deliver()
+    if not resolved_first:
+        desk.resolve(incident)
+    receiver.mend()
+    await desk.deliver()
+    assert [(each.state, each.reason) for each in desk.deliveries()] == [
+        ("given_up", "the receiver answered 404 Not Found; check the url"),
+        ("given_up", "its opening was given up"),
+    ]
+    assert desk.results == [("ops", "failed"), ("ops", "given_up")]
+
+    redeliver(desk.db, desk.deliveries()[1:], desk.now())
+    await desk.deliver()
+    assert heard(receiver) == [("shop", "opened"), ("shop", "resolved")]
+
+
+async def test_an_opening_sent_again_is_followed_by_its_resolution(desk, receiver):
+    desk.configure(hook(url=receiver.url))
+    desk.resolve(desk.open())
+    await desk.deliver()
+    redeliver(desk.db, desk.deliveries()[:1], desk.now())
+    await desk.deliver()
+    bodies = [each.body for each in receiver.requests]
+    assert bodies[2:] == bodies[:2]
+
+
+@pytest.mark.parametrize(
+    ("form", "status", "state"),
+    [
+        ("standard", 204, "delivered"),
+        ("standard", 302, "pending"),
+        ("standard", 403, "pending"),
+        ("standard", 410, "given_up"),
+        ("slack", 400, "given_up"),
+        ("slack", 429, "pending"),
+        ("discord", 404, "given_up"),
+        ("teams", 502, "pending"),
+        ("alertmanager", 422, "given_up"),
+    ],
+)
+async def test_a_status_decides_whether_to_try_again(desk, receiver, form, status, state):
+    receiver.status = Reply(status, {"Location": receiver.url})
+    desk.configure(hook(url=receiver.url, format=form))
+    desk.open()
+    await desk.deliver()
+    assert (desk.states(), len(receiver.requests)) == ([state], 1)
+
+
+async def test_what_was_sent_but_could_not_be_marked_is_not_sent_again(desk, receiver, caplog):
+    desk.configure(hook(url=receiver.url))
+    desk.resolve(desk.open())
+
+    def lock(_):
+        desk.db.execute("BEGIN IMMEDIATE")
+        return 200
+
+    receiver.answer(lock)
+    async with desk.running():
+        await until(lambda: "deliveries have to wait" in caplog.text)
+        assert len(receiver.requests) == 1
+        desk.db.conn.rollback()
+        await until(desk.settled)
+    assert len(receiver.requests) == 2
+
+
+async def test_the_monitors_own_trouble_is_told_without_the_store(desk, receiver):
+    receiver.answer(500)
+    desk.configure(
+        hook(url=receiver.url, match=Match(site=("shop",))),
+        hook("drift", receiver.url, match=Match(kind=("drift",))),
+        hook("warnings", receiver.url, match=Match(severity=("warning",))),
+    )
+    trouble = Incident(Kind.MONITOR, Severity.CRITICAL, "the disk is full", desk.now())
+    over = replace(trouble, resolved_at=desk.now(), resolution=Resolution.RECOVERED)
+    async with desk.running() as courier:
+        for incident in (trouble, trouble, over, over):
+            await courier.tell_directly(incident)
+        await until(lambda: len(desk.results) == 3)
+    first, second, third = receiver.requests
+    assert (first.headers["webhook-id"], first.body) == (second.headers["webhook-id"], second.body)
+    assert (second.json["type"], third.json["type"]) == ("incident.opened", "incident.resolved")
+    assert desk.deliveries() == []
+
+
+async def test_a_secret_is_read_when_it_is_used(desk, receiver, tmp_path):
+    file = tmp_path / "url"
+    desk.configure(replace(hook(), url=Secret("file", str(file))))
+    desk.open()
+    await desk.deliver()
+    assert "cannot be read" in desk.deliveries()[0].reason
+    file.write_text(f"{receiver.url}\n")
+    await desk.deliver()
+    assert desk.states() == ["delivered"]
+
+
+async def test_no_failure_shows_a_secret_even_when_the_receiver_echoes_it(
+    desk, receiver, caplog, tmp_path
+):
+    caplog.set_level(logging.DEBUG)
+    receiver.status = lambda it: Reply(500, body=f"{it.path} {it.headers} {it.body}".encode())
+    url = f"http://user:PLANTED@127.0.0.1:{receiver.port}/PLANTED?token=PLANTED"
+    planted = {
+        "secrets": (literal("whsec_PLANTED0"),),
+        "routing_key": literal("PLANTED"),
+        "headers": (("X-Key", literal("PLANTED")),),
+    }
+    desk.configure(
+        *(hook(form, url, format=form, **planted) for form in FORMATS if form != "apprise"),
+        hook("apprise", url.replace("http", "json"), format="apprise"),
+        hook("unknown scheme", "nothing://PLANTED/PLANTED", format="apprise"),
+        hook("no tls", url.replace("http", "https")),
+        hook("bad url", "http://[PLANTED/PLANTED", format="discord"),
+        hook("bad key", url, secrets=(literal("whsec_PLANTED!"),)),
+        hook("bad header", url, headers=(("X-Key", literal("PLANTED\nPLANTED")),)),
+    )
+    desk.open()
+    await desk.deliver()
+    assert all(each.reason for each in desk.deliveries())
+    assert len(receiver.requests) == len(FORMATS)
+    assert "PLANTED" not in caplog.text
+    assert "127.0.0.1" not in repr(outbox.recent(desk.db, 0))
+    assert not [file for file in tmp_path.iterdir() if b"PLANTED" in file.read_bytes()]
