@@ -1,11 +1,12 @@
 """Connecting to the first of a host's addresses that answers (RFC 8305, Happy Eyeballs)."""
 
 import asyncio
+import errno
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import zip_longest
 
 from monitor.net.connection import Connection
-from monitor.net.exchange import FetchError
+from monitor.net.exchange import FetchError, LocalFault
 from monitor.net.faults import connect_failure, raise_if_local
 
 #: Connects a protocol to an IP address and a port, or raises OSError.
@@ -34,8 +35,11 @@ async def _attempt(dialer: Dialer, address: str, port: int) -> tuple[Connection,
     connection = Connection()
     try:
         await dialer(connection, address, port)
-    except BaseException:
+    except BaseException as error:
         connection.close()
+        # For IPv6 the same error means that this machine has none.
+        if getattr(error, "errno", None) == errno.EADDRNOTAVAIL and ":" not in address:
+            raise LocalFault("the monitor is out of local ports; lower concurrency") from None
         raise
     return connection, address
 

@@ -7,6 +7,9 @@ from monitor.model.errors import OperatorError
 from monitor.model.frozen import Frozen
 from monitor.model.observation import Cause
 
+#: Keeps a wait finite, however many digits it has.
+_LONGEST_WAIT = 1e9
+
 
 class LocalFault(OperatorError):  # noqa: N818 (a fault is the project's word for it)
     """The request failed on our side, which says nothing about the site."""
@@ -80,7 +83,7 @@ class Exchange(Frozen, frozen=True):
         if not value:
             return None
         if value.isascii() and value.replace(".", "", 1).isdigit():
-            return min(float(value), _FOR_EVER)
+            return min(float(value), _LONGEST_WAIT)
         from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
 
         try:
@@ -88,6 +91,3 @@ class Exchange(Frozen, frozen=True):
             return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - now)
         except (ValueError, OverflowError):
             return None
-
-
-_FOR_EVER = 1e9

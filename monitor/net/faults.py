@@ -13,7 +13,6 @@ _OURS = {
     errno.ENFILE: _OUT_OF_FILES,
     errno.ENOBUFS: _OUT_OF_MEMORY,
     errno.ENOMEM: _OUT_OF_MEMORY,
-    errno.EADDRINUSE: "out of local ports; lower concurrency",
 }
 
 _RENEW = "Renew the certificate."
@@ -32,9 +31,9 @@ _CERTIFICATE_PROBLEMS = {
     64: _MISNAMED,
 }
 
-LISTEN = "Check that the server is running and can be reached at this port."
-CONNECT_TIMED_OUT = no_response(Cause.TIMEOUT, "the connection timed out", LISTEN)
-HANDSHAKE_TIMED_OUT = no_response(Cause.TIMEOUT, "the TLS handshake timed out", LISTEN)
+_LISTEN = "Check that the server is running and can be reached at this port."
+CONNECT_TIMED_OUT = no_response(Cause.TIMEOUT, "the connection timed out", _LISTEN)
+HANDSHAKE_TIMED_OUT = no_response(Cause.TIMEOUT, "the TLS handshake timed out", _LISTEN)
 
 
 def raise_if_local(error: OSError) -> None:
@@ -46,8 +45,8 @@ def connect_failure(error: OSError) -> Failure:
     if isinstance(error, TimeoutError):
         return CONNECT_TIMED_OUT
     if isinstance(error, ConnectionError):
-        return no_response(Cause.REFUSED, "the connection was refused", LISTEN)
-    return no_response(Cause.REFUSED, "the address cannot be reached", LISTEN)
+        return no_response(Cause.REFUSED, "the connection was refused", _LISTEN)
+    return no_response(Cause.REFUSED, "the address cannot be reached", _LISTEN)
 
 
 def handshake_failure(host: str, error: OSError) -> Failure:

@@ -3,13 +3,17 @@
 import zlib
 
 _GZIP = 16 + zlib.MAX_WBITS
+#: Each costs a copy of the input that is left.
+_MOST_MEMBERS = 100
 CODINGS = frozenset({"gzip", "x-gzip", "deflate"})
 
 
 class Inflater:
-    """One content coding of one body. Its methods raise zlib.error."""
+    """One content coding of one body. It gives at most one byte more than `limit` in all."""
 
-    def __init__(self, coding: str) -> None:
+    def __init__(self, coding: str, limit: int) -> None:
+        self._room = limit + 1
+        self._members = 0
         self._gzip = coding != "deflate"
         self._stream: zlib._Decompress | None = None
         self._held = b""
@@ -18,11 +22,15 @@ class Inflater:
     def unfinished(self) -> bool:
         return not self._stream.eof if self._stream else bool(self._held)
 
-    def feed(self, data: bytes, most: int) -> bytes:
-        """At most `most` bytes. What lies past them is lost, so reaching `most` ends the body."""
+    @property
+    def overflowed(self) -> bool:
+        return not self._room
+
+    def feed(self, data: bytes) -> bytes:
+        """Raises zlib.error."""
         data, self._held = self._held + data, b""
         output = bytearray()
-        while data and len(output) < most:
+        while data and len(output) < self._room:
             if self._stream is None or self._stream.eof:
                 if len(data) < 2:
                     self._held = data
@@ -30,9 +38,13 @@ class Inflater:
                 # Members of a gzip file follow one another; anything else after the end is padding.
                 if self._stream and not (self._gzip and data.startswith(b"\x1f\x8b")):
                     break
+                self._members += 1
+                if self._members > _MOST_MEMBERS:
+                    raise zlib.error("too many members")
                 self._stream = zlib.decompressobj(_GZIP if self._gzip else _deflate_kind(data))
-            output += self._stream.decompress(data, most - len(output))
+            output += self._stream.decompress(data, self._room - len(output))
             data = self._stream.unused_data
+        self._room -= len(output)
         return bytes(output)
 
 

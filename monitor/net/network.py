@@ -17,6 +17,8 @@ from monitor.net.urls import Origin, parse_url
 
 #: Checks in flight to one address and port.
 CHECKS_PER_SERVER = 16
+# What may stand in a header's comment as it is.
+_PLAIN = " !\"#$%&'*+,/:;<=>?@[]^`{|}"
 
 
 class Network:
@@ -54,10 +56,6 @@ class Network:
         """For the operator's own URLs, which may be anywhere."""
         route = Route(self._names, self._dialer, self._trust, ca_file=ca_file)
         return Session(route, self.user_agent)
-
-
-# What may stand in a header's comment as it is.
-_PLAIN = " !\"#$%&'*+,/:;<=>?@[]^`{|}"
 
 
 def _home(site: Site) -> Origin | None:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from typing import NoReturn
 
 import httptools
 
@@ -134,11 +135,14 @@ class Response:
     def on_body(self, data: bytes) -> None:
         if self.done:
             raise _Stop
+        if self.status is None:
+            self._stop(_NOT_HTTP)  # An interim response has no body.
         self._coded_size += len(data)
-        if self._inflaters:
-            data = self._inflate(data)
-        self.body += data
-        if len(self.body) > self._limit:
+        self.body += self._inflate(data)
+        overflowed = self._inflaters and (
+            self._coded_size > self._coded_limit or any(each.overflowed for each in self._inflaters)
+        )
+        if overflowed or len(self.body) > self._limit:
             del self.body[self._limit :]
             self._stop(self._over_limit())
 
@@ -151,26 +155,24 @@ class Response:
         names = (name.strip() for name in reversed(header.lower().split(",")))
         codings = [name for name in names if name not in ("", "identity")]
         if len(codings) <= _MOST_CODINGS and CODINGS.issuperset(codings):
-            self._inflaters = [Inflater(coding) for coding in codings]
+            limits = [*[self._coded_limit] * (len(codings) - 1), self._limit]
+            self._inflaters = list(map(Inflater, codings, limits))
         else:
             # Browsers ignore a coding that is none, such as `utf-8`.
             self.decoded = CODINGS.union(("br", "zstd", "compress")).isdisjoint(codings)
 
     def _inflate(self, data: bytes) -> bytes:
-        # Compression adds little even at its worst, so endless input that gives nothing ends here.
-        roomy = self._limit + self._limit // 8 + 1024
-        if self._coded_size > roomy * 2:
-            self._stop(self._over_limit())
         try:
-            for outer in self._inflaters[:-1]:
-                data = outer.feed(data, roomy * 2 + 1)
-                self._coded_size += len(data) // 2
-                if len(data) > roomy * 2:
-                    self._stop(self._over_limit())
-            return self._inflaters[-1].feed(data, self._limit + 1 - len(self.body))
+            for inflater in self._inflaters:
+                data = inflater.feed(data)
         except zlib.error:
-            self._end(_BAD_CODING)
-            raise _Stop from None
+            self._stop(_BAD_CODING)
+        return data
+
+    @property
+    def _coded_limit(self) -> int:
+        """Compression adds little even at its worst, so endless input that gives nothing ends."""
+        return self._limit + self._limit // 4 + 4096
 
     def _consider_stopping(self) -> None:
         if self.status is None:
@@ -189,7 +191,7 @@ class Response:
         unfinished = self._inflaters and any(each.unfinished for each in self._inflaters)
         self._end(_BAD_CODING if unfinished else None)
 
-    def _stop(self, failure: Failure) -> None:
+    def _stop(self, failure: Failure) -> NoReturn:
         self._end(failure)
         raise _Stop
 
