@@ -9,14 +9,10 @@ from monitor.config import values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import parse_origin
-from monitor.model.ax import AxTarget
+from monitor.model.ax import AxTarget, is_credential_name, is_url
 from monitor.model.errors import OperatorError
 from monitor.model.secret import Secret
 
-_CREDENTIAL_LIKE = re.compile(
-    "TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|APIKEY|API_KEY|AUTH|COOKIE|SESSION", re.IGNORECASE
-)
-_URL = re.compile(r"https?://", re.IGNORECASE)
 _BALANCED_QUOTES = re.compile(r"""(?:[^"']|"[^"]*"|'[^']*')*+""")
 
 
@@ -65,7 +61,7 @@ def _check_together(entry: Entry, target: AxTarget) -> None:
         entry.require("routes", '"routes.json"')
     if target.conformance:
         entry.require("inventory", '"inventory.json"')
-    if target.headers and not _URL.match(target.mcp or ""):
+    if target.headers and not is_url(target.mcp or ""):
         entry.report("headers", "are sent to an mcp URL only; remove them, or use env")
     lists_only = not (target.cli or target.http or target.guard or target.call_tools)
     secrets = [name for name, value in target.env if isinstance(value, Secret)]
@@ -88,14 +84,14 @@ def _command(value: object) -> str:
 
 def _url(value: object) -> str:
     url = values.text(value)
-    if not _URL.match(url):
+    if not is_url(url):
         raise OperatorError('is not an http(s) URL; write it like "http://127.0.0.1:8080"')
     parse_origin(url, any_path=True)
     return url.rstrip("/")
 
 
 def _mcp(value: object) -> str:
-    if isinstance(value, str) and _URL.match(value.strip()):
+    if isinstance(value, str) and is_url(value):
         _url(value)
         return value.strip()
     return _command(value)
@@ -118,7 +114,7 @@ def _env(folder: Path, value: object) -> tuple[tuple[str, str | Secret], ...]:
         plain = given if isinstance(given, dict) else values.scalar(given)
         if "\x00" in plain:
             raise OperatorError(f"{name} holds a NUL character; remove it")
-        is_secret = isinstance(plain, dict) or _CREDENTIAL_LIKE.search(name)
+        is_secret = isinstance(plain, dict) or is_credential_name(name)
         variables[name] = values.secret(folder, plain) if is_secret else str(plain)
     return tuple(variables.items())
 

@@ -50,12 +50,16 @@ class Document:
 
     def line_of(self, table: str, index: int, key: str) -> int | None:
         """The line of a key, or else of its table's header. None for tables written inline."""
+        if not table and key in self.data and key in self._spans:
+            return self.line_of(key, 0, "")
         spans, found = self._spans.get(table, []), self.data.get(table)
         if len(spans) != (len(found) if isinstance(found, list) else 1):
             return None
         start, end = spans[index]
         setting = re.compile(rf"^[ \t]*{re.escape(key)}[ \t]*[=.]", re.MULTILINE)
         match = setting.search(self._text, start, end) if key else None
+        if not (match or table):
+            return None
         return self._text.count("\n", 0, match.start() if match else start) + 1
 
     @cached_property

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from monitor.config.includes import read_entries
 from monitor.config.maintenance import read_maintenance
+from monitor.config.match import unmatched_sites
 from monitor.config.problems import Problems
 from monitor.config.roster import Roster
 from monitor.config.secrets import check_secrets
@@ -26,7 +27,7 @@ def load_config(path: Path | str) -> Config:
 
 
 def load_with_notes(path: Path) -> tuple[Config, list[str]]:
-    """The config, and a line for each thing that it lists but leaves out."""
+    """The config, and a line for each thing in it that is valid but has no effect."""
     if not os.path.lexists(path):
         raise OperatorError(
             f"{path}: no such config; write one with `{NAME} init URL`, or name yours with --config"
@@ -47,4 +48,5 @@ def load_with_notes(path: Path) -> tuple[Config, list[str]]:
     if not roster.sites and not roster.notes:
         fix = f"add a [[site]] with a url, or write a new config with `{NAME} init URL`"
         raise OperatorError(f"{path}: there are no sites to watch; {fix}")
-    return Config(path.absolute(), settings, roster.sites, webhooks, maintenance), roster.notes
+    config = Config(path.absolute(), settings, roster.sites, webhooks, maintenance)
+    return config, [*roster.notes, *unmatched_sites(config)]

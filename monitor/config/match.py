@@ -1,10 +1,13 @@
 """The `match` of a webhook or a maintenance window."""
 
+from collections.abc import Iterator
+
 from monitor.config import values
 from monitor.config.entry import Entry, Reader
 from monitor.config.labels import label_value
 from monitor.config.origin import parse_origin
 from monitor.config.problems import quoted
+from monitor.model.config import Config
 from monitor.model.errors import OperatorError
 from monitor.model.incident import Kind, Severity
 from monitor.model.profile import PROFILES
@@ -42,10 +45,25 @@ def read_match(entry: Entry) -> Match:
     return Match(**found)
 
 
+def unmatched_sites(config: Config) -> Iterator[str]:
+    """A misspelt name sends alerts nowhere. It is no error, since a site may leave its list."""
+    owners = [(f"[[webhook]] {quoted(hook.name)}", hook.match) for hook in config.webhooks]
+    owners += [(f"[[maintenance]] {n}", each.match) for n, each in enumerate(config.maintenance, 1)]
+    wanted = [(owner, site) for owner, match in owners for site in match.site if _is_exact(site)]
+    if wanted:
+        known = config.sites.keys() | (site.name for site in config.sites.values())
+        for owner, site in wanted:
+            if site not in known:
+                yield f'{owner}: match: "{site}" is no site\'s name or URL, so it fits nothing'
+
+
+def _is_exact(pattern: str) -> bool:
+    return "*" not in pattern and "?" not in pattern
+
+
 def _site(value: object) -> str:
     pattern = values.composed(values.text(value))
-    is_url = "://" in pattern and "*" not in pattern and "?" not in pattern
-    return parse_origin(pattern) if is_url else pattern
+    return parse_origin(pattern) if "://" in pattern and _is_exact(pattern) else pattern
 
 
 def _labels(value: object) -> dict[str, tuple[str, ...]]:

@@ -13,6 +13,7 @@ from monitor.config.problems import quoted
 from monitor.config.settings import is_excluded
 from monitor.config.sites import (
     Fields,
+    can_resolve,
     is_plain_http,
     read_fields,
     resolve,
@@ -24,8 +25,6 @@ from monitor.config.watchlist import Line, Row, read_rows
 from monitor.model.errors import OperatorError
 from monitor.model.site import Site
 from monitor.model.text import counted
-
-_NEED_A_URL = ("assertion", "affordance")
 
 
 def watchlist_readers(folder: Path) -> dict[str, Reader]:
@@ -50,17 +49,15 @@ class Roster:
         self._defaults |= read_fields(entry, readers, self._label_names)
 
     def add_site(self, entry: Entry) -> None:
-        before = entry.problems.count
         own = read_fields(entry, site_readers(entry.place.document.folder), self._label_names)
         url = own.get("url")
-        if "url" not in entry.data:
-            _check_without_url(entry, own)
+        if "url" not in entry.data and not _stands_without_url(entry, own):
+            return
         if url:
             own.setdefault("name", authority_of(url))
         if "name" not in own or not (url or "ax" in own):
             return
-        # With a key lost to an error, the rules between keys would report more that are not real.
-        if entry.problems.count == before:
+        if can_resolve(entry, own):
             own = self._resolve_site(entry, own)
         if url and is_excluded(url, self._exclude):
             self.notes.append(f"{entry.place}: left out, since exclude covers {host_of(url)}")
@@ -69,13 +66,12 @@ class Roster:
             self._keep_site(entry, Site(**own))
 
     def add_watchlist(self, entry: Entry) -> None:
-        before = entry.problems.count
         own = read_fields(entry, watchlist_readers(entry.place.document.folder), self._label_names)
         entry.require("file", '"domains.txt"')
         if "file" not in own:
             return
         path = Path(own.pop("file"))
-        if entry.problems.count == before:
+        if can_resolve(entry, own):
             fields = resolve(entry, own, self._defaults, plain_http=False)
         else:
             fields = {}
@@ -152,13 +148,15 @@ class Roster:
         return f"the name {quoted(name)} is used twice, also at {self._places[name]}; rename one"
 
 
-def _check_without_url(entry: Entry, own: Fields) -> None:
+def _stands_without_url(entry: Entry, own: Fields) -> bool:
+    """Whether it is a program under `ax` and no more. Reports why not."""
     if "ax" not in entry.data:
         entry.require("url", '"shop.example"')
-        return
+        return False
     entry.require("name", '"my-tool", since the site has no url')
-    for key in _NEED_A_URL:
-        if key in entry.data:
-            entry.report(key, "needs a site to ask; add a url")
+    needing_url: list[str] = [key for key in ("assertion", "affordance") if key in entry.data]
     if set(own.get("profiles", ())) - {"ax"}:
-        entry.report("profiles", "a site with no url has only ax; add a url, or remove profiles")
+        needing_url.append("profiles")
+    for key in needing_url:
+        entry.report(key, f"a site with no url has only ax; add a url, or remove {key}")
+    return not needing_url

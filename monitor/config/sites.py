@@ -73,6 +73,14 @@ def read_fields(entry: Entry, readers: dict[str, Reader], label_names: LabelName
     return fields
 
 
+def can_resolve(entry: Entry, own: Fields) -> bool:
+    """False if an error cost a key that decides the profiles: more errors would be false ones."""
+    lost_assertions = "assertion" in entry.data and (
+        "assertions" not in own or len(own["assertions"]) < len(entry.data["assertion"])
+    )
+    return not lost_assertions and entry.data.keys() & {"url", "profiles", "ax"} <= own.keys()
+
+
 def resolve(entry: Entry, own: Fields, defaults: Fields, *, plain_http: bool) -> Fields:
     """A site's own fields over the defaults. What it inherits and cannot use is dropped."""
     fields = defaults | own

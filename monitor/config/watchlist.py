@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -160,10 +161,14 @@ def _find_header(lines: list[str], delimiters: str) -> _Header | None:
     for at, text in islice(written, _LINES_ABOVE_HEADER):
         if re.match(r"\s*#(?![,;\t|])", text):
             continue
-        if not _has_site(text):
-            header = _as_header(lines, at, delimiters) or header
-        elif header:
+        has_site = _has_site(text)
+        # A heading such as "k8s.team" looks like a site, but then only a title can stand above it.
+        if has_site and header and sum(map(bool, header.headings)) > 1:
             break
+        found = _as_header(lines, at, delimiters)
+        if has_site and header and not found:
+            break
+        header = found or header
     if header and len(header.headings) == 1 and any(map(_has_site, lines[: header.at])):
         return None
     return header
@@ -183,8 +188,8 @@ def _as_header(lines: list[str], at: int, delimiters: str) -> _Header | None:
 
 
 def _check_header(path: Path, lines: list[str], header: _Header) -> None:
-    named = list(filter(None, header.headings))
-    if twice := next((heading for heading in named if named.count(heading) > 1), None):
+    named = Counter(filter(None, header.headings))
+    if twice := next((heading for heading, count in named.items() if count > 1), None):
         where = Line(path, header.at + 1)
         raise OperatorError(f"{where}: two columns are named {quoted(twice)}; rename one")
     for number, text in enumerate(lines[: header.at], 1):

@@ -72,6 +72,16 @@ def test_all_mistakes_are_reported_together(errors):
     assert found[3].startswith("sites.toml: line 6: [[site]] 2: url is missing")
 
 
+def test_one_mistake_neither_hides_another_nor_brings_a_false_one(errors):
+    assert len(errors(SITE + 'confirm = 0\nrequire = "tool:x"')) == 2
+    assert len(errors(SITE + 'profiles = ["ax", "prob"]\nrequire = "tool:x"')) == 1
+    assert len(errors(SITE + "profiles = []\n" + ASSERTION.replace('"/"', "1"))) == 1
+
+
+def test_a_stray_table_is_found_at_its_own_line(error):
+    assert error(SITE + "\n[[assertion]]").startswith("sites.toml: line 4: ")
+
+
 def test_a_flood_of_mistakes_is_capped(errors):
     found = errors("[[site]]\n" * 80)
     assert len(found) == 51

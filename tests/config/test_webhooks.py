@@ -1,5 +1,6 @@
 import pytest
 
+from monitor.config.load import load_with_notes
 from monitor.model.secret import Secret
 from monitor.model.silence import Maintenance
 from monitor.model.webhook import Match, Rate, Webhook
@@ -57,6 +58,12 @@ def test_match_takes_singular_or_plural_and_one_or_many(webhook):
     labels = {"team": ("a",), "tier": ("1", "2")}
     sites = ("https://shop.example", "api-*")
     assert found.match == Match(sites, labels, ("probe",), ("drift",), ("critical",))
+
+
+def test_a_match_that_names_no_site_is_mentioned(write):
+    sites = 'match.site = ["shop.example", "https://shop.example/", "a*", "shpo"]'
+    _, (note,) = load_with_notes(write("sites.toml", SITE + HOOK + sites))
+    assert note.startswith('[[webhook]] "ops": match: "shpo" is no site')
 
 
 def test_a_window_is_normalised(load):
