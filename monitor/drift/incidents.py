@@ -1,4 +1,4 @@
-"""Which incidents must be open. Each function returns the incidents that open, change or resolve."""
+"""Which incidents must be open. Each function yields those that open, change or resolve."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

@@ -57,7 +57,7 @@ def advance(standing: Standing, finding: Finding | None, turn: Turn, of_manifest
 
 
 def accept(standing: Standing) -> Standing | None:
-    """Take a confirmed loss into the baseline. None means that there is nothing left to remember."""
+    """Take a confirmed loss into the baseline. None means that nothing is left to remember."""
     cleared = replace(standing, loss=None, failed=None, streak=Streak())
     if standing.loss is None or standing.short is None:
         return cleared

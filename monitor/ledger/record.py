@@ -1,4 +1,4 @@
-"""Recording observations: history, standings, incidents, deliveries and the next due time at once."""
+"""Recording an observation, with its standings, incidents, deliveries and next due time."""
 
 from collections.abc import Iterable
 
@@ -48,6 +48,8 @@ def _record(db: Database, config: Config, result: Result, now: float) -> Recorde
 
     if ruling.changes:
         observations.set_changes(db, id_, ruling.changes)
+    if ruling.changes or _headline(watch) != _headline(situation.watch):
+        observations.keep(db, [id_, situation.watch.tally.conclusive_id])
     watches.save_gauges(db, watch.id, tally.gauges(ruling.standings, observation))
     touched = situations.apply(db, config, situation, replace(ruling, watch=watch), now)
     if watch.excused:
@@ -58,6 +60,10 @@ def _record(db: Database, config: Config, result: Result, now: float) -> Recorde
 def _is_overtaken(watch: Watch, observed_at: float, now: float) -> bool:
     """Whether this check or a later one is on record. A time still to come is a clock set back."""
     return watch.observed_at is not None and observed_at <= watch.observed_at <= now
+
+
+def _headline(watch: Watch) -> tuple[object, ...]:
+    return watch.verdict, watch.tally.reading, watch.state
 
 
 def _others(db: Database, situation: Situation) -> scope.Others:

@@ -1,5 +1,6 @@
 """Reading what the rules need to know of a watch, and writing what they rule."""
 
+import logging
 from collections.abc import Sequence
 
 from sqlite_utils import Database
@@ -9,7 +10,9 @@ from monitor.drift.watch import Ruling, Situation
 from monitor.model.config import Config
 from monitor.model.incident import Incident
 from monitor.model.site import Site
-from monitor.store import incidents, standings, watches
+from monitor.store import incidents, observations, standings, watches
+
+log = logging.getLogger(__name__)
 
 
 def load(db: Database, site: Site, profile: str) -> Situation | None:
@@ -35,7 +38,15 @@ def apply(
 def publish(
     db: Database, config: Config, changed: Sequence[Incident], now: float
 ) -> list[Incident]:
-    saved = [incidents.save(db, incident) for incident in changed]
-    for incident in saved:
-        announce(db, config, incident, now)
+    return [_publish(db, config, incident, now) for incident in changed]
+
+
+def _publish(db: Database, config: Config, incident: Incident, now: float) -> Incident:
+    saved = incidents.save(db, incident)
+    observations.keep(db, [saved.last_good, saved.first_bad, saved.opened_by, saved.resolved_by])
+    announce(db, config, saved, now)
+    if saved.resolution:
+        log.info("incident %d resolved as %s: %s", saved.id, saved.resolution, saved.summary)
+    elif not incident.id:
+        log.info("incident %d opened: %s", saved.id, saved.summary)
     return saved

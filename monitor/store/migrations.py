@@ -69,7 +69,9 @@ _FIRST_TABLES = (
         reading TEXT NOT NULL,
         content_id INTEGER NOT NULL REFERENCES contents,
         varying BLOB NOT NULL,
-        changes TEXT
+        changes TEXT,
+        -- It changed something or belongs to an incident, so it is never pruned.
+        kept INTEGER NOT NULL DEFAULT 0
     )""",
     "CREATE INDEX observations_by_watch ON observations (watch_id)",
     """CREATE TABLE incidents (

@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -42,6 +42,11 @@ def add(db: Database, watch_id: int, observation: Observation) -> int:
 
 def set_changes(db: Database, id_: int, changes: Sequence[Change]) -> None:
     db.execute("UPDATE observations SET changes = ? WHERE id = ?", [encode(changes), id_])
+
+
+def keep(db: Database, ids: Iterable[int | None]) -> None:
+    """Spare these from pruning."""
+    db.conn.executemany("UPDATE observations SET kept = 1 WHERE id = ?", [[id_] for id_ in ids])
 
 
 def get(db: Database, id_: int) -> tuple[Entry, Observation] | None:

@@ -1,0 +1,34 @@
+"""`backup`: copy the database."""
+
+from pathlib import Path
+
+import click
+
+from monitor.cli.options import config_option
+from monitor.cli.session import reading
+from monitor.cli.terminal import say
+from monitor.model.errors import OperatorError
+from monitor.store.backup import copy
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@config_option
+def backup(file: Path, force: bool) -> None:
+    """Write a consistent copy of the database to FILE, also while the daemon runs."""
+    with reading() as (config, db):
+        source = config.settings.database
+        if not source.exists():
+            raise OperatorError(f"there is no database at {source} yet; run the daemon first")
+        if file.exists() and file.samefile(source):
+            raise OperatorError(f"{file} is the database itself; name another file")
+        if file.exists() and not force:
+            raise OperatorError(f"{file} exists; name another file, or pass --force to replace it")
+        try:
+            copy(db, file)
+        except OSError as error:
+            raise OperatorError(
+                f"{file} cannot be written ({error.strerror}); check its folder"
+            ) from error
+    say(f"Copied {source} to {file} ({file.stat().st_size:,} bytes).")

@@ -1,0 +1,80 @@
+"""`history` and `show`: what was observed."""
+
+import click
+
+from monitor.cli.changes import show_changes
+from monitor.cli.findings import show_observation
+from monitor.cli.options import config_option, json_option
+from monitor.cli.session import reading, site_with_history
+from monitor.cli.terminal import bold, dim, print_json, say, toned
+from monitor.model.documents import entry_json, stored_observation_json
+from monitor.model.errors import OperatorError
+from monitor.model.observation import Reading
+from monitor.model.profile import PROFILES
+from monitor.model.times import to_second
+from monitor.model.watch import Entry
+from monitor.store import observations
+
+_READINGS = {
+    Reading.BROKEN: "the manifest is not valid",
+    Reading.ABSENT: "no manifest",
+    Reading.UNJUDGED: "the manifest could not be judged",
+    Reading.DOWN: "down",
+    Reading.UNSEEN: "could not be checked",
+}
+
+
+@click.command()
+@click.argument("site")
+@click.option("--profile", type=click.Choice(list(PROFILES)), help="Only this profile.")
+@click.option(
+    "--limit",
+    type=click.IntRange(0, observations.LARGEST_ID),
+    default=50,
+    metavar="N",
+    help="How many; 0 is all. Default: 50.",
+)
+@json_option
+@config_option
+def history(site: str, profile: str | None, limit: int, as_json: bool) -> None:
+    """List SITE's observations, newest first, with what changed."""
+    with reading() as (config, db):
+        found = site_with_history(config, db, site)
+        entries = list(observations.history(db, found.key, profile, limit or None))
+    if as_json:
+        print_json([entry_json(entry) for entry in entries])
+        return
+    if not entries:
+        say(f"{found.name} has not been checked yet.")
+    for entry in entries:
+        _show_entry(entry, len(str(entries[0].id)))
+
+
+@click.command()
+@click.argument("observation_id", metavar="ID", type=int)
+@json_option
+@config_option
+def show(observation_id: int, as_json: bool) -> None:
+    """Show one observation. With --json it holds the standard's report, exactly as it was."""
+    with reading() as (_, db):
+        found = observations.get(db, observation_id)
+    if found is None:
+        raise OperatorError(f"there is no observation {observation_id}; run `history SITE` for ids")
+    entry, observation = found
+    if as_json:
+        print_json(stored_observation_json(entry, observation))
+        return
+    show_observation(entry.site.name, observation)
+    if entry.changes:
+        say(bold("What changed"))
+        show_changes(entry.profile, entry.changes)
+
+
+def _show_entry(entry: Entry, width: int) -> None:
+    say(
+        bold(f"{entry.id:>{width}}"),
+        f"  {to_second(entry.observed_at)}  {entry.profile:<8}",
+        toned(entry.verdict),
+        dim(f"  {_READINGS.get(entry.reading, '')}".rstrip()),
+    )
+    show_changes(entry.profile, entry.changes)

@@ -1,0 +1,63 @@
+"""The command with no name: the daemon, or with `--once` a single round."""
+
+import resource
+import signal
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import uvloop
+
+from monitor.cli.exits import Exit
+from monitor.cli.status import show_watches
+from monitor.cli.terminal import Progress
+from monitor.config.load import check_secrets, load_config
+from monitor.daemon.logs import log_to_stderr
+from monitor.model.config import Config
+from monitor.model.watch import State
+from monitor.store import watches
+from monitor.store.database import read_database
+
+_OPEN_FILES = 65536
+
+
+def forever(path: Path) -> int:
+    # Until the daemon takes them over: a stop is still clean, and a reload is no reason to die.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(Exit.OK))
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    config = _prepare(path)
+    from monitor.daemon.service import serve
+    from monitor.web.server import bind
+
+    with closing(bind(config.settings.listen)) as listener:
+        uvloop.run(serve(config, listener))
+    return Exit.OK
+
+
+def once(path: Path) -> int:
+    config = _prepare(path)
+    from monitor.daemon.once import check_everything
+
+    progress = Progress("checked", sum(len(site.profiles) for site in config.sites.values()))
+    uvloop.run(check_everything(config, progress.step))
+    with closing(read_database(config.settings.database)) as db:
+        found = list(watches.every(db))
+    now = time.time()
+    show_watches(found, now)
+    states = {watch.state_at(now) for watch in found}
+    if states & {State.UNAVAILABLE, State.DRIFTED, State.FAILING}:
+        return Exit.FAILING
+    return Exit.UNKNOWN if states & {State.STALE, State.PENDING} else Exit.OK
+
+
+def _prepare(path: Path) -> Config:
+    config = load_config(path)
+    check_secrets(config)
+    log_to_stderr()
+    # A hundred checks with four connections each come near the usual limit of 1,024.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    with suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    return config

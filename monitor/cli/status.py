@@ -1,0 +1,134 @@
+"""`status`: the state of every watch."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import click
+from sqlite_utils import Database
+
+from monitor.cli.options import config_option, json_option
+from monitor.cli.session import reading
+from monitor.cli.terminal import Cell, dim, print_json, say, table, toned
+from monitor.config.lookup import find_site
+from monitor.model.config import Config
+from monitor.model.documents import watch_json
+from monitor.model.profile import DECLARED
+from monitor.model.site import SiteRef
+from monitor.model.text import clip, counted
+from monitor.model.times import relative
+from monitor.model.watch import State, Watch
+from monitor.store import watches
+from monitor.store.lock import daemon_is_running
+
+_TROUBLE_FIRST = (
+    *(State.UNAVAILABLE, State.STALE, State.DRIFTED, State.FAILING),
+    *(State.PARTIAL, State.PENDING, State.PASSING, State.ABSENT),
+)
+#: With fewer watches than this, the table itself shows the reasons at a glance.
+_WORTH_COUNTING = 4
+
+
+@click.command()
+@click.argument("site", required=False)
+@click.option(
+    "--state",
+    "states",
+    type=click.Choice([state.value for state in State]),
+    metavar="STATE",
+    multiple=True,
+    help=f"Only watches in this state; may be repeated. One of: {', '.join(State)}.",
+)
+@click.option("--summary", is_flag=True, help="Only count the watches by state and reason.")
+@json_option
+@config_option
+def status(site: str | None, states: tuple[str, ...], summary: bool, as_json: bool) -> None:
+    """Show the state of every watch, or of one SITE's."""
+    with reading() as (config, db):
+        now = time.time()
+        key = find_site(config, site).key if site else None
+        found = [
+            watch
+            for watch in _configured(config, db)
+            if key in (None, watch.site.key) and (not states or watch.state_at(now) in states)
+        ]
+    if as_json:
+        print_json(_counts(found, now) if summary else [watch_json(watch, now) for watch in found])
+        return
+    if summary:
+        _show_counts(found, now)
+    else:
+        show_watches(found, now)
+    if not daemon_is_running(config.settings.database):
+        say(dim(f"No daemon is running on {config.settings.database}."), err=True)
+
+
+def show_watches(found: Sequence[Watch], now: float) -> None:
+    if not found:
+        say("No watch fits.")
+        return
+    ordered = sorted(found, key=lambda watch: _TROUBLE_FIRST.index(watch.state_at(now)))
+    header = ("site", "profile", "state", "checked", "expires", "next", "note")
+    table(header, [_row(watch, now) for watch in ordered])
+    if len(found) >= _WORTH_COUNTING:
+        say()
+        _show_counts(found, now)
+    if any(watch.profile == "surface" and watch.tally.has_baseline for watch in found):
+        say(dim(f"Surface claims are {DECLARED}."))
+
+
+def _configured(config: Config, db: Database) -> Iterator[Watch]:
+    """The config's watches, whether or not a daemon has taken them up yet."""
+    stored = {(watch.site.key, watch.profile): watch for watch in watches.every(db)}
+    for site in config.sites.values():
+        for profile in site.profiles:
+            yield stored.get((site.key, profile)) or Watch(SiteRef.of(site), profile)
+
+
+def _row(watch: Watch, now: float) -> list[Cell]:
+    times = (watch.observed_at, watch.expires_at, watch.next_due)
+    return [
+        watch.site.name,
+        watch.profile,
+        toned(watch.state_at(now)),
+        *("-" if moment is None else relative(moment, now) for moment in times),
+        _note(watch),
+    ]
+
+
+def _note(watch: Watch) -> str:
+    tally = watch.tally
+    if tally.unconfirmed:
+        return f"{counted(tally.unconfirmed, 'loss', 'losses')} not yet confirmed"
+    if tally.losses and not watch.note:
+        return f"{counted(tally.losses, 'finding')} lost; see `why`"
+    return clip(_first_sentence(watch.note), 90)
+
+
+def _first_sentence(text: str) -> str:
+    return text.partition(". ")[0].rstrip(".")
+
+
+def _reason(watch: Watch) -> str:
+    """Why a watch is in its state, in words that other sites share."""
+    if watch.tally.cause:
+        return watch.tally.cause
+    return clip(re.sub(r"https?://[^\s,;]+", "another URL", _first_sentence(watch.note)), 70)
+
+
+def _counts(found: Sequence[Watch], now: float) -> list[dict[str, str | int]]:
+    counts = Counter((watch.state_at(now), watch.profile, _reason(watch)) for watch in found)
+    ordered = sorted(counts.most_common(), key=lambda item: _TROUBLE_FIRST.index(item[0][0]))
+    return [
+        {"state": state, "profile": profile, "reason": reason, "watches": count}
+        for (state, profile, reason), count in ordered
+    ]
+
+
+def _show_counts(found: Sequence[Watch], now: float) -> None:
+    rows: list[list[Cell]] = [
+        [f"{row['watches']:>7,}", toned(str(row["state"])), str(row["profile"]), str(row["reason"])]
+        for row in _counts(found, now)
+    ]
+    table(("watches", "state", "profile", "reason"), rows)

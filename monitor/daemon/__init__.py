@@ -1,0 +1,1 @@
+"""The running service: it wires the parts together and keeps them going."""

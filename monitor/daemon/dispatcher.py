@@ -1,0 +1,123 @@
+"""Starting the checks that are due. The schedule is in the database; only what runs is here."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from sqlite_utils import Database
+
+from monitor.daemon.health import Health
+from monitor.model.config import Config
+from monitor.model.site import PROGRAMS, Site
+from monitor.model.times import duration
+from monitor.store import schedule
+from monitor.store.database import StoreError, explained
+
+log = logging.getLogger(__name__)
+
+#: Commands write to the schedule too, and cannot wake us.
+LONGEST_WAIT = 1.0
+PROGRAMS_AT_ONCE = 3
+#: Longer than any one check may take.
+STALL_SECONDS = 180.0
+PROGRAMS_STALL_SECONDS = 3600.0
+#: A watch whose check failed in a way that we did not foresee is still due, and must not spin.
+FAULT_PAUSE = 10.0
+
+#: Checks a watch that was due at the given time, and records the result.
+Job = Callable[[Site, str, float], Awaitable[None]]
+
+
+def slots(config: Config, pool: str) -> int:
+    return PROGRAMS_AT_ONCE if pool == PROGRAMS else config.settings.concurrency
+
+
+def pools(config: Config) -> set[str]:
+    return {site.pool(profile) for site in config.sites.values() for profile in site.profiles}
+
+
+@dataclass
+class _Pool:
+    name: str
+    running: set[int] = field(default_factory=set)
+    #: When a check last finished, or the pool was last seen idle.
+    progress: float = field(default_factory=time.monotonic)
+
+
+class Dispatcher:
+    def __init__(
+        self, config: Callable[[], Config], reader: Database, job: Job, health: Health
+    ) -> None:
+        self._config, self._reader, self._job, self._health = config, reader, job, health
+        self._pools: dict[str, _Pool] = {}
+        self._wake = asyncio.Event()
+        self.reconfigure()
+
+    def reconfigure(self) -> None:
+        for name in pools(self._config()):
+            self._pools.setdefault(name, _Pool(name))
+        self.wake()
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    async def run(self) -> None:
+        """Cancelling this cancels the checks in flight, which are then due again."""
+        async with asyncio.TaskGroup() as checks:
+            while True:
+                self._wake.clear()
+                wait = self._start_due(checks)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(wait):
+                        await self._wake.wait()
+
+    def _start_due(self, checks: asyncio.TaskGroup) -> float:
+        """Returns how long to wait, if nothing wakes us."""
+        config, now = self._config(), time.time()
+        try:
+            with explained(config.settings.database):
+                upcoming = [self._fill(pool, config, now, checks) for pool in self._pools.values()]
+        except StoreError as error:
+            self._health.report("schedule", str(error))
+            return LONGEST_WAIT
+        self._health.report("schedule", next(filter(None, map(_stall, self._pools.values())), None))
+        return min([LONGEST_WAIT, *(at - now for at in upcoming if at is not None and at > now)])
+
+    def _fill(
+        self, pool: _Pool, config: Config, now: float, checks: asyncio.TaskGroup
+    ) -> float | None:
+        """Start what there is room for. Returns when the pool's next watch is due."""
+        if not pool.running:
+            pool.progress = time.monotonic()
+        room = slots(config, pool.name) - len(pool.running)
+        if room <= 0:
+            return None
+        due, upcoming = schedule.take(self._reader, pool.name, now, room, pool.running)
+        for each in due:
+            # In the middle of a reload, the schedule may list what the config no longer does.
+            site = config.sites.get(each.site_key)
+            if site and each.profile in site.profiles:
+                pool.running.add(each.watch_id)
+                checks.create_task(self._run(pool, site, each))
+        return upcoming
+
+    async def _run(self, pool: _Pool, site: Site, due: schedule.Due) -> None:
+        try:
+            await self._job(site, due.profile, due.at)
+            pool.progress = time.monotonic()
+        except Exception:
+            log.exception("%s: the %s check could not be completed", site.name, due.profile)
+            await asyncio.sleep(FAULT_PAUSE)
+        finally:
+            pool.running.discard(due.watch_id)
+            self.wake()
+
+
+def _stall(pool: _Pool) -> str | None:
+    limit = PROGRAMS_STALL_SECONDS if pool.name == PROGRAMS else STALL_SECONDS
+    if time.monotonic() - pool.progress < limit:
+        return None
+    return f"checks are due, and none has been completed and stored for over {duration(limit)}"

@@ -1,0 +1,87 @@
+"""Checking without a daemon: `--once` for every watch, and `recheck` for one site's."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+
+from monitor import cadence
+from monitor.alerts.announce import BLIND_HOLD
+from monitor.alerts.courier import Courier
+from monitor.daemon import dispatcher
+from monitor.daemon.inspector import Inspector
+from monitor.daemon.recorder import write_results
+from monitor.ledger.record import Recorded
+from monitor.ledger.reload import reload
+from monitor.ledger.sweep import sweep
+from monitor.model.config import Config
+from monitor.model.observation import Observation
+from monitor.model.site import Site
+from monitor.model.watch import Result
+from monitor.net import Network
+from monitor.recheck import recheck
+from monitor.store.database import read_database
+from monitor.store.lock import daemon_lock
+from monitor.store.writer import Writer
+
+#: Someone is waiting for the answer, so `retry` counts only up to this.
+LONGEST_PAUSE = 2.0
+
+
+async def check_everything(config: Config, on_settled: Callable[[], None]) -> None:
+    """Check each watch until it is settled, then try each delivery."""
+    with daemon_lock(config.settings.database), _parts(config) as (writer, network, inspector):
+        await writer.run(lambda db: reload(db, config, time.time()))
+        await inspector.review_blindness(writer)
+
+        async def work(queue: Iterator[tuple[Site, str]]) -> None:
+            for site, profile in queue:
+                await _settle(inspector, site, profile)
+                on_settled()
+
+        queues = {pool: _watches_in(config, pool) for pool in dispatcher.pools(config)}
+        await asyncio.gather(
+            *(work(queues[pool]) for pool in queues for _ in range(dispatcher.slots(config, pool)))
+        )
+        if await inspector.review_blindness(writer):
+            await asyncio.sleep(BLIND_HOLD)
+        await writer.run(lambda db: sweep(db, config, time.time()))
+        await Courier(writer, network, lambda: config, lambda *_: None).try_each_once()
+
+
+async def check_site(config: Config, site: Site) -> list[tuple[Observation, Recorded | None]]:
+    """Check each of a site's watches one time, also beside a running daemon."""
+    with _parts(config) as (_, _, inspector):
+        return await asyncio.gather(*(inspector.inspect(site, name) for name in site.profiles))
+
+
+@contextmanager
+def _parts(config: Config) -> Iterator[tuple[Writer, Network, Inspector]]:
+    settings = config.settings
+    network = Network(settings.contact, settings.exclude)
+    with (
+        closing(Writer(settings.database)) as writer,
+        closing(read_database(settings.database)) as reader,
+    ):
+
+        async def record(result: Result) -> Recorded | None:
+            return (await write_results(writer, config, [result]))[0]
+
+        check = partial(recheck, network)
+        yield writer, network, Inspector(lambda: config, network, reader, check, record)
+
+
+def _watches_in(config: Config, pool: str) -> Iterator[tuple[Site, str]]:
+    for site in config.sites.values():
+        yield from ((site, profile) for profile in site.profiles if site.pool(profile) == pool)
+
+
+async def _settle(inspector: Inspector, site: Site, profile: str) -> None:
+    for attempt in range(2 * site.confirm + 1):
+        if attempt:
+            await asyncio.sleep(min(site.retry, LONGEST_PAUSE))
+        observation, recorded = await inspector.inspect(site, profile)
+        told_to_wait = (observation.retry_after or 0) > LONGEST_PAUSE and not observation.cause
+        if told_to_wait or (recorded and cadence.is_settled(recorded.watch.tally)):
+            return

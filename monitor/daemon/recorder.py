@@ -1,0 +1,72 @@
+"""Getting results into the ledger: many to a commit, and none dropped while the disk is full."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+
+from monitor.daemon.health import Health
+from monitor.ledger.record import Recorded, record
+from monitor.model.config import Config
+from monitor.model.observation import Observation
+from monitor.model.watch import Result
+from monitor.store.database import StoreError
+from monitor.store.writer import Writer
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 1.0
+
+
+class Recorder:
+    def __init__(self, writer: Writer, config: Callable[[], Config], health: Health) -> None:
+        self._writer, self._config, self._health = writer, config, health
+        self._waiting: list[tuple[Result, asyncio.Future[Recorded | None]]] = []
+        self._arrived = asyncio.Event()
+
+    async def record(self, result: Result) -> Recorded | None:
+        """Returns once the result is on disk, however long that takes."""
+        done: asyncio.Future[Recorded | None] = asyncio.get_running_loop().create_future()
+        self._waiting.append((result, done))
+        self._arrived.set()
+        return await done
+
+    async def run(self) -> None:
+        while True:
+            await self._arrived.wait()
+            self._arrived.clear()
+            batch, self._waiting = self._waiting, []
+            outcomes = await self._write_what_can_be([result for result, _ in batch])
+            for (_, done), outcome in zip(batch, outcomes, strict=True):
+                if not done.cancelled():
+                    done.set_result(outcome)
+
+    async def _write_what_can_be(self, results: Sequence[Result]) -> list[Recorded | None]:
+        """A result that trips a bug of ours becomes an unknown one, and harms no other."""
+        try:
+            return await self._write(results)
+        except Exception:
+            if len(results) > 1:
+                return [(await self._write_what_can_be([result]))[0] for result in results]
+            site, seen = results[0].site, results[0].observation
+            log.exception("%s: the %s result could not be recorded", site.name, seen.profile)
+        note = "The result could not be recorded; the log has the details."
+        unseen = Observation.unseen(seen.profile, seen.observed_at, note)
+        return await self._write([Result(site, unseen)])
+
+    async def _write(self, results: Sequence[Result]) -> list[Recorded | None]:
+        while True:
+            try:
+                recorded = await write_results(self._writer, self._config(), results)
+            except StoreError as error:
+                self._health.report("recorder", str(error))
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                self._health.report("recorder", None)
+                return recorded
+
+
+async def write_results(
+    writer: Writer, config: Config, results: Sequence[Result]
+) -> list[Recorded | None]:
+    return await writer.run(lambda db: record(db, config, results, time.time()))

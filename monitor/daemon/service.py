@@ -1,0 +1,200 @@
+"""The daemon: builds each part once, hands it down, and runs them until told to stop."""
+
+import asyncio
+import logging
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import TypeVar
+
+from msgspec.structs import replace
+from sqlite_utils import Database
+
+from monitor.alerts.courier import Courier
+from monitor.config.duration import parse_duration
+from monitor.config.load import check_secrets, load_config
+from monitor.daemon import systemd
+from monitor.daemon.dispatcher import Dispatcher
+from monitor.daemon.health import Health
+from monitor.daemon.inspector import Inspector
+from monitor.daemon.jobs import Jobs
+from monitor.daemon.recorder import Recorder
+from monitor.ledger.reload import reload
+from monitor.metrics import Metrics
+from monitor.model.config import Config
+from monitor.model.errors import OperatorError
+from monitor.model.observation import Observation
+from monitor.model.site import Site
+from monitor.model.text import counted
+from monitor.net import Network
+from monitor.recheck import recheck
+from monitor.store.database import StoreError, explained, read_database
+from monitor.store.lock import daemon_lock
+from monitor.store.writer import Writer
+from monitor.web.server import WebServer
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_NEED_A_RESTART = ("database", "listen", "broker")
+#: For each thousand sites listed, since every review rewrites the list.
+_BLIND_REVIEW_SECONDS = 0.5
+
+
+async def serve(config: Config, listener: socket.socket) -> None:
+    """Run until SIGTERM or SIGINT. SIGHUP reads the config again."""
+    path = config.settings.database
+    with daemon_lock(path), closing(Writer(path)) as writer:
+        await writer.run(lambda db: reload(db, config, time.time()))
+        with closing(read_database(path)) as reader:
+            await Daemon(config, writer, reader).run(listener)
+
+
+class Daemon:
+    """Also the backend of the web server."""
+
+    def __init__(self, config: Config, writer: Writer, reader: Database) -> None:
+        self._config, self._writer = config, writer
+        self._health = health = Health()
+
+        def current() -> Config:
+            return self._config
+
+        self._network = network = Network(config.settings.contact, config.settings.exclude)
+        self._metrics = Metrics(current, lambda: not health.problems())
+        self._courier = Courier(writer, network, current, self._metrics.delivery)
+        self._recorder = Recorder(writer, current, health)
+        self._inspector = Inspector(current, network, reader, self._check, self._recorder.record)
+        self._dispatcher = Dispatcher(current, reader, self._dispatch, health)
+        self._jobs = Jobs(current, writer, network, health)
+
+    async def run(self, listener: socket.socket) -> None:
+        stop, hangup = asyncio.Event(), asyncio.Event()
+        loop = asyncio.get_running_loop()
+        for number, event in (
+            (signal.SIGTERM, stop),
+            (signal.SIGINT, stop),
+            (signal.SIGHUP, hangup),
+        ):
+            loop.add_signal_handler(number, event.set)
+        web = WebServer(self, listener)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(web.run())
+            checks = group.create_task(self._dispatcher.run())
+            parts = (
+                self._recorder.run(),
+                self._courier.run(),
+                self._jobs.run(),
+                self._health.tell(self._courier.tell_directly),
+                self._review_blindness(),
+                self._reload_on(hangup),
+                systemd.feed_watchdog(),
+            )
+            others = [group.create_task(part) for part in parts]
+            log.info("%s; serving on %s", self._status(), _url_of(listener))
+            systemd.notify("READY=1", f"STATUS={self._status()}")
+            await stop.wait()
+
+            log.info("stopping")
+            systemd.notify("STOPPING=1")
+            # Checks end first: one of our own surface must not see the server go.
+            checks.cancel()
+            await web.stop()
+            for task in others:
+                task.cancel()
+
+    @property
+    def config(self) -> Config:
+        return self._config
+
+    def problems(self) -> list[str]:
+        return self._health.problems()
+
+    def metrics_text(self) -> bytes:
+        return self._metrics.text()
+
+    def parse_duration(self, text: str) -> float:
+        return parse_duration(text)
+
+    async def write(self, work: Callable[[Database], T]) -> T:
+        result = await self._writer.run(work)
+        self._courier.wake()
+        return result
+
+    async def recheck(self, site: Site) -> None:
+        await asyncio.gather(*(self._inspect(site, profile) for profile in site.profiles))
+        self._dispatcher.wake()
+
+    async def _dispatch(self, site: Site, profile: str, due: float) -> None:
+        self._metrics.started(profile, max(0.0, time.time() - due))
+        await self._inspect(site, profile)
+
+    async def _inspect(self, site: Site, profile: str) -> None:
+        observation, recorded = await self._inspector.inspect(site, profile)
+        if recorded:
+            self._metrics.observed(profile, observation.verdict)
+            if recorded.incidents:
+                self._courier.wake()
+
+    async def _check(self, site: Site, profile: str) -> Observation:
+        started = time.monotonic()
+        observation = await recheck(self._network, site, profile)
+        self._metrics.finished(profile, time.monotonic() - started)
+        return observation
+
+    async def _review_blindness(self) -> None:
+        while True:
+            listed = 0
+            with suppress(StoreError), explained(self._config.settings.database):
+                listed = await self._inspector.review_blindness(self._writer)
+            await asyncio.sleep(_BLIND_REVIEW_SECONDS * (1 + listed / 1000))
+
+    async def _reload_on(self, hangup: asyncio.Event) -> None:
+        while True:
+            await hangup.wait()
+            hangup.clear()
+            systemd.notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
+            try:
+                await self._swap(await asyncio.to_thread(_read_again, self._config))
+            except OperatorError as error:
+                self._metrics.reloaded(ok=False)
+                for line in str(error).split("\n"):
+                    log.error("reload refused, nothing changed: %s", line)
+            else:
+                self._metrics.reloaded(ok=True)
+                log.info("reloaded: %s", self._status())
+            systemd.notify("READY=1", f"STATUS={self._status()}")
+
+    async def _swap(self, config: Config) -> None:
+        # Writes run in order. Swapping first gives the new config to just those that follow.
+        old, self._config = self._config, config
+        try:
+            await self.write(lambda db: reload(db, config, time.time()))
+        except StoreError:
+            self._config = old
+            raise
+        self._network.configure(config.settings.contact, config.settings.exclude)
+        self._dispatcher.reconfigure()
+        self._jobs.reschedule()
+
+    def _status(self) -> str:
+        sites, webhooks = len(self._config.sites), len(self._config.webhooks)
+        return f"watching {counted(sites, 'site')}, telling {counted(webhooks, 'webhook')}"
+
+
+def _read_again(running: Config) -> Config:
+    config = load_config(running.path)
+    check_secrets(config)
+    fixed = {name: getattr(running.settings, name) for name in _NEED_A_RESTART}
+    for name, value in fixed.items():
+        if getattr(config.settings, name) != value:
+            log.warning("[monitor] %s has changed, which takes effect at the next restart", name)
+    return replace(config, settings=replace(config.settings, **fixed))
+
+
+def _url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
