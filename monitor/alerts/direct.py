@@ -1,4 +1,4 @@
-"""Telling webhooks that the database cannot be written, which no outbox in it could do."""
+"""Telling webhooks of the monitor's own trouble, without the database, which may be the cause."""
 
 import asyncio
 import logging
