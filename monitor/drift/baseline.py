@@ -68,7 +68,8 @@ def under(site: Site, standings: Standings) -> Standings:
     if not site.require and not any(standing.required_by for standing in standings):
         return standings
     renamed = (replace(s, required_by=scope.required_by(site, s)) for s in standings)
-    return tuple(s for s in renamed if s.expected or not (s.loss or s.placeholder))
+    kept = (s for s in renamed if s.expected or not s.placeholder)
+    return tuple(s if s.expected else replace(s, loss=None) for s in kept)
 
 
 def _findings(observation: Observation, standings: Standings) -> dict[str, Finding]:

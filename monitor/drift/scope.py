@@ -26,10 +26,8 @@ def required_by(site: Site, standing: Standing) -> str | None:
     """The pattern that names a standing, or for whose sake its loss was noted."""
     if standing.placeholder:
         return standing.key if standing.key in site.require else None
-    noted = (
-        standing.required_by if standing.short and standing.required_by in site.require else None
-    )
-    return first_match(site.require, standing.key) or noted
+    noted = (standing.short or standing.loss) and standing.required_by in site.require
+    return first_match(site.require, standing.key) or (standing.required_by if noted else None)
 
 
 def unmet(site: Site, profile: str, offered: Iterable[str], others: Others) -> dict[str, bool]:

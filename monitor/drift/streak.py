@@ -43,7 +43,7 @@ def count(streak: Streak, heading: Heading | None, turn: Turn) -> tuple[Streak, 
         return streak, False
     if heading is not Heading.MORE:
         streak = _flip(streak, turn.number)
-    if streak.flapping and heading is Heading.BACK:
+    if streak.flapping and heading in (Heading.BACK, Heading.EASED):
         return streak, False
     return reset(streak), True
 
