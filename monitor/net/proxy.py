@@ -39,13 +39,14 @@ class Proxy(NamedTuple):
         request = f"CONNECT {to.endpoint} HTTP/1.1\r\nHost: {to.endpoint}\r\n{self.lines}\r\n"
         response = Response(0, bodiless=True)
         await connection.exchange(request.encode(), response, deadline)
-        if response.status is None and response.failure:
-            raise FetchError(at_proxy(response.failure))
+        fix = "Check that the site is up, and that the proxy may connect to it."
+        if response.failure:
+            detail = f"the proxy did not connect to {to.host}: {response.failure.detail}"
+            raise FetchError(no_response(response.failure.cause, detail, fix))
         raise_if_unauthorized(response)
         if response.status not in range(200, 300):
             detail = f"the proxy answered {response.status} when asked to connect to {to.host}"
             cause = Cause.TIMEOUT if response.status == 504 else Cause.REFUSED
-            fix = "Check that the site is up, and that the proxy may connect to it."
             raise FetchError(no_response(cause, detail, fix))
 
 

@@ -12,6 +12,8 @@ from monitor.profiles.probe.judge import Judge, Withholds
 from monitor.profiles.probe.plan import Assertion
 
 _MOST_TOLD = 3
+#: For one assertion. A thread cannot be cancelled, and would delay our exit.
+_MOST_CPU_SECONDS = 5.0
 _MEND = "Restore what the endpoint answered or, if the change is meant, update the assertion."
 
 
@@ -56,10 +58,7 @@ def out_of_time(assertion: Assertion) -> Result:
     return unjudged(assertion, Outcome.UNKNOWN, "not judged: the run's time ran out", fix)
 
 
-def result_of(
-    assertion: Assertion, exchange: Exchange, withholds: Withholds, now: float, deadline: float
-) -> Result:
-    """Judge an exchange, unless that takes until `deadline` on the monotonic clock."""
+def result_of(assertion: Assertion, exchange: Exchange, withholds: Withholds, now: float) -> Result:
     failure = exchange.failure
     if failure and failure.fault is Fault.UNSENDABLE:
         return unjudged(assertion, Outcome.UNKNOWN, f"not sent: {failure.detail}", failure.fix)
@@ -70,7 +69,7 @@ def result_of(
         fix = _MEND if redirected and withholds(failure.fix) else failure.fix
         result = unjudged(assertion, Outcome.FAIL, detail, fix)
     else:
-        result = _judged(assertion, exchange, Judge(exchange, withholds), deadline)
+        result = _judged(assertion, exchange, Judge(exchange, withholds))
     result = result._replace(sent=True, redirected=redirected)
     trouble = diagnosis.unavailable(exchange)
     if trouble is None or (result.word == "pass" and assertion.expects(exchange.status)):
@@ -100,13 +99,15 @@ def _with_outage(
     return result._replace(observed=trouble.observed, fix=trouble.fix, trouble=trouble)
 
 
-def _judged(assertion: Assertion, exchange: Exchange, judge: Judge, deadline: float) -> Result:
+def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> Result:
     rows: list[tuple[bool, str]] = []
     failed: list[tuple[Check, str]] = []
     word: Literal["fail", "error"] = "fail"
+    started = time.thread_time()
     for check in assertion.checks:
-        if time.monotonic() > deadline:
-            return out_of_time(assertion)
+        if time.thread_time() - started > _MOST_CPU_SECONDS:
+            fix = "Use fewer checks, or a smaller body."
+            return unjudged(assertion, Outcome.UNKNOWN, "not judged: its checks take too long", fix)
         source = check[0].source
         if source in ("json", "body") and not exchange.decoded:
             fix = "Ask only for gzip or deflate in an assertion that checks the body."

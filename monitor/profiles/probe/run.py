@@ -1,6 +1,7 @@
 """Sending a plan's requests, within the run's time and without hogging the process."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -82,8 +83,12 @@ class Run:
             return work()
         async with self._busy:
             outcome, spent = await asyncio.to_thread(_timed, work)
-            await asyncio.sleep(spent)
+            await asyncio.sleep(min(spent, max(self._time_left, 0)))
             return outcome
+
+    @property
+    def _time_left(self) -> float:
+        return self._deadline - time.monotonic()
 
     def _sends_a_write(self, assertion: Assertion) -> bool:
         return self._allow_writes and assertion.request is not None and assertion.request.writes
@@ -99,7 +104,7 @@ class Run:
         if isinstance(secret, str):
             fix = "Make the secret readable by the monitor."
             return unjudged(assertion, Outcome.UNKNOWN, f"not sent: {secret}", fix)
-        timeout = min(self._limits.request_seconds, self._deadline - time.monotonic())
+        timeout = min(self._limits.request_seconds, self._time_left)
         if timeout <= 0:
             return out_of_time(assertion)
         filled_in = {name for name, _ in secret}
@@ -116,10 +121,19 @@ class Run:
         timed_out = exchange.failure is not None and exchange.failure.cause is Cause.TIMEOUT
         if timed_out and timeout < self._limits.request_seconds:
             return out_of_time(assertion)  # It was not given its full time.
-        # An answer that came in time is judged, if that takes no longer than a request may.
-        deadline = max(self._deadline, time.monotonic() + self._limits.request_seconds)
-        judge = partial(result_of, assertion, exchange, credentials.withholds, self._now, deadline)
-        return await self.compute(judge, heavy=_is_heavy(assertion, exchange))
+        return await self._judge(assertion, exchange, credentials.withholds)
+
+    async def _judge(
+        self, assertion: Assertion, exchange: Exchange, withholds: Withholds
+    ) -> Result:
+        heavy = _is_heavy(assertion, exchange)
+
+        def judge() -> Result:
+            if heavy and self._time_left <= 0:
+                return out_of_time(assertion)
+            return result_of(assertion, exchange, withholds, self._now)
+
+        return await self.compute(judge, heavy=heavy)
 
 
 def _is_heavy(assertion: Assertion, exchange: Exchange) -> bool:
@@ -130,5 +144,13 @@ def _is_heavy(assertion: Assertion, exchange: Exchange) -> bool:
 
 
 def _timed(work: Callable[[], T]) -> tuple[T, float]:
+    # The JSON decoder holds the interpreter's lock throughout, and on a million arrays nearly all
+    # of that time would be the cycle collector's.
+    collecting = gc.isenabled()
+    gc.disable()
     started = time.thread_time()
-    return work(), time.thread_time() - started
+    try:
+        return work(), time.thread_time() - started
+    finally:
+        if collecting:
+            gc.enable()

@@ -13,7 +13,7 @@ PLACEHOLDER = "<secret>"
 
 #: A site's text that shares this many characters in a row with a secret is not shown.
 _RUN = 6
-#: Their values are withheld like any other, but are words that an operator also writes in checks.
+#: Their values are common words, so only a site's echo of a whole one is withheld.
 _ORDINARY = ("accept", "accept-encoding", "accept-language", "cache-control", "content-type")
 _SHORTEST_MASKED = 6
 
@@ -24,12 +24,14 @@ class Secrecy:
         masked: set[str] = set()
         for name, value in headers:
             forms = {form for part in _parts(value) for form in _spellings(part)}
+            if name.lower() in _ORDINARY:
+                self._runs.update(map(str.lower, forms))
+                continue
             for form in map(str.lower, forms):
                 self._runs.update(
                     form[at : at + _RUN] for at in range(max(len(form) - _RUN, 0) + 1)
                 )
-            if name.lower() not in _ORDINARY:
-                masked.update(form for form in forms if len(form) >= _SHORTEST_MASKED)
+            masked.update(form for form in forms if len(form) >= _SHORTEST_MASKED)
         self._masked = sorted(masked, key=lambda form: (-len(form), form))
 
     def withholds(self, text: str) -> bool:
