@@ -1,7 +1,22 @@
 """The inputs of an Ouro AX run: the flags of `xray`, and the keys of `[site.ax]`."""
 
+import re
+
 from monitor.model.frozen import Frozen
 from monitor.model.secret import Secret
+
+_CREDENTIAL = re.compile(
+    "TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|APIKEY|API_KEY|AUTH|COOKIE|SESSION", re.IGNORECASE
+)
+
+
+def is_credential_name(name: str) -> bool:
+    """Whether the standard takes an environment variable for a credential."""
+    return bool(_CREDENTIAL.search(name))
+
+
+def is_url(text: str) -> bool:
+    return text.lstrip().lower().startswith(("http://", "https://"))
 
 
 class AxTarget(Frozen, frozen=True):
@@ -33,3 +48,12 @@ class AxTarget(Frozen, frozen=True):
     call_tools: bool = False
     #: Where commands start: the folder of the config file. None is the current folder.
     directory: str | None = None
+
+    @property
+    def mcp_url(self) -> str | None:
+        return self.mcp if self.mcp and is_url(self.mcp) else None
+
+    @property
+    def lists_only(self) -> bool:
+        """Whether it does no more than list an MCP server's tools, and so may be given secrets."""
+        return not (self.cli or self.http or self.guard or self.call_tools)

@@ -1,0 +1,45 @@
+"""Ouro AX: a CLI, an HTTP API or an MCP server, judged from outside.
+
+run        one run, from the guard to the result
+calls/     makes the calls, through `children` and `mcp/`, and writes `evidence`
+claims/    judges the evidence, with the standard's definitions in `rules/`
+result     the JSON report, which `pages` writes out for people
+findings   a result as an observation, with `terms/` for what can weaken
+"""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from monitor.model.errors import OperatorError
+from monitor.model.observation import Cause, Observation, Reading, Verdict
+from monitor.model.site import Site
+from monitor.model.times import MINUTE, duration
+from monitor.net import Network, Session
+from monitor.profiles.ax.errors import TooMuchError
+from monitor.profiles.ax.findings import PROFILE, observe
+from monitor.profiles.ax.run import examine
+
+#: Each call has its limit, but a target decides how many calls there are.
+_LONGEST_CHECK = 15 * MINUTE
+
+
+async def check(site: Site, session: Session, now: float) -> Observation:
+    """The site's guarded `session` goes unused, since every URL here is the operator's own."""
+    if site.ax is None:
+        return Observation.unseen(PROFILE, now, f"{site.name} has no [site.ax] table; add one")
+    try:
+        async with asyncio.timeout(_LONGEST_CHECK), Network().trusted(site.ca_file) as trusted:
+            result = await examine(site.ax, trusted)
+    except OperatorError as error:
+        return Observation.unseen(PROFILE, now, str(error))
+    except TooMuchError as error:
+        return _given_up(now, Cause.STATUS, f"The check was given up: {error}.")
+    except TimeoutError:
+        return _given_up(now, Cause.TIMEOUT, f"The check took over {duration(_LONGEST_CHECK)}.")
+    return await asyncio.to_thread(observe, result, site.name, now)
+
+
+def _given_up(now: float, cause: Cause, note: str) -> Observation:
+    seen = Observation.unseen(PROFILE, now, note)
+    return replace(seen, verdict=Verdict.FAIL, reading=Reading.DOWN, cause=cause)

@@ -1,0 +1,81 @@
+"""What all the calls of one run share."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from monitor.model.ax import AxTarget
+from monitor.net import Session
+from monitor.profiles.ax.children import Runner
+from monitor.profiles.ax.errors import TooMuchError
+from monitor.profiles.ax.evidence import Change, Effect, StateEvidence
+from monitor.profiles.ax.inputs import Inventory
+from monitor.profiles.ax.masking import Mask
+from monitor.profiles.ax.rows import Row, Subject, skip
+from monitor.profiles.ax.rules.state import Delta, Snapshot, delta, snapshot
+from monitor.profiles.ax.safety import Proof
+
+_MOST_KEPT = 32 * 1024 * 1024
+
+
+@dataclass
+class Bench:
+    target: AxTarget
+    session: Session
+    runner: Runner
+    env: dict[str, str] = field(repr=False)
+    headers: dict[str, str] = field(repr=False)
+    mask: Mask
+    proof: Proof
+    inventory: Inventory
+    effects: list[Effect] = field(default_factory=list)
+    _kept: int = 0
+
+    def unproven(self, about: Subject) -> Row:
+        return skip(about, self.proof.lack)
+
+    def keep(self, size: int) -> None:
+        """Account for an answer that stays in memory until the run is judged."""
+        self._kept += size
+        if self._kept > _MOST_KEPT:
+            raise TooMuchError(f"its answers add up to more than {_MOST_KEPT // 2**20} MiB")
+
+
+class StateWatch:
+    """Takes snapshots. With no baseline it takes no more, and sees no change."""
+
+    def __init__(self, bench: Bench, read: Callable[[], Awaitable[Sequence[str]]]) -> None:
+        self.evidence = StateEvidence()
+        self._bench = bench
+        self._read = read
+        self._baseline: Snapshot | None = None
+
+    async def begin(self) -> None:
+        first, second = await self._take(), await self._take()
+        self.evidence.given = bool(first.texts)
+        self.evidence.steady = self.evidence.given and first.texts == second.texts
+        self._baseline = first if self.evidence.steady else None
+
+    async def mark(self) -> Snapshot | None:
+        return await self._take() if self._baseline else None
+
+    async def since(self, before: Snapshot | None, about: Subject) -> Delta:
+        if before is None:
+            return Delta()
+        change = await asyncio.to_thread(delta, before, await self._take())
+        if not change.empty:
+            self._bench.effects.append(Effect(about.surface, f"the state changed: {change}"))
+        return change
+
+    async def after_reads(self) -> None:
+        self.evidence.after_reads = await self.since(self._baseline, Subject("reads"))
+
+    async def after_refusals(self, before: Snapshot | None, about: Subject) -> None:
+        if before:
+            self.evidence.around_refusals.append(Change(about, await self.since(before, about)))
+
+    async def after_all(self) -> None:
+        await self.after_refusals(self._baseline, Subject("whole run"))
+
+    async def _take(self) -> Snapshot:
+        return await asyncio.to_thread(snapshot, await self._read(), self._bench.target.volatile)

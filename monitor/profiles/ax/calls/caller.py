@@ -1,0 +1,77 @@
+"""Running the CLI, and keeping the log of its calls."""
+
+from collections.abc import Mapping
+
+from monitor.profiles.ax import shell
+from monitor.profiles.ax.calls.bench import Bench, StateWatch
+from monitor.profiles.ax.children import Program
+from monitor.profiles.ax.evidence import Call, Pair, excerpt
+from monitor.profiles.ax.rows import Subject, Trace
+from monitor.profiles.ax.rules.samples import Samples
+from monitor.profiles.ax.rules.words import STDIN_TEXT, Words, default_name, split
+
+
+class Caller:
+    def __init__(self, bench: Bench, cli: str) -> None:
+        self.bench = bench
+        self.name = bench.target.name or default_name(cli)
+        self.samples = Samples(bench.target.sample)
+        self.state = StateWatch(bench, self._read_state)
+        self.logged: list[Call] = []
+        self.provoked: list[Call] = []
+        self._argv = split(cli)
+
+    async def call(
+        self, about: Subject, args: Words, *, at_least: float = 0, closed_stdout: bool = False
+    ) -> Call:
+        call = await self.unlogged(about, args, at_least=at_least, closed_stdout=closed_stdout)
+        self.bench.keep(len(call.stdout) + len(call.stderr))
+        self.logged.append(call)
+        return call
+
+    async def provoke(self, about: Subject, args: Words) -> Call:
+        """Make a call that should be refused, so that its error is judged."""
+        call = await self.call(about, args)
+        self.provoked.append(call)
+        return call
+
+    async def pair(self, about: Subject, args: Words, *, provoking: bool = False) -> Pair:
+        """Call as text, then with `--json`, between two snapshots."""
+        before = await self.state.mark()
+        text = await (self.provoke(about, args) if provoking else self.call(about, args))
+        as_json = await self.call(about, (*args, "--json"))
+        return Pair(text, as_json, await self.state.since(before, about))
+
+    async def unlogged(
+        self,
+        about: Subject,
+        args: Words,
+        *,
+        at_least: float = 0,
+        closed_stdout: bool = False,
+        env: Mapping[str, str] | None = None,
+    ) -> Call:
+        bench, target = self.bench, self.bench.target
+        stdin = STDIN_TEXT.encode() if "-" in args else b""
+        program = Program(
+            (*self._argv, *args),
+            {**bench.env, **(env or {})},
+            target.directory,
+            stdin,
+            closed_stdout,
+        )
+        ended = await bench.runner(program, max(target.timeout, at_least))
+        stdout = bench.mask.text(ended.stdout.decode(errors="replace"))
+        stderr = bench.mask.text(ended.stderr.decode(errors="replace"))
+        streams = {"stderr": excerpt(stderr), "stdout": excerpt(stdout)}
+        trace = Trace(
+            shell.join((self.name, *args)),
+            ended.ending,
+            "; ".join(f"{name}: {text}" for name, text in streams.items() if text),
+            shell.call_line(target, program, env or {}),
+        )
+        return Call(about, args, trace, ended.code, ended.timed_out, stdout, stderr)
+
+    async def _read_state(self) -> list[str]:
+        calls = self.bench.target.state
+        return [(await self.unlogged(Subject("state"), split(args))).stdout for args in calls]

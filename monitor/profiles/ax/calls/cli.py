@@ -1,0 +1,232 @@
+"""The calls made of a CLI."""
+
+import asyncio
+from typing import Any
+
+from monitor.model.observation import Cause
+from monitor.profiles.ax.calls.caller import Caller
+from monitor.profiles.ax.calls.ui import UiCalls
+from monitor.profiles.ax.evidence import (
+    Call,
+    CliEvidence,
+    Outage,
+    Pair,
+    Read,
+    Refusals,
+    UiEvidence,
+)
+from monitor.profiles.ax.rows import Subject, skip
+from monitor.profiles.ax.rules import usage
+from monitor.profiles.ax.rules.documents import refs
+from monitor.profiles.ax.rules.envelopes import is_checks_report
+from monitor.profiles.ax.rules.help import Command, Help, is_help_json, read_help
+from monitor.profiles.ax.rules.samples import NoSampleError, bogus
+from monitor.profiles.ax.rules.words import (
+    NO_SUCH_COMMAND,
+    NO_SUCH_FLAG,
+    PLACEHOLDER,
+    WHY,
+    Words,
+    split,
+)
+
+_AMBIGUOUS_VERBS = ("edit", "delete", "remove")
+_FORCED_COLOUR = {"NO_COLOR": "1", "FORCE_COLOR": "1"}
+_WAIT_SECONDS = 15
+_OVERVIEW = Subject("--help")
+
+
+async def call_cli(
+    caller: Caller, allowed_copy: tuple[str, ...]
+) -> tuple[CliEvidence, UiEvidence | None]:
+    await caller.state.begin()
+    seen = await _ask_for_help(caller, allowed_copy)
+    if not any(call.in_time for call in caller.logged):
+        return seen, None  # Each further call would only wait out its time.
+    calls = _CliCalls(caller, seen)
+    await calls.help_pages()
+    await calls.wrong_commands()
+    await calls.reads()
+    await caller.state.after_reads()
+    await calls.wait()
+    await calls.actions()
+    components = UiCalls(caller, seen.said)
+    await components.before_consent()
+    await calls.events()
+    await caller.state.after_all()
+    await components.after_consent()
+    return seen, components.seen
+
+
+async def _ask_for_help(caller: Caller, allowed_copy: tuple[str, ...]) -> CliEvidence:
+    about = Subject("help --json")
+    help_json = await caller.call(about, ("help", "--json"))
+    document = _help_document(help_json)
+    if document is None:
+        second = await caller.call(about, ("--help", "--json"))
+        if (document := _help_document(second)) is not None:
+            help_json = second
+    overview = await caller.call(_OVERVIEW, ("--help",))
+    said = await asyncio.to_thread(read_help, caller.name, document, overview.stdout)
+    return CliEvidence(
+        said,
+        help_json,
+        overview,
+        caller.bench.inventory.cli,
+        caller.bench.target.width,
+        allowed_copy,
+        caller.state.evidence,
+        caller.logged,
+        caller.provoked,
+        _outage(said, caller.logged),
+    )
+
+
+def _help_document(call: Call) -> Any:
+    return call.json if call.code == 0 and is_help_json(call.json) else None
+
+
+def _outage(said: Help, help_calls: list[Call]) -> Outage | None:
+    overview = help_calls[-1]
+    if any(call.code == 0 for call in help_calls) or (overview.in_time and said.commands):
+        return None
+    request, ending, output, _ = overview.trace
+    note = "; ".join(filter(None, (f"`{request}` gave no help: {ending}", output)))
+    return Outage(Cause.TIMEOUT if overview.timed_out else Cause.STATUS, note)
+
+
+def _about(command: Command) -> Subject:
+    return Subject.listed("command", command.name)
+
+
+class _CliCalls:
+    def __init__(self, caller: Caller, seen: CliEvidence) -> None:
+        self._caller = caller
+        self._seen = seen
+        self._said = seen.said
+        self._proven = caller.bench.proof.ok
+        self._unproven = caller.bench.unproven
+
+    async def help_pages(self) -> None:
+        caller = self._caller
+        await caller.call(Subject("--help, stdout closed"), ("--help",), closed_stdout=True)
+        coloured = Subject("--help, colour forced")
+        self._seen.colour = await caller.unlogged(coloured, ("--help",), env=_FORCED_COLOUR)
+        for command in self._said.commands:
+            page = await caller.call(_about(command), (*command.words, "--help"))
+            self._seen.pages.append((command, page))
+
+    async def wrong_commands(self) -> None:
+        unknown, verbs = self._seen.unknown_command, self._seen.verbs
+        about = Subject("unknown command")
+        if self._said.is_single:
+            unknown.skipped.append(skip(about, "the CLI takes no command word", moot=True))
+            return
+        unknown.made.append(await self._caller.provoke(about, (NO_SUCH_COMMAND,)))
+        for verb in _AMBIGUOUS_VERBS if self._said.is_json else ():
+            if any(command.name == verb for command in self._said.commands):
+                continue
+            if self._proven:
+                verbs.made.append(await self._caller.provoke(Subject(verb), (verb,)))
+            else:  # It may be an alias that help does not list.
+                verbs.skipped.append(self._unproven(Subject(verb)))
+
+    async def reads(self) -> None:
+        declared = self._said.declares_read_only
+        found = [
+            (c, usage.read_arguments(c, declares_read_only=declared)) for c in self._said.readable
+        ]
+        usable = [(command, words) for command, words in found if words is not None]
+        # Reads that need no sample go first, since they supply the samples.
+        usable.sort(key=lambda read: any(map(PLACEHOLDER.fullmatch, read[1])))
+        for command, words in usable:
+            await self._read(command, words)
+        for command in (command for command, words in found if words is None):
+            if self._proven or command.read_only:
+                self._seen.bare.made.append(
+                    await self._caller.provoke(_about(command), command.words)
+                )
+            else:
+                self._seen.bare.skipped.append(self._unproven(_about(command)))
+
+    async def _read(self, command: Command, words: Words) -> None:
+        caller, reads, about = self._caller, self._seen.reads, _about(command)
+        if not (self._proven or usage.surely_reads(command, words)):
+            reads.skipped.append(self._unproven(about))
+            return
+        try:
+            args = (*command.words, *caller.samples.fill(words))
+        except NoSampleError as lack:
+            reads.skipped.append(skip(about, str(lack), moot=True))
+            return
+        as_json = await caller.call(about, (*args, "--json"))
+        comparable = await asyncio.to_thread(self._learn, command, as_json)
+        text = await caller.call(about, args) if comparable else None
+        unknown_flag = await caller.provoke(about, (*args, NO_SUCH_FLAG, "--json"))
+        misspelt = None
+        if typo := usage.typo(command):
+            call = await caller.call(about, (*args, *typo.words, "--json"))
+            misspelt = (call, typo.words[0], typo.real)
+        reads.made.append(Read(as_json, text, unknown_flag, misspelt))
+
+    def _learn(self, command: Command, read: Call) -> bool:
+        """Take samples from a read. True if its JSON holds something that its text must show."""
+        self._caller.samples.harvest(read.json, command.name.rpartition(" ")[2])
+        return is_checks_report(read.json) or bool(refs(read.json))
+
+    async def wait(self) -> None:
+        waiter, waits = self._said.waiter, self._seen.waits
+        if waiter is None:
+            return
+        about = _about(waiter)
+        try:
+            args = (*waiter.words, self._caller.samples.waited_on(), "--timeout", "1s")
+        except NoSampleError as lack:
+            waits.skipped.append(skip(about, str(lack), moot=True))
+            return
+        if not (self._proven or waiter.is_private_read):
+            waits.skipped.append(self._unproven(about))
+            return
+        text = await self._caller.call(about, args, at_least=_WAIT_SECONDS)
+        as_json = await self._caller.call(about, (*args, "--json"), at_least=_WAIT_SECONDS)
+        waits.made.append(Pair(text, as_json))
+
+    async def actions(self) -> None:
+        for command, page in self._seen.pages:
+            if command.effect != "others":
+                continue
+            if self._proven:
+                await self._refusals(command)
+                await self._preview(command, page)
+            else:
+                self._seen.refusals.skipped.append(self._unproven(_about(command)))
+                self._seen.previews.skipped.append(self._unproven(_about(command)))
+
+    async def _refusals(self, command: Command) -> None:
+        caller, about = self._caller, _about(command)
+        args = (*command.words, *bogus(usage.action_arguments(command)))
+        before = await caller.state.mark()
+        without_why = await caller.provoke(about, args)
+        with_why = await caller.provoke(about, (*args, "--why", WHY))
+        await caller.state.after_refusals(before, about)
+        self._seen.refusals.made.append(Refusals(without_why, with_why))
+
+    async def _preview(self, command: Command, page: Call) -> None:
+        previews, about = self._seen.previews, _about(command)
+        if "--dry-run" not in page.stdout:
+            self._seen.without_dry_run.append(page)
+            return
+        try:
+            words = self._caller.samples.fill_action(command, usage.action_arguments(command))
+        except NoSampleError as lack:
+            previews.skipped.append(skip(about, str(lack), moot=True))
+            return
+        args = (*command.words, *words, "--why", WHY, "--dry-run")
+        previews.made.append(await self._caller.pair(about, args))
+
+    async def events(self) -> None:
+        about, events = Subject("events"), self._seen.events
+        if args := self._caller.bench.target.events:
+            events.made.append(await self._caller.call(about, split(args)))
+        else:
+            events.skipped.append(skip(about, "no events call is given", moot=True))

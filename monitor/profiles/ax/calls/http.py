@@ -1,0 +1,154 @@
+"""The requests made of an HTTP API."""
+
+import json
+from typing import Any
+
+from monitor.model.observation import Cause
+from monitor.net import Exchange
+from monitor.profiles import jsontext
+from monitor.profiles.ax.calls.bench import Bench, StateWatch
+from monitor.profiles.ax.children import OUTPUT_LIMIT
+from monitor.profiles.ax.evidence import (
+    Answer,
+    HttpEvidence,
+    HttpRefusals,
+    Outage,
+    Throttle,
+    excerpt,
+)
+from monitor.profiles.ax.inputs import Routes, Write
+from monitor.profiles.ax.masking import without_user
+from monitor.profiles.ax.rows import Subject, Trace, Tried, skip
+from monitor.profiles.ax.rules.words import BOGUS, NO_SUCH_ROUTE, ROUTE_ID, WHY
+from monitor.profiles.curl import curl
+
+#: After so many paths have timed out, and none has answered, the rest are not waited for.
+_PATIENCE = 3
+
+
+async def call_http(bench: Bench, origin: str, manifest: Routes) -> HttpEvidence:
+    return await _HttpCalls(bench, origin.rstrip("/"), manifest).run()
+
+
+class _HttpCalls:
+    def __init__(self, bench: Bench, origin: str, manifest: Routes) -> None:
+        self._bench = bench
+        self._origin = origin
+        self._manifest = manifest
+        self._state = StateWatch(bench, self._read_state)
+        self._requests = 0
+        self._alive = False
+        #: While nothing has answered: what came instead, by path.
+        self._failures: dict[str, Exchange] = {}
+        self._throttle: Throttle | None = None
+
+    async def run(self) -> HttpEvidence:
+        manifest = self._manifest
+        await self._state.begin()
+        index = await self._index()
+        nowhere = f"GET {manifest.base.rstrip('/')}/{NO_SUCH_ROUTE}"
+        unknown_route = await self._send(Subject("unknown route"), nowhere)
+        reads = {
+            route: await self._send(Subject.listed("route", route), route)
+            for route in dict.fromkeys(manifest.routes)
+            if route.startswith("GET ") and "?" not in route and route not in manifest.skip
+        }
+        await self._state.after_reads()
+        refusals = await self._refusals()
+        return HttpEvidence(
+            without_user(self._origin),
+            manifest,
+            self._bench.inventory.http,
+            self._bench.target.name,
+            self._state.evidence,
+            index,
+            unknown_route,
+            reads,
+            refusals,
+            self._requests,
+            self._throttle or self._outage(),
+        )
+
+    async def _index(self) -> Tried[Answer]:
+        about, route = Subject("index"), f"GET {self._manifest.base or '/'}"
+        if route in self._manifest.skip:
+            return Tried(skipped=[skip(about, "the manifest says never to request it", moot=True)])
+        return Tried([await self._send(about, route)])
+
+    async def _refusals(self) -> Tried[HttpRefusals]:
+        refusals: Tried[HttpRefusals] = Tried()
+        for write in self._manifest.others:
+            listed = write.route in self._manifest.routes
+            about = Subject.listed("route", write.route) if listed else Subject(write.route)
+            if write.route in self._manifest.skip:
+                continue
+            if self._bench.proof.ok:
+                refusals.made.append(await self._refuse(about, write))
+            else:
+                refusals.skipped.append(self._bench.unproven(about))
+        return refusals
+
+    async def _refuse(self, about: Subject, write: Write) -> HttpRefusals:
+        before = await self._state.mark()
+        without_why = await self._send(about, write.route, write.body)
+        with_why = await self._send(about, write.route, {**write.body, write.why: WHY})
+        await self._state.after_refusals(before, about)
+        return HttpRefusals(write.why, without_why, with_why)
+
+    async def _read_state(self) -> list[str]:
+        routes = (route for route in self._manifest.state if route not in self._manifest.skip)
+        return [(await self._send(Subject("state"), route, keep=False)).body for route in routes]
+
+    async def _send(
+        self, about: Subject, route: str, fields: dict[str, Any] | None = None, *, keep: bool = True
+    ) -> Answer:
+        method, path = ROUTE_ID.sub(BOGUS, route).split(" ", 1)
+        body = None if fields is None else json.dumps(fields).replace("{ref}", BOGUS)
+        headers = {} if body is None else {"Content-Type": "application/json"}
+        exchange = await self._exchange(method, path, headers, body)
+        text = "" if exchange.failure else self._bench.mask.text(jsontext.text_of(exchange.body))
+        self._bench.keep(len(text) if keep else 0)
+        trace = Trace(
+            f"{method} {path}",
+            _ending(exchange),
+            f"body: {excerpt(text)}" if text.strip() else "",
+            curl(without_user(self._origin) + path, method=method, headers=headers, body=body),
+        )
+        status = 0 if exchange.failure else exchange.status or 0
+        return Answer(about, trace, status, exchange.header("content-type") or "", text)
+
+    async def _exchange(
+        self, method: str, path: str, headers: dict[str, str], body: str | None
+    ) -> Exchange:
+        silent = [
+            e for e in self._failures.values() if e.failure and e.failure.cause is Cause.TIMEOUT
+        ]
+        if not self._alive and len(silent) >= _PATIENCE:
+            return silent[0]
+        self._requests += 1
+        exchange = await self._bench.session.fetch(
+            self._origin + path,
+            method=method,
+            headers=headers,
+            body=None if body is None else body.encode(),
+            timeout=self._bench.target.timeout,
+            limit=OUTPUT_LIMIT,
+        )
+        if exchange.status == 429:
+            self._throttle = Throttle(exchange)
+        if exchange.status and exchange.status < 500 and not exchange.failure:
+            self._alive = True
+        elif not self._alive:
+            self._failures[path] = exchange
+        return exchange
+
+    def _outage(self) -> Outage | None:
+        if self._alive:
+            return None
+        first = next(iter(self._failures.values()))
+        cause = first.failure.cause if first.failure else Cause.STATUS
+        return Outage(cause, f"{without_user(self._origin)} answered no request: {_ending(first)}")
+
+
+def _ending(exchange: Exchange) -> str:
+    return exchange.failure.detail if exchange.failure else f"status {exchange.status}"

@@ -1,0 +1,206 @@
+"""Claims on everything that a CLI printed. Each gives a row for each offender, or one pass."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from monitor.model.text import clip
+from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim, offenders
+from monitor.profiles.ax.evidence import Call, CliEvidence
+from monitor.profiles.ax.rows import Subject, fail, judge, skip
+from monitor.profiles.ax.rules import dev_commands
+from monitor.profiles.ax.rules.documents import filled_lines, lines
+from monitor.profiles.ax.rules.messages import Message, json_messages
+from monitor.profiles.ax.rules.vague import is_vague
+from monitor.profiles.ax.rules.words import Words
+
+_FRAME_START = re.compile(r"\s++at (?:async )?(?:.*? \()?(?:file://|node:|/|[A-Za-z]:[\\/])")
+_FRAME_END = re.compile(r":\d++:\d++\)?\s*+\Z")
+_STYLING = re.compile(r"\x1b|\r(?!\n)")
+#: One program can print a million distinct offences, and the first few make the point.
+_MOST_OFFENCES = 200
+
+
+@cli_claim(
+    "cli.exit-codes",
+    MUST,
+    applies="Every call",
+    check="Compare its exit with `exitCodes` in help JSON, or with the overview's list.",
+    rule="Every exit code is documented, and no call dies of a signal.",
+    why="The exit code is how a script tells a mistake from a failure.",
+    fix="List each code in help, and handle a closed pipe.",
+)
+def exit_codes(cli: CliEvidence) -> Rows:
+    documented = cli.said.codes.documented
+    if not documented:
+        yield fail(Subject("all calls"), "help documents no exit codes")
+        return
+    yield from offenders(
+        judge(call, (call.code in documented, "help does not document it"))
+        for call in cli.logged
+        if call.in_time
+    )
+
+
+def _has_voice(call: Call, cli: CliEvidence) -> bool:
+    return any(cli.said.voice.intersection(filled_lines(stream)) for stream in call.streams)
+
+
+@cli_claim(
+    "cli.voice-off-in-json",
+    SHOULD,
+    applies="Every call with `--json`",
+    check="Parse stdout, and look for the `voice` lines of help JSON.",
+    rule="With `--json`, stdout is JSON or blank, and no decorative line is printed.",
+    why="A greeting before the document breaks its parser.",
+    fix="Turn off banners and sign-offs under `--json`, in errors too.",
+)
+def voice_off_in_json(cli: CliEvidence) -> Rows:
+    return offenders(
+        judge(
+            call,
+            (not _has_voice(call, cli), "it printed a voice line"),
+            (call.documents is not None, "stdout is not JSON"),
+        )
+        for call in cli.logged
+        if call.in_time and "--json" in call.args
+    )
+
+
+@cli_claim(
+    "cli.voice-off-when-piped",
+    SHOULD,
+    applies="Every call, if help JSON declares `voice`",
+    check="Look for those lines in both streams.",
+    rule="No decorative line is printed into a pipe.",
+    why="An agent cannot tell a flourish from a result.",
+    fix="Print voice lines only when the stream is a terminal.",
+)
+def voice_off_when_piped(cli: CliEvidence) -> Rows:
+    if not cli.said.voice:
+        yield skip(Subject("all calls"), "help declares no voice lines", moot=True)
+        return
+    yield from offenders(
+        judge(call, (not _has_voice(call, cli), "it printed a voice line")) for call in cli.logged
+    )
+
+
+@cli_claim(
+    "cli.named-is-listed",
+    SHOULD,
+    applies="Every call",
+    check="Look for the program's name followed by a command.",
+    rule="Each command that the output recommends has a row in the overview.",
+    why="Advice to run an unlisted command reads like a mistake.",
+    fix="Add the command to the overview, or stop recommending it.",
+)
+def named_is_listed(cli: CliEvidence) -> Rows:
+    mention = re.compile(rf"""(?<![^\s"'`(]){re.escape(cli.said.name)} (?=([\w-]+))""", re.ASCII)
+    unlisted = cli.said.first_words - cli.said.listed
+    found: dict[str, Call] = {}
+    for call in cli.logged:
+        own = set(call.args[:1] if "--help" in call.args else ())
+        for word in sorted(unlisted.intersection(mention.findall("\n".join(call.streams))) - own):
+            found.setdefault(word, call)
+    return offenders(
+        fail(call, f"it names {word}, which the overview does not list")
+        for word, call in found.items()
+    )
+
+
+@cli_claim(
+    "cli.no-stack-trace",
+    SHOULD,
+    applies="Every call, and `--help` into a closed pipe",
+    check="Look for a JavaScript stack frame.",
+    rule="No stack trace is printed.",
+    why="A trace says where the code was, and not what the caller should do.",
+    fix="Catch errors at the top level, a closed pipe included, and print one line.",
+)
+def no_stack_trace(cli: CliEvidence) -> Rows:
+    def frame(call: Call) -> str:
+        printed = (line for stream in call.streams for line in lines(stream))
+        return next((x for x in printed if _FRAME_START.match(x) and _FRAME_END.search(x)), "")
+
+    frames = ((call, frame(call)) for call in cli.logged)
+    return offenders(
+        fail(c, "it printed a stack trace", line.strip()) for c, line in frames if line
+    )
+
+
+@cli_claim(
+    "cli.plain-pipe",
+    SHOULD,
+    applies="Every call, and `--help` with both `NO_COLOR` and `FORCE_COLOR`",
+    check="Look for an escape character, or a carriage return that ends no line.",
+    rule="Output into a pipe has no colours and no redrawn lines.",
+    why="Terminal codes are noise in a transcript, and split the words around them.",
+    fix="Style output only on a terminal, and let `NO_COLOR` win.",
+)
+def plain_pipe(cli: CliEvidence) -> Rows:
+    return offenders(
+        judge(call, (not any(map(_STYLING.search, call.streams)), "it printed terminal codes"))
+        for call in (*cli.logged, cli.colour)
+        if call
+    )
+
+
+def _messages(call: Call) -> Iterator[Message]:
+    is_help = call.args[:1] == ("help",) or "--help" in call.args
+    yield from map(Message, dict.fromkeys(filled_lines(call.stderr)))
+    if call.documents is not None:
+        for document in call.documents:
+            yield from json_messages(document, is_help=is_help)
+    elif is_help or call.rejects:
+        yield from map(Message, dict.fromkeys(filled_lines(call.stdout)))
+
+
+def _without_json(call: Call) -> Words:
+    return tuple(arg for arg in call.args if arg != "--json")
+
+
+@cli_claim(
+    "cli.no-dev-commands",
+    MUST,
+    applies="Help, errors and next steps",
+    check="Look for build commands and for paths in a repository.",
+    rule="Advice needs nothing but the installed program.",
+    why="Whoever installed the program has no checkout to run `npm run` in.",
+    fix="Name a command of the program itself, or mark the advice `sourceCheckout: true`.",
+)
+def no_dev_commands(cli: CliEvidence) -> Rows:
+    exempt: defaultdict[Words, set[str]] = defaultdict(set)
+    for call in cli.logged:
+        exempt[_without_json(call)].update(m.text for m in _messages(call) if m.for_checkouts)
+    found: dict[str, Call] = {}
+    for call in cli.logged:
+        for message in (m for m in _messages(call) if m.advises and not m.for_checkouts):
+            for offence in dev_commands.offences(message):
+                if offence not in exempt[_without_json(call)] and len(found) < _MOST_OFFENCES:
+                    found.setdefault(offence, call)
+    return offenders(
+        fail(call, f"it cites `{clip(offence, 80)}`, which needs the source", "")
+        for offence, call in found.items()
+    )
+
+
+@cli_claim(
+    "copy.precise-failure",
+    MUST,
+    applies="Help, errors, reasons and summaries",
+    check='Look for "could not", "something went wrong" and the like, with no cause after them.',
+    rule="A message that tells of a failure gives its cause.",
+    why="Nobody can mend, or decide to retry, a failure with no cause.",
+    fix="Put the cause after a colon, or excuse the text in the allow-list.",
+)
+def precise_failure(cli: CliEvidence) -> Rows:
+    vague: dict[str, Call] = {}
+    excused: dict[str, Call] = {}
+    for call in cli.logged:
+        for message in (m for m in _messages(call) if m.explains and is_vague(m.text)):
+            allowed = message.excused or any(match in message.text for match in cli.allowed_copy)
+            found = excused if allowed else vague
+            if len(found) < _MOST_OFFENCES:
+                found.setdefault(message.text.strip(), call)
+    yield from map(judge, excused.values())
+    yield from offenders(fail(c, "a message gives no cause", text) for text, c in vague.items())

@@ -1,0 +1,11 @@
+"""The ways in which a run ends without a report."""
+
+from monitor.model.errors import OperatorError
+
+
+class BrokeOffError(OperatorError):
+    """A file that describes the target cannot be used. `xray` exits 1, as the standard says."""
+
+
+class TooMuchError(Exception):
+    """The target's answers add up to more than one run may hold."""

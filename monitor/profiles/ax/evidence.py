@@ -1,0 +1,270 @@
+"""What a run asked and what came back. `calls` writes these records and `claims` judges them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from monitor.model.observation import Cause
+from monitor.model.text import clip
+from monitor.net import Exchange
+from monitor.profiles.ax.inputs import Component, Routes
+from monitor.profiles.ax.rows import Subject, Trace, Tried
+from monitor.profiles.ax.rules import documents
+from monitor.profiles.ax.rules.help import Command, Help
+from monitor.profiles.ax.rules.state import Delta
+from monitor.profiles.ax.rules.words import Words
+
+_EXCERPT = 160
+
+
+def excerpt(text: str) -> str:
+    return clip(" ".join(text[: 4 * _EXCERPT].split()), _EXCERPT)
+
+
+class Outage(NamedTuple):
+    """A target that would not start or answer."""
+
+    cause: Cause
+    note: str
+
+
+class Throttle(NamedTuple):
+    """A target that answered 429, so that its other answers prove nothing."""
+
+    exchange: Exchange
+
+
+class Change(NamedTuple):
+    """The state after some calls, against the state before."""
+
+    about: Subject
+    delta: Delta
+
+
+@dataclass
+class StateEvidence:
+    #: Whether the operator named any state.
+    given: bool = False
+    #: Whether its first two snapshots were identical.
+    steady: bool = False
+    after_reads: Delta = Delta()  # noqa: RUF009 (immutable)
+    around_refusals: list[Change] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Call:
+    """One run of the CLI."""
+
+    about: Subject
+    args: Words
+    trace: Trace
+    #: Negative for a signal. None unless it ended by itself, within its limits.
+    code: int | None
+    timed_out: bool
+    stdout: str
+    stderr: str
+
+    @property
+    def in_time(self) -> bool:
+        return self.code is not None
+
+    @property
+    def rejects(self) -> bool:
+        return bool(self.code)
+
+    @property
+    def streams(self) -> tuple[str, str]:
+        return self.stdout, self.stderr
+
+    @cached_property
+    def json(self) -> Any:
+        """Stdout as one document, or `NOT_JSON`."""
+        return documents.parse(self.stdout)
+
+    @cached_property
+    def documents(self) -> list[Any] | None:
+        """Stdout as one document or as JSON lines; None if it is neither, and empty if blank."""
+        if self.json is documents.NOT_JSON:
+            return documents.parse_lines(self.stdout)
+        return [self.json]
+
+
+class Pair(NamedTuple):
+    """One call, as text and with `--json`."""
+
+    text: Call
+    json: Call
+    #: What the two changed. Empty if there is no baseline.
+    delta: Delta = Delta()
+
+
+class Read(NamedTuple):
+    json: Call
+    #: Made only if there is something to compare it with.
+    text: Call | None
+    unknown_flag: Call
+    #: The call with a misspelt flag, that flag, and the real one.
+    typo: tuple[Call, str, str] | None
+
+
+class Refusals(NamedTuple):
+    """An action aimed at something that does not exist."""
+
+    without_why: Call
+    with_why: Call
+
+
+@dataclass
+class CliEvidence:
+    said: Help
+    help_json: Call
+    overview: Call
+    inventory: tuple[str, ...] | None
+    width: float
+    allowed_copy: tuple[str, ...]
+    state: StateEvidence
+    #: Every call but the snapshots and the colour call.
+    logged: list[Call]
+    #: The calls meant to be refused, whose errors are judged.
+    provoked: list[Call]
+    outage: Outage | None = None
+    colour: Call | None = None
+    pages: list[tuple[Command, Call]] = field(default_factory=list)
+    unknown_command: Tried[Call] = field(default_factory=Tried)
+    verbs: Tried[Call] = field(default_factory=Tried)
+    reads: Tried[Read] = field(default_factory=Tried)
+    bare: Tried[Call] = field(default_factory=Tried)
+    waits: Tried[Pair] = field(default_factory=Tried)
+    refusals: Tried[Refusals] = field(default_factory=Tried)
+    previews: Tried[Pair] = field(default_factory=Tried)
+    #: The actions whose help offers no `--dry-run`, by their help pages.
+    without_dry_run: list[Call] = field(default_factory=list)
+    events: Tried[Call] = field(default_factory=Tried)
+
+
+@dataclass
+class UiEvidence:
+    said: Help
+    components: list[Component]
+    person_only: Tried[tuple[Component, Pair]] = field(default_factory=Tried)
+    strangers: Tried[Pair] = field(default_factory=Tried)
+    reads: Tried[tuple[Component, Call]] = field(default_factory=Tried)
+    before_consent: Tried[Call] = field(default_factory=Tried)
+    unfiltered: Tried[tuple[Component, Call]] = field(default_factory=Tried)
+    #: The first read after consent, and the one from its cursor, if it gave one.
+    cursors: Tried[tuple[Call, Call | None]] = field(default_factory=Tried)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The answer to one HTTP request."""
+
+    about: Subject
+    trace: Trace
+    #: 0 if no whole answer came.
+    status: int
+    content_type: str
+    body: str
+
+    @cached_property
+    def json(self) -> Any:
+        return documents.parse(self.body)
+
+    @property
+    def error(self) -> str | None:
+        error = documents.dig(self.json, "error")
+        return error if isinstance(error, str) else None
+
+
+class HttpRefusals(NamedTuple):
+    reason_field: str
+    without_why: Answer
+    with_why: Answer
+
+
+@dataclass
+class HttpEvidence:
+    origin: str
+    manifest: Routes
+    inventory: tuple[str, ...] | None
+    #: Only a name that the operator gave.
+    name: str | None
+    state: StateEvidence
+    index: Tried[Answer]
+    unknown_route: Answer
+    #: By route.
+    reads: dict[str, Answer]
+    refusals: Tried[HttpRefusals]
+    requests: int
+    outage: Outage | Throttle | None
+
+
+class Tool(NamedTuple):
+    name: str
+    #: As listed. Anything but an object counts as an empty one.
+    entry: dict[str, Any]
+    #: Whether it has a name of its own, and so can be called.
+    named: bool = True
+
+    @property
+    def about(self) -> Subject:
+        return Subject.listed("tool", self.name) if self.named else Subject(self.name)
+
+    @property
+    def read_only(self) -> bool:
+        return documents.dig(self.entry, "annotations", "readOnlyHint") is True
+
+    @property
+    def required(self) -> list[str]:
+        return documents.strings(documents.dig(self.entry, "inputSchema", "required"))
+
+
+class ToolCall(NamedTuple):
+    about: Subject
+    trace: Trace
+    refused: bool
+    text: str
+
+
+@dataclass
+class McpEvidence:
+    inventory: tuple[str, ...] | None
+    #: By name. Empty unless the whole list was read.
+    tools: list[Tool] = field(default_factory=list)
+    #: Why the whole list could not be read.
+    problem: str = ""
+    #: The server's own words on that.
+    problem_output: str = ""
+    outage: Outage | Throttle | None = None
+    bad_calls: Tried[tuple[Tool, ToolCall]] = field(default_factory=Tried)
+    unknown_tool: Tried[ToolCall] = field(default_factory=Tried)
+
+    @property
+    def names(self) -> list[str]:
+        return [tool.name for tool in self.tools if tool.named]
+
+
+class Effect(NamedTuple):
+    """A write that the run caused, on purpose or not."""
+
+    surface: str
+    note: str
+
+
+@dataclass
+class Evidence:
+    """None for what was not checked."""
+
+    cli: CliEvidence | None = None
+    ui: UiEvidence | None = None
+    http: HttpEvidence | None = None
+    mcp: McpEvidence | None = None
+    effects: list[Effect] = field(default_factory=list)
+
+    @property
+    def troubles(self) -> list[Outage | Throttle]:
+        return [part.outage for part in (self.cli, self.http, self.mcp) if part and part.outage]
+
+    @property
+    def outages(self) -> list[Outage]:
+        return [trouble for trouble in self.troubles if isinstance(trouble, Outage)]

@@ -1,0 +1,170 @@
+"""A run as an observation, for the rules of drift."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.report import Report, Varying
+from monitor.model.terms import Rule, Term
+from monitor.model.text import clip, counted
+from monitor.profiles.ax import shell, terms
+from monitor.profiles.ax.claims.claim import Claim, Judged
+from monitor.profiles.ax.evidence import Answer, CliEvidence, HttpEvidence, McpEvidence
+from monitor.profiles.ax.result import Result, report
+from monitor.profiles.ax.rows import Mark, Row
+from monitor.profiles.ax.rules.words import ROUTE_ID
+
+PROFILE = "ax"
+
+_OUTCOMES = {Mark.FAIL: Outcome.FAIL, Mark.SKIP: Outcome.SKIPPED, Mark.PASS: Outcome.PASS}
+_GONE = (404, 405, 410)
+_SKIP_FIX = "Supply what is missing, as docs/ax.md describes, or leave this check skipped."
+
+
+def observe(result: Result, site: str, now: float) -> Observation:
+    verdict = Verdict.PASS if result.passed else Verdict.FAIL
+    whole = Report.of(report(result, now, Varying))
+    seen = Observation(PROFILE, now, verdict, Reading.WHOLE, (), whole)
+    if outages := result.seen.outages:
+        return replace(seen, reading=Reading.DOWN, cause=outages[0].cause, note=outages[0].note)
+    if result.throttle:
+        note = "The target answered 429, so nothing was judged. Check it less often."
+        wait = result.throttle.exchange.retry_after(now)
+        return replace(seen, reading=Reading.UNJUDGED, note=note, retry_after=wait)
+
+    rerun = shell.run_line(result.target, site)
+    found = [*_listed(result, rerun), *(f for c in result.claims for f in _of_claim(c, rerun))]
+    unread = _unread(result)
+    surfaces = sum(
+        part is not None for part in (result.seen.cli, result.seen.http, result.seen.mcp)
+    )
+    return replace(
+        seen,
+        # One surface's broken listing must not hide what vanishes from another's.
+        reading=Reading.BROKEN if len(unread) == surfaces else Reading.WHOLE,
+        findings=tuple({finding.key: finding for finding in found}.values()),
+        note=" ".join(unread),
+        unread=tuple(pattern for patterns in unread.values() for pattern in patterns),
+        not_tested=_not_tested(result.claims),
+    )
+
+
+def _unread(result: Result) -> dict[str, tuple[str, ...]]:
+    """For each listing that could not be read: what to say, and the keys that it would hold."""
+    unread = {}
+    if result.seen.cli and not result.seen.cli.said.is_json:
+        note = "The CLI gives no help JSON, so its commands are not known for certain."
+        unread[note] = _patterns("command", "cli", "ui")
+    if result.seen.mcp and result.seen.mcp.problem:
+        unread[f"The tools are not known: {result.seen.mcp.problem}."] = _patterns("tool", "mcp")
+    return unread
+
+
+def _patterns(kind: str, *surfaces: str) -> tuple[str, ...]:
+    return f"{kind}:*", *(f"{of}:{surface}.*" for surface in surfaces for of in ("claim", "check"))
+
+
+def _not_tested(claims: list[Judged]) -> tuple[str, ...]:
+    skips = ((each.claim.id, row) for each in claims for row in each.marked(Mark.SKIP))
+    return tuple(dict.fromkeys(f"{claim}: {row.reason}" for claim, row in skips))
+
+
+def _of_claim(judged: Judged, rerun: str) -> Iterator[Finding]:
+    """The claim, then a check for each of its surfaces."""
+    claim = judged.claim
+    rows = sorted((row for row in judged.rows if not row.moot), key=lambda row: row.about.surface)
+    by_surface = groupby(rows, key=lambda row: row.about.surface)
+    checks = [_check(claim, group, rerun) for _, group in by_surface]
+    failed = [check for check in checks if check.outcome is Outcome.FAIL]
+    if judged.holds:
+        yield Finding("claim", claim.id, Outcome.PASS, "holds", listed=False)
+    elif causes := failed or checks:
+        first = causes[0]
+        observed = f"{first.id.partition(':')[2]}: {first.observed}"
+        if len(causes) > 1:
+            observed += f"; and {counted(len(causes) - 1, 'more surface')}"
+        because = tuple(check.key for check in causes)
+        yield replace(
+            first,
+            kind="claim",
+            id=claim.id,
+            observed=observed,
+            because=because,
+            parent="",
+            request="",
+        )
+    yield from checks
+
+
+def _check(claim: Claim, rows: Iterable[Row], rerun: str) -> Finding:
+    row = min(rows, key=lambda row: list(_OUTCOMES).index(row.mark))
+    id_ = f"{claim.id}:{row.about.surface}"
+    check = Finding(
+        "check", id_, _OUTCOMES[row.mark], "holds", parent=row.about.parent, listed=False
+    )
+    if row.mark is Mark.PASS:
+        return check
+    return replace(
+        check,
+        observed=clip(row.observed, 300),
+        expected=claim.rule,
+        reproduce=row.trace.reproduce or rerun,
+        fix=claim.fix if row.mark is Mark.FAIL else _SKIP_FIX,
+        request=clip(row.trace.request, 120),
+    )
+
+
+def _listed(result: Result, rerun: str) -> Iterator[Finding]:
+    if result.seen.cli:
+        yield from _commands(result.seen.cli)
+    if result.seen.http:
+        yield from _routes(result.seen.http, rerun)
+    if result.seen.mcp:
+        yield from _tools(result.seen.mcp, rerun)
+
+
+def _offered(kind: str, id_: str, promised: Iterable[Term], reproduce: str) -> Finding:
+    return Finding(kind, id_, Outcome.PASS, "listed", reproduce=reproduce, terms=tuple(promised))
+
+
+def _commands(cli: CliEvidence) -> Iterator[Finding]:
+    if cli.said.is_json:
+        for command in sorted(cli.said.commands, key=lambda command: command.name):
+            promised = terms.command_terms(command)
+            yield _offered("command", command.name, promised, cli.help_json.trace.reproduce)
+    else:
+        # As commands, these would read as weakened or withdrawn whenever help JSON broke.
+        rows = (Term(Rule.PROMISE, f"command {word}") for word in sorted(cli.said.listed))
+        overview = _offered("check", "overview", rows, cli.overview.trace.reproduce)
+        yield replace(overview, listed=False)
+
+
+def _routes(http: HttpEvidence, rerun: str) -> Iterator[Finding]:
+    for route in sorted(http.manifest.routes):
+        finding = _offered("route", route, terms.route_terms(route, http.manifest), rerun)
+        answer = http.reads.get(route)
+        if answer and not _is_served(route, answer):
+            finding = replace(
+                finding,
+                outcome=Outcome.FAIL,
+                observed=answer.trace.ending,
+                expected="The API serves each route that the manifest lists.",
+                reproduce=answer.trace.reproduce,
+                fix="Restore the route, or take it out of the routes manifest.",
+                request=answer.trace.request,
+            )
+        yield finding
+
+
+def _is_served(route: str, answer: Answer) -> bool:
+    """The manifest is the operator's file, so it goes on listing a route that the API drops."""
+    gone = answer.status in _GONE and not ROUTE_ID.search(route)
+    return 0 < answer.status < 500 and not gone
+
+
+def _tools(mcp: McpEvidence, rerun: str) -> Iterator[Finding]:
+    named = (tool for tool in mcp.tools if tool.named)
+    for name, listings in groupby(named, key=lambda tool: tool.name):
+        yield _offered("tool", name, terms.tool_terms(listings), rerun)

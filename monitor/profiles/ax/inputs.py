@@ -1,0 +1,172 @@
+"""The operator's files: the routes manifest, the inventory and the allow-list."""
+
+import codecs
+import difflib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from monitor.model.errors import OperatorError
+from monitor.model.frozen import Frozen
+from monitor.profiles import jsontext
+from monitor.profiles.ax.errors import BrokeOffError
+from monitor.profiles.ax.rules.documents import is_text
+
+T = TypeVar("T")
+
+_ROUTE = re.compile(r"[A-Z]+ /\S*")
+_LARGEST = 16 * 1024 * 1024
+
+
+class Write(Frozen, frozen=True):
+    """A route that other people see, with a body that it must refuse."""
+
+    route: str
+    #: The name of the field that holds the reason.
+    why: str = "why"
+    body: dict[str, Any] = {}
+
+
+class Routes(Frozen, frozen=True):
+    base: str = "/api"
+    routes: tuple[str, ...] = ()
+    state: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    others: tuple[Write, ...] = ()
+
+
+class Component(NamedTuple):
+    """An entry of the inventory's `ui`. A field that is not given is empty."""
+
+    component: str
+    id: str
+    kind: str
+    effect: str = ""
+    twin: str = ""
+    push: str = ""
+    trigger: str = ""
+    fields: tuple[str, ...] = ()
+    listening: bool = False
+    self_scoped: bool = False
+    person_only: bool = False
+    refuse_as: str = ""
+
+
+class Inventory(Frozen, frozen=True):
+    """None for a list that is not given."""
+
+    cli: tuple[str, ...] | None = None
+    http: tuple[str, ...] | None = None
+    mcp: tuple[str, ...] | None = None
+    ui: tuple[Any, ...] | None = None
+
+    @property
+    def surfaces(self) -> list[str]:
+        return [name for name in self.__struct_fields__ if getattr(self, name) is not None]
+
+    @property
+    def components(self) -> list[Component]:
+        return [_component(entry) for entry in self.ui or () if _is_component(entry)]
+
+
+class _Allowance(Frozen, frozen=True):
+    match: str
+    reason: str
+
+
+def read_routes(path: str) -> Routes:
+    def refuse(problem: str) -> OperatorError:
+        return BrokeOffError(f"the routes manifest {path} {problem}")
+
+    document = _read(path, refuse)
+    routes = _convert(document, Routes, refuse)
+    for key in document.keys() - set(Routes.__struct_fields__):
+        # Other keys are free, but a misspelt `skip` would send what must never be sent.
+        for near in difflib.get_close_matches(key, Routes.__struct_fields__, n=1, cutoff=0.8):
+            if near not in document:
+                raise refuse(f"has the key {jsontext.brief(key)}; did you mean {near}?")
+    if routes.base and not routes.base.startswith("/"):
+        raise refuse('has a base that is not a path; write it as "/api"')
+    writes = (write.route for write in routes.others)
+    for route in (*routes.routes, *routes.state, *routes.skip, *writes):
+        if not _ROUTE.fullmatch(route):
+            raise refuse(f'has the route {jsontext.brief(route)}; write it as "GET /api/rooms"')
+    for route in routes.state:
+        if not route.startswith("GET "):
+            raise refuse(f"has {jsontext.brief(route)} in state; only a GET route can be state")
+    return routes
+
+
+def read_inventory(path: str) -> Inventory:
+    def refuse(problem: str) -> OperatorError:
+        return BrokeOffError(f"the inventory {path} {problem}")
+
+    return _convert(_read(path, refuse), Inventory, refuse)
+
+
+def read_allow_list(path: str) -> tuple[str, ...]:
+    """The texts that excuse a vague message."""
+
+    def refuse(problem: str) -> OperatorError:
+        return OperatorError(f"the allow-list {path} {problem}")
+
+    allowances = _convert(_read(path, refuse), list[_Allowance], refuse)
+    for number, allowance in enumerate(allowances, 1):
+        if not (is_text(allowance.match) and is_text(allowance.reason)):
+            raise refuse(f"has an empty match or reason in entry {number}; fill both in")
+    return tuple(allowance.match for allowance in allowances)
+
+
+def _read(path: str, refuse: Callable[[str], OperatorError]) -> Any:
+    try:
+        with Path(path).open("rb") as file:
+            raw = file.read(_LARGEST + 1)
+        if len(raw) > _LARGEST:
+            raise refuse(f"is over {_LARGEST // 2**20} MiB; check that it is the right file")
+        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return jsontext.parse(raw.decode("utf-16", "replace") if wide else raw)
+    except OSError as error:
+        raise refuse(f"cannot be read ({error.strerror}); check its path") from None
+    except jsontext.NotJsonError as error:
+        raise refuse(f"is not JSON ({error}); correct it") from None
+
+
+def _convert(document: Any, kind: type[T], refuse: Callable[[str], OperatorError]) -> T:
+    try:
+        return msgspec.convert(document, kind)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise refuse(f"has the wrong shape ({error}); correct it") from None
+
+
+def _is_component(entry: Any) -> bool:
+    return (
+        isinstance(entry, dict)
+        and isinstance(entry.get("component"), str)
+        and isinstance(entry.get("id"), str)
+        and entry.get("kind") in ("read", "action")
+    )
+
+
+def _component(entry: dict[str, Any]) -> Component:
+    def text(key: str) -> str:
+        return str(entry[key]) if is_text(entry.get(key)) else ""
+
+    fields = entry["fields"] if isinstance(entry.get("fields"), list) else []
+    is_read = entry["kind"] == "read"
+    return Component(
+        entry["component"],
+        entry["id"],
+        entry["kind"],
+        effect=text("effect"),
+        twin=text("twin"),
+        push=text("push"),
+        trigger=text("trigger"),
+        fields=tuple(name for name in fields if isinstance(name, str)),
+        listening=is_read and entry.get("consent") == "listening",
+        self_scoped=not is_read and entry.get("scope") == "self",
+        person_only=not is_read and isinstance(entry.get("personOnly"), str),
+        refuse_as=text("refuseAs"),
+    )

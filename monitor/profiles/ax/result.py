@@ -1,0 +1,150 @@
+"""A finished run, and the standard's JSON report of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from monitor.model.ax import AxTarget
+from monitor.model.product import NAME, VERSION
+from monitor.model.profile import PROFILES
+from monitor.model.text import clip, counted
+from monitor.model.times import rfc3339
+from monitor.profiles.ax.claims.claim import MUST, Judged
+from monitor.profiles.ax.evidence import Evidence, Throttle
+from monitor.profiles.ax.inputs import Inventory
+from monitor.profiles.ax.rows import Mark, Row
+from monitor.profiles.ax.safety import Proof
+
+#: As published. It covers the standard's own wording, so it cannot be computed from ours.
+CLAIM_SET_HASH = "dfcf73422b9f718d709d2210649ec1e3b98c5d19650cc1180b358368fb6b1feb"
+
+_LONGEST_NOTE = 400
+
+#: Wraps a text that may differ between two runs on an unchanged target.
+Vary = Callable[[str], object]
+
+
+@dataclass(frozen=True)
+class Result:
+    target: AxTarget
+    proof: Proof
+    inventory: Inventory | None
+    seen: Evidence
+    claims: list[Judged]
+
+    @property
+    def musts(self) -> list[Judged]:
+        return [judged for judged in self.claims if judged.claim.tier is MUST]
+
+    @property
+    def unanswered(self) -> list[str]:
+        """A note for each target that would not start or answer."""
+        return [outage.note for outage in self.seen.outages]
+
+    @property
+    def conformant(self) -> bool:
+        surfaces = {judged.claim.surface for judged in self.claims}
+        return (
+            self.inventory is not None
+            and surfaces <= set(self.inventory.surfaces)
+            and all(row.mark is Mark.PASS for judged in self.musts for row in judged.rows)
+            # The standard would let these pass, since no must claim is left to fail.
+            and not self.seen.troubles
+            and not (self.seen.mcp and self.seen.mcp.problem)
+        )
+
+    @property
+    def passed(self) -> bool:
+        if self.target.conformance:
+            return self.conformant
+        return not self.unanswered and not any(judged.marked(Mark.FAIL) for judged in self.musts)
+
+    @property
+    def throttle(self) -> Throttle | None:
+        return next((each for each in self.seen.troubles if isinstance(each, Throttle)), None)
+
+
+def report(result: Result, now: float, vary: Vary = str) -> dict[str, Any]:
+    # Each row stands in two places, and what varies in it is to be stored once.
+    rows = [[_row(judged, row, vary) for row in judged.rows] for judged in result.claims]
+    return {
+        "tool": NAME,
+        "checker": {"name": NAME, "version": VERSION},
+        "claimSet": {"version": PROFILES["ax"].version, "hash": CLAIM_SET_HASH},
+        "at": vary(rfc3339(now)),
+        "target": _target(result),
+        "safety": {"ok": result.proof.ok, "checks": [c._asdict() for c in result.proof.conditions]},
+        "inventory": {
+            "given": result.inventory is not None,
+            "surfaces": result.inventory.surfaces if result.inventory else [],
+        },
+        "effects": [
+            {"surface": effect.surface, "note": vary(clip(effect.note, _LONGEST_NOTE))}
+            for effect in result.seen.effects
+        ],
+        "unanswered": [vary(note) for note in result.unanswered],
+        "conformant": result.conformant,
+        "summary": _summary(result),
+        "claims": [_claim(*both) for both in zip(result.claims, rows, strict=True)],
+        "results": [row for of_claim in rows for row in of_claim],
+    }
+
+
+def _target(result: Result) -> dict[str, Any]:
+    target: dict[str, Any] = {"commit": result.target.commit}
+    if cli := result.seen.cli:
+        calls, commands = len(cli.logged), len(cli.said.commands)
+        target["cli"] = {"name": cli.said.name, "calls": calls, "commands": commands}
+    if http := result.seen.http:
+        routes = len(http.manifest.routes)
+        target["http"] = {"origin": http.origin, "routes": routes, "requests": http.requests}
+    if mcp := result.seen.mcp:
+        target["mcp"] = {"tools": len(mcp.tools)}
+    return target
+
+
+def _summary(result: Result) -> dict[str, Any]:
+    checks = {mark.value: sum(len(j.marked(mark)) for j in result.claims) for mark in Mark}
+    judged = checks["pass"] + checks["fail"]
+    return {
+        "claims": len(result.claims),
+        "holding": sum(each.holds for each in result.claims),
+        "must": len(result.musts),
+        "mustHolding": sum(each.holds for each in result.musts),
+        "mustSkipped": sum(bool(each.marked(Mark.SKIP)) for each in result.musts),
+        "checks": checks,
+        # Halves go up, as in JavaScript; Python's `round` takes them to the even side.
+        "score": (2000 * checks["pass"] + judged) // (2 * judged) / 10 if judged else None,
+    }
+
+
+def _claim(judged: Judged, rows: list[dict[str, Any]]) -> dict[str, Any]:
+    claim = judged.claim
+    surfaces = counted(len({row.about for row in judged.rows}), "surface")
+    return {
+        "id": claim.id,
+        "surface": claim.surface,
+        "tier": claim.tier.value,
+        "applies": claim.applies,
+        "rule": claim.rule,
+        "why": claim.why,
+        "evidence": f"{counted(len(rows), 'check')} on {surfaces} in this run.",
+        "check": claim.check,
+        "fix": claim.fix,
+        **{mark.value: len(judged.marked(mark)) for mark in Mark},
+        "holds": judged.holds,
+        "failing": [row for row in rows if row["verdict"] == Mark.FAIL],
+        "skipped": [row for row in rows if row["verdict"] == Mark.SKIP],
+    }
+
+
+def _row(judged: Judged, row: Row, vary: Vary) -> dict[str, Any]:
+    request, _, output, _ = row.trace
+    note = f"`{clip(request, 120)}` → {row.observed}" if request else row.observed
+    note = clip(f"{note}; {output[:_LONGEST_NOTE]}" if output else note, _LONGEST_NOTE)
+    return {
+        "claim": judged.claim.id,
+        "surface": row.about.surface,
+        "verdict": row.mark.value,
+        "note": vary(note) if output or request else note,
+    }

@@ -1,0 +1,90 @@
+"""A row: the verdict of one claim on one surface."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+T = TypeVar("T")
+
+#: Whether something holds, and what to say if it does not.
+Demand = tuple[object, str]
+
+
+class Mark(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    SKIP = "skip"
+
+
+class Subject(NamedTuple):
+    """What a row is about."""
+
+    #: Its label, the same on every run.
+    surface: str
+    #: The key of the command, route or tool, if it is one.
+    parent: str = ""
+
+    @classmethod
+    def listed(cls, kind: str, name: str) -> "Subject":
+        return cls(name, f"{kind}:{name}")
+
+
+class Trace(NamedTuple):
+    """A call, as a row tells of it."""
+
+    #: `notes rooms --json`, `GET /api/rooms`.
+    request: str = ""
+    #: `exit 2`, `status 404`.
+    ending: str = ""
+    #: The start of what came back. It may differ from run to run, so no finding holds it.
+    output: str = ""
+    #: A shell line that makes the same call.
+    reproduce: str = ""
+
+
+class Witness(Protocol):
+    @property
+    def about(self) -> Subject: ...
+
+    @property
+    def trace(self) -> Trace: ...
+
+
+class Row(NamedTuple):
+    about: Subject
+    mark: Mark
+    #: Why it does not pass.
+    reason: str = ""
+    trace: Trace = Trace()
+    #: Skipped for want of an optional input, so that it says nothing about the target.
+    moot: bool = False
+
+    @property
+    def observed(self) -> str:
+        return ": ".join(filter(None, (self.trace.ending, self.reason)))
+
+
+@dataclass
+class Tried(Generic[T]):
+    """The calls of one kind that were made, and a row for each that was not."""
+
+    made: list[T] = field(default_factory=list)
+    skipped: list[Row] = field(default_factory=list)
+
+
+def judge(what: Witness | Subject, *demands: Demand, output: str | None = None) -> Row:
+    """Pass, or fail on the first demand not met. `output` replaces the call's own excerpt."""
+    about, trace = (what, Trace()) if isinstance(what, Subject) else (what.about, what.trace)
+    for holds, reason in demands:
+        if not holds:
+            trace = trace if output is None else trace._replace(output=output)
+            return Row(about, Mark.FAIL, reason, trace)
+    return Row(about, Mark.PASS, trace=Trace(ending=trace.ending))
+
+
+def fail(what: Witness | Subject, reason: str, output: str | None = None) -> Row:
+    return judge(what, (False, reason), output=output)
+
+
+def skip(about: Subject, reason: str, *, moot: bool = False) -> Row:
+    return Row(about, Mark.SKIP, reason, moot=moot)

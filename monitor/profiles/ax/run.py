@@ -1,0 +1,96 @@
+"""One run: the guard, the proof, the calls, and then the judging."""
+
+import asyncio
+from pathlib import Path
+
+from monitor.model.ax import AxTarget, is_credential_name
+from monitor.model.errors import OperatorError
+from monitor.model.secret import Secret
+from monitor.net import Session
+from monitor.net.request import TRANSPORT_HEADERS, is_header_value, is_token
+from monitor.profiles.ax import children, inputs, safety
+from monitor.profiles.ax.calls.bench import Bench
+from monitor.profiles.ax.calls.caller import Caller
+from monitor.profiles.ax.calls.cli import call_cli
+from monitor.profiles.ax.calls.http import call_http
+from monitor.profiles.ax.calls.mcp import call_mcp
+from monitor.profiles.ax.claims import judge_all
+from monitor.profiles.ax.evidence import Evidence, excerpt
+from monitor.profiles.ax.masking import Mask
+from monitor.profiles.ax.result import Result
+from monitor.profiles.ax.rules.words import split
+
+
+async def examine(
+    target: AxTarget, session: Session, runner: children.Runner = children.run
+) -> Result:
+    """Check a target. Raises OperatorError for a bad input or a failed guard, and TooMuchError."""
+    _refuse_misplaced_secrets(target)
+    allow_list = target.failure_copy_allow
+    allowed_copy = inputs.read_allow_list(allow_list) if allow_list else ()
+    env, headers = safety.child_environment(target), _headers(target)
+    mask = Mask.of(target, env, headers)
+    _make_home(target)
+    await _run_guard(target, env, mask, runner)
+    # Only now, since a guard may be what writes them.
+    inventory = inputs.read_inventory(target.inventory) if target.inventory else None
+    manifest = inputs.read_routes(target.routes) if target.http and target.routes else None
+    proof = await safety.prove(target, env, session)
+
+    bench = Bench(
+        target, session, runner, env, headers, mask, proof, inventory or inputs.Inventory()
+    )
+    seen = Evidence(effects=bench.effects)
+    if target.cli:
+        seen.cli, seen.ui = await call_cli(Caller(bench, target.cli), allowed_copy)
+    if target.http and manifest:
+        seen.http = await call_http(bench, target.http, manifest)
+    if target.mcp:
+        seen.mcp = await call_mcp(bench, target.mcp)
+    # Megabytes of output take seconds to judge, which other checks must not wait for.
+    return Result(target, proof, inventory, seen, await asyncio.to_thread(judge_all, seen))
+
+
+def _refuse_misplaced_secrets(target: AxTarget) -> None:
+    names = [n for n, value in target.env if isinstance(value, Secret) or is_credential_name(n)]
+    if names and not target.lists_only:
+        raise OperatorError(
+            f"secrets in env ({', '.join(names)}) go only to a watch that just lists an MCP "
+            "server's tools; remove them"
+        )
+
+
+def _headers(target: AxTarget) -> dict[str, str]:
+    headers = {name: secret.reveal() for name, secret in target.headers}
+    for name, value in headers.items():
+        if not is_token(name) or name.lower() in TRANSPORT_HEADERS:
+            raise OperatorError(f"the header {name} cannot be set; remove it")
+        if not is_header_value(value):
+            raise OperatorError(f"the value of the header {name} is not one line; make it one")
+    return headers
+
+
+def _make_home(target: AxTarget) -> None:
+    try:
+        if target.home:
+            Path(target.home).mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        problem = f"the home {target.home} cannot be made ({error.strerror})"
+        raise OperatorError(f"{problem}; name a folder that this user may write to") from None
+
+
+async def _run_guard(
+    target: AxTarget, env: dict[str, str], mask: Mask, runner: children.Runner
+) -> None:
+    if not target.guard:
+        return
+    ended = await runner(
+        children.Program(split(target.guard), env, target.directory), target.timeout
+    )
+    if ended.code != 0:
+        words = excerpt(mask.text((ended.stderr or ended.stdout).decode(errors="replace")))
+        detail = f"{ended.ending}: {words}" if words else ended.ending
+        raise OperatorError(
+            f"the guard did not pass ({detail}), so nothing was checked; start the mock that it "
+            "looks for, or correct the guard"
+        )

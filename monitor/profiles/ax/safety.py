@@ -1,0 +1,140 @@
+"""What a child may know of its surroundings, and the proof that a target is a mock."""
+
+import os
+import pwd
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from monitor.model.ax import AxTarget, is_credential_name, is_url
+from monitor.model.secret import Secret
+from monitor.net import Session
+from monitor.profiles import jsontext
+from monitor.profiles.ax.rules.documents import NOT_JSON, parse
+
+INHERITED = (
+    *("PATH", "Path", "PATHEXT", "SystemRoot", "COMSPEC"),
+    *("LANG", "LC_ALL", "TERM", "TZ", "TMPDIR"),
+)
+HOMES = ("HOME", "USERPROFILE")
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_MOCK_LIMIT = 4 * 1024 * 1024
+
+
+class Condition(NamedTuple):
+    name: str
+    ok: bool
+    note: str
+
+
+class Proof(NamedTuple):
+    conditions: tuple[Condition, ...]
+
+    @property
+    def ok(self) -> bool:
+        return all(condition.ok for condition in self.conditions)
+
+    @property
+    def lack(self) -> str:
+        """The reason to give for a skip."""
+        failed = ", ".join(condition.name for condition in self.conditions if not condition.ok)
+        return f"it might write, and the target is not proven to be a mock (missing: {failed})"
+
+
+def child_environment(target: AxTarget) -> dict[str, str]:
+    inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    home = target.home or os.environ.get("HOME")
+    given = {name: v.reveal() if isinstance(v, Secret) else v for name, v in target.env}
+    return inherited | (dict.fromkeys(HOMES, home) if home else {}) | given
+
+
+async def prove(target: AxTarget, env: Mapping[str, str], session: Session) -> Proof:
+    """Call it only once the guard, if there is one, has passed."""
+    return Proof(
+        (
+            Condition("loopback", *_loopback(target, env)),
+            Condition("isolated home", *_isolated_home(target, env)),
+            Condition("no credentials", *_no_credentials(target)),
+            Condition("mock identity", *await _mock_identity(target, session)),
+        )
+    )
+
+
+def is_loopback(url: str) -> bool:
+    try:
+        parts = urlsplit(url.strip())
+    except ValueError:
+        return False
+    # Parsers disagree on where a host ends if there is a backslash.
+    return is_url(url) and parts.hostname in _LOOPBACK and "\\" not in parts.netloc
+
+
+def _loopback(target: AxTarget, env: Mapping[str, str]) -> tuple[bool, str]:
+    given = {"http": target.http, "mock": _split_mock(target)[0], "mcp": target.mcp_url}
+    given |= {f"env {name}": env[name] for name, _ in target.env if is_url(env[name])}
+    addresses = {source: url for source, url in given.items() if url}
+    if not addresses:
+        return False, "no address is given in http, mock or env"
+    if remote := [source for source, url in addresses.items() if not is_loopback(url)]:
+        return False, f"not on loopback: {', '.join(remote)}"
+    return True, f"on loopback: {', '.join(addresses)}"
+
+
+def _isolated_home(target: AxTarget, env: Mapping[str, str]) -> tuple[bool, str]:
+    if not target.home:
+        return False, "no home is given"
+    if replaced := [name for name in HOMES if Path(env[name]) != Path(target.home)]:
+        return False, f"env replaces it with another {replaced[0]}"
+    home = Path(target.home).resolve()
+    if any(Path(real).resolve().is_relative_to(home) for real in _real_homes()):
+        return False, "it is the real home, or holds it"
+    return True, "it is apart from the real home"
+
+
+def _real_homes() -> list[str]:
+    homes = [os.environ.get("HOME", "")]
+    try:
+        homes.append(pwd.getpwuid(os.getuid()).pw_dir)
+    except KeyError:
+        homes.append("/")  # What a container gives a user with no name.
+    return [home for home in homes if home]
+
+
+def _no_credentials(target: AxTarget) -> tuple[bool, str]:
+    found = [n for n, value in target.env if is_credential_name(n) or isinstance(value, Secret)]
+    found += [name for name, _ in target.headers]
+    if target.mcp_url and re.match(r"[^/]*//[^/]*@", target.mcp_url):
+        found.append("the user in the mcp URL")
+    return not found, f"credentials are given: {', '.join(found)}" if found else "none is given"
+
+
+def _split_mock(target: AxTarget) -> tuple[str, str]:
+    url, statement, *_ = *(target.mock or "").strip().split(maxsplit=1), "", ""
+    return url, statement
+
+
+async def _mock_identity(target: AxTarget, session: Session) -> tuple[bool, str]:
+    url, statement = _split_mock(target)
+    key, equals, text = statement.partition("=")
+    if not (key and equals):
+        if target.guard:
+            return True, "the guard passed"
+        return False, 'neither a mock ("URL key=value") nor a guard is given'
+    if not is_loopback(url):
+        return False, "the mock's URL is not on loopback, so it was not asked"
+    answer = await session.fetch(url, timeout=target.timeout, limit=_MOCK_LIMIT)
+    if answer.failure or answer.status != 200:
+        came = answer.failure.detail if answer.failure else f"status {answer.status}"
+        return False, f"the mock did not answer 200: {came}"
+    found = parse(jsontext.text_of(answer.body))
+    for step in key.split("."):
+        if isinstance(found, list):
+            found = {str(index): element for index, element in enumerate(found)}
+        found = found.get(step, NOT_JSON) if isinstance(found, dict) else NOT_JSON
+    expected = text if parse(text) is NOT_JSON else parse(text)
+    if jsontext.equal(found, expected):
+        return True, f"the mock says {statement}"
+    return False, f"the mock does not say {statement}"
