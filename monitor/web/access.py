@@ -15,11 +15,12 @@ from monitor.web.visit import Visit
 log = logging.getLogger(__name__)
 
 _SESSION_SECONDS = int(30 * DAY)
-_CHALLENGE = {"WWW-Authenticate": 'Bearer realm="xenia-monitor"'}
+CHALLENGE = {"WWW-Authenticate": 'Bearer realm="xenia-monitor"'}
 
 
-def anyone(visit: Visit) -> None:
-    """A foreign name for a loopback address is how a web page would reach in: DNS rebinding."""
+def check_origin(visit: Visit) -> None:
+    """On every request, refuse the two ways in which another site's page could reach in."""
+    # A foreign name for a loopback address is DNS rebinding.
     if visit.on_loopback and visit.place.foreign:
         host = quoted(visit.request.headers.get("host", ""))
         raise ProblemError(
@@ -33,6 +34,10 @@ def anyone(visit: Visit) -> None:
             "A page of another site sent this request. Use the monitor's own pages;"
             " behind a proxy, set [monitor] public_url to the address that people use.",
         )
+
+
+def anyone(visit: Visit) -> None:
+    """Admits everyone, for a route that shows nothing of the fleet."""
 
 
 def reader(visit: Visit) -> None:
@@ -55,7 +60,7 @@ def operator(visit: Visit) -> None:
             "token_required",
             ("That is not the monitor's token. " if sent else "")
             + "Send the value of [monitor] token as `Authorization: Bearer TOKEN`.",
-            headers=_CHALLENGE,
+            headers=CHALLENGE,
         )
 
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from sqlite_utils import Database
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -16,9 +17,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from monitor.model.errors import OperatorError
 from monitor.model.text import printable
 from monitor.store.database import StoreError
-from monitor.web import access, surface
-from monitor.web.access import anyone, reader
+from monitor.web import access, actions, api, badge, pages, surface
+from monitor.web.access import anyone, operator, reader
 from monitor.web.backend import Backend
+from monitor.web.negotiation import HTML, JSON, choose
 from monitor.web.place import route_path
 from monitor.web.problems import MANIFEST, ProblemError, quoted
 from monitor.web.responses import refusal
@@ -28,6 +30,7 @@ from monitor.web.visit import Visit
 log = logging.getLogger(__name__)
 
 Handler = Callable[[Visit], Awaitable[Response]]
+View = Callable[[Visit, Database], Response]
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -52,7 +55,27 @@ def routes() -> list[Route]:
         _route("GET", "/api", anyone, surface.api_index),
         _route("GET", "/openapi.json", anyone, surface.openapi),
         _route("GET", "/api/openapi.json", anyone, surface.openapi),
+        _route("GET", "/login", anyone, actions.login_form),
+        _route("POST", "/login", anyone, actions.login),
+        _route("POST", "/logout", anyone, actions.logout),
         _route("GET", "/metrics", reader, _metrics),
+        _view("/", pages.fleet, api.watch_list),
+        _view("/sites/{name:path}", pages.site, api.site),
+        _view("/incidents", pages.incident_list, api.incident_list),
+        _view("/incidents/{id}", pages.incident, api.incident),
+        _view("/observations/{id}", pages.observation, api.observation),
+        _view("/badge/{name:path}/{profile}.svg", badge.badge),
+        _view("/api/watches", api.watch_list),
+        _view("/api/sites/{name}", api.site),
+        _view("/api/sites/{name}/history", api.history),
+        _view("/api/incidents", api.incident_list),
+        _view("/api/incidents/{id}", api.incident),
+        _view("/api/observations/{id}", api.observation),
+        _view("/api/observations/{id}/report", api.report),
+        _route("POST", "/api/sites/{name}/recheck", operator, actions.recheck),
+        _route("POST", "/api/sites/{name}/accept", operator, actions.accept),
+        _route("POST", "/api/sites/{name}/silence", operator, actions.silence),
+        _route("POST", "/api/sites/{name}/unsilence", operator, actions.unsilence),
     ]
 
 
@@ -69,7 +92,7 @@ def application(backend: Backend, threads: Threads, listening: tuple[str, int]) 
         # Only the server's stopping cancels a request, and uvicorn would log that as a fault.
         with suppress(asyncio.CancelledError, ClientDisconnect):
             try:
-                access.anyone(visit)
+                access.check_origin(visit)
                 await router(scope, receive, send)
             except ClientDisconnect:
                 raise
@@ -86,6 +109,16 @@ def _route(method: str, path: str, admit: Callable[[Visit], None], handler: Hand
         return await handler(visit)
 
     return Route(path, endpoint, methods=[method])
+
+
+def _view(path: str, view: View, as_json: View | None = None) -> Route:
+    """A read of the database, made and rendered in a thread. A program may ask a page for JSON."""
+
+    async def handler(visit: Visit) -> Response:
+        chosen = as_json if as_json and choose(visit.accept, (HTML, JSON)) == JSON else view
+        return await visit.read(lambda db: chosen(visit, db))
+
+    return _route("GET", path, reader, handler)
 
 
 async def _metrics(visit: Visit) -> Response:

@@ -45,18 +45,22 @@ class Links:
         return path + (f"?{urlencode(query, doseq=True)}" if query else "")
 
     @property
+    def here(self) -> str:
+        return self.changed()
+
+    @property
     def back(self) -> str:
         """The page to come back to: this one, or the one whose button was pressed."""
         if self._visit.request.method != "POST":
-            return self.local(self.changed())
+            return self.local(self.here)
         try:
             return self.local(urlsplit(self._visit.request.headers.get("referer", "")).path)
         except ValueError:
             return self.to("/")
 
-    def local(self, path: str | None) -> str:
+    def local(self, path: object) -> str:
         """`path` if it stays on this origin, and otherwise the fleet."""
-        return path if path and _LOCAL.fullmatch(path) else self.to("/")
+        return path if isinstance(path, str) and _LOCAL.fullmatch(path) else self.to("/")
 
     def _segment(self, site: SiteRef) -> str:
         """Its name, unless a browser would read that as a step, or it may now be another's."""

@@ -29,6 +29,8 @@ def page(visit: Visit, name: str, status: int = 200, **context: Any) -> Response
     common = {
         "links": Links(visit),
         "now": visit.now,
+        "here": visit.path,
+        "problems": visit.problems,
         "has_token": visit.settings.token is not None,
         "signed_in": access.is_signed_in(visit),
         "done": visit.request.query_params.get("done"),

@@ -114,7 +114,7 @@ class _Connection(H11Protocol):
     def on_response_complete(self) -> None:
         self._timer.cancel()
         self._timer = self.loop.call_later(_PATIENCE_SECONDS, self._lose_patience)
-        super().on_response_complete()  # type: ignore[no-untyped-call]
+        super().on_response_complete()
 
     @property
     def _waiting(self) -> bool:

@@ -104,7 +104,7 @@ async def probe_manifest(visit: Visit) -> Response:
 async def about(visit: Visit) -> Response:
     if _representation(visit, _ABOUT) == JSON:
         return as_json(_index(visit))
-    return page(visit, "about.html", description=DESCRIPTION, problems=KINDS)
+    return page(visit, "about.html", description=DESCRIPTION, kinds=KINDS)
 
 
 async def api_index(visit: Visit) -> Response:
@@ -119,8 +119,8 @@ async def openapi(visit: Visit) -> Response:
 
 
 async def health(visit: Visit) -> Response:
-    if problems := visit.backend.problems():
-        raise ProblemError("unhealthy", "; ".join(problems))
+    if visit.problems:
+        raise ProblemError("unhealthy", "; ".join(visit.problems))
     return as_json({"status": "ok"})
 
 

@@ -1,14 +1,16 @@
 """Jinja, set up so that whatever a site wrote stays text."""
 
+import re
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from monitor.model import times
 from monitor.model.product import NAME, VERSION
 from monitor.model.profile import DECLARED, PROFILES, is_declared
 from monitor.model.text import clip, counted, printable
+from monitor.web import looks
 
 
 def template(name: str) -> Template:
@@ -29,6 +31,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "clip": clip,
         "clock": _clock,
+        "code_spans": _code_spans,
         "counted": counted,
         "duration": times.duration,
         "number": "{:,}".format,
@@ -41,6 +44,7 @@ def _environment() -> Environment:
         "DECLARED": DECLARED,
         "PROFILES": PROFILES,
         "is_declared": is_declared,
+        "looks": looks,
     }
     return environment
 
@@ -54,3 +58,8 @@ def _as_text(value: object) -> object:
 
 def _clock(moment: float) -> str:
     return times.to_second(moment).replace("T", " ").replace("Z", " UTC")
+
+
+def _code_spans(text: str) -> Markup:
+    """Messages are written for terminals too, and mark what to type with backticks."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(_as_text(text)))))

@@ -1,14 +1,19 @@
 """One request, with all that answering it takes."""
 
 import time
+from collections.abc import Callable
+from typing import TypeVar
 from urllib.parse import unquote
 
+from sqlite_utils import Database
 from starlette.requests import Request
 
 from monitor.web.backend import Backend
 from monitor.web.negotiation import HTML, JSON, PROBLEM, choose
 from monitor.web.place import is_loopback, locate
 from monitor.web.threads import Threads
+
+T = TypeVar("T")
 
 
 class Visit:
@@ -21,6 +26,7 @@ class Visit:
         # Each read once, so that a reload or the clock cannot split an answer.
         self.config = backend.config
         self.now = time.time()
+        self.problems = backend.problems()
         self.settings = self.config.settings
         self.place = locate(request.headers, self.settings, listening)
         # By the socket, since a reload may change `listen` and not the socket.
@@ -42,3 +48,6 @@ class Visit:
 
     def segment(self, name: str) -> str:
         return unquote(self.request.path_params[name])
+
+    async def read(self, work: Callable[[Database], T]) -> T:
+        return await self.threads.read(self.settings.database, work)

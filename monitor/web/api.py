@@ -1,0 +1,120 @@
+"""The JSON API's reads. openapi.json describes them."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from sqlite_utils import Database
+from starlette.responses import Response
+
+from monitor.ledger.silences import quiet_until
+from monitor.model import documents
+from monitor.model.documents import Document
+from monitor.model.incident import Incident
+from monitor.model.profile import PROFILES
+from monitor.model.site import SiteRef
+from monitor.model.times import rfc3339, rfc3339_or_none
+from monitor.model.watch import Entry, Watch
+from monitor.model.webhook import Delivery
+from monitor.store import incidents, observations, outbox, views, watches
+from monitor.web import inputs
+from monitor.web.links import Links
+from monitor.web.negotiation import JSON
+from monitor.web.responses import as_json
+from monitor.web.visit import Visit
+
+Row = TypeVar("Row", Watch, Entry, Incident)
+
+_LIMIT = 1_000
+_MOST = 10_000
+
+
+def watch_list(visit: Visit, db: Database) -> Response:
+    limit, cursor = _limit(visit), inputs.number(visit, "cursor", 0)
+    found = views.watches_after(db, inputs.watch_filter(visit), visit.now, cursor, limit + 1)
+    return _paged(visit, found, limit, lambda watch: documents.watch_json(watch, visit.now))
+
+
+def site(visit: Visit, db: Database) -> Response:
+    return as_json(site_document(visit, db, inputs.site(db, visit.segment("name"))))
+
+
+def site_document(visit: Visit, db: Database, site: SiteRef) -> Document:
+    quiet = quiet_until(db, visit.config, site, visit.now)
+    return documents.site_json(site) | {
+        "watches": [documents.watch_json(w, visit.now) for w in watches.of_site(db, site.key)],
+        "incidents": [documents.incident_json(each) for each in incidents.open_at(db, site.key)],
+        "quiet": quiet and {"until": rfc3339(quiet.until), "why": quiet.why},
+    }
+
+
+def history(visit: Visit, db: Database) -> Response:
+    key, limit = inputs.site(db, visit.segment("name")).key, _limit(visit)
+    profile = inputs.choice(visit, "profile", PROFILES)
+    before = inputs.number(visit, "cursor", inputs.LARGEST)
+    found = observations.history(db, key, profile, limit + 1, before)
+    return _paged(visit, found, limit, documents.entry_json)
+
+
+def incident_list(visit: Visit, db: Database) -> Response:
+    name, limit = visit.request.query_params.get("site"), _limit(visit)
+    found = incidents.listing(
+        db,
+        only_open=not inputs.flag(visit, "all"),
+        site_key=inputs.site(db, name).key if name else None,
+        before=inputs.number(visit, "cursor", inputs.LARGEST),
+        limit=limit + 1,
+    )
+    return _paged(visit, found, limit, documents.incident_json)
+
+
+def incident(visit: Visit, db: Database) -> Response:
+    found = inputs.incident(visit, db)
+    more = {
+        "outstanding": found.outstanding,
+        "last_good": found.last_good,
+        "first_bad": found.first_bad,
+        "opened_by": found.opened_by,
+        "resolved_by": found.resolved_by,
+        "deliveries": [_delivery_json(each) for each in outbox.for_incident(db, found.id)],
+    }
+    return as_json(documents.incident_json(found) | more)
+
+
+def observation(visit: Visit, db: Database) -> Response:
+    return as_json(documents.stored_observation_json(*inputs.observation(visit, db)))
+
+
+def report(visit: Visit, db: Database) -> Response:
+    entry, seen = inputs.observation(visit, db)
+    disposition = f'attachment; filename="{entry.profile}-report-{entry.id}.json"'
+    text = json.dumps(seen.report.document(), indent=2) + "\n"
+    return Response(text, headers={"Content-Disposition": disposition}, media_type=JSON)
+
+
+def _limit(visit: Visit) -> int:
+    return inputs.number(visit, "limit", _LIMIT, _MOST)
+
+
+def _paged(
+    visit: Visit, found: Iterable[Row], limit: int, document: Callable[[Row], Document]
+) -> Response:
+    """`found` has one row more than `limit` when there is another page."""
+    rows, headers = list(found), {}
+    if len(rows) > limit:
+        links = Links(visit)
+        following = links.changed(cursor=rows[limit - 1].id).removeprefix(links.root)
+        headers["Link"] = f'<{visit.place.base}{following}>; rel="next"'
+    return as_json([document(row) for row in rows[:limit]], headers=headers)
+
+
+def _delivery_json(delivery: Delivery) -> Document:
+    return {
+        "webhook": delivery.webhook,
+        "type": delivery.event.type,
+        "state": delivery.state,
+        "attempts": delivery.attempts,
+        "queued_at": rfc3339(delivery.queued_at),
+        "finished_at": rfc3339_or_none(delivery.finished_at),
+        "reason": delivery.reason or None,
+    }

@@ -1,0 +1,58 @@
+"""A watch's badge: the profile, its version, the state and the date observed."""
+
+from sqlite_utils import Database
+from starlette.responses import Response
+
+from monitor.model.profile import DECLARED, PROFILES
+from monitor.model.times import to_second
+from monitor.model.watch import State, Watch
+from monitor.store import watches
+from monitor.web import access, inputs, looks
+from monitor.web.problems import ProblemError, quoted
+from monitor.web.templating import template
+from monitor.web.visit import Visit
+
+_CACHE_SECONDS = 60
+#: Each is dark enough for white text.
+_COLOURS = {"ok": "#1a7f37", "bad": "#c4232f", "warn": "#946200"}
+_GREY = "#656d76"
+_CHARACTER_WIDTH = 6.4
+_PADDING = 7
+
+
+def badge(visit: Visit, db: Database) -> Response:
+    site, name = inputs.site(db, visit.segment("name")), visit.segment("profile")
+    watch = next((each for each in watches.of_site(db, site.key) if each.profile == name), None)
+    if watch is None:
+        detail = f"{quoted(site.name)} is not watched under the profile {quoted(name)}."
+        raise ProblemError("watch_not_found", detail, see="/api/watches")
+    who = "public" if access.reading_is_open(visit) else "private"
+    caching = f"{who}, max-age={_seconds_to_cache(watch, visit.now)}, must-revalidate"
+    return Response(
+        _svg(watch, visit.now), headers={"Cache-Control": caching}, media_type="image/svg+xml"
+    )
+
+
+def _seconds_to_cache(watch: Watch, now: float) -> int:
+    left = watch.expires_at - now if watch.expires_at else 0
+    return int(max(0, min(left, _CACHE_SECONDS)))
+
+
+def _svg(watch: Watch, now: float) -> str:
+    profile, word = PROFILES[watch.profile], looks.watch_word(watch, now)
+    # A stale badge dates the result that expired, and not the checks that could not tell.
+    observed = watch.tally.conclusive_at if word == State.STALE else watch.observed_at
+    label = f"{profile.title} {profile.version}"
+    message = f"{word} · {to_second(observed)[:10]}" if observed else word
+    title = f"{label}: {word}" + (f", observed {to_second(observed)}" if observed else "")
+    if watch.profile == "surface":
+        title += f". Claims are {DECLARED}"
+    return template("badge.svg").render(
+        title=title,
+        label=label,
+        message=message,
+        left=round(len(label) * _CHARACTER_WIDTH) + 2 * _PADDING,
+        right=round(len(message) * _CHARACTER_WIDTH) + 2 * _PADDING,
+        padding=_PADDING,
+        colour=_COLOURS.get(looks.tone(word), _GREY),
+    )

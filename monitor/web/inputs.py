@@ -1,0 +1,147 @@
+"""Reading what a client sent: the path, the query and the body. What is wrong is a 400 or a 404."""
+
+import asyncio
+import json
+import re
+import unicodedata
+from collections.abc import Collection
+from typing import Any
+from urllib.parse import parse_qsl
+
+from sqlite_utils import Database
+
+from monitor.model.incident import Incident
+from monitor.model.observation import Observation
+from monitor.model.profile import PROFILES
+from monitor.model.site import SiteRef
+from monitor.model.watch import Entry, State
+from monitor.store import incidents, observations, sites
+from monitor.store.views import Filter
+from monitor.web.negotiation import JSON
+from monitor.web.problems import ProblemError, quoted
+from monitor.web.visit import Visit
+
+LARGEST = 10**15
+_BODY_BYTES = 16 * 1024
+_BODY_SECONDS = 10
+_FORM = "application/x-www-form-urlencoded"
+_SEARCH_CHARACTERS = 500
+_MOST_TERMS = 20
+
+
+def site(db: Database, name: str) -> SiteRef:
+    """By its name, its origin or its host. One that has left the config keeps its history."""
+    name = unicodedata.normalize("NFC", name)
+    origin = name.lower().rstrip("/")
+    for spelling in (name, origin, f"https://{origin}", f"http://{origin}"):
+        if found := sites.find(db, spelling):
+            return found
+    raise ProblemError("site_not_found", f"No site is named {quoted(name)}.", see="/api/watches")
+
+
+def incident(visit: Visit, db: Database) -> Incident:
+    text = visit.segment("id")
+    if found := incidents.get(db, _digits(text)):
+        return found
+    detail = f"No incident has the id {quoted(text)}."
+    raise ProblemError("incident_not_found", detail, see="/api/incidents")
+
+
+def observation(visit: Visit, db: Database) -> tuple[Entry, Observation]:
+    text = visit.segment("id")
+    if found := observations.get(db, _digits(text)):
+        return found
+    detail = f"No observation has the id {quoted(text)}. Old ones go if [monitor] keep is set."
+    raise ProblemError("observation_not_found", detail, see="/api/watches")
+
+
+def whole_number(name: str, value: object, most: int = LARGEST) -> int:
+    if not 1 <= (number := _digits(str(value))) <= most:
+        bound = f"from 1 to {most:,}" if most < LARGEST else "above 0"
+        detail = f"{name} must be a whole number {bound}, not {quoted(str(value))}."
+        raise ProblemError("bad_request", detail)
+    return number
+
+
+def number(visit: Visit, name: str, default: int, most: int = LARGEST) -> int:
+    text = visit.request.query_params.get(name)
+    return whole_number(name, text, most) if text else default
+
+
+def choice(visit: Visit, name: str, choices: Collection[str]) -> str | None:
+    text = visit.request.query_params.get(name)
+    if text and text not in choices:
+        detail = f"{name} must be one of {', '.join(choices)}; not {quoted(text)}."
+        raise ProblemError("bad_request", detail)
+    return text or None
+
+
+def flag(visit: Visit, name: str) -> bool:
+    """Its name alone, as in `?all`, turns it on."""
+    said = choice(visit, name, ("true", "false", "1", "0"))
+    return name in visit.request.query_params and said not in ("false", "0")
+
+
+def watch_filter(visit: Visit) -> Filter:
+    query = visit.request.query_params
+    search = unicodedata.normalize("NFC", query.get("q", "")).replace("\0", " ")
+    words, labels = search.split(), list(filter(None, query.getlist("label")))
+    if len(search) > _SEARCH_CHARACTERS or len(words) + len(labels) > _MOST_TERMS:
+        limits = f"{_MOST_TERMS} words and labels, and {_SEARCH_CHARACTERS} characters"
+        raise ProblemError("bad_request", f"A search takes up to {limits}. Shorten it.")
+    if not all("=" in label for label in labels):
+        raise ProblemError("bad_request", "Write a label as name=value, such as team=payments.")
+    state = choice(visit, "state", list(State))
+    return Filter(
+        words=tuple(words),
+        labels=tuple(label.partition("=")[::2] for label in labels),
+        profile=choice(visit, "profile", PROFILES),
+        state=State(state) if state else None,
+    )
+
+
+async def fields(visit: Visit, *known: str) -> dict[str, Any]:
+    """From the query and the body. An unknown one is refused, since ignoring it would do more."""
+    given = dict(visit.request.query_params) | _parse(visit, await _body(visit))
+    if unknown := given.keys() - {*known, "next"}:
+        takes = " and ".join(known) or "no fields"
+        raise ProblemError("bad_request", f"This takes {takes}, not {quoted(min(unknown))}.")
+    return {name: value for name, value in given.items() if value is not None}
+
+
+async def _body(visit: Visit) -> bytes:
+    body = b""
+    try:
+        async with asyncio.timeout(_BODY_SECONDS):
+            async for chunk in visit.request.stream():
+                body += chunk
+                if len(body) > _BODY_BYTES:
+                    raise ProblemError("body_too_large", f"Send {_BODY_BYTES:,} bytes at most.")
+    except TimeoutError:
+        detail = f"Send the whole body within {_BODY_SECONDS} seconds."
+        raise ProblemError("request_timeout", detail, headers={"Connection": "close"}) from None
+    return body
+
+
+def _parse(visit: Visit, body: bytes) -> dict[str, Any]:
+    if not body.strip():
+        return {}
+    media_type = visit.request.headers.get("content-type", _FORM).partition(";")[0].strip().lower()
+    if media_type not in (JSON, _FORM):
+        raise ProblemError("unsupported_media_type", f"Send {JSON} or {_FORM}.")
+    try:
+        text = body.decode("utf-8-sig").strip()
+        # `curl -d` calls whatever it sends a form.
+        if media_type == _FORM and not text.startswith("{"):
+            return dict(parse_qsl(text, keep_blank_values=True, errors="strict"))
+        document = json.loads(text)
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict):
+        raise ProblemError("bad_request", "The body must be a JSON object or a form, in UTF-8.")
+    return document
+
+
+def _digits(text: str) -> int:
+    """0, which nothing has as its id, if it is not a number that SQLite can hold."""
+    return int(text) if re.fullmatch(r"[0-9]{1,15}", text) else 0

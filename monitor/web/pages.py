@@ -1,0 +1,198 @@
+"""The pages: each gathers what its template shows."""
+
+import math
+from typing import NamedTuple
+
+from msgspec.structs import replace
+from sqlite_utils import Database
+from starlette.responses import Response
+
+from monitor.ledger.silences import quiet_until
+from monitor.model.incident import Incident, Kind
+from monitor.model.observation import Observation
+from monitor.model.watch import Entry, State, Watch
+from monitor.store import incidents, observations, outbox, silences, standings, views, watches
+from monitor.web import inputs, looks, timeline
+from monitor.web.links import Links
+from monitor.web.responses import page
+from monitor.web.visit import Visit
+
+_SITES = 50
+_INCIDENTS = 50
+_FEW_INCIDENTS = 5
+_STRIP_CHECKS = 24
+_TIMELINE_CHECKS = 48
+_TIMELINE_ROWS = 300
+_HISTORY_ROWS = 25
+_HISTORY_CHECKS = 1_000
+
+
+class Panel(NamedTuple):
+    """A watch on its site's page."""
+
+    watch: Watch
+    marks: list[views.Mark]
+    rows: list[timeline.Row]
+    more_rows: int
+    not_tested: tuple[str, ...]
+
+
+def fleet(visit: Visit, db: Database) -> Response:
+    wanted, now = inputs.watch_filter(visit), visit.now
+    everything = views.site_counts(db, views.Filter(), now)
+    filtered = wanted != views.Filter()
+    matching = views.site_counts(db, wanted, now)[0] if filtered else everything[0]
+    last_page = max(1, math.ceil(matching / _SITES))
+    # A fleet that has shrunk since the link was made still shows something.
+    number = min(inputs.number(visit, "page", 1), last_page)
+    refresh = inputs.number(visit, "refresh", 0, most=86_400)
+    sites = views.fleet(db, wanted, now, _SITES, (number - 1) * _SITES)
+    response = page(
+        visit,
+        "fleet.html",
+        all_sites=everything[0],
+        troubled=everything[1],
+        matching=matching,
+        wanted=wanted,
+        filtered=filtered,
+        counts=views.state_counts(db, replace(wanted, state=None), now),
+        sites=[[(watch, _strip(db, watch)) for watch in site] for site in sites],
+        silenced={silence.site.key for silence in silences.active(db, now)},
+        open_count=views.open_incident_count(db),
+        incidents=list(incidents.listing(db, only_open=True, limit=_FEW_INCIDENTS)),
+        page=number,
+        last_page=last_page,
+        refresh=refresh,
+    )
+    if refresh:
+        response.headers["Refresh"] = str(refresh)
+    return response
+
+
+def site(visit: Visit, db: Database) -> Response:
+    found = inputs.site(db, visit.segment("name"))
+    before = inputs.number(visit, "cursor", inputs.LARGEST)
+    entries = observations.history(db, found.key, None, _HISTORY_CHECKS, before)
+    spells, oldest = looks.spells(entries, _HISTORY_ROWS)
+    more = oldest and next(observations.history(db, found.key, None, 1, oldest), None)
+    still_open = incidents.open_at(db, found.key)[::-1]
+    latest = incidents.listing(db, only_open=False, site_key=found.key, limit=_FEW_INCIDENTS)
+    of_site = sorted(watches.of_site(db, found.key), key=lambda watch: watch.id)
+    return page(
+        visit,
+        "site.html",
+        site=found,
+        watched=found.key in visit.config.sites,
+        panels=[_panel(db, watch, visit.now) for watch in of_site],
+        never_offered={watch.profile for watch in of_site if not watch.tally.has_baseline},
+        quiet=quiet_until(db, visit.config, found, visit.now),
+        silenced=bool(silences.for_site(db, found.key, visit.now)),
+        incidents=[*still_open, *(each for each in latest if each.resolution)],
+        spells=spells,
+        older=oldest if more else None,
+        paged=before != inputs.LARGEST,
+    )
+
+
+def incident_list(visit: Visit, db: Database) -> Response:
+    name = visit.request.query_params.get("site")
+    of_site = inputs.site(db, name) if name else None
+    only_open = not inputs.flag(visit, "all")
+    before = inputs.number(visit, "cursor", inputs.LARGEST)
+    key = of_site.key if of_site else None
+    found = list(
+        incidents.listing(
+            db, only_open=only_open, site_key=key, before=before, limit=_INCIDENTS + 1
+        )
+    )
+    has_room = only_open and not of_site and len(found) <= _INCIDENTS
+    return page(
+        visit,
+        "incidents.html",
+        site=of_site,
+        only_open=only_open,
+        incidents=found[:_INCIDENTS],
+        resolved=views.lately_resolved(db, _FEW_INCIDENTS) if has_room else [],
+        older=found[_INCIDENTS - 1].id if len(found) > _INCIDENTS else None,
+        paged=before != inputs.LARGEST,
+    )
+
+
+def incident(visit: Visit, db: Database) -> Response:
+    found = inputs.incident(visit, db)
+    detail, command = found.detail, ""
+    if found.kind in (Kind.UNAVAILABLE, Kind.STALE):
+        detail, _, command = found.detail.rpartition("\n")
+    ids = (found.last_good, found.first_bad, found.opened_by, found.resolved_by)
+    key = found.site.key if found.site else ""
+    return page(
+        visit,
+        "incident.html",
+        incident=found,
+        detail=detail,
+        command=command,
+        entries={id_: entry for id_ in ids if (entry := _entry(db, id_))},
+        required=_required(db, found),
+        watched=key in visit.config.sites,
+        quiet=found.site and quiet_until(db, visit.config, found.site, visit.now),
+        silenced=bool(silences.for_site(db, key, visit.now)),
+        deliveries=outbox.for_incident(db, found.id),
+        has_webhooks=bool(visit.config.webhooks),
+    )
+
+
+def observation(visit: Visit, db: Database) -> Response:
+    entry, seen = inputs.observation(visit, db)
+    earlier, later = views.neighbours(db, entry.id)
+    offered = any(
+        watch.profile == entry.profile and watch.tally.has_baseline
+        for watch in watches.of_site(db, entry.site.key)
+    )
+    return page(
+        visit,
+        "observation.html",
+        entry=entry,
+        seen=seen,
+        word=looks.result_word(entry, offered),
+        earlier=earlier,
+        later=later,
+        report=Links(visit).to(f"/api/observations/{entry.id}/report"),
+    )
+
+
+def _strip(db: Database, watch: Watch) -> list[looks.Cell]:
+    marks = views.marks(db, watch.id, _STRIP_CHECKS)
+    return looks.strip(watch, marks, views.drift_spans(db, watch, _STRIP_CHECKS))
+
+
+def _panel(db: Database, watch: Watch, now: float) -> Panel:
+    marks = views.marks(db, watch.id, _TIMELINE_CHECKS)
+    if not marks or watch.state is State.ABSENT:
+        return Panel(watch, marks, [], 0, ())
+    held = standings.load(db, watch.id)
+    contents = views.contents(db, marks)
+    rows, more = timeline.rows(marks, contents, held, watch.state_at(now), _TIMELINE_ROWS)
+    conclusive = _stored(db, watch.tally.conclusive_id)
+    return Panel(watch, marks, rows, more, conclusive[1].not_tested if conclusive else ())
+
+
+def _stored(db: Database, id_: int | None) -> tuple[Entry, Observation] | None:
+    return observations.get(db, id_) if id_ else None
+
+
+def _entry(db: Database, id_: int | None) -> Entry | None:
+    stored = _stored(db, id_)
+    return stored[0] if stored else None
+
+
+def _required(db: Database, incident: Incident) -> set[str]:
+    """The keys of its outstanding losses that `require` names."""
+    if incident.site is None or incident.kind is not Kind.DRIFT:
+        return set()
+    return set(incident.outstanding) & {
+        standing.key
+        for watch in watches.of_site(db, incident.site.key)
+        if watch.profile == incident.profile
+        for standing in standings.load(db, watch.id)
+        if standing.required_by
+    }
