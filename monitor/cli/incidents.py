@@ -23,7 +23,7 @@ def incidents(site: str | None, resolved_too: bool, as_json: bool) -> None:
         key = site_with_history(config, db, site).key if site else None
         found = list(listing(db, only_open=not resolved_too, site_key=key))[::-1]
     if as_json:
-        print_json([incident_json(incident) for incident in found])
+        print_json([incident_json(incident, config.settings.public_url) for incident in found])
         return
     if not found:
         say("No incidents." if resolved_too else "No open incidents.")

@@ -59,7 +59,7 @@ def site_json(site: SiteRef) -> Document:
     return {"name": site.name, "url": site.url, "labels": site.labels}
 
 
-def incident_json(incident: Incident) -> Document:
+def incident_json(incident: Incident, public_url: str | None = None) -> Document:
     """With every change; an event cuts the list and says so in `more_changes`."""
     return {
         "id": incident.id,
@@ -75,6 +75,8 @@ def incident_json(incident: Incident) -> Document:
         "flapping": incident.flapping,
         "changes": [change_json(incident.profile, change) for change in incident.changes],
         "more_changes": 0,
+        "more_sites": 0,
+        "url": incident.url(public_url),
     } | _present(detail=incident.detail, sites=[site_json(site) for site in incident.sites])
 
 

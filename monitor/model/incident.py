@@ -89,3 +89,7 @@ class Incident(Frozen, frozen=True):
     first_bad: int | None = None
     opened_by: int | None = None
     resolved_by: int | None = None
+
+    def url(self, public_url: str | None) -> str | None:
+        """Its page, if the monitor has a public address and the incident is stored."""
+        return f"{public_url}/incidents/{self.id}" if public_url and self.id else None

@@ -58,16 +58,17 @@ class Site:
 
     routes: list[Route]
     port: int = 0
+    host: str = "127.0.0.1"
     requests: list[Request] = field(default_factory=list)
     server: asyncio.Server | None = None
     _connections: set[asyncio.Task] = field(default_factory=set)
 
     @property
     def origin(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
+        return f"http://{self.host}:{self.port}"
 
     async def start(self) -> Site:
-        self.server = await asyncio.start_server(self._serve, "127.0.0.1", self.port)
+        self.server = await asyncio.start_server(self._serve, self.host, self.port)
         self.port = self.server.sockets[0].getsockname()[1]
         return self
 
@@ -190,7 +191,7 @@ class ServedSite:
 
 
 @contextlib.contextmanager
-def serve(routes: list[Route], port: int = 0) -> Iterator[ServedSite]:
+def serve(routes: list[Route], port: int = 0, host: str = "127.0.0.1") -> Iterator[ServedSite]:
     """Serve a site for a synchronous test. An asynchronous one uses `async with Site(routes)`."""
     with contextlib.ExitStack() as stack:
         loop = stack.enter_context(contextlib.closing(asyncio.new_event_loop()))
@@ -198,7 +199,7 @@ def serve(routes: list[Route], port: int = 0) -> Iterator[ServedSite]:
         thread.start()
         stack.callback(thread.join)
         stack.callback(loop.call_soon_threadsafe, loop.stop)
-        site = ServedSite(Site(routes, port), loop)
+        site = ServedSite(Site(routes, port, host), loop)
         stack.callback(site.stop)
         yield site
 
