@@ -1,6 +1,6 @@
 """What the dashboards share: the filters, the colours of states, and the table of incidents."""
 
-from dashboards.source.grafana import Json, any_of, link, override, table, textbox, words
+from dashboards.source.grafana import Json, any_of, link, table, textbox, words
 from monitor.metrics.per_site import STATE_CODES
 from monitor.model.watch import State
 
@@ -33,28 +33,19 @@ def chosen(query: str) -> str:
 
 
 def to_site(name: str) -> Json:
-    """Field settings that link to the Site dashboard. `name` says where Grafana finds the site."""
+    """A link to the Site dashboard. `name` says where Grafana finds the site's name."""
     carried = "${datasource:queryparam}&${pages:queryparam}&${__url_time_range}"
-    return {
-        "links": [link("Open site", f"/d/xenia-site?var-site=${{{name}:percentencode}}&{carried}")]
-    }
+    return link("Open site", f"/d/xenia-site?var-site=${{{name}:percentencode}}&{carried}")
 
 
-def open_incidents(opened: str) -> Json:
+def open_incidents(opened: str, *more_links: Json) -> Json:
     labels = ("site", "incident", "kind", "severity", "profile")
-    panel = table(
+    page = link("Open incident", "${pages:raw}/incidents/${__data.fields.incident}")
+    return table(
         "Open incidents",
-        "An incident's number leads to its page on the monitor, with the cause and the fix.",
+        "Each row leads to the incident's page on the monitor, with the cause and the fix.",
         f"1000 * max by ({', '.join(labels)}) ({opened})",
         {label: label.capitalize() for label in labels} | {"Value": "Opened"},
-        empty="None",
-    )
-    page = link("Open incident", "${pages:raw}/incidents/${__value.raw}")
-    return override(
-        panel,
-        {
-            "Site": to_site("__value.raw"),
-            "Incident": {"links": [page]},
-            "Profile": {"noValue": "all"},
-        },
+        noValue="None",
+        links=[page, *more_links],
     )

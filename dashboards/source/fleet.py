@@ -2,13 +2,14 @@
 
 from dashboards.source import common
 from dashboards.source.common import COLOURS, PROFILE, PROFILE_OR_NONE, STATES, chosen, to_site
-from dashboards.source.grafana import bars, dashboard, fixed, graph, override, stat, table, timeline
+from dashboards.source.grafana import bars, coloured, dashboard, fixed, graph, stat, table, timeline
 
 _TROUBLE = 'state=~"unavailable|stale|drifted|failing"'
 _STATE = f"xenia_watch_state{{{PROFILE}}}"
 _CODE = f"xenia_watch_state_code{{{PROFILE}}}"
 _EXPIRY = f"xenia_result_expiry_timestamp_seconds{{{PROFILE}}}"
-_BY_STATE = {state.value: fixed(colour) for state, colour in COLOURS.items()}
+_SITE_OF_ROW = to_site("__data.fields.site")
+_SITE_OF_SERIES = to_site("__field.labels.site")
 
 
 def _count(state: str) -> str:
@@ -35,14 +36,15 @@ _whole = graph(
     custom={"fillOpacity": 60, "lineInterpolation": "stepAfter", "stacking": {"mode": "normal"}},
 )
 _incidents = common.open_incidents(
-    chosen(f"xenia_incident_opened_timestamp_seconds{{{PROFILE_OR_NONE}}}")
+    chosen(f"xenia_incident_opened_timestamp_seconds{{{PROFILE_OR_NONE}}}"), _SITE_OF_ROW
 )
 _expiry = table(
     "Results nearest to expiry",
     "A watch turns stale when its result expires. Each conclusive check puts that off.",
     f"1000 * bottomk(20, min by (site, profile) ({chosen(_EXPIRY)}))",
     {"site": "Site", "profile": "Profile", "Value": "Expires"},
-    empty="No results yet",
+    noValue="No results yet",
+    links=[_SITE_OF_ROW],
 )
 _worst_states = (
     f"max_over_time({_CODE}[$__range] @ end()) and on (site) ({common.LABELLED} @ end())"
@@ -55,19 +57,20 @@ _timeline = timeline(
         f" topk(30, max by (site, profile) ({_worst_states}))"
     },
     **STATES,
-    **to_site("__field.labels.site"),
+    links=[_SITE_OF_SERIES],
 )
 _share = f"{_samples(f'xenia_watch_state{{{PROFILE}, {_TROUBLE}}}')} / {_samples(_STATE)}"
 _worst = bars(
     "Worst sites",
     "The share of the time that a site's watches spent unavailable, stale, drifted or failing.",
     {"{{site}}": f"sort_desc(topk(10, {chosen(_share)}))"},
+    displayName="${__field.labels.site}",  # Else a lone bar has no name beside it.
     unit="percentunit",
     min=0,
     max=1,
     noValue="No site was in trouble",
     **fixed("red"),
-    **to_site("__field.labels.site"),
+    links=[_SITE_OF_SERIES],
 )
 
 FLEET = dashboard(
@@ -75,9 +78,9 @@ FLEET = dashboard(
     "Every watched site, trouble first.",
     [common.PROFILE_FILTER, common.LABEL_FILTER, common.PAGES],
     [
-        (4, [override(_states, _BY_STATE)]),
+        (4, [coloured(_states, COLOURS)]),
         (9, [_incidents, _worst]),
         (16, [_timeline]),
-        (9, [override(_whole, _BY_STATE), override(_expiry, {"Site": to_site("__value.raw")})]),
+        (9, [coloured(_whole, COLOURS), _expiry]),
     ],
 )

@@ -152,8 +152,6 @@ def bars(title: str, description: str, queries: Mapping[str, str], **field: Any)
         "maxVizHeight": 32,
         "legend": _LEGEND | {"showLegend": False},
     }
-    # Without a display name, a lone bar has no name beside it.
-    field["displayName"] = "${__series.name}"
     return _panel("bargauge", title, description, _targets(queries, instant=True), options, field)
 
 
@@ -176,29 +174,34 @@ def timeline(title: str, description: str, queries: Mapping[str, str], **field: 
     return _panel("state-timeline", title, description, _targets(queries), options, field)
 
 
-def table(title: str, description: str, query: str, columns: Mapping[str, str], empty: str) -> Json:
+def table(
+    title: str, description: str, query: str, columns: Mapping[str, str], **field: Any
+) -> Json:
     """`columns` maps labels to headings. `Value` is a time in milliseconds, and sorts the rows."""
     targets = [_targets({"": query}, instant=True)[0] | {"format": "table"}]
     sort = [{"displayName": columns["Value"], "desc": False}]
     options = {"frameIndex": 0, "showHeader": True, "cellHeight": "sm", "sortBy": sort}
+    as_time = {"conversions": [{"targetField": "Value", "destinationType": "time"}]}
     organize = {
         "excludeByName": {"Time": True},
         "indexByName": {name: index for index, name in enumerate(columns)},
         "renameByName": dict(columns),
     }
-    panel = _panel("table", title, description, targets, options, {"noValue": empty})
-    panel["transformations"] = [{"id": "organize", "options": organize}]
-    return override(panel, {columns["Value"]: {"unit": "dateTimeFromNow"}})
+    steps = [
+        {"id": "convertFieldType", "options": as_time},
+        {"id": "organize", "options": organize},
+    ]
+    return _panel("table", title, description, targets, options, field) | {"transformations": steps}
 
 
-def override(panel: Json, fields: Mapping[str, Json]) -> Json:
-    """Give columns or series, by name, settings of their own."""
-    panel["fieldConfig"]["overrides"] += [
+def coloured(panel: Json, colours: Mapping[Any, str]) -> Json:
+    """Give series their colours by name."""
+    panel["fieldConfig"]["overrides"] = [
         {
-            "matcher": {"id": "byName", "options": name},
-            "properties": [{"id": key, "value": value} for key, value in settings.items()],
+            "matcher": {"id": "byNames", "options": {"mode": "include", "names": [name]}},
+            "properties": [{"id": "color", "value": fixed(colour)["color"]}],
         }
-        for name, settings in fields.items()
+        for name, colour in colours.items()
     ]
     return panel
 

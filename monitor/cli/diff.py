@@ -1,0 +1,153 @@
+"""`diff`: how two observations differ."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import click
+from sqlite_utils import Database
+
+from monitor.cli.options import config_option, json_option
+from monitor.cli.session import reading
+from monitor.cli.terminal import bold, dim, print_json, say, toned
+from monitor.drift import terms, wording
+from monitor.model.documents import Document, entry_json, finding_json
+from monitor.model.errors import OperatorError
+from monitor.model.incident import Shift
+from monitor.model.observation import Finding, Observation, Reading
+from monitor.model.patterns import first_match
+from monitor.model.profile import DECLARED, is_declared
+from monitor.model.text import clip, counted
+from monitor.model.times import to_second
+from monitor.model.watch import Entry
+from monitor.store import observations
+
+
+class _Edit(NamedTuple):
+    before: str
+    after: str
+    weakened: bool
+
+
+class _Difference(NamedTuple):
+    #: As last seen.
+    finding: Finding
+    #: `added`, `removed`, `changed`, or `unread` where one side could not see what is listed.
+    difference: str
+    before: Finding | None
+    after: Finding | None
+    terms: tuple[_Edit, ...] = ()
+
+
+@click.command()
+@click.argument("before_id", metavar="ID", type=int)
+@click.argument("after_id", metavar="ID", type=int)
+@json_option
+@config_option
+def diff(before_id: int, after_id: int, as_json: bool) -> None:
+    """Show the findings, outcomes and terms that differ from one observation to another.
+
+    What varies on every run, such as times and digests, is left out. The two may be of
+    different sites.
+    """
+    with reading() as (_, db):
+        sides = _load(db, before_id), _load(db, after_id)
+    before, after = (observation for _, observation in sides)
+    differences = list(_differences(before, after))
+    reports_differ = before.report.shape != after.report.shape
+    if as_json:
+        print_json(
+            {
+                "before": _side_json(*sides[0]),
+                "after": _side_json(*sides[1]),
+                "findings": [_difference_json(before, after, each) for each in differences],
+                "reports_differ": reports_differ,
+            }
+        )
+        return
+    _show_side("---", *sides[0])
+    _show_side("+++", *sides[1])
+    seen = [each for each in differences if each.difference != "unread"]
+    for each in seen:
+        _show_difference((after if each.after else before).profile, each)
+    if unread := len(differences) - len(seen):
+        say()
+        say(f"{counted(unread, 'finding')} could not be compared: one side could not be read.")
+    if not differences:
+        say("No finding differs.")
+        if reports_differ:
+            say("The reports differ in other details: `show ID --json` prints each.")
+
+
+def _load(db: Database, id_: int) -> tuple[Entry, Observation]:
+    found = observations.get(db, id_)
+    if found is None:
+        raise OperatorError(f"there is no observation {id_}; run `history SITE` for ids")
+    return found
+
+
+def _differences(before: Observation, after: Observation) -> Iterator[_Difference]:
+    olds, news = ({finding.key: finding for finding in side.findings} for side in (before, after))
+    for key, finding in (olds | news).items():
+        old, new = olds.get(key), news.get(key)
+        if old is None:
+            yield _Difference(finding, "added" if _was_read(before, key) else "unread", old, new)
+        elif new is None:
+            yield _Difference(finding, "removed" if _was_read(after, key) else "unread", old, new)
+        elif (edits := _edits(old, new)) or _result(old) != _result(new):
+            yield _Difference(finding, "changed", old, new, edits)
+
+
+def _was_read(observation: Observation, key: str) -> bool:
+    """Whether a finding that is missing from it was really not there."""
+    listed = observation.reading in (Reading.WHOLE, Reading.ABSENT)
+    return listed and not first_match(observation.unread, key)
+
+
+def _edits(old: Finding, new: Finding) -> tuple[_Edit, ...]:
+    if not all(finding.known or finding.terms for finding in (old, new)):
+        return ()
+    weaker = set(terms.weakened(old.terms, new.terms))
+    pairs = terms.differences(old.terms, new.terms)
+    spelt = ((wording.terms_change(new, Shift.EDITED, [pair]), pair in weaker) for pair in pairs)
+    return tuple(_Edit(change.before, change.after, weakened) for change, weakened in spelt)
+
+
+def _result(finding: Finding) -> tuple[str, str]:
+    return Shift.EXPIRED if finding.expired else finding.outcome, finding.observed
+
+
+def _side_json(entry: Entry, observation: Observation) -> Document:
+    return entry_json(entry) | {"url": entry.site.url, "note": observation.note or None}
+
+
+def _difference_json(before: Observation, after: Observation, each: _Difference) -> Document:
+    return {
+        "kind": each.finding.kind,
+        "id": each.finding.id,
+        "difference": each.difference,
+        "before": each.before and finding_json(before.profile, each.before),
+        "after": each.after and finding_json(after.profile, each.after),
+        "terms": [edit._asdict() for edit in each.terms],
+    }
+
+
+def _show_side(mark: str, entry: Entry, observation: Observation) -> None:
+    title = f"{mark} {entry.id}  {entry.site.name}  {entry.profile}"
+    say(bold(title), f"  {to_second(entry.observed_at)}  ", toned(entry.verdict))
+    if observation.note:
+        say(f"    {observation.note}")
+
+
+def _show_difference(profile: str, each: _Difference) -> None:
+    finding = each.finding
+    declared = f" ({DECLARED})" if is_declared(profile, finding.kind) else ""
+    say()
+    say(bold(f"{finding.kind} {clip(finding.id, 120)}"), f" {each.difference}", dim(declared))
+    old, new = (side and _result(side) for side in (each.before, each.after))
+    for mark, result in (("-", old), ("+", new)):
+        if result and old != new:
+            outcome, observed = result
+            say(f"  {mark} ", toned(outcome), f": {observed}" if observed else "")
+    for edit in each.terms:
+        say(f"  - {edit.before}")
+        say(f"  + {edit.after}  ", toned(Shift.WEAKENED) if edit.weakened else "")

@@ -1,0 +1,211 @@
+"""What there is to know about a watch's present state, and its words. `why` prints it."""
+
+import shlex
+from collections.abc import Iterator
+from itertools import dropwhile
+
+from sqlite_utils import Database
+
+from monitor.drift import baseline, scope, wording
+from monitor.model.frozen import Frozen
+from monitor.model.incident import Change, Kind, Shift
+from monitor.model.observation import Finding, Observation, Reading
+from monitor.model.product import NAME
+from monitor.model.profile import PROFILES
+from monitor.model.site import Site
+from monitor.model.standing import Heading, Standing, Streak
+from monitor.model.text import counted
+from monitor.model.times import relative, to_second
+from monitor.model.watch import State, Watch
+from monitor.store import incidents, observations, standings
+
+#: How far to look back for the last change, so that the cost does not grow with history.
+_LOOK_BACK = 2_000
+
+
+class Trouble(Frozen, frozen=True):
+    """A loss, confirmed or not."""
+
+    change: Change
+    standing: Standing
+    #: False if `only` or `ignore` keeps it from being told.
+    alerts: bool
+
+
+class Explanation(Frozen, frozen=True):
+    site: Site
+    watch: Watch
+    state: State
+    latest: Observation | None = None
+    troubles: tuple[Trouble, ...] = ()
+    since: float | None = None
+    #: The state may be older than `since`, which is as far back as we looked.
+    or_earlier: bool = False
+
+    @property
+    def confirmed(self) -> list[Trouble]:
+        return [trouble for trouble in self.troubles if trouble.standing.loss]
+
+    @property
+    def unconfirmed(self) -> list[Trouble]:
+        return [trouble for trouble in self.troubles if not trouble.standing.loss]
+
+    @property
+    def other_findings(self) -> list[Finding]:
+        """What does not pass, and is no loss. Without a manifest they would repeat one cause."""
+        if not self.latest or self.latest.reading not in (Reading.WHOLE, Reading.BROKEN):
+            return []
+        whole = self.latest.reading is Reading.WHOLE
+        lost = {trouble.change.key for trouble in self.troubles}
+        return [
+            finding
+            for finding in self.latest.findings
+            if not finding.ok and finding.key not in lost and (whole or finding.known)
+        ]
+
+
+def explain(db: Database, site: Site, watch: Watch, now: float) -> Explanation:
+    state = watch.state_at(now)
+    stored = observations.get(db, watch.observation_id or 0)
+    if stored is None:
+        return Explanation(site, watch, state)
+    latest = stored[1]
+    troubles = _troubles(db, site, watch, latest)
+    began = _confirmed_at(db, watch, state, troubles)
+    since, or_earlier = (began, False) if began else _unchanged_since(db, watch, state)
+    return Explanation(site, watch, state, latest, troubles, since, or_earlier)
+
+
+def _troubles(db: Database, site: Site, watch: Watch, latest: Observation) -> tuple[Trouble, ...]:
+    current = baseline.under(site, standings.load(db, watch.id))
+    found = {s.key: s for s in current if s.loss or (s.short and s.expected)}
+    beginnings = {s.streak.began for s in found.values() if not s.loss and s.streak.began}
+    stored = filter(None, (observations.get(db, id_) for id_ in sorted(beginnings)))
+    told = {change.key: change for entry, _ in stored for change in entry.changes}
+    findings = {finding.key: finding for finding in latest.findings}
+    changes = (_change(s, told.get(key), findings.get(key)) for key, s in found.items())
+    return tuple(
+        Trouble(change, found[change.key], scope.alerts(site, found[change.key]))
+        for change in wording.in_order(changes)
+    )
+
+
+def _change(standing: Standing, told: Change | None, finding: Finding | None) -> Change:
+    """An unconfirmed loss has no words of its own yet, but the history has."""
+    if standing.loss:
+        return standing.loss.change
+    if told and told.change is standing.short:
+        return told
+    if finding and standing.short:
+        return wording.outcome_change(standing, finding, standing.short)
+    return Change(standing.kind, standing.id, Shift.WITHDRAWN, standing.before, "not listed")
+
+
+def _confirmed_at(
+    db: Database, watch: Watch, state: State, troubles: tuple[Trouble, ...]
+) -> float | None:
+    """When a state began, where that is on record."""
+    if state is State.STALE:
+        return watch.expires_at
+    if state is State.DRIFTED:
+        losses = (trouble.standing.loss for trouble in troubles if trouble.alerts)
+        return min((loss.since for loss in losses if loss), default=None)
+    if state is State.UNAVAILABLE:
+        outages = (i for i in incidents.open_at(db, watch.site.key) if i.kind is Kind.UNAVAILABLE)
+        return next((outage.opened_at for outage in outages), None)
+    return None
+
+
+def _unchanged_since(db: Database, watch: Watch, state: State) -> tuple[float | None, bool]:
+    """When the results became what they are, and whether that may have been earlier still."""
+    history = observations.history(db, watch.site.key, watch.profile, _LOOK_BACK)
+    if state not in (State.UNAVAILABLE, State.PENDING):
+        # The latest checks may have told nothing, and then the state does not come from them.
+        history = dropwhile(lambda entry: not entry.reading.judged, history)
+    first = None
+    for entry in history:
+        if first and (entry.verdict, entry.reading) != (first.verdict, first.reading):
+            return first.observed_at, False
+        if entry.changes:
+            return entry.observed_at, False
+        first = entry
+    return first.observed_at if first else None, watch.tally.checks > _LOOK_BACK
+
+
+def when(moment: float, now: float) -> str:
+    return f"{to_second(moment)} ({relative(moment, now)})"
+
+
+def summary(explanation: Explanation) -> str:
+    watch = explanation.watch
+    title = PROFILES[watch.profile].title
+    told = sum(trouble.alerts for trouble in explanation.confirmed)
+    match explanation.state:
+        case State.UNAVAILABLE:
+            return "The site is down, so nothing is known to hold."
+        case State.STALE:
+            return "The last conclusive result has expired, so nothing is known to hold."
+        case State.DRIFTED:
+            return (
+                f"{counted(told, 'finding')} that should hold {'is' if told == 1 else 'are'} lost."
+            )
+        case State.PENDING if watch.observed_at is None:
+            return "It has not been checked yet."
+        case State.PENDING:
+            return "No check has been conclusive yet."
+        case State.ABSENT:
+            return f"The site answers, but has never offered {title}."
+        case State.FAILING if explanation.unconfirmed:
+            return "Something fails that should hold. It is not confirmed yet."
+        case State.FAILING:
+            return "Something fails, but no loss is being told."
+        case State.PARTIAL:
+            return "Nothing failed in the last conclusive check, but not all could be tested."
+        case State.PASSING:
+            return "Nothing failed in the last conclusive check."
+
+
+def waiting(explanation: Explanation) -> Iterator[str]:
+    """What the next checks may confirm."""
+    confirm, tally = explanation.site.confirm, explanation.watch.tally
+    if tally.outage.count:
+        what = "It answers again" if tally.down else "It is down"
+        yield f"{what}: {_progress(tally.outage, confirm)}."
+    for heading, what in ((Heading.LOST, "lost"), (Heading.BACK, "holding again")):
+        streaks = [
+            t.standing.streak for t in explanation.troubles if t.standing.streak.heading is heading
+        ]
+        if streaks:
+            least = min(streaks, key=lambda streak: streak.count)
+            yield f"{counted(len(streaks), 'finding')} {what}: {_progress(least, confirm)}."
+
+
+def _progress(streak: Streak, confirm: int) -> str:
+    if streak.flapping and streak.heading is Heading.BACK:
+        return f"seen in {counted(streak.count, 'check')}, but it flaps and must hold for longer"
+    return f"seen in {streak.count} of the {confirm} checks in a row that confirm it"
+
+
+def advice(explanation: Explanation) -> Iterator[str]:
+    """What to do next."""
+    name = shlex.quote(explanation.site.name)
+    if name.startswith("-"):
+        name = f"-- {name}"
+    recheck = f"`{NAME} recheck {name}`"
+    state, confirmed = explanation.state, explanation.confirmed
+    if state is State.UNAVAILABLE:
+        yield f"Bring the site back, then run {recheck}."
+        yield f"For planned work, `{NAME} silence --for 2h {name}` holds back its alerts."
+    elif state is State.ABSENT:
+        yield "Publish the manifest, or take this profile out of the site's `profiles`."
+    elif state is State.DRIFTED:
+        yield f"Restore what was lost, then run {recheck}."
+        if any(not trouble.standing.required_by for trouble in confirmed):
+            yield f"If the change is meant, `{NAME} accept {name}` takes it into the baseline."
+        if required := sorted({t.standing.required_by or "" for t in confirmed} - {""}):
+            yield f"What `require` names cannot be accepted: {', '.join(required)}."
+    elif state in (State.STALE, State.PENDING) or any(waiting(explanation)):
+        yield f"Run {recheck} to check it now."
+    elif state is State.FAILING:
+        yield f"Mend what fails, then run {recheck}."
+        yield "What is not in the baseline is told only if `require` names it."

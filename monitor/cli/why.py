@@ -1,0 +1,177 @@
+"""`why`: a site's present state, in plain words."""
+
+import time
+from collections.abc import Sequence
+
+import click
+from msgspec.structs import replace
+
+from monitor.alerts import quiet
+from monitor.cli.changes import show_changes, show_incident
+from monitor.cli.explanation import Explanation, Trouble, advice, explain, summary, waiting, when
+from monitor.cli.findings import _show_causes
+from monitor.cli.options import config_option, json_option
+from monitor.cli.session import reading
+from monitor.cli.terminal import bold, dim, print_json, say, toned
+from monitor.config.lookup import find_site
+from monitor.drift import wording
+from monitor.model.documents import (
+    Document,
+    change_json,
+    finding_json,
+    incident_json,
+    watch_json,
+)
+from monitor.model.incident import Incident, Kind
+from monitor.model.observation import Reading
+from monitor.model.product import NAME
+from monitor.model.profile import DECLARED, PROFILES, is_declared
+from monitor.model.silence import Quiet
+from monitor.model.site import SiteRef
+from monitor.model.times import rfc3339, rfc3339_or_none
+from monitor.model.watch import State, Watch
+from monitor.store import incidents, watches
+from monitor.store.lock import daemon_is_running
+
+
+@click.command()
+@click.argument("site")
+@json_option
+@config_option
+def why(site: str, as_json: bool) -> None:
+    """Explain SITE's present state: what is wrong, since when, and what to do."""
+    with reading() as (config, db):
+        db.execute("BEGIN")  # One snapshot, although the daemon goes on writing.
+        now = time.time()
+        found = find_site(config, site)
+        ref = SiteRef.of(found)
+        stored = {w.profile: replace(w, site=ref) for w in watches.of_site(db, found.key)}
+        each_watch = (stored.get(profile) or Watch(ref, profile) for profile in found.profiles)
+        explanations = [explain(db, found, watch, now) for watch in each_watch]
+        open_now = incidents.open_at(db, found.key)
+        if (blind := incidents.open_blind(db)) and any(w.excused for w in stored.values()):
+            open_now.append(blind)
+        held = quiet.for_site(db, config, ref, now)
+    running = daemon_is_running(config.settings.database)
+    if as_json:
+        print_json(
+            {
+                "site": ref.name,
+                "url": ref.url,
+                "labels": ref.labels,
+                "daemon_running": running,
+                "quiet": held and {"until": rfc3339(held.until), "why": held.why},
+                "incidents": [incident_json(incident) for incident in open_now],
+                "watches": [_explanation_json(each, now) for each in explanations],
+            }
+        )
+        return
+    _show_site(ref, held, running, now)
+    for each in explanations:
+        _show_watch(each, now)
+    _show_incidents(open_now, now)
+
+
+def _explanation_json(explanation: Explanation, now: float) -> Document:
+    profile = explanation.watch.profile
+    return watch_json(explanation.watch, now) | {
+        "summary": summary(explanation),
+        "since": rfc3339_or_none(explanation.since),
+        "reproduce": _reproduce(explanation) or None,
+        "losses": [_trouble_json(profile, trouble) for trouble in explanation.troubles],
+        "findings": [finding_json(profile, finding) for finding in explanation.other_findings],
+        "waiting": list(waiting(explanation)),
+        "not_tested": list(explanation.latest.not_tested if explanation.latest else ()),
+        "advice": list(advice(explanation)),
+    }
+
+
+def _trouble_json(profile: str, trouble: Trouble) -> Document:
+    loss = trouble.standing.loss
+    return change_json(profile, trouble.change) | {
+        "confirmed_at": rfc3339_or_none(loss.since if loss else None),
+        "required": trouble.standing.required_by is not None,
+        "alerts": trouble.alerts,
+    }
+
+
+def _reproduce(explanation: Explanation) -> str:
+    """For a manifest that was not read, which has no findings to speak for it."""
+    latest = explanation.latest
+    if latest is None or latest.reading in (Reading.WHOLE, Reading.UNSEEN):
+        return ""
+    given = next((finding.reproduce for finding in latest.findings if finding.reproduce), "")
+    return given or wording.reproduce(explanation.site, latest.profile)
+
+
+def _show_site(site: SiteRef, held: Quiet | None, running: bool, now: float) -> None:
+    say(bold(site.name), dim(f"  {site.url or ''}"))
+    if not running:
+        say("No daemon is running, so nothing is rechecked and nobody is told.")
+    if held:
+        reason = f": {held.why}" if held.why else "."
+        say(f"Its alerts are silenced until {when(held.until, now)}{reason}")
+
+
+def _show_watch(explanation: Explanation, now: float) -> None:
+    watch, latest = explanation.watch, explanation.latest
+    profile = PROFILES[watch.profile]
+    since = "" if explanation.since is None else f" since {when(explanation.since, now)}"
+    if since and explanation.or_earlier:
+        since += " or earlier"
+    say()
+    say(bold(f"{watch.profile} "), toned(explanation.state), since)
+    say(f"  {summary(explanation)}")
+    if watch.note:
+        say(f"  Latest check: {watch.note}")
+    _field("reproduce", _reproduce(explanation))
+    _show_findings(explanation)
+    for line in waiting(explanation):
+        say(f"  {line}")
+    if latest:
+        standard = f"{profile.title} {profile.version}"
+        checked = when(latest.observed_at, now)
+        _field("checked", f"{checked}, {standard}, observation {watch.observation_id}")
+    if watch.expires_at is not None:
+        _field("expires" if watch.expires_at > now else "expired", when(watch.expires_at, now))
+    if watch.next_due is not None:
+        _field("next check", when(watch.next_due, now) if watch.next_due > now else "due now")
+    if latest and explanation.state in (State.PASSING, State.PARTIAL):
+        _field("not tested", "; ".join(latest.not_tested))
+    if latest and any(is_declared(watch.profile, finding.kind) for finding in latest.findings):
+        _field("claims", DECLARED)
+    for line in advice(explanation):
+        _field("to do", line)
+
+
+def _show_findings(explanation: Explanation) -> None:
+    profile, confirmed = explanation.watch.profile, explanation.confirmed
+    groups = {
+        "Lost:": [trouble for trouble in confirmed if trouble.alerts],
+        "Lost, and not told because of `only` or `ignore`:": [t for t in confirmed if not t.alerts],
+        "Not confirmed yet:": explanation.unconfirmed,
+    }
+    for title, troubles in groups.items():
+        if troubles:
+            say(dim(f"  {title}"))
+            show_changes(profile, [trouble.change for trouble in troubles], teach=True)
+    if others := explanation.other_findings:
+        say(dim("  Not passing, and not a loss:"))
+        _show_causes(profile, others)
+
+
+def _show_incidents(open_now: Sequence[Incident], now: float) -> None:
+    if open_now:
+        say()
+        say(bold("Open incidents"))
+    for incident in open_now:
+        # Its watch has already said the rest.
+        repeats = incident.kind in (Kind.DRIFT, Kind.UNAVAILABLE, Kind.STALE)
+        show_incident(replace(incident, changes=(), detail="") if repeats else incident, now)
+        if incident.kind is Kind.DRIFT and incident.last_good and incident.first_bad:
+            _field("compare", f"{NAME} diff {incident.last_good} {incident.first_bad}")
+
+
+def _field(label: str, text: str) -> None:
+    if text:
+        say(dim(f"  {label:<13}"), text)
