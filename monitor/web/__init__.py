@@ -3,9 +3,15 @@
 server      the socket and uvicorn
 app         every route, and what is done to each request and response
 backend     what the daemon provides
-visit       one request, with its parameters read
+threads     where the database is read
+visit       one request
+inputs      its path, query and body
 place       the address at which a request reached us
 access      who may read, and who may act
 problems    refusals, as Surface problems or as pages
 surface     the manifests, and what else is open to everyone
+api         reads, as JSON
+actions     what is posted
+pages       reads, as pages; `looks` and `timeline` hold their rules
+badge       a watch as an image
 """

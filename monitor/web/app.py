@@ -145,7 +145,7 @@ def _as_problem(visit: Visit, error: Exception) -> ProblemError:
             allow = (error.headers or {}).get("Allow", "GET, HEAD")
             return ProblemError("method_not_allowed", f"Use {allow}.", headers={"Allow": allow})
         case HTTPException():
-            detail = f"No route matches {quoted(visit.path)}. The manifest lists where to start."
+            detail = f"No route matches {quoted(visit.path)}. Check the address."
             return ProblemError("route_not_found", detail, see=MANIFEST)
         case StoreError():
             return ProblemError("database_unavailable", str(error), see="/healthz")

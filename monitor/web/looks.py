@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Finding, Reading
 from monitor.model.terms import Rule
 from monitor.model.text import clip, counted
@@ -20,7 +21,12 @@ _WORDS = {
 _TONES = {word: tone for tone, words in _WORDS.items() for word in words.split()}
 SYMBOLS = {"ok": "✓", "bad": "✕", "warn": "!", "doubt": "?", "plain": "\N{EN DASH}"}
 
-_READINGS = {Reading.DOWN: "down", Reading.ABSENT: "absent", Reading.UNSEEN: "unknown"}
+_READINGS = {
+    Reading.DOWN: "down",
+    Reading.ABSENT: "absent",
+    Reading.UNJUDGED: "unknown",
+    Reading.UNSEEN: "unknown",
+}
 _DESCRIPTIONS = ("statement", "describe", "description")
 
 
@@ -37,6 +43,12 @@ class Spell(NamedTuple):
     checks: int
 
 
+class Trouble(NamedTuple):
+    observed: str
+    fix: str
+    reproduce: str
+
+
 def tone(word: str) -> str:
     return _TONES.get(word, "plain")
 
@@ -46,6 +58,11 @@ def watch_word(watch: Watch, now: float) -> str:
     state = watch.state_at(now)
     in_doubt = state is State.PASSING and (watch.tally.unconfirmed or watch.tally.doubts)
     return "unconfirmed" if in_doubt else state
+
+
+def gravity(word: str) -> int:
+    """Sorts trouble first."""
+    return ("bad", "warn", "doubt", "ok", "plain").index(tone(word))
 
 
 def remark(watch: Watch, now: float) -> str:
@@ -60,7 +77,7 @@ def remark(watch: Watch, now: float) -> str:
     if tally.losses:
         return f"{counted(tally.losses, 'finding')} lost"
     return {
-        State.FAILING: "Fails on what never held, so nobody is alerted",
+        State.FAILING: "Fails outside its baseline",
         State.PARTIAL: "Something was skipped, or could not be judged",
         State.PENDING: "Waits for its first result",
     }.get(watch.state, "")
@@ -81,6 +98,15 @@ def description(finding: Finding) -> str:
     """What the site says that a finding stands for."""
     notes = (t for t in finding.terms if t.rule is Rule.NOTE and t.name in _DESCRIPTIONS)
     return next((" ".join(term.values) for term in notes), "")
+
+
+def trouble(incident: Incident) -> Trouble | None:
+    """The `detail` of an outage or of staleness is a note, and then a shell line."""
+    if incident.kind not in (Kind.UNAVAILABLE, Kind.STALE):
+        return None
+    note, _, reproduce = incident.detail.rpartition("\n")
+    observed, _, fix = note.partition(". ")
+    return Trouble(observed, fix, reproduce)
 
 
 def strip(watch: Watch, marks: Sequence[Mark], drifts: Sequence[Span]) -> list[Cell]:

@@ -1,6 +1,7 @@
 """The pages: each gathers what its template shows."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,13 +14,13 @@ from monitor.model.observation import Observation
 from monitor.model.watch import Entry, State, Watch
 from monitor.store import incidents, observations, outbox, silences, standings, views, watches
 from monitor.web import inputs, looks, timeline
-from monitor.web.links import Links
 from monitor.web.responses import page
 from monitor.web.visit import Visit
 
 _SITES = 50
 _INCIDENTS = 50
 _FEW_INCIDENTS = 5
+_FLEET_INCIDENTS = 3
 _STRIP_CHECKS = 24
 _TIMELINE_CHECKS = 48
 _TIMELINE_ROWS = 300
@@ -32,9 +33,14 @@ class Panel(NamedTuple):
 
     watch: Watch
     marks: list[views.Mark]
-    rows: list[timeline.Row]
-    more_rows: int
-    not_tested: tuple[str, ...]
+    rows: Sequence[timeline.Row] = ()
+    folded: Sequence[timeline.Row] = ()
+    more_rows: int = 0
+    not_tested: tuple[str, ...] = ()
+
+    @property
+    def acceptable(self) -> bool:
+        return any(row.loss and not row.required for row in (*self.rows, *self.folded))
 
 
 def fleet(visit: Visit, db: Database) -> Response:
@@ -59,7 +65,7 @@ def fleet(visit: Visit, db: Database) -> Response:
         sites=[[(watch, _strip(db, watch)) for watch in site] for site in sites],
         silenced={silence.site.key for silence in silences.active(db, now)},
         open_count=views.open_incident_count(db),
-        incidents=list(incidents.listing(db, only_open=True, limit=_FEW_INCIDENTS)),
+        incidents=list(incidents.listing(db, only_open=True, limit=_FLEET_INCIDENTS)),
         page=number,
         last_page=last_page,
         refresh=refresh,
@@ -77,7 +83,8 @@ def site(visit: Visit, db: Database) -> Response:
     more = oldest and next(observations.history(db, found.key, None, 1, oldest), None)
     still_open = incidents.open_at(db, found.key)[::-1]
     latest = incidents.listing(db, only_open=False, site_key=found.key, limit=_FEW_INCIDENTS)
-    of_site = sorted(watches.of_site(db, found.key), key=lambda watch: watch.id)
+    of_site = watches.of_site(db, found.key)
+    of_site.sort(key=lambda watch: (looks.gravity(looks.watch_word(watch, visit.now)), watch.id))
     return page(
         visit,
         "site.html",
@@ -120,17 +127,13 @@ def incident_list(visit: Visit, db: Database) -> Response:
 
 def incident(visit: Visit, db: Database) -> Response:
     found = inputs.incident(visit, db)
-    detail, command = found.detail, ""
-    if found.kind in (Kind.UNAVAILABLE, Kind.STALE):
-        detail, _, command = found.detail.rpartition("\n")
     ids = (found.last_good, found.first_bad, found.opened_by, found.resolved_by)
     key = found.site.key if found.site else ""
     return page(
         visit,
         "incident.html",
         incident=found,
-        detail=detail,
-        command=command,
+        trouble=looks.trouble(found),
         entries={id_: entry for id_ in ids if (entry := _entry(db, id_))},
         required=_required(db, found),
         watched=key in visit.config.sites,
@@ -156,7 +159,6 @@ def observation(visit: Visit, db: Database) -> Response:
         word=looks.result_word(entry, offered),
         earlier=earlier,
         later=later,
-        report=Links(visit).to(f"/api/observations/{entry.id}/report"),
     )
 
 
@@ -168,12 +170,13 @@ def _strip(db: Database, watch: Watch) -> list[looks.Cell]:
 def _panel(db: Database, watch: Watch, now: float) -> Panel:
     marks = views.marks(db, watch.id, _TIMELINE_CHECKS)
     if not marks or watch.state is State.ABSENT:
-        return Panel(watch, marks, [], 0, ())
+        return Panel(watch, marks)
     held = standings.load(db, watch.id)
     contents = views.contents(db, marks)
     rows, more = timeline.rows(marks, contents, held, watch.state_at(now), _TIMELINE_ROWS)
     conclusive = _stored(db, watch.tally.conclusive_id)
-    return Panel(watch, marks, rows, more, conclusive[1].not_tested if conclusive else ())
+    not_tested = conclusive[1].not_tested if conclusive else ()
+    return Panel(watch, marks, *timeline.fold(rows), more, not_tested)
 
 
 def _stored(db: Database, id_: int | None) -> tuple[Entry, Observation] | None:

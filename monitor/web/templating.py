@@ -33,9 +33,9 @@ def _environment() -> Environment:
         "clock": _clock,
         "code_spans": _code_spans,
         "counted": counted,
-        "duration": times.duration,
+        "duration": _duration,
         "number": "{:,}".format,
-        "relative": times.relative,
+        "relative": _relative,
         "rfc3339": times.rfc3339,
     }
     environment.globals |= {
@@ -54,6 +54,17 @@ def _as_text(value: object) -> object:
     if not isinstance(value, str) or isinstance(value, Markup) or value.isprintable():
         return value
     return "\n".join(map(printable, value.split("\n")))
+
+
+def _duration(seconds: float) -> str:
+    """A page does not tick, so past two minutes the seconds are noise."""
+    return times.duration(seconds if seconds < 2 * times.MINUTE else seconds // 60 * 60)
+
+
+def _relative(moment: float, now: float) -> str:
+    if abs(moment - now) < 1:
+        return "now"
+    return f"in {_duration(moment - now)}" if moment > now else f"{_duration(now - moment)} ago"
 
 
 def _clock(moment: float) -> str:

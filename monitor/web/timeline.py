@@ -12,8 +12,8 @@ from monitor.model.watch import State
 from monitor.store.views import Mark
 from monitor.web import looks
 
-UNLISTED = "not listed"
-_TROUBLE_FIRST = ("bad", "warn", "doubt", "ok", "plain")
+_UNLISTED = "not listed"
+_FEW_CHECKS = 4
 
 
 class Run(NamedTuple):
@@ -58,7 +58,7 @@ class _Seen(NamedTuple):
             return self.words[key]
         # A broken manifest withdraws nothing, and what it listed is not shown as holding.
         gone = self.whole and listed and not first_match(self.unread, key)
-        return UNLISTED if gone else "unknown"
+        return _UNLISTED if gone else "unknown"
 
 
 def rows(
@@ -83,12 +83,23 @@ def rows(
         _row(standing, latest.get(key), seen[marks[-1].id], state)
         for key, standing in known.items()
     ]
-    present.sort(key=lambda row: (_TROUBLE_FIRST.index(looks.tone(row.word)), row.supporting))
+    present.sort(key=lambda row: (looks.gravity(row.word), row.supporting))
     shown = [
         row._replace(runs=_runs(known[f"{row.kind}:{row.id}"], marks, seen))
         for row in present[:most]
     ]
     return shown, len(present) - len(shown)
+
+
+def fold(every: list[Row]) -> tuple[list[Row], list[Row]]:
+    """The rows to show, and the checks to fold away. Trouble is never only among those."""
+    checks = [row for row in every if row.supporting]
+    if len(checks) <= _FEW_CHECKS:
+        return every, []
+    shown = [row for row in every if not row.supporting]
+    if not any(row.in_trouble for row in shown):
+        shown = [row for row in checks[:_FEW_CHECKS] if row.in_trouble] + shown
+    return shown, checks
 
 
 def _row(standing: Standing, finding: Finding | None, seen: _Seen, state: State) -> Row:
@@ -117,7 +128,7 @@ def _runs(standing: Standing, marks: Sequence[Mark], seen: dict[int, _Seen]) -> 
         # An observation alone cannot show that a pass promises less, or that a gap is a loss.
         began = standing.streak.began or marks[-1].id
         words = [
-            standing.short if mark.id >= began and word in ("pass", UNLISTED) else word
+            standing.short if mark.id >= began and word in ("pass", _UNLISTED) else word
             for mark, word in zip(marks, words, strict=True)
         ]
     runs, start = [], 0
