@@ -118,6 +118,75 @@ def fixed(colour: str) -> Json:
 
 
 def red_from(limit: float) -> Json:
+    steps = [{"value": None, "color": "green"}, {"value": limit, "color": "red"}]
+    return {"color": {"mode": "thresholds"}, "thresholds": {"mode": "absolute", "steps": steps}}
+
+
+def stat(title: str, description: str, queries: Mapping[str, str], **field: Any) -> Json:
+    """`queries` maps each legend to its PromQL, here and below."""
+    options = {
+        "reduceOptions": _LATEST,
+        "colorMode": "value",
+        "graphMode": "none",
+        "justifyMode": "auto",
+        "orientation": "auto",
+        "textMode": "value_and_name" if any(queries) else "value",
+        "wideLayout": True,
+        "showPercentChange": False,
+        "percentChangeColorMode": "standard",
+    }
+    return _panel("stat", title, description, _targets(queries, instant=True), options, field)
+
+
+def bars(title: str, description: str, queries: Mapping[str, str], **field: Any) -> Json:
+    options = {
+        "reduceOptions": _LATEST,
+        "displayMode": "basic",
+        "valueMode": "text",
+        "namePlacement": "left",
+        "orientation": "horizontal",
+        "showUnfilled": True,
+        "sizing": "manual",
+        "minVizWidth": 8,
+        "minVizHeight": 16,
+        "maxVizHeight": 32,
+        "legend": _LEGEND | {"showLegend": False},
+    }
+    return _panel("bargauge", title, description, _targets(queries, instant=True), options, field)
+
+
+def graph(title: str, description: str, queries: Mapping[str, str], **field: Any) -> Json:
+    options = {"legend": _LEGEND, "tooltip": {"mode": "multi", "sort": "desc"}}
+    field = {"min": 0, "custom": {"fillOpacity": 10, "showPoints": "auto"}} | field
+    return _panel("timeseries", title, description, _targets(queries), options, field)
+
+
+def timeline(title: str, description: str, queries: Mapping[str, str], **field: Any) -> Json:
+    options = {
+        "mergeValues": True,
+        "showValue": "auto",
+        "alignValue": "left",
+        "rowHeight": 0.85,
+        "legend": _LEGEND,
+        "tooltip": _TOOLTIP,
+    }
+    field["custom"] = {"fillOpacity": 80, "lineWidth": 0}
+    return _panel("state-timeline", title, description, _targets(queries), options, field)
+
+
+def table(
+    title: str, description: str, query: str, columns: Mapping[str, str], **field: Any
+) -> Json:
+    """`columns` maps labels to headings. `Value` is a time in milliseconds, and sorts the rows."""
+    targets = [_targets({"": query}, instant=True)[0] | {"format": "table"}]
+    sort = [{"displayName": columns["Value"], "desc": False}]
+    options = {"frameIndex": 0, "showHeader": True, "cellHeight": "sm", "sortBy": sort}
+    as_time = {"conversions": [{"targetField": columns["Value"], "destinationType": "time"}]}
+    organize = {
+        "excludeByName": {"Time": True},
+        "indexByName": {name: index for index, name in enumerate(columns)},
+        "renameByName": dict(columns),
+    }
     # In this order: a column of times that is not yet renamed passes for Time, and is left out.
     steps = [
         {"id": "organize", "options": organize},
