@@ -64,7 +64,9 @@ def compare(
 
 
 def under(site: Site, standings: Standings) -> Standings:
-    """The standings as the site's present `require` has them."""
+    """The standings as the site's present config has them."""
+    if site.ax:
+        standings = tuple(s for s in standings if scope.has_target(site.ax, s.kind))
     if not site.require and not any(standing.required_by for standing in standings):
         return standings
     renamed = (replace(s, required_by=scope.required_by(site, s)) for s in standings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from monitor.model.ax import AxTarget
 from monitor.model.patterns import first_match, matches
 from monitor.model.profile import PROFILES
 from monitor.model.site import Site
@@ -20,6 +21,11 @@ def alerts(site: Site, standing: Standing) -> bool:
     if not site.only or standing.required_by or (standing.loss and standing.loss.of_manifest):
         return True
     return any(first_match(site.only, key) for key in keys)
+
+
+def has_target(ax: AxTarget, kind: str) -> bool:
+    """False for what a surface listed that the operator has since taken out of `[site.ax]`."""
+    return bool({"command": ax.cli, "route": ax.http, "tool": ax.mcp}.get(kind, True))
 
 
 def required_by(site: Site, standing: Standing) -> str | None:

@@ -45,7 +45,8 @@ def advance(standing: Standing, finding: Finding | None, turn: Turn, of_manifest
 
     if shortfall is None:
         if finding and (confirmed or heading is None):
-            after = replace(after, held=seen, before=finding.observed, loss=None, failed=None)
+            held = _baseline(standing, seen)
+            after = replace(after, held=held, before=finding.observed, loss=None, failed=None)
     else:
         if shortfall.change is Shift.REGRESSED and _hangs_on_its_terms(standing):
             after = replace(after, failed=seen)
@@ -84,6 +85,13 @@ def _shortfall(standing: Standing, finding: Finding) -> Change | None:
     if pairs := terms.reworded(standing.held, finding.terms):
         return wording.terms_change(finding, Shift.REDEFINED, pairs)
     return None
+
+
+def _baseline(standing: Standing, seen: Terms) -> Terms:
+    """The terms to hold a finding to. What it adds as it recovers has yet to be confirmed."""
+    if standing.loss and standing.held is not None and terms.weakened(seen, standing.terms):
+        return standing.held
+    return seen
 
 
 def _hangs_on_its_terms(standing: Standing) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from monitor.model.ax import AxTarget
 from monitor.model.observation import Finding, Outcome
 from monitor.model.terms import Rule, Term
 from tests.support.story import Story, affordance, assertion, check, claim, seen
@@ -96,6 +97,18 @@ def test_a_blip_of_more_does_not_make_the_old_terms_a_loss():
 def test_two_different_steps_up_do_not_confirm_each_other():
     story = Story().sees(*(seen(claim(state=s)) for s in ("asserted", "tested", "attested")))
     assert story.sees(seen(claim(state="tested")), times=3).told == []
+
+
+def test_a_blip_of_more_during_a_recovery_does_not_raise_the_baseline():
+    story = Story().sees(seen(claim())).confirms(seen())
+    story.sees(seen(claim()), seen(claim(state="attested"))).sees(seen(claim()), times=3)
+    assert story.told == ["drift claim:a withdrawn -> recovered"]
+
+
+def test_taking_a_surface_out_of_the_config_withdraws_nothing():
+    story = Story(profiles=("ax",), ax=AxTarget(cli="shop", mcp="shop mcp")).sees(seen(tool()))
+    story.configure(ax=AxTarget(cli="shop"))
+    assert story.sees(seen(), times=3).told == []
 
 
 def test_an_expired_claim_does_not_join_the_baseline():

@@ -60,7 +60,8 @@ def webhook_table(url, name="ops", **keys):
 
 
 class Monitor:
-    def __init__(self, folder, env=None):
+    def __init__(self, folder, env=None, program=(XENIA_MONITOR,)):
+        self._program = program
         self.folder = folder
         self.config = folder / "sites.toml"
         self.database = folder / "xenia-monitor.db"
@@ -90,7 +91,7 @@ class Monitor:
     def start(self, **popen):
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
-                [XENIA_MONITOR, "--config", self.config], stderr=log, env=self.env, **popen
+                [*self._program, "--config", self.config], stderr=log, env=self.env, **popen
             )
         wait_until(self._answers, "the daemon to answer")
 
@@ -114,7 +115,7 @@ class Monitor:
 
     def run(self, *arguments):
         """Run a command against this config."""
-        command = [XENIA_MONITOR, "--config", self.config, *map(str, arguments)]
+        command = [*self._program, "--config", self.config, *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=True, env=self.env, timeout=120)
 
     def json(self, *arguments):
