@@ -55,8 +55,7 @@ def export(
     if as_csv and (as_json or form == "jsonl"):
         raise OperatorError("both JSON lines and CSV were asked for; choose one")
     start = -math.inf if since is None else _moment(since.strip(), time.time())
-    # Click would make a failure of a reader that has seen enough, such as `head`.
-    with reading() as (config, db), suppress(BrokenPipeError):
+    with reading() as (config, db):
         key = None if site is None else site_with_history(config, db, site).key
         documents = _documents(db, store.entries(db, key, profile, start), reports)
         if as_csv:

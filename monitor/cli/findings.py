@@ -28,13 +28,13 @@ def show_observation(title: str, observation: Observation) -> None:
     findings = observation.findings
     if reading is Reading.WHOLE:
         _show_offers(observation)
-        _show_causes(observation.profile, findings)
+        show_causes(observation.profile, findings)
         if observation.verdict is Verdict.PASS and not all(f.ok for f in findings):
             say(dim("  The verdict is the standard's own, which does not count these findings."))
         if observation.not_tested:
             say(dim(f"  Not tested: {'; '.join(observation.not_tested)}"))
     elif reading is Reading.BROKEN and any(f.outcome is Outcome.FAIL for f in findings):
-        _show_causes(observation.profile, [f for f in findings if f.outcome is Outcome.FAIL])
+        show_causes(observation.profile, [f for f in findings if f.outcome is Outcome.FAIL])
     else:
         # There is one cause, and every finding would only repeat it.
         say(f"  {observation.note[:1].upper()}{observation.note[1:]}")
@@ -56,7 +56,7 @@ def _show_offers(observation: Observation) -> None:
         say(*_column("pass"), counts)
 
 
-def _show_causes(profile: str, findings: Sequence[Finding]) -> None:
+def show_causes(profile: str, findings: Sequence[Finding]) -> None:
     causes: dict[tuple[str, ...], list[Finding]] = {}
     for finding in findings:
         if not finding.ok and not (finding.because and finding.kind in _OFFERS):

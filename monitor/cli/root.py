@@ -5,7 +5,7 @@ import importlib
 import io
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 from click.shell_completion import CompletionItem
@@ -18,6 +18,8 @@ from monitor.model.errors import OperatorError
 from monitor.model.product import NAME, VERSION
 
 INTERRUPTED = 130
+#: Their exit code is a verdict, which one that was cut short has not reached. None is `--once`.
+_JUDGES = (None, "check", "recheck", "xray")
 
 
 class _Commands(click.Group):
@@ -39,6 +41,16 @@ class _Commands(click.Group):
             advice = f'Try "{near[0]}"' if near else f"Use one of: {', '.join(COMMANDS)}"
             ctx.fail(f"No such command {args[0]!r}. {advice}.")
         return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            code = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # A reader such as `head` has seen enough. Python would complain as it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return Exit.UNKNOWN if ctx.invoked_subcommand in _JUDGES else Exit.OK
+        return code
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
@@ -87,7 +99,6 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     try:
         code = root.main(prog_name=NAME, standalone_mode=False)
-        sys.stdout.flush()
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else NAME
         message = " ".join(error.format_message().split())
@@ -96,10 +107,6 @@ def main() -> NoReturn:
         code = _refuse(str(error))
     except (KeyboardInterrupt, click.Abort):
         code = INTERRUPTED
-    except BrokenPipeError:
-        # The reader has seen enough. Without this, Python complains as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = Exit.OK
     sys.exit(int(code or 0))
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from monitor.alerts import quiet
 from monitor.cli.changes import show_changes, show_incident
 from monitor.cli.explanation import Explanation, Trouble, advice, explain, summary, waiting, when
-from monitor.cli.findings import _show_causes
+from monitor.cli.findings import show_causes
 from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
@@ -157,7 +157,7 @@ def _show_findings(explanation: Explanation) -> None:
             show_changes(profile, [trouble.change for trouble in troubles], teach=True)
     if others := explanation.other_findings:
         say(dim("  Not passing, and not a loss:"))
-        _show_causes(profile, others)
+        show_causes(profile, others)
 
 
 def _show_incidents(open_now: Sequence[Incident], now: float) -> None:

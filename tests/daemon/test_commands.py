@@ -107,6 +107,16 @@ def test_bad_usage_is_one_line_that_teaches(checked, arguments, words):
     assert words in done.stderr
 
 
+@pytest.mark.parametrize(("command", "code"), [("history", 0), ("recheck", 3)])
+def test_a_reader_that_has_seen_enough_is_no_error_and_no_pass(checked, command, code):
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = [XENIA_MONITOR, "--config", checked.config, command, "shop"]
+    done = subprocess.run(arguments, stdout=writer, stderr=subprocess.PIPE, env=checked.env)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (code, b"")
+
+
 def test_colour_and_progress_are_for_terminals_only(checked):
     ours, theirs = pty.openpty()
     command = [XENIA_MONITOR, "--config", checked.config, "--once"]
