@@ -30,7 +30,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         return Observation.unseen(PROFILE, now, f"{site.name} has no [site.ax] table; add one")
     try:
         async with asyncio.timeout(_LONGEST_CHECK), Network().trusted(site.ca_file) as trusted:
-            result = await examine(site.ax, trusted)
+            result = await examine(site.ax, trusted, repeats=True)
     except OperatorError as error:
         return Observation.unseen(PROFILE, now, str(error))
     except TooMuchError as error:

@@ -22,7 +22,11 @@ from monitor.profiles.ax.rules.words import split
 
 
 async def examine(
-    target: AxTarget, session: Session, runner: children.Runner = children.run
+    target: AxTarget,
+    session: Session,
+    runner: children.Runner = children.run,
+    *,
+    repeats: bool = False,
 ) -> Result:
     """Check a target. Raises OperatorError for a bad input or a failed guard, and TooMuchError."""
     _refuse_misplaced_secrets(target)
@@ -38,7 +42,7 @@ async def examine(
     proof = await safety.prove(target, env, session)
 
     bench = Bench(
-        target, session, runner, env, headers, mask, proof, inventory or inputs.Inventory()
+        target, session, runner, env, headers, mask, proof, inventory or inputs.Inventory(), repeats
     )
     seen = Evidence(effects=bench.effects)
     if target.cli:

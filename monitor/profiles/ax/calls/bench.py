@@ -28,6 +28,8 @@ class Bench:
     mask: Mask
     proof: Proof
     inventory: Inventory
+    #: The run is one of many on the same target, so it must leave the target as it found it.
+    repeats: bool
     effects: list[Effect] = field(default_factory=list)
     _kept: int = 0
 

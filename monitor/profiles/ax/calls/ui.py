@@ -20,12 +20,17 @@ class _HeldBackError(Exception):
     """A call cannot be made. The message is the reason for the skip."""
 
 
+class _TurnedOffError(_HeldBackError):
+    """The reason lies with us, and says nothing about the target."""
+
+
 @contextmanager
 def _or_skip(entry: Component, *tried: Tried[Any]) -> Iterator[None]:
     try:
         yield
     except (_HeldBackError, NoSampleError) as reason:
-        row = skip(subject(entry), str(reason), moot=isinstance(reason, NoSampleError))
+        moot = isinstance(reason, NoSampleError | _TurnedOffError)
+        row = skip(subject(entry), str(reason), moot=moot)
         for calls in tried:
             calls.skipped.append(row)
 
@@ -98,6 +103,8 @@ class UiCalls:
 
     async def _follow(self, entry: Component) -> None:
         """The one write that a run means to make."""
+        if self._caller.bench.repeats:
+            raise _TurnedOffError("a watch gives no consent, which would outlast the check")
         self._need_proof()
         if entry not in self._resume:
             raise _HeldBackError("the read named no command that gives consent")

@@ -59,7 +59,9 @@ class Client:
             return
         try:
             await self._initialize()
-        except RefusedError:
+        except (RefusedError, NoReplyError) as error:
+            if isinstance(error, NoReplyError) and error.exchange is None:
+                raise
             # It was only slow to start, and has by now taken us for a stateless client.
             if stateless is not None or not await self._discover(self._timeout):
                 raise
