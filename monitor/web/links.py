@@ -38,7 +38,7 @@ class Links:
     def changed(self, **changes: object) -> str:
         """This address with some of its query changed. What is set to None is dropped."""
         params = self._visit.request.query_params
-        kept = {name: [value for value in params.getlist(name) if value] for name in params}
+        kept = {name: params.getlist(name) for name in params}
         query = {name: value for name, value in (kept | changes).items() if value}
         query.pop("done", None)
         path = self.root + quote(self._visit.path, safe="/%:@")

@@ -1,0 +1,112 @@
+"""The real daemon, over sites whose history the tests write by asking for each check."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+import httpx
+import pytest
+
+from tests.support import sites as scripted
+from tests.support.daemon import Monitor, site_table, wait_until, webhook_table
+from tests.support.receiver import Receiver
+
+TOKEN = "s3cret-token"
+#: So that, after the first, a check happens only when a test asks for one.
+STILL = {"interval": "12h", "retry": "6h"}
+
+
+def healthy():
+    claims = [scripted.claim("no-tracking"), scripted.claim("fair-prices")]
+    return scripted.surface_routes(claims) + scripted.probe_routes()
+
+
+@dataclass
+class World:
+    monitor: Monitor
+    receiver: Receiver
+    stack: ExitStack
+    sites: dict = field(default_factory=dict)
+    token = TOKEN
+
+    @property
+    def bearer(self):
+        return {"Authorization": f"Bearer {TOKEN}"}
+
+    def start(self, sites=None, routes=None, defaults=None, **settings):
+        """`sites` maps each name to more keys of its table. A setting of None is left out."""
+        tables = [webhook_table(self.receiver.url)]
+        for name, keys in (sites or {"shop": {}}).items():
+            self.sites[name] = self.stack.enter_context(scripted.serve(routes or healthy()))
+            tables.append(site_table(self.sites[name].origin, name, **keys))
+        settings = {k: v for k, v in ({"token": TOKEN} | settings).items() if v is not None}
+        self.monitor.configure(*tables, defaults=STILL | (defaults or {}), **settings)
+        self.monitor.start()
+        wait_until(lambda: all(row["observation"] for row in self.monitor.watches()))
+        return self
+
+    def get(self, path, **options):
+        return self.monitor.get(path, **options)
+
+    def page(self, path):
+        response = self.get(path, headers={"Accept": "text/html"})
+        assert response.status_code == 200, response.text
+        return response.text
+
+    def post(self, path, **options):
+        return httpx.post(self.monitor.url + path, trust_env=False, timeout=30, **options)
+
+    def act(self, name, action, **options):
+        path = f"/api/sites/{quote(name, safe='')}/{action}"
+        return self.post(path, headers=self.bearer, **options)
+
+    def change(self, name, routes, checks=2):
+        """Change a site, and check it often enough to confirm that. Returns its open incidents."""
+        self.sites[name].routes = routes
+        return [self.act(name, "recheck").json() for _ in range(checks)][-1]["incidents"]
+
+    def withdraw_claim(self, name="shop", checks=2):
+        routes = scripted.surface_routes([scripted.claim("fair-prices")]) + scripted.probe_routes()
+        return self.change(name, routes, checks)
+
+    def break_cart(self, name="shop"):
+        return self.change(name, [scripted.route("/cart", status=500), *healthy()])
+
+    def mend(self, name="shop"):
+        return self.change(name, healthy())
+
+
+def _world(folder):
+    with ExitStack() as stack:
+        receiver = stack.enter_context(Receiver())
+        monitor = Monitor(folder)
+        sites = stack.enter_context(ExitStack())
+        with monitor:
+            yield World(monitor, receiver, sites)
+        assert "Traceback" not in monitor.log
+        assert TOKEN not in monitor.log
+
+
+@pytest.fixture
+def world(tmp_path):
+    """Not yet started."""
+    yield from _world(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    """For tests that change nothing: `shop` has recovered once and lost its cart again."""
+    for world in _world(tmp_path_factory.mktemp("fleet")):
+        world.start(
+            {
+                "blog": {"labels": {"team": "web"}},
+                "shop": {"labels": {"team": "payments"}},
+                "Ünï/history: 店 100%": {"labels": {"team": "web", "tier": "1"}},
+                "..": {"profiles": ["probe"]},
+            }
+        )
+        world.withdraw_claim()
+        world.mend()
+        world.break_cart()
+        wait_until(lambda w=world: "delivered" in w.get("/api/incidents/2").text)
+        yield world

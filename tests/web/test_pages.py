@@ -1,0 +1,175 @@
+import html
+import re
+import time
+from xml.etree import ElementTree
+
+from monitor.model.observation import Reading, Verdict
+from monitor.model.profile import DECLARED
+from monitor.model.site import SiteRef
+from monitor.model.watch import Entry
+from monitor.web import looks
+from tests.support import sites
+from tests.support.daemon import site_table, wait_until
+
+GREEN = "#1a7f37"
+
+
+def text(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
+
+
+def names(page):
+    return [html.unescape(name) for name in re.findall(r'class="name".*<bdi>(.*)</bdi>', page)]
+
+
+def links(page):
+    found = re.findall(r'(?:href|src)="(/[^"#]*)', page)
+    return {html.unescape(link) for link in found}
+
+
+def strips(page):
+    return [re.findall(r'title="(\w+),', line) for line in re.findall(r'<a class="strip".*', page)]
+
+
+def test_the_fleet_puts_trouble_first(fleet):
+    page = fleet.page("/")
+    assert names(page) == ["shop", "..", "blog", "Ünï/history: 店 100%"]
+    assert "1 of 4 sites needs attention" in text(page)
+    assert names(fleet.page("/?label=team%3Dweb&q=BLOG")) == ["blog"]
+    assert "No site fits" in fleet.page("/?state=stale")
+
+
+def test_a_strip_shows_a_withdrawal_that_the_verdict_passes_over(fleet):
+    surface, probe = strips(fleet.page("/?q=shop"))
+    assert surface == ["pass", "lost", "lost", "lost", "pass", "pass", "pass"]
+    assert probe == ["pass"] * 5 + ["fail"] * 2
+
+
+def test_no_link_is_broken_and_no_get_changes_anything(fleet):
+    before = fleet.get("/api/watches").json(), fleet.get("/api/incidents?all").json()
+    seen, waiting = set(), {"/"}
+    while waiting:
+        seen.add(path := waiting.pop())
+        answer = fleet.get(path)
+        assert answer.status_code == 200, path
+        if "html" in answer.headers["content-type"] and not re.search("refresh|login", path):
+            waiting |= links(answer.text) - seen
+    assert {"/incidents/1", "/observations/1", "/badge/shop/probe.svg"} <= seen
+    assert f"/sites/{fleet.sites['..'].origin.replace('/', '%2F')}" in seen
+    assert before == (fleet.get("/api/watches").json(), fleet.get("/api/incidents?all").json())
+
+
+def test_an_incident_says_what_broke_since_when_how_to_fix_it_and_who_was_told(fleet):
+    incident, page = fleet.get("/api/incidents/2").json(), fleet.page("/incidents/2")
+    cart = incident["changes"][1]
+    for said in (
+        "Before status 200 After status 500",
+        f"Reproduce {cart['reproduce']} Fix {cart['fix']}",
+        f"Last good Observation {incident['last_good']}",
+        f"First bad Observation {incident['first_bad']}",
+        "delivered ops incident.opened",
+    ):
+        assert said in text(page)
+
+
+def test_a_pass_comes_with_its_profile_its_time_and_what_was_not_tested(fleet):
+    watch = fleet.get("/api/watches?q=blog&profile=surface").json()[0]
+    when = watch["observed_at"][:19].replace("T", " ")
+    for path in ("/sites/blog", f"/observations/{watch['observation']}"):
+        shown = text(fleet.page(path))
+        for said in ("XENIA Surface 0.1", when, "identity control", f"no-tracking {DECLARED}"):
+            assert said in shown
+    assert DECLARED in fleet.page("/incidents/1")
+
+
+def test_an_observation_shows_every_finding(fleet):
+    shown = text(fleet.page("/observations/1"))
+    for finding in fleet.get("/api/observations/1").json()["findings"]:
+        assert f"{finding['kind']} {finding['id']}" in shown
+
+
+def test_a_timeline_shows_when_each_finding_held(fleet):
+    page = fleet.page("/sites/shop")
+    assert 'aria-label="pass for 5 checks, then fail for 2 checks"' in page
+    assert "pass for 1 check, then not listed for 2 checks, then pass for 4 checks" in page
+    assert page.index("PROBE 0.1") < page.index("XENIA Surface 0.1")
+
+
+def test_what_a_broken_manifest_listed_is_unknown(world):
+    world.start()
+    world.change("shop", [sites.route(sites.SURFACE_MANIFEST, text="{"), *sites.probe_routes()])
+    shown = text(world.page("/sites/shop"))
+    assert f"claim no-tracking {DECLARED} ? unknown" in shown
+    assert "resource home ? unknown" in shown
+    assert "check M.JSON ✕ regressed" in shown
+
+
+def test_an_unconfirmed_loss_is_shown_at_once_and_is_not_green(world):
+    world.start({"blog": {}, "shop": {}})
+    assert world.withdraw_claim(checks=1) == []
+    assert names(world.page("/")) == ["shop", "blog"]
+    assert strips(world.page("/"))[0] == ["pass", "unconfirmed"]
+    assert re.search(
+        "no-tracking .* withdrawn .* not yet confirmed", text(world.page("/sites/shop"))
+    )
+    assert GREEN not in world.get("/badge/shop/surface.svg").text
+
+
+def test_an_outage_has_its_cause_and_its_curl_line(world):
+    world.start()
+    [incident] = world.change("shop", [{"status": 503}])
+    shown = text(world.page(f"/incidents/{incident['id']}"))
+    assert "After status 503" in shown
+    assert f"Reproduce curl -i {world.sites['shop'].origin}/.well-known/" in shown
+    assert "✓ pass" not in text(world.page("/sites/shop").partition('id="history"')[0])
+
+
+def test_a_badge_names_the_profile_its_version_and_the_date(fleet):
+    observed = fleet.get("/api/watches?q=blog&profile=surface").json()[0]["observed_at"]
+    badge = fleet.get("/badge/blog/surface.svg")
+    words = [each.text for each in ElementTree.fromstring(badge.text).findall(".//{*}text")]
+    assert words == ["XENIA Surface 0.1", f"passing · {observed[:10]}"]
+    assert GREEN in badge.text
+    assert GREEN not in fleet.get("/badge/shop/probe.svg").text
+
+
+def test_nothing_is_green_or_cached_past_expiry(world):
+    world.start(defaults={"expires_after": "5s"})
+    world.monitor.wait_for_state("passing")
+    age = re.search(r"max-age=(\d+)", world.get("/badge/shop/probe.svg").headers["cache-control"])
+    assert int(age[1]) < 5
+
+    world.sites["shop"].routes = [{"status": 429}]
+    world.monitor.wait_for_state("stale")
+
+    badge = world.get("/badge/shop/probe.svg")
+    assert "stale" in badge.text
+    assert GREEN not in badge.text
+    assert "max-age=0" in badge.headers["cache-control"]
+    assert "passing" not in text(world.page("/"))
+
+
+def test_the_fleet_is_paged_and_no_site_is_missed(world):
+    with sites.serve([]) as site:
+        tables = (site_table(f"http://127.0.1.{n}:{site.port}", f"s{n:03}") for n in range(1, 106))
+        once = {"interval": "12h", "confirm": 1, "profiles": ["probe"], "retry": "6h"}
+        world.monitor.configure(*tables, defaults=once)
+        world.monitor.start()
+        wait_until(lambda: all(row["observation"] for row in world.monitor.watches()))
+    pages = [world.page(f"/?q=s&page={number}") for number in (1, 2, 3, 99)]
+    assert [len(names(page)) for page in pages] == [50, 50, 5, 5]
+    assert len({name for page in pages for name in names(page)}) == 105
+    assert 'rel="next" href="/?q=s&amp;page=2"' in pages[0]
+    assert 'rel="next"' not in pages[2]
+
+
+def test_history_folds_unchanged_checks_and_goes_on_where_it_stopped():
+    def entry(id_):
+        verdict = Verdict.FAIL if id_ == 5 else Verdict.PASS
+        profile = "probe" if id_ % 2 else "surface"
+        return Entry(id_, SiteRef("k", "n"), profile, time.time(), verdict, Reading.WHOLE)
+
+    spells, oldest = looks.spells(map(entry, range(10, 0, -1)), most=3)
+
+    folded = [(spell.first.id, spell.last.id, spell.checks) for spell in spells]
+    assert (folded, oldest) == ([(7, 9, 2), (5, 5, 1), (4, 10, 4)], 4)
