@@ -75,6 +75,15 @@ def check_verdict(cli: CliEvidence) -> Rows:
         )
 
 
+def _first_missing(parts: list[str], text: str) -> str | None:
+    """Each search starts where the last ended, so a long list in the same order takes one pass."""
+    position = 0
+    for part in parts:
+        if (position := text.find(part, position)) < 0 and (position := text.find(part)) < 0:
+            return part
+    return None
+
+
 @cli_claim(
     "cli.text-refs",
     SHOULD,
@@ -88,8 +97,7 @@ def text_refs(cli: CliEvidence) -> Rows:
     for as_json, text, *_ in cli.reads.made:
         passed = _json_row(as_json, cli.said.codes.findings).mark is Mark.PASS
         if text and passed and (listed := refs(as_json.json)):
-            shown = set(text.stdout.split())  # Spares most refs a search of the whole text.
-            missing = next((r for r in listed if r not in shown and r not in text.stdout), None)
+            missing = _first_missing(listed, text.stdout)
             fault = (missing is None, "a ref is missing from the text")
             yield judge(text, succeeds(text), fault, output=missing)
 
