@@ -1,7 +1,11 @@
-"""What pages and the API ask of the store. No query here grows with the length of history."""
+"""What pages and the API ask of the store. No query here grows with the length of history.
+
+Long answers come as one row of JSON. Python lets go of its lock for every row, and a busy event
+loop makes the reader wait to get it back.
+"""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlite_utils import Database
@@ -11,7 +15,7 @@ from monitor.model.incident import Incident
 from monitor.model.observation import Observation, Reading, Verdict
 from monitor.model.watch import State, Watch
 from monitor.store import incidents, watches
-from monitor.store.watches import ACTIVE, STATE_AT
+from monitor.store.watches import STATE_AT
 
 TROUBLE = (State.UNAVAILABLE, State.DRIFTED, State.STALE, State.FAILING)
 TROUBLE_FIRST = (*TROUBLE, State.PARTIAL, State.PENDING, State.PASSING, State.ABSENT)
@@ -20,6 +24,9 @@ _RANKS = " ".join(f"WHEN '{state}' THEN {rank}" for rank, state in enumerate(TRO
 # A pass that is in doubt comes before the other passes.
 _RANK = f"""2 * CASE {STATE_AT} {_RANKS} END - (state = 'passing' AND
     coalesce(json_extract(tally, '$.unconfirmed'), json_extract(tally, '$.doubts'), 0) > 0)"""
+# The plus keeps SQLite from reading nearly every row by way of the schedule's index.
+_ACTIVE = "+pool IS NOT NULL"
+_AMONG = "IN (SELECT value FROM json_each(:ids))"
 _SEARCHED = """(name || ' ' || coalesce(url, '') || ' ' || replace(labels, '":"', '='))"""
 
 
@@ -45,45 +52,44 @@ class Mark(NamedTuple):
 class Span(NamedTuple):
     """The observations over which a drift incident lasted."""
 
-    first_bad: int
+    first_bad: int | None
     resolved_at: float | None
     resolved_by: int | None
 
     def holds(self, mark: Mark) -> bool:
         ended = self.resolved_at is not None and self.resolved_at <= mark.observed_at
-        return self.first_bad <= mark.id != self.resolved_by and not ended
+        begun = self.first_bad is not None and self.first_bad <= mark.id
+        return begun and not ended and mark.id != self.resolved_by
 
 
 def state_counts(db: Database, wanted: Filter, now: float) -> dict[State, int]:
     """Of watches, trouble first, and without zeros."""
     where, values = _where(wanted, now)
-    query = f"SELECT {STATE_AT}, count(*) FROM {ACTIVE} WHERE {where} GROUP BY 1"
+    query = f"SELECT {STATE_AT}, count(*) FROM watches WHERE {where} GROUP BY 1"
     counts = dict(db.execute(query, values).fetchall())
     return {state: counts[state] for state in TROUBLE_FIRST if state in counts}
 
 
-def site_counts(db: Database, wanted: Filter, now: float) -> tuple[int, int]:
-    """How many sites have a watch that fits, and how many have one in trouble."""
-    where, values = _where(wanted, now)
-    in_trouble = f"{STATE_AT} IN (SELECT value FROM json_each(:trouble))"
-    sites, troubled = db.execute(
-        f"SELECT count(DISTINCT site_id), count(DISTINCT site_id) FILTER (WHERE {in_trouble})"
-        f" FROM {ACTIVE} WHERE {where}",
-        values | {"trouble": encode(TROUBLE)},
-    ).fetchone()
-    return sites, troubled
+def sites_in_trouble(db: Database, now: float) -> int:
+    query = f"""SELECT count(DISTINCT site_id) FROM watches
+        WHERE {_ACTIVE} AND {STATE_AT} {_AMONG}"""
+    return int(db.execute(query, {"now": now, "ids": encode(TROUBLE)}).fetchone()[0])
 
 
-def fleet(db: Database, wanted: Filter, now: float, limit: int, offset: int) -> list[list[Watch]]:
-    """A page of sites, the worst first, each as its watches that fit."""
+def ranking(db: Database, wanted: Filter, now: float) -> list[list[int]]:
+    """Every site that fits, the worst first, as the ids of its watches that fit."""
     where, values = _where(wanted, now)
-    rows = db.execute(
-        f"SELECT json_group_array(watches.id) FROM {ACTIVE} WHERE {where} GROUP BY site_id"
-        f" ORDER BY min({_RANK}), name COLLATE NOCASE, site_id LIMIT :limit OFFSET :offset",
-        values | {"limit": limit, "offset": offset},
-    ).fetchall()
-    clauses = "WHERE watches.id IN (SELECT value FROM json_each(?)) ORDER BY watches.id"
-    return [list(watches.select(db, clauses, ids)) for ids in rows]
+    query = f"""SELECT json_group_array(json(ids)) FROM (
+        SELECT ids FROM (
+            SELECT site_id, json_group_array(id) AS ids, min({_RANK}) AS rank
+            FROM watches WHERE {where} GROUP BY site_id
+        ) JOIN sites ON sites.id = site_id ORDER BY rank, name COLLATE NOCASE, site_id)"""
+    return decode(db.execute(query, values).fetchone()[0], list[list[int]])
+
+
+def watches_by_id(db: Database, ids: Collection[int]) -> dict[int, Watch]:
+    found = watches.select(db, f"WHERE watches.id {_AMONG}", {"ids": encode(ids)})
+    return {watch.id: watch for watch in found}
 
 
 def watches_after(db: Database, wanted: Filter, now: float, after: int, limit: int) -> list[Watch]:
@@ -93,14 +99,24 @@ def watches_after(db: Database, wanted: Filter, now: float, after: int, limit: i
     return list(watches.select(db, clauses, values | {"after": after, "limit": limit}))
 
 
-def marks(db: Database, watch_id: int, limit: int) -> list[Mark]:
-    """A watch's latest observations, oldest first."""
-    rows = db.conn.execute(
-        "SELECT id, observed_at, verdict, reading FROM observations"
-        " WHERE watch_id = ? ORDER BY id DESC LIMIT ?",
-        [watch_id, limit],
-    ).fetchall()
-    return [Mark(id_, at, Verdict(said), Reading(read)) for id_, at, said, read in reversed(rows)]
+def marks(db: Database, ids: Collection[int], limit: int) -> dict[int, list[Mark]]:
+    """Each of these watches' latest observations, oldest first."""
+    each = """SELECT json_group_array(json_array(id, observed_at, verdict, reading)) FROM (
+        SELECT id, observed_at, verdict, reading FROM observations
+        WHERE watch_id = watches.id ORDER BY id DESC LIMIT :limit)"""
+    found = decode(_by_watch(db, each, ids, limit), dict[int, list[Mark]])
+    return {id_: sorted(latest) for id_, latest in found.items()}
+
+
+def drift_spans(db: Database, ids: Collection[int], limit: int) -> dict[int, list[Span]]:
+    """Each of these watches' drifts, among its site's latest `limit` incidents."""
+    each = """SELECT json_group_array(json_array(
+            coalesce(json_extract(body, '$.first_bad'), json_extract(body, '$.opened_by')),
+            resolved_at, json_extract(body, '$.resolved_by')))
+        FROM (SELECT kind, body, resolved_at FROM incidents
+            WHERE site_id = watches.site_id ORDER BY id DESC LIMIT :limit)
+        WHERE kind = 'drift' AND json_extract(body, '$.profile') = watches.profile"""
+    return decode(_by_watch(db, each, ids, limit), dict[int, list[Span]])
 
 
 def contents(db: Database, wanted: Sequence[Mark]) -> Iterator[tuple[list[int], Observation]]:
@@ -110,8 +126,8 @@ def contents(db: Database, wanted: Sequence[Mark]) -> Iterator[tuple[list[int], 
     """
     rows = db.execute(
         "SELECT json_group_array(id), (SELECT body FROM contents WHERE contents.id = content_id)"
-        " FROM observations WHERE id IN (SELECT value FROM json_each(?)) GROUP BY content_id",
-        [encode([mark.id for mark in wanted])],
+        f" FROM observations WHERE id {_AMONG} GROUP BY content_id",
+        {"ids": encode([mark.id for mark in wanted])},
     )
     for ids, body in rows:
         yield decode(ids, list[int]), decode(zlib.decompress(body), Observation)
@@ -125,19 +141,6 @@ def neighbours(db: Database, id_: int) -> tuple[int | None, int | None]:
     return earlier, later
 
 
-def drift_spans(db: Database, watch: Watch, limit: int) -> list[Span]:
-    """A watch's drifts, among its site's latest `limit` incidents."""
-    rows = db.conn.execute(
-        """SELECT coalesce(json_extract(body, '$.first_bad'), json_extract(body, '$.opened_by')),
-            resolved_at, json_extract(body, '$.resolved_by')
-        FROM (SELECT kind, body, resolved_at FROM incidents
-            WHERE site_id = (SELECT site_id FROM watches WHERE id = ?) ORDER BY id DESC LIMIT ?)
-        WHERE kind = 'drift' AND json_extract(body, '$.profile') = ?""",
-        [watch.id, limit, watch.profile],
-    )
-    return [Span(*row) for row in rows if row[0]]
-
-
 def open_incident_count(db: Database) -> int:
     return int(db.execute("SELECT count(*) FROM incidents WHERE resolved_at IS NULL").fetchone()[0])
 
@@ -147,21 +150,35 @@ def lately_resolved(db: Database, limit: int) -> list[Incident]:
     return list(incidents.select(db, clauses, [limit]))
 
 
+def _by_watch(db: Database, each: str, ids: Collection[int], limit: int) -> str:
+    query = f"SELECT json_group_object(id, json(({each}))) FROM watches WHERE id {_AMONG}"
+    return str(db.execute(query, {"ids": encode(ids), "limit": limit}).fetchone()[0])
+
+
 def _where(wanted: Filter, now: float) -> tuple[str, dict[str, Any]]:
-    conditions = ["profile = coalesce(:profile, profile)"]
     values: dict[str, Any] = {"now": now, "profile": wanted.profile, "state": wanted.state}
+    of_site = []
+    for number, (name, value) in enumerate(wanted.labels):
+        of_site.append(f"instr(labels, :label{number})")
+        values[f"label{number}"] = f"{encode(name)}:{encode(value)}"
+    for number, word in enumerate(wanted.words):
+        if word.isascii():
+            of_site.append(f"instr(lower({_SEARCHED}), :word{number})")
+            values[f"word{number}"] = word.lower()
+        else:
+            of_site.append(f"{_SEARCHED} GLOB :word{number}")
+            values[f"word{number}"] = f"*{''.join(map(_in_any_case, word))}*"
+    conditions = [_ACTIVE]
+    if wanted.profile:
+        conditions.append("profile = :profile")
     if wanted.state:
         conditions.append(f"{STATE_AT} = :state")
-    for number, word in enumerate(wanted.words):
-        conditions.append(f"{_SEARCHED} GLOB :word{number}")
-        values[f"word{number}"] = f"*{''.join(map(_in_any_case, word))}*"
-    for number, (name, value) in enumerate(wanted.labels):
-        conditions.append(f"instr(labels, :label{number})")
-        values[f"label{number}"] = f"{encode(name)}:{encode(value)}"
+    if of_site:
+        conditions.append(f"site_id IN (SELECT id FROM sites WHERE {' AND '.join(of_site)})")
     return " AND ".join(conditions), values
 
 
 def _in_any_case(char: str) -> str:
-    """A GLOB pattern for one character. LIKE knows the letter case of ASCII alone."""
+    """A GLOB pattern for one character. SQLite knows the letter case of ASCII alone."""
     cases = {case for case in (char, char.lower(), char.upper()) if len(case) == 1}
     return f"[{''.join(sorted(cases))}]" if len(cases) > 1 or char in "*?[" else char

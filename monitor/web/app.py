@@ -67,20 +67,20 @@ def routes() -> list[Route]:
         _view("/badge/{name:path}/{profile}.svg", badge.badge),
         _view("/api/watches", api.watch_list),
         _view("/api/sites/{name}", api.site),
-        _view("/api/sites/{name}/history", api.history),
+        _view("/api/sites/{name:path}/history", api.history),
         _view("/api/incidents", api.incident_list),
         _view("/api/incidents/{id}", api.incident),
         _view("/api/observations/{id}", api.observation),
         _view("/api/observations/{id}/report", api.report),
-        _route("POST", "/api/sites/{name}/recheck", operator, actions.recheck),
-        _route("POST", "/api/sites/{name}/accept", operator, actions.accept),
-        _route("POST", "/api/sites/{name}/silence", operator, actions.silence),
-        _route("POST", "/api/sites/{name}/unsilence", operator, actions.unsilence),
+        _route("POST", "/api/sites/{name:path}/recheck", operator, actions.recheck),
+        _route("POST", "/api/sites/{name:path}/accept", operator, actions.accept),
+        _route("POST", "/api/sites/{name:path}/silence", operator, actions.silence),
+        _route("POST", "/api/sites/{name:path}/unsilence", operator, actions.unsilence),
     ]
 
 
 def application(backend: Backend, threads: Threads, listening: tuple[str, int]) -> ASGIApp:
-    static = Mount("/static", StaticFiles(packages=[("monitor.web", "static")]))
+    static = Mount("/static", _Static(packages=[("monitor.web", "static")]))
     router = Router([*routes(), static], redirect_slashes=False)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
@@ -100,6 +100,14 @@ def application(backend: Backend, threads: Threads, listening: tuple[str, int]) 
                 await refusal(visit, _as_problem(visit, error))(scope, receive, send)
 
     return app
+
+
+class _Static(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        # Pages link to the stylesheet by version, so an upgrade is seen at once.
+        response.headers["Cache-Control"] = "max-age=3600"
+        return response
 
 
 def _route(method: str, path: str, admit: Callable[[Visit], None], handler: Handler) -> Route:

@@ -32,6 +32,7 @@ _DESCRIPTIONS = ("statement", "describe", "description")
 
 class Cell(NamedTuple):
     word: str
+    tone: str
     observed_at: float
 
 
@@ -120,7 +121,7 @@ def strip(watch: Watch, marks: Sequence[Mark], drifts: Sequence[Span]) -> list[C
             return "unconfirmed"
         return "lost" if any(drift.holds(mark) for drift in drifts) else said
 
-    return [Cell(word(mark), mark.observed_at) for mark in marks]
+    return [Cell(said := word(mark), tone(said), mark.observed_at) for mark in marks]
 
 
 def strip_in_words(cells: Sequence[Cell]) -> str:

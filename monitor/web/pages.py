@@ -45,24 +45,21 @@ class Panel(NamedTuple):
 
 def fleet(visit: Visit, db: Database) -> Response:
     wanted, now = inputs.watch_filter(visit), visit.now
-    everything = views.site_counts(db, views.Filter(), now)
-    filtered = wanted != views.Filter()
-    matching = views.site_counts(db, wanted, now)[0] if filtered else everything[0]
-    last_page = max(1, math.ceil(matching / _SITES))
+    ranking = views.ranking(db, wanted, now)
+    last_page = max(1, math.ceil(len(ranking) / _SITES))
     # A fleet that has shrunk since the link was made still shows something.
     number = min(inputs.number(visit, "page", 1), last_page)
     refresh = inputs.number(visit, "refresh", 0, most=86_400)
-    sites = views.fleet(db, wanted, now, _SITES, (number - 1) * _SITES)
     response = page(
         visit,
         "fleet.html",
-        all_sites=everything[0],
-        troubled=everything[1],
-        matching=matching,
+        all_sites=len(visit.config.sites),
+        troubled=views.sites_in_trouble(db, now),
+        matching=len(ranking),
         wanted=wanted,
-        filtered=filtered,
+        filtered=wanted != views.Filter(),
         counts=views.state_counts(db, replace(wanted, state=None), now),
-        sites=[[(watch, _strip(db, watch)) for watch in site] for site in sites],
+        sites=_with_strips(db, ranking[(number - 1) * _SITES : number * _SITES]),
         silenced={silence.site.key for silence in silences.active(db, now)},
         open_count=views.open_incident_count(db),
         incidents=list(incidents.listing(db, only_open=True, limit=_FLEET_INCIDENTS)),
@@ -162,13 +159,22 @@ def observation(visit: Visit, db: Database) -> Response:
     )
 
 
-def _strip(db: Database, watch: Watch) -> list[looks.Cell]:
-    marks = views.marks(db, watch.id, _STRIP_CHECKS)
-    return looks.strip(watch, marks, views.drift_spans(db, watch, _STRIP_CHECKS))
+def _with_strips(
+    db: Database, sites: Sequence[Sequence[int]]
+) -> list[list[tuple[Watch, list[looks.Cell]]]]:
+    """Each site is given as the ids of its watches."""
+    ids = [id_ for site in sites for id_ in site]
+    found = views.watches_by_id(db, ids)
+    marks = views.marks(db, ids, _STRIP_CHECKS)
+    drifts = views.drift_spans(db, ids, _STRIP_CHECKS)
+    return [
+        [(found[id_], looks.strip(found[id_], marks[id_], drifts[id_])) for id_ in sorted(site)]
+        for site in sites
+    ]
 
 
 def _panel(db: Database, watch: Watch, now: float) -> Panel:
-    marks = views.marks(db, watch.id, _TIMELINE_CHECKS)
+    marks = views.marks(db, [watch.id], _TIMELINE_CHECKS)[watch.id]
     if not marks or watch.state is State.ABSENT:
         return Panel(watch, marks)
     held = standings.load(db, watch.id)

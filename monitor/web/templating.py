@@ -1,6 +1,7 @@
 """Jinja, set up so that whatever a site wrote stays text."""
 
 import re
+import time
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
@@ -68,7 +69,7 @@ def _relative(moment: float, now: float) -> str:
 
 
 def _clock(moment: float) -> str:
-    return times.to_second(moment).replace("T", " ").replace("Z", " UTC")
+    return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(moment))
 
 
 def _code_spans(text: str) -> Markup:

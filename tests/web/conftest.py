@@ -1,5 +1,6 @@
 """The real daemon, over sites whose history the tests write by asking for each check."""
 
+import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from urllib.parse import quote
@@ -7,13 +8,29 @@ from urllib.parse import quote
 import httpx
 import pytest
 
+from monitor import cadence
+from monitor.model.observation import Observation
+from monitor.model.site import Site
+from monitor.model.times import HOUR
+from monitor.model.watch import Pace, Tally
 from tests.support import sites as scripted
 from tests.support.daemon import Monitor, site_table, wait_until, webhook_table
 from tests.support.receiver import Receiver
 
 TOKEN = "s3cret-token"
-#: So that, after the first, a check happens only when a test asks for one.
-STILL = {"interval": "12h", "retry": "6h"}
+
+
+def still(origin):
+    """A pace at which, after the first, a check happens only when a test asks for one."""
+    now = time.time()
+    seen = Observation.unseen("probe", now, "")
+
+    def wait(interval):
+        site = Site("any", origin, interval=interval, retry=interval)
+        return cadence.next_check(site, Tally(), Pace(), seen, now)[0] - now
+
+    # A site's next slot falls anywhere within its interval, so also within a test.
+    return {"interval": max((hours * HOUR for hours in range(7, 18)), key=wait), "retry": "6h"}
 
 
 def healthy():
@@ -33,14 +50,15 @@ class World:
     def bearer(self):
         return {"Authorization": f"Bearer {TOKEN}"}
 
-    def start(self, sites=None, routes=None, defaults=None, **settings):
+    def start(self, sites=None, routes=None, **settings):
         """`sites` maps each name to more keys of its table. A setting of None is left out."""
         tables = [webhook_table(self.receiver.url)]
         for name, keys in (sites or {"shop": {}}).items():
             self.sites[name] = self.stack.enter_context(scripted.serve(routes or healthy()))
-            tables.append(site_table(self.sites[name].origin, name, **keys))
+            origin = self.sites[name].origin
+            tables.append(site_table(origin, name, **still(origin), **keys))
         settings = {k: v for k, v in ({"token": TOKEN} | settings).items() if v is not None}
-        self.monitor.configure(*tables, defaults=STILL | (defaults or {}), **settings)
+        self.monitor.configure(*tables, **settings)
         self.monitor.start()
         wait_until(lambda: all(row["observation"] for row in self.monitor.watches()))
         return self

@@ -1,15 +1,22 @@
 import html
 import re
 import time
+from contextlib import closing
 from xml.etree import ElementTree
 
+from monitor.model.incident import Change, Incident, Kind, Resolution, Severity, Shift
 from monitor.model.observation import Reading, Verdict
 from monitor.model.profile import DECLARED
 from monitor.model.site import SiteRef
 from monitor.model.watch import Entry
+from monitor.store import incidents
+from monitor.store.database import open_database
 from monitor.web import looks
+from monitor.web.app import routes
+from monitor.web.problems import KINDS
 from tests.support import sites
 from tests.support.daemon import site_table, wait_until
+from tests.support.programs import ROOT
 
 GREEN = "#1a7f37"
 
@@ -124,6 +131,32 @@ def test_an_outage_has_its_cause_and_its_curl_line(world):
     assert "✓ pass" not in text(world.page("/sites/shop").partition('id="history"')[0])
 
 
+def test_every_kind_of_incident_has_a_page_even_once_its_observations_are_pruned(world):
+    world.start()
+    site = SiteRef(world.sites["shop"].origin, "shop")
+    about_site = {"site": site, "profile": "probe", "last_good": 98, "first_bad": 99}
+    ending = Change("certificate", "shop.example", Shift.EXPIRING, after="ends on Friday")
+    cases = [
+        (Kind.BLIND, {"sites": (site,), "detail": "Check our network."}, "1 site out of sight"),
+        (Kind.STALE, about_site | {"detail": "curl -i x"}, "Observation 98 No longer kept"),
+        (Kind.EXPIRING, about_site | {"changes": (ending,)}, "After ends on Friday"),
+    ]
+    for kind, fields, said in cases:
+        over = {"resolved_at": 2.0, "resolution": Resolution.RECOVERED}
+        with closing(open_database(world.monitor.database)) as db:
+            saved = incidents.save(
+                db, Incident(kind, Severity.WARNING, kind, 1.0, **over, **fields)
+            )
+        assert said in text(world.page(f"/incidents/{saved.id}"))
+        assert f'/incidents/{saved.id}">{kind}' in world.page("/incidents?all=true")
+
+
+def test_every_route_and_problem_code_is_documented():
+    manual = (ROOT / "docs/web.md").read_text(encoding="utf-8")
+    paths = [re.sub(r"\{(\w+)\}", lambda m: m[1].upper(), each.path_format) for each in routes()]
+    assert [each for each in (*paths, *KINDS) if f"{each}`" not in manual] == []
+
+
 def test_a_badge_names_the_profile_its_version_and_the_date(fleet):
     observed = fleet.get("/api/watches?q=blog&profile=surface").json()[0]["observed_at"]
     badge = fleet.get("/badge/blog/surface.svg")
@@ -134,7 +167,7 @@ def test_a_badge_names_the_profile_its_version_and_the_date(fleet):
 
 
 def test_nothing_is_green_or_cached_past_expiry(world):
-    world.start(defaults={"expires_after": "5s"})
+    world.start({"shop": {"expires_after": "5s"}})
     world.monitor.wait_for_state("passing")
     age = re.search(r"max-age=(\d+)", world.get("/badge/shop/probe.svg").headers["cache-control"])
     assert int(age[1]) < 5
