@@ -8,7 +8,7 @@ from monitor.cli.options import config_option
 from monitor.cli.session import reading
 from monitor.cli.terminal import say
 from monitor.model.errors import OperatorError
-from monitor.store.backup import copy
+from monitor.store.backup import copy, obstacle_to
 
 
 @click.command()
@@ -21,12 +21,14 @@ def backup(file: Path, force: bool) -> None:
         source = config.settings.database
         if not source.exists():
             raise OperatorError(f"there is no database at {source} yet; run the daemon first")
-        if file.exists() and file.samefile(source):
-            raise OperatorError(f"{file} is the database itself; name another file")
-        if file.exists() and not force:
-            raise OperatorError(f"{file} exists; name another file, or pass --force to replace it")
         try:
-            copy(db, file)
+            if obstacle := obstacle_to(source, file):
+                raise OperatorError(f"{file} {obstacle}; name another file")
+            if file.exists() and not force:
+                raise OperatorError(
+                    f"{file} exists; name another file, or pass --force to replace it"
+                )
+            copy(db, source, file)
         except OSError as error:
             raise OperatorError(
                 f"{file} cannot be written ({error.strerror}); check its folder"

@@ -1,25 +1,57 @@
 """One watch's check from start to record, the same for the daemon, `--once` and `recheck`."""
 
+import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable
 
 from sqlite_utils import Database
 
 from monitor.daemon import sight
+from monitor.daemon.jobs import JUMP_SECONDS, clock_offset
 from monitor.ledger import blindness
 from monitor.ledger.record import Recorded
 from monitor.model.config import Config
 from monitor.model.incident import Kind, Resolution
-from monitor.model.observation import Observation
+from monitor.model.observation import Observation, Outcome, Verdict
 from monitor.model.site import PROGRAMS, Site
 from monitor.model.watch import Result
 from monitor.net import Network
 from monitor.store import incidents, watches
 from monitor.store.writer import Writer
 
+log = logging.getLogger(__name__)
+
+#: The shortest pause of ours that casts doubt on a timeout.
+PAUSE_SECONDS = 2.0
+_BEAT_SECONDS = 0.25
+_TRIES = 3
+_KEPT_PAUSING = "The monitor kept being paused during the check; see to its machine's load."
+
 #: Runs a check, here or on a worker.
 Check = Callable[[Site, str], Awaitable[Observation]]
 Record = Callable[[Result], Awaitable[Recorded | None]]
+
+
+class _Pulse:
+    """Notices when this process has stood still: stopped, suspended, swapped out or starved."""
+
+    def __init__(self) -> None:
+        self._pauses = 0
+        self._last, self._offset = time.monotonic(), clock_offset()
+        self._beat()
+
+    def pauses(self) -> int:
+        """How many there have been. After one, a timeout may fire before the next beat does."""
+        now, offset = time.monotonic(), clock_offset()
+        # The monotonic clock runs on while a process is stopped, and not while a machine sleeps.
+        self._pauses += max(now - self._last, offset - self._offset) > PAUSE_SECONDS
+        self._last, self._offset = now, offset
+        return self._pauses
+
+    def _beat(self) -> None:
+        self.pauses()
+        asyncio.get_running_loop().call_later(_BEAT_SECONDS, self._beat)
 
 
 class Inspector:
@@ -35,15 +67,17 @@ class Inspector:
         self._sight = sight.Sight(
             network, config, watches.lately_answering(reader, sight.REMEMBERED)
         )
+        self._pulse = _Pulse()
 
     async def inspect(self, site: Site, profile: str) -> tuple[Observation, Recorded | None]:
-        observation = await self._check(site, profile)
-        recorded = await self._record(
-            Result(site, observation, await self._is_blind(site, observation))
-        )
-        if recorded:
-            self._sight.note(site, recorded.watch)
-        return observation, recorded
+        while True:
+            offset = clock_offset()
+            result = await self._fair_result(site, profile)
+            if recorded := await self._record(result):
+                self._sight.note(site, recorded.watch)
+            # If the clock was set back meanwhile, this has put the next check far into the future.
+            if clock_offset() > offset - JUMP_SECONDS:
+                return result.observation, recorded
 
     async def review_blindness(self, writer: Writer) -> int:
         """End an open `blind` incident if we can see again. Returns how many sites it lists."""
@@ -57,6 +91,17 @@ class Inspector:
         await writer.run(lambda db: blindness.end(db, config, Resolution.RECOVERED, time.time()))
         return 0
 
+    async def _fair_result(self, site: Site, profile: str) -> Result:
+        """A site is not blamed for the time that ran out while we were not listening."""
+        for _ in range(_TRIES):
+            pauses = self._pulse.pauses()
+            observation = await self._check(site, profile)
+            blind = await self._is_blind(site, observation)
+            if self._pulse.pauses() == pauses or _is_faultless(observation):
+                return Result(site, observation, blind)
+            log.debug("%s: we were paused during the %s check", site.name, profile)
+        return Result(site, Observation.unseen(profile, observation.observed_at, _KEPT_PAUSING))
+
     async def _is_blind(self, site: Site, observation: Observation) -> bool:
         """Others are tried only when this result could lead to an alert."""
         cause = observation.cause
@@ -69,3 +114,8 @@ class Inspector:
             return False
         address = next((watch.address for watch in known if watch.address), observation.address)
         return await self._sight.is_blind(site.url, address)
+
+
+def _is_faultless(observation: Observation) -> bool:
+    doubtful = (f for f in observation.findings if f.outcome is Outcome.FAIL or not f.known)
+    return observation.verdict is Verdict.PASS and not any(doubtful)

@@ -5,10 +5,11 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.base import BaseTrigger
 
 from monitor.daemon.health import Health
 from monitor.ledger.sweep import sweep
@@ -30,6 +31,21 @@ HEARTBEAT_TIMEOUT = 10.0
 JUMP_SECONDS = 2.0
 
 
+class _Every(BaseTrigger):  # type: ignore[misc]
+    """APScheduler's own trigger lists every run that a jump of the clock skipped, even millions."""
+
+    def __init__(self, seconds: float) -> None:
+        self._gap = timedelta(seconds=seconds)
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return now + self._gap if previous_fire_time else now
+
+
+def clock_offset() -> float:
+    """Changes only when the wall clock is set, or the machine has been suspended."""
+    return time.time() - time.monotonic()
+
+
 class Jobs:
     def __init__(
         self, config: Callable[[], Config], writer: Writer, network: Network, health: Health
@@ -39,7 +55,7 @@ class Jobs:
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
         # The clock may have been set back while we were not running.
-        self._rewind_owed = True
+        self._rewinds_owed = 1
 
     async def run(self) -> None:
         self._scheduler.start()
@@ -69,35 +85,32 @@ class Jobs:
             with suppress(asyncio.CancelledError):
                 await job()
 
-        now = datetime.now(UTC)
-        self._scheduler.add_job(
-            run, "interval", id=name, name=name, seconds=seconds, next_run_time=now
-        )
+        self._scheduler.add_job(run, _Every(seconds), id=name, name=name)
 
     async def _watch_the_clock(self) -> None:
         """APScheduler follows the wall clock, so one set back a day would stall it for a day."""
-        offset = time.time() - time.monotonic()
+        offset = clock_offset()
         while True:
             await asyncio.sleep(1)
-            jump = time.time() - time.monotonic() - offset
+            jump = clock_offset() - offset
             offset += jump
             if abs(jump) > JUMP_SECONDS:
                 way = "forward" if jump > 0 else "back"
                 log.warning("the clock jumped %s by %s", way, duration(abs(jump)))
-                self._rewind_owed |= jump < 0
+                self._rewinds_owed += jump < 0
                 self.reschedule()
 
     async def _sweep(self) -> None:
-        config = self._config()
-        try:
-            if self._rewind_owed:
+        """Also reports a write that failed anywhere, such as the courier's."""
+        with suppress(StoreError):
+            if self._writer.trouble:
+                await self._writer.try_again()
+            if owed := self._rewinds_owed:
                 await self._writer.run(lambda db: schedule.rewind(db, time.time()))
-                self._rewind_owed = False
+                self._rewinds_owed -= owed
+            config = self._config()
             await self._writer.run(lambda db: sweep(db, config, time.time()))
-        except StoreError as error:
-            self._health.report("sweep", str(error))
-        else:
-            self._health.report("sweep", None)
+        self._health.report("writer", self._writer.trouble)
 
     async def _prune(self, keep: float) -> None:
         """Each step is its own short transaction, so that results are recorded in between."""

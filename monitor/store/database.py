@@ -1,5 +1,6 @@
 """Opening the database, refusing one that we must not touch, and transactions."""
 
+import errno
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from monitor.model.errors import OperatorError
 from monitor.store.migrations import APPLICATION_ID, KNOWN, migrations
 
 BUSY_SECONDS = 3.0
+#: A long reader makes the write-ahead log grow, and SQLite would never give the space back.
+_LOG_BYTES = 16 * 2**20
 _ELSEWHERE = "point [monitor] database at another file"
 _PROBLEMS = {
     "SQLITE_BUSY": "is locked by another program; close that program and try again",
@@ -23,6 +26,11 @@ _PROBLEMS = {
     "SQLITE_FULL": "cannot grow because the disk is full; free some space",
     "SQLITE_IOERR": "cannot be read or written; check that the disk is sound and not full",
 }
+_FILE_PROBLEMS = {
+    errno.ENOSPC: _PROBLEMS["SQLITE_FULL"],
+    errno.EDQUOT: _PROBLEMS["SQLITE_FULL"],
+    errno.EROFS: f"is on a read-only file system; mount it for writing, or {_ELSEWHERE}",
+}
 
 
 class StoreError(OperatorError):
@@ -33,7 +41,8 @@ def open_database(path: Path) -> Database:
     """Open for writing, creating or migrating it if needed."""
     with explained(path):
         if _format_of(path) is None:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            with creating(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
         # Root may write to anything, but a file that nobody may write is meant to stay as it is.
         if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
             raise StoreError(f"the database {path} {_PROBLEMS['SQLITE_READONLY']}")
@@ -41,6 +50,7 @@ def open_database(path: Path) -> Database:
         try:
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = FULL")
+            db.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
             _migrate(db)
         except BaseException:
             db.close()
@@ -95,19 +105,35 @@ def explained(path: Path) -> Iterator[None]:
         raise StoreError(f"the database {path} {problem}") from error
 
 
+@contextmanager
+def creating(path: Path) -> Iterator[None]:
+    """As `explained`, around making a file or folder for the database, where any error is its."""
+    try:
+        with explained(path):
+            yield
+    except OSError as error:
+        other = f"cannot be created ({error.strerror}); {_ELSEWHERE}"
+        problem = _FILE_PROBLEMS.get(error.errno or 0, other)
+        raise StoreError(f"the database {path} {problem}") from error
+
+
 def size(path: Path) -> int:
     """Bytes on disk, the write-ahead log included."""
-    return sum(file.stat().st_size for file in (path, _log_of(path)) if file.exists())
+    return sum(file.stat().st_size for file in (path, beside(path, "-wal")) if file.exists())
 
 
-def _log_of(path: Path) -> Path:
+def beside(path: Path, suffix: str) -> Path:
+    """A file that belongs with the database. SQLite puts them where a link leads."""
     path = path.resolve()
-    return path.with_name(f"{path.name}-wal")
+    return path.with_name(path.name + suffix)
 
 
 def _read_mode(path: Path) -> str:
+    # A crash in the very first commit leaves a journal, which only a writer can roll back.
+    if beside(path, "-journal").exists():
+        return "mode=rw"
     # A reader has to create the log's index. With no log, nothing is writing and none is needed.
-    at_rest = not os.access(path.parent, os.W_OK) and not _log_of(path).exists()
+    at_rest = not os.access(path.parent, os.W_OK) and not beside(path, "-wal").exists()
     return "immutable=1" if at_rest else "mode=ro"
 
 

@@ -7,14 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from monitor.store.database import StoreError, explained
+from monitor.store.backup import set_old_log_aside
+from monitor.store.database import StoreError, beside, creating
 
 _ATTEMPTS = 10
 
 
 @contextmanager
 def daemon_lock(database: Path) -> Iterator[None]:
-    with explained(database):
+    """Take it before opening the database, which it makes ready if that was just restored."""
+    with creating(database):
         path = _lock_of(database)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
@@ -23,6 +25,8 @@ def daemon_lock(database: Path) -> Iterator[None]:
         # `daemon_is_running` holds the lock for an instant, so one refusal proves nothing.
         for _ in range(_ATTEMPTS):
             if _take(file, fcntl.LOCK_EX):
+                with creating(database):
+                    set_old_log_aside(database)
                 yield
                 return
             time.sleep(0.02)
@@ -42,8 +46,7 @@ def daemon_is_running(database: Path) -> bool:
 
 def _lock_of(database: Path) -> Path:
     # Not the database itself: closing any descriptor of that file drops SQLite's own locks.
-    database = database.resolve()
-    return database.with_name(f"{database.name}.lock")
+    return beside(database, ".lock")
 
 
 def _take(file: IO[bytes], kind: int) -> bool:

@@ -1,5 +1,8 @@
 """Deleting old history, a few rows at a time."""
 
+from collections import defaultdict
+from contextlib import closing
+
 from sqlite_utils import Database
 
 
@@ -16,15 +19,31 @@ def prune(db: Database, before: float, after_id: int, limit: int) -> int | None:
         " WHERE observations.id > ? ORDER BY observations.id LIMIT ?",
         [after_id, limit],
     ).fetchall()
-    old = [
-        (id_, watch, content)
-        for id_, at, watch, content, spared in rows
-        if at < before and not spared
-    ]
-    db.conn.executemany("DELETE FROM observations WHERE id = ?", [row[:1] for row in old])
-    db.conn.executemany(
-        "DELETE FROM contents WHERE id = :content AND NOT EXISTS"
-        " (SELECT 1 FROM observations WHERE watch_id = :watch AND content_id = :content)",
-        [{"watch": watch, "content": content} for watch, content in {row[1:] for row in old}],
-    )
-    return rows[-1][0] if len(rows) == limit and rows[-1][1] < before else None
+    contents: defaultdict[int, set[int]] = defaultdict(set)
+    for id_, observed_at, watch_id, content_id, spared in rows:
+        if observed_at < before and not spared:
+            db.conn.execute("DELETE FROM observations WHERE id = ?", [id_])
+            contents[watch_id].add(content_id)
+    for watch_id, ids in contents.items():
+        _free_unused(db, watch_id, ids)
+    if len(rows) < limit or _is_recent(db, min(row[1] for row in rows), before):
+        return None
+    return int(rows[-1][0])
+
+
+def _free_unused(db: Database, watch_id: int, content_ids: set[int]) -> None:
+    """One pass over the watch's history, which mostly ends at its first rows."""
+    query = "SELECT content_id FROM observations WHERE watch_id = ?"
+    with closing(db.conn.execute(query, [watch_id])) as used:
+        for (content_id,) in used:
+            content_ids.discard(content_id)
+            if not content_ids:
+                return
+    db.conn.executemany("DELETE FROM contents WHERE id = ?", [[id_] for id_ in content_ids])
+
+
+def _is_recent(db: Database, moment: float, before: float) -> bool:
+    """A time later than the latest observation's is from a clock that was ahead, and hides more."""
+    query = "SELECT observed_at FROM observations ORDER BY id DESC LIMIT 1"
+    latest: float = db.execute(query).fetchone()[0]
+    return before <= moment <= latest

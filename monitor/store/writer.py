@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from sqlite_utils import Database
 
-from monitor.store.database import explained, open_database, transaction
+from monitor.store.database import StoreError, explained, open_database, transaction
 
 T = TypeVar("T")
 
@@ -18,15 +18,36 @@ class Writer:
         self._path = path
         self._db = open_database(path)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="writer")
+        #: Why the latest write failed, whoever asked for it. None once another has been stored.
+        self.trouble: str | None = None
 
     async def run(self, work: Callable[[Database], T]) -> T:
         """Run `work` in a transaction. Raises `StoreError` if the database cannot be written."""
         return await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, work)
+
+    async def try_again(self) -> None:
+        """End `trouble` if writing works again, when nothing else may have anything to write."""
+        await self.run(_rewrite_header)
+        self.trouble = None
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
         self._db.close()
 
     def _commit(self, work: Callable[[Database], T]) -> T:
-        with explained(self._path), transaction(self._db):
-            return work(self._db)
+        changes = self._db.conn.total_changes
+        try:
+            with explained(self._path), transaction(self._db):
+                result = work(self._db)
+        except StoreError as error:
+            self.trouble = str(error)
+            raise
+        # A transaction that changes nothing succeeds on a full disk too.
+        if self._db.conn.total_changes != changes:
+            self.trouble = None
+        return result
+
+
+def _rewrite_header(db: Database) -> None:
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    db.execute(f"PRAGMA user_version = {version}")
