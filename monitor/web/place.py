@@ -47,7 +47,8 @@ def locate(headers: Mapping[str, str], settings: Settings, listening: tuple[str,
 
 def route_path(raw_path: str, prefix: str) -> str:
     """The path to route by. It stays escaped, so that a site may be named `shop/history`."""
-    path = raw_path.rstrip("/")
+    # HTTP lets a client send the whole URL.
+    path = re.sub(r"^https?://[^/]*", "", raw_path).rstrip("/")
     if prefix and f"{path}/".startswith(f"{prefix}/"):
         path = path.removeprefix(prefix)
     return path or "/"

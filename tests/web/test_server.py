@@ -58,6 +58,12 @@ def test_silent_clients_are_dropped_to_make_room(fleet):
         assert silent[0].recv(1) == b""
 
 
+def test_a_whole_url_as_the_target_is_routed_by_its_path(fleet):
+    with connect(fleet) as client:
+        client.sendall(b"GET http://localhost/healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert client.recv(100).startswith(b"HTTP/1.1 200")
+
+
 def test_a_head_that_never_ends_is_cut_off(fleet):
     with connect(fleet) as client:
         client.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\nX: " + b"x" * 70_000)
