@@ -1,0 +1,1 @@
+"""Measurements of the installed program, from outside. Their figures are in docs/performance.md."""

@@ -1,0 +1,62 @@
+"""`python -m benchmarks [NAME]...`"""
+
+import os
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import blackbox, fleet, growth, neighbours, pages, scaling, startup
+from benchmarks.bench import Bench
+from benchmarks.sites import serve
+
+
+def _pages(bench: Bench) -> None:
+    """Each page's time, over a million observations."""
+    sizes = {"sites": max(20, bench.count(10_000)), "observations": bench.count(1_000_000)}
+    click.get_current_context().invoke(pages.main, **sizes)
+
+
+QUICK = {
+    "blackbox": blackbox.run,
+    "growth": growth.run,
+    "startup": startup.run,
+    "neighbours": neighbours.run,
+}
+LONG = {
+    "sites": scaling.with_sites,
+    "history": scaling.with_history,
+    "pages": _pages,
+    "fleet": fleet.over_http,
+    "fleet-https": fleet.over_https,
+    "catch-up": fleet.catch_up,
+}
+BENCHMARKS = QUICK | LONG
+
+
+def _listing(title: str, benchmarks: dict) -> str:
+    lines = (f"  {name:<12} {run.__doc__}" for name, run in benchmarks.items())
+    return "\n".join(["\b", title, *lines])
+
+
+@click.command(epilog=f"{_listing('Quick:', QUICK)}\n\n{_listing('Long:', LONG)}")
+@click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)), metavar="[NAME]...")
+@click.option(
+    "--scale",
+    type=click.FloatRange(0, min_open=True),
+    default=1.0,
+    help="Multiply every count and duration. Targets are judged only at 1.",
+)
+def main(names: tuple[str, ...], scale: float) -> None:
+    """Run the named benchmarks, or the quick ones. Needs Linux and nginx."""
+    with tempfile.TemporaryDirectory(prefix="xenia-bench-") as temporary:
+        for name in dict.fromkeys(names or QUICK):
+            run, folder = BENCHMARKS[name], Path(temporary, name)
+            folder.mkdir()
+            click.echo(f"{name}: {run.__doc__} (load average {os.getloadavg()[0]:.1f})")
+            with serve(folder / "nginx") as sites:
+                run(Bench(folder, sites, scale))
+
+
+if __name__ == "__main__":
+    main()
