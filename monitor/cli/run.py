@@ -1,5 +1,6 @@
 """The command with no name: the daemon, or with `--once` a single round."""
 
+import gc
 import resource
 import signal
 import sys
@@ -20,6 +21,12 @@ from monitor.store import watches
 from monitor.store.database import read_database
 
 _OPEN_FILES = 65536
+#: Checks make many objects and hardly any cycles. At Python's 700, a twelfth of the CPU is spent
+#: looking for some.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+#: The writer gives up the interpreter's lock at every statement, and beside a thread that judges a
+#: large body it waits this long to get it back. Python's default is five times as long.
+_SWITCH_SECONDS = 0.001
 
 
 def forever(path: Path) -> int:
@@ -52,6 +59,8 @@ def once(path: Path) -> int:
 
 
 def _prepare(path: Path) -> Config:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     config = load_config(path)
     check_secrets(config)
     log_to_stderr()

@@ -15,7 +15,7 @@ from monitor.config.lookup import find_site
 from monitor.model.config import Config
 from monitor.model.documents import watch_json
 from monitor.model.profile import DECLARED
-from monitor.model.site import SiteRef
+from monitor.model.site import Site, SiteRef
 from monitor.model.text import clip, counted
 from monitor.model.times import relative
 from monitor.model.watch import State, Watch
@@ -47,12 +47,8 @@ def status(site: str | None, states: tuple[str, ...], summary: bool, as_json: bo
     """Show the state of every watch, or of one SITE's."""
     with reading() as (config, db):
         now = time.time()
-        key = find_site(config, site).key if site else None
-        found = [
-            watch
-            for watch in _configured(config, db)
-            if key in (None, watch.site.key) and (not states or watch.state_at(now) in states)
-        ]
+        configured = _configured(config, db, find_site(config, site) if site else None)
+        found = [watch for watch in configured if not states or watch.state_at(now) in states]
     if as_json:
         print_json(_counts(found, now) if summary else [watch_json(watch, now) for watch in found])
         return
@@ -78,10 +74,11 @@ def show_watches(found: Sequence[Watch], now: float) -> None:
         say(dim(f"Surface claims are {DECLARED}."))
 
 
-def _configured(config: Config, db: Database) -> Iterator[Watch]:
+def _configured(config: Config, db: Database, only: Site | None) -> Iterator[Watch]:
     """The config's watches, whether or not a daemon has taken them up yet."""
-    stored = {(watch.site.key, watch.profile): watch for watch in watches.every(db)}
-    for site in config.sites.values():
+    known = watches.of_site(db, only.key) if only else watches.every(db)
+    stored = {(watch.site.key, watch.profile): watch for watch in known}
+    for site in [only] if only else config.sites.values():
         for profile in site.profiles:
             yield stored.get((site.key, profile)) or Watch(SiteRef.of(site), profile)
 

@@ -16,6 +16,8 @@ from monitor.store.writer import Writer
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1.0
+#: How long a result waits for others to share its commit.
+GATHER_SECONDS = 0.02
 
 
 class Recorder:
@@ -34,6 +36,9 @@ class Recorder:
     async def run(self) -> None:
         while True:
             await self._arrived.wait()
+            # A waiting result holds its check's slot, so with few slots there is no time to lose.
+            if 2 * len(self._waiting) < self._config().settings.concurrency:
+                await asyncio.sleep(GATHER_SECONDS)
             self._arrived.clear()
             batch, self._waiting = self._waiting, []
             outcomes = await self._write_what_can_be([result for result, _ in batch])

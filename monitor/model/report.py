@@ -2,9 +2,14 @@
 
 import json
 import math
+from functools import partial
 from typing import Any
 
+import msgspec
+
 from monitor.model.frozen import Frozen
+
+_NAN = msgspec.Raw(b"NaN")
 
 
 class Varying:
@@ -20,7 +25,7 @@ class Varying:
 
 
 class Report(Frozen, frozen=True):
-    #: Two lines of ASCII: which of `values` fills each hole, then the report with NaN for a hole.
+    #: Two lines: which of `values` fills each hole, then the report with NaN for a hole.
     #: NaN is no JSON, so nothing that a site sends can pose as one.
     shape: str
     values: tuple[str | int, ...] = ()
@@ -28,17 +33,21 @@ class Report(Frozen, frozen=True):
     @classmethod
     def of(cls, document: dict[str, Any]) -> "Report":
         """Split a JSON document in which `Varying` marks what changes on every run."""
-        positions: dict[Varying, int] = {}
-        order: list[int] = []
+        holes: list[Varying] = []
 
-        def hole(varying: Varying) -> float:
-            if not isinstance(varying, Varying):
-                raise TypeError(f"a report cannot hold a {type(varying).__name__}")
-            order.append(positions.setdefault(varying, len(positions)))
-            return math.nan
+        def hole(filler: object, varying: Varying) -> object:
+            holes.append(varying)
+            return filler
 
-        text = json.dumps(document, default=hole, separators=(",", ":"), check_circular=False)
-        return cls(f"{order}\n{text}", tuple(varying.value for varying in positions))
+        try:
+            text = msgspec.json.encode(document, enc_hook=partial(hole, _NAN)).decode()
+        except UnicodeEncodeError:
+            # A lone surrogate survives only as an escape, which the fast encoder does not write.
+            holes.clear()
+            text = json.dumps(document, default=partial(hole, math.nan), separators=(",", ":"))
+        positions = {varying: at for at, varying in enumerate(dict.fromkeys(holes))}
+        order = msgspec.json.encode([positions[varying] for varying in holes]).decode()
+        return cls(f"{order}\n{text}", tuple([varying.value for varying in positions]))
 
     def document(self) -> dict[str, Any]:
         """The report as the standard defines it."""

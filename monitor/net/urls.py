@@ -33,7 +33,9 @@ class Origin(NamedTuple):
     @property
     def authority(self) -> str:
         """As in a `Host` header: without a default port."""
-        return self.endpoint.removesuffix(f":{_DEFAULT_PORTS[self.scheme]}")
+        scheme, host, port = self
+        host = f"[{host}]" if ":" in host else host
+        return host if port == _DEFAULT_PORTS[scheme] else f"{host}:{port}"
 
     def __str__(self) -> str:
         return f"{self.scheme}://{self.authority}"
@@ -47,7 +49,7 @@ class Url(NamedTuple):
     credentials: str = ""
 
     def __str__(self) -> str:
-        return f"{self.origin}{self.target}"
+        return f"{self.origin.scheme}://{self.origin.authority}{self.target}"
 
     def __repr__(self) -> str:
         return f"<Url at {self.origin}>"
@@ -57,6 +59,12 @@ def parse_url(text: str) -> Url:
     """Read an absolute HTTP URL. Raises FetchError, which quotes none of it."""
     if len(text) > _LONGEST:
         raise unsendable("the URL is too long", f"Keep it under {_LONGEST:,} characters.")
+    return _parse(text)
+
+
+@lru_cache(maxsize=256)
+def _parse(text: str) -> Url:
+    """A Surface check asks for the same URL eight times."""
     match = _NORMAL.fullmatch(text)
     if match is None:
         return normalize(text)

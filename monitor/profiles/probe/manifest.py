@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from monitor.model.observation import Reading
@@ -11,6 +11,7 @@ from monitor.net import Exchange, Fault
 from monitor.net.exchange import FetchError
 from monitor.net.urls import Url, parse_url
 from monitor.profiles import diagnosis
+from monitor.profiles.accepted import Accepted
 from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.jsontext import NotJsonError, brief, parse
 from monitor.profiles.probe.checks import MalformedError
@@ -27,6 +28,8 @@ _MANIFEST = Schema(__package__, "manifest.schema.json")
 _ASSERTION = Schema(__package__, "manifest.schema.json", definition="assertion")
 _ATTEMPT = re.compile(rb'\{.*?"(?:assertions"\s*:|probe"\s*:\s*"?[0-9])', re.DOTALL)
 _VERSION = re.compile(r"[0-9]+(\.[0-9]+)*")
+_manifests = Accepted(100_000)
+_assertions = Accepted(100_000)
 
 
 class _OtherDocumentError(Exception):
@@ -67,7 +70,7 @@ def read_manifest(exchange: Exchange, origin: str) -> Plan | Diagnosis:
 
 def _plan(body: bytes, origin: str, served_by: str) -> Plan:
     document = _document(body)
-    if violations := _MANIFEST.violations(document, limit=3):
+    if violations := _manifests.faults(partial(_MANIFEST.violations, document, 3), None, body):
         raise MalformedError("; ".join(map(str, violations)))
     assertions, affordances = document["assertions"], document.get("affordances") or []
     _refuse_repeats("assertions", assertions)
@@ -121,6 +124,6 @@ def _subject(given: str, origin: str, served_by: str) -> Url:
 
 
 def _assertion(entry: dict[str, Any], subject: Url) -> Assertion:
-    if violations := _ASSERTION.violations(entry, limit=3):
+    if violations := _assertions.faults(partial(_ASSERTION.violations, entry, 3), entry):
         return malformed(entry, "; ".join(map(str, violations)))
     return read_assertion(entry, subject)

@@ -1,11 +1,13 @@
 """The checks of one answer from a resource, or from the route that does not exist."""
 
+from functools import partial
 from http import HTTPStatus
 
 from msgspec.structs import replace
 
 from monitor.net import Exchange
 from monitor.profiles import diagnosis, jsontext
+from monitor.profiles.accepted import Accepted
 from monitor.profiles.schemas import ecmascript
 from monitor.profiles.surface import advice
 from monitor.profiles.surface.checks import NOT_UTF8, Check, Result, Trace, header_line
@@ -21,6 +23,7 @@ _EXPECTED = {
 _EXPECTED_404 = f"status 404, {PROBLEM}: a route_not_found problem that leads to the manifest"
 _VARY = "Vary: Accept"
 _NOT_BLANK = ecmascript(r"\S")
+_bodies = Accepted(50_000)
 
 
 def judge_resource(trace: Trace, exchange: Exchange) -> list[Check]:
@@ -71,7 +74,7 @@ def _head(name: str, expected: str, trace: Trace, exchange: Exchange, holds: boo
 
 def _vary(name: str, trace: Trace, exchange: Exchange) -> Check:
     vary = exchange.headers.get("vary", "")
-    holds = "accept" in [token.strip(" \t\xa0") for token in vary.lower().split(",")]
+    holds = vary == "Accept" or "accept" in [t.strip(" \t\xa0") for t in vary.lower().split(",")]
     # An outage or a redirect lacks the header too, and adding it there would mend nothing.
     if holds or diagnosis.unavailable(exchange) or diagnosis.redirect(exchange):
         return _head(name, _VARY, trace, exchange, holds)
@@ -94,22 +97,28 @@ def _whole(name: str, expected: str, trace: Trace, exchange: Exchange, right_sta
 
 def _flaw(trace: Trace, body: bytes) -> str | None:
     """What is wrong with the body of a JSON representation or a problem."""
-    ask = trace.ask
     if trace.bad_text:
         return NOT_UTF8
+    ask = trace.ask
+    about = None if ask.wanted == JSON else (ask.origin, ask.resource)
+    found = _bodies.faults(partial(_flaws, ask, body), about, body)
+    return found[0] if found else None
+
+
+def _flaws(ask: Ask, body: bytes) -> list[str]:
     try:
         document = jsontext.parse(body)
     except jsontext.NotJsonError as error:
-        return f"the body is not JSON: {error}"
+        return [f"the body is not JSON: {error}"]
     if not isinstance(document, dict):
-        return f"the body is a JSON {jsontext.type_name(document)}, not an object"
+        return [f"the body is a JSON {jsontext.type_name(document)}, not an object"]
     if ask.wanted == JSON:
         version = document.get("schema_version")
         if isinstance(version, str):
-            return None if _NOT_BLANK.search(version) else "schema_version is blank"
-        return "no schema_version" if version is None else "schema_version is not a string"
+            return [] if _NOT_BLANK.search(version) else ["schema_version is blank"]
+        return ["no schema_version" if version is None else "schema_version is not a string"]
     if ask.resource:
         found = refusal_violations(document, ask.resource)
     else:
         found = not_found_violations(document, ask.origin)
-    return advice.listed([advice.steady(each) for each in found]) if found else None
+    return [advice.listed([advice.steady(each) for each in found])] if found else []

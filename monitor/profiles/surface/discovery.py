@@ -1,12 +1,14 @@
 """The manifest's four checks, and what its answer says of the site."""
 
 import re
+from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from monitor.model.observation import Reading
 from monitor.net import Exchange
 from monitor.profiles import diagnosis, jsontext
+from monitor.profiles.accepted import Accepted
 from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.surface import advice
 from monitor.profiles.surface.checks import NOT_UTF8, Check, Result, Trace, header_line
@@ -28,6 +30,7 @@ _PLAIN_HTTP = Diagnosis(
     "plain http, on a host that is not loopback, is not a Surface target",
     "Serve the site over HTTPS, and check its https:// origin.",
 )
+_manifests = Accepted(20_000)
 
 
 class Discovery(NamedTuple):
@@ -54,7 +57,7 @@ def discover(trace: Trace, exchange: Exchange) -> Discovery:
         )
     document, as_json = _read(trace, exchange)
     meant = _is_meant(document, exchange)
-    as_manifest = _validate(trace, document, as_json, meant)
+    as_manifest = _validate(trace, exchange.body, document, as_json, meant)
     judged = [_status(exchange), _content_type(trace, exchange), as_json, as_manifest]
     trouble = None
     if faults := [each for each in judged if each.result != "pass"]:
@@ -91,14 +94,15 @@ def _read(trace: Trace, exchange: Exchange) -> tuple[Any, _Judged]:
     return document, _Judged("fail", observed, "Make the manifest one JSON object.")
 
 
-def _validate(trace: Trace, document: Any, as_json: _Judged, meant: bool) -> _Judged:
+def _validate(trace: Trace, body: bytes, document: Any, as_json: _Judged, meant: bool) -> _Judged:
     if as_json.result == "unknown" or trace.bad_text:
         return _Judged("not_run", "the body could not be read", as_json.fix)
     if as_json.result == "fail":
         return as_json
     if not meant:
         return _Judged("fail", "not a Surface manifest")
-    if found := manifest_violations(document, trace.ask.origin):
+    origin = trace.ask.origin
+    if found := _manifests.faults(partial(manifest_violations, document, origin), origin, body):
         return _Judged("fail", advice.listed(found), advice.for_manifest(found))
     return _Judged("pass", _EXPECTED["M.SCHEMA"])
 

@@ -1,10 +1,11 @@
 """Whether a manifest or a problem is valid: the schema first, then the rules that span members."""
 
 from collections.abc import Callable, Iterator
-from hashlib import blake2b
+from functools import partial
 from itertools import islice
 from typing import Any
 
+from monitor.profiles.accepted import Accepted
 from monitor.profiles.jsontext import brief
 from monitor.profiles.schemas import MAX_VIOLATIONS, Schema, Violation
 from monitor.profiles.surface import timestamps
@@ -28,9 +29,7 @@ _FACTS: dict[str, Callable[[str], object]] = {
     "href": lambda href: (is_url(href), "?" in href or "#" in href),
 }
 
-#: Digests of the outlines that the schema has accepted: about 17 MB when full.
-_accepted: set[int] = set()
-_MAX_ACCEPTED = 200_000
+_outlines = Accepted(200_000)
 
 
 def manifest_violations(manifest: Document, origin: str) -> list[Violation]:
@@ -72,18 +71,8 @@ def schema_violations(kind: str, document: Document) -> list[Violation]:
     The schema is most of a check's cost. An outline has no origin, time or free text in it, so it
     is the same for an error that echoes the request, and often for sites built alike.
     """
-    key = int.from_bytes(
-        blake2b(repr((kind, _outline(document))).encode(), digest_size=15).digest()
-    )
-    if key in _accepted:
-        return []
-    found = _SCHEMAS[kind].violations(document)
-    if not found:
-        if len(_accepted) >= _MAX_ACCEPTED:
-            # Any one: sites come round in turn, so the oldest is the next to be needed.
-            _accepted.pop()
-        _accepted.add(key)
-    return found
+    test = partial(_SCHEMAS[kind].violations, document)
+    return _outlines.faults(test, (kind, _outline(document)))
 
 
 def _outline(value: Any, key: str = "") -> Any:
