@@ -20,6 +20,10 @@ log = logging.getLogger(__name__)
 
 #: Commands write to the schedule too, and cannot wake us.
 LONGEST_WAIT = 1.0
+#: Checks that start together share their wake-ups and a commit, and cost a third less. So while
+#: checks come thick, each may start late by this share of the shortest wait in the config.
+SLACK_SHARE = 0.02
+LONGEST_SLACK = 0.2
 PROGRAMS_AT_ONCE = 3
 #: Longer than any one check may take.
 STALL_SECONDS = 180.0
@@ -42,7 +46,7 @@ def pools(config: Config) -> set[str]:
 @dataclass
 class _Pool:
     name: str
-    running: set[int] = field(default_factory=set)
+    running: set[schedule.Due] = field(default_factory=set)
     #: When a check last finished, or the pool was last seen idle.
     progress: float = field(default_factory=time.monotonic)
 
@@ -59,6 +63,7 @@ class Dispatcher:
     def reconfigure(self) -> None:
         for name in pools(self._config()):
             self._pools.setdefault(name, _Pool(name))
+        self._slack = _slack(self._config())
         self.wake()
 
     def wake(self) -> None:
@@ -70,9 +75,17 @@ class Dispatcher:
             while True:
                 self._wake.clear()
                 wait = self._start_due(checks)
+                if not self._is_full():
+                    await asyncio.sleep(self._slack)
+                    wait -= self._slack
                 with suppress(TimeoutError):
                     async with asyncio.timeout(wait):
                         await self._wake.wait()
+
+    def _is_full(self) -> bool:
+        """Whether a backlog may be waiting for the next free slot."""
+        config = self._config()
+        return any(len(pool.running) >= slots(config, name) for name, pool in self._pools.items())
 
     def _start_due(self, checks: asyncio.TaskGroup) -> float:
         """Returns how long to wait, if nothing wakes us."""
@@ -100,7 +113,7 @@ class Dispatcher:
             # In the middle of a reload, the schedule may list what the config no longer does.
             site = config.sites.get(each.site_key)
             if site and each.profile in site.profiles:
-                pool.running.add(each.watch_id)
+                pool.running.add(each)
                 checks.create_task(self._run(pool, site, each))
         return upcoming
 
@@ -112,8 +125,13 @@ class Dispatcher:
             log.exception("%s: the %s check could not be completed", site.name, due.profile)
             await asyncio.sleep(FAULT_PAUSE)
         finally:
-            pool.running.discard(due.watch_id)
+            pool.running.discard(due)
             self.wake()
+
+
+def _slack(config: Config) -> float:
+    waits = (min(site.interval, site.retry, site.expires_after) for site in config.sites.values())
+    return min(SLACK_SHARE * min(waits, default=0), LONGEST_SLACK)
 
 
 def _stall(pool: _Pool) -> str | None:

@@ -1,11 +1,17 @@
 """The schedule: an index on when each watch is due. There is no job for each site."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container
+from contextlib import closing
 from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from monitor.store.watches import ACTIVE
+from monitor.store.watches import ACTIVE, Line
+
+#: The share of a pool's slots that retries of outages can count on, and the share that they
+#: leave free when they take more. A site that hangs holds its slot for seconds.
+OUTAGE_SHARE = 0.1
+KEPT_FREE = 0.25
 
 
 class Due(NamedTuple):
@@ -13,30 +19,54 @@ class Due(NamedTuple):
     site_key: str
     profile: str
     at: float
+    line: Line
 
 
 def take(
-    db: Database, pool: str, now: float, limit: int, running: Container[int]
+    db: Database, pool: str, now: float, limit: int, running: Collection[Due]
 ) -> tuple[list[Due], float | None]:
-    """Up to `limit` due watches that are not running, retries first, and when the next is due."""
+    """Up to `limit` due watches that are not running, and when the next is due.
+
+    Retries go first, but those of a mass outage cannot crowd out the sites that are up.
+    """
+    slots = limit + len(running)
+    owed = max(1, int(slots * OUTAGE_SHARE)) - sum(each.line is Line.OUTAGE for each in running)
+    busy = {each.watch_id for each in running}
     due: list[Due] = []
     upcoming: list[float] = []
-    for retrying in (True, False):
-        cursor = db.conn.execute(
-            f"SELECT watches.id, sites.key, profile, next_due FROM {ACTIVE}"
-            " WHERE pool = ? AND retrying = ? ORDER BY next_due",
-            [pool, retrying],
-        )
-        for row in cursor:
-            if row[0] in running:
-                continue
-            if row[3] > now or len(due) == limit:
-                upcoming.append(row[3])
-                break
-            due.append(Due(*row))
-        # A cursor left open would hold this reader to an old snapshot.
-        cursor.close()
+
+    def take_from(line: Line, most: int) -> None:
+        found, then = _first_in_line(db, pool, line, now, min(most, limit - len(due)), busy)
+        due.extend(found)
+        busy.update(each.watch_id for each in found)
+        upcoming.extend(then)
+
+    take_from(Line.RETRY, limit)
+    take_from(Line.OUTAGE, owed)
+    take_from(Line.REGULAR, limit)
+    take_from(Line.OUTAGE, limit - len(due) - int(slots * KEPT_FREE))
     return due, min(upcoming, default=None)
+
+
+def _first_in_line(
+    db: Database, pool: str, line: Line, now: float, limit: int, busy: Container[int]
+) -> tuple[list[Due], list[float]]:
+    """Those that are due and, if that leaves room, the time of the one behind them."""
+    due: list[Due] = []
+    query = (
+        f"SELECT watches.id, sites.key, profile, next_due FROM {ACTIVE}"
+        " WHERE pool = ? AND retrying = ? ORDER BY next_due"
+    )
+    # A cursor left open would hold this reader to an old snapshot.
+    with closing(db.conn.execute(query, [pool, line])) as rows:
+        for watch_id, site_key, profile, at in rows:
+            if len(due) >= limit:
+                break
+            if at > now:
+                return due, [at]
+            if watch_id not in busy:
+                due.append(Due(watch_id, site_key, profile, at, line))
+    return due, []
 
 
 def enter(db: Database, site_key: str, profile: str, pool: str, due: float) -> None:

@@ -1,6 +1,7 @@
 """Watches: their state and their place in the schedule."""
 
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from typing import Any
 
 from sqlite_utils import Database
@@ -19,6 +20,22 @@ _COLUMNS = (
     "watches.id, profile, state, expires_at, next_due, observation_id, observed_at, verdict,"
     f" note, address, excused, review_at, tally, retries, retrying, hurried, {sites.COLUMNS}"
 )
+
+
+class Line(IntEnum):
+    """Where a watch waits for its check. It is stored as `retrying`."""
+
+    REGULAR = 0
+    #: An alert may hang on the next result.
+    RETRY = 1
+    #: A retry of a watch that is confirmed to be down. These can be many, and slow.
+    OUTAGE = 2
+
+    @classmethod
+    def of(cls, watch: Watch) -> "Line":
+        if not watch.pace.retrying:
+            return cls.REGULAR
+        return cls.OUTAGE if watch.tally.down and not watch.tally.outage.count else cls.RETRY
 
 
 def select(
@@ -61,7 +78,7 @@ def save(db: Database, watch: Watch) -> None:
         " review_at = ?, tally = ? WHERE id = ?",
         [
             *(watch.state, watch.expires_at, watch.next_due),
-            *(watch.pace.retries, watch.pace.retrying, watch.pace.hurried),
+            *(watch.pace.retries, Line.of(watch), watch.pace.hurried),
             *(watch.observation_id, watch.observed_at, watch.verdict, encode(watch.note)),
             *(watch.address, watch.excused, watch.review_at, encode(watch.tally), watch.id),
         ],
