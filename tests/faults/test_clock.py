@@ -8,7 +8,8 @@ import pytest
 
 from monitor.model.times import DAY
 from tests.faults.kit import BROKEN_CART, DRIFT, WHOLE, heard, query, wait_to_hear, watch
-from tests.support.daemon import wait_until
+from tests.faults.world import Stagehand, staged
+from tests.support.daemon import site_table, wait_until, webhook_table
 from tests.support.sites import PROBE_MANIFEST
 
 #: Longer than PROBE waits for any answer.
@@ -77,6 +78,31 @@ def test_after_a_jump_of_a_day_everything_goes_on_and_nothing_more_is_told(
     assert count(shop, PROBE_MANIFEST) - checks < 5 + 10 * seconds
     assert heard(receiver).count("drift reminder") < 10 + seconds
     assert monitor.get("/healthz").status_code == 200
+
+
+def test_hourly_sites_are_each_checked_once_after_a_jump_and_none_is_told_of(
+    monitor, receiver, set_clock
+):
+    fleet = [Stagehand(WHOLE) for _ in range(20)]
+
+    def all_were_checked_about(moment):
+        rows = query(monitor.database, "SELECT coalesce(observed_at, 0) FROM watches")
+        return all(abs(at - moment) < 600 for (at,) in rows)
+
+    with staged(fleet):
+        tables = [site_table(each.site.origin, f"site-{n}") for n, each in enumerate(fleet)]
+        defaults = {"interval": "1h", "confirm": 1, "profiles": ["probe"]}
+        monitor.configure(*tables, webhook_table(receiver.url), defaults=defaults)
+        monitor.start()
+        offsets = (0, DAY, 0, -DAY)
+        for offset in offsets:
+            set_clock(offset)
+            wait_until(lambda offset=offset: all_were_checked_about(time.time() + offset))
+        monitor.stop()
+    # A site's own slot in the hour may come meanwhile.
+    [(checks,)] = query(monitor.database, "SELECT count(*) FROM observations")
+    assert checks < len(fleet) * (len(offsets) + 1)
+    assert query(monitor.database, "SELECT * FROM incidents") == receiver.requests == []
 
 
 def test_a_check_in_flight_as_the_clock_is_set_back_does_not_put_the_next_off(
