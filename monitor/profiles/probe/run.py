@@ -1,7 +1,5 @@
 """Sending a plan's requests, within the run's time and without hogging the process."""
 
-import asyncio
-import gc
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -11,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from monitor.model.observation import Cause, Outcome
 from monitor.net import Exchange, Session
 from monitor.net.request import Headers
+from monitor.profiles.heavy import HeavyWork
 from monitor.profiles.probe.judge import Withholds
 from monitor.profiles.probe.plan import Assertion, Plan
 from monitor.profiles.probe.result import Result, malformed_result, out_of_time, result_of, unjudged
@@ -52,7 +51,7 @@ class Run:
         self._allow_writes = allow_writes
         self._limits = limits
         self._deadline = time.monotonic() + limits.run_seconds
-        self._busy = asyncio.Lock()
+        self._heavy = HeavyWork(self._deadline)
 
     async def fetch_manifest(self, url: str, limit: int) -> Exchange:
         return await self._session.fetch(
@@ -75,16 +74,7 @@ class Run:
         return results
 
     async def compute(self, work: Callable[[], T], *, heavy: bool) -> T:
-        """Do heavy work in a thread, one piece at a time, and then rest for as long as it took.
-
-        A busy thread slows the event loop too, so the rest is what keeps other sites on schedule.
-        """
-        if not heavy:
-            return work()
-        async with self._busy:
-            outcome, spent = await asyncio.to_thread(_timed, work)
-            await asyncio.sleep(min(spent, max(self._time_left, 0)))
-            return outcome
+        return await self._heavy.do(work) if heavy else work()
 
     @property
     def _time_left(self) -> float:
@@ -141,16 +131,3 @@ def _is_heavy(assertion: Assertion, exchange: Exchange) -> bool:
         return True
     reads_body = any(check[0].source in ("json", "body") for check in assertion.checks)
     return reads_body and len(exchange.body) > _LIGHT_BODY
-
-
-def _timed(work: Callable[[], T]) -> tuple[T, float]:
-    # The JSON decoder holds the interpreter's lock throughout, and on a million arrays nearly all
-    # of that time would be the cycle collector's.
-    collecting = gc.isenabled()
-    gc.disable()
-    started = time.thread_time()
-    try:
-        return work(), time.thread_time() - started
-    finally:
-        if collecting:
-            gc.enable()

@@ -107,7 +107,7 @@ def _flaw(trace: Trace, body: bytes) -> str | None:
 
 def _flaws(ask: Ask, body: bytes) -> list[str]:
     try:
-        document = jsontext.parse(body)
+        document = jsontext.top_level(body) if ask.wanted == JSON else jsontext.parse(body)
     except jsontext.NotJsonError as error:
         return [f"the body is not JSON: {error}"]
     if not isinstance(document, dict):

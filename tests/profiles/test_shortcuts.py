@@ -1,0 +1,81 @@
+"""The cheap ways give the same answers as the dear ones."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor.model.report import Report, Varying
+from monitor.model.site import Site
+from monitor.net import Network
+from monitor.profiles.accepted import Accepted
+from monitor.profiles.jsontext import NotJsonError, parse, top_level
+from monitor.recheck import recheck
+from tests.support import sites
+
+SCRAPS = st.lists(
+    st.sampled_from(["[", "]", "{", "}", ",", ":", "1", '"a"', '"]"', '"\\""', '"', "\\", " "]),
+    max_size=6,
+).map("".join)
+
+
+def is_json(read, text):
+    try:
+        read(text)
+    except NotJsonError:
+        return False
+    return True
+
+
+@given(SCRAPS, st.sampled_from([0, 1, 127, 128, 129, 2_999, 3_000, 3_001, 3_128, 5_999, 6_000]))
+def test_top_level_accepts_just_what_parse_accepts(scrap, at):
+    deep = "[" * 3_000 + "]" * 3_000
+    text = deep[:at] + scrap + deep[at:]
+    assert is_json(top_level, text) == is_json(parse, text)
+
+
+@pytest.mark.parametrize("depth", [127, 128, 3_071, 3_072, 3_073])
+def test_top_level_keeps_the_members_beside_a_deep_one(depth):
+    deep = '{"a": ' * depth + '"[{"' + "}" * depth
+    document = top_level(f'{{"before": "[", "deep": {deep}, "after": "x"}}')
+    assert (document["before"], document["after"]) == ("[", "x")
+    assert isinstance(document["deep"], dict)
+
+
+def test_only_an_input_without_faults_is_remembered():
+    accepted = Accepted(10)
+    assert accepted.faults(lambda: ["first"], "a", b"1") == ["first"]
+    assert accepted.faults(list, "a", b"1") == []
+    assert accepted.faults(lambda: ["not asked"], "a", b"1") == []
+    assert accepted.faults(lambda: ["other facts"], "b", b"1") == ["other facts"]
+    assert accepted.faults(lambda: ["other body"], "a", b"2") == ["other body"]
+
+
+def test_no_more_inputs_are_remembered_than_allowed():
+    accepted = Accepted(10)
+    for number in range(50):
+        accepted.faults(list, number)
+    assert sum(not accepted.faults(lambda: ["asked"], number) for number in range(50)) == 10
+
+
+@pytest.mark.parametrize("status", [200, 404, 406])
+async def test_a_body_that_is_valid_at_one_origin_is_judged_again_at_another(status):
+    routes = sites.surface_routes()
+    original = next(each for each in routes if each.get("status", 200) == status)
+    async with sites.Site(routes) as first, sites.Site(routes) as second:
+        copied = json.loads(json.dumps(original).replace("{origin}", first.origin))
+        second.routes = [copied if each is original else each for each in routes]
+        seen = [
+            await recheck(Network(), Site("shop", each.origin), "surface")
+            for each in (first, second)
+        ]
+    assert [each.verdict for each in seen] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize("text", ["NaN", "caf\xe9\n\u2028", "\ud800"])
+def test_a_report_reads_back_whatever_text_it_holds(text):
+    shared = Varying(7)
+    report = Report.of({"a": shared, "b": text, "c": [Varying(text), shared, 10**20, 1e999]})
+    assert report.document() == {"a": 7, "b": text, "c": [text, 7, 10**20, None]}
+    assert report.values == (7, text)
