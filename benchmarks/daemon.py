@@ -1,5 +1,6 @@
 """The installed program as a process to be measured."""
 
+import math
 import os
 import subprocess
 import time
@@ -48,7 +49,7 @@ class Window:
 
     @property
     def ms_a_check(self) -> float:
-        return 1000 * self.cpu / self.checks
+        return 1000 * self.cpu / self.checks if self.checks else math.nan
 
     @property
     def share(self) -> float:

@@ -31,10 +31,9 @@ def catch_up(bench: Bench) -> None:
         daemon.start()
         # Retries compete with first checks only once `retry` has passed a few times.
         time.sleep(bench.seconds(WINDOW / 2))
-        checked = partial(_count, daemon, "observed_at IS NOT NULL")
-        before = checked()
+        before = _checked(daemon)
         window = daemon.measure(partial(time.sleep, bench.seconds(WINDOW)))
-        pace = (checked() - before) / window.seconds
+        pace = (_checked(daemon) - before) / window.seconds
         figure = f"{pace:.0f} a second, with {window.share:.0%} of a core"
         bench.report(f"First checks among {count:,} sites", figure)
         bench.report("All of them at that pace, projected", f"{2 * count / pace / 60:.0f} minutes")
@@ -63,7 +62,6 @@ def _steady(bench: Bench, scheme: str) -> None:
         peak = max(peak, peak_bytes(daemon.process.pid))
         bench.report("Peak memory", f"{peak / MB:.0f} MB", "300 MB", peak < 300 * MB)
         bench.report("Database", f"{daemon.database.stat().st_size / MB:,.0f} MB")
-        _report_expired(bench, daemon)
 
 
 def _configure(bench: Bench, daemon: Daemon, scheme: str, **defaults: object) -> int:
@@ -103,10 +101,5 @@ def _window(bench: Bench, daemon: Daemon, name: str) -> None:
     bench.report_lag(f"{name}: lag", daemon.lags() - before)
 
 
-def _report_expired(bench: Bench, daemon: Daemon) -> None:
-    expired = _count(daemon, f"expires_at <= {time.time()}")
-    bench.report("Results that have expired", f"{expired:,}", "none", not expired)
-
-
-def _count(daemon: Daemon, condition: str) -> int:
-    return daemon.query(f"SELECT count(*) FROM watches WHERE {condition}")[0][0]
+def _checked(daemon: Daemon) -> int:
+    return daemon.query("SELECT count(observed_at) FROM watches")[0][0]

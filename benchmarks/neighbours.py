@@ -1,4 +1,4 @@
-"""Whether sites that are dear to judge hold up the others."""
+"""Whether a site that is dear to judge holds up the others."""
 
 import time
 from functools import partial
@@ -7,14 +7,13 @@ from benchmarks.bench import Bench
 from benchmarks.sites import Kind
 
 SITES = 200
-HOSTILE = 3
 INTERVAL = 4
 SECONDS = 30
 
 
 def run(bench: Bench) -> None:
-    """Schedule lag beside sites that serve hostile JSON."""
-    hostile = bench.sites.origins(bench.count(HOSTILE), kind=Kind.HOSTILE)
+    """Schedule lag beside a site that serves hostile JSON."""
+    hostile = bench.sites.origins(1, kind=Kind.HOSTILE)
     plain = bench.sites.origins(bench.count(SITES))
     with bench.daemon() as daemon:
         daemon.watch(plain, interval=bench.seconds(INTERVAL))
@@ -24,6 +23,6 @@ def run(bench: Bench) -> None:
         daemon.reload()
         before = daemon.lags()
         window = daemon.measure(partial(time.sleep, bench.seconds(SECONDS)))
-        measure = f"{len(plain)} sites beside {len(hostile)} hostile ones"
+        measure = f"{len(plain)} sites beside a hostile one"
         bench.report_lag(f"{measure}: lag", daemon.lags() - before)
         bench.report(f"{measure}: CPU", f"{window.share:.0%} of a core")

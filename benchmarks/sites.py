@@ -121,6 +121,7 @@ class _Placeholders(Template):
 
 
 def _hostile_json() -> str:
-    """Arrays by the hundred thousand, just past the depth at which the parser has to fold them."""
+    """Arrays by the hundred thousand, deeper than a recursive parser can follow."""
     arrays = ",".join(["[1]"] * (_BODY_BYTES // 4))
-    return f'{{"schema_version": "shop/1", "at": "NOW", "items": {"[" * 127}{arrays}{"]" * 127}}}'
+    nested = "[" * 1_023 + arrays + "]" * 1_023
+    return f'{{"schema_version": "shop/1", "at": "NOW", "items": {nested}}}'

@@ -1,0 +1,28 @@
+"""The benchmarks run and print figures. At this size the figures mean nothing."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.programs import ROOT, need
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks read /proc")
+
+
+@pytest.mark.parametrize(
+    ("name", "scale", "rows"),
+    [
+        ("blackbox", 0.01, [r"HTTP, flat out.* times less", r"HTTPS, flat out.* times less"]),
+        ("fleet", 0.0002, [r"Ready after a restart +[\d.]+ s", r"Peak memory +\d+ MB"]),
+    ],
+)
+def test_a_benchmark_prints_its_rows(name, scale, rows):
+    need("nginx")
+    if name == "blackbox":
+        need("prometheus-blackbox-exporter")
+    command = [sys.executable, "-m", "benchmarks", "--scale", str(scale), name]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert [row for row in rows if not re.search(row, done.stdout)] == []
