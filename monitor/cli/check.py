@@ -68,7 +68,7 @@ def check(
 ) -> Exit:
     """Check sites now, side by side, with no config or database.
 
-    Exits with 1 if any check fails, else with 3 if any could not tell. Without --profile, a
+    Exits with 1 if any check fails, else with 3 if any is inconclusive. Without --profile, a
     profile that a site does not offer fails only if the site offers none.
     """
     import uvloop

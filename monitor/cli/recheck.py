@@ -29,8 +29,8 @@ from monitor.store import standings, watches
 def recheck(site: str, as_json: bool) -> int:
     """Check SITE now, and record it like any other check.
 
-    Exits with 1 if anything in its baseline is lost, confirmed or not, and with 3 if that could
-    not be told. So it can gate a deploy.
+    Exits with 1 if anything in its baseline is lost, confirmed or not, and with 3 if the
+    check is inconclusive. So it can gate a deploy.
     """
     log_to_stderr(logging.WARNING)
     with writing() as (config, db):

@@ -72,7 +72,7 @@ class _Commands(click.Group):
     cls=_Commands,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Exit codes: 0 fine, 1 something fails, 2 usage or config error, 3 could not tell.",
+    epilog="Exit codes: 0 fine, 1 something fails, 2 usage or config error, 3 inconclusive.",
 )
 @config_option
 @click.option("--once", is_flag=True, help="Check each watch until settled, deliver, and exit.")

@@ -79,7 +79,30 @@ def _findings(observation: Observation, standings: Standings) -> dict[str, Findi
     never_offered = all(standing.held is None for standing in standings)
     if observation.reading is Reading.ABSENT and never_offered:
         return {}
-    return {finding.key: finding for finding in observation.findings}
+    findings = {finding.key: finding for finding in observation.findings}
+    if any(finding.kind == "tool" for finding in observation.findings):
+        findings |= _let_down_by_new_tools(findings, standings)
+    return findings
+
+
+def _let_down_by_new_tools(
+    findings: dict[str, Finding], standings: Standings
+) -> dict[str, Finding]:
+    """A new tool has a quiet day one too, so a claim holds on if it does on every older tool."""
+    expected = {standing.key: standing for standing in standings if standing.expected}
+    excused = {
+        key
+        for key, finding in findings.items()
+        if finding.parent.startswith("tool:") and key not in expected
+    }
+    return {
+        key: replace(finding, outcome=Outcome.PASS, observed=expected[key].before)
+        for key, finding in findings.items()
+        if key in expected
+        and not expected[key].required_by
+        and finding.because
+        and excused.issuperset(finding.because)
+    }
 
 
 def _unknown(findings: dict[str, Finding]) -> Iterator[str]:

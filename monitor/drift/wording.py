@@ -139,13 +139,14 @@ def doubt(observation: Observation, conclusive: bool) -> str:
 
 def unavailable(site: Site, watch: Watch) -> str:
     first_sentence = watch.note.partition(". ")[0].rstrip(".")
-    return f"{site.name}: unavailable ({watch.tally.cause}: {clip(first_sentence, 200)})"
+    cause, what = str(watch.tally.cause), clip(first_sentence, 200)
+    return f"{site.name}: unavailable ({what if cause in what.lower() else f'{cause}: {what}'})"
 
 
 def stale(site: Site, watch: Watch) -> str:
     title = PROFILES[watch.profile].title
-    checks = counted(watch.tally.doubts, "check")
-    return f"{site.name}: the {title} result has expired, and the last {checks} could not tell"
+    checks = counted(watch.tally.doubts, "inconclusive check")
+    return f"{site.name}: the {title} result has expired after {checks}"
 
 
 def _reason(change: Change) -> str:

@@ -111,6 +111,20 @@ def test_taking_a_surface_out_of_the_config_withdraws_nothing():
     assert story.sees(seen(), times=3).told == []
 
 
+@pytest.mark.parametrize(("require", "told"), [((), 0), (("claim:*",), 1)])
+def test_a_new_tool_that_fails_a_claim_alerts_only_if_the_claim_is_required(require, told):
+    def server(**outcomes):
+        checks = [check(name, outcome, f"tool:{name}") for name, outcome in outcomes.items()]
+        because = tuple(each.key for each in checks if not each.ok)
+        rule = Finding("claim", "rule", Outcome("fail" if because else "pass"), because=because)
+        return seen(rule, *checks, *(Finding("tool", name, Outcome.PASS) for name in outcomes))
+
+    story = Story(profiles=("ax",), require=require).sees(server(old="pass"))
+    assert len(story.sees(server(old="pass", new="fail"), times=4).incidents) == told
+    assert len(story.confirms(server(old="fail", new="fail")).incidents) == told + 1
+    assert story.confirms(server(old="pass", new="fail")).incidents[-1].resolution == "recovered"
+
+
 def test_an_expired_claim_does_not_join_the_baseline():
     story = Story().sees(seen(claim(expired=True)), times=3).sees(seen(), times=3)
     assert story.told == []
