@@ -9,10 +9,13 @@ from typing import Any
 
 from monitor.config.files import read_text
 from monitor.config.origin import INVISIBLE
+from monitor.config.problems import quoted
 from monitor.model.errors import OperatorError
 
 _HEADER = re.compile(r"^[ \t]*\[\[?[ \t]*([\w-]+)[ \t]*\]", re.MULTILINE)
 _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
+#: Python reads a number of any length in hex, but will not write one as text.
+_TOO_LARGE = 10**100
 _CURLY_QUOTES = "\u201c\u201d\u201e\u2018\u2019\u201a\u00ab\u00bb"
 _QUOTE_IT = 'put text in straight quotes, as in interval = "1h"; true and false are lower case'
 _ONCE = "set each key and [table] once; a repeated table has double brackets, as in [[site]]"
@@ -47,6 +50,9 @@ class Document:
             self.data: dict[str, Any] = tomllib.loads(self._text)
         except (ValueError, RecursionError) as error:
             raise OperatorError(f"{path}: {_explain(error, self._text)}") from None
+        if (key := _key_of_huge_number(self.data)) is not None:
+            fix = 'shorten it, or put it "in quotes" if it is text'
+            raise OperatorError(f"{path}: {quoted(key)} holds a number of over 100 digits; {fix}")
 
     def line_of(self, table: str, index: int, key: str) -> int | None:
         """The line of a key, or else of its table's header. None for tables written inline."""
@@ -71,6 +77,19 @@ class Document:
             name, start = header[1], header.start()
         spans.setdefault(name, []).append((start, len(self._text)))
         return spans
+
+
+def _key_of_huge_number(data: dict[str, Any]) -> str | None:
+    waiting = list(data.items())
+    while waiting:
+        key, value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += value.items()
+        elif isinstance(value, list):
+            waiting += ((key, item) for item in value)
+        elif isinstance(value, int) and abs(value) >= _TOO_LARGE:
+            return key
+    return None
 
 
 def _explain(error: Exception, text: str) -> str:

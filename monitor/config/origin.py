@@ -35,7 +35,8 @@ def parse_origin(text: str, *, any_path: bool = False) -> str:
     if scheme not in DEFAULT_PORTS:
         raise OperatorError(f"{clip(scheme, 20)}:// cannot be checked; use https:// or http://")
     host, port = split_port(authority)
-    if path.startswith("/") and port is None and host.lower() in DEFAULT_PORTS:
+    goes_on = path.startswith("/") and not (parts[1] and path == "/")
+    if goes_on and port is None and host.lower() in DEFAULT_PORTS:
         raise OperatorError(f"the URL's start is mistyped; {_EXAMPLE}")
     if port == 0:
         raise OperatorError("the port must be a number from 1 to 65535; correct it")

@@ -109,3 +109,16 @@ def test_errors_in_includes_name_their_own_file(errors, write):
     assert "c.toml is not a file" in found[0]
     assert "confirm: is also set in sites.toml" in found[2]
     assert "listed twice, also at sites.toml: line 4" in found[3]
+
+
+@pytest.mark.parametrize(
+    ("table", "key"),
+    [
+        ("labels = { tier = @ }", "tier"),
+        ('ax = { mcp = "server", timeout = @ }', "timeout"),
+        ('[[webhook]]\nname = "ops"\nurl = "https://hooks.example"\nrate = [@]', "rate"),
+    ],
+)
+def test_a_number_too_long_to_write_out_is_refused_by_its_key(error, table, key):
+    line = error(SITE + table.replace("@", "0x" + "f" * 5000))
+    assert line.startswith(f'sites.toml: "{key}" holds a number of over 100 digits; shorten it')

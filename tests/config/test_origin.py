@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from monitor.config.origin import is_loopback, parse_origin
@@ -97,6 +97,7 @@ def test_a_name_that_starts_like_loopback_is_not_loopback():
 PIECES = st.sampled_from(["http://", "https://", *"a1.:/[]@#?%-ü ß", "::", "xn--", "0x", ":443"])
 
 
+@example("HTTP")
 @given(st.text(st.characters()) | st.lists(PIECES).map("".join))
 def test_any_text_is_a_stable_ascii_origin_or_one_line_of_error(text):
     try:
