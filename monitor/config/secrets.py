@@ -3,10 +3,11 @@
 import base64
 import importlib.util
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from urllib.parse import urlsplit
 
 from monitor.config.problems import Problems, quoted
+from monitor.config.queues import queue_of, require_worker_extra
 from monitor.model.config import Config, Settings
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME
@@ -24,9 +25,24 @@ _BROKER_SCHEMES = ("redis", "rediss", "valkey", "valkeys", "unix")
 
 def check_secrets(config: Config) -> None:
     """Raises one OperatorError with a line for each secret that is unreadable or malformed."""
+    _try_each(config, _uses(config))
+
+
+def check_broker(config: Config) -> None:
+    _try_each(config, [("[monitor]", ("broker", config.settings.broker, _broker_url))])
+
+
+def check_worker_secrets(config: Config, queues: Collection[str]) -> None:
+    """A worker needs only the broker's, and those for the requests to its own sites."""
+    check_broker(config)
+    sites = (site for site in config.sites.values() if queue_of(site) in queues)
+    _try_each(config, ((_title(site), use) for site in sites for use in _of_requests(site)))
+
+
+def _try_each(config: Config, uses: Iterable[tuple[str, _Use]]) -> None:
     problems = Problems()
     tried: set[tuple[Secret, _Check]] = set()  # many sites may share one
-    for entry, (key, secret, check) in _uses(config):
+    for entry, (key, secret, check) in uses:
         if secret is None or (secret, check) in tried:
             continue
         tried.add((secret, check))
@@ -44,8 +60,15 @@ def _uses(config: Config) -> Iterator[tuple[str, _Use]]:
         for use in _of_webhook(webhook):
             yield f"[[webhook]] {quoted(webhook.name)}", use
     for site in config.sites.values():
-        for use in _of_site(site, on_workers=config.settings.broker is not None):
-            yield f"site {quoted(site.name)}", use
+        for use in _of_programs(site):
+            yield _title(site), use
+        if config.settings.broker is None:
+            for use in _of_requests(site):
+                yield _title(site), use
+
+
+def _title(site: Site) -> str:
+    return f"site {quoted(site.name)}"
 
 
 def _of_settings(settings: Settings) -> Iterator[_Use]:
@@ -65,15 +88,16 @@ def _of_webhook(webhook: Webhook) -> Iterator[_Use]:
         yield f"headers: {name}", secret, _header_value
 
 
-def _of_site(site: Site, *, on_workers: bool) -> Iterator[_Use]:
+def _of_programs(site: Site) -> Iterator[_Use]:
     if site.ax:
         for name, secret in site.ax.headers:
             yield f"ax: headers: {name}", secret, _header_value
         for name, value in site.ax.env:
             if isinstance(value, Secret):
                 yield f"ax: env: {name}", value, _variable_value
-    if on_workers:
-        return
+
+
+def _of_requests(site: Site) -> Iterator[_Use]:
     if site.proxy:
         yield "proxy", site.proxy, _proxy_url
     if site.ca_file:
@@ -108,6 +132,7 @@ def _proxy_url(value: str) -> None:
 def _broker_url(value: str) -> None:
     if not _is_url(value, _BROKER_SCHEMES):
         raise OperatorError("is not a broker's URL; use redis://, rediss://, valkey:// or unix://")
+    require_worker_extra()
 
 
 def _apprise_url(value: str) -> None:

@@ -1,7 +1,6 @@
 """The keys of a site, as `[defaults]`, `[[site]]` and `[[watchlist]]` set them."""
 
 import ipaddress
-import re
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from monitor.config.entry import Entry, Reader
 from monitor.config.labels import LabelNames, read_labels
 from monitor.config.origin import is_loopback, parse_origin
 from monitor.config.problems import nearest, quoted
+from monitor.config.queues import read_queue
 from monitor.model.errors import OperatorError
 from monitor.model.patterns import matches
 from monitor.model.profile import PROFILES
@@ -48,7 +48,7 @@ def shared_readers(folder: Path) -> dict[str, Reader]:
         "allow_writes": values.boolean,
         "ca_file": values.or_off(partial(values.path, folder)),
         "proxy": values.or_off(partial(values.secret, folder)),
-        "queue": values.or_off(_queue),
+        "queue": values.or_off(read_queue),
         "assertion": values.tables,
         "affordance": values.tables,
     }
@@ -189,10 +189,3 @@ def _network(value: object) -> str:
             f'{quoted(given)} is unclear; write "{interface.network}" or "{interface.ip}"'
         )
     return str(interface.network)
-
-
-def _queue(value: object) -> str:
-    queue = values.text(value)
-    if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", queue):
-        raise OperatorError("is not a queue's name; use up to 64 letters, digits, _, . and -")
-    return queue

@@ -1,15 +1,18 @@
 """Checking without a daemon: `--once` for every watch, and `recheck` for one site's."""
 
 import asyncio
+import logging
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from functools import partial
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import asynccontextmanager, closing, suppress
+from typing import NoReturn
 
 from monitor import cadence
 from monitor.alerts.announce import BLIND_HOLD
 from monitor.alerts.courier import Courier
+from monitor.config.queues import UnservedError
 from monitor.daemon import dispatcher
+from monitor.daemon.checks import Checks
 from monitor.daemon.inspector import Inspector
 from monitor.daemon.recorder import write_results
 from monitor.ledger.record import Recorded
@@ -20,24 +23,39 @@ from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.watch import Result
 from monitor.net import Network
-from monitor.recheck import recheck
 from monitor.store.database import read_database
 from monitor.store.lock import daemon_lock
 from monitor.store.writer import Writer
 
+log = logging.getLogger(__name__)
+
 #: Someone is waiting for the answer, so `retry` counts only up to this.
 LONGEST_PAUSE = 2.0
+_EXIT_UNKNOWN = 3
 
 
 async def check_everything(config: Config, on_settled: Callable[[], None]) -> None:
     """Check each watch until it is settled, then try each delivery."""
-    with daemon_lock(config.settings.database), _parts(config) as (writer, network, inspector):
+    with daemon_lock(config.settings.database):
+        unserved = await _check_and_deliver(config, on_settled)
+    if unserved:
+        _could_not_tell(unserved)
+
+
+async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> set[str]:
+    """Returns why some watches got no worker. The others are checked all the same."""
+    unserved: set[str] = set()
+    async with _parts(config) as (writer, network, inspector):
         await writer.run(lambda db: reload(db, config, time.time()))
         await inspector.review_blindness(writer)
 
         async def work(queue: Iterator[tuple[Site, str]]) -> None:
             for site, profile in queue:
-                await _settle(inspector, site, profile)
+                try:
+                    await _settle(inspector, site, profile)
+                except UnservedError as error:
+                    unserved.add(str(error))
+                    return
                 on_settled()
 
         queues = {pool: _watches_in(config, pool) for pool in dispatcher.pools(config)}
@@ -48,18 +66,30 @@ async def check_everything(config: Config, on_settled: Callable[[], None]) -> No
             await asyncio.sleep(BLIND_HOLD)
         await writer.run(lambda db: sweep(db, config, time.time()))
         await Courier(writer, network, lambda: config, lambda *_: None).try_each_once()
+    return unserved
 
 
 async def check_site(config: Config, site: Site) -> list[tuple[Observation, Recorded | None]]:
     """Check each of a site's watches one time, also beside a running daemon."""
-    with _parts(config) as (_, _, inspector):
-        return await asyncio.gather(*(inspector.inspect(site, name) for name in site.profiles))
+    try:
+        async with _parts(config) as (_, _, inspector):
+            return await asyncio.gather(*(inspector.inspect(site, name) for name in site.profiles))
+    except UnservedError as error:
+        _could_not_tell([str(error)])
 
 
-@contextmanager
-def _parts(config: Config) -> Iterator[tuple[Writer, Network, Inspector]]:
+def _could_not_tell(problems: Iterable[str]) -> NoReturn:
+    """What is on record must not pass for the result of a check that never ran."""
+    for problem in sorted(problems):
+        log.error("could not check: %s", problem)
+    raise SystemExit(_EXIT_UNKNOWN)
+
+
+@asynccontextmanager
+async def _parts(config: Config) -> AsyncIterator[tuple[Writer, Network, Inspector]]:
     settings = config.settings
     network = Network(settings.contact, settings.exclude)
+    checks = Checks(lambda: config, network)
     with (
         closing(Writer(settings.database)) as writer,
         closing(read_database(settings.database)) as reader,
@@ -68,8 +98,13 @@ def _parts(config: Config) -> Iterator[tuple[Writer, Network, Inspector]]:
         async def record(result: Result) -> Recorded | None:
             return (await write_results(writer, config, [result]))[0]
 
-        check = partial(recheck, network)
-        yield writer, network, Inspector(lambda: config, network, reader, check, record)
+        in_touch = asyncio.create_task(checks.run())
+        try:
+            yield writer, network, Inspector(lambda: config, network, reader, checks.check, record)
+        finally:
+            in_touch.cancel()
+            with suppress(asyncio.CancelledError):
+                await in_touch
 
 
 def _watches_in(config: Config, pool: str) -> Iterator[tuple[Site, str]]:

@@ -16,6 +16,7 @@ from monitor.alerts.courier import Courier
 from monitor.config.duration import parse_duration
 from monitor.config.load import check_secrets, load_config
 from monitor.daemon import systemd
+from monitor.daemon.checks import Checks
 from monitor.daemon.dispatcher import Dispatcher
 from monitor.daemon.health import Health
 from monitor.daemon.inspector import Inspector
@@ -29,7 +30,6 @@ from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.text import counted
 from monitor.net import Network
-from monitor.recheck import recheck
 from monitor.store.database import StoreError, explained, read_database
 from monitor.store.lock import daemon_lock
 from monitor.store.writer import Writer
@@ -67,6 +67,7 @@ class Daemon:
         self._metrics = Metrics(current, lambda: not health.problems())
         self._courier = Courier(writer, network, current, self._metrics.delivery)
         self._recorder = Recorder(writer, current, health)
+        self._checks = Checks(current, network, health)
         self._inspector = Inspector(current, network, reader, self._check, self._recorder.record)
         self._dispatcher = Dispatcher(current, reader, self._dispatch, health)
         self._jobs = Jobs(current, writer, network, health)
@@ -85,6 +86,7 @@ class Daemon:
             group.create_task(web.run())
             checks = group.create_task(self._dispatcher.run())
             parts = (
+                self._checks.run(),
                 self._recorder.run(),
                 self._courier.run(),
                 self._jobs.run(),
@@ -125,6 +127,7 @@ class Daemon:
         return result
 
     async def recheck(self, site: Site) -> None:
+        self._checks.require_workers(site)
         await asyncio.gather(*(self._inspect(site, profile) for profile in site.profiles))
         self._dispatcher.wake()
 
@@ -141,7 +144,7 @@ class Daemon:
 
     async def _check(self, site: Site, profile: str) -> Observation:
         started = time.monotonic()
-        observation = await recheck(self._network, site, profile)
+        observation = await self._checks.check(site, profile)
         self._metrics.finished(profile, time.monotonic() - started)
         return observation
 

@@ -1,0 +1,45 @@
+"""Which checks go to which workers."""
+
+import importlib.util
+import re
+
+from monitor.config import values
+from monitor.model.config import Config
+from monitor.model.errors import OperatorError
+from monitor.model.product import NAME
+from monitor.model.site import PROGRAMS, Site
+
+DEFAULT_QUEUE = "default"
+
+
+class UnservedError(OperatorError):
+    """There is no worker for a check, or no broker to reach one through."""
+
+
+def read_queue(value: object) -> str:
+    queue = values.text(value)
+    if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", queue):
+        raise OperatorError("is not a queue's name; use up to 64 letters, digits, _, . and -")
+    return queue
+
+
+def queue_of(site: Site) -> str:
+    return site.queue or DEFAULT_QUEUE
+
+
+def goes_to_workers(site: Site, profile: str) -> bool:
+    """A worker runs no program."""
+    return site.pool(profile) != PROGRAMS
+
+
+def queues_in(config: Config) -> set[str]:
+    return {
+        queue_of(site)
+        for site in config.sites.values()
+        if any(goes_to_workers(site, profile) for profile in site.profiles)
+    }
+
+
+def require_worker_extra() -> None:
+    if not all(map(importlib.util.find_spec, ("redis", "taskiq", "taskiq_redis"))):
+        raise OperatorError(f"workers need taskiq; run pip install '{NAME}[worker]'")

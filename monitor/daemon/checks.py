@@ -1,0 +1,47 @@
+"""Where a check runs: in this process, or with a `broker` on a worker."""
+
+from collections.abc import Callable
+from functools import partial
+
+from monitor.config.queues import goes_to_workers
+from monitor.config.secrets import check_broker
+from monitor.daemon.health import Health
+from monitor.model.config import Config
+from monitor.model.observation import Observation
+from monitor.model.site import Site
+from monitor.net import Network
+from monitor.recheck import recheck
+
+
+class Checks:
+    """With no workers, a daemon's check waits for some, and `health` says so.
+
+    A command has no `health`, and someone waiting for it: its check raises UnservedError.
+    """
+
+    def __init__(
+        self, config: Callable[[], Config], network: Network, health: Health | None = None
+    ) -> None:
+        self._network, self._health = network, health
+        self._client = None
+        if url := config().settings.broker:
+            check_broker(config())
+            from monitor.worker.client import Client
+
+            self._client = Client(url, config)
+
+    async def run(self) -> None:
+        """Keep in touch with the workers, if there are to be any."""
+        if self._client:
+            health = self._health
+            await self._client.run(partial(health.report, "workers") if health else lambda _: None)
+
+    async def check(self, site: Site, profile: str) -> Observation:
+        if self._client and goes_to_workers(site, profile):
+            return await self._client.check(site, profile, patient=self._health is not None)
+        return await recheck(self._network, site, profile)
+
+    def require_workers(self, site: Site) -> None:
+        """Raises UnservedError if the site is known to lack the workers that it needs."""
+        if self._client and any(goes_to_workers(site, profile) for profile in site.profiles):
+            self._client.require_workers(site)

@@ -1,0 +1,1 @@
+"""Checks on other machines, through taskiq on Valkey or Redis. Imported only with a `broker`."""

@@ -1,0 +1,123 @@
+"""The broker as both sides see it: its keys, its pace, and its errors in words that are ours."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from redis import exceptions
+from redis.asyncio import Redis
+from taskiq import BrokerMessage, TaskiqFormatter, TaskiqMessage
+from taskiq_redis import RedisStreamBroker
+
+from monitor.config.queues import DEFAULT_QUEUE
+from monitor.model.errors import OperatorError
+from monitor.model.frozen import decode, encode
+from monitor.model.secret import Secret
+from monitor.worker.messages import Job
+
+TASK = "check"
+#: How often each side shows that it is there.
+BEAT_SECONDS = 1.0
+#: How long a stream or a list of answers outlives the last process that used it.
+LINGER_SECONDS = 60
+#: How long a client's jobs are still wanted after its last beat.
+CLIENT_SECONDS = 15
+_TIMEOUT_SECONDS = 5.0
+_JOB_CONNECTIONS = 16
+
+#: The most specific comes first.
+_TROUBLES: dict[type[Exception] | tuple[type[Exception], ...], str] = {
+    exceptions.AuthenticationError: "refuses the user or password; correct [monitor] broker",
+    exceptions.NoPermissionError: "refuses a command; allow this user the keys xenia:*",
+    exceptions.OutOfMemoryError: "is out of memory; raise its maxmemory",
+    exceptions.ReadOnlyError: "is a read-only replica; name the primary in [monitor] broker",
+    (exceptions.TimeoutError, TimeoutError): "does not answer; check it, and the way to it",
+    (exceptions.ConnectionError, OSError): "cannot be reached; start it, or check [monitor] broker",
+}
+
+
+def jobs_key(queue: str) -> str:
+    """A stream of the jobs that wait or run."""
+    return f"xenia:jobs:{queue}"
+
+
+def workers_key(queue: str) -> str:
+    """Exists while any worker serves the queue."""
+    return f"xenia:workers:{queue}"
+
+
+def client_key(client: str) -> str:
+    """Exists while the client runs, and holds the time by its clock at its last beat."""
+    return f"xenia:client:{client}"
+
+
+def answers_key(client: str) -> str:
+    return f"xenia:answers:{client}"
+
+
+class BrokerError(Exception):
+    """Shows no part of the broker's URL, which the library's own errors do."""
+
+
+class Broker(RedisStreamBroker):
+    def __init__(self, url: Secret, queues: Sequence[str] = (DEFAULT_QUEUE,)) -> None:
+        first, *others = map(jobs_key, queues)
+        try:
+            super().__init__(
+                re.sub("^valkey", "redis", url.reveal(), flags=re.IGNORECASE),
+                queue_name=first,
+                additional_streams=dict.fromkeys(others, ">"),
+                consumer_group_name="workers",
+                # Jobs change hands by age, so one name serves all, and no dead one stays behind.
+                consumer_name="worker",
+                consumer_id="0",
+                max_connection_pool_size=2 * _JOB_CONNECTIONS,
+                protocol=2,
+                # `exchange` keeps the time. The library's way can swallow a cancellation.
+                socket_timeout=None,
+                socket_connect_timeout=None,
+            )
+            # This dials nothing, and tries the URL's options.
+            self.connection_pool.connection_class(**self.connection_pool.connection_kwargs)
+        except (ValueError, TypeError, exceptions.RedisError):
+            raise OperatorError(
+                "[monitor] broker has a port or an option that is not valid; write it like"
+                " redis://:password@host:6379/0, with punctuation in the password percent-encoded"
+            ) from None
+        self.formatter = _JobFormatter()
+        self._redis = Redis(connection_pool=self.connection_pool)
+        self._turns = asyncio.Semaphore(_JOB_CONNECTIONS)
+
+    @asynccontextmanager
+    async def exchange(self) -> AsyncIterator[Redis]:
+        """For a few commands. Whatever goes wrong with them is a BrokerError, and soon."""
+        try:
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
+                yield self._redis
+        except Exception as error:
+            raise BrokerError(f"the broker {_explain(error)}") from None
+
+    @asynccontextmanager
+    async def exchange_in_turn(self) -> AsyncIterator[Redis]:
+        """For one job's commands, so that a burst of jobs leaves connections for the beats."""
+        async with self._turns, self.exchange() as redis:
+            yield redis
+
+
+class _JobFormatter(TaskiqFormatter):
+    """A message is a job and no more: it chooses no task, and sets none of taskiq's options."""
+
+    def dumps(self, message: TaskiqMessage) -> BrokerMessage:
+        (job,) = message.args
+        data = encode(job).encode()
+        return BrokerMessage(task_id=job.id, task_name=TASK, message=data, labels=message.labels)
+
+    def loads(self, message: bytes) -> TaskiqMessage:
+        job = decode(message, Job)
+        return TaskiqMessage(task_id=job.id, task_name=TASK, labels={}, args=[job], kwargs={})
+
+
+def _explain(error: Exception) -> str:
+    other = f"gives an error ({type(error).__name__}); check that it is Valkey, or Redis 7 or newer"
+    return next((words for kind, words in _TROUBLES.items() if isinstance(error, kind)), other)

@@ -1,0 +1,182 @@
+"""The daemon's side of the broker: asking workers for checks, and knowing when there are none."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from msgspec.structs import replace
+from taskiq import TaskiqMessage
+
+from monitor.config.queues import UnservedError, queue_of, queues_in
+from monitor.model.config import Config
+from monitor.model.observation import Observation
+from monitor.model.secret import Secret
+from monitor.model.site import Site
+from monitor.model.text import counted
+from monitor.worker import broker
+from monitor.worker.attendance import Attendance
+from monitor.worker.broker import BEAT_SECONDS, Broker, BrokerError
+from monitor.worker.messages import Job, digest_of, read_answer, read_job
+
+log = logging.getLogger(__name__)
+
+MOST_SENDINGS = 5
+#: A job leaves its stream just after its answer is sent, so to miss it once proves nothing.
+_MISSES = 2
+_PARTING_SECONDS = 1.0
+_LOST = (
+    f"The job was sent to the workers {MOST_SENDINGS} times, and got no answer that could be read."
+    " See their logs, and run the same version on them as on the daemon."
+)
+
+
+@dataclass
+class _Request:
+    job: Job
+    queue: str
+    answer: asyncio.Future[Observation]
+    sendings: int = 0
+    #: By the monotonic clock. None while the broker does not have it.
+    sent_at: float | None = None
+    misses: int = 0
+
+
+class Client:
+    def __init__(self, url: Secret, config: Callable[[], Config]) -> None:
+        self._broker, self._config = Broker(url), config
+        self._id = uuid4().hex
+        self._requests: dict[str, _Request] = {}
+        self._attendance = Attendance()
+        #: Results dropped since the last beat. They come in bursts, which get one line.
+        self._unwanted = 0
+        self._next_beat: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    async def run(self, report: Callable[[str | None], None]) -> None:
+        """Keep in touch, and `report` what keeps checks from running, or None."""
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._collect())
+                group.create_task(self._keep_beating(report))
+        finally:
+            await self._leave()
+
+    def require_workers(self, site: Site) -> None:
+        if problem := self._attendance.problem({queue_of(site)}):
+            raise UnservedError(problem)
+
+    async def check(self, site: Site, profile: str, *, patient: bool) -> Observation:
+        """With no workers, waits for some if `patient`, and otherwise raises UnservedError."""
+        job = Job(uuid4().hex, self._id, site.key, profile, digest_of(site), time.time())
+        request = _Request(job, queue_of(site), asyncio.get_running_loop().create_future())
+        self._requests[job.id] = request
+        try:
+            while not request.answer.done():
+                if self._config().sites.get(site.key) != site:
+                    # Its queue may have gone for good. The ledger drops what is checked so.
+                    return Observation.unseen(profile, time.time(), "The config has changed.")
+                if not patient:
+                    self.require_workers(site)
+                if request.sent_at is None and self._attendance.is_served(request.queue):
+                    if request.sendings == MOST_SENDINGS:
+                        log.warning("%s: could not check %s: %s", site.name, profile, _LOST)
+                        return Observation.unseen(profile, time.time(), _LOST)
+                    await self._send(request)
+                news: list[asyncio.Future[Any]] = [request.answer, self._next_beat]
+                await asyncio.wait(news, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            del self._requests[job.id]
+        # Whatever a worker says, the check began between the question and the answer.
+        seen = request.answer.result()
+        return replace(seen, observed_at=min(time.time(), max(job.asked_at, seen.observed_at)))
+
+    async def _send(self, request: _Request) -> None:
+        job, labels = request.job, {"queue_name": broker.jobs_key(request.queue)}
+        message = TaskiqMessage(
+            task_id=job.id, task_name=broker.TASK, labels=labels, args=[job], kwargs={}
+        )
+        request.sendings += 1
+        with suppress(BrokerError):  # The beat reports it.
+            async with self._broker.exchange_in_turn():
+                await self._broker.kick(self._broker.formatter.dumps(message))
+        # Even a sending that failed may have arrived. If it did not, the beat finds that out.
+        request.sent_at, request.misses = time.monotonic(), 0
+
+    async def _collect(self) -> None:
+        key = broker.answers_key(self._id)
+        while True:
+            try:
+                async with self._broker.exchange() as redis:
+                    popped: Any = await redis.blmpop(1, 1, key, direction="LEFT", count=32)
+            except BrokerError:  # The beat reports it.
+                await asyncio.sleep(BEAT_SECONDS / 4)
+                continue
+            for data in popped[1] if popped else ():
+                self._take(data)
+
+    def _take(self, data: bytes) -> None:
+        answer = read_answer(data)
+        request = answer and self._requests.get(answer.job_id)
+        if not answer or (request and answer.observation.profile != request.job.profile):
+            log.warning("dropped a message from the broker that is not a check's result")
+        elif not request or request.answer.done():
+            self._unwanted += 1
+        else:
+            request.answer.set_result(answer.observation)
+
+    async def _keep_beating(self, report: Callable[[str | None], None]) -> None:
+        config, queues = None, set[str]()
+        while True:
+            if config is not self._config():
+                queues = queues_in(config := self._config())
+            try:
+                served, trouble = await self._beat(queues), None
+                await self._find_lost_jobs()
+            except BrokerError as error:
+                served, trouble = set(), str(error)
+            self._attendance.note(queues, served, trouble, time.monotonic())
+            report(self._attendance.problem(queues))
+            if self._unwanted:
+                log.info("dropped %s that came twice or late", counted(self._unwanted, "result"))
+                self._unwanted = 0
+            self._next_beat.set_result(None)
+            self._next_beat = asyncio.get_running_loop().create_future()
+            await asyncio.sleep(BEAT_SECONDS)
+
+    async def _beat(self, queues: Set[str]) -> set[str]:
+        """Returns the queues that have workers."""
+        async with self._broker.exchange() as redis:
+            pipe = redis.pipeline()
+            for queue in queues:
+                pipe.exists(broker.workers_key(queue))
+            for queue in queues:
+                pipe.expire(broker.jobs_key(queue), broker.LINGER_SECONDS)
+            pipe.set(broker.client_key(self._id), time.time(), ex=broker.CLIENT_SECONDS)
+            found = await pipe.execute()
+        return {queue for queue, exists in zip(queues, found, strict=False) if exists}
+
+    async def _find_lost_jobs(self) -> None:
+        """A job that is neither in its stream nor answered is sent again, whatever lost it."""
+        before = time.monotonic() - BEAT_SECONDS
+        slow = [r for r in self._requests.values() if r.sent_at is not None and r.sent_at < before]
+        present = set()
+        for queue in {request.queue for request in slow}:
+            async with self._broker.exchange() as redis:
+                entries: Any = await redis.xrange(broker.jobs_key(queue))
+            jobs = (read_job(fields.get(b"data", b"")) for _, fields in entries)
+            present |= {job.id for job in jobs if job}
+        for request in slow:
+            request.misses = 0 if request.job.id in present else request.misses + 1
+            if request.misses >= _MISSES:
+                request.sent_at = None
+
+    async def _leave(self) -> None:
+        """Workers then skip what is left of our jobs. If this fails, the keys expire."""
+        with suppress(BrokerError, TimeoutError):
+            async with asyncio.timeout(_PARTING_SECONDS), self._broker.exchange() as redis:
+                await redis.delete(broker.client_key(self._id), broker.answers_key(self._id))
+                await self._broker.shutdown()
