@@ -14,7 +14,7 @@ from monitor.cli.catalog import COMMANDS, SECTIONS
 from monitor.cli.exits import Exit
 from monitor.cli.options import config_option, config_path
 from monitor.cli.terminal import say
-from monitor.model.errors import OperatorError
+from monitor.model.errors import OperatorError, UnservedError
 from monitor.model.product import NAME, VERSION
 
 INTERRUPTED = 130
@@ -103,6 +103,8 @@ def main() -> NoReturn:
         command = error.ctx.command_path if error.ctx else NAME
         message = " ".join(error.format_message().split())
         code = _refuse(f"{message} Run `{command} --help` for the usage.")
+    except UnservedError as error:
+        code = _refuse(str(error), Exit.UNKNOWN)
     except OperatorError as error:
         code = _refuse(str(error))
     except (KeyboardInterrupt, click.Abort):
@@ -110,7 +112,7 @@ def main() -> NoReturn:
     sys.exit(int(code or 0))
 
 
-def _refuse(message: str) -> int:
+def _refuse(message: str, code: Exit = Exit.USAGE) -> Exit:
     for line in message.split("\n"):
         say(f"{NAME}: {line}", err=True)
-    return Exit.USAGE
+    return code

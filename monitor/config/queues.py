@@ -12,10 +12,6 @@ from monitor.model.site import PROGRAMS, Site
 DEFAULT_QUEUE = "default"
 
 
-class UnservedError(OperatorError):
-    """There is no worker for a check, or no broker to reach one through."""
-
-
 def read_queue(value: object) -> str:
     queue = values.text(value)
     if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", queue):

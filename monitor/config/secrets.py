@@ -2,7 +2,7 @@
 
 import base64
 import importlib.util
-import re
+import logging
 from collections.abc import Callable, Collection, Iterable, Iterator
 from urllib.parse import urlsplit
 
@@ -138,8 +138,12 @@ def _broker_url(value: str) -> None:
 def _apprise_url(value: str) -> None:
     if importlib.util.find_spec("apprise") is None:
         raise OperatorError(f"this format needs Apprise; run pip install '{NAME}[apprise]'")
-    if not re.match(r"[a-zA-Z0-9]+://", value):
-        raise OperatorError('is not an Apprise URL; write one like "ntfy://topic"')
+    import apprise
+
+    # It would log the URL that it cannot read.
+    logging.getLogger("apprise").disabled = True
+    if not apprise.Apprise().add(value):
+        raise OperatorError('is not a URL that Apprise can read; write one like "ntfy://topic"')
 
 
 def _signing_key(value: str) -> None:

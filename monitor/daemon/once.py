@@ -1,16 +1,13 @@
 """Checking without a daemon: `--once` for every watch, and `recheck` for one site's."""
 
 import asyncio
-import logging
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, closing, suppress
-from typing import NoReturn
 
 from monitor import cadence
 from monitor.alerts.announce import BLIND_HOLD
 from monitor.alerts.courier import Courier
-from monitor.config.queues import UnservedError
 from monitor.daemon import dispatcher
 from monitor.daemon.checks import Checks
 from monitor.daemon.inspector import Inspector
@@ -19,6 +16,7 @@ from monitor.ledger.record import Recorded
 from monitor.ledger.reload import reload
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config
+from monitor.model.errors import UnservedError
 from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.watch import Result
@@ -27,11 +25,8 @@ from monitor.store.database import read_database
 from monitor.store.lock import daemon_lock
 from monitor.store.writer import Writer
 
-log = logging.getLogger(__name__)
-
 #: Someone is waiting for the answer, so `retry` counts only up to this.
 LONGEST_PAUSE = 2.0
-_EXIT_UNKNOWN = 3
 
 
 async def check_everything(config: Config, on_settled: Callable[[], None]) -> None:
@@ -39,7 +34,7 @@ async def check_everything(config: Config, on_settled: Callable[[], None]) -> No
     with daemon_lock(config.settings.database):
         unserved = await _check_and_deliver(config, on_settled)
     if unserved:
-        _could_not_tell(unserved)
+        raise UnservedError("\n".join(sorted(unserved)))
 
 
 async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> set[str]:
@@ -71,18 +66,8 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
 
 async def check_site(config: Config, site: Site) -> list[tuple[Observation, Recorded | None]]:
     """Check each of a site's watches one time, also beside a running daemon."""
-    try:
-        async with _parts(config) as (_, _, inspector):
-            return await asyncio.gather(*(inspector.inspect(site, name) for name in site.profiles))
-    except UnservedError as error:
-        _could_not_tell([str(error)])
-
-
-def _could_not_tell(problems: Iterable[str]) -> NoReturn:
-    """What is on record must not pass for the result of a check that never ran."""
-    for problem in sorted(problems):
-        log.error("could not check: %s", problem)
-    raise SystemExit(_EXIT_UNKNOWN)
+    async with _parts(config) as (_, _, inspector):
+        return await asyncio.gather(*(inspector.inspect(site, name) for name in site.profiles))
 
 
 @asynccontextmanager

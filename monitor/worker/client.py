@@ -12,8 +12,9 @@ from uuid import uuid4
 from msgspec.structs import replace
 from taskiq import TaskiqMessage
 
-from monitor.config.queues import UnservedError, queue_of, queues_in
+from monitor.config.queues import queue_of, queues_in
 from monitor.model.config import Config
+from monitor.model.errors import UnservedError
 from monitor.model.observation import Observation
 from monitor.model.secret import Secret
 from monitor.model.site import Site
