@@ -103,6 +103,14 @@ def test_any_change_of_a_description_redefines(old, new):
         lambda text: terms(holding(x={"description": text})),
         lambda text: terms(holding(x=either(holding(y={"description": text}), NULL))),
         lambda text: terms(holding(x={"type": "array", "items": {"description": text}})),
+        lambda text: terms(holding(x={"type": "array", "prefixItems": [{"description": text}]})),
+        lambda text: terms(holding(x={"type": "array", "items": [{"description": text}]})),
+        lambda text: terms(holding(x={"patternProperties": {"^a": {"description": text}}})),
+        lambda text: terms(holding(x={"description": "X.", "anyOf": [{"description": text}]})),
+        lambda text: terms(
+            holding(x={"$ref": "#/$defs/X", "description": "X."})
+            | {"$defs": {"X": {"description": text}}}
+        ),
     )
     assert {shift(spell(old), spell(new)) for spell in spellings} == {"redefined"}
 

@@ -20,6 +20,7 @@ from monitor.profiles.ax.terms.schema import (
     UPPER_BOUNDS,
     Reader,
     Schema,
+    descriptions_of,
     is_number,
     properties_of,
     type_of,
@@ -76,7 +77,7 @@ def argument_terms(input_schema: Any) -> Iterator[Term]:
 
 def wording(name: str, holders: Iterable[Schema], within: str = "") -> Term:
     """There even when empty, so that a description that is added is a change of it."""
-    texts = {text for text in strings([h.get("description") for h in holders]) if text.strip()}
+    texts = {text for holder in holders for text in descriptions_of(holder)}
     return Term(Rule.WORDING, name, tuple(sorted(texts)), within=within)
 
 

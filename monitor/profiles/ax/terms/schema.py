@@ -1,11 +1,12 @@
 """Seeing through `$ref`, `anyOf`, `oneOf` and `allOf` to the plain schemas that they offer."""
 
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from monitor.profiles import jsontext
-from monitor.profiles.ax.rules.documents import items, strings
+from monitor.profiles.ax.rules.documents import dig, is_text, items, strings, walk
 
 Schema = dict[str, Any]
 
@@ -14,6 +15,10 @@ UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProp
 LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 
 _COMBINING = ("$ref", "anyOf", "oneOf", "allOf")
+_UNREAD_PARTS = (
+    *("prefixItems", "contains", "patternProperties", "propertyNames", "dependentSchemas"),
+    *("not", "if", "then", "else"),
+)
 _MOST_FORMS = 256
 _MOST_NESTING = 24
 #: For one tool, whose references could otherwise multiply without end.
@@ -104,16 +109,25 @@ def properties_of(form: Schema) -> Schema:
     return properties if isinstance(properties, dict) else {}
 
 
+def descriptions_of(form: Schema) -> Iterator[str]:
+    """Its own, and those in the parts of it that are not read as places of their own."""
+    unread = [form.get(key) for key in _UNREAD_PARTS] + items(form.get("items"))
+    found = [dig(holder, "description") for holder in (form, *walk(unread))]
+    return filter(is_text, walk(found))
+
+
 def is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < 1e308
 
 
 def _both(outer: Schema, inner: Schema) -> Schema:
-    """What meets both. Where they cannot be joined, as in descriptions, the outer one stands."""
+    """What meets both. Where they cannot be joined, as in patterns, the outer one stands."""
     both = inner | outer
     for key in outer.keys() & inner.keys():
         if key == "type":
             both[key] = sorted(types_of({key: outer[key]}) & types_of({key: inner[key]}))
+        elif key == "description":
+            both[key] = [outer[key], inner[key]]
         elif key == "required":
             both[key] = strings(outer[key]) + strings(inner[key])
         elif key == "enum":
