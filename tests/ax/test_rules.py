@@ -118,6 +118,13 @@ def test_samples_come_from_the_first_ref_of_each_named_array():
     assert samples.fill(("<task>", "<reply.id>", "<room>", "<word>")) == ("t", "y1", "given", "the")
 
 
+@pytest.mark.parametrize("ref", ["--delete-all", "-f", "-", "a\0b", "\ud800", "a" * 5000], ids=len)
+def test_a_ref_that_could_be_no_operand_gives_way_to_the_next(ref):
+    samples = Samples([])
+    samples.harvest([{"ref": ref}, {"ref": "-1001"}], "rooms")
+    assert samples.fill(("<room>",)) == ("-1001",)
+
+
 def test_a_delta_is_a_multiset_without_keys_or_volatile_values():
     def delta(before, after):
         return state.delta(state.snapshot([before], ["at"]), state.snapshot([after], ["at"]))

@@ -14,6 +14,9 @@ _PRESETS = {
 }
 _NAME = "ax-xray"
 _WAITED_ON = ("conversation", "chat", "room", "channel")
+#: A flag, the mark for stdin, or what no argument can hold. A negative number is none of these.
+_NO_OPERAND = re.compile(r"\A-(?!\d)|[\x00\ud800-\udfff]")
+_LONGEST_SAMPLE = 4096
 _JOINED = re.compile(rf"{PLACEHOLDER.pattern}(?:#{PLACEHOLDER.pattern})+")
 
 
@@ -35,6 +38,11 @@ def bogus(words: Words) -> Words:
     )
 
 
+def _can_be_a_sample(ref: Any) -> bool:
+    """Anyone may have named what a read lists, and `--delete-all` must not reach a command line."""
+    return is_name(ref) and len(ref) <= _LONGEST_SAMPLE and not _NO_OPERAND.search(ref)
+
+
 class Samples:
     """Each way of filling raises NoSampleError for a placeholder that has no value."""
 
@@ -49,7 +57,7 @@ class Samples:
                 self.harvest(inner, inner_key)
         elif isinstance(value, list):
             found = (dig(element, field) for element in value for field in ("ref", "id"))
-            if sample := next(filter(is_name, found), None):
+            if sample := next(filter(_can_be_a_sample, found), None):
                 singular = re.sub(r"ies\Z", "y", key.lower()).removesuffix("s")
                 self._values.setdefault(singular, sample)
             for element in value:
