@@ -92,6 +92,7 @@ async def test_a_rate_limit_judges_nothing(world):
     world.api.instead["/api/rooms"] = Reply(429, {}, {"Retry-After": "30"})
     observation = await observation_of(world.http())
     assert (observation.reading, observation.retry_after) == (Reading.UNJUDGED, 30)
+    assert observation.verdict == "unknown"
 
 
 @pytest.mark.parametrize(

@@ -138,6 +138,8 @@ async def test_an_http_refusal_is_no_listing(status, reading):
         observation = await observation_of({"mcp": server.url})
     assert (observation.reading, observation.findings) == (reading, ())
     assert observation.retry_after == (7 if status == 429 else None)
+    (note,) = observation.report.document()["unanswered"]
+    assert f"status {status}" in note
 
 
 @pytest.mark.parametrize("quirks", [[], ["refuses the handshake"]])

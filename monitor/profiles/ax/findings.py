@@ -32,7 +32,9 @@ def observe(result: Result, site: str, now: float) -> Observation:
     if result.throttle:
         note = "The target answered 429, so nothing was judged. Check it less often."
         wait = result.throttle.exchange.retry_after(now)
-        return replace(seen, reading=Reading.UNJUDGED, note=note, retry_after=wait)
+        return replace(
+            seen, verdict=Verdict.UNKNOWN, reading=Reading.UNJUDGED, note=note, retry_after=wait
+        )
 
     rerun = shell.run_line(result.target, site)
     found = [*_listed(result, rerun), *(f for c in result.claims for f in _of_claim(c, rerun))]

@@ -39,7 +39,10 @@ class Result:
     @property
     def unanswered(self) -> list[str]:
         """A note for each target that would not start or answer."""
-        return [outage.note for outage in self.seen.outages]
+        notes = [outage.note for outage in self.seen.outages]
+        if (mcp := self.seen.mcp) and mcp.problem and isinstance(mcp.outage, Throttle):
+            notes.append(f"the MCP server is limiting requests: {mcp.problem}")
+        return notes
 
     @property
     def conformant(self) -> bool:
