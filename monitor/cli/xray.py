@@ -13,7 +13,7 @@ import click
 from monitor.cli.exits import Exit
 from monitor.cli.options import json_option
 from monitor.cli.terminal import Styled, print_json, say
-from monitor.model.ax import AxTarget, is_credential_name, is_url
+from monitor.model.ax import AxTarget, has_open_quote, is_credential_name, is_url, volatile_keys
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME
 from monitor.model.secret import Secret
@@ -37,11 +37,11 @@ def _each(read: Callable[[str], Any], **more: Any) -> dict[str, Any]:
 
 
 def _command(line: str) -> str:
-    from monitor.profiles.ax.rules.words import has_open_quote, split
+    from monitor.profiles.ax.rules.words import split
 
     if not any(split(line)):
         raise click.BadParameter("it is empty; give a command line.")
-    if has_open_quote(line) and not is_url(line):
+    if has_open_quote(line):
         raise click.BadParameter("a quote is never closed; close it.")
     return line.strip()
 
@@ -186,8 +186,7 @@ def xray(
     from monitor.profiles.ax.errors import BrokeOffError, TooMuchError
     from monitor.profiles.ax.result import report
 
-    keys = tuple(key for key in map(str.strip, ",".join(volatile).split(",")) if key)
-    target = AxTarget(**flags, volatile=keys, call_tools=not list_only)
+    target = AxTarget(**flags, volatile=volatile_keys(volatile), call_tools=not list_only)
     _check_together(target)
     now = time.time()
     try:

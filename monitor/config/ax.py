@@ -9,11 +9,9 @@ from monitor.config import values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import parse_origin
-from monitor.model.ax import AxTarget, is_credential_name, is_url
+from monitor.model.ax import AxTarget, has_open_quote, is_credential_name, is_url, volatile_keys
 from monitor.model.errors import OperatorError
 from monitor.model.secret import Secret
-
-_BALANCED_QUOTES = re.compile(r"""(?:[^"']|"[^"]*"|'[^']*')*+""")
 
 
 def ax_readers(folder: Path) -> dict[str, Reader]:
@@ -32,7 +30,7 @@ def ax_readers(folder: Path) -> dict[str, Reader]:
         "home": path,
         "env": partial(_env, folder),
         "state": values.several(_command),
-        "volatile": _volatile,
+        "volatile": lambda value: volatile_keys(values.several(values.string)(value)),
         "events": _command,
         "sample": lambda value: tuple((key, values.scalar(v)) for key, v in _pairs(value).items()),
         "name": values.name,
@@ -61,11 +59,9 @@ def _check_together(entry: Entry, target: AxTarget) -> None:
         entry.require("routes", '"routes.json"')
     if target.conformance:
         entry.require("inventory", '"inventory.json"')
-    if target.headers and not is_url(target.mcp or ""):
+    if target.headers and not target.mcp_url:
         entry.report("headers", "are sent to an mcp URL only; remove them, or use env")
-    lists_only = not (target.cli or target.http or target.guard or target.call_tools)
-    secrets = [name for name, value in target.env if isinstance(value, Secret)]
-    if secrets and not lists_only:
+    if (secrets := target.secret_names) and not target.lists_only:
         entry.report(
             "env",
             f"secrets ({', '.join(secrets)}) go only to a watch that just lists an MCP server's "
@@ -77,7 +73,7 @@ def _command(value: object) -> str:
     if isinstance(value, list):
         raise values.wrong_type(value, "the command line as one string")
     line = values.text(value)
-    if not _BALANCED_QUOTES.fullmatch(line):
+    if has_open_quote(line):
         raise OperatorError("has a quote that is never closed; close it")
     return line
 
@@ -117,11 +113,6 @@ def _env(folder: Path, value: object) -> tuple[tuple[str, str | Secret], ...]:
         is_secret = isinstance(plain, dict) or is_credential_name(name)
         variables[name] = values.secret(folder, plain) if is_secret else str(plain)
     return tuple(variables.items())
-
-
-def _volatile(value: object) -> tuple[str, ...]:
-    keys = ",".join(values.several(values.string)(value)).split(",")
-    return tuple(filter(None, map(str.strip, keys)))
 
 
 def _timeout(value: object) -> float:

@@ -1,6 +1,7 @@
 """The inputs of an Ouro AX run: the flags of `xray`, and the keys of `[site.ax]`."""
 
 import re
+from collections.abc import Iterable
 
 from monitor.model.frozen import Frozen
 from monitor.model.secret import Secret
@@ -8,6 +9,7 @@ from monitor.model.secret import Secret
 _CREDENTIAL = re.compile(
     "TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|APIKEY|API_KEY|AUTH|COOKIE|SESSION", re.IGNORECASE
 )
+_BALANCED_QUOTES = re.compile(r"""(?:[^"']|"[^"]*"|'[^']*')*+""")
 
 
 def is_credential_name(name: str) -> bool:
@@ -17,6 +19,15 @@ def is_credential_name(name: str) -> bool:
 
 def is_url(text: str) -> bool:
     return text.lstrip().lower().startswith(("http://", "https://"))
+
+
+def has_open_quote(command_line: str) -> bool:
+    return not _BALANCED_QUOTES.fullmatch(command_line)
+
+
+def volatile_keys(given: Iterable[str]) -> tuple[str, ...]:
+    """Each item may hold several, with commas between."""
+    return tuple(filter(None, map(str.strip, ",".join(given).split(","))))
 
 
 class AxTarget(Frozen, frozen=True):
@@ -52,6 +63,11 @@ class AxTarget(Frozen, frozen=True):
     @property
     def mcp_url(self) -> str | None:
         return self.mcp if self.mcp and is_url(self.mcp) else None
+
+    @property
+    def secret_names(self) -> list[str]:
+        """The variables in `env` that are secrets, or are named like one."""
+        return [n for n, value in self.env if isinstance(value, Secret) or is_credential_name(n)]
 
     @property
     def lists_only(self) -> bool:

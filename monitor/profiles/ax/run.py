@@ -3,9 +3,8 @@
 import asyncio
 from pathlib import Path
 
-from monitor.model.ax import AxTarget, is_credential_name
+from monitor.model.ax import AxTarget
 from monitor.model.errors import OperatorError
-from monitor.model.secret import Secret
 from monitor.net import Session
 from monitor.net.request import TRANSPORT_HEADERS, is_header_value, is_token
 from monitor.profiles.ax import children, inputs, safety
@@ -56,8 +55,7 @@ async def examine(
 
 
 def _refuse_misplaced_secrets(target: AxTarget) -> None:
-    names = [n for n, value in target.env if isinstance(value, Secret) or is_credential_name(n)]
-    if names and not target.lists_only:
+    if (names := target.secret_names) and not target.lists_only:
         raise OperatorError(
             f"secrets in env ({', '.join(names)}) go only to a watch that just lists an MCP "
             "server's tools; remove them"

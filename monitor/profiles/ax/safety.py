@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from monitor.model.ax import AxTarget, is_credential_name, is_url
+from monitor.model.ax import AxTarget, is_url
 from monitor.model.secret import Secret
 from monitor.net import Session
 from monitor.profiles import jsontext
@@ -104,8 +104,7 @@ def _real_homes() -> list[str]:
 
 
 def _no_credentials(target: AxTarget) -> tuple[bool, str]:
-    found = [n for n, value in target.env if is_credential_name(n) or isinstance(value, Secret)]
-    found += [name for name, _ in target.headers]
+    found = [*target.secret_names, *(name for name, _ in target.headers)]
     if target.mcp_url and re.match(r"[^/]*//[^/]*@", target.mcp_url):
         found.append("the user in the mcp URL")
     return not found, f"credentials are given: {', '.join(found)}" if found else "none is given"

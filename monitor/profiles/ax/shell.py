@@ -34,7 +34,7 @@ def call_line(target: AxTarget, program: Program, extra: Mapping[str, str]) -> s
 
 
 def run_line(target: AxTarget, site: str) -> str:
-    if any(isinstance(value, Secret) for _, value in target.env):
+    if target.secret_names:
         return join([NAME, "recheck", site])  # `xray` takes no secret in the environment.
     words = [join([NAME, "xray", *_flags(target)])]
     words += [f"--env {variable}" for variable in _variables(target)]

@@ -33,10 +33,6 @@ def split_usage(line: str) -> Words:
     return tuple(_unquote(word[0]) for word in _USAGE_WORD.finditer(line))
 
 
-def has_open_quote(line: str) -> bool:
-    return bool({'"', "'"} & set(_QUOTED.sub("", line)))
-
-
 def without_prefix(words: Words, prefix: Sequence[str]) -> Words:
     return words[len(prefix) :] if words[: len(prefix)] == tuple(prefix) else words
 
