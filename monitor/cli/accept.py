@@ -11,8 +11,9 @@ from monitor.cli.session import mention_waiting_deliveries, writing
 from monitor.cli.terminal import bold, print_json, say
 from monitor.config.lookup import find_site
 from monitor.ledger import accept as ledger
-from monitor.model.documents import change_json, incident_json
-from monitor.model.text import clip, counted
+from monitor.model.acceptance import Acceptance
+from monitor.model.documents import acceptance_json
+from monitor.model.text import counted
 
 
 @click.command()
@@ -28,28 +29,22 @@ def accept(site: str, incident: int | None, as_json: bool) -> int:
     with writing() as (config, db):
         done = ledger.accept(db, config, find_site(config, site), time.time(), incident)
         if as_json:
-            print_json(
-                {
-                    "accepted": [change_json(None, change) for change in done.accepted],
-                    "required": [change_json(None, change) for change in done.required],
-                    "resolved": [incident_json(each) for each in done.resolved],
-                }
-            )
+            print_json(acceptance_json(done, config.settings.public_url))
         else:
             _show(site, done)
         mention_waiting_deliveries(config, db)
     if done.required:
-        keys = clip(", ".join(change.key for change in done.required), 300)
-        fix = "Restore it on the site, or take it out of `require` in the config."
-        say(f"Not accepted, because it is required: {keys}. {fix}", err=True)
+        say(done.refusal, err=True)
         return Exit.FAILING
     return Exit.OK
 
 
-def _show(site: str, done: ledger.Acceptance) -> None:
+def _show(site: str, done: Acceptance) -> None:
     if done.accepted:
-        say(bold(f"Accepted {counted(len(done.accepted), 'loss', 'losses')}"))
-        show_changes("", done.accepted)
+        count = sum(map(len, done.accepted.values()))
+        say(bold(f"Accepted {counted(count, 'loss', 'losses')}"))
+        for profile, changes in done.accepted.items():
+            show_changes(profile, changes)
     elif not done.required:
         say(f"{site} has no confirmed loss to accept.")
     for incident in done.resolved:

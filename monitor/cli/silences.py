@@ -1,7 +1,6 @@
 """`silence`, `silences` and `unsilence`."""
 
 import time
-from typing import Any
 
 import click
 
@@ -12,10 +11,11 @@ from monitor.cli.terminal import bold, print_json, say, table
 from monitor.config.duration import parse_duration
 from monitor.config.lookup import find_site
 from monitor.ledger import silences as ledger
+from monitor.model.documents import Document, silence_json
 from monitor.model.errors import OperatorError
-from monitor.model.silence import Maintenance, Silence
+from monitor.model.silence import Maintenance
 from monitor.model.text import counted
-from monitor.model.times import duration, relative, rfc3339, rfc3339_or_none, to_second
+from monitor.model.times import duration, relative, rfc3339_or_none, to_second
 from monitor.model.webhook import Match
 from monitor.store import silences as store
 
@@ -46,7 +46,7 @@ def silence(site: str, length: str, why: str, as_json: bool) -> None:
     with session.writing() as (config, db):
         made = ledger.silence(db, find_site(config, site), seconds, why, time.time())
     if as_json:
-        print_json(_silence_json(made))
+        print_json(silence_json(made))
     else:
         until = to_second(made.ends_at)
         say("Silenced ", bold(made.site.name), f" for {duration(seconds)}, until {until}.")
@@ -65,7 +65,7 @@ def silences(windows: bool, as_json: bool) -> None:
         active = [] if windows else store.active(db, now)
     shown = [each for each in config.maintenance if windows or maintenance.open_until(each, now)]
     if as_json:
-        print_json([*map(_silence_json, active), *(_window_json(each, now) for each in shown)])
+        print_json([*map(silence_json, active), *(_window_json(each, now) for each in shown)])
         return
     if active:
         rows = ([str(s.id), s.site.name, _when(s.ends_at, now), s.why] for s in active)
@@ -102,7 +102,7 @@ def unsilence(site: str, as_json: bool) -> None:
         ended = ledger.unsilence(db, found.key, now, only)
         still = ledger.quiet_until(db, config, found, now)
     if as_json:
-        print_json([_silence_json(each) for each in ended])
+        print_json([silence_json(each) for each in ended])
         return
     if ended:
         say(f"Ended {counted(len(ended), 'silence')} of ", bold(found.name), ".")
@@ -113,19 +113,7 @@ def unsilence(site: str, as_json: bool) -> None:
         say(f"It stays quiet until {to_second(still.until)}{reason}")
 
 
-def _silence_json(made: Silence) -> dict[str, Any]:
-    return {
-        "kind": "silence",
-        "id": made.id,
-        "site": made.site.name,
-        "url": made.site.url,
-        "why": made.why,
-        "starts_at": rfc3339(made.starts_at),
-        "ends_at": rfc3339(made.ends_at),
-    }
-
-
-def _window_json(window: Maintenance, now: float) -> dict[str, Any]:
+def _window_json(window: Maintenance, now: float) -> Document:
     starts, ends = maintenance.window(window, now) or (None, None)
     return {
         "kind": "maintenance",

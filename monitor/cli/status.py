@@ -49,6 +49,8 @@ def status(site: str | None, states: tuple[str, ...], summary: bool, as_json: bo
         now = time.time()
         configured = _configured(config, db, find_site(config, site) if site else None)
         found = [watch for watch in configured if not states or watch.state_at(now) in states]
+    # In the order that they were added, which is how the API pages them.
+    found.sort(key=lambda watch: (not watch.id, watch.id))
     if as_json:
         print_json(_counts(found, now) if summary else [watch_json(watch, now) for watch in found])
         return

@@ -20,6 +20,7 @@ from monitor.model.documents import (
     change_json,
     finding_json,
     incident_json,
+    quiet_json,
     watch_json,
 )
 from monitor.model.incident import Incident, Kind
@@ -28,7 +29,7 @@ from monitor.model.product import NAME
 from monitor.model.profile import DECLARED, PROFILES, is_declared
 from monitor.model.silence import Quiet
 from monitor.model.site import SiteRef
-from monitor.model.times import rfc3339, rfc3339_or_none
+from monitor.model.times import rfc3339_or_none
 from monitor.model.watch import State, Watch
 from monitor.store import incidents, watches
 from monitor.store.lock import daemon_is_running
@@ -60,8 +61,8 @@ def why(site: str, as_json: bool) -> None:
                 "url": ref.url,
                 "labels": ref.labels,
                 "daemon_running": running,
-                "quiet": held and {"until": rfc3339(held.until), "why": held.why},
-                "incidents": [incident_json(incident) for incident in open_now],
+                "quiet": quiet_json(held),
+                "incidents": [incident_json(each, config.settings.public_url) for each in open_now],
                 "watches": [_explanation_json(each, now) for each in explanations],
             }
         )

@@ -5,28 +5,21 @@ from sqlite_utils import Database
 from monitor.drift import baseline
 from monitor.drift import watch as rules
 from monitor.ledger import situations
+from monitor.model.acceptance import Acceptance
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
-from monitor.model.frozen import Frozen
 from monitor.model.incident import Change, Incident, Kind
 from monitor.model.site import Site
 from monitor.store import incidents
 from monitor.store.database import transaction
 
 
-class Acceptance(Frozen, frozen=True):
-    accepted: tuple[Change, ...]
-    #: Losses that `require` names, which cannot be accepted.
-    required: tuple[Change, ...]
-    resolved: tuple[Incident, ...]
-
-
 def accept(
     db: Database, config: Config, site: Site, now: float, incident_id: int | None = None
 ) -> Acceptance:
     """Accept all of a site's confirmed losses, or those of one incident."""
-    accepted: list[Change] = []
-    required: list[Change] = []
+    accepted: dict[str, list[Change]] = {}
+    required: dict[str, list[Change]] = {}
     touched: list[Incident] = []
     with transaction(db):
         chosen = None if incident_id is None else _acceptable(db, site, incident_id)
@@ -37,12 +30,13 @@ def accept(
             keys = set()
             for each in baseline.under(site, situation.standings):
                 if each.loss and (chosen is None or each.key in chosen.outstanding):
-                    (required if each.required_by else accepted).append(each.loss.change)
+                    into = required if each.required_by else accepted
+                    into.setdefault(profile, []).append(each.loss.change)
                     keys.add(each.key)
             ruling = rules.accept(situation, keys, now)
             touched += situations.apply(db, config, situation, ruling, now)
     resolved = tuple(incident for incident in touched if incident.resolution)
-    return Acceptance(tuple(accepted), tuple(required), resolved)
+    return Acceptance(accepted, required, resolved)
 
 
 def _acceptable(db: Database, site: Site, incident_id: int) -> Incident:

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from monitor.model.acceptance import Acceptance
 from monitor.model.incident import Change, Incident
 from monitor.model.observation import Finding, Observation
 from monitor.model.profile import DECLARED, is_declared
+from monitor.model.silence import Quiet, Silence
 from monitor.model.site import SiteRef
 from monitor.model.times import rfc3339, rfc3339_or_none
 from monitor.model.watch import Entry, Watch
@@ -108,6 +110,34 @@ def entry_json(entry: Entry) -> Document:
         "reading": entry.reading,
         "changes": [change_json(entry.profile, change) for change in entry.changes],
     }
+
+
+def acceptance_json(done: Acceptance, public_url: str | None) -> Document:
+    return {
+        "accepted": _losses_json(done.accepted),
+        "required": _losses_json(done.required),
+        "resolved": [incident_json(each, public_url) for each in done.resolved],
+    }
+
+
+def silence_json(silence: Silence) -> Document:
+    return {
+        "kind": "silence",
+        "id": silence.id,
+        "site": silence.site.name,
+        "url": silence.site.url,
+        "why": silence.why,
+        "starts_at": rfc3339(silence.starts_at),
+        "ends_at": rfc3339(silence.ends_at),
+    }
+
+
+def quiet_json(quiet: Quiet | None) -> Document | None:
+    return {"until": rfc3339(quiet.until), "why": quiet.why} if quiet else None
+
+
+def _losses_json(by_profile: dict[str, list[Change]]) -> list[Document]:
+    return [change_json(name, each) for name, changes in by_profile.items() for each in changes]
 
 
 def _present(**fields: Any) -> Document:

@@ -7,13 +7,9 @@ from starlette.responses import RedirectResponse, Response
 
 from monitor.ledger import accept as accepting
 from monitor.ledger import silences
-from monitor.model.documents import Document, change_json, incident_json
+from monitor.model.documents import Document, acceptance_json, silence_json
 from monitor.model.errors import OperatorError
-from monitor.model.incident import Change
-from monitor.model.silence import Silence
 from monitor.model.site import Site, SiteRef
-from monitor.model.text import clip
-from monitor.model.times import rfc3339
 from monitor.store.database import StoreError
 from monitor.web import access, api, inputs
 from monitor.web.links import Links
@@ -42,12 +38,8 @@ async def accept(visit: Visit) -> Response:
     except OperatorError as error:
         raise ProblemError("cannot_accept", str(error), see="/api/incidents") from error
     if done.required and not done.accepted:
-        raise _required(done.required)
-    document = {
-        "accepted": [change_json(None, change) for change in done.accepted],
-        "required": [change_json(None, change) for change in done.required],
-        "resolved": [incident_json(each) for each in done.resolved],
-    }
+        raise ProblemError("required_loss", done.refusal, see="/api/incidents")
+    document = acceptance_json(done, visit.settings.public_url)
     outcome = "partly" if done.required else "accepted" if done.accepted else "nothing"
     return _done(visit, site, fields, outcome, document)
 
@@ -64,13 +56,13 @@ async def silence(visit: Visit) -> Response:
     made = await visit.backend.write(
         lambda db: silences.silence(db, site, seconds, why, time.time())
     )
-    return _done(visit, site, fields, "silenced", _silence_json(made))
+    return _done(visit, site, fields, "silenced", silence_json(made))
 
 
 async def unsilence(visit: Visit) -> Response:
     site, fields = await _site(visit), await inputs.fields(visit)
     ended = await visit.backend.write(lambda db: silences.unsilence(db, site.key, time.time()))
-    return _done(visit, site, fields, "unsilenced", [_silence_json(each) for each in ended])
+    return _done(visit, site, fields, "unsilenced", [silence_json(each) for each in ended])
 
 
 async def login_form(visit: Visit) -> Response:
@@ -114,25 +106,3 @@ def _done(visit: Visit, site: Site, fields: Document, outcome: str, document: An
     links = Links(visit)
     back = links.local(fields.get("next") or links.site(SiteRef.of(site)))
     return RedirectResponse(f"{back.partition('?')[0]}?done={outcome}", 303)
-
-
-def _required(changes: tuple[Change, ...]) -> ProblemError:
-    keys = clip(", ".join(change.key for change in changes), 300)
-    return ProblemError(
-        "required_loss",
-        f"Not accepted, because it is required: {keys}."
-        " Restore it on the site, or take it out of `require` in the config.",
-        see="/api/incidents",
-    )
-
-
-def _silence_json(made: Silence) -> Document:
-    return {
-        "kind": "silence",
-        "id": made.id,
-        "site": made.site.name,
-        "url": made.site.url,
-        "why": made.why,
-        "starts_at": rfc3339(made.starts_at),
-        "ends_at": rfc3339(made.ends_at),
-    }

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import TypeVar
 
 from sqlite_utils import Database
@@ -20,6 +21,7 @@ from monitor.store import incidents, observations, outbox, views, watches
 from monitor.web import inputs
 from monitor.web.links import Links
 from monitor.web.negotiation import JSON
+from monitor.web.problems import ProblemError
 from monitor.web.responses import as_json
 from monitor.web.visit import Visit
 
@@ -31,7 +33,14 @@ _MOST = 10_000
 
 def watch_list(visit: Visit, db: Database) -> Response:
     limit, cursor = _limit(visit), inputs.number(visit, "cursor", 0)
-    found = views.watches_after(db, inputs.watch_filter(visit), visit.now, cursor, limit + 1)
+    wanted = inputs.watch_filter(visit)
+    if name := visit.request.query_params.get("site"):
+        ours = {watch.id for watch in watches.of_site(db, inputs.site(db, name).key)}
+        fitting = ours.intersection(chain.from_iterable(views.ranking(db, wanted, visit.now)))
+        by_id = views.watches_by_id(db, fitting)
+        found = [by_id[id_] for id_ in sorted(by_id) if id_ > cursor]
+    else:
+        found = views.watches_after(db, wanted, visit.now, cursor, limit + 1)
     return _paged(visit, found, limit, lambda watch: documents.watch_json(watch, visit.now))
 
 
@@ -43,8 +52,8 @@ def site_document(visit: Visit, db: Database, site: SiteRef) -> Document:
     quiet = quiet_until(db, visit.config, site, visit.now)
     return documents.site_json(site) | {
         "watches": [documents.watch_json(w, visit.now) for w in watches.of_site(db, site.key)],
-        "incidents": [documents.incident_json(each) for each in incidents.open_at(db, site.key)],
-        "quiet": quiet and {"until": rfc3339(quiet.until), "why": quiet.why},
+        "incidents": [_incident_json(visit, each) for each in incidents.open_at(db, site.key)],
+        "quiet": documents.quiet_json(quiet),
     }
 
 
@@ -65,7 +74,7 @@ def incident_list(visit: Visit, db: Database) -> Response:
         before=inputs.number(visit, "cursor", inputs.LARGEST),
         limit=limit + 1,
     )
-    return _paged(visit, found, limit, documents.incident_json)
+    return _paged(visit, found, limit, lambda each: _incident_json(visit, each))
 
 
 def incident(visit: Visit, db: Database) -> Response:
@@ -78,7 +87,7 @@ def incident(visit: Visit, db: Database) -> Response:
         "resolved_by": found.resolved_by,
         "deliveries": [_delivery_json(each) for each in outbox.for_incident(db, found.id)],
     }
-    return as_json(documents.incident_json(found) | more)
+    return as_json(_incident_json(visit, found) | more)
 
 
 def observation(visit: Visit, db: Database) -> Response:
@@ -93,6 +102,11 @@ def report(visit: Visit, db: Database) -> Response:
 
 
 def _limit(visit: Visit) -> int:
+    # Ignoring these would give a client that counts pages the first one for ever.
+    for name, first in (("page", "1"), ("offset", "0")):
+        if visit.request.query_params.get(name, first) != first:
+            detail = f'Lists take no {name}. Follow the `Link` header with rel="next".'
+            raise ProblemError("bad_request", detail)
     return inputs.number(visit, "limit", _LIMIT, _MOST)
 
 
@@ -106,6 +120,10 @@ def _paged(
         following = links.changed(cursor=rows[limit - 1].id).removeprefix(links.root)
         headers["Link"] = f'<{visit.place.base}{following}>; rel="next"'
     return as_json([document(row) for row in rows[:limit]], headers=headers)
+
+
+def _incident_json(visit: Visit, incident: Incident) -> Document:
+    return documents.incident_json(incident, visit.settings.public_url)
 
 
 def _delivery_json(delivery: Delivery) -> Document:

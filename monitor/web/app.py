@@ -156,7 +156,8 @@ def _as_problem(visit: Visit, error: Exception) -> ProblemError:
             detail = f"No route matches {quoted(visit.path)}. Check the address."
             return ProblemError("route_not_found", detail, see=MANIFEST)
         case StoreError():
-            return ProblemError("database_unavailable", str(error), see="/healthz")
+            detail = visit.without_paths(str(error))
+            return ProblemError("database_unavailable", detail, see="/healthz")
         case OperatorError():
             return ProblemError("unavailable", str(error), see="/healthz")
     log.error("%s %s failed", visit.request.method, printable(visit.path), exc_info=error)

@@ -69,6 +69,8 @@ def number(visit: Visit, name: str, default: int, most: int = LARGEST) -> int:
 
 
 def choice(visit: Visit, name: str, choices: Collection[str]) -> str | None:
+    if len(set(visit.request.query_params.getlist(name))) > 1:
+        raise ProblemError("bad_request", f"{name} is given more than once. Ask for one at a time.")
     text = visit.request.query_params.get(name)
     if text and text not in choices:
         detail = f"{name} must be one of {', '.join(choices)}; not {quoted(text)}."

@@ -26,8 +26,8 @@ class Visit:
         # Each read once, so that a reload or the clock cannot split an answer.
         self.config = backend.config
         self.now = time.time()
-        self.problems = backend.problems()
         self.settings = self.config.settings
+        self.problems = [self.without_paths(problem) for problem in backend.problems()]
         self.place = locate(request.headers, self.settings, listening)
         # By the socket, since a reload may change `listen` and not the socket.
         self.on_loopback = is_loopback(listening[0])
@@ -48,6 +48,10 @@ class Visit:
 
     def segment(self, name: str) -> str:
         return unquote(self.request.path_params[name])
+
+    def without_paths(self, problem: str) -> str:
+        """Strangers may read a problem. Where the database is kept is for the log."""
+        return problem.replace(f" {self.settings.database} ", " ")
 
     async def read(self, work: Callable[[Database], T]) -> T:
         return await self.threads.read(self.settings.database, work)

@@ -44,7 +44,9 @@ class TestDayOneIsQuiet:
     def test_what_is_required_alerts_and_cannot_be_accepted(self):
         story = Story(require=("claim:*",)).sees(BAD)
         assert story.told == []
-        assert [change.key for change in story.sees(BAD).accepts().required] == ["claim:a"]
+        assert [change.key for change in story.sees(BAD).accepts().required["surface"]] == [
+            "claim:a"
+        ]
         assert story.told == ["drift claim:a regressed"]
         assert story.confirms(GOOD).told == ["drift claim:a regressed -> recovered"]
 
@@ -168,7 +170,7 @@ class TestOneCauseOneIncident:
 
     def test_accepting_takes_nothing_unconfirmed(self):
         story = Story().sees(GOOD, BAD)
-        assert story.accepts().accepted == ()
+        assert story.accepts().accepted == {}
         assert story.sees(BAD).told == ["drift claim:a regressed"]
 
     def test_accepting_a_warning_does_not_accept_the_failure_seen_since(self):

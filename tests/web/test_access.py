@@ -207,12 +207,12 @@ async def test_every_answer_carries_a_strict_policy(daemon):
 
 
 async def test_bad_health_is_a_503_that_names_it_and_leaves_the_surface_up(daemon):
-    daemon.unwell = ["the disk is full"]
+    daemon.unwell = [f"the database {daemon.config.settings.database} is locked"]
     client = daemon.client()
     health = await client.get("/healthz")
-    assert (health.status_code, health.json()["detail"]) == (503, "the disk is full")
+    assert (health.status_code, health.json()["detail"]) == (503, "the database is locked")
     assert await codes(client, "GET", OPEN - {"/healthz"}) == {"ok"}
-    assert "the disk is full" in (await client.get("/")).text
+    assert "the database is locked" in (await client.get("/")).text
 
 
 async def test_a_damaged_database_is_a_503_and_leaves_the_surface_up(daemon):
@@ -220,5 +220,5 @@ async def test_a_damaged_database_is_a_503_and_leaves_the_surface_up(daemon):
     client = daemon.client()
     answer = await client.get("/api/watches")
     assert (answer.status_code, answer.json()["retryable"]) == (503, True)
-    assert "is not a SQLite database" in answer.json()["detail"]
+    assert answer.json()["detail"].startswith("the database is not a SQLite database")
     assert await codes(client, "GET", OPEN) == {"ok"}

@@ -1,5 +1,6 @@
 import pytest
 
+from monitor.model.profile import DECLARED
 from tests.support import sites
 from tests.support.daemon import site_table
 
@@ -25,6 +26,18 @@ def test_accepting_one_incident_leaves_the_other_open(world):
     world.receiver.wait_for(1, "incident.resolved")
     again = world.act("shop", "accept", params={"incident": claim["id"]})
     assert (again.status_code, again.json()["code"]) == (409, "cannot_accept")
+
+
+def test_an_accepted_claim_is_still_only_declared(world):
+    world.start({"api": {}, "json": {}, "terminal": {}})
+    for name in world.sites:
+        world.withdraw_claim(name)
+
+    [change] = world.act("api", "accept").json()["accepted"]
+
+    assert change["note"] == DECLARED
+    assert world.monitor.json("accept", "json")["accepted"][0]["note"] == DECLARED
+    assert DECLARED in world.monitor.run("accept", "terminal").stdout
 
 
 def test_a_required_loss_cannot_be_accepted_and_the_page_says_so(world):

@@ -9,7 +9,8 @@ from monitor.model.observation import Cause, Outcome, Reading, Verdict
 from monitor.model.profile import PROFILES
 from monitor.model.watch import State
 from monitor.web.app import routes
-from tests.support.daemon import wait_until
+from tests.support.daemon import site_table, wait_until
+from tests.support.sites import serve
 
 ODD = "Ünï/history: 店 100%"
 
@@ -25,6 +26,28 @@ def test_watches_are_the_rows_of_status(fleet):
     assert fleet.get("/api/watches").json() == fleet.monitor.json("status")
 
 
+def test_watches_and_status_keep_one_order_when_a_site_is_added_in_front(world):
+    world.start({"shop": {}})
+    with serve(world.sites["shop"].routes) as blog:
+        shop = site_table(world.sites["shop"].origin, "shop")
+        world.monitor.configure(site_table(blog.origin, "blog"), shop)
+        world.monitor.reload()
+        for rows in (world.get("/api/watches").json(), world.monitor.json("status")):
+            assert [row["site"] for row in rows] == ["shop", "shop", "blog", "blog"]
+
+
+def test_every_incident_links_to_its_page(world):
+    world.start(public_url="https://monitor.example")
+    found = [
+        *world.withdraw_claim(),
+        *world.get("/api/incidents").json(),
+        world.get("/api/incidents/1").json(),
+        *world.monitor.json("why", "shop")["incidents"],
+        *world.act("shop", "accept").json()["resolved"],
+    ]
+    assert [each["url"] for each in found] == ["https://monitor.example/incidents/1"] * 5
+
+
 def test_history_incidents_and_observations_are_what_the_commands_print(fleet):
     run = fleet.monitor.json
     assert fleet.get("/api/sites/shop/history").json() == run("history", "shop", "--limit", 0)
@@ -38,6 +61,7 @@ def test_history_incidents_and_observations_are_what_the_commands_print(fleet):
     "path",
     [
         "/api/watches?",
+        "/api/watches?site=shop&",
         "/api/watches?label=team%3Dweb&",
         "/api/sites/shop/history?profile=probe&",
         f"/api/sites/{quote(ODD, safe='')}/history?",
@@ -51,10 +75,26 @@ def test_following_next_links_gives_every_row_once(fleet, path):
 
 
 @pytest.mark.parametrize(
+    ("path", "told"),
+    [
+        ("/api/watches?limit=1&page=2", "Follow the `Link` header"),
+        ("/api/incidents?offset=1", "Follow the `Link` header"),
+        ("/api/watches?state=drifted&state=stale", "one at a time"),
+    ],
+)
+def test_a_query_that_would_be_misread_is_refused(fleet, path, told):
+    refused = fleet.get(path)
+    assert refused.status_code == 400
+    assert told in refused.json()["detail"]
+
+
+@pytest.mark.parametrize(
     ("query", "names"),
     [
         ({"state": "drifted"}, {"shop"}),
         ({"q": "üNÏ 店"}, {ODD}),
+        ({"site": "blog"}, {"blog"}),
+        ({"site": "blog", "state": "drifted"}, set()),
         ({"q": "PAYMENTS"}, {"shop"}),
         ({"q": "team=web"}, {"blog", ODD}),
         ({"q": "%"}, {ODD}),
