@@ -12,6 +12,7 @@ from monitor.model.errors import OperatorError
 from monitor.web.app import application
 from monitor.web.backend import Backend
 from monitor.web.place import authority
+from monitor.web.templating import prepare_fleet_page
 from monitor.web.threads import Threads
 
 MOST_CONNECTIONS = 256
@@ -63,6 +64,7 @@ class WebServer:
             access_log=False,
         )
         self._server = _Guest(config)
+        prepare_fleet_page()
 
     async def run(self) -> None:
         """Serve until `stop`."""

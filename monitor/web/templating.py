@@ -18,6 +18,12 @@ def template(name: str) -> Template:
     return _environment().get_template(name)
 
 
+def prepare_fleet_page() -> None:
+    """It is the slowest page and the first to be opened, so no visitor waits for its compiling."""
+    for name in ("base.html", "parts.html", "fleet.html"):
+        template(name)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
