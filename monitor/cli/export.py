@@ -24,6 +24,7 @@ from monitor.model.watch import Entry
 from monitor.store import export as store
 from monitor.store import observations
 
+_JSON_LINES = ("jsonl", "json", "ndjson")
 _COLUMNS = ("id", "site", "url", "profile", "observed_at", "verdict", "reading")
 #: Where a formula could start. In many locales a spreadsheet also splits cells at a semicolon.
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
@@ -36,7 +37,13 @@ _LONGEST_CELL = 32_000
 @click.option(
     "--since", metavar="WHEN", help="From a time (2026-12-25T09:30Z), a date, or so long ago (7d)."
 )
-@click.option("--format", "form", type=click.Choice(["jsonl", "csv"]), help="Default: jsonl.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice([*_JSON_LINES, "csv"]),
+    metavar="F",
+    help="jsonl (the default; also json or ndjson) or csv.",
+)
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
 @click.option("--csv", "as_csv", is_flag=True, help="The same as --format csv.")
 @click.option("--reports", is_flag=True, help="Add each observation's findings and report.")
@@ -52,7 +59,7 @@ def export(
 ) -> None:
     """Stream the history of every site, or of SITE, oldest first."""
     as_csv = as_csv or form == "csv"
-    if as_csv and (as_json or form == "jsonl"):
+    if as_csv and (as_json or form in _JSON_LINES):
         raise OperatorError("both JSON lines and CSV were asked for; choose one")
     start = -math.inf if since is None else _moment(since.strip(), time.time())
     with reading() as (config, db):

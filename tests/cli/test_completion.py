@@ -28,7 +28,7 @@ def run(*command):
         (["sil"], ["silence", "silences"]),
         (["--on"], ["--once"]),
         (["export", "--rep"], ["--reports"]),
-        (["--config", "none.toml", "export", "--format", ""], ["jsonl", "csv"]),
+        (["--config", "none.toml", "export", "--format", "c"], ["csv"]),
     ],
 )
 def test_bash_completes_commands_options_and_values(typed, offered):

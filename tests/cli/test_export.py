@@ -40,6 +40,8 @@ def rows(stage, *arguments):
     [
         ([], [1, 2, 3, 4]),
         (["--json"], [1, 2, 3, 4]),
+        (["--format", "json"], [1, 2, 3, 4]),
+        (["--format", "ndjson"], [1, 2, 3, 4]),
         (["shop"], [1, 3, 4]),
         (["https://blog.example/"], [2]),
         (["--profile", "probe"], [1, 2, 4]),
