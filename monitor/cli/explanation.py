@@ -78,7 +78,7 @@ def explain(db: Database, site: Site, watch: Watch, now: float) -> Explanation:
 
 def _troubles(db: Database, site: Site, watch: Watch, latest: Observation) -> tuple[Trouble, ...]:
     current = baseline.under(site, standings.load(db, watch.id))
-    found = {s.key: s for s in current if s.loss or (s.short and s.expected)}
+    found = {s.key: s for s in current if s.loss or s.falls_short}
     beginnings = {s.streak.began for s in found.values() if not s.loss and s.streak.began}
     stored = filter(None, (observations.get(db, id_) for id_ in sorted(beginnings)))
     told = {change.key: change for entry, _ in stored for change in entry.changes}

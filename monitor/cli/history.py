@@ -45,7 +45,7 @@ def history(site: str, profile: str | None, limit: int, as_json: bool) -> None:
         print_json([entry_json(entry) for entry in entries])
         return
     if not entries:
-        say(f"{found.name} has not been checked yet.")
+        say(f"{found.name} has not been checked{f' under {profile}' if profile else ''} yet.")
     for entry in entries:
         _show_entry(entry, len(str(entries[0].id)))
 

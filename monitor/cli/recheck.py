@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import click
 import uvloop
+from sqlite_utils import Database
 
-from monitor.cli.changes import show_incident
+from monitor.cli.changes import show_changes, show_incident
 from monitor.cli.exits import Exit
 from monitor.cli.findings import show_observation
 from monitor.cli.options import config_option, json_option
@@ -16,10 +17,14 @@ from monitor.cli.terminal import bold, print_json_line, say
 from monitor.config.lookup import find_site
 from monitor.daemon.logs import log_to_stderr
 from monitor.daemon.once import check_site
+from monitor.drift.scope import has_kind
 from monitor.model.documents import observation_json
 from monitor.model.errors import OperatorError
+from monitor.model.incident import Change
+from monitor.model.site import Site
+from monitor.model.text import clip
 from monitor.model.watch import Watch
-from monitor.store import standings, watches
+from monitor.store import observations, standings, watches
 
 
 @click.command()
@@ -44,23 +49,32 @@ def recheck(site: str, as_json: bool) -> int:
         now = {watch.profile: watch for watch in watches.of_site(db, found.key)}
         for observation, recorded in results:
             watch = now[observation.profile]
-            lost = [s.key for s in standings.load(db, watch.id) if s.short and s.expected]
+            lost = [s.key for s in standings.load(db, watch.id) if s.falls_short]
             if as_json:
                 extra = {"id": recorded and recorded.watch.observation_id, "lost": lost}
                 print_json_line(observation_json(found.url, observation) | extra)
                 continue
             show_observation(found.name, observation)
             if lost:
-                say(bold(f"  Lost from the baseline: {', '.join(lost)}"))
+                say(bold(f"  Lost from the baseline: {clip(', '.join(lost), 400)}"))
+                show_changes(watch.profile, [each for each in _news(db, watch) if each.key in lost])
             for incident in recorded.incidents if recorded else ():
                 show_incident(incident, time.time())
         mention_waiting_deliveries(config, db)
-    return _exit_code(list(now.values()))
+    return _exit_code(found, list(now.values()))
 
 
-def _exit_code(checked: Sequence[Watch]) -> int:
+def _news(db: Database, watch: Watch) -> tuple[Change, ...]:
+    return next(observations.history(db, watch.site.key, watch.profile)).changes
+
+
+def _exit_code(site: Site, checked: Sequence[Watch]) -> int:
     if any(watch.tally.losses for watch in checked):
         return Exit.FAILING
-    # Doubt about a profile that never held says nothing of the baseline, unless there is none.
-    holding = [watch for watch in checked if watch.tally.has_baseline] or checked
-    return Exit.UNKNOWN if any(watch.tally.doubts for watch in holding) else Exit.OK
+    # Doubt about a profile of which nothing is expected is beside the point, unless that is all.
+    expected = [
+        watch
+        for watch in checked
+        if watch.tally.has_baseline or any(has_kind(watch.profile, each) for each in site.require)
+    ]
+    return Exit.UNKNOWN if any(watch.tally.doubts for watch in expected or checked) else Exit.OK

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from monitor.drift import scope, terms, wording
+from monitor.drift import scope, streak, terms, wording
 from monitor.drift.standing import Step, advance
 from monitor.drift.streak import Turn
 from monitor.model.frozen import Frozen
@@ -38,7 +38,7 @@ def compare(
     findings = _findings(observation, standings)
     edited = _edited_by_operator(observation, standings)
     kept = {standing.key: standing for standing in standings if standing.key not in edited}
-    offered = [*findings, *(key for key, s in kept.items() if s.expected and not s.placeholder)]
+    offered = [*findings, *(key for key, s in kept.items() if _is_real(s))]
     unmet = scope.unmet(site, observation.profile, offered, others)
     missing = [pattern for pattern, certain in unmet.items() if certain]
 
@@ -74,9 +74,14 @@ def under(site: Site, standings: Standings) -> Standings:
     return tuple(s if s.expected else replace(s, loss=None) for s in kept)
 
 
+def _is_real(standing: Standing) -> bool:
+    """Whether the site is confirmed to have offered it, well or badly."""
+    return standing.established and not standing.placeholder
+
+
 def _findings(observation: Observation, standings: Standings) -> dict[str, Finding]:
     # A site that never offered the profile may pass a check by chance, with a 404 in JSON.
-    never_offered = all(standing.held is None for standing in standings)
+    never_offered = not any(map(_is_real, standings))
     if observation.reading is Reading.ABSENT and never_offered:
         return {}
     findings = {finding.key: finding for finding in observation.findings}
@@ -163,14 +168,24 @@ def _gone(
     for key, standing in standings.items():
         if key in findings or standing.placeholder:
             continue
-        # With no findings the profile never held, so there is no broken manifest to wait for.
-        broken = findings and observation.reading is not Reading.WHOLE
-        if broken or first_match(observation.unread, key):
+        if _is_out_of_sight(key, findings, observation):
             yield Step(standing)
-        elif standing.listed and standing.expected:
+        elif standing.established and standing.listed:
             yield advance(standing, None, turn, False)
+        elif standing.established:
+            # A check is never withdrawn, but one observation without it must not erase its past.
+            run, confirmed = streak.count(standing.streak, Heading.GONE, turn)
+            if not confirmed:
+                yield Step(replace(standing, streak=run))
         elif standing.listed:
-            yield Step(replace(standing, short=Shift.WITHDRAWN), wording.removal(standing))
+            forgotten = replace(standing, short=Shift.WITHDRAWN, required_by=None)
+            yield Step(forgotten, wording.removal(standing))
+
+
+def _is_out_of_sight(key: str, findings: dict[str, Finding], observation: Observation) -> bool:
+    # With no findings the profile was never offered, so there is no broken manifest to wait for.
+    broken = bool(findings) and observation.reading is not Reading.WHOLE
+    return broken or first_match(observation.unread, key) is not None
 
 
 def _placeholders(
@@ -187,10 +202,9 @@ def _placeholders(
         standing = awaited.get(pattern) or Standing(
             kind, id_, required_by=pattern, placeholder=True
         )
-        unread = observation.reading is Reading.BROKEN or first_match(observation.unread, pattern)
         if pattern not in unmet:
             yield advance(standing, Finding(kind, id_, Outcome.PASS, "offered"), turn, False)
-        elif unmet[pattern] and not unread:
+        elif unmet[pattern] and not _is_out_of_sight(pattern, findings, observation):
             yield advance(standing, None, turn, False)
         else:
             yield Step(standing)

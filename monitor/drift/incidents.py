@@ -9,7 +9,7 @@ from monitor.model.incident import Change, Incident, Kind, Resolution, Severity,
 from monitor.model.observation import Reading
 from monitor.model.site import Site
 from monitor.model.standing import Standings
-from monitor.model.watch import Watch
+from monitor.model.watch import State, Watch
 
 _CRITICAL = (Shift.REGRESSED, Shift.WITHDRAWN)
 
@@ -43,9 +43,11 @@ def for_drift(
 
     if new := [lost[key] for key in lost if key in just_lost or key not in latest]:
         changes = wording.in_order(change for _, change in new)
+        of_manifest = all(standing.loss and standing.loss.of_manifest for standing, _ in new)
         grave = any(change.change in _CRITICAL for change in changes)
         yield replace(
             _about(site, watch, Kind.DRIFT, changes, now),
+            summary=wording.summary(site.name, watch.profile, changes, of_manifest=of_manifest),
             severity=Severity.CRITICAL if grave else Severity.WARNING,
             flapping=any(standing.streak.flapping for standing, _ in new),
             last_good=new[0][0].streak.before,
@@ -64,8 +66,11 @@ def for_outage(
 ) -> Iterator[Incident]:
     """A site has one such incident, however many of its watches are down."""
     flapping = any(each.tally.outage.flapping for each in watches)
-    if current and not is_down(site, watches):
+    ending = current and not is_down(site, watches)
+    if current and ending and any(map(_is_up, watches)):
         yield resolve(current, Resolution.RECOVERED, watch, now)
+    elif current and ending and site.from_watchlist:
+        yield resolve(current, Resolution.REMOVED, watch, now)
     elif current and flapping and not current.flapping:
         yield replace(current, flapping=True)
     elif not current and _to_blame(site, watch, watches):
@@ -88,7 +93,9 @@ def for_outage(
 def stale_at(site: Site, watch: Watch) -> float | None:
     """When a `stale` incident opens, unless a check tells more before then."""
     tally = watch.tally
-    explained = tally.down or tally.reading is Reading.DOWN
+    # Endpoints that hang use up a run's time, and leave others unjudged: one cause, told as drift.
+    told = watch.state is State.DRIFTED and tally.reading is Reading.WHOLE and tally.failing
+    explained = told or tally.down or tally.reading is Reading.DOWN
     doubted = tally.has_baseline and tally.doubts >= site.confirm
     return watch.expires_at if doubted and not explained else None
 
@@ -150,6 +157,10 @@ def _to_blame(site: Site, watch: Watch, watches: Sequence[Watch]) -> bool:
     return witnessed and (tally.has_baseline or _all_down(site, watches))
 
 
+def _is_up(watch: Watch) -> bool:
+    return not watch.tally.down and watch.tally.reading not in (None, Reading.DOWN, Reading.UNSEEN)
+
+
 def _all_down(site: Site, watches: Sequence[Watch]) -> bool:
     return not site.from_watchlist and all(watch.tally.down for watch in watches)
 
@@ -160,7 +171,7 @@ def _about(
     return Incident(
         kind,
         Severity.WARNING,
-        wording.summary(site, watch.profile, changes),
+        wording.summary(site.name, watch.profile, changes),
         now,
         site=watch.site,
         profile=watch.profile,

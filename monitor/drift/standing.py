@@ -33,28 +33,22 @@ def advance(standing: Standing, finding: Finding | None, turn: Turn, of_manifest
     """Judge a known finding, or None for one that is missing from a manifest read whole."""
     shortfall = _shortfall(standing, finding) if finding else wording.withdrawal(standing, turn)
     seen = finding.terms if finding else standing.terms
-    change = _news(standing, finding, shortfall)
-    heading = _heading(standing, shortfall, seen)
-    run = (
-        streak.reset(standing.streak) if _starts_over(standing, heading, seen) else standing.streak
-    )
-    run, confirmed = streak.count(run, heading, turn)
+    leaves = seen if finding and finding.ok else None
+    loss = Loss(shortfall, turn.at, leaves, of_manifest) if shortfall else None
+    heading = _heading(standing, loss, seen)
+    run, confirmed = streak.count(_streak_so_far(standing, heading, seen), heading, turn)
     if heading is Heading.MORE and turn.previous is None:
         run, confirmed = Streak(), True
     after = replace(standing, terms=seen, short=shortfall and shortfall.change, streak=run)
 
-    if shortfall is None:
-        if finding and (confirmed or heading is None):
-            held = _baseline(standing, seen)
-            after = replace(after, held=held, before=finding.observed, loss=None, failed=None)
-    else:
-        if shortfall.change is Shift.REGRESSED and _hangs_on_its_terms(standing):
-            after = replace(after, failed=seen)
-        if confirmed or _takes_another_form(standing, shortfall, change, heading):
-            holds = finding is not None and finding.ok
-            loss = Loss(shortfall, turn.at, seen if holds else None, of_manifest)
-            after = replace(after, loss=loss)
-    return Step(after, change, heading if confirmed else None)
+    if loss and confirmed:
+        after = replace(after, loss=loss)
+    elif finding and not loss and (confirmed or heading is None):
+        held = _baseline(standing, seen)
+        after = replace(after, held=held, before=finding.observed, loss=None, failed=None)
+    if after.short is Shift.REGRESSED and _hangs_on_its_terms(standing):
+        after = replace(after, failed=seen)
+    return Step(after, _news(standing, finding, shortfall), heading if confirmed else None)
 
 
 def accept(standing: Standing) -> Standing | None:
@@ -75,16 +69,16 @@ def _shortfall(standing: Standing, finding: Finding) -> Change | None:
         return wording.outcome_change(standing, finding, Shift.WEAKENED)
     if finding.expired:
         return wording.outcome_change(standing, finding, Shift.EXPIRED)
-    if standing.held is None or standing.held == finding.terms:
+    held = standing.held
+    if held == finding.terms:
         return None
-    if pairs := terms.weakened(standing.held, finding.terms):
-        return wording.terms_change(finding, Shift.WEAKENED, pairs)
+    words = terms.reworded(held or (), finding.terms)
+    if held is not None and (pairs := terms.weakened(held, finding.terms)):
+        return wording.terms_change(finding, Shift.WEAKENED, pairs + words)
     pairs = terms.eased(standing.failed or (), finding.terms)
-    if pairs and terms.eased(standing.held, finding.terms):
+    if pairs and standing.expected and (held is None or terms.eased(held, finding.terms)):
         return wording.edited_to_pass(finding, pairs)
-    if pairs := terms.reworded(standing.held, finding.terms):
-        return wording.terms_change(finding, Shift.REDEFINED, pairs)
-    return None
+    return wording.terms_change(finding, Shift.REDEFINED, words) if words else None
 
 
 def _baseline(standing: Standing, seen: Terms) -> Terms:
@@ -99,15 +93,16 @@ def _hangs_on_its_terms(standing: Standing) -> bool:
 
     Once the terms of the baseline have failed, no later failure takes their place.
     """
-    if standing.kind != "assertion" or standing.held is None:
+    if standing.kind != "assertion" or not standing.expected:
         return False
-    return standing.failed is None or bool(terms.substance(standing.held, standing.failed))
+    held, failed = standing.held, standing.failed
+    return held is None or failed is None or bool(terms.substance(held, failed))
 
 
-def _heading(standing: Standing, shortfall: Change | None, seen: Terms) -> Heading | None:
+def _heading(standing: Standing, loss: Loss | None, seen: Terms) -> Heading | None:
     if standing.loss:
-        return _heading_when_lost(standing, standing.loss, shortfall, seen)
-    if shortfall:
+        return _between(standing, standing.loss, loss) if loss else Heading.BACK
+    if loss:
         return Heading.LOST if standing.expected else None
     # What is new or stronger waits, or a blip of more would make the old terms a loss.
     if standing.held is None or terms.weakened(seen, standing.held):
@@ -115,35 +110,29 @@ def _heading(standing: Standing, shortfall: Change | None, seen: Terms) -> Headi
     return None
 
 
-def _heading_when_lost(
-    standing: Standing, loss: Loss, shortfall: Change | None, seen: Terms
-) -> Heading | None:
-    if shortfall is None:
-        return Heading.BACK
-    was, now = _GRAVITY[loss.change.change], _GRAVITY[shortfall.change]
-    # Agents obey a tool's words, so words that nobody was told of are a new loss.
-    new_words = shortfall.change is Shift.REDEFINED and terms.reworded(loss.leaves or (), seen)
-    if now > was:
+def _between(standing: Standing, confirmed: Loss, seen: Loss) -> Heading | None:
+    """How the loss seen now differs from the one that is confirmed."""
+    was, now = _GRAVITY[confirmed.change.change], _GRAVITY[seen.change.change]
+    before, after = confirmed.leaves or (), seen.leaves or ()
+    flapping = standing.streak.flapping
+    if now > was or (_brings_new_words(standing.held or (), before, after) and not flapping):
         return Heading.WORSE
-    if standing.streak.flapping:
-        return None
     if now < was:
-        return Heading.EASED
-    return Heading.WORSE if new_words else None
+        return None if flapping else Heading.EASED
+    same = seen.change.change is confirmed.change.change and not terms.substance(before, after)
+    return None if same else Heading.OTHER
 
 
-def _takes_another_form(
-    standing: Standing, shortfall: Change, news: Change | None, heading: Heading | None
-) -> bool:
-    """Whether a confirmed loss goes on in a way that is as grave, such as failing and then gone."""
-    if standing.loss is None or heading is not None or news is not shortfall:
-        return False
-    return _GRAVITY[shortfall.change] == _GRAVITY[standing.loss.change.change]
+def _brings_new_words(held: Terms, told: Terms, seen: Terms) -> bool:
+    """Agents obey a tool's words, so words that nobody has accepted or been told of are a loss."""
+    return any(new not in held for _, new in terms.reworded(told, seen))
 
 
-def _starts_over(standing: Standing, heading: Heading | None, seen: Terms) -> bool:
-    """Whether this observation goes beyond the one before, which then does not vouch for it."""
-    return heading is Heading.MORE and bool(terms.weakened(seen, standing.terms))
+def _streak_so_far(standing: Standing, heading: Heading | None, seen: Terms) -> Streak:
+    """The observations before do not vouch for terms that they did not see."""
+    further = heading is Heading.MORE and terms.weakened(seen, standing.terms)
+    other = heading is Heading.OTHER and terms.substance(standing.terms, seen)
+    return streak.reset(standing.streak) if further or other else standing.streak
 
 
 def _news(standing: Standing, finding: Finding | None, shortfall: Change | None) -> Change | None:

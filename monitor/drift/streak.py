@@ -8,6 +8,8 @@ from monitor.model.standing import Heading, Streak
 FLAP_CHANGES = 5
 FLAP_WINDOW = 20
 STEADY = 10
+#: The changes that open or resolve incidents, or lead up to that.
+NOTABLE = (Heading.LOST, Heading.BACK, Heading.WORSE, Heading.EASED)
 
 
 class Turn(Frozen, frozen=True):
@@ -41,7 +43,7 @@ def count(streak: Streak, heading: Heading | None, turn: Turn) -> tuple[Streak, 
         return (Streak() if steady else streak), steady
     if streak.count < turn.confirm:
         return streak, False
-    if heading is not Heading.MORE:
+    if heading in NOTABLE:
         streak = _flip(streak, turn.number)
     if streak.flapping and heading in (Heading.BACK, Heading.EASED):
         return streak, False

@@ -30,7 +30,7 @@ def count(tally: Tally, result: Result, comparison: Comparison, turn: Turn) -> T
 
 
 def with_standings(tally: Tally, standings: Standings) -> Tally:
-    short = [standing for standing in standings if standing.short and standing.expected]
+    short = [standing for standing in standings if standing.falls_short]
     return replace(
         tally,
         has_baseline=any(standing.held is not None for standing in standings),
@@ -40,12 +40,12 @@ def with_standings(tally: Tally, standings: Standings) -> Tally:
 
 
 def with_streaks(tally: Tally, comparison: Comparison, turn: Turn) -> Tally:
-    """Note whether any change is waiting to be confirmed, and whether one was just first seen."""
+    """Note whether any change is waiting to be confirmed, and whether a notable one is new."""
     streaks = [s for s in (tally.outage, *(s.streak for s in comparison.standings)) if s.count]
     return replace(
         tally,
         unsettled=bool(streaks or tally.expiring_streak or comparison.undecided),
-        news=any(each.began == turn.id for each in streaks),
+        news=any(each.began == turn.id and each.heading in streak.NOTABLE for each in streaks),
     )
 
 
@@ -61,7 +61,7 @@ def state(tally: Tally, drifted: bool) -> State:
 
 def gauges(standings: Standings, observation: Observation) -> list[tuple[str, str, bool]]:
     """Whether each thing that agents rely on holds, trouble first. What is unknown is left out."""
-    ok = {(s.kind, s.id): False for s in standings if s.short and s.expected}
+    ok = {(s.kind, s.id): False for s in standings if s.falls_short}
     if observation.reading is Reading.WHOLE:
         ok |= {(f.kind, f.id): f.ok for f in observation.findings if f.known}
     shown = [(kind, id_, holds) for (kind, id_), holds in ok.items() if kind in _GAUGED]

@@ -66,7 +66,7 @@ def observe(
         observation_id=id_,
         observed_at=observation.observed_at,
         verdict=observation.verdict,
-        note=observation.note or wording.doubt(observation, comparison.conclusive),
+        note=observation.note or wording.remark(observation, counted),
         address=observation.address if answered else watch.address,
         excused=result.blind and not situation.open(Kind.UNAVAILABLE),
         tally=counted,
@@ -129,8 +129,10 @@ def _rule(
     """Bring the incidents, the state and the next review in line with a watch and its standings."""
     site, standings, counted = situation.site, situation.standings, situation.watch.tally
     near = tuple(c for c in counted.expiring if expiry.matters(site, counted, standings, c.key))
+    drifted = any(each.loss and scope.alerts(site, each) for each in standings)
     watch = replace(
         situation.watch,
+        state=tally.state(counted, drifted),
         tally=replace(counted, expiring=near),
         expires_at=counted.conclusive_at and counted.conclusive_at + site.expires_after,
     )
@@ -143,14 +145,10 @@ def _rule(
         *incidents.for_drift(site, watch, standings, drift, just_lost, ended, now),
         *incidents.for_expiry(site, watch, watches, expiring, renewed or ended, now),
     )
-    drifted = any(each.loss and scope.alerts(site, each) for each in standings)
     reviews = list(_accepted_at(site, standings).values())
     if (stale_at := incidents.stale_at(site, watch)) and stale_at > now:
         reviews.append(stale_at)
-    state = tally.state(counted, drifted)
-    return Ruling(
-        replace(watch, state=state, review_at=min(reviews, default=None)), standings, changed
-    )
+    return Ruling(replace(watch, review_at=min(reviews, default=None)), standings, changed)
 
 
 def _accepted_at(site: Site, standings: Iterable[Standing]) -> dict[str, float]:

@@ -9,16 +9,16 @@ from msgspec.structs import replace
 from monitor.drift.streak import Turn
 from monitor.drift.terms import Pair
 from monitor.model.incident import Change, Shift
-from monitor.model.observation import Finding, Lifetime, Observation
+from monitor.model.observation import Finding, Lifetime, Observation, Outcome
 from monitor.model.profile import DECLARED, PROFILES, is_declared
 from monitor.model.site import Site
 from monitor.model.standing import Standing
 from monitor.model.terms import Rule, Term
 from monitor.model.text import clip, counted
 from monitor.model.times import duration, to_second
-from monitor.model.watch import Watch
+from monitor.model.watch import Tally, Watch
 
-_RESTORE = "Restore it. If this is meant, take it into the baseline with `xenia-monitor accept`."
+_RESTORE = "Restore it. If this is meant, run `xenia-monitor accept SITE`."
 #: What agents rely on comes before the checks that it rests on.
 _SUPPORTING = {"assertion": 1, "check": 2}
 _MOST_TERMS = 12
@@ -114,32 +114,41 @@ def expiring(site: Site, life: Lifetime, turn: Turn) -> Change:
     )
 
 
-def summary(site: Site, profile: str, changes: Sequence[Change]) -> str:
+def summary(
+    name: str, profile: str, changes: Sequence[Change], *, of_manifest: bool = False
+) -> str:
     """`shop: affordance checkout regressed (GET /cart answered 500)`"""
     lead = changes[0]
     by_key = {change.key: change for change in changes}
     root = next((by_key[key] for key in lead.because if key in by_key), lead)
     others = sum(change.key not in lead.because for change in changes[1:])
-    reason = clip(_reason(root), 160)
+    reason = clip(_reason(root).rstrip("."), 160)
+    if of_manifest and lead.kind == "check":
+        return f"{name}: the {PROFILES[profile].title} manifest {lead.change} ({reason})"
     if is_declared(profile, lead.kind):
         reason += f"; {DECLARED}"
     more = f", and {counted(others, 'more change')}" if others else ""
-    return f"{site.name}: {lead.kind} {clip(lead.id, 80)} {lead.change} ({reason}){more}"
+    return f"{name}: {lead.kind} {clip(lead.id, 80)} {lead.change} ({reason}){more}"
 
 
-def doubt(observation: Observation, conclusive: bool) -> str:
-    """Why a valid manifest gave no conclusive result."""
-    unknown = [] if conclusive else [f for f in observation.findings if not f.known]
-    if not unknown:
-        return ""
-    first = unknown[0]
-    count = counted(len(unknown), "finding")
-    return f"{count} could not be judged, such as {clip(first.key, 80)} ({first.observed})."
+def remark(observation: Observation, tally: Tally) -> str:
+    """What a valid manifest leaves open, where no loss says more."""
+    doubts = [finding for finding in observation.findings if not (finding.ok or finding.because)]
+    kinds = {
+        "could not be judged": [f for f in doubts if not f.known],
+        "skipped": [f for f in doubts if f.outcome is Outcome.SKIPPED and not tally.losses],
+        "with expired evidence": [f for f in doubts if f.expired and not tally.losses],
+    }
+    for words, found in kinds.items():
+        if found:
+            example = f"{clip(found[0].key, 80)} ({found[0].observed})"
+            return f"{counted(len(found), 'finding')} {words}. First: {example}."
+    return ""
 
 
 def unavailable(site: Site, watch: Watch) -> str:
     first_sentence = watch.note.partition(". ")[0].rstrip(".")
-    cause, what = str(watch.tally.cause), clip(first_sentence, 200)
+    cause, what = str(watch.tally.cause), clip(first_sentence.removeprefix("no response: "), 200)
     return f"{site.name}: unavailable ({what if cause in what.lower() else f'{cause}: {what}'})"
 
 

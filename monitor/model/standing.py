@@ -15,6 +15,10 @@ class Heading(StrEnum):
     #: A loss that was a warning has become graver.
     WORSE = "worse"
     EASED = "eased"
+    #: A loss goes on in another way that is as grave, such as failing and then gone.
+    OTHER = "other"
+    #: A check is no longer run.
+    GONE = "gone"
     #: Something new holds, or promises more.
     MORE = "more"
 
@@ -72,6 +76,16 @@ class Standing(Frozen, frozen=True):
     def expected(self) -> bool:
         """Whether falling short is a loss."""
         return self.held is not None or self.required_by is not None
+
+    @property
+    def established(self) -> bool:
+        """Whether anything about it is confirmed: that it held, or that it is lost."""
+        return self.held is not None or self.loss is not None
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether it was lost when last seen, confirmed or not."""
+        return self.short is not None and self.expected
 
 
 Standings = tuple[Standing, ...]

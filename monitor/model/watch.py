@@ -40,7 +40,7 @@ class Tally(Frozen, frozen=True):
     #: Losses in the latest result, confirmed or not, and how many of them are not.
     losses: int = 0
     unconfirmed: int = 0
-    #: Whether a change of any kind is waiting to be confirmed, and whether one was just first seen.
+    #: Whether a change of any kind is waiting to be confirmed, and whether a notable one is new.
     unsettled: bool = False
     news: bool = False
     #: Confirmed to be down.

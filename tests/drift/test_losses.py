@@ -176,6 +176,14 @@ def test_words_that_nobody_was_told_of_are_another_loss():
     assert story.told == ["drift tool:add redefined"] * 2
 
 
+def test_new_words_cannot_hide_behind_a_weakening():
+    wide = seen(tool(*argument("x", ("string", "null"), says="first")))
+    second, third = (seen(tool(*argument("x", says=words))) for words in ("second", "third"))
+    story = Story().sees(wide).sees(second, times=4).sees(third, times=4)
+    assert story.told == ["drift tool:add weakened"] * 2
+    assert [each.changes[0].after.split()[-1] for each in story.incidents] == ["second", "third"]
+
+
 def test_hostile_text_survives_every_table():
     name = "a\x00\x1b[2J\ud800'\"; DROP TABLE incidents; --"
     story = Story().sees(seen(claim(name)))
