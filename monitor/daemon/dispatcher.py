@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from sqlite_utils import Database
 
 from monitor.daemon.health import Health
+from monitor.daemon.inspector import PAUSE_SECONDS
 from monitor.model.config import Config
 from monitor.model.site import PROGRAMS, Site
 from monitor.model.times import duration
@@ -58,6 +59,7 @@ class Dispatcher:
         self._config, self._reader, self._job, self._health = config, reader, job, health
         self._pools: dict[str, _Pool] = {}
         self._wake = asyncio.Event()
+        self._last_look = time.monotonic()
         self.reconfigure()
 
     def reconfigure(self) -> None:
@@ -89,6 +91,7 @@ class Dispatcher:
 
     def _start_due(self, checks: asyncio.TaskGroup) -> float:
         """Returns how long to wait, if nothing wakes us."""
+        self._discount_any_pause()
         config, now = self._config(), time.time()
         try:
             with explained(config.settings.database):
@@ -98,6 +101,14 @@ class Dispatcher:
             return LONGEST_WAIT
         self._health.report("schedule", next(filter(None, map(_stall, self._pools.values())), None))
         return min([LONGEST_WAIT, *(at - now for at in upcoming if at is not None and at > now)])
+
+    def _discount_any_pause(self) -> None:
+        """No check could finish while this process stood still, so that time is no stall."""
+        now = time.monotonic()
+        gap, self._last_look = now - self._last_look, now
+        if gap > LONGEST_WAIT + PAUSE_SECONDS:
+            for pool in self._pools.values():
+                pool.progress = min(pool.progress + gap, now)
 
     def _fill(
         self, pool: _Pool, config: Config, now: float, checks: asyncio.TaskGroup

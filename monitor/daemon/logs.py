@@ -1,5 +1,6 @@
 """Logging to stderr, or to the journal with its priorities."""
 
+import io
 import logging
 import os
 import sys
@@ -29,6 +30,9 @@ class _Formatter(logging.Formatter):
 
 
 def log_to_stderr(level: int = logging.INFO) -> None:
+    # With no buffer: Python exits with 120 if one still holds lines that a full disk refused.
+    raw = io.FileIO(sys.stderr.fileno(), "w", closefd=False)
+    sys.stderr = io.TextIOWrapper(raw, sys.stderr.encoding, "backslashreplace", write_through=True)
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(_stderr_is_the_journal()))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

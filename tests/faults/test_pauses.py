@@ -1,14 +1,17 @@
 """A monitor that is paused again and again, as on a machine that is swapping."""
 
+import asyncio
 import time
 
 import pytest
 from msgspec.structs import replace
 
-from monitor.daemon import inspector
+from monitor.daemon import dispatcher, inspector
+from monitor.daemon.health import Health
 from monitor.model.observation import Reading
 from monitor.net import Network
 from tests.support.story import DOWN, Story, claim, seen
+from tests.support.wire import eventually
 
 GOOD = seen(claim())
 
@@ -36,3 +39,23 @@ async def test_only_a_check_that_we_attended_can_count_against_a_site(script, re
     subject = inspector.Inspector(lambda: story.config, Network(), story.db, check, record)
     await subject.inspect(story.site, "surface")
     assert (results, turns) == ([recorded], [])
+
+
+async def test_a_long_pause_is_no_stall_and_a_check_that_never_ends_is_one(monkeypatch):
+    monkeypatch.setattr(dispatcher, "STALL_SECONDS", 3.0)
+    story, health, started = Story(), Health(), asyncio.Event()
+    story.db.execute("UPDATE watches SET next_due = 0")
+
+    async def never_ends(*_):
+        started.set()
+        await asyncio.Event().wait()
+
+    subject = dispatcher.Dispatcher(lambda: story.config, story.db, never_ends, health)
+    running = asyncio.create_task(subject.run())
+    await started.wait()
+    time.sleep(3.5)
+    subject.wake()
+    await asyncio.sleep(0.5)
+    assert health.problems() == []
+    await eventually(health.problems)
+    running.cancel()

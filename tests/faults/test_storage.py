@@ -60,10 +60,7 @@ def test_the_daemon_tells_once_and_then_carries_on_with_nothing_lost(
     assert damage_to(monitor.database) == []
 
 
-UNWRITTEN_LOG = pytest.mark.xfail(reason="an unwritable log makes the exit code 120", strict=True)
-
-
-@pytest.mark.parametrize("fault", [pytest.param(full_disk, marks=UNWRITTEN_LOG), locked])
+@either_fault
 def test_sigterm_ends_it_cleanly_meanwhile(monitor, shop, receiver, fault):
     # With a buffer, Python tries again at exit to write the log lines that did not fit.
     monitor.env.pop("PYTHONUNBUFFERED", None)
