@@ -10,9 +10,8 @@ from monitor.alerts.fitting import cut_for_json, most
 from monitor.alerts.formats import standard
 from monitor.model.incident import Change, Incident, Kind, Severity
 from monitor.model.product import NAME
-from monitor.model.profile import DECLARED, is_declared
 from monitor.model.site import SiteRef
-from monitor.model.text import clip, counted
+from monitor.model.summary import summary
 from monitor.model.webhook import Event, EventType
 
 #: More changes or sites than this never fit in a body, so we do not measure them.
@@ -42,7 +41,7 @@ def build(
             dedup_key,
             more_changes=max(len(incident.changes) - count, 0),
             more_sites=max(len(incident.sites) - count, 0),
-            url=f"{public_url}/incidents/{incident.id}" if public_url and incident.id else None,
+            url=incident.url(public_url),
         )
 
     count = max(len(changes), len(sites))
@@ -61,13 +60,8 @@ def without(incident: Incident, keys: Iterable[str]) -> Incident:
     kept = tuple(change for change in incident.changes if change.key not in left_out)
     if len(kept) in (0, len(incident.changes)) or incident.site is None:
         return incident
-    lead = kept[0]
-    declared = is_declared(incident.profile or "", lead.kind) and DECLARED
-    reason = "; ".join(part for part in (clip(lead.after, 160), declared) if part)
-    summary = f"{incident.site.name}: {lead.kind} {clip(lead.id, 80)} {lead.change}"
-    summary += f" ({reason})" if reason else ""
-    summary += f", and {counted(len(kept) - 1, 'more change')}" if kept[1:] else ""
-    return replace(incident, changes=kept, summary=summary)
+    line = summary(incident.site.name, incident.profile or "", kept)
+    return replace(incident, changes=kept, summary=line)
 
 
 def test(webhook: str, now: float) -> Event:

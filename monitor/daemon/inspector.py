@@ -86,7 +86,9 @@ class Inspector:
             return 0
         config = self._config()
         listed = await writer.run(lambda db: blindness.widen(db, config, time.time()))
-        if await self._sight.is_blind(incident.sites[0].url, None):
+        # A canary that is itself dead must not keep us blind, and so hide every later outage.
+        back = blindness.some_site_is_back(self._reader, incident)
+        if not back and await self._sight.is_blind(incident.sites[0].url, None):
             return listed
         await writer.run(lambda db: blindness.end(db, config, Resolution.RECOVERED, time.time()))
         return 0

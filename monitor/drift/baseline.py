@@ -229,7 +229,8 @@ def _edited_by_operator(observation: Observation, standings: Standings) -> dict[
         elif finding and (pairs := terms.substance(standing.terms, finding.terms)):
             edited[standing.key] = wording.terms_change(finding, Shift.EDITED, pairs)
     for standing in standings:
-        because = standing.loss.change.because if standing.loss else ()
+        cause = standing.loss.change if standing.loss else findings.get(standing.key)
+        because = cause.because if cause else ()
         if because and all(key in edited for key in because):
             edited.setdefault(standing.key, Change(standing.kind, standing.id, Shift.EDITED))
     return edited

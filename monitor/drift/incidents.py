@@ -9,6 +9,7 @@ from monitor.model.incident import Change, Incident, Kind, Resolution, Severity,
 from monitor.model.observation import Reading
 from monitor.model.site import Site
 from monitor.model.standing import Standings
+from monitor.model.summary import summary
 from monitor.model.watch import State, Watch
 
 _CRITICAL = (Shift.REGRESSED, Shift.WITHDRAWN)
@@ -47,7 +48,7 @@ def for_drift(
         grave = any(change.change in _CRITICAL for change in changes)
         yield replace(
             _about(site, watch, Kind.DRIFT, changes, now),
-            summary=wording.summary(site.name, watch.profile, changes, of_manifest=of_manifest),
+            summary=summary(site.name, watch.profile, changes, of_manifest=of_manifest),
             severity=Severity.CRITICAL if grave else Severity.WARNING,
             flapping=any(standing.streak.flapping for standing, _ in new),
             last_good=new[0][0].streak.before,
@@ -158,7 +159,7 @@ def _to_blame(site: Site, watch: Watch, watches: Sequence[Watch]) -> bool:
 
 
 def _is_up(watch: Watch) -> bool:
-    return not watch.tally.down and watch.tally.reading not in (None, Reading.DOWN, Reading.UNSEEN)
+    return not watch.tally.down and watch.tally.answered
 
 
 def _all_down(site: Site, watches: Sequence[Watch]) -> bool:
@@ -171,7 +172,7 @@ def _about(
     return Incident(
         kind,
         Severity.WARNING,
-        wording.summary(site.name, watch.profile, changes),
+        summary(site.name, watch.profile, changes),
         now,
         site=watch.site,
         profile=watch.profile,

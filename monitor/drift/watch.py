@@ -8,7 +8,6 @@ from monitor.drift import baseline, expiry, incidents, scope, standing, tally, w
 from monitor.drift.streak import Turn
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Change, Incident, Kind, Resolution, Shift
-from monitor.model.observation import Reading
 from monitor.model.site import Site
 from monitor.model.standing import Standing, Standings, Streak
 from monitor.model.watch import Result, Watch
@@ -60,14 +59,13 @@ def observe(
     counted = tally.count(watch.tally, result, comparison, turn)
     counted = expiry.count(site, counted, comparison.standings, observation, turn)
     counted = tally.with_streaks(counted, comparison, turn)
-    answered = observation.reading not in (Reading.DOWN, Reading.UNSEEN)
     watch = replace(
         watch,
         observation_id=id_,
         observed_at=observation.observed_at,
         verdict=observation.verdict,
         note=observation.note or wording.remark(observation, counted),
-        address=observation.address if answered else watch.address,
+        address=observation.address if counted.answered else watch.address,
         excused=result.blind and not situation.open(Kind.UNAVAILABLE),
         tally=counted,
     )

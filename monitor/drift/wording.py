@@ -10,7 +10,7 @@ from monitor.drift.streak import Turn
 from monitor.drift.terms import Pair
 from monitor.model.incident import Change, Shift
 from monitor.model.observation import Finding, Lifetime, Observation, Outcome
-from monitor.model.profile import DECLARED, PROFILES, is_declared
+from monitor.model.profile import PROFILES
 from monitor.model.site import Site
 from monitor.model.standing import Standing
 from monitor.model.terms import Rule, Term
@@ -114,23 +114,6 @@ def expiring(site: Site, life: Lifetime, turn: Turn) -> Change:
     )
 
 
-def summary(
-    name: str, profile: str, changes: Sequence[Change], *, of_manifest: bool = False
-) -> str:
-    """`shop: affordance checkout regressed (GET /cart answered 500)`"""
-    lead = changes[0]
-    by_key = {change.key: change for change in changes}
-    root = next((by_key[key] for key in lead.because if key in by_key), lead)
-    others = sum(change.key not in lead.because for change in changes[1:])
-    reason = clip(_reason(root).rstrip("."), 160)
-    if of_manifest and lead.kind == "check":
-        return f"{name}: the {PROFILES[profile].title} manifest {lead.change} ({reason})"
-    if is_declared(profile, lead.kind):
-        reason += f"; {DECLARED}"
-    more = f", and {counted(others, 'more change')}" if others else ""
-    return f"{name}: {lead.kind} {clip(lead.id, 80)} {lead.change} ({reason}){more}"
-
-
 def remark(observation: Observation, tally: Tally) -> str:
     """What a valid manifest leaves open, where no loss says more."""
     doubts = [finding for finding in observation.findings if not (finding.ok or finding.because)]
@@ -156,14 +139,6 @@ def stale(site: Site, watch: Watch) -> str:
     title = PROFILES[watch.profile].title
     checks = counted(watch.tally.doubts, "inconclusive check")
     return f"{site.name}: the {title} result has expired after {checks}"
-
-
-def _reason(change: Change) -> str:
-    if change.request and change.after.startswith("status "):
-        return f"{change.request} answered {change.after.removeprefix('status ')}"
-    if change.change is Shift.WEAKENED and change.before:
-        return f"was {change.before}; now {change.after}"
-    return f"{change.request}: {change.after}" if change.request else change.after
 
 
 def _spell(pair: Pair) -> tuple[str, str]:

@@ -49,6 +49,12 @@ def widen(db: Database, config: Config, now: float) -> int:
         return len(wider.sites)
 
 
+def some_site_is_back(db: Database, incident: Incident) -> bool:
+    """Whether a site that the incident lists has answered since."""
+    unexcused = {site.key for site in incident.sites} - {w.site.key for w in watches.excused(db)}
+    return any(watch.tally.answered for key in unexcused for watch in watches.of_site(db, key))
+
+
 def end(db: Database, config: Config, resolution: Resolution, now: float) -> None:
     """We can see again, so look at once at every site that was excused."""
     with transaction(db):

@@ -39,6 +39,10 @@ class Reading(StrEnum):
     UNSEEN = "unseen"
 
     @property
+    def answered(self) -> bool:
+        return self not in (Reading.DOWN, Reading.UNSEEN)
+
+    @property
     def judged(self) -> bool:
         return self in (Reading.WHOLE, Reading.BROKEN, Reading.ABSENT)
 

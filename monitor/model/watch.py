@@ -52,6 +52,11 @@ class Tally(Frozen, frozen=True):
     expiring: tuple[Change, ...] = ()
     expiring_streak: int = 0
 
+    @property
+    def answered(self) -> bool:
+        """Whether the site answered the latest check."""
+        return self.reading is not None and self.reading.answered
+
 
 class Pace(Frozen, frozen=True):
     """Why a watch is due when it is."""

@@ -241,6 +241,17 @@ class TestBlindness:
         ]
         assert [e["data"]["site"]["name"] for e in events[:3] if e["data"]["site"]] == ["shop"]
 
+    def test_a_dead_canary_does_not_keep_us_blind(self, monitor, shop, receiver):
+        dead = f"http://127.0.0.1:{free_port()}"
+        monitor.configure(site_table(shop.origin), webhook_table(receiver.url), canaries=[dead])
+        monitor.start()
+        monitor.wait_for_state("passing")
+        shop.stop()
+        receiver.wait_for(1)
+        shop.start()
+        receiver.wait_for(2)
+        assert story(receiver) == [("blind", "opened"), ("blind", "recovered")]
+
     def test_without_canaries_five_sites_at_other_addresses_are_asked(self, monitor, receiver):
         with ExitStack() as stack:
             sites = [stack.enter_context(serve(HEALTHY, host=f"127.0.0.{n}")) for n in range(2, 9)]

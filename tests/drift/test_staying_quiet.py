@@ -158,6 +158,11 @@ class TestTheOperatorsOwnEdits:
         edited = seen(assertion(outcome=outcome, path="/v2"), affordance(outcome=outcome))
         assert [each.resolution for each in story.sees(edited, times=4).incidents] == ["accepted"]
 
+    def test_a_mistake_in_an_edit_does_not_page_through_the_affordance(self):
+        story = Story(profiles=("custom",)).sees(self.HOLDS)
+        mistyped = seen(assertion(outcome="fail", path="/crat"), affordance(outcome="fail"))
+        assert (story.sees(mistyped, times=4).told, story.state) == ([], "failing")
+
     def test_rewording_it_or_editing_another_accepts_nothing(self):
         story = Story(profiles=("custom",)).sees(self.HOLDS).confirms(self.FAILS)
         reworded = assertion(outcome="fail", more=(Term(Rule.NOTE, "describe", ("New",)),))
