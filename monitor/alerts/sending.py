@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import traceback
-from collections.abc import Mapping
 from http.client import responses
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -41,9 +40,9 @@ async def send(
         if form.body is None:
             return await _through_apprise(webhook, event)
         body = form.body(event, webhook, now)
-        url = _with_query(webhook.url.reveal(), form.query)
+        url = _completed(webhook.url.reveal(), form)
         headers = _headers(webhook, form, message_id, body, now)
-        async with network.trusted() as session:
+        async with network.trusted(webhook.ca_file, webhook.proxy) as session:
             exchange = await session.fetch(
                 url, method="POST", headers=headers, body=body, timeout=TIMEOUT, limit=_ANSWER_BYTES
             )
@@ -81,11 +80,13 @@ def _headers(
     return list({name.lower(): (name, value) for name, value in headers}.values())
 
 
-def _with_query(url: str, query: Mapping[str, str]) -> str:
-    if not query:
-        return url
+def _completed(url: str, form: Format) -> str:
     parts = urlsplit(url)
-    return parts._replace(query=urlencode(dict(parse_qsl(parts.query)) | dict(query))).geturl()
+    if form.query:
+        parts = parts._replace(query=urlencode(dict(parse_qsl(parts.query)) | dict(form.query)))
+    if form.path and parts.path in ("", "/"):
+        parts = parts._replace(path=form.path)
+    return parts.geturl()
 
 
 def _judge(exchange: Exchange, form: Format, now: float) -> Attempt:

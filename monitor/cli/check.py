@@ -9,7 +9,7 @@ import click
 
 from monitor.cli.exits import Exit
 from monitor.cli.findings import show_observation
-from monitor.cli.options import config_option, json_option
+from monitor.cli.options import config_option, json_option, named_config
 from monitor.cli.terminal import Progress, print_json_line, say
 from monitor.config.origin import authority_of, parse_origin
 from monitor.model.documents import observation_json
@@ -152,6 +152,11 @@ async def _observe(sites: Iterable[Site]) -> AsyncIterator[tuple[Site, list[Obse
     from monitor.recheck import recheck
 
     network, in_flight = Network(), asyncio.Semaphore(_IN_FLIGHT)
+    if (path := named_config()) and path.exists():
+        from monitor.config.load import load_config
+
+        settings = load_config(path).settings
+        network.configure(settings.contact, settings.exclude)
 
     async def under(site: Site, profile: str) -> Observation:
         async with in_flight:

@@ -27,5 +27,10 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 def config_path() -> Path:
     """The config that the running command was given, before or after its name."""
+    return named_config() or Path(os.environ.get("XENIA_MONITOR_CONFIG") or DEFAULT_CONFIG)
+
+
+def named_config() -> Path | None:
+    """The value of `--config`, if there is one."""
     given: Path | None = click.get_current_context().meta.get("config")
-    return given or Path(os.environ.get("XENIA_MONITOR_CONFIG") or DEFAULT_CONFIG)
+    return given

@@ -35,7 +35,7 @@ def load_with_notes(path: Path) -> tuple[Config, list[str]]:
     problems = Problems()
     entries = read_entries(path, problems)
     settings = read_settings(entries["monitor"], path.absolute().parent)
-    roster = Roster(settings.exclude)
+    roster = Roster(settings)
     for entry in entries["defaults"]:
         roster.add_defaults(entry)
     for entry in entries["site"]:
@@ -45,7 +45,9 @@ def load_with_notes(path: Path) -> tuple[Config, list[str]]:
     webhooks = read_webhooks(entries["webhook"])
     maintenance = read_maintenance(entries["maintenance"])
     problems.raise_any()
-    if not roster.sites and not roster.notes:
+    # The last site may be taken out of a config in use. An empty file is an accident.
+    in_use = any(entries.values()) and os.path.lexists(settings.database)
+    if not (roster.sites or roster.notes or in_use):
         fix = f"add a [[site]] with a url, or write a new config with `{NAME} init URL`"
         raise OperatorError(f"{path}: there are no sites to watch; {fix}")
     config = Config(path.absolute(), settings, roster.sites, webhooks, maintenance)

@@ -22,6 +22,7 @@ from monitor.config.sites import (
     without_surface,
 )
 from monitor.config.watchlist import Line, Row, read_rows
+from monitor.model.config import Settings
 from monitor.model.errors import OperatorError
 from monitor.model.site import Site
 from monitor.model.text import counted
@@ -34,12 +35,12 @@ def watchlist_readers(folder: Path) -> dict[str, Reader]:
 class Roster:
     """Add the defaults, then sites, then watchlists, since a site wins over a row."""
 
-    def __init__(self, exclude: frozenset[str]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.sites: dict[str, Site] = {}
         #: What was left out, for `validate` to mention.
         self.notes: list[str] = []
-        self._exclude = exclude
-        self._defaults: Fields = {}
+        self._exclude = settings.exclude
+        self._defaults: Fields = {"ca_file": settings.ca_file, "proxy": settings.proxy}
         self._label_names = LabelNames()
         self._places: dict[str, Place | Line] = {}  # by site name
         self._label_sets: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}

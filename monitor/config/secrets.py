@@ -74,6 +74,7 @@ def _title(site: Site) -> str:
 def _of_settings(settings: Settings) -> Iterator[_Use]:
     for number, canary in enumerate(settings.canaries, 1):
         yield f"canaries: item {number}", canary, _http_url
+    yield from _of_network(settings)
     yield "heartbeat", settings.heartbeat, _http_url
     yield "token", settings.token, _header_value
     yield "broker", settings.broker, _broker_url
@@ -83,6 +84,7 @@ def _of_webhook(webhook: Webhook) -> Iterator[_Use]:
     yield "url", webhook.url, _apprise_url if webhook.format == "apprise" else _http_url
     for secret in webhook.secrets:
         yield "secret", secret, _signing_key
+    yield from _of_network(webhook)
     yield "routing_key", webhook.routing_key, _header_value
     for name, secret in webhook.headers:
         yield f"headers: {name}", secret, _header_value
@@ -97,11 +99,15 @@ def _of_programs(site: Site) -> Iterator[_Use]:
                 yield f"ax: env: {name}", value, _variable_value
 
 
+def _of_network(owner: Settings | Webhook | Site) -> Iterator[_Use]:
+    if owner.proxy:
+        yield "proxy", owner.proxy, _proxy_url
+    if owner.ca_file:
+        yield "ca_file", Secret("literal", owner.ca_file), _certificates
+
+
 def _of_requests(site: Site) -> Iterator[_Use]:
-    if site.proxy:
-        yield "proxy", site.proxy, _proxy_url
-    if site.ca_file:
-        yield "ca_file", Secret("literal", site.ca_file), _certificates
+    yield from _of_network(site)
     for assertion in site.assertions:
         for name, secret in assertion.headers:
             yield f"assertion {quoted(assertion.id)}: headers: {name}", secret, _header_value

@@ -24,6 +24,7 @@ def settings_readers(folder: Path) -> dict[str, Reader]:
         "keep": values.or_off(parse_duration),
         "contact": _contact,
         "exclude": lambda value: frozenset(values.several(_domain)(value)),
+        **values.network_readers(folder),
         "canaries": values.several(secret),
         "heartbeat": secret,
         "heartbeat_interval": parse_duration,

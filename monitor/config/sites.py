@@ -1,7 +1,7 @@
 """The keys of a site, as `[defaults]`, `[[site]]` and `[[watchlist]]` set them."""
 
 import ipaddress
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -46,8 +46,7 @@ def shared_readers(folder: Path) -> dict[str, Reader]:
         **dict.fromkeys(_PATTERN_KEYS, values.several(_pattern)),
         "allow_networks": values.several(_network),
         "allow_writes": values.boolean,
-        "ca_file": values.or_off(partial(values.path, folder)),
-        "proxy": values.or_off(partial(values.secret, folder)),
+        **values.network_readers(folder),
         "queue": values.or_off(read_queue),
         "assertion": values.tables,
         "affordance": values.tables,

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -181,3 +182,8 @@ def headers(folder: Path, value: object) -> tuple[tuple[str, Secret], ...]:
         except OperatorError as error:
             raise OperatorError(f"{header}: {error}") from None
     return tuple(found.values())
+
+
+def network_readers(folder: Path) -> dict[str, Callable[[Any], Any]]:
+    """How to get out to the network, which sites, webhooks and the monitor itself may each say."""
+    return {"ca_file": or_off(partial(path, folder)), "proxy": or_off(partial(secret, folder))}

@@ -31,6 +31,7 @@ def webhook_readers(folder: Path) -> dict[str, Reader]:
         "secrets": values.several(secret),
         "routing_key": secret,
         "headers": partial(values.headers, folder),
+        **values.network_readers(folder),
         "match": values.table,
         "remind": values.or_off(parse_duration),
         "rate": _rate,
@@ -77,7 +78,7 @@ def _check_format(entry: Entry, form: str, *, limited: bool) -> None:
     if limited and form in _HEAR_EACH:
         entry.report("rate", f"{form} must hear each incident, not a digest; remove the rate")
     if form == "apprise":
-        for key in sorted(entry.data.keys() & {"headers", "secret", "secrets"}):
+        for key in sorted(entry.data.keys() & {"headers", "secret", "secrets", "ca_file", "proxy"}):
             entry.report(key, "Apprise takes everything from its URL; remove this key")
 
 

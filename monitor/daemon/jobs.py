@@ -126,8 +126,9 @@ class Jobs:
     async def _beat(self, url: Secret) -> None:
         if self._health.problems():
             return
+        settings = self._config().settings
         try:
-            async with self._network.trusted() as session:
+            async with self._network.trusted(settings.ca_file, settings.proxy) as session:
                 answer = await session.fetch(
                     url.reveal(), timeout=HEARTBEAT_TIMEOUT, limit=0, redirects=3
                 )

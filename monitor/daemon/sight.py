@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
-from monitor.model.observation import Reading
 from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.model.watch import Watch
@@ -46,7 +45,7 @@ class Sight:
         """Keep up with which sites would make good witnesses."""
         if watch.address is None:
             return
-        if watch.tally.reading not in (Reading.DOWN, Reading.UNSEEN):
+        if watch.tally.answered:
             self._witnesses.pop(watch.address, None)
             self._witnesses[watch.address] = site.key
             if len(self._witnesses) > REMEMBERED:
@@ -89,7 +88,8 @@ class Sight:
         }
 
     async def _canary(self, url: Secret) -> bool:
-        async with self._network.trusted() as session:
+        settings = self._config().settings
+        async with self._network.trusted(settings.ca_file, settings.proxy) as session:
             exchange = await session.fetch(url.reveal(), timeout=TIMEOUT_SECONDS, limit=0)
         return exchange.status is not None
 

@@ -19,6 +19,9 @@ class Settings(Frozen, frozen=True):
     contact: str | None = None
     #: Domains, in ASCII and lower case, that are never requested. Each covers its subdomains.
     exclude: frozenset[str] = frozenset()
+    #: For canaries and the heartbeat, and the default for sites.
+    ca_file: str | None = None
+    proxy: Secret | None = None
     canaries: tuple[Secret, ...] = ()
     heartbeat: Secret | None = None
     heartbeat_interval: float = 60.0

@@ -36,6 +36,8 @@ class Webhook(Frozen, frozen=True):
     secrets: tuple[Secret, ...] = ()
     routing_key: Secret | None = None
     headers: tuple[tuple[str, Secret], ...] = ()
+    ca_file: str | None = None
+    proxy: Secret | None = None
     match: Match = Match()
     remind: float | None = None
     #: Past this, messages are summed up in a digest. None is no limit.

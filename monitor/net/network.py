@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from monitor.model.product import NAME, VERSION
+from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.net.dial import Dialer, system_dialer
 from monitor.net.dns import Names, Resolver, system_resolver
@@ -52,10 +53,10 @@ class Network:
         )
         return Session(route, self.user_agent, self._slots, site.proxy)
 
-    def trusted(self, ca_file: str | None = None) -> Session:
+    def trusted(self, ca_file: str | None = None, proxy: Secret | None = None) -> Session:
         """For the operator's own URLs, which may be anywhere."""
         route = Route(self._names, self._dialer, self._trust, ca_file=ca_file)
-        return Session(route, self.user_agent)
+        return Session(route, self.user_agent, proxy=proxy)
 
 
 def _home(site: Site) -> Origin | None:

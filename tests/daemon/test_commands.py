@@ -8,8 +8,9 @@ import time
 
 import pytest
 
-from tests.support.daemon import site_table, wait_until, webhook_table
+from tests.support.daemon import free_port, site_table, wait_until, webhook_table
 from tests.support.programs import XENIA_MONITOR
+from tests.support.receiver import Receiver
 from tests.support.sites import route, surface_routes
 
 
@@ -115,6 +116,26 @@ def test_a_reader_that_has_seen_enough_is_no_error_and_no_pass(checked, command,
     done = subprocess.run(arguments, stdout=writer, stderr=subprocess.PIPE, env=checked.env)
     os.close(writer)
     assert (done.returncode, done.stderr) == (code, b"")
+
+
+def test_check_requests_nothing_that_a_named_config_excludes(monitor, shop):
+    monitor.configure(site_table(monitor.url), exclude=["localhost"])
+    done = monitor.run("check", f"http://localhost:{shop.port}")
+    assert ("exclude" in done.stdout, shop.requests) == (True, [])
+
+
+def test_a_webhook_and_the_sites_each_go_through_their_own_proxy(monitor, shop, receiver):
+    with Receiver(404) as proxy:
+        alerts = webhook_table(
+            f"http://127.0.0.1:{free_port()}",
+            format="alertmanager",
+            proxy=f"http://127.0.0.1:{receiver.port}",
+        )
+        monitor.configure(site_table(shop.origin), alerts, proxy=f"http://127.0.0.1:{proxy.port}")
+        monitor.run("--once")
+    assert monitor.run("test-webhook", "ops").returncode == 0
+    assert (shop.requests, proxy.requests[0].path.startswith(shop.origin)) == ([], True)
+    assert receiver.requests[0].path.endswith("/api/v2/alerts")
 
 
 def test_colour_and_progress_are_for_terminals_only(checked):

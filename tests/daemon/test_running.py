@@ -109,6 +109,16 @@ class TestReload:
         monitor.wait_for_state("passing")
         assert monitor.json("history", "store", "--limit", 0)[-1]["id"] in (1, 2)
 
+    @pytest.mark.usefixtures("drifted")
+    def test_the_last_site_may_go_but_an_empty_file_is_refused(self, monitor, receiver):
+        monitor.config.write_text("")
+        monitor.reload()
+        assert "no sites to watch" in monitor.log
+        monitor.configure(webhook_table(receiver.url))
+        monitor.reload()
+        assert receiver.wait_for(2)[1]["data"]["resolution"] == "removed"
+        assert monitor.json("status") == []
+
 
 def someone_elses(path):
     with closing(sqlite3.connect(path)) as db:

@@ -21,6 +21,8 @@ class Format(NamedTuple):
     headers: Mapping[str, str] = {}
     #: Added to the URL's query.
     query: Mapping[str, str] = {}
+    #: For a URL that names only the server.
+    path: str = ""
 
 
 FORMATS = {
@@ -29,6 +31,8 @@ FORMATS = {
     "discord": Format(discord.body, headers=discord.HEADERS, query=discord.QUERY),
     "teams": Format(teams.body),
     "pagerduty": Format(pagerduty.body),
-    "alertmanager": Format(alertmanager.body, keep_alive=alertmanager.REPEAT),
+    "alertmanager": Format(
+        alertmanager.body, keep_alive=alertmanager.REPEAT, path="/api/v2/alerts"
+    ),
     "apprise": Format(None),
 }
