@@ -3,8 +3,23 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.support.daemon import Monitor
+from tests.support.receiver import Receiver
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def monitor(tmp_path):
+    with Monitor(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as made:
+        yield made
 
 
 def pytest_sessionfinish(session):

@@ -8,7 +8,6 @@ import redis
 
 from tests.support.daemon import Monitor, free_port, wait_until, webhook_table
 from tests.support.programs import XENIA_MONITOR, need
-from tests.support.receiver import Receiver
 from tests.support.sites import probe_routes, serve
 
 
@@ -76,12 +75,6 @@ class Worker:
 def broker(tmp_path):
     with closing(Server(tmp_path)) as server:
         yield server
-
-
-@pytest.fixture
-def receiver():
-    with Receiver() as receiver:
-        yield receiver
 
 
 @pytest.fixture
