@@ -1,6 +1,7 @@
 """`python -m benchmarks [NAME]...`"""
 
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def _listing(title: str, benchmarks: dict) -> str:
 )
 def main(names: tuple[str, ...], scale: float) -> None:
     """Run the named benchmarks, or the quick ones. Needs Linux and nginx."""
+    # So that the servers are stopped and the files removed, as after Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="xenia-bench-") as temporary:
         for name in dict.fromkeys(names or QUICK):
             run, folder = BENCHMARKS[name], Path(temporary, name)

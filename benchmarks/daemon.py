@@ -13,6 +13,7 @@ from pathlib import Path
 import click
 from prometheus_client.parser import text_string_to_metric_families
 
+from monitor.model.times import HOUR
 from monitor.store.database import read_database
 from tests.support.daemon import Monitor, table
 from tests.support.programs import XENIA_MONITOR
@@ -91,6 +92,12 @@ class Daemon(Monitor):
 
     def wait_for_stored(self, count: int, seconds: float = 600) -> None:
         wait(lambda: self.stored() >= count, f"{count:,} observations", seconds)
+
+    def wait_until_caught_up(self, watches: int) -> None:
+        """Until each has been checked, and so has whatever came due in the meantime."""
+        first = "SELECT min(next_due) FROM watches WHERE pool = 'sites' AND retrying = 0"
+        self.wait_for_stored(watches, 2 * HOUR)
+        wait(lambda: self.query(first)[0][0] > time.time() - 1, "the backlog to end", HOUR, 1)
 
     def states(self) -> Counter[str]:
         return Counter(dict(self.query("SELECT state, count(*) FROM watches GROUP BY state")))

@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 from benchmarks.bench import Bench
-from benchmarks.daemon import MB, Daemon, cpu_seconds, peak_bytes, wait
+from benchmarks.daemon import MB, Daemon, cpu_seconds, peak_bytes
 from benchmarks.sites import Kind
 from monitor.model.times import HOUR
 
@@ -44,7 +44,7 @@ def _steady(bench: Bench, scheme: str) -> None:
         # A site that has been down for an hour has backed off to `interval`. This skips that hour.
         count = _configure(bench, daemon, scheme, retry=HOUR)
         bench.report(f"First start, {count:,} sites", f"{_start(daemon):.1f} s")
-        first = daemon.measure(partial(_wait_until_caught_up, daemon))
+        first = daemon.measure(partial(daemon.wait_until_caught_up, 2 * count))
         figure = f"{first.seconds:.0f} s, {first.checks:,} checks, {first.ms_a_check:.2f} ms each"
         bench.report("First catch-up", figure)
         peak = peak_bytes(daemon.process.pid)
@@ -53,7 +53,7 @@ def _steady(bench: Bench, scheme: str) -> None:
         ready, cpu = _start(daemon), cpu_seconds(daemon.process.pid)
         figure = f"{ready:.1f} s, of which CPU {cpu:.1f}"
         bench.report("Ready after a restart", figure, "10 s", ready <= 10)
-        _wait_until_caught_up(daemon)
+        daemon.wait_until_caught_up(2 * count)
         _window(bench, daemon, "All answer")
         daemon.insist_on_passing()
         bench.sites.hang()
@@ -79,11 +79,6 @@ def _start(daemon: Daemon) -> float:
     started = time.monotonic()
     daemon.start()
     return time.monotonic() - started
-
-
-def _wait_until_caught_up(daemon: Daemon) -> None:
-    oldest = "SELECT min(next_due) FROM watches WHERE pool = 'sites' AND retrying = 0"
-    wait(lambda: daemon.query(oldest)[0][0] > time.time() - 1, "the backlog to end", 2 * HOUR, 1)
 
 
 def _window(bench: Bench, daemon: Daemon, name: str) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from statistics import median
 
 from benchmarks.bench import Bench
-from benchmarks.daemon import MB, Daemon, peak_bytes, wait
+from benchmarks.daemon import MB, Daemon, peak_bytes
 
 SITES = 10_000
 HISTORY_SITES = 100
@@ -50,9 +50,8 @@ def _costs_of_sites(bench: Bench, count: int) -> dict[str, float]:
         daemon.watch(bench.sites.origins(count), interval=max(count / 28, 1))
         costs = {"validate, CPU s": daemon.cost("validate").cpu}
         daemon.start()
-        first = daemon.measure(lambda: wait(lambda: not daemon.states()["pending"], "checks", 600))
-        costs["Checking every watch once, CPU s"] = first.cpu
-        time.sleep(bench.seconds(5))
+        first = daemon.measure(partial(daemon.wait_until_caught_up, 2 * count))
+        costs["Checking every watch once, CPU s"] = first.ms_a_check / 1000 * 2 * count
         costs["/metrics, s"] = _scrape(bench, daemon, count)
         costs["The daemon's peak memory, MB"] = peak_bytes(daemon.process.pid) / MB
         daemon.stop()
