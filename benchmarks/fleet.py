@@ -19,7 +19,7 @@ def over_http(bench: Bench) -> None:
 
 
 def over_https(bench: Bench) -> None:
-    """The same over HTTPS. About 30 minutes."""
+    """The same over HTTPS. Some 40 minutes."""
     _steady(bench, "https")
 
 
