@@ -12,12 +12,10 @@ from monitor.net.exchange import FetchError
 from monitor.net.guard import Guard
 from monitor.net.route import Route
 from monitor.net.session import Session
-from monitor.net.slots import Slots
+from monitor.net.slots import Hosts
 from monitor.net.tls import Trust
 from monitor.net.urls import Origin, parse_url
 
-#: Checks in flight to one address and port.
-CHECKS_PER_SERVER = 16
 # What may stand in a header's comment as it is.
 _PLAIN = " !\"#$%&'*+,/:;<=>?@[]^`{|}"
 
@@ -35,7 +33,7 @@ class Network:
         self._names = Names(resolver)
         self._dialer = dialer
         self._trust = Trust()
-        self._slots = Slots(CHECKS_PER_SERVER)
+        self._hosts = Hosts()
         self.configure(contact, exclude)
 
     def configure(self, contact: str | None, exclude: Iterable[str]) -> None:
@@ -51,7 +49,7 @@ class Network:
         route = Route(
             self._names, self._dialer, self._trust, ca_file=site.ca_file, guard=guard, home=home
         )
-        return Session(route, self.user_agent, self._slots, site.proxy)
+        return Session(route, self.user_agent, self._hosts, site.proxy)
 
     def trusted(self, ca_file: str | None = None, proxy: Secret | None = None) -> Session:
         """For the operator's own URLs, which may be anywhere."""

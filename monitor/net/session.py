@@ -13,7 +13,7 @@ from monitor.net.proxy import Proxy, raise_if_unauthorized
 from monitor.net.request import SAFE_METHODS, Headers, Request
 from monitor.net.response import Response, Until
 from monitor.net.route import Route
-from monitor.net.slots import Slots
+from monitor.net.slots import Hosts, Visit
 from monitor.net.urls import Origin, Url, join_url, parse_url
 from monitor.net.widen import widening_map
 
@@ -45,15 +45,15 @@ class Session:
     """Use it with `async with`, which waits for the site's turn. Start any clock after that."""
 
     def __init__(
-        self, route: Route, user_agent: str, slots: Slots | None = None, proxy: Secret | None = None
+        self, route: Route, user_agent: str, hosts: Hosts | None = None, proxy: Secret | None = None
     ) -> None:
         self.user_agent = user_agent
         self._route = route
-        self._slots = slots
-        self._slot: tuple[str, int] | None = None
+        self._hosts = hosts
+        self._visit: Visit | None = None
         self._proxy = proxy
         # The operator's own URLs have no bound, so that a slow one delays no other.
-        self._lanes = asyncio.Semaphore(MOST_CONNECTIONS) if slots else None
+        self._lanes = asyncio.Semaphore(MOST_CONNECTIONS) if hosts else None
         self._idle: list[tuple[Origin, Connection]] = []
         self._ended = False
 
@@ -71,20 +71,18 @@ class Session:
         route = self._route
         if self._proxy:
             route.proxy = Proxy.read(self._proxy)
-        if self._slots and route.home:
+        if self._hosts and route.home:
             await route.locate_home(_DNS_SECONDS)
-            slot = (route.address or route.home.host, route.home.port)
-            await self._slots.take(slot)
-            self._slot = slot
+            self._visit = await self._hosts.visit(route.address or route.home.host, route.home.port)
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._ended = True
         while self._idle:
             self._idle.pop()[1].close()
-        if self._slots and self._slot:
-            self._slots.give_back(self._slot)
-            self._slot = None
+        if self._visit:
+            self._visit.end()
+            self._visit = None
 
     async def map(self, work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
         """Each item's result, in order. Items run one at a time, or four once one is slow."""
@@ -170,6 +168,8 @@ class Session:
             if kept and _went_stale(response):
                 kept = None
                 continue
+            if self._visit and response.status:
+                self._visit.answered()
             if proxy:
                 raise_if_unauthorized(response)
             return response

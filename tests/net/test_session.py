@@ -12,7 +12,7 @@ import pytest
 from monitor.model.observation import Cause
 from monitor.model.site import Site
 from monitor.net import LocalFault, Network
-from monitor.net.network import CHECKS_PER_SERVER
+from monitor.net.slots import CHECKS_PER_ADDRESS
 from monitor.net.widen import widening_map
 from tests.support.wire import Internet, Wire, answer, eventually, fetch
 
@@ -108,15 +108,29 @@ async def test_a_kept_connection_that_the_server_drops_costs_nothing(method):
     assert len(wire.requests) == 3
 
 
-async def test_checks_of_one_server_take_turns_and_other_ports_do_not_wait():
+async def test_checks_of_a_silent_server_take_turns_and_make_room_for_other_ports():
     network = Network()
     async with Wire() as busy, Wire() as other, contextlib.AsyncExitStack() as stack:
-        for _ in range(CHECKS_PER_SERVER):
+        for _ in range(CHECKS_PER_ADDRESS):
             await stack.enter_async_context(session_for(busy, network))
         given_up, waiting = (asyncio.create_task(fetch(busy.url, network=network)) for _ in "ab")
         assert (await fetch(other.url, network=network)).status == 200
         assert busy.requests == []
         given_up.cancel()
+        await stack.aclose()
+        assert (await waiting).status == 200
+
+
+async def test_the_ports_of_one_address_share_its_turns():
+    network = Network()
+    async with Wire() as busy, Wire() as other, contextlib.AsyncExitStack() as stack:
+        sessions = [session_for(busy, network) for _ in range(CHECKS_PER_ADDRESS)]
+        for session in sessions:
+            await stack.enter_async_context(session)
+        waiting = asyncio.create_task(fetch(other.url, network=network))
+        await asyncio.gather(*(get(session, busy.url) for session in sessions))
+        await asyncio.sleep(0.05)
+        assert other.requests == []
         await stack.aclose()
         assert (await waiting).status == 200
 
