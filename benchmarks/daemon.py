@@ -95,7 +95,7 @@ class Daemon(Monitor):
 
     def wait_until_caught_up(self, watches: int) -> None:
         """Until each has been checked, and so has whatever came due in the meantime."""
-        first = "SELECT min(next_due) FROM watches WHERE pool = 'sites' AND retrying = 0"
+        first = "SELECT min(next_due) FROM watches WHERE pool = 'sites' AND line = 0"
         self.wait_for_stored(watches, 2 * HOUR)
         wait(lambda: self.query(first)[0][0] > time.time() - 1, "the backlog to end", HOUR, 1)
 

@@ -1,11 +1,9 @@
 """The command with no name: the daemon, or with `--once` a single round."""
 
-import gc
-import resource
 import signal
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import uvloop
@@ -14,19 +12,12 @@ from monitor.cli.exits import Exit
 from monitor.cli.status import show_watches
 from monitor.cli.terminal import Progress
 from monitor.config.load import check_secrets, load_config
+from monitor.daemon.limits import prepare_for_many_checks
 from monitor.daemon.logs import log_to_stderr
 from monitor.model.config import Config
 from monitor.model.watch import State
 from monitor.store import watches
 from monitor.store.database import read_database
-
-_OPEN_FILES = 65536
-#: Checks make many objects and hardly any cycles. At Python's 700, a twelfth of the CPU is spent
-#: looking for some.
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
-#: The writer gives up the interpreter's lock at every statement, and beside a thread that judges a
-#: large body it waits this long to get it back. Python's default is five times as long.
-_SWITCH_SECONDS = 0.001
 
 
 def forever(path: Path) -> int:
@@ -59,14 +50,8 @@ def once(path: Path) -> int:
 
 
 def _prepare(path: Path) -> Config:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    prepare_for_many_checks()
     config = load_config(path)
     check_secrets(config)
     log_to_stderr()
-    # A hundred checks with four connections each come near the usual limit of 1,024.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-    with suppress(OSError, ValueError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
     return config

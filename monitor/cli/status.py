@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import click
+from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.cli.options import config_option, json_option
@@ -82,7 +83,10 @@ def _configured(config: Config, db: Database, only: Site | None) -> Iterator[Wat
     stored = {(watch.site.key, watch.profile): watch for watch in known}
     for site in [only] if only else config.sites.values():
         for profile in site.profiles:
-            yield stored.get((site.key, profile)) or Watch(SiteRef.of(site), profile)
+            watch = stored.get((site.key, profile))
+            yield (
+                replace(watch, site=SiteRef.of(site)) if watch else Watch(SiteRef.of(site), profile)
+            )
 
 
 def _row(watch: Watch, now: float) -> list[Cell]:

@@ -16,7 +16,7 @@ from monitor.config.problems import quoted
 from monitor.config.queues import DEFAULT_QUEUE, queues_in, read_queue, require_worker_extra
 from monitor.config.secrets import check_worker_secrets
 from monitor.daemon import systemd
-from monitor.daemon.limits import allow_many_open_files
+from monitor.daemon.limits import prepare_for_many_checks
 from monitor.daemon.logs import log_to_stderr
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
@@ -58,7 +58,7 @@ def worker(names: tuple[str, ...], concurrency: int | None) -> int:
         raise OperatorError(f"{config.path}: a worker needs a broker; {fix}")
     check_worker_secrets(config, queues)
     log_to_stderr()
-    allow_many_open_files()
+    prepare_for_many_checks()
     for queue in sorted(set(queues) - queues_in(config)):
         log.warning("no site in the config has the queue %s; check --queue", queue)
     uvloop.run(_serve(url, config, queues, concurrency or config.settings.concurrency))

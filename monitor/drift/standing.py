@@ -31,6 +31,8 @@ class Step(NamedTuple):
 
 def advance(standing: Standing, finding: Finding | None, turn: Turn, of_manifest: bool) -> Step:
     """Judge a known finding, or None for one that is missing from a manifest read whole."""
+    if finding and _is_at_rest(standing, finding):
+        return Step(standing)
     shortfall = _shortfall(standing, finding) if finding else wording.withdrawal(standing, turn)
     seen = finding.terms if finding else standing.terms
     leaves = seen if finding and finding.ok else None
@@ -60,6 +62,17 @@ def accept(standing: Standing) -> Standing | None:
         same = standing.short is standing.loss.change.change
         return replace(cleared, held=standing.loss.leaves, short=None if same else standing.short)
     return None if standing.short is Shift.WITHDRAWN else replace(cleared, held=None)
+
+
+def _is_at_rest(standing: Standing, finding: Finding) -> bool:
+    """It holds just as it did, as nearly every finding does in nearly every check."""
+    return (
+        finding.ok
+        and finding.terms == standing.held == standing.terms
+        and finding.observed == standing.before
+        and not (standing.short or standing.loss or standing.streak.count)
+        and standing.failed is None
+    )
 
 
 def _shortfall(standing: Standing, finding: Finding) -> Change | None:

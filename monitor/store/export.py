@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sqlite_utils import Database
 
 from monitor.model.watch import Entry
-from monitor.store.observations import _select
+from monitor.store.observations import select, watch_ids
 
 _PAGE = 500
 
@@ -18,12 +18,8 @@ def entries(
     [(last,)] = db.execute("SELECT coalesce(max(id), 0) FROM observations").fetchall()
     if site_key is None:
         return _pages(db, "profile = coalesce(?, profile)", profile, since, last)
-    watches = db.execute(
-        "SELECT watches.id FROM watches JOIN sites ON sites.id = site_id"
-        " WHERE key = ? AND profile = coalesce(?, profile)",
-        [site_key, profile],
-    ).fetchall()
-    each = [_pages(db, "watch_id = ?", watch_id, since, last) for (watch_id,) in watches]
+    watches = watch_ids(db, site_key, profile)
+    each = [_pages(db, "watch_id = ?", watch_id, since, last) for watch_id in watches]
     return heapq.merge(*each, key=lambda entry: entry.id)
 
 
@@ -34,6 +30,6 @@ def _pages(db: Database, condition: str, value: object, since: float, last: int)
         f" AND observations.id <= ? ORDER BY observations.id LIMIT {_PAGE}"
     )
     after = 0
-    while page := list(_select(db, clauses, [value, since, after, last])):
+    while page := list(select(db, clauses, [value, since, after, last])):
         yield from page
         after = page[-1].id

@@ -27,7 +27,8 @@ _FIRST_TABLES = (
         profile TEXT NOT NULL,
         -- Which of the dispatcher's pools runs it, or NULL once it has left the config.
         pool TEXT,
-        retrying INTEGER NOT NULL DEFAULT 0,
+        -- See `watches.Line`.
+        line INTEGER NOT NULL DEFAULT 0,
         retries INTEGER NOT NULL DEFAULT 0,
         hurried INTEGER NOT NULL DEFAULT 0,
         next_due REAL,
@@ -45,7 +46,7 @@ _FIRST_TABLES = (
         gauges TEXT NOT NULL DEFAULT '[]',
         UNIQUE (site_id, profile)
     )""",
-    "CREATE INDEX watches_due ON watches (pool, retrying, next_due) WHERE pool IS NOT NULL",
+    "CREATE INDEX watches_due ON watches (pool, line, next_due) WHERE pool IS NOT NULL",
     "CREATE INDEX watches_to_review ON watches (review_at) WHERE review_at IS NOT NULL",
     "CREATE INDEX watches_excused ON watches (site_id) WHERE excused",
     """CREATE TABLE standings (

@@ -53,7 +53,7 @@ def get(db: Database, id_: int) -> tuple[Entry, Observation] | None:
     """An observation, with its report exactly as it was."""
     if not 0 < id_ <= LARGEST_ID:
         return None
-    entry = next(_select(db, "WHERE observations.id = ?", [id_]), None)
+    entry = next(select(db, "WHERE observations.id = ?", [id_]), None)
     if entry is None:
         return None
     packed, first, body = db.execute(
@@ -75,23 +75,26 @@ def history(
     before: int = LARGEST_ID,
 ) -> Iterator[Entry]:
     """A site's observations below the id `before`, newest first, under profiles old and new."""
-    watches = db.execute(
-        "SELECT watches.id FROM watches JOIN sites ON sites.id = site_id"
-        " WHERE key = ? AND profile = coalesce(?, profile)",
-        [site_key, profile],
-    ).fetchall()
     # One query over all of them would sort the site's whole history to find the newest few.
     clauses = "WHERE watch_id = ? AND observations.id < ? ORDER BY observations.id DESC"
-    each = [_select(db, clauses, [watch_id, before]) for (watch_id,) in watches]
+    each = [
+        select(db, clauses, [watch_id, before]) for watch_id in watch_ids(db, site_key, profile)
+    ]
     return islice(heapq.merge(*each, key=lambda entry: -entry.id), limit)
 
 
-def everything(db: Database) -> Iterator[Entry]:
-    """Every site's observations, oldest first."""
-    return _select(db, "ORDER BY observations.id", [])
+def watch_ids(db: Database, site_key: str, profile: str | None) -> list[int]:
+    """Of every watch that a site ever had, or of one profile's."""
+    rows = db.execute(
+        "SELECT watches.id FROM watches JOIN sites ON sites.id = site_id"
+        " WHERE key = ? AND profile = coalesce(?, profile)",
+        [site_key, profile],
+    )
+    return [watch_id for (watch_id,) in rows]
 
 
-def _select(db: Database, clauses: str, arguments: Sequence[Any]) -> Iterator[Entry]:
+def select(db: Database, clauses: str, arguments: Sequence[Any]) -> Iterator[Entry]:
+    """Entries chosen and ordered by SQL. For the store's own modules."""
     rows = db.execute(f"{_ENTRIES} {clauses}", arguments)
     for id_, profile, observed_at, verdict, reading, changes, *site in rows:
         yield Entry(

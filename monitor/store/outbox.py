@@ -75,13 +75,6 @@ def pending_counts(db: Database) -> dict[str, int]:
     return dict(db.execute(query, [DIGEST_LINE]).fetchall())
 
 
-def oldest_pending(db: Database) -> float | None:
-    """When the delivery that has waited longest was queued."""
-    query = "SELECT min(queued_at) FROM deliveries WHERE state = 'pending'"
-    moment: float | None = db.execute(query).fetchone()[0]
-    return moment
-
-
 def pending_for(db: Database, webhook: str, limit: int = -1) -> list[Delivery]:
     """Oldest first."""
     where = f"id IN (SELECT id FROM {_PENDING} AND webhook = ? ORDER BY id LIMIT ?) ORDER BY id"

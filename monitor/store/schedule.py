@@ -55,7 +55,7 @@ def _first_in_line(
     due: list[Due] = []
     query = (
         f"SELECT watches.id, sites.key, profile, next_due FROM {ACTIVE}"
-        " WHERE pool = ? AND retrying = ? ORDER BY next_due"
+        " WHERE pool = ? AND line = ? ORDER BY next_due"
     )
     # A cursor left open would hold this reader to an old snapshot.
     with closing(db.conn.execute(query, [pool, line])) as rows:
@@ -84,15 +84,6 @@ def leave(db: Database, watch_id: int) -> None:
         "UPDATE watches SET pool = NULL, next_due = NULL, review_at = NULL, excused = 0"
         " WHERE id = ?",
         [watch_id],
-    )
-
-
-def hurry(db: Database, site_key: str, now: float) -> None:
-    """Check a site at once, ahead of any backlog."""
-    db.execute(
-        "UPDATE watches SET next_due = min(next_due, ?), retrying = 1"
-        " WHERE pool IS NOT NULL AND site_id = (SELECT id FROM sites WHERE key = ?)",
-        [now, site_key],
     )
 
 

@@ -18,12 +18,12 @@ ACTIVE = "watches JOIN sites ON sites.id = site_id AND pool IS NOT NULL"
 
 _COLUMNS = (
     "watches.id, profile, state, expires_at, next_due, observation_id, observed_at, verdict,"
-    f" note, address, excused, review_at, tally, retries, retrying, hurried, {sites.COLUMNS}"
+    f" note, address, excused, review_at, tally, retries, line, hurried, {sites.COLUMNS}"
 )
 
 
 class Line(IntEnum):
-    """Where a watch waits for its check. It is stored as `retrying`."""
+    """Where a watch waits for its check."""
 
     REGULAR = 0
     #: An alert may hang on the next result.
@@ -73,7 +73,7 @@ def lately_answering(db: Database, limit: int) -> list[Watch]:
 def save(db: Database, watch: Watch) -> None:
     db.conn.execute(
         "UPDATE watches SET state = ?, expires_at = ?, next_due = ?,"
-        " retries = ?, retrying = ?, hurried = ?,"
+        " retries = ?, line = ?, hurried = ?,"
         " observation_id = ?, observed_at = ?, verdict = ?, note = ?, address = ?, excused = ?,"
         " review_at = ?, tally = ? WHERE id = ?",
         [
@@ -93,7 +93,7 @@ def save_gauges(db: Database, watch_id: int, gauges: Sequence[tuple[str, str, bo
 
 def _from_row(row: Sequence[Any]) -> Watch:
     id_, profile, state, expires_at, next_due, observation_id, observed_at, verdict = row[:8]
-    note, address, is_excused, review_at, tally, retries, retrying, hurried = row[8:16]
+    note, address, is_excused, review_at, tally, retries, line, hurried = row[8:16]
     return Watch(
         site=sites.from_row(*row[16:]),
         profile=profile,
@@ -109,5 +109,5 @@ def _from_row(row: Sequence[Any]) -> Watch:
         excused=bool(is_excused),
         review_at=review_at,
         tally=decode(tally, Tally),
-        pace=Pace(retries, bool(retrying), hurried),
+        pace=Pace(retries, line != Line.REGULAR, hurried),
     )

@@ -237,4 +237,3 @@ async def test_pruning_takes_only_what_was_delivered(desk, receiver):
     assert outbox.prune(desk.db, desk.now() - HOUR, 10) == 0
     assert outbox.prune(desk.db, desk.now() + HOUR, 10) == 1
     assert desk.states() == ["given_up", "pending"]
-    assert outbox.oldest_pending(desk.db) == desk.deliveries()[1].queued_at

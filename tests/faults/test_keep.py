@@ -23,7 +23,7 @@ def prune_all(story, before):
 
 
 def ids(story):
-    return [entry.id for entry in observations.everything(story.db)]
+    return sorted(entry.id for entry in observations.history(story.db, story.site.key))
 
 
 def numbered(observation, number, shape=""):

@@ -25,7 +25,7 @@ def waiting(tmp_path):
                 sites.save(db, SiteRef(key, key), b"")
                 schedule.enter(db, key, "surface", "sites", NOW - 1)
                 db.execute(
-                    "UPDATE watches SET retrying = ? WHERE id = last_insert_rowid()",
+                    "UPDATE watches SET line = ? WHERE id = last_insert_rowid()",
                     [Line[name.upper()]],
                 )
         return db
