@@ -39,6 +39,7 @@ $(BIN)/python:
 .venv/installed: pyproject.toml requirements.txt | $(BIN)/python
 	$(PIP) --requirement requirements.txt
 	$(PIP) --no-deps --editable .
+	$(BIN)/python -m compileall -q monitor
 	@touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed

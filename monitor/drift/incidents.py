@@ -5,14 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from monitor.drift import scope, wording
-from monitor.model.incident import Change, Incident, Kind, Resolution, Severity, Shift
+from monitor.model.incident import Change, Incident, Kind, Resolution, Severity
 from monitor.model.observation import Reading
 from monitor.model.site import Site
 from monitor.model.standing import Standings
 from monitor.model.summary import summary
 from monitor.model.watch import State, Watch
-
-_CRITICAL = (Shift.REGRESSED, Shift.WITHDRAWN)
 
 
 def for_drift(
@@ -45,7 +43,7 @@ def for_drift(
     if new := [lost[key] for key in lost if key in just_lost or key not in latest]:
         changes = wording.in_order(change for _, change in new)
         of_manifest = all(standing.loss and standing.loss.of_manifest for standing, _ in new)
-        grave = any(change.change in _CRITICAL for change in changes)
+        grave = any(change.change.grave for change in changes)
         yield replace(
             _about(site, watch, Kind.DRIFT, changes, now),
             summary=summary(site.name, watch.profile, changes, of_manifest=of_manifest),

@@ -28,7 +28,8 @@ _CONTEXT = 80
 
 
 def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
-    return tuple(sorted(changes, key=lambda change: _SUPPORTING.get(change.kind, 0)))
+    """By kind, and within a kind the grave ones first, since the first makes the summary."""
+    return tuple(sorted(changes, key=lambda c: (_SUPPORTING.get(c.kind, 0), not c.change.grave)))
 
 
 def reproduce(site: Site, profile: str) -> str:

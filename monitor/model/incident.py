@@ -20,6 +20,11 @@ class Shift(StrEnum):
     EDITED = "edited"
     RECOVERED = "recovered"
 
+    @property
+    def grave(self) -> bool:
+        """Whether it makes an incident critical."""
+        return self in (Shift.REGRESSED, Shift.WITHDRAWN)
+
 
 class Change(Frozen, frozen=True):
     kind: str

@@ -85,7 +85,7 @@ def test_order_does_not_count():
 def test_what_is_added_or_strengthened_joins_the_baseline_once_confirmed():
     more = seen(claim(state="attested"), claim("b"))
     story = Story().sees(seen(claim())).confirms(more).confirms(seen(claim()))
-    assert story.told == ["drift claim:a weakened claim:b withdrawn"]
+    assert story.told == ["drift claim:b withdrawn claim:a weakened"]
     assert story.history[1] == ["claim:a edited", "claim:b added"]
 
 

@@ -164,7 +164,7 @@ class TestOneCauseOneIncident:
     def test_accepting_resolves_and_moves_the_baseline(self):
         story = Story().sees(GOOD).confirms(seen(claim(state="asserted")))
         story.accepts()
-        assert story.told == ["drift claim:a weakened claim:b withdrawn -> accepted"]
+        assert story.told == ["drift claim:b withdrawn claim:a weakened -> accepted"]
         assert story.sees(seen(claim(state="asserted")), times=3).state == "passing"
         assert story.confirms(seen()).told[1:] == ["drift claim:a withdrawn"]
 
