@@ -11,7 +11,7 @@ from monitor.cli.exits import Exit
 from monitor.cli.findings import show_observation
 from monitor.cli.options import config_option, json_option, named_config
 from monitor.cli.terminal import Progress, print_json_line, say
-from monitor.config.origin import authority_of, parse_origin
+from monitor.config.origin import authority_of, parse_origins
 from monitor.model.documents import observation_json
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Observation, Reading, Verdict
@@ -101,15 +101,7 @@ def check(
 def _origins(urls: Sequence[str], watchlist: Path | None) -> Iterable[str]:
     if not urls and watchlist is None:
         raise click.UsageError("Name a site, as in `check shop.example`, or a list with --from.")
-    origins, mistakes = [], []
-    for position, url in enumerate(urls, 1):
-        try:
-            origins.append(parse_origin(url))
-        except OperatorError as error:
-            # By position, since the URL itself may hold a password.
-            mistakes.append(f"URL {position}: {error}" if len(urls) > 1 else str(error))
-    if mistakes:
-        raise OperatorError("\n".join(mistakes))
+    origins = parse_origins(urls)
     if watchlist is not None:
         from monitor.config.watchlist import read_origins
 

@@ -8,11 +8,9 @@ import click
 
 from monitor.cli.options import DEFAULT_CONFIG, config_option, config_path, json_option
 from monitor.cli.terminal import bold, dim, print_json, say
-from monitor.config.origin import parse_origin
-from monitor.config.problems import Problems
+from monitor.config.origin import parse_origins
 from monitor.config.starter import write_starter
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
 from monitor.model.frozen import Frozen
 from monitor.model.product import NAME
 from monitor.model.secret import Secret
@@ -28,7 +26,7 @@ _PAIRS = ("headers", "env", "sample")
 def init(urls: tuple[str, ...]) -> None:
     """Write a first config that watches these sites. An existing one is never overwritten."""
     path = config_path()
-    origins = _origins(urls)
+    origins = parse_origins(urls)
     write_starter(path, origins)
     option = "" if path == Path(DEFAULT_CONFIG) else f" --config {shlex.quote(str(path))}"
     say(f"Wrote {path}, with {counted(len(origins), 'site')}.")
@@ -57,18 +55,6 @@ def validate(as_json: bool) -> None:
         say(dim(note))
     if not config.webhooks:
         say(dim("With no [[webhook]], incidents are recorded but nobody is told."))
-
-
-def _origins(urls: tuple[str, ...]) -> list[str]:
-    problems = Problems()
-    origins = []
-    for number, url in enumerate(urls, 1):
-        try:
-            origins.append(parse_origin(url))
-        except OperatorError as error:
-            problems.add(f"URL {number}" if len(urls) > 1 else "", error)
-    problems.raise_any()
-    return list(dict.fromkeys(origins))
 
 
 def _summary(config: Config) -> str:

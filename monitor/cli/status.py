@@ -17,7 +17,7 @@ from monitor.model.config import Config
 from monitor.model.documents import watch_json
 from monitor.model.profile import DECLARED
 from monitor.model.site import Site, SiteRef
-from monitor.model.text import clip, counted
+from monitor.model.text import clip, counted, first_sentence
 from monitor.model.times import relative
 from monitor.model.watch import State, Watch
 from monitor.store import watches
@@ -106,18 +106,14 @@ def _note(watch: Watch) -> str:
         return f"{counted(tally.unconfirmed, 'loss', 'losses')} not yet confirmed"
     if tally.losses and not watch.note:
         return f"{counted(tally.losses, 'finding')} lost; see `why`"
-    return clip(_first_sentence(watch.note), 90)
-
-
-def _first_sentence(text: str) -> str:
-    return text.partition(". ")[0].rstrip(".")
+    return clip(first_sentence(watch.note), 90)
 
 
 def _reason(watch: Watch) -> str:
     """Why a watch is in its state, in words that other sites share."""
     if watch.tally.cause:
         return watch.tally.cause
-    return clip(re.sub(r"https?://[^\s,;]+", "another URL", _first_sentence(watch.note)), 70)
+    return clip(re.sub(r"https?://[^\s,;]+", "another URL", first_sentence(watch.note)), 70)
 
 
 def _counts(found: Sequence[Watch], now: float) -> list[dict[str, str | int]]:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections.abc import Sequence
 
 from monitor.model.errors import OperatorError
 from monitor.model.text import clip, printable
@@ -82,6 +83,20 @@ def authority_of(origin: str) -> str:
 
 def host_of(origin: str) -> str:
     return split_port(authority_of(origin))[0]
+
+
+def parse_origins(urls: Sequence[str]) -> list[str]:
+    """A command's URLs, without repeats. Raises one error with a line for each mistake."""
+    origins, mistakes = [], []
+    for position, url in enumerate(urls, 1):
+        try:
+            origins.append(parse_origin(url))
+        except OperatorError as error:
+            # By position, since the URL itself may hold a password.
+            mistakes.append(f"URL {position}: {error}" if len(urls) > 1 else str(error))
+    if mistakes:
+        raise OperatorError("\n".join(mistakes))
+    return list(dict.fromkeys(origins))
 
 
 def is_loopback(origin: str) -> bool:

@@ -14,7 +14,7 @@ from monitor.model.profile import PROFILES
 from monitor.model.site import Site
 from monitor.model.standing import Standing
 from monitor.model.terms import Rule, Term
-from monitor.model.text import clip, counted
+from monitor.model.text import clip, counted, first_sentence
 from monitor.model.times import duration, to_second
 from monitor.model.watch import Tally, Watch
 
@@ -131,8 +131,8 @@ def remark(observation: Observation, tally: Tally) -> str:
 
 
 def unavailable(site: Site, watch: Watch) -> str:
-    first_sentence = watch.note.partition(". ")[0].rstrip(".")
-    cause, what = str(watch.tally.cause), clip(first_sentence.removeprefix("no response: "), 200)
+    came = first_sentence(watch.note).removeprefix("no response: ")
+    cause, what = str(watch.tally.cause), clip(came, 200)
     return f"{site.name}: unavailable ({what if cause in what.lower() else f'{cause}: {what}'})"
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Finding, Reading
 from monitor.model.terms import Rule
-from monitor.model.text import clip, counted
+from monitor.model.text import clip, counted, first_sentence
 from monitor.model.watch import Entry, State, Watch
 from monitor.store.views import Mark, Span
 
@@ -70,7 +70,7 @@ def remark(watch: Watch, now: float) -> str:
     """One line on why a watch is as it is."""
     tally = watch.tally
     if watch.note:
-        return clip(watch.note.partition(". ")[0].rstrip("."), 140)
+        return clip(first_sentence(watch.note), 140)
     if tally.unconfirmed:
         return f"{counted(tally.unconfirmed, 'loss', 'losses')} seen, not yet confirmed"
     if watch.state_at(now) is State.STALE:
