@@ -27,3 +27,8 @@ def first_sentence(text: str) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 site`, `2 sites`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def excerpt(text: str, limit: int = 160) -> str:
+    """The start of a text, on one line."""
+    return clip(" ".join(text[: 4 * limit].split()), limit)

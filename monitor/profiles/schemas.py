@@ -8,8 +8,8 @@ from importlib.resources import files
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from monitor.model.jsontext import brief, canonical
 from monitor.model.text import counted
-from monitor.profiles.jsontext import brief, canonical
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from monitor.profiles.ax import children
+from monitor import process
 from monitor.profiles.ax.claims import CLAIMS
 from tests.ax.sample.world import claims_with, report_of
 from tests.support.programs import ROOT
@@ -52,7 +52,7 @@ async def test_switches_break_their_claims_in_a_real_process_too(world):
     hiding = {"cli.help-parses", "cli.wait-on-refs", "cli.command-help", "cli.missing-arg"}
     hiding |= {"ui.twin-exists", "ui.listening-needs-yes"}
     broken = {id_ for id_ in IDS if not id_.startswith(("http.", "mcp."))} - hiding
-    document = await report_of(world.everything(*sorted(broken)), children.run)
+    document = await report_of(world.everything(*sorted(broken)), process.run)
     assert claims_with(document, "fail") == broken
 
 

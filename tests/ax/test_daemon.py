@@ -2,9 +2,9 @@ import signal
 
 import pytest
 
-from tests.ax.sample.processes import sprawl, started, survivors
 from tests.ax.sample.tools import LOOK, SEND
 from tests.support.daemon import Monitor, table, wait_until, webhook_table
+from tests.support.processes import sprawl, started, survivors
 from tests.support.receiver import Receiver
 
 
@@ -71,6 +71,6 @@ def test_stopping_the_daemon_leaves_no_child(tmp_path, how):
         monitor.start()
         wait_until(lambda: len(started(tmp_path)) == 4)
         monitor.stop(how)
-    if how is signal.SIGKILL:  # The keeper can begin only once the daemon is gone.
+    if how is signal.SIGKILL:  # The reaper can begin only once the daemon is gone.
         wait_until(lambda: not survivors(tmp_path))
     assert survivors(tmp_path) == []

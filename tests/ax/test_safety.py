@@ -3,10 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from monitor import process
 from monitor.model.ax import AxTarget
 from monitor.model.errors import OperatorError
 from monitor.model.secret import Secret
-from monitor.profiles.ax import children, safety
+from monitor.process.environment import INHERITED
+from monitor.profiles.ax import safety
 from tests.ax.sample import notes
 from tests.ax.sample.web import Reply
 from tests.ax.sample.world import PYTHON, claims_with, report_of
@@ -19,7 +21,7 @@ def failed_conditions(document):
 async def test_without_the_proof_no_target_receives_a_write(world):
     inputs = world.everything()
     del inputs["mock"]
-    document = await report_of(inputs, children.run)
+    document = await report_of(inputs, process.run)
 
     commands = {args[0] for args in world.cli_calls() if "--help" not in args}
     reads = set(notes.USAGES) - set(notes.WRITES)
@@ -88,18 +90,18 @@ async def test_a_link_to_the_real_home_is_not_isolated(world, monkeypatch):
 async def test_a_guard_does_not_make_up_for_a_mock_that_denies_it(world, reply):
     world.api.instead["/mock"] = reply
     inputs = world.http() | world.proof() | {"guard": f"{PYTHON} -c pass"}
-    assert failed_conditions(await report_of(inputs, children.run)) == ["mock identity"]
+    assert failed_conditions(await report_of(inputs, process.run)) == ["mock identity"]
 
 
 async def test_a_guard_that_passes_stands_for_the_mock(world):
     inputs = world.http() | world.proof() | {"mock": None, "guard": f"{PYTHON} -c pass"}
-    assert (await report_of(inputs, children.run))["safety"]["ok"]
+    assert (await report_of(inputs, process.run))["safety"]["ok"]
 
 
 async def test_nothing_runs_after_a_guard_that_refuses(world):
     inputs = world.everything() | {"guard": f"""{PYTHON} -c "raise SystemExit('no mock')" """}
     with pytest.raises(OperatorError, match=r"guard did not pass \(exit 1: no mock\)"):
-        await report_of(inputs, children.run)
+        await report_of(inputs, process.run)
     assert (world.cli_calls(), world.server.requests, world.mcp_messages()) == ([], [], [])
 
 
@@ -133,11 +135,11 @@ async def test_a_child_gets_the_clean_environment_and_no_shell(world, monkeypatc
     script = "import json, os, sys; json.dump([dict(os.environ), sys.argv[1:]], open('saw', 'w'))"
     inputs = {"guard": f'{PYTHON} -c "{script}" $HOME ; *', "env": (("A", "b=c"),)}
     inputs |= {"home": str(world.home), "directory": str(world.folder)}
-    await report_of(world.http() | inputs, children.run)
+    await report_of(world.http() | inputs, process.run)
     env, args = json.loads((world.folder / "saw").read_text())
     env.pop("LC_CTYPE", None)  # Python's own.
     assert args == ["$HOME", ";", "*"]
-    assert env.keys() - set(safety.INHERITED) == {"HOME", "USERPROFILE", "A"}
+    assert env.keys() - set(INHERITED) == {"HOME", "USERPROFILE", "A"}
     assert (Path(env["HOME"]), env["TZ"], env["A"]) == (world.home, "Europe/Oslo", "b=c")
 
 

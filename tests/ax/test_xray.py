@@ -9,11 +9,11 @@ import pytest
 from monitor.cli.catalog import COMMANDS
 from monitor.profiles.ax import pages
 from monitor.profiles.ax.claims import CLAIMS
-from tests.ax.sample.processes import sprawl, started, survivors
 from tests.ax.sample.tools import LOOK
 from tests.ax.sample.web import Reply, serving
 from tests.ax.sample.world import NOTES, PYTHON, report_of
 from tests.support.daemon import wait_until
+from tests.support.processes import sprawl, started, survivors
 from tests.support.programs import XENIA_MONITOR
 
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.model.jsontext import NotJsonError, parse, top_level
 from monitor.model.report import Report, Varying
 from monitor.model.site import Site
 from monitor.net import Network
 from monitor.profiles.accepted import Accepted
-from monitor.profiles.jsontext import NotJsonError, parse, top_level
 from monitor.recheck import recheck
 from tests.support import sites
 

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from monitor.model.observation import Cause
-from monitor.model.text import clip
 from monitor.net import Exchange
 from monitor.profiles.ax.inputs import Component, Routes
 from monitor.profiles.ax.rows import Subject, Trace, Tried
@@ -13,12 +12,6 @@ from monitor.profiles.ax.rules import documents
 from monitor.profiles.ax.rules.help import Command, Help
 from monitor.profiles.ax.rules.state import Delta
 from monitor.profiles.ax.rules.words import Words
-
-_EXCERPT = 160
-
-
-def excerpt(text: str) -> str:
-    return clip(" ".join(text[: 4 * _EXCERPT].split()), _EXCERPT)
 
 
 class Outage(NamedTuple):

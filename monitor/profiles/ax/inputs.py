@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from monitor.model import jsontext
 from monitor.model.errors import OperatorError
 from monitor.model.frozen import Frozen
-from monitor.profiles import jsontext
 from monitor.profiles.ax.errors import BrokeOffError
 from monitor.profiles.ax.rules.documents import is_text
 

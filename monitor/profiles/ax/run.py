@@ -3,19 +3,22 @@
 import asyncio
 from pathlib import Path
 
+from monitor import process
 from monitor.model.ax import AxTarget
 from monitor.model.errors import OperatorError
+from monitor.model.masking import Mask, passwords_in, url_secrets
+from monitor.model.secret import Secret
+from monitor.model.text import excerpt
 from monitor.net import Session
 from monitor.net.request import TRANSPORT_HEADERS, is_header_value, is_token
-from monitor.profiles.ax import children, inputs, safety
-from monitor.profiles.ax.calls.bench import Bench
+from monitor.profiles.ax import inputs, safety
 from monitor.profiles.ax.calls.caller import Caller
 from monitor.profiles.ax.calls.cli import call_cli
+from monitor.profiles.ax.calls.context import RunContext
 from monitor.profiles.ax.calls.http import call_http
 from monitor.profiles.ax.calls.mcp import call_mcp
 from monitor.profiles.ax.claims import judge_all
-from monitor.profiles.ax.evidence import Evidence, excerpt
-from monitor.profiles.ax.masking import Mask
+from monitor.profiles.ax.evidence import Evidence
 from monitor.profiles.ax.result import Result
 from monitor.profiles.ax.rules.words import split
 
@@ -23,7 +26,7 @@ from monitor.profiles.ax.rules.words import split
 async def examine(
     target: AxTarget,
     session: Session,
-    runner: children.Runner = children.run,
+    runner: process.Runner = process.run,
     *,
     repeats: bool = False,
 ) -> Result:
@@ -32,7 +35,7 @@ async def examine(
     allow_list = target.failure_copy_allow
     allowed_copy = inputs.read_allow_list(allow_list) if allow_list else ()
     env, headers = safety.child_environment(target), _headers(target)
-    mask = Mask.of(target, env, headers)
+    mask = _mask(target, env, headers)
     _make_home(target)
     await _run_guard(target, env, mask, runner)
     # Only now, since a guard may be what writes them.
@@ -40,16 +43,16 @@ async def examine(
     manifest = inputs.read_routes(target.routes) if target.http and target.routes else None
     proof = await safety.prove(target, env, session)
 
-    bench = Bench(
+    context = RunContext(
         target, session, runner, env, headers, mask, proof, inventory or inputs.Inventory(), repeats
     )
-    seen = Evidence(effects=bench.effects)
+    seen = Evidence(effects=context.effects)
     if target.cli:
-        seen.cli, seen.ui = await call_cli(Caller(bench, target.cli), allowed_copy)
+        seen.cli, seen.ui = await call_cli(Caller(context, target.cli), allowed_copy)
     if target.http and manifest:
-        seen.http = await call_http(bench, target.http, manifest)
+        seen.http = await call_http(context, target.http, manifest)
     if target.mcp:
-        seen.mcp = await call_mcp(bench, target.mcp)
+        seen.mcp = await call_mcp(context, target.mcp)
     # Megabytes of output take seconds to judge, which other checks must not wait for.
     return Result(target, proof, inventory, seen, await asyncio.to_thread(judge_all, seen))
 
@@ -72,6 +75,13 @@ def _headers(target: AxTarget) -> dict[str, str]:
     return headers
 
 
+def _mask(target: AxTarget, env: dict[str, str], headers: dict[str, str]) -> Mask:
+    secrets = [env[name] for name, value in target.env if isinstance(value, Secret)]
+    for text in (target.http, target.mcp, *(env[name] for name, _ in target.env)):
+        secrets += passwords_in(text or "")
+    return Mask([*secrets, *url_secrets(target.mcp_url or ""), *headers.values()])
+
+
 def _make_home(target: AxTarget) -> None:
     try:
         if target.home:
@@ -82,12 +92,12 @@ def _make_home(target: AxTarget) -> None:
 
 
 async def _run_guard(
-    target: AxTarget, env: dict[str, str], mask: Mask, runner: children.Runner
+    target: AxTarget, env: dict[str, str], mask: Mask, runner: process.Runner
 ) -> None:
     if not target.guard:
         return
     ended = await runner(
-        children.Program(split(target.guard), env, target.directory), target.timeout
+        process.Program(split(target.guard), env, target.directory), target.timeout
     )
     if ended.code != 0:
         words = excerpt(mask.text((ended.stderr or ended.stdout).decode(errors="replace")))

@@ -8,17 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from monitor.model import jsontext
 from monitor.model.ax import AxTarget, is_url
 from monitor.model.secret import Secret
 from monitor.net import Session
-from monitor.profiles import jsontext
+from monitor.process.environment import HOMES, clean_environment
 from monitor.profiles.ax.rules.documents import NOT_JSON, parse
-
-INHERITED = (
-    *("PATH", "Path", "PATHEXT", "SystemRoot", "COMSPEC"),
-    *("LANG", "LC_ALL", "TERM", "TZ", "TMPDIR"),
-)
-HOMES = ("HOME", "USERPROFILE")
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _MOCK_LIMIT = 4 * 1024 * 1024
@@ -45,10 +40,8 @@ class Proof(NamedTuple):
 
 
 def child_environment(target: AxTarget) -> dict[str, str]:
-    inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
-    home = target.home or os.environ.get("HOME")
     given = {name: v.reveal() if isinstance(v, Secret) else v for name, v in target.env}
-    return inherited | (dict.fromkeys(HOMES, home) if home else {}) | given
+    return clean_environment(given, target.home)
 
 
 async def prove(target: AxTarget, env: Mapping[str, str], session: Session) -> Proof:

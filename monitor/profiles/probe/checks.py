@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from monitor.model.jsontext import brief, canonical
 from monitor.model.text import clip, printable
 from monitor.net.request import is_token
-from monitor.profiles.jsontext import brief, canonical
 
 #: Takes secrets out of a text that is to be shown.
 Mask = Callable[[str], str]

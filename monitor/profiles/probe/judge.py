@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from monitor.model.jsontext import NotJsonError, brief, equal, parse, text_of, type_name
 from monitor.model.text import clip, counted, printable
 from monitor.net import Exchange
-from monitor.profiles.jsontext import NotJsonError, brief, equal, parse, text_of, type_name
 from monitor.profiles.probe.checks import JsonPath, Predicate
 
 #: Whether a text of the site's may not be shown.

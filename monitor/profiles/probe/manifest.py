@@ -5,6 +5,7 @@ from collections import Counter
 from functools import lru_cache, partial
 from typing import Any
 
+from monitor.model.jsontext import NotJsonError, brief, parse
 from monitor.model.observation import Reading
 from monitor.model.text import clip
 from monitor.net import Exchange, Fault
@@ -13,7 +14,6 @@ from monitor.net.urls import Url, parse_url
 from monitor.profiles import diagnosis
 from monitor.profiles.accepted import Accepted
 from monitor.profiles.diagnosis import Diagnosis
-from monitor.profiles.jsontext import NotJsonError, brief, parse
 from monitor.profiles.probe.checks import MalformedError
 from monitor.profiles.probe.plan import Assertion, Plan, malformed, read_affordance, read_assertion
 from monitor.profiles.schemas import Schema

@@ -3,13 +3,13 @@
 from functools import partial
 from typing import Any, NamedTuple
 
+from monitor.model.jsontext import brief, canonical
 from monitor.model.terms import Terms
 from monitor.model.text import clip
 from monitor.net.exchange import FetchError
 from monitor.net.request import SAFE_METHODS, TRANSPORT_HEADERS, Headers, is_header_value, is_token
 from monitor.net.urls import Url, join_url
 from monitor.profiles.curl import curl
-from monitor.profiles.jsontext import brief, canonical
 from monitor.profiles.probe.checks import Check, MalformedError, Mask, read_check
 from monitor.profiles.probe.terms import affordance_terms, assertion_terms
 

@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from monitor.model.jsontext import canonical, type_name
 from monitor.model.terms import Rule, Term, Terms
 from monitor.net.request import Headers
-from monitor.profiles.jsontext import canonical, type_name
 from monitor.profiles.probe.checks import Check, JsonPath, Predicate, subject_of
 
 _LONGEST = 200

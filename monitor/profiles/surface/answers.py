@@ -5,8 +5,9 @@ from http import HTTPStatus
 
 from msgspec.structs import replace
 
+from monitor.model import jsontext
 from monitor.net import Exchange
-from monitor.profiles import diagnosis, jsontext
+from monitor.profiles import diagnosis
 from monitor.profiles.accepted import Accepted
 from monitor.profiles.schemas import ecmascript
 from monitor.profiles.surface import advice

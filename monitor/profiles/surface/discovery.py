@@ -5,9 +5,10 @@ from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
+from monitor.model import jsontext
 from monitor.model.observation import Reading
 from monitor.net import Exchange
-from monitor.profiles import diagnosis, jsontext
+from monitor.profiles import diagnosis
 from monitor.profiles.accepted import Accepted
 from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.surface import advice

@@ -5,8 +5,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from monitor.model.jsontext import brief
 from monitor.profiles.accepted import Accepted
-from monitor.profiles.jsontext import brief
 from monitor.profiles.schemas import MAX_VIOLATIONS, Schema, Violation
 from monitor.profiles.surface import timestamps
 from monitor.profiles.surface.standard import JSON, MANIFEST_PATH

@@ -4,11 +4,11 @@ import json
 import sys
 from pathlib import Path
 
+from monitor import process
 from monitor.model.ax import AxTarget
 from monitor.model.site import Site
 from monitor.net import Network
 from monitor.profiles import ax
-from monitor.profiles.ax import children
 from monitor.profiles.ax.result import report
 from monitor.profiles.ax.run import examine
 from tests.ax.sample import api, notes
@@ -55,7 +55,7 @@ def components(broken):
 async def in_process(program, timeout):
     """Runs the sample CLI as a function, since a process for each call of each switch is dear."""
     code, out, err = notes.main(program.argv[4:], program.env)
-    return children.Ended.by_itself(code)._replace(stdout=out.encode(), stderr=err.encode())
+    return process.Ended.by_itself(code)._replace(stdout=out.encode(), stderr=err.encode())
 
 
 class World:

@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping
 
+from monitor.model.text import excerpt
+from monitor.process import Program
 from monitor.profiles.ax import shell
-from monitor.profiles.ax.calls.bench import Bench, StateWatch
-from monitor.profiles.ax.children import Program
-from monitor.profiles.ax.evidence import Call, Pair, excerpt
+from monitor.profiles.ax.calls.context import RunContext, StateWatch
+from monitor.profiles.ax.evidence import Call, Pair
 from monitor.profiles.ax.rows import Subject, Trace
 from monitor.profiles.ax.rules.samples import Samples
 from monitor.profiles.ax.rules.words import STDIN_TEXT, Words, default_name, split
 
 
 class Caller:
-    def __init__(self, bench: Bench, cli: str) -> None:
-        self.bench = bench
-        self.name = bench.target.name or default_name(cli)
-        self.samples = Samples(bench.target.sample)
-        self.state = StateWatch(bench, self._read_state)
+    def __init__(self, context: RunContext, cli: str) -> None:
+        self.context = context
+        self.name = context.target.name or default_name(cli)
+        self.samples = Samples(context.target.sample)
+        self.state = StateWatch(context, self._read_state)
         self.logged: list[Call] = []
         self.provoked: list[Call] = []
         self._argv = split(cli)
@@ -25,7 +26,7 @@ class Caller:
         self, about: Subject, args: Words, *, at_least: float = 0, closed_stdout: bool = False
     ) -> Call:
         call = await self.unlogged(about, args, at_least=at_least, closed_stdout=closed_stdout)
-        self.bench.keep(len(call.stdout) + len(call.stderr))
+        self.context.keep(len(call.stdout) + len(call.stderr))
         self.logged.append(call)
         return call
 
@@ -51,18 +52,18 @@ class Caller:
         closed_stdout: bool = False,
         env: Mapping[str, str] | None = None,
     ) -> Call:
-        bench, target = self.bench, self.bench.target
+        context, target = self.context, self.context.target
         stdin = STDIN_TEXT.encode() if "-" in args else b""
         program = Program(
             (*self._argv, *args),
-            {**bench.env, **(env or {})},
+            {**context.env, **(env or {})},
             target.directory,
             stdin,
             closed_stdout,
         )
-        ended = await bench.runner(program, max(target.timeout, at_least))
-        stdout = bench.mask.text(ended.stdout.decode(errors="replace"))
-        stderr = bench.mask.text(ended.stderr.decode(errors="replace"))
+        ended = await context.runner(program, max(target.timeout, at_least))
+        stdout = context.mask.text(ended.stdout.decode(errors="replace"))
+        stderr = context.mask.text(ended.stderr.decode(errors="replace"))
         streams = {"stderr": excerpt(stderr), "stdout": excerpt(stdout)}
         trace = Trace(
             shell.join((self.name, *args)),
@@ -73,5 +74,5 @@ class Caller:
         return Call(about, args, trace, ended.code, ended.timed_out, stdout, stderr)
 
     async def _read_state(self) -> list[str]:
-        calls = self.bench.target.state
+        calls = self.context.target.state
         return [(await self.unlogged(Subject("state"), split(args))).stdout for args in calls]

@@ -72,8 +72,8 @@ async def _ask_for_help(caller: Caller, allowed_copy: tuple[str, ...]) -> CliEvi
         said,
         help_json,
         overview,
-        caller.bench.inventory.cli,
-        caller.bench.target.width,
+        caller.context.inventory.cli,
+        caller.context.target.width,
         allowed_copy,
         caller.state.evidence,
         caller.logged,
@@ -104,8 +104,8 @@ class _CliCalls:
         self._caller = caller
         self._seen = seen
         self._said = seen.said
-        self._proven = caller.bench.proof.ok
-        self._unproven = caller.bench.unproven
+        self._proven = caller.context.proof.ok
+        self._unproven = caller.context.unproven
 
     async def help_pages(self) -> None:
         caller = self._caller
@@ -226,7 +226,7 @@ class _CliCalls:
 
     async def events(self) -> None:
         about, events = Subject("events"), self._seen.events
-        if args := self._caller.bench.target.events:
+        if args := self._caller.context.target.events:
             events.made.append(await self._caller.call(about, split(args)))
         else:
             events.skipped.append(skip(about, "no events call is given", moot=True))

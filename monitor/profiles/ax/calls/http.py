@@ -3,21 +3,21 @@
 import json
 from typing import Any
 
+from monitor.model import jsontext
+from monitor.model.masking import without_user
 from monitor.model.observation import Cause
+from monitor.model.text import excerpt
 from monitor.net import Exchange
-from monitor.profiles import jsontext
-from monitor.profiles.ax.calls.bench import Bench, StateWatch
-from monitor.profiles.ax.children import OUTPUT_LIMIT
+from monitor.process import OUTPUT_LIMIT
+from monitor.profiles.ax.calls.context import RunContext, StateWatch
 from monitor.profiles.ax.evidence import (
     Answer,
     HttpEvidence,
     HttpRefusals,
     Outage,
     Throttle,
-    excerpt,
 )
 from monitor.profiles.ax.inputs import Routes, Write
-from monitor.profiles.ax.masking import without_user
 from monitor.profiles.ax.rows import Subject, Trace, Tried, skip
 from monitor.profiles.ax.rules.words import BOGUS, NO_SUCH_ROUTE, ROUTE_ID, WHY
 from monitor.profiles.curl import curl
@@ -26,16 +26,16 @@ from monitor.profiles.curl import curl
 _PATIENCE = 3
 
 
-async def call_http(bench: Bench, origin: str, manifest: Routes) -> HttpEvidence:
-    return await _HttpCalls(bench, origin.rstrip("/"), manifest).run()
+async def call_http(context: RunContext, origin: str, manifest: Routes) -> HttpEvidence:
+    return await _HttpCalls(context, origin.rstrip("/"), manifest).run()
 
 
 class _HttpCalls:
-    def __init__(self, bench: Bench, origin: str, manifest: Routes) -> None:
-        self._bench = bench
+    def __init__(self, context: RunContext, origin: str, manifest: Routes) -> None:
+        self._context = context
         self._origin = origin
         self._manifest = manifest
-        self._state = StateWatch(bench, self._read_state)
+        self._state = StateWatch(context, self._read_state)
         self._requests = 0
         self._alive = False
         #: While nothing has answered: what came instead, by path.
@@ -58,8 +58,8 @@ class _HttpCalls:
         return HttpEvidence(
             without_user(self._origin),
             manifest,
-            self._bench.inventory.http,
-            self._bench.target.name,
+            self._context.inventory.http,
+            self._context.target.name,
             self._state.evidence,
             index,
             unknown_route,
@@ -82,10 +82,10 @@ class _HttpCalls:
             about = Subject.listed("route", write.route) if listed else Subject(write.route)
             if write.route in self._manifest.skip:
                 continue
-            if self._bench.proof.ok:
+            if self._context.proof.ok:
                 refusals.made.append(await self._refuse(about, write))
             else:
-                refusals.skipped.append(self._bench.unproven(about))
+                refusals.skipped.append(self._context.unproven(about))
         return refusals
 
     async def _refuse(self, about: Subject, write: Write) -> HttpRefusals:
@@ -106,8 +106,8 @@ class _HttpCalls:
         body = None if fields is None else json.dumps(fields).replace("{ref}", BOGUS)
         headers = {} if body is None else {"Content-Type": "application/json"}
         exchange = await self._exchange(method, path, headers, body)
-        text = "" if exchange.failure else self._bench.mask.text(jsontext.text_of(exchange.body))
-        self._bench.keep(len(text) if keep else 0)
+        text = "" if exchange.failure else self._context.mask.text(jsontext.text_of(exchange.body))
+        self._context.keep(len(text) if keep else 0)
         trace = Trace(
             f"{method} {path}",
             _ending(exchange),
@@ -126,12 +126,12 @@ class _HttpCalls:
         if not self._alive and len(silent) >= _PATIENCE:
             return silent[0]
         self._requests += 1
-        exchange = await self._bench.session.fetch(
+        exchange = await self._context.session.fetch(
             self._origin + path,
             method=method,
             headers=headers,
             body=None if body is None else body.encode(),
-            timeout=self._bench.target.timeout,
+            timeout=self._context.target.timeout,
             limit=OUTPUT_LIMIT,
         )
         if exchange.status == 429:

@@ -3,16 +3,17 @@
 import asyncio
 from typing import Any
 
+from monitor.mcp.client import Client, RefusedError
+from monitor.mcp.stdio import Stdio
+from monitor.mcp.streamable import Streamable
+from monitor.mcp.transport import NoReplyError, Transport
+from monitor.model import jsontext
+from monitor.model.masking import Mask
 from monitor.model.observation import Cause
-from monitor.profiles import jsontext
-from monitor.profiles.ax.calls.bench import Bench
-from monitor.profiles.ax.children import Program
-from monitor.profiles.ax.evidence import McpEvidence, Outage, Throttle, Tool, ToolCall, excerpt
-from monitor.profiles.ax.masking import Mask
-from monitor.profiles.ax.mcp.client import Client, RefusedError
-from monitor.profiles.ax.mcp.stdio import Stdio
-from monitor.profiles.ax.mcp.streamable import Streamable
-from monitor.profiles.ax.mcp.transport import NoReplyError, Transport
+from monitor.model.text import excerpt
+from monitor.process import Program
+from monitor.profiles.ax.calls.context import RunContext
+from monitor.profiles.ax.evidence import McpEvidence, Outage, Throttle, Tool, ToolCall
 from monitor.profiles.ax.rows import Subject, Trace, skip
 from monitor.profiles.ax.rules.documents import compact, dig, is_name, items, strings
 from monitor.profiles.ax.rules.words import NO_SUCH_TOOL, split
@@ -21,22 +22,22 @@ _LIST_ONLY = "tools are only listed, not called"
 _UNKNOWN_TOOL = Subject("unknown tool")
 
 
-async def call_mcp(bench: Bench, server: str) -> McpEvidence:
-    seen = McpEvidence(bench.inventory.mcp)
-    client = Client(_transport(bench, server), bench.target.timeout)
+async def call_mcp(context: RunContext, server: str) -> McpEvidence:
+    seen = McpEvidence(context.inventory.mcp)
+    client = Client(_transport(context, server), context.target.timeout)
     try:
-        await _list_tools(client, bench.mask, seen)
+        await _list_tools(client, context.mask, seen)
         if not seen.problem:
-            await _call_tools(client, bench, seen)
+            await _call_tools(client, context, seen)
     finally:
         await client.close()
     return seen
 
 
-def _transport(bench: Bench, server: str) -> Transport:
-    if bench.target.mcp_url:
-        return Streamable(server, bench.headers, bench.session)
-    return Stdio(Program(split(server), bench.env, bench.target.directory), bench.mask)
+def _transport(context: RunContext, server: str) -> Transport:
+    if context.target.mcp_url:
+        return Streamable(server, context.headers, context.session)
+    return Stdio(Program(split(server), context.env, context.target.directory), context.mask)
 
 
 async def _list_tools(client: Client, mask: Mask, seen: McpEvidence) -> None:
@@ -78,24 +79,24 @@ def _throttle(error: NoReplyError) -> Throttle | None:
     return Throttle(error.exchange) if error.exchange and error.exchange.status == 429 else None
 
 
-async def _call_tools(client: Client, bench: Bench, seen: McpEvidence) -> None:
+async def _call_tools(client: Client, context: RunContext, seen: McpEvidence) -> None:
     # A name listed twice is read-only only if each listing says so.
     may_write = {tool.name for tool in seen.tools if not tool.read_only}
     for tool in (tool for tool in seen.tools if tool.named and tool.required):
-        if not bench.target.call_tools:
+        if not context.target.call_tools:
             seen.bad_calls.skipped.append(skip(tool.about, _LIST_ONLY, moot=True))
-        elif tool.name in may_write and not bench.proof.ok:
-            seen.bad_calls.skipped.append(bench.unproven(tool.about))
+        elif tool.name in may_write and not context.proof.ok:
+            seen.bad_calls.skipped.append(context.unproven(tool.about))
         else:
-            call = await _call(client, tool.about, tool.name, bench.mask, seen)
+            call = await _call(client, tool.about, tool.name, context.mask, seen)
             seen.bad_calls.made.append((tool, call))
-    if not bench.target.call_tools:
+    if not context.target.call_tools:
         seen.unknown_tool.skipped.append(skip(_UNKNOWN_TOOL, _LIST_ONLY, moot=True))
-    elif NO_SUCH_TOOL in may_write and not bench.proof.ok:
-        seen.unknown_tool.skipped.append(bench.unproven(_UNKNOWN_TOOL))
+    elif NO_SUCH_TOOL in may_write and not context.proof.ok:
+        seen.unknown_tool.skipped.append(context.unproven(_UNKNOWN_TOOL))
     else:
         seen.unknown_tool.made.append(
-            await _call(client, _UNKNOWN_TOOL, NO_SUCH_TOOL, bench.mask, seen)
+            await _call(client, _UNKNOWN_TOOL, NO_SUCH_TOOL, context.mask, seen)
         )
 
 

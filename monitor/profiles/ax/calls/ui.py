@@ -37,7 +37,7 @@ def _or_skip(entry: Component, *tried: Tried[Any]) -> Iterator[None]:
 
 class UiCalls:
     def __init__(self, caller: Caller, said: Help) -> None:
-        self.seen = UiEvidence(said, caller.bench.inventory.components)
+        self.seen = UiEvidence(said, caller.context.inventory.components)
         self._caller = caller
         self._said = said
         #: For each listening read, the line that it says to run once the person agrees.
@@ -103,7 +103,7 @@ class UiCalls:
 
     async def _follow(self, entry: Component) -> None:
         """The one write that a run means to make."""
-        if self._caller.bench.repeats:
+        if self._caller.context.repeats:
             raise _TurnedOffError("a watch gives no consent, which would outlast the check")
         self._need_proof()
         if entry not in self._resume:
@@ -113,7 +113,7 @@ class UiCalls:
         if args not in self._followed:
             call = self._followed[args] = await self._caller.call(subject(entry), args)
             note = f"gave consent on purpose: `{call.trace.request}` → {call.trace.ending}"
-            self._caller.bench.effects.append(Effect(subject(entry).surface, note))
+            self._caller.context.effects.append(Effect(subject(entry).surface, note))
         if self._followed[args].code != 0:
             raise _HeldBackError(f"giving consent ended with {self._followed[args].trace.ending}")
 
@@ -146,5 +146,5 @@ class UiCalls:
         return self._caller.samples.fill(self._said.words_of(line))
 
     def _need_proof(self) -> None:
-        if not self._caller.bench.proof.ok:
-            raise _HeldBackError(self._caller.bench.proof.lack)
+        if not self._caller.context.proof.ok:
+            raise _HeldBackError(self._caller.context.proof.lack)

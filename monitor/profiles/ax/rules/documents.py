@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import Any
 
-from monitor.profiles import jsontext
+from monitor.model import jsontext
 
 
 class _NotJson(Enum):

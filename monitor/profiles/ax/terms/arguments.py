@@ -11,8 +11,8 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from monitor.model import jsontext
 from monitor.model.terms import Rule, Term
-from monitor.profiles import jsontext
 from monitor.profiles.ax.rules.documents import strings
 from monitor.profiles.ax.terms.schema import (
     LOWER_BOUNDS,

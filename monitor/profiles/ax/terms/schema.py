@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from monitor.profiles import jsontext
+from monitor.model import jsontext
 from monitor.profiles.ax.rules.documents import dig, is_text, items, strings, walk
 
 Schema = dict[str, Any]

@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from monitor.model.ax import AxTarget
+from monitor.model.masking import Mask
 from monitor.net import Session
-from monitor.profiles.ax.children import Runner
+from monitor.process import Runner
 from monitor.profiles.ax.errors import TooMuchError
 from monitor.profiles.ax.evidence import Change, Effect, StateEvidence
 from monitor.profiles.ax.inputs import Inventory
-from monitor.profiles.ax.masking import Mask
 from monitor.profiles.ax.rows import Row, Subject, skip
 from monitor.profiles.ax.rules.state import Delta, Snapshot, delta, snapshot
 from monitor.profiles.ax.safety import Proof
@@ -19,7 +19,7 @@ _MOST_KEPT = 32 * 1024 * 1024
 
 
 @dataclass
-class Bench:
+class RunContext:
     target: AxTarget
     session: Session
     runner: Runner
@@ -46,9 +46,9 @@ class Bench:
 class StateWatch:
     """Takes snapshots. With no baseline it takes no more, and sees no change."""
 
-    def __init__(self, bench: Bench, read: Callable[[], Awaitable[Sequence[str]]]) -> None:
+    def __init__(self, context: RunContext, read: Callable[[], Awaitable[Sequence[str]]]) -> None:
         self.evidence = StateEvidence()
-        self._bench = bench
+        self._context = context
         self._read = read
         self._baseline: Snapshot | None = None
 
@@ -66,7 +66,7 @@ class StateWatch:
             return Delta()
         change = await asyncio.to_thread(delta, before, await self._take())
         if not change.empty:
-            self._bench.effects.append(Effect(about.surface, f"the state changed: {change}"))
+            self._context.effects.append(Effect(about.surface, f"the state changed: {change}"))
         return change
 
     async def after_reads(self) -> None:
@@ -80,4 +80,4 @@ class StateWatch:
         await self.after_refusals(self._baseline, Subject("whole run"))
 
     async def _take(self) -> Snapshot:
-        return await asyncio.to_thread(snapshot, await self._read(), self._bench.target.volatile)
+        return await asyncio.to_thread(snapshot, await self._read(), self._context.target.volatile)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from monitor.model.errors import OperatorError
-from monitor.profiles.ax.children import OUTPUT_LIMIT, Program, run
-from tests.ax.sample.processes import sprawl, started, survivors
+from monitor.process import OUTPUT_LIMIT, Program, run
+from tests.support.processes import sprawl, started, survivors
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands us orphans")
 

@@ -3,13 +3,10 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote, urlsplit
-
-from monitor.model.ax import AxTarget
-from monitor.model.secret import Secret
 
 MASK = "[secret]"
 
@@ -29,16 +26,6 @@ class Mask:
         ]
         self._pattern = re.compile("|".join(patterns)) if patterns else None
 
-    @classmethod
-    def of(cls, target: AxTarget, env: Mapping[str, str], headers: Mapping[str, str]) -> "Mask":
-        secrets = [env[name] for name, value in target.env if isinstance(value, Secret)]
-        for text in (target.http, target.mcp, *(env[name] for name, _ in target.env)):
-            secrets += map(unquote, _PASSWORD.findall(text or ""))
-        with suppress(ValueError):
-            values = (p.partition("=")[2] for p in urlsplit(target.mcp_url or "").query.split("&"))
-            secrets += [unquote(value) for value in values if len(value) >= 2 * _SHORTEST]
-        return cls([*secrets, *headers.values()])
-
     def text(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self._pattern else text
 
@@ -52,6 +39,20 @@ class Mask:
         if type(value) is int and len(str(value)) >= _SHORTEST and MASK in self.text(str(value)):
             return MASK
         return self.text(value) if isinstance(value, str) else value
+
+
+def url_secrets(url: str) -> list[str]:
+    """The parts of a URL that may be a credential: its password, and long values in its query."""
+    secrets = passwords_in(url)
+    with suppress(ValueError):
+        values = (pair.partition("=")[2] for pair in urlsplit(url).query.split("&"))
+        secrets += [unquote(value) for value in values if len(value) >= 2 * _SHORTEST]
+    return secrets
+
+
+def passwords_in(text: str) -> list[str]:
+    """The password of each URL in a text, such as a command line or a database's address."""
+    return [unquote(password) for password in _PASSWORD.findall(text)]
 
 
 def without_user(url: str) -> str:

@@ -1,6 +1,6 @@
 """Child processes: no shell, limits on time and output, and nothing left behind.
 
-Each child runs under a keeper of its own; see `keeper.py`.
+Each child runs under a reaper of its own; see `reaper.py`.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ from monitor.model.times import duration
 #: For each stream of one call.
 OUTPUT_LIMIT = 4 * 1024 * 1024
 
-_KEEPER = str(Path(__file__).with_name("keeper.py"))
+_REAPER = str(Path(__file__).with_name("reaper.py"))
 _CHUNK = 64 * 1024
 #: How long the streams may stay open after the child has ended, for a filter that it started.
 _LINGER_SECONDS = 0.3
@@ -114,8 +114,8 @@ class Child:
             self._news, news = pipe(we_read=True)
             if program.closed_stdout:
                 self.stdout.close()
-            self._keeper = subprocess.Popen(
-                [sys.executable, "-S", "-I", _KEEPER, str(orders), str(news)],
+            self._reaper = subprocess.Popen(
+                [sys.executable, "-S", "-I", _REAPER, str(orders), str(news)],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -151,9 +151,9 @@ class Child:
                 while await self._listen():
                     pass
         except TimeoutError:
-            self._keeper.kill()
+            self._reaper.kill()
         # Its pipe closes as it exits, so this does not block.
-        if self._keeper.wait() < 0 and (group := self._events().get("started")):
+        if self._reaper.wait() < 0 and (group := self._events().get("started")):
             with suppress(OSError):
                 os.killpg(group, signal.SIGKILL)
 

@@ -4,17 +4,17 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from monitor.model.observation import Cause
-from monitor.net import Exchange, Session
-from monitor.profiles import jsontext
-from monitor.profiles.ax.mcp.transport import (
+from monitor.mcp.jsonrpc import dig, parse
+from monitor.mcp.transport import (
     MOST_BYTES,
     Message,
     NoReplyError,
     SessionEndedError,
     is_reply,
 )
-from monitor.profiles.ax.rules.documents import dig, parse
+from monitor.model import jsontext
+from monitor.model.observation import Cause
+from monitor.net import Exchange, Session
 
 _SESSION = "Mcp-Session-Id"
 _POST_HEADERS = {

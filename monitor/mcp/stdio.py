@@ -7,19 +7,19 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
-from monitor.model.observation import Cause
-from monitor.model.times import duration
-from monitor.profiles.ax import children
-from monitor.profiles.ax.evidence import excerpt
-from monitor.profiles.ax.masking import Mask
-from monitor.profiles.ax.mcp.transport import (
+from monitor import process
+from monitor.mcp.jsonrpc import parse
+from monitor.mcp.transport import (
     MOST_BYTES,
     Message,
     NoReplyError,
     ServerEndedError,
     is_reply,
 )
-from monitor.profiles.ax.rules.documents import filled_lines, parse
+from monitor.model.masking import Mask
+from monitor.model.observation import Cause
+from monitor.model.text import excerpt
+from monitor.model.times import duration
 
 _MOST_LINES = 20_000
 _STDERR_KEPT = 64 * 1024
@@ -31,7 +31,7 @@ _METHOD_NOT_FOUND = -32601
 class Stdio:
     """Starts the server at the first request, and again at the first one after `close`."""
 
-    def __init__(self, program: children.Program, mask: Mask) -> None:
+    def __init__(self, program: process.Program, mask: Mask) -> None:
         self._program = program
         self._mask = mask
         self._server: _Server | None = None
@@ -68,13 +68,14 @@ class Stdio:
     async def _running(self) -> "_Server":
         if self._server is None:
             self._server = _Server(
-                await self._held.enter_async_context(children.start(self._program))
+                await self._held.enter_async_context(process.start(self._program))
             )
             self._held.push_async_callback(self._server.let_go)
         return self._server
 
     def _last_words(self, server: "_Server") -> str:
-        lines = filled_lines(self._mask.text(server.stderr.decode(errors="replace")))
+        text = self._mask.text(server.stderr.decode(errors="replace"))
+        lines = [line for line in map(str.strip, text.split("\n")) if line]
         # What is kept of stderr may begin within a secret, which the mask would then not know.
         telling = [line for line in lines[server.stderr_cut :] if "error" in line.lower()]
         last = (telling or lines[server.stderr_cut :])[-1:]
@@ -82,7 +83,7 @@ class Stdio:
 
 
 class _Server:
-    def __init__(self, child: children.Child) -> None:
+    def __init__(self, child: process.Child) -> None:
         self.stderr = b""
         self.stderr_cut = False
         self._child = child

@@ -1,11 +1,11 @@
 """Runs one child, and sees to it that nothing it started outlives the call.
 
-This is a script, started as `python -S -I keeper.py ORDERS NEWS` with the numbers of two pipes.
+This is a script, started as `python -S -I reaper.py ORDERS NEWS` with the numbers of two pipes.
 ORDERS brings the child's arguments and environment. Its end is the order to clean up, and the
 kernel gives that order too when the monitor is killed. NEWS takes a line for each event:
 `started PID`, `ended CODE` or `failed ERRNO`.
 
-On Linux the keeper adopts every orphan below it, so no fork or `setsid` hides a process from it.
+On Linux the reaper adopts every orphan below it, so no fork or `setsid` hides a process from it.
 It starts once for every call, so it imports little.
 """
 

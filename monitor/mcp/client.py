@@ -4,16 +4,16 @@ import base64
 import itertools
 from typing import Any
 
-from monitor.model.observation import Cause
-from monitor.model.product import NAME, VERSION
-from monitor.profiles.ax.mcp.transport import (
+from monitor.mcp.jsonrpc import dig, strings
+from monitor.mcp.transport import (
     Message,
     NoReplyError,
     ServerEndedError,
     SessionEndedError,
     Transport,
 )
-from monitor.profiles.ax.rules.documents import dig, is_name, strings
+from monitor.model.observation import Cause
+from monitor.model.product import NAME, VERSION
 
 LEGACY = "2025-06-18"
 STATELESS = "2026-07-28"
@@ -120,7 +120,7 @@ class Client:
             await self.close()
             reply = await self._ask("initialize", params, self._timeout)
         agreed = dig(_result("initialize", reply), "protocolVersion")
-        self._version = {"MCP-Protocol-Version": _header(agreed if is_name(agreed) else LEGACY)}
+        self._version = {"MCP-Protocol-Version": _header(str(agreed or LEGACY))}
         notice = {"jsonrpc": "2.0", "method": "notifications/initialized"}
         await self._transport.tell(notice, self._version, self._timeout)
 

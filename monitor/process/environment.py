@@ -1,0 +1,17 @@
+"""A child's environment. It does not inherit ours, which holds the monitor's own secrets."""
+
+import os
+from collections.abc import Mapping
+
+INHERITED = (
+    *("PATH", "Path", "PATHEXT", "SystemRoot", "COMSPEC"),
+    *("LANG", "LC_ALL", "TERM", "TZ", "TMPDIR"),
+)
+HOMES = ("HOME", "USERPROFILE")
+
+
+def clean_environment(given: Mapping[str, str], home: str | None = None) -> dict[str, str]:
+    """The few variables that any program needs, then `given`. The default home is ours."""
+    inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    home = home or os.environ.get("HOME")
+    return inherited | (dict.fromkeys(HOMES, home) if home else {}) | dict(given)
