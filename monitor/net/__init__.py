@@ -1,7 +1,7 @@
-"""Guarded, bounded HTTP exchanges. Nothing outside this package knows which transport runs."""
+"""Guarded, bounded HTTP exchanges."""
 
-from monitor.net.exchange import Exchange, Failure, Fault, LocalFault
+from monitor.net.exchange import Exchange, Failure, Fault, FetchError, LocalFault
 from monitor.net.network import Network
 from monitor.net.session import Session
 
-__all__ = ["Exchange", "Failure", "Fault", "LocalFault", "Network", "Session"]
+__all__ = ["Exchange", "Failure", "Fault", "FetchError", "LocalFault", "Network", "Session"]

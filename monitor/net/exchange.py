@@ -42,7 +42,7 @@ class Failure(Frozen, frozen=True):
 
 
 class FetchError(Exception):
-    """Carries a failure up to `Session.fetch`, which returns it."""
+    """Carries a failure up to `fetch`, which returns it, or to the user of an httpx client."""
 
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.detail)

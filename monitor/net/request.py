@@ -2,13 +2,16 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from monitor.net.exchange import unsendable
 from monitor.net.urls import Url
 
 Headers = tuple[tuple[str, str], ...]
+GivenHeaders = Mapping[str, str] | Iterable[tuple[str, str]]
 
+ACCEPT_ENCODING = "gzip, deflate"
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 #: What frames a message or steers one connection, and so is the transport's alone to write.
 TRANSPORT_HEADERS = frozenset(
@@ -50,11 +53,11 @@ class Request(NamedTuple):
         method, _, headers, secret_headers, body = self
         if (status == 303 and method != "HEAD") or (status in (301, 302) and method == "POST"):
             method, body = "GET", None
-            headers = _without(headers, _BODY_HEADERS)
-            secret_headers = _without(secret_headers, _BODY_HEADERS)
+            headers = without(headers, _BODY_HEADERS)
+            secret_headers = without(secret_headers, _BODY_HEADERS)
         credentials = self.url.credentials
         if url.origin != self.url.origin:
-            headers, secret_headers, credentials = _without(headers, _CREDENTIALS), (), ""
+            headers, secret_headers, credentials = without(headers, _CREDENTIALS), (), ""
         return Request(method, url._replace(credentials=credentials), headers, secret_headers, body)
 
     def encode(self, user_agent: str, proxy_lines: str | None = None) -> bytes:
@@ -64,13 +67,14 @@ class Request(NamedTuple):
         defaults = {
             "user-agent": f"User-Agent: {user_agent}\r\n",
             "accept": "Accept: */*\r\n",
-            "accept-encoding": "Accept-Encoding: gzip, deflate\r\n",
+            "accept-encoding": f"Accept-Encoding: {ACCEPT_ENCODING}\r\n",
         }
         if self.url.credentials:
             defaults["authorization"] = f"Authorization: {basic(self.url.credentials)}\r\n"
         given = ""
         for name, value in self.headers + self.secret_headers:
-            given += _header_line(name, value)
+            check_header(name, value)
+            given += f"{name}: {on_the_wire(value)}\r\n"
             defaults.pop(name.lower(), None)
         if self.body is not None or self.method in ("POST", "PUT", "PATCH"):
             given += f"Content-Length: {len(self.body or b'')}\r\n"
@@ -93,7 +97,8 @@ def on_the_wire(value: str) -> str:
     return value.encode().decode("latin-1")
 
 
-def _header_line(name: str, value: str) -> str:
+def check_header(name: str, value: str) -> None:
+    """Raises FetchError if a caller may not send this header."""
     if not is_token(name):
         raise unsendable("a header's name is not valid", "Use letters, digits and hyphens.")
     if name.lower() in TRANSPORT_HEADERS:
@@ -101,8 +106,13 @@ def _header_line(name: str, value: str) -> str:
     if not is_header_value(value):
         detail = f"the value of the header {name} holds a line break or control character"
         raise unsendable(detail, "Write the value as one line of text.")
-    return f"{name}: {on_the_wire(value)}\r\n"
 
 
-def _without(headers: Headers, names: tuple[str, ...]) -> Headers:
+def pairs(headers: GivenHeaders) -> Headers:
+    if isinstance(headers, tuple):
+        return headers
+    return tuple(headers.items() if isinstance(headers, Mapping) else headers)
+
+
+def without(headers: Headers, names: tuple[str, ...]) -> Headers:
     return tuple(header for header in headers if header[0].lower() not in names)

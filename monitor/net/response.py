@@ -52,9 +52,12 @@ class Response:
         bodiless: bool = False,
         follow: bool = False,
         until: Until | None = None,
+        on_progress: Callable[[], None] | None = None,
     ) -> None:
         self.status: int | None = None
         self.headers: dict[str, str] = {}
+        #: The headers one by one, with names in lower case.
+        self.fields: list[tuple[str, str]] = []
         self.body = bytearray()
         self.decoded = True
         self.failure: Failure | None = None
@@ -65,6 +68,7 @@ class Response:
         self._bodiless = bodiless
         self._follow = follow
         self._until = until
+        self._on_progress = on_progress
         self._inflaters: list[Inflater] = []
         self._received = self._head_size = self._coded_size = 0
         self._parser = httptools.HttpResponseParser(self)
@@ -88,6 +92,8 @@ class Response:
             self._end(_NOT_HTTP if self.status is None else _BAD_FRAMING)
         if not self.done:
             self._consider_stopping()
+        if self._on_progress:
+            self._on_progress()
 
     def closed(self, *, cleanly: bool) -> None:
         """The connection ended, which is the end of a body that has no other framing."""
@@ -115,6 +121,7 @@ class Response:
             self._stop(_HEAD_TOO_LARGE)
         name = raw_name.decode("latin-1").lower()
         value = raw_value.decode("latin-1").strip(" \t")
+        self.fields.append((name, value))
         self.headers[name] = f"{self.headers[name]}, {value}" if name in self.headers else value
 
     def on_headers_complete(self) -> None:
@@ -122,7 +129,7 @@ class Response:
         if status < 100:
             self._stop(_NOT_HTTP)
         if status < 200 and status != 101:
-            self.headers = {}
+            self.headers, self.fields = {}, []
             return
         self.status = status
         if self._bodiless or status in (101, 204, 304):

@@ -2,43 +2,35 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import Self, TypeVar
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import nullcontext
+from functools import partial
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from monitor.model.observation import Cause, Lifetime
 from monitor.model.secret import Secret
 from monitor.net.connection import Connection
-from monitor.net.exchange import Exchange, Failure, Fault, FetchError
+from monitor.net.exchange import Exchange, FetchError
 from monitor.net.proxy import Proxy, raise_if_unauthorized
-from monitor.net.request import SAFE_METHODS, Headers, Request
+from monitor.net.redirects import BAD_LOCATION, TOO_MANY_REDIRECTS, redirect_target
+from monitor.net.request import SAFE_METHODS, GivenHeaders, Request, pairs
 from monitor.net.response import Response, Until
 from monitor.net.route import Route
 from monitor.net.slots import Hosts, Visit
-from monitor.net.urls import Origin, Url, join_url, parse_url
+from monitor.net.urls import Origin, parse_url
 from monitor.net.widen import widening_map
+
+if TYPE_CHECKING:
+    import httpx
 
 T = TypeVar("T")
 R = TypeVar("R")
-GivenHeaders = Mapping[str, str] | Iterable[tuple[str, str]]
 
 MOST_CONNECTIONS = 4
 #: At this pace the largest Surface check (66 requests) and PROBE run (500) still end in time.
 _SLOW_SECONDS = 0.2
 #: Leaves room for the resolver's second try, which comes after 5 s.
 _DNS_SECONDS = 8.0
-
-_LOOP = Failure(
-    Fault.REDIRECTS,
-    Cause.STATUS,
-    "the redirects form a loop or are too many",
-    "Make the redirects end at a page that answers.",
-)
-_BAD_LOCATION = Failure(
-    Fault.REDIRECTS,
-    Cause.STATUS,
-    "a redirect leads to something that is not an HTTP URL",
-    "Correct the Location header.",
-)
 
 
 class Session:
@@ -53,8 +45,9 @@ class Session:
         self._visit: Visit | None = None
         self._proxy = proxy
         # The operator's own URLs have no bound, so that a slow one delays no other.
-        self._lanes = asyncio.Semaphore(MOST_CONNECTIONS) if hosts else None
+        self._lanes = asyncio.Semaphore(MOST_CONNECTIONS) if hosts else nullcontext()
         self._idle: list[tuple[Origin, Connection]] = []
+        self._in_flight: set[asyncio.Task[Response]] = set()
         self._ended = False
 
     @property
@@ -78,6 +71,8 @@ class Session:
 
     async def __aexit__(self, *_: object) -> None:
         self._ended = True
+        for task in self._in_flight:
+            task.cancel()
         while self._idle:
             self._idle.pop()[1].close()
         if self._visit:
@@ -109,13 +104,44 @@ class Session:
         grows, and may call it whole. Raises LocalFault when the failure is ours.
         """
         try:
-            request = Request(method, parse_url(url), _pairs(headers), _pairs(secret_headers), body)
+            request = Request(method, parse_url(url), pairs(headers), pairs(secret_headers), body)
         except FetchError as error:
             return Exchange("", failure=error.failure)
-        if self._lanes is None:
-            return await self._follow(request, timeout, limit, redirects, until)
         async with self._lanes:
             return await self._follow(request, timeout, limit, redirects, until)
+
+    def client(
+        self, *, timeout: float, limit: int, redirects: int = 0, auth: "httpx.Auth | None" = None
+    ) -> "httpx.AsyncClient":
+        """An httpx client whose requests go through this session. It needs no closing.
+
+        `timeout` and `limit` are as for `fetch`, and hold for each request. A client is cheap, and
+        keeps its own cookies. It raises FetchError or LocalFault; see also `transport.fetch`.
+        """
+        from monitor.net.transport import new_client  # httpx is slow to import
+
+        return new_client(
+            self._start,
+            self.user_agent,
+            timeout=timeout,
+            limit=limit,
+            redirects=redirects,
+            auth=auth,
+        )
+
+    def _start(
+        self, request: Request, deadline: Callable[[], float], new_response: Callable[[], Response]
+    ) -> asyncio.Task[Response]:
+        """Send a request in the background, so that its body can be read as it arrives."""
+
+        async def send() -> Response:
+            async with self._lanes:
+                return await self._send(request, deadline(), new_response)
+
+        task = asyncio.create_task(send())
+        self._in_flight.add(task)
+        task.add_done_callback(self._in_flight.discard)
+        return task
 
     async def _follow(
         self, request: Request, timeout: float, limit: int, redirects: int, until: Until | None
@@ -123,18 +149,20 @@ class Session:
         started = time.monotonic()
         hops = 0
         while True:
+            bodiless = request.method == "HEAD"
+            new = partial(Response, limit, bodiless=bodiless, follow=redirects > 0, until=until)
             try:
-                response = await self._send(request, started + timeout, limit, redirects > 0, until)
+                response = await self._send(request, started + timeout, new)
             except FetchError as error:
                 seconds = time.monotonic() - started
                 return Exchange(str(request.url), seconds=seconds, failure=error.failure)
             failure, location = response.failure, response.location
             if response.status and location is not None:
-                onward = _locate(request.url, location)
+                onward = redirect_target(request.url, response)
                 if onward and hops < redirects:
                     request, hops = request.redirected(response.status, onward), hops + 1
                     continue
-                failure = _LOOP if onward else _BAD_LOCATION
+                failure = TOO_MANY_REDIRECTS if onward else BAD_LOCATION
             return Exchange(
                 str(request.url),
                 response.status,
@@ -146,7 +174,7 @@ class Session:
             )
 
     async def _send(
-        self, request: Request, deadline: float, limit: int, follow: bool, until: Until | None
+        self, request: Request, deadline: float, new_response: Callable[[], Response]
     ) -> Response:
         origin = request.url.origin
         proxy = self._route.proxy if origin.scheme == "http" else None
@@ -158,9 +186,7 @@ class Session:
             kept = None
         while True:
             connection = kept or await self._route.connect(origin, deadline)
-            response = Response(
-                limit, bodiless=request.method == "HEAD", follow=follow, until=until
-            )
+            response = new_response()
             try:
                 await connection.exchange(message, response, deadline)
             finally:
@@ -194,16 +220,3 @@ def _went_stale(response: Response) -> bool:
     """Whether a kept connection had been closed by the server, or held an earlier answer's tail."""
     failure = response.failure
     return response.status is None and failure is not None and failure.cause is Cause.REFUSED
-
-
-def _pairs(headers: GivenHeaders) -> Headers:
-    if isinstance(headers, tuple):
-        return headers
-    return tuple(headers.items() if isinstance(headers, Mapping) else headers)
-
-
-def _locate(base: Url, location: str) -> Url | None:
-    try:
-        return join_url(base, location.encode("latin-1").decode(errors="replace"))
-    except FetchError:
-        return None

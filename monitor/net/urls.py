@@ -83,7 +83,7 @@ def join_url(base: Url, reference: str) -> Url:
     try:
         return parse_url(urljoin(str(base), reference))
     except ValueError:
-        raise _invalid() from None
+        raise invalid_url() from None
 
 
 def normalize(text: str) -> Url:
@@ -94,7 +94,7 @@ def normalize(text: str) -> Url:
         url = httpx.URL(text)
         host, target = url.raw_host.decode("ascii"), url.raw_path.decode("ascii")
     except (httpx.InvalidURL, ValueError):
-        raise _invalid() from None
+        raise invalid_url() from None
     name, _, password = url.userinfo.decode("ascii").partition(":")
     credentials = f"{unquote(name)}:{unquote(password)}" if url.userinfo else ""
     return Url(_origin(url.scheme, host.lower(), url.port), target, credentials)
@@ -111,5 +111,5 @@ def _origin(scheme: str, host: str, port: int | None) -> Origin:
     return Origin(scheme, host, port or _DEFAULT_PORTS[scheme])
 
 
-def _invalid() -> FetchError:
+def invalid_url() -> FetchError:
     return unsendable("the URL is not valid", "Write it as https://host/path.")
