@@ -105,6 +105,7 @@ def _header(text: str) -> tuple[str, Secret]:
 
 
 @click.command()
+@click.argument("topic", required=False, type=click.Choice(["claims", "help"]))
 @click.option("--cli", metavar="CMD", help="The command line of a CLI.", **_each(_command))
 @click.option("--http", metavar="URL", help="The origin of an HTTP API.", **_each(_url))
 @click.option("--routes", metavar="FILE", help="Its routes manifest.", **_each(_path))
@@ -167,6 +168,7 @@ def _header(text: str) -> tuple[str, Secret]:
 @click.option("--md", metavar="FILE", help="Also write the report as Markdown.", **_each(_output))
 @click.option("--html", metavar="FILE", help="Also write the report as HTML.", **_each(_output))
 def xray(
+    topic: str | None,
     as_json: bool,
     md: Path | None,
     html: Path | None,
@@ -175,6 +177,8 @@ def xray(
     **flags: Any,
 ) -> int:
     """Check a CLI, HTTP API or MCP server against Ouro AX.
+
+    `xray claims` lists the claims, and checks nothing.
 
     Nothing that might write is run unless the target is proven to be a mock: loopback addresses,
     --home, and --mock or --guard. --env, --state, --sample and --header may be repeated.
@@ -187,6 +191,9 @@ def xray(
     from monitor.profiles.ax.result import report
 
     target = AxTarget(**flags, volatile=volatile_keys(volatile), call_tools=not list_only)
+    if topic:
+        _explain(topic, target, as_json=as_json)
+        return Exit.OK
     _check_together(target)
     now = time.time()
     try:
@@ -209,6 +216,24 @@ def xray(
     if any(unwritten):
         raise OperatorError("\n".join(filter(None, unwritten)))
     return Exit.OK if result.passed else Exit.FAILING
+
+
+def _explain(topic: str, target: AxTarget, *, as_json: bool) -> None:
+    from monitor.profiles.ax.result import claim_list
+
+    context = click.get_current_context()
+    if target.cli or target.http or target.mcp:
+        # In CI, exit 0 would pass for a successful check.
+        context.fail(f'"{topic}" checks nothing. Drop it, or drop --cli, --http and --mcp.')
+    document = claim_list()
+    if topic == "help":
+        click.echo(context.get_help())
+    elif as_json:
+        print_json(document)
+    else:
+        say(f"Ouro AX {document['version']}: {len(document['claims'])} claims")
+        for claim in document["claims"]:
+            say(f"{claim['id']} [{claim['tier']}] {claim['rule']}")
 
 
 def _check_together(target: AxTarget) -> None:

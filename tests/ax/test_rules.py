@@ -184,6 +184,7 @@ def test_a_failure_with_no_cause_is_vague(text):
             "Errors are logged",
         ),
         "Failed to send the note",
+        *("3 failed", "0 errors", "12 tests failed.", "(1 error)", "Step 3 failed", "2 errors: a"),
     ],
 )
 def test_a_cause_or_a_plain_label_is_not_vague(text):
@@ -204,6 +205,12 @@ def test_a_cause_or_a_plain_label_is_not_vague(text):
         ("Needs git 2 or `make sure` or `npm i -g tool` or `npx tool` or `yarn info`", []),
         ("Ask yarn seed, see https://x.example/src/a or ~/src/a or /etc/Makefile", []),
         ("Run `python /opt/a.py` or `bash -c`; my-node a.js; Makefile-like", []),
+        ("Needs node:fs/promises", []),
+        ("Needs `node:fs/promises`, or see git/config and npm/cli", []),
+        ("Your cargo is ready.", []),
+        ("Load the cargo. The cargo arrives today", []),
+        ("Needs node:fs, so run npm install", ["npm install"]),
+        ("Run cargo build --release, or `cargo frob`", ["cargo frob", "cargo build --release"]),
     ],
 )
 def test_developer_commands_and_repository_paths_are_found(text, found):

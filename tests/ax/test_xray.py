@@ -74,6 +74,7 @@ def test_a_skipped_must_claim_fails_only_conformance(world):
         ([], 2, "Give --cli, --http or --mcp"),
         (["--http", "http://127.0.0.1:1"], 2, "Add --routes"),
         (["--cli", "a", "--conformance"], 2, "Add --inventory"),
+        (["claims", "--cli", "a"], 2, "checks nothing"),
         (["--cli", "a 'b"], 2, "never closed"),
         (["--cli", "a", "--timeout", "nan"], 2, "positive number"),
         (["--cli", "a", "--env", "my_Token=hunter2"], 2, "looks like a credential"),
@@ -91,6 +92,15 @@ def test_a_wrong_input_is_one_line_that_names_the_fix(tmp_path, args, code, word
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (code, "", 1)
     assert words in done.stderr
     assert "hunter2" not in done.stderr
+
+
+def test_claims_lists_every_claim():
+    text, as_json = run("xray", "claims"), run("xray", "claims", "--json")
+    assert (text.returncode, as_json.returncode) == (0, 0)
+    assert all(f"{claim.id} [{claim.tier}] {claim.rule}" in text.stdout for claim in CLAIMS)
+    document = json.loads(as_json.stdout)
+    assert (document["version"], len(document["hash"])) == ("1.5.0", 64)
+    assert [(c["id"], c["fix"]) for c in document["claims"]] == [(c.id, c.fix) for c in CLAIMS]
 
 
 def test_a_header_may_come_from_the_environment_or_a_file(tmp_path):
@@ -146,5 +156,6 @@ def test_our_own_help_json_has_every_command_in_the_standards_shape():
 def test_help_is_also_for_people():
     assert run("help").stdout == run("--help").stdout
     assert run("help", "xray").stdout == run("xray", "--help").stdout
+    assert run("xray", "help").stdout == run("xray", "--help").stdout
     wrong = run("help", "xrey")
     assert (wrong.returncode, 'Try "xray"' in wrong.stderr) == (2, True)

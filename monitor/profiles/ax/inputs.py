@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from monitor.model import jsontext
 from monitor.model.errors import OperatorError
@@ -19,6 +20,12 @@ T = TypeVar("T")
 
 _ROUTE = re.compile(r"[A-Z]+ /\S*")
 _LARGEST = 16 * 1024 * 1024
+_OPENAPI_YAML = re.compile(rb"""^["']?(?:openapi|swagger)["']? *:""", re.MULTILINE)
+_OUR_KEYS = {"routes", "state", "others", "cli", "http", "mcp", "ui"}
+_IS_OPENAPI = (
+    "is an OpenAPI document, which Ouro AX does not read; watch it with the openapi profile, or "
+    "write the file that docs/ax.md describes"
+)
 
 
 class Write(Frozen, frozen=True):
@@ -82,7 +89,7 @@ def read_routes(path: str) -> Routes:
         return BrokeOffError(f"the routes manifest {path} {problem}")
 
     document = _read(path, refuse)
-    routes = _convert(document, Routes, refuse)
+    routes = _in_standard_form(_convert(document, Routes, refuse))
     for key in document.keys() - set(Routes.__struct_fields__):
         # Other keys are free, but a misspelt `skip` would send what must never be sent.
         for near in difflib.get_close_matches(key, Routes.__struct_fields__, n=1, cutoff=0.8):
@@ -100,11 +107,32 @@ def read_routes(path: str) -> Routes:
     return routes
 
 
+def _in_standard_form(routes: Routes) -> Routes:
+    """Every route as `METHOD /path`. A path alone is a GET in `state`, and any method in `skip`."""
+    listed = tuple(map(_route, routes.routes))
+    state = tuple(_route(text, "GET") for text in routes.state)
+    others = tuple(replace(write, route=_route(write.route)) for write in routes.others)
+    skip = [_route(text, "GET") for text in routes.skip]
+    paths = {text.strip() for text in routes.skip}
+    skip += [r for r in (*listed, *(w.route for w in others)) if r.partition(" ")[2] in paths]
+    return replace(routes, routes=listed, state=state, skip=tuple(skip), others=others)
+
+
+def _route(text: str, default_method: str = "") -> str:
+    match text.split():
+        case [path] if path.startswith("/") and default_method:
+            return f"{default_method} {path}"
+        case [method, path]:
+            return f"{method.upper()} {path}"
+    return text
+
+
 def read_inventory(path: str) -> Inventory:
     def refuse(problem: str) -> OperatorError:
         return BrokeOffError(f"the inventory {path} {problem}")
 
-    return _convert(_read(path, refuse), Inventory, refuse)
+    inventory = _convert(_read(path, refuse), Inventory, refuse)
+    return replace(inventory, http=inventory.http and tuple(map(_route, inventory.http)))
 
 
 def read_allow_list(path: str) -> tuple[str, ...]:
@@ -127,11 +155,18 @@ def _read(path: str, refuse: Callable[[str], OperatorError]) -> Any:
         if len(raw) > _LARGEST:
             raise refuse(f"is over {_LARGEST // 2**20} MiB; check that it is the right file")
         wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return jsontext.parse(raw.decode("utf-16", "replace") if wide else raw)
+        source = raw.decode("utf-16", "replace").encode() if wide else raw
+        document = jsontext.parse(source)
     except OSError as error:
         raise refuse(f"cannot be read ({error.strerror}); check its path") from None
     except jsontext.NotJsonError as error:
+        if _OPENAPI_YAML.search(source.removeprefix(codecs.BOM_UTF8)):
+            raise refuse(_IS_OPENAPI) from None
         raise refuse(f"is not JSON ({error}); correct it") from None
+    keys = document.keys() if isinstance(document, dict) else set()
+    if keys & {"openapi", "swagger"} and not keys & _OUR_KEYS:
+        raise refuse(_IS_OPENAPI)
+    return document
 
 
 def _convert(document: Any, kind: type[T], refuse: Callable[[str], OperatorError]) -> T:

@@ -9,7 +9,8 @@ from monitor.model.product import NAME, VERSION
 from monitor.model.profile import PROFILES
 from monitor.model.text import clip, counted
 from monitor.model.times import rfc3339
-from monitor.profiles.ax.claims.claim import MUST, Judged
+from monitor.profiles.ax.claims import CLAIMS
+from monitor.profiles.ax.claims.claim import MUST, Claim, Judged
 from monitor.profiles.ax.evidence import Evidence, Throttle
 from monitor.profiles.ax.inputs import Inventory
 from monitor.profiles.ax.rows import Mark, Row
@@ -73,7 +74,7 @@ def report(result: Result, now: float, vary: Vary = str) -> dict[str, Any]:
     return {
         "tool": NAME,
         "checker": {"name": NAME, "version": VERSION},
-        "claimSet": {"version": PROFILES["ax"].version, "hash": CLAIM_SET_HASH},
+        "claimSet": _claim_set(),
         "at": vary(rfc3339(now)),
         "target": _target(result),
         "safety": {"ok": result.proof.ok, "checks": [c._asdict() for c in result.proof.conditions]},
@@ -91,6 +92,15 @@ def report(result: Result, now: float, vary: Vary = str) -> dict[str, Any]:
         "claims": [_claim(*both) for both in zip(result.claims, rows, strict=True)],
         "results": [row for of_claim in rows for row in of_claim],
     }
+
+
+def claim_list() -> dict[str, Any]:
+    """Every claim of the set, whatever the target."""
+    return {**_claim_set(), "claims": [_definition(claim) for claim in CLAIMS]}
+
+
+def _claim_set() -> dict[str, str]:
+    return {"version": PROFILES["ax"].version, "hash": CLAIM_SET_HASH}
 
 
 def _target(result: Result) -> dict[str, Any]:
@@ -121,9 +131,7 @@ def _summary(result: Result) -> dict[str, Any]:
     }
 
 
-def _claim(judged: Judged, rows: list[dict[str, Any]]) -> dict[str, Any]:
-    claim = judged.claim
-    surfaces = counted(len({row.about for row in judged.rows}), "surface")
+def _definition(claim: Claim) -> dict[str, str]:
     return {
         "id": claim.id,
         "surface": claim.surface,
@@ -131,9 +139,16 @@ def _claim(judged: Judged, rows: list[dict[str, Any]]) -> dict[str, Any]:
         "applies": claim.applies,
         "rule": claim.rule,
         "why": claim.why,
-        "evidence": f"{counted(len(rows), 'check')} on {surfaces} in this run.",
         "check": claim.check,
         "fix": claim.fix,
+    }
+
+
+def _claim(judged: Judged, rows: list[dict[str, Any]]) -> dict[str, Any]:
+    surfaces = counted(len({row.about for row in judged.rows}), "surface")
+    return {
+        **_definition(judged.claim),
+        "evidence": f"{counted(len(rows), 'check')} on {surfaces} in this run.",
         **{mark.value: len(judged.marked(mark)) for mark in Mark},
         "holds": judged.holds,
         "failing": [row for row in rows if row["verdict"] == Mark.FAIL],

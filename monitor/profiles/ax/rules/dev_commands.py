@@ -17,6 +17,12 @@ _GIT = _set(
     "clone pull push fetch checkout switch commit add stash rebase merge reset restore status log"
     " diff branch worktree submodule tag cherry-pick"
 )
+#: Outside backticks, "cargo" is an ordinary word unless one of these follows it.
+_CARGO = _set(
+    "add b bench build c check clean clippy doc fetch fix fmt generate-lockfile init install make"
+    " metadata new nextest package publish r remove run rustc t test tree uninstall update vendor"
+    " watch xtask"
+)
 _GO = _set("run build test generate vet mod")
 _MANAGERS = _set("npm pnpm yarn bun")
 _DEV_TOOLS = _set(
@@ -34,10 +40,12 @@ _URL = re.compile(r"(?<![A-Za-z0-9+])[A-Za-z][A-Za-z0-9+]*+://[^\s`]*")
 _SPAN = re.compile(r"`([^`]*)`")
 _SEPARATOR = re.compile(r"&&|[|;]")
 _LOOSE_START = re.compile(
-    r"(?<![\w./@-])(?:npm|pnpm|yarn|bun|npx|bunx|node|tsx|git|cargo)\b", re.ASCII
+    r"(?<![\w./@-])(?:npm|pnpm|yarn|bun|npx|bunx|node|tsx|git|cargo)(?=\s)", re.ASCII
 )
 _LOOSE_END = re.compile(r"[.,;:!?)](?!\S)|(?<!\S)(?:and|then|or|so|to)(?!\S)|`")
 _PREAMBLE = re.compile(r"\$\Z|[A-Za-z_]\w*=")
+#: A module's name, such as `node:fs/promises` or `npm:@scope/name`, is no file.
+_MODULE = re.compile(r"(?:node|bun|npm|jsr):")
 _SOURCE_FILE = re.compile(r"\.(?:py|sh|rb|pl|ps1|[cm]?[jt]sx?)\Z")
 _PATH = re.compile(
     r"(?<![\w./~@:-])(?:"
@@ -78,6 +86,8 @@ def _offends(words: list[str], *, strict: bool) -> bool:
     later = words[1:]
     if "/" in first:
         return _is_repo_file(first)
+    if first == "cargo" and not strict:
+        return second in _CARGO or second.startswith(("+", "--"))
     if first in _BUILDERS:
         return second not in _PROSE
     if first == "git":
@@ -92,4 +102,6 @@ def _offends(words: list[str], *, strict: bool) -> bool:
 
 
 def _is_repo_file(word: str) -> bool:
-    return word[0] not in "-/~@" and ("/" in word or bool(_SOURCE_FILE.search(word)))
+    if word[0] in "-/~@" or _MODULE.match(word):
+        return False
+    return "/" in word or bool(_SOURCE_FILE.search(word))

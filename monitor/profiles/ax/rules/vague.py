@@ -10,7 +10,8 @@ _PHRASE = re.compile(
 )
 _DASH = r"\s[-\u2013\u2014]\s"
 _OPENING = re.compile(
-    r"\W*+(?:(?!(?:no|nothing|zero|none|show|hide|retry|clear)\s)[\w'\u2019-]++\s++){0,2}?"
+    # Each leading word starts with a letter: "3 failed" is a count, not a vague failure.
+    r"\W*+(?:(?!(?:no|nothing|zero|none|show|hide|retry|clear)\s)[^\W\d_][\w'\u2019-]*+\s++){0,2}?"
     rf"(?:errors?|failed|failure)(?:(?P<end>\W*+\Z)|\s*+:|\s*?{_DASH})",
     re.IGNORECASE,
 )
