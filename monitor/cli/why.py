@@ -32,6 +32,7 @@ from monitor.model.site import SiteRef
 from monitor.model.times import rfc3339_or_none
 from monitor.model.watch import State, Watch
 from monitor.store import incidents, watches
+from monitor.store.database import snapshot
 from monitor.store.lock import daemon_is_running
 
 
@@ -41,8 +42,7 @@ from monitor.store.lock import daemon_is_running
 @config_option
 def why(site: str, as_json: bool) -> None:
     """Explain SITE's present state: what is wrong, since when, and what to do."""
-    with reading() as (config, db):
-        db.execute("BEGIN")  # One snapshot, although the daemon goes on writing.
+    with reading() as (config, db), snapshot(db):
         now = time.time()
         found = find_site(config, site)
         ref = SiteRef.of(found)

@@ -144,8 +144,11 @@ class Metrics:
 
 def _stored(config: Config, now: float) -> list[bytes]:
     path, most = config.settings.database, config.settings.metrics_sites
-    with database.explained(path), closing(database.read_database(path)) as db:
-        db.execute("BEGIN")  # One snapshot, so that the counts and the sites agree.
+    with (
+        database.explained(path),
+        closing(database.read_database(path)) as db,
+        database.snapshot(db),
+    ):
         totals = figures.totals(db, now)
         if totals.sites <= most:
             shown = figures.every_site(db)

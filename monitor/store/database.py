@@ -5,13 +5,17 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from sqlite_utils import Database
 
 from monitor.model.errors import OperatorError
+from monitor.model.product import NAME
 from monitor.store.migrations import APPLICATION_ID, KNOWN, migrations
 
+#: What RHEL 9 and Debian 11 ship. Use no SQL that is newer.
+OLDEST_SQLITE = (3, 34)
 BUSY_SECONDS = 3.0
 #: A long reader makes the write-ahead log grow, and SQLite would never give the space back.
 _LOG_BYTES = 16 * 2**20
@@ -39,6 +43,7 @@ class StoreError(OperatorError):
 
 def open_database(path: Path) -> Database:
     """Open for writing, creating or migrating it if needed."""
+    _require_usable_sqlite()
     with explained(path):
         if _format_of(path) is None:
             with creating(path):
@@ -60,6 +65,7 @@ def open_database(path: Path) -> Database:
 
 def read_database(path: Path) -> Database:
     """Open for reading. A database that does not exist yet reads as an empty one."""
+    _require_usable_sqlite()
     with explained(path):
         version = _format_of(path)
         if version is None:
@@ -88,6 +94,16 @@ def transaction(db: Database) -> Iterator[None]:
     except BaseException:
         db.conn.rollback()
         raise
+
+
+@contextmanager
+def snapshot(db: Database) -> Iterator[None]:
+    """Make several reads see the same state, although the daemon goes on writing."""
+    db.conn.execute("BEGIN")
+    try:
+        yield
+    finally:
+        db.conn.rollback()
 
 
 @contextmanager
@@ -126,6 +142,27 @@ def beside(path: Path, suffix: str) -> Path:
     """A file that belongs with the database. SQLite puts them where a link leads."""
     path = path.resolve()
     return path.with_name(path.name + suffix)
+
+
+def _require_usable_sqlite() -> None:
+    if sqlite3.sqlite_version_info >= OLDEST_SQLITE and _has_json_functions():
+        return
+    oldest = ".".join(map(str, OLDEST_SQLITE))
+    raise StoreError(
+        f"{NAME} needs SQLite {oldest} or newer, with its JSON functions, and this Python uses"
+        f" SQLite {sqlite3.sqlite_version}; upgrade the system's SQLite, or use another Python"
+    )
+
+
+@cache
+def _has_json_functions() -> bool:
+    """Before SQLite 3.38 they were an option of the build."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        try:
+            connection.execute("SELECT json(1)")
+        except sqlite3.OperationalError:
+            return False
+    return True
 
 
 def _read_mode(path: Path) -> str:

@@ -9,10 +9,9 @@ from monitor.model.site import SiteRef
 
 def add(db: Database, site: SiteRef, why: str, starts_at: float, ends_at: float) -> Silence:
     query = """INSERT INTO silences (site_key, site, why, starts_at, ends_at)
-        VALUES (?, ?, ?, ?, ?) RETURNING id"""
+        VALUES (?, ?, ?, ?, ?)"""
     values = [site.key, encode(site), encode(why), starts_at, ends_at]
-    [(number,)] = db.execute(query, values).fetchall()
-    return Silence(number, site, why, starts_at, ends_at)
+    return Silence(db.execute(query, values).lastrowid or 0, site, why, starts_at, ends_at)
 
 
 def active(db: Database, now: float) -> list[Silence]:

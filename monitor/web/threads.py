@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from sqlite_utils import Database
 
-from monitor.store.database import explained, read_database
+from monitor.store.database import explained, read_database, snapshot
 
 T = TypeVar("T")
 
@@ -33,6 +33,5 @@ class Threads:
 
 
 def _read(path: Path, work: Callable[[Database], T]) -> T:
-    with explained(path), closing(read_database(path)) as db:
-        db.execute("BEGIN")
+    with explained(path), closing(read_database(path)) as db, snapshot(db):
         return work(db)

@@ -33,6 +33,13 @@ def test_the_unit_is_watched_runs_as_no_root_and_lets_node_run():
     assert "MemoryDenyWriteExecute" not in SETTINGS
 
 
+def test_the_manuals_systemd_run_line_keeps_the_state_as_private_as_the_unit_does():
+    manual = (ROOT / "docs/service.md").read_text(encoding="utf-8")
+    properties = dict(re.findall(r"-p (\w+)=(\S+)", manual))
+    for name in ("StateDirectory", "StateDirectoryMode", "UMask"):
+        assert properties[name] == SETTINGS[name]
+
+
 def test_the_units_commands_and_the_manuals_work_together(tmp_path):
     """Without a manager: the paths move to a folder of ours, and the user stays as it is."""
     state, credentials = tmp_path / "state", tmp_path / "credentials"
