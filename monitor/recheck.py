@@ -2,16 +2,28 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import cache
+from pkgutil import resolve_name
 
 from msgspec.structs import replace
 
 from monitor.model.observation import Observation
 from monitor.model.site import Site
-from monitor.net import LocalFault, Network
-from monitor.profiles import checker
+from monitor.net import LocalFault, Network, Session
+from monitor.profiles import PROFILES
 
 log = logging.getLogger(__name__)
+
+#: Takes the site, its session and the time. A checker has no history and no clock of its own.
+Checker = Callable[[Site, Session, float], Awaitable[Observation]]
+
+
+@cache
+def checker(profile: str) -> Checker:
+    """A profile's checker, imported at its first use to keep start-up short."""
+    found: Checker = resolve_name(PROFILES[profile].check)
+    return found
 
 
 async def recheck(

@@ -11,8 +11,8 @@ from monitor.alerts.formats import standard
 from monitor.model.incident import Change, Incident, Kind, Severity
 from monitor.model.product import NAME
 from monitor.model.site import SiteRef
-from monitor.model.summary import summary
 from monitor.model.webhook import Event, EventType
+from monitor.render.summary import summary
 
 #: More changes or sites than this never fit in a body, so we do not measure them.
 _MOST_LISTED = 400

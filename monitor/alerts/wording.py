@@ -8,10 +8,11 @@ from typing import Literal
 from monitor.alerts.fitting import cut, most
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Change, Incident, Severity
-from monitor.model.profile import DECLARED, is_declared
+from monitor.model.profile import DECLARED
 from monitor.model.text import counted, printable
 from monitor.model.times import duration, to_second
 from monitor.model.webhook import Digest, Event, EventType, Mention
+from monitor.profiles import kind_of
 
 Tone = Literal["critical", "warning", "good", "info"]
 
@@ -120,7 +121,7 @@ def _heading(incident: Incident) -> str:
 
 
 def _change(event: Event, change: Change) -> Paragraph:
-    declared = f" ({DECLARED})" if is_declared(event.incident.profile or "", change.kind) else ""
+    declared = f" ({DECLARED})" if kind_of(event.incident.profile, change.kind).declared else ""
     heading = f"{change.kind} {cut(printable(change.id), 200)} {change.change}{declared}"
     if event.type is EventType.RESOLVED:
         return _paragraph(f"Was: {heading}", covers=1)

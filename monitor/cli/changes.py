@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from monitor.cli.terminal import bold, dim, say, toned
 from monitor.model.incident import Change, Incident
-from monitor.model.profile import DECLARED, is_declared
+from monitor.model.profile import DECLARED
 from monitor.model.text import clip, counted
 from monitor.model.times import relative, to_second
+from monitor.profiles import kind_of
 
 _MOST_CHANGES = 6
 
@@ -32,7 +33,7 @@ def show_changes(profile: str, changes: Sequence[Change], *, teach: bool = False
     """With `teach`, also how to reproduce and fix each change that is not due to another."""
     keys = {change.key for change in changes}
     for change in changes[:_MOST_CHANGES]:
-        declared = f" ({DECLARED})" if is_declared(profile, change.kind) else ""
+        declared = f" ({DECLARED})" if kind_of(profile, change.kind).declared else ""
         say("  ", toned(change.change), f" {change.kind} {clip(change.id, 120)}", dim(declared))
         if keys.intersection(change.because):
             continue

@@ -12,15 +12,16 @@ from monitor.cli.findings import show_observation
 from monitor.cli.options import config_option, json_option, named_config
 from monitor.cli.terminal import Progress, print_json_line, say
 from monitor.config.origin import authority_of, parse_origins
-from monitor.model.documents import observation_json
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Observation, Reading, Verdict
 from monitor.model.secret import Secret
-from monitor.model.site import Site
+from monitor.model.site import DEFAULT_PROFILES, Site
 from monitor.model.text import counted
+from monitor.profiles import PROFILES
+from monitor.render.documents import observation_json
 
 #: The other profiles need more than a URL.
-_PROFILES = ("surface", "probe")
+_PROFILES = [name for name, profile in PROFILES.items() if not profile.needs_table]
 #: With four connections each, this stays under the usual limit of 1,024 open files.
 _IN_FLIGHT = 128
 #: How far the checks may run ahead of a slow site, whose turn to be printed has come.
@@ -87,7 +88,7 @@ def check(
         Site(
             authority_of(origin),
             origin,
-            profiles=tuple(dict.fromkeys(profiles)) or _PROFILES,
+            profiles=tuple(dict.fromkeys(profiles)) or DEFAULT_PROFILES,
             allow_networks=allowed,
             allow_writes=allow_writes,
             ca_file=ca_file,

@@ -10,15 +10,16 @@ from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.drift import terms, wording
-from monitor.model.documents import Document, entry_json, finding_json
 from monitor.model.errors import OperatorError
 from monitor.model.incident import Shift
 from monitor.model.observation import Finding, Observation, Reading
 from monitor.model.patterns import first_match
-from monitor.model.profile import DECLARED, is_declared
+from monitor.model.profile import DECLARED
 from monitor.model.text import clip, counted
 from monitor.model.times import to_second
 from monitor.model.watch import Entry
+from monitor.profiles import kind_of
+from monitor.render.documents import Document, entry_json, finding_json
 from monitor.store import observations
 
 
@@ -140,7 +141,7 @@ def _show_side(mark: str, entry: Entry, observation: Observation) -> None:
 
 def _show_difference(profile: str, each: _Difference) -> None:
     finding = each.finding
-    declared = f" ({DECLARED})" if is_declared(profile, finding.kind) else ""
+    declared = f" ({DECLARED})" if kind_of(profile, finding.kind).declared else ""
     say()
     say(bold(f"{finding.kind} {clip(finding.id, 120)}"), f" {each.difference}", dim(declared))
     old, new = (side and _result(side) for side in (each.before, each.after))

@@ -11,12 +11,12 @@ from monitor.model.frozen import Frozen
 from monitor.model.incident import Change, Kind, Shift
 from monitor.model.observation import Finding, Observation, Reading
 from monitor.model.product import NAME
-from monitor.model.profile import PROFILES
 from monitor.model.site import Site
 from monitor.model.standing import Heading, Standing, Streak
 from monitor.model.text import counted
 from monitor.model.times import relative, to_second
 from monitor.model.watch import State, Watch
+from monitor.profiles import PROFILES
 from monitor.store import incidents, observations, standings
 
 #: How far to look back for the last change, so that the cost does not grow with history.
@@ -77,7 +77,7 @@ def explain(db: Database, site: Site, watch: Watch, now: float) -> Explanation:
 
 
 def _troubles(db: Database, site: Site, watch: Watch, latest: Observation) -> tuple[Trouble, ...]:
-    current = baseline.under(site, standings.load(db, watch.id))
+    current = baseline.under(site, watch.profile, standings.load(db, watch.id))
     found = {s.key: s for s in current if s.loss or s.falls_short}
     beginnings = {s.streak.began for s in found.values() if not s.loss and s.streak.began}
     stored = filter(None, (observations.get(db, id_) for id_ in sorted(beginnings)))

@@ -16,11 +16,11 @@ from sqlite_utils import Database
 from monitor.cli.options import config_option
 from monitor.cli.session import reading, site_with_history
 from monitor.config.duration import parse_duration
-from monitor.model.documents import Document, entry_json, stored_observation_json
 from monitor.model.errors import OperatorError
-from monitor.model.profile import PROFILES
 from monitor.model.text import clip, printable
 from monitor.model.watch import Entry
+from monitor.profiles import PROFILES
+from monitor.render.documents import Document, entry_json, stored_observation_json
 from monitor.store import export as store
 from monitor.store import observations
 

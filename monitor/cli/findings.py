@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 from monitor.cli.terminal import Styled, bold, dim, say, toned
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
-from monitor.model.profile import DECLARED, PROFILES, is_declared
+from monitor.model.profile import DECLARED, Role
 from monitor.model.text import clip, counted
 from monitor.model.times import to_second
+from monitor.profiles import PROFILES, kind_of
 
-#: What a site offers is listed one by one. What proves it is only counted, while it passes.
-_OFFERS = ("claim", "resource", "affordance", "tool")
 _NAMES_SHOWN = 6
 _EXPECTATIONS_SHOWN = 3
 
@@ -21,7 +20,7 @@ def show_observation(title: str, observation: Observation) -> None:
     word = "absent" if reading is Reading.ABSENT else observation.verdict.value
     say(
         bold(title),
-        f"  {profile.title} {profile.version}  ",
+        f"  {profile.label}  ",
         toned(word),
         dim(f"  {to_second(observation.observed_at)}"),
     )
@@ -43,14 +42,16 @@ def show_observation(title: str, observation: Observation) -> None:
 
 def _show_offers(observation: Observation) -> None:
     for finding in observation.findings:
-        if finding.kind in _OFFERS and (finding.ok or finding.because):
+        if _is_offer(observation.profile, finding) and (finding.ok or finding.because):
             text = _name(observation.profile, finding)
             if finding.because:
                 text += f": because of {_some(finding.because)}"
             elif finding.observed:
                 text += f": {finding.observed}"
             say(*_outcome(finding), text)
-    held = Counter(f.kind for f in observation.findings if f.ok and f.kind not in _OFFERS)
+    held = Counter(
+        f.kind for f in observation.findings if f.ok and not _is_offer(observation.profile, f)
+    )
     if held:
         counts = ", ".join(counted(count, kind) for kind, count in held.items())
         say(*_column("pass"), counts)
@@ -59,7 +60,7 @@ def _show_offers(observation: Observation) -> None:
 def show_causes(profile: str, findings: Sequence[Finding]) -> None:
     causes: dict[tuple[str, ...], list[Finding]] = {}
     for finding in findings:
-        if not finding.ok and not (finding.because and finding.kind in _OFFERS):
+        if not finding.ok and not (finding.because and _is_offer(profile, finding)):
             cause = (finding.kind, finding.outcome, finding.observed, finding.fix)
             causes.setdefault(cause, []).append(finding)
     for group in causes.values():
@@ -72,10 +73,15 @@ def show_causes(profile: str, findings: Sequence[Finding]) -> None:
         _field("fix", first.fix)
 
 
+def _is_offer(profile: str, finding: Finding) -> bool:
+    """What a site offers is listed one by one. What proves it is only counted, while it passes."""
+    return kind_of(profile, finding.kind).role is Role.OFFER
+
+
 def _name(profile: str, *group: Finding) -> str:
     kind = group[0].kind
     name = f"{kind}{'s' if len(group) > 1 else ''} {_some([finding.id for finding in group])}"
-    return f"{name} ({DECLARED})" if is_declared(profile, kind) else name
+    return f"{name} ({DECLARED})" if kind_of(profile, kind).declared else name
 
 
 def _some(names: Sequence[str]) -> str:

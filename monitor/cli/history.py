@@ -7,12 +7,12 @@ from monitor.cli.findings import show_observation
 from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading, site_with_history
 from monitor.cli.terminal import bold, dim, print_json, say, toned
-from monitor.model.documents import entry_json, stored_observation_json
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Reading
-from monitor.model.profile import PROFILES
 from monitor.model.times import to_second
 from monitor.model.watch import Entry
+from monitor.profiles import PROFILES
+from monitor.render.documents import entry_json, stored_observation_json
 from monitor.store import observations
 
 _READINGS = {

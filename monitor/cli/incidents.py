@@ -8,7 +8,7 @@ from monitor.cli.changes import show_incident
 from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading, site_with_history
 from monitor.cli.terminal import print_json, say
-from monitor.model.documents import incident_json
+from monitor.render.documents import incident_json
 from monitor.store.incidents import listing
 
 

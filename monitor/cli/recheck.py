@@ -18,12 +18,12 @@ from monitor.config.lookup import find_site
 from monitor.daemon.logs import log_to_stderr
 from monitor.daemon.once import check_site
 from monitor.drift.scope import has_kind
-from monitor.model.documents import observation_json
 from monitor.model.errors import OperatorError
 from monitor.model.incident import Change
 from monitor.model.site import Site
 from monitor.model.text import clip
 from monitor.model.watch import Watch
+from monitor.render.documents import observation_json
 from monitor.store import observations, standings, watches
 
 

@@ -14,12 +14,12 @@ from monitor.cli.session import reading
 from monitor.cli.terminal import Cell, dim, print_json, say, table, toned
 from monitor.config.lookup import find_site
 from monitor.model.config import Config
-from monitor.model.documents import watch_json
-from monitor.model.profile import DECLARED
 from monitor.model.site import Site, SiteRef
 from monitor.model.text import clip, counted, first_sentence
 from monitor.model.times import relative
 from monitor.model.watch import State, Watch
+from monitor.profiles import declared_notes
+from monitor.render.documents import watch_json
 from monitor.store import watches
 from monitor.store.lock import daemon_is_running
 
@@ -73,8 +73,8 @@ def show_watches(found: Sequence[Watch], now: float) -> None:
     if len(found) >= _WORTH_COUNTING:
         say()
         _show_counts(found, now)
-    if any(watch.profile == "surface" and watch.tally.has_baseline for watch in found):
-        say(dim(f"Surface claims are {DECLARED}."))
+    for note in declared_notes(watch.profile for watch in found if watch.tally.has_baseline):
+        say(dim(note))
 
 
 def _configured(config: Config, db: Database, only: Site | None) -> Iterator[Watch]:

@@ -15,7 +15,16 @@ from monitor.cli.session import reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.config.lookup import find_site
 from monitor.drift import wording
-from monitor.model.documents import (
+from monitor.model.incident import Incident, Kind
+from monitor.model.observation import Reading
+from monitor.model.product import NAME
+from monitor.model.profile import DECLARED
+from monitor.model.silence import Quiet
+from monitor.model.site import SiteRef
+from monitor.model.times import rfc3339_or_none
+from monitor.model.watch import State, Watch
+from monitor.profiles import PROFILES, kind_of
+from monitor.render.documents import (
     Document,
     change_json,
     finding_json,
@@ -23,14 +32,6 @@ from monitor.model.documents import (
     quiet_json,
     watch_json,
 )
-from monitor.model.incident import Incident, Kind
-from monitor.model.observation import Reading
-from monitor.model.product import NAME
-from monitor.model.profile import DECLARED, PROFILES, is_declared
-from monitor.model.silence import Quiet
-from monitor.model.site import SiteRef
-from monitor.model.times import rfc3339_or_none
-from monitor.model.watch import State, Watch
 from monitor.store import incidents, watches
 from monitor.store.database import snapshot
 from monitor.store.lock import daemon_is_running
@@ -130,7 +131,7 @@ def _show_watch(explanation: Explanation, now: float) -> None:
     for line in waiting(explanation):
         say(f"  {line}")
     if latest:
-        standard = f"{profile.title} {profile.version}"
+        standard = f"{profile.label}"
         checked = when(latest.observed_at, now)
         _field("checked", f"{checked}, {standard}, observation {watch.observation_id}")
     if watch.expires_at is not None:
@@ -139,7 +140,7 @@ def _show_watch(explanation: Explanation, now: float) -> None:
         _field("next check", when(watch.next_due, now) if watch.next_due > now else "due now")
     if latest and explanation.state in (State.PASSING, State.PARTIAL):
         _field("not tested", "; ".join(latest.not_tested))
-    if latest and any(is_declared(watch.profile, finding.kind) for finding in latest.findings):
+    if latest and any(kind_of(watch.profile, finding.kind).declared for finding in latest.findings):
         _field("claims", DECLARED)
     for line in advice(explanation):
         _field("to do", line)

@@ -13,10 +13,16 @@ import click
 from monitor.cli.exits import Exit
 from monitor.cli.options import json_option
 from monitor.cli.terminal import Styled, print_json, say
-from monitor.model.ax import AxTarget, has_open_quote, is_credential_name, is_url, volatile_keys
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME
 from monitor.model.secret import Secret
+from monitor.profiles.ax.target import (
+    AxTarget,
+    has_open_quote,
+    is_credential_name,
+    is_url,
+    volatile_keys,
+)
 
 if TYPE_CHECKING:
     from monitor.profiles.ax.result import Result

@@ -11,18 +11,25 @@ _HOMES = {
         heartbeat_interval public_url token public metrics_sites broker""",
     "[[site]] or [defaults]": """labels profiles interval retry confirm expires_after warn_before
         accept_after require only ignore allow_networks allow_writes ca_file proxy queue""",
-    "[[site]]": "url name assertion affordance ax",
-    "[[site.assertion]]": "id describe request expect",
-    "an assertion's request": "method path body",
-    "[[site.affordance]]": "requires via returns",
-    "[site.ax]": """cli http routes mcp inventory conformance mock guard home env state volatile
-        events sample failure_copy_allow width timeout commit call_tools""",
+    "[[site]]": "url name",
     "[[watchlist]]": "file",
     "[[webhook]]": "format secret routing_key headers match remind rate",
     "match": "kind severity",
     "[[maintenance]]": "cron duration timezone",
 }
-HOME_OF = {key: home for home, keys in _HOMES.items() for key in keys.split()}
+
+
+def homes() -> dict[str, str]:
+    """Where each key belongs. This imports every profile's reader, so it waits for a mistake."""
+    from monitor.config.targets import module_of, tables
+
+    keys: dict[str, list[str]] = {home: text.split() for home, text in _HOMES.items()}
+    of_profiles: dict[str, str] = {}
+    for _, table in tables():
+        keys["[[site]]"] += table.keys
+        for home, inner in module_of(table).keys().items():
+            of_profiles = dict.fromkeys(inner, home) | of_profiles
+    return of_profiles | {key: home for home in keys for key in keys[home]}
 
 
 @lru_cache(maxsize=256)  # a generated config repeats its mistake in every entry
@@ -31,11 +38,12 @@ def unknown_key(key: str, known: tuple[str, ...]) -> str:
         return f"a key is unknown (and not shown: it may be a secret); use {', '.join(known)}"
     if near := nearest(key, known, cutoff=0.8):
         return f'unknown key "{key}"; did you mean "{near}"?'
-    if key in HOME_OF:
-        return f'the key "{key}" does not belong here; move it to {HOME_OF[key]}'
-    elsewhere = nearest(key, HOME_OF, cutoff=0.8)
+    home_of = homes()
+    if key in home_of:
+        return f'the key "{key}" does not belong here; move it to {home_of[key]}'
+    elsewhere = nearest(key, home_of, cutoff=0.8)
     if elsewhere:
-        return f'unknown key "{key}"; did you mean "{elsewhere}", in {HOME_OF[elsewhere]}?'
+        return f'unknown key "{key}"; did you mean "{elsewhere}", in {home_of[elsewhere]}?'
     if near := nearest(key, known):
         return f'unknown key "{key}"; did you mean "{near}"?'
     return f'unknown key "{key}"; remove it, or use one of {", ".join(known)}'

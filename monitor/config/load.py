@@ -36,8 +36,7 @@ def load_with_notes(path: Path) -> tuple[Config, list[str]]:
     entries = read_entries(path, problems)
     settings = read_settings(entries["monitor"], path.absolute().parent)
     roster = Roster(settings)
-    for entry in entries["defaults"]:
-        roster.add_defaults(entry)
+    roster.add_defaults(entries["defaults"])
     for entry in entries["site"]:
         roster.add_site(entry)
     for entry in entries["watchlist"]:

@@ -10,8 +10,8 @@ from monitor.config.problems import quoted
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
 from monitor.model.incident import Kind, Severity
-from monitor.model.profile import PROFILES
 from monitor.model.webhook import Match
+from monitor.profiles import PROFILES
 
 _FIELDS = {
     "sites": "site",

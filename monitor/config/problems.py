@@ -12,17 +12,17 @@ _MOST_SHOWN = 50
 class Problems:
     def __init__(self) -> None:
         self._lines: list[str] = []
-        self._count = 0
+        self.count = 0
 
     def add(self, *parts: object) -> None:
         """Parts run from the file to the fix. They become text only if they will be shown."""
-        self._count += 1
+        self.count += 1
         if len(self._lines) < _MOST_SHOWN:
             self._lines.append(printable(": ".join(filter(None, map(str, parts)))))
 
     def raise_any(self) -> None:
         lines = list(self._lines)
-        if hidden := self._count - len(lines):
+        if hidden := self.count - len(lines):
             lines.append(f"and {counted(hidden, 'more error')}; mend these to see the rest")
         if lines:
             raise OperatorError("\n".join(lines))

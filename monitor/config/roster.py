@@ -13,19 +13,23 @@ from monitor.config.problems import quoted
 from monitor.config.settings import is_excluded
 from monitor.config.sites import (
     Fields,
-    can_resolve,
+    https_problem,
     is_plain_http,
+    over_plain_http,
     read_fields,
     resolve,
     shared_readers,
     site_readers,
-    without_surface,
+    take_targets,
 )
+from monitor.config.targets import read_targets, tables
 from monitor.config.watchlist import Line, Row, read_rows
 from monitor.model.config import Settings
 from monitor.model.errors import OperatorError
 from monitor.model.site import Site
+from monitor.model.target import Target
 from monitor.model.text import counted
+from monitor.profiles import PROFILES
 
 
 def watchlist_readers(folder: Path) -> dict[str, Reader]:
@@ -41,24 +45,33 @@ class Roster:
         self.notes: list[str] = []
         self._exclude = settings.exclude
         self._defaults: Fields = {"ca_file": settings.ca_file, "proxy": settings.proxy}
+        self._default_targets: dict[str, Target] = {}
         self._label_names = LabelNames()
         self._places: dict[str, Place | Line] = {}  # by site name
         self._label_sets: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
 
-    def add_defaults(self, entry: Entry) -> None:
-        readers = shared_readers(entry.place.document.folder)
-        self._defaults |= read_fields(entry, readers, self._label_names)
+    def add_defaults(self, entries: list[Entry]) -> None:
+        """Each included file may have a `[defaults]`, with keys that no other sets."""
+        for entry in entries:
+            readers = shared_readers(entry.place.document.folder)
+            self._defaults |= read_fields(entry, readers, self._label_names)
+        for _, table in tables(only_shared=True):
+            if own := {key: self._defaults.pop(key) for key in table.keys if key in self._defaults}:
+                place = next(entry for key in own for entry in entries if key in entry.data).place
+                joined = Entry(own, place, entries[0].problems)
+                self._default_targets = read_targets(joined, own, None, self._default_targets)
 
     def add_site(self, entry: Entry) -> None:
         own = read_fields(entry, site_readers(entry.place.document.folder), self._label_names)
         url = own.get("url")
-        if "url" not in entry.data and not _stands_without_url(entry, own):
+        can_resolve = take_targets(entry, own, self._default_targets if url else {})
+        if not _url_fits_profiles(entry, own):
             return
         if url:
             own.setdefault("name", authority_of(url))
-        if "name" not in own or not (url or "ax" in own):
+        if "name" not in own or not (url or own["targets"]):
             return
-        if can_resolve(entry, own):
+        if can_resolve:
             own = self._resolve_site(entry, own)
         if url and is_excluded(url, self._exclude):
             self.notes.append(f"{entry.place}: left out, since exclude covers {host_of(url)}")
@@ -68,14 +81,12 @@ class Roster:
 
     def add_watchlist(self, entry: Entry) -> None:
         own = read_fields(entry, watchlist_readers(entry.place.document.folder), self._label_names)
+        can_resolve = take_targets(entry, own, self._default_targets)
         entry.require("file", '"domains.txt"')
         if "file" not in own:
             return
         path = Path(own.pop("file"))
-        if can_resolve(entry, own):
-            fields = resolve(entry, own, self._defaults, plain_http=False)
-        else:
-            fields = {}
+        fields = resolve(entry, own, self._defaults, plain_http=False) if can_resolve else {}
         template = Site("", from_watchlist=True, **fields)
         try:
             self._add_rows(entry, path, template, "profiles" in self._defaults | own)
@@ -85,8 +96,7 @@ class Roster:
     def _resolve_site(self, entry: Entry, own: Fields) -> Fields:
         if "url" in own:
             return resolve(entry, own, self._defaults, plain_http=is_plain_http(own["url"]))
-        defaults = self._defaults | {"profiles": (), "assertions": (), "affordances": ()}
-        return resolve(entry, own, defaults, plain_http=False)
+        return resolve(entry, own, self._defaults | {"profiles": ()}, plain_http=False)
 
     def _keep_site(self, entry: Entry, site: Site) -> None:
         if site.url and site.key in self.sites:
@@ -99,7 +109,8 @@ class Roster:
             self._places[site.name] = entry.place
 
     def _add_rows(self, entry: Entry, path: Path, template: Site, profiles_written: bool) -> None:
-        plain_template = without_surface(template)
+        plain_template = over_plain_http(template)
+        needs_https = https_problem(template.profiles, "for this list")
         excluded = 0
         known_labels: set[str] = set()
         for row in read_rows(path, entry.problems):
@@ -113,9 +124,8 @@ class Roster:
                 self._merge_row(row, template)
             elif not is_plain_http(row.origin):
                 self._keep_row(entry, row, template)
-            elif profiles_written and "surface" in template.profiles:
-                fix = 'use https://, or set profiles = ["probe"] for this list'
-                entry.problems.add(row.line, f"surface needs HTTPS beyond loopback; {fix}")
+            elif profiles_written and needs_https:
+                entry.problems.add(row.line, needs_https)
             else:
                 self._keep_row(entry, row, plain_template)
         if excluded:
@@ -149,15 +159,25 @@ class Roster:
         return f"the name {quoted(name)} is used twice, also at {self._places[name]}; rename one"
 
 
-def _stands_without_url(entry: Entry, own: Fields) -> bool:
-    """Whether it is a program under `ax` and no more. Reports why not."""
-    if "ax" not in entry.data:
+def _url_fits_profiles(entry: Entry, own: Fields) -> bool:
+    """Whether the site has a `url` if its profiles need one, and none if they forbid it."""
+    written = {name: keys for name, t in tables() if (keys := entry.data.keys() & set(t.keys))}
+    if alone := next((name for name in written if PROFILES[name].standalone), None):
+        allowed, rule = [alone], f"a site with {alone} is known by its name, and has nothing else"
+    elif "url" in entry.data:
+        return True
+    elif allowed := [name for name in written if not PROFILES[name].needs_url]:
+        rule = f"a site with no url has only {', '.join(allowed)}"
+    else:
         entry.require("url", '"shop.example"')
         return False
     entry.require("name", '"my-tool", since the site has no url')
-    needing_url: list[str] = [key for key in ("assertion", "affordance") if key in entry.data]
-    if set(own.get("profiles", ())) - {"ax"}:
-        needing_url.append("profiles")
-    for key in needing_url:
-        entry.report(key, f"a site with no url has only ax; add a url, or remove {key}")
-    return not needing_url
+    misfits = [key for name in written if name not in allowed for key in sorted(written[name])]
+    if "url" in entry.data:
+        misfits.append("url")
+    if set(own.get("profiles", ())) - set(allowed):
+        misfits.append("profiles")
+    for key in misfits:
+        fix = f"move {key} to another [[site]]" if alone else f"add a url, or remove {key}"
+        entry.report(key, f"{rule}; {fix}")
+    return not misfits

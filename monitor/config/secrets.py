@@ -60,7 +60,7 @@ def _uses(config: Config) -> Iterator[tuple[str, _Use]]:
         for use in _of_webhook(webhook):
             yield f"[[webhook]] {quoted(webhook.name)}", use
     for site in config.sites.values():
-        for use in _of_programs(site):
+        for use in _of_targets(site, programs=True):
             yield _title(site), use
         if config.settings.broker is None:
             for use in _of_requests(site):
@@ -90,13 +90,11 @@ def _of_webhook(webhook: Webhook) -> Iterator[_Use]:
         yield f"headers: {name}", secret, _header_value
 
 
-def _of_programs(site: Site) -> Iterator[_Use]:
-    if site.ax:
-        for name, secret in site.ax.headers:
-            yield f"ax: headers: {name}", secret, _header_value
-        for name, value in site.ax.env:
-            if isinstance(value, Secret):
-                yield f"ax: env: {name}", value, _variable_value
+def _of_targets(site: Site, *, programs: bool) -> Iterator[_Use]:
+    checks = {"header": _header_value, "variable": _variable_value}
+    for target in site.targets.values():
+        if target.runs_programs == programs:
+            yield from ((key, secret, checks[form]) for key, secret, form in target.secrets())
 
 
 def _of_network(owner: Settings | Webhook | Site) -> Iterator[_Use]:
@@ -108,9 +106,7 @@ def _of_network(owner: Settings | Webhook | Site) -> Iterator[_Use]:
 
 def _of_requests(site: Site) -> Iterator[_Use]:
     yield from _of_network(site)
-    for assertion in site.assertions:
-        for name, secret in assertion.headers:
-            yield f"assertion {quoted(assertion.id)}: headers: {name}", secret, _header_value
+    yield from _of_targets(site, programs=False)
 
 
 def _is_url(value: str, schemes: tuple[str, ...]) -> bool:

@@ -1,6 +1,7 @@
 """The keys of a site, as `[defaults]`, `[[site]]` and `[[watchlist]]` set them."""
 
 import ipaddress
+import json
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -8,27 +9,24 @@ from typing import Any
 from msgspec.structs import replace
 
 from monitor.config import values
-from monitor.config.assertions import check_requires, read_affordances, read_assertions
-from monitor.config.ax import read_ax
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.labels import LabelNames, read_labels
 from monitor.config.origin import is_loopback, parse_origin
 from monitor.config.problems import nearest, quoted
 from monitor.config.queues import read_queue
+from monitor.config.targets import read_targets, tables
 from monitor.model.errors import OperatorError
 from monitor.model.patterns import matches
-from monitor.model.profile import PROFILES
-from monitor.model.site import Site
+from monitor.model.site import DEFAULT_PROFILES, Site
+from monitor.model.target import Target
 from monitor.model.times import DAY
+from monitor.profiles import PROFILES
 
 #: Fields of `Site`, by name.
 Fields = dict[str, Any]
 
-_BUILT_IN_PROFILES = Site("").profiles
 _PATTERN_KEYS = ("require", "only", "ignore")
-#: The profiles that a table turns on: the field that it fills, and its header.
-_TURNED_ON = {"custom": ("assertions", "[[site.assertion]]"), "ax": ("ax", "[site.ax]")}
 
 
 @lru_cache(maxsize=64)
@@ -48,36 +46,39 @@ def shared_readers(folder: Path) -> dict[str, Reader]:
         "allow_writes": values.boolean,
         **values.network_readers(folder),
         "queue": values.or_off(read_queue),
-        "assertion": values.tables,
-        "affordance": values.tables,
+        **_table_readers(only_shared=True),
     }
 
 
 @lru_cache(maxsize=64)
 def site_readers(folder: Path) -> dict[str, Reader]:
-    return {"url": _url, "name": _name, **shared_readers(folder), "ax": values.table}
+    return {"url": _url, "name": _name, **shared_readers(folder), **_table_readers()}
+
+
+def _table_readers(*, only_shared: bool = False) -> dict[str, Reader]:
+    """These keys are only let through. Their profiles read them."""
+    keys = (key for _, table in tables(only_shared=only_shared) for key in table.keys)
+    return dict.fromkeys(keys, lambda value: value)
 
 
 def read_fields(entry: Entry, readers: dict[str, Reader], label_names: LabelNames) -> Fields:
-    """What one table sets."""
+    """What one table sets, with the profiles' own keys as they were written."""
     fields = entry.read(readers)
     for problem in filter(None, map(label_names.problem, fields.get("labels", ()))):
         entry.report("labels", problem)
-    if "assertion" in fields:
-        fields["assertions"] = read_assertions(entry, fields.pop("assertion"), fields.get("url"))
-    if "affordance" in fields:
-        fields["affordances"] = read_affordances(entry, fields.pop("affordance"))
-    if "ax" in fields:
-        fields["ax"] = read_ax(entry.inner("ax", fields["ax"]))
     return fields
 
 
-def can_resolve(entry: Entry, own: Fields) -> bool:
-    """False if an error cost a key that decides the profiles: more errors would be false ones."""
-    lost_assertions = "assertion" in entry.data and (
-        "assertions" not in own or len(own["assertions"]) < len(entry.data["assertion"])
-    )
-    return not lost_assertions and entry.data.keys() & {"url", "profiles", "ax"} <= own.keys()
+def take_targets(entry: Entry, fields: Fields, inherited: dict[str, Target]) -> bool:
+    """Replace the profiles' own keys in `fields` with `targets`.
+
+    False if a mistake cost something that decides the profiles: more errors would be false ones.
+    """
+    mistakes = entry.problems.count
+    keys = [key for key in _table_readers() if fields.pop(key, None) is not None]
+    fields["targets"] = read_targets(entry, keys, fields.get("url"), inherited)
+    all_read = entry.data.keys() & {"url", "profiles"} <= fields.keys()
+    return all_read and entry.problems.count == mistakes
 
 
 def resolve(entry: Entry, own: Fields, defaults: Fields, *, plain_http: bool) -> Fields:
@@ -85,10 +86,6 @@ def resolve(entry: Entry, own: Fields, defaults: Fields, *, plain_http: bool) ->
     fields = defaults | own
     if "labels" in own and "labels" in defaults:
         fields["labels"] = defaults["labels"] | own["labels"]
-    if "assertions" in own and "affordances" not in own:
-        fields.pop("affordances", None)  # they rest on the assertions that were replaced
-    if "affordances" in fields:
-        check_requires(entry, fields["affordances"], fields.get("assertions", ()))
     fields["profiles"] = _profiles(entry, own, fields, plain_http=plain_http)
     for key in _PATTERN_KEYS:
         if key in fields and fields["profiles"]:
@@ -101,32 +98,45 @@ def resolve(entry: Entry, own: Fields, defaults: Fields, *, plain_http: bool) ->
 
 
 def is_plain_http(origin: str) -> bool:
-    """Whether Surface, which wants HTTPS beyond loopback, is ruled out."""
+    """Whether the profiles that want HTTPS beyond loopback are ruled out."""
     return origin.startswith("http:") and not is_loopback(origin)
 
 
-def without_surface(site: Site) -> Site:
+def over_plain_http(site: Site) -> Site:
     """A watchlist's keys, as far as they fit a row on plain HTTP."""
-    profiles = tuple(profile for profile in site.profiles if profile != "surface")
+    profiles = _without_https(site.profiles)
     patterns = {key: _fitting(getattr(site, key), profiles) for key in _PATTERN_KEYS}
     return replace(site, profiles=profiles, **patterns)
 
 
+def https_problem(profiles: tuple[str, ...], where: str) -> str | None:
+    """What to tell someone who asked for these profiles on plain HTTP, if they do not all fit."""
+    needing = [name for name in profiles if PROFILES[name].needs_https]
+    if not needing:
+        return None
+    rest = json.dumps(_without_https(profiles) or _without_https(DEFAULT_PROFILES))
+    fix = f"use https://, or set profiles = {rest} {where}"
+    return f"{needing[0]} needs HTTPS beyond loopback; {fix}"
+
+
+def _without_https(profiles: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in profiles if not PROFILES[name].needs_https)
+
+
 def _profiles(entry: Entry, own: Fields, fields: Fields, *, plain_http: bool) -> tuple[str, ...]:
-    profiles: tuple[str, ...] = fields.get("profiles", _BUILT_IN_PROFILES)
-    for profile, (field, header) in _TURNED_ON.items():
-        if fields.get(field) and profile not in profiles:
-            profiles += (profile,)
-        elif not fields.get(field) and profile in profiles:
+    profiles: tuple[str, ...] = fields.get("profiles", DEFAULT_PROFILES)
+    for name, table in tables():
+        if name in fields["targets"]:
+            profiles += () if name in profiles else (name,)
+        elif table.required and name in profiles:
             if "profiles" in own:
-                entry.report("profiles", f"{profile} needs {header}; add one, or remove {profile}")
+                entry.report("profiles", f"{name} needs {table.header}; add one, or remove {name}")
                 return ()
-            profiles = tuple(each for each in profiles if each != profile)
-    if plain_http and "surface" in profiles:
+            profiles = tuple(each for each in profiles if each != name)
+    if plain_http and (problem := https_problem(profiles, "here")):
         if "profiles" in fields:
-            fix = 'use https://, or set profiles = ["probe"] here'
-            entry.report("profiles", f"surface needs HTTPS beyond loopback; {fix}")
-        profiles = tuple(each for each in profiles if each != "surface")
+            entry.report("profiles", problem)
+        profiles = _without_https(profiles)
     elif not profiles:
         entry.report("profiles", "there is nothing to check; name a profile, or add an assertion")
     return profiles
@@ -143,7 +153,7 @@ def _fitting(patterns: tuple[str, ...], profiles: tuple[str, ...]) -> tuple[str,
 
 
 def _kinds(profiles: tuple[str, ...]) -> list[str]:
-    return list(dict.fromkeys(kind for name in profiles for kind in PROFILES[name].kinds))
+    return list(dict.fromkeys(kind.name for name in profiles for kind in PROFILES[name].kinds))
 
 
 def _url(value: object) -> str:

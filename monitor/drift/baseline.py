@@ -11,9 +11,9 @@ from monitor.model.frozen import Frozen
 from monitor.model.incident import Change, Resolution, Shift
 from monitor.model.observation import Finding, Observation, Outcome, Reading
 from monitor.model.patterns import first_match
-from monitor.model.profile import PROFILES
 from monitor.model.site import Site
 from monitor.model.standing import Heading, Standing, Standings
+from monitor.profiles import PROFILES
 
 
 class Comparison(Frozen, frozen=True):
@@ -63,10 +63,10 @@ def compare(
     )
 
 
-def under(site: Site, standings: Standings) -> Standings:
+def under(site: Site, profile: str, standings: Standings) -> Standings:
     """The standings as the site's present config has them."""
-    if site.ax:
-        standings = tuple(s for s in standings if scope.has_target(site.ax, s.kind))
+    if target := site.targets.get(profile):
+        standings = tuple(s for s in standings if target.covers(s.kind, s.id))
     if not site.require and not any(standing.required_by for standing in standings):
         return standings
     renamed = (replace(s, required_by=scope.required_by(site, s)) for s in standings)

@@ -9,8 +9,8 @@ from monitor.model.incident import Change, Incident, Kind, Resolution, Severity
 from monitor.model.observation import Reading
 from monitor.model.site import Site
 from monitor.model.standing import Standings
-from monitor.model.summary import summary
 from monitor.model.watch import State, Watch
+from monitor.render.summary import summary
 
 
 def for_drift(

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from monitor.model.ax import AxTarget
 from monitor.model.patterns import first_match, matches
-from monitor.model.profile import PROFILES
 from monitor.model.site import Site
 from monitor.model.standing import Standing, Standings
+from monitor.profiles import PROFILES
 
 #: The standings of a site's other watches by profile, or None for one that has not been read yet.
 Others = Mapping[str, Standings | None]
@@ -21,11 +20,6 @@ def alerts(site: Site, standing: Standing) -> bool:
     if not site.only or standing.required_by or (standing.loss and standing.loss.of_manifest):
         return True
     return any(first_match(site.only, key) for key in keys)
-
-
-def has_target(ax: AxTarget, kind: str) -> bool:
-    """False for what a surface listed that the operator has since taken out of `[site.ax]`."""
-    return bool({"command": ax.cli, "route": ax.http, "tool": ax.mcp}.get(kind, True))
 
 
 def required_by(site: Site, standing: Standing) -> str | None:
@@ -51,4 +45,4 @@ def unmet(site: Site, profile: str, offered: Iterable[str], others: Others) -> d
 
 
 def has_kind(profile: str, pattern: str) -> bool:
-    return any(matches(pattern.partition(":")[0], kind) for kind in PROFILES[profile].kinds)
+    return any(matches(pattern.partition(":")[0], kind.name) for kind in PROFILES[profile].kinds)

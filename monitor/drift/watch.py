@@ -54,7 +54,7 @@ def observe(
         note=observation.note,
         reproduce=wording.reproduce(site, watch.profile),
     )
-    before = baseline.under(site, situation.standings)
+    before = baseline.under(site, situation.watch.profile, situation.standings)
     comparison = baseline.compare(site, before, observation, turn, others)
     counted = tally.count(watch.tally, result, comparison, turn)
     counted = expiry.count(site, counted, comparison.standings, observation, turn)
@@ -82,14 +82,14 @@ def observe(
 
 def review(situation: Situation, now: float) -> Ruling:
     """Take in the passing of time, or an edit of the config."""
-    standings = baseline.under(situation.site, situation.standings)
+    standings = baseline.under(situation.site, situation.watch.profile, situation.standings)
     lasted = [key for key, at in _accepted_at(situation.site, standings).items() if at <= now]
     return accept(replace(situation, standings=standings), lasted, now)
 
 
 def accept(situation: Situation, keys: Collection[str], now: float) -> Ruling:
     """Take confirmed losses into the baseline. A required loss stays as it is."""
-    before = baseline.under(situation.site, situation.standings)
+    before = baseline.under(situation.site, situation.watch.profile, situation.standings)
     taken = {s.key for s in before if s.key in keys and s.loss and not s.required_by}
     after = (standing.accept(s) if s.key in taken else s for s in before)
     standings = tuple(s for s in after if s)

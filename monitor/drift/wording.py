@@ -10,13 +10,13 @@ from monitor.drift.streak import Turn
 from monitor.drift.terms import Pair
 from monitor.model.incident import Change, Shift
 from monitor.model.observation import Finding, Lifetime, Observation, Outcome
-from monitor.model.profile import PROFILES
 from monitor.model.site import Site
 from monitor.model.standing import Standing
 from monitor.model.terms import Rule, Term
 from monitor.model.text import clip, counted, first_sentence
 from monitor.model.times import duration, to_second
 from monitor.model.watch import Tally, Watch
+from monitor.profiles import PROFILES
 
 _RESTORE = "Restore it. If this is meant, run `xenia-monitor accept SITE`."
 #: What agents rely on comes before the checks that it rests on.

@@ -28,7 +28,7 @@ def accept(
             if situation is None or (chosen and chosen.profile != profile):
                 continue
             keys = set()
-            for each in baseline.under(site, situation.standings):
+            for each in baseline.under(site, situation.watch.profile, situation.standings):
                 if each.loss and (chosen is None or each.key in chosen.outstanding):
                     into = required if each.required_by else accepted
                     into.setdefault(profile, []).append(each.loss.change)

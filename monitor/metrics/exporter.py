@@ -24,7 +24,7 @@ from monitor.model.config import Config
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Verdict
 from monitor.model.product import VERSION
-from monitor.model.profile import PROFILES
+from monitor.profiles import PROFILES
 from monitor.store import database, figures, outbox
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from monitor.model.incident import Kind
-from monitor.model.profile import DECLARED
 from monitor.model.text import printable
 from monitor.model.watch import State
+from monitor.profiles import declared_notes
 from monitor.store.figures import SiteFigures
 
 #: Dashboards and rules depend on these numbers: a new state takes a new one.
@@ -115,8 +115,8 @@ _FAMILIES: dict[str, tuple[Samples, str]] = {
     ),
     "xenia_finding_ok": (
         _findings,
-        "Whether a claim, affordance, resource or tool held in the latest stored check."
-        f" A Surface claim is {DECLARED}.",
+        "Whether something that agents use held in the latest stored check. "
+        + " ".join(declared_notes()),
     ),
     "xenia_incident_opened_timestamp_seconds": (
         _incidents,

@@ -1,35 +1,90 @@
-"""The standards that we check, as far as the rules and the views need to know them."""
+"""How a profile describes itself, so that the rest of the monitor needs to name none."""
+
+from collections.abc import Callable
+from enum import IntEnum
 
 from monitor.model.frozen import Frozen
 
 DECLARED = "declared by the site, not verified"
 
 
+class Role(IntEnum):
+    """What a kind of finding is to the people on call. Lists of changes are in this order."""
+
+    #: Something that agents use. Commands list each one, and each has a gauge in `/metrics`.
+    OFFER = 0
+    #: Like an offer in alerts, but only counted while it passes.
+    DETAIL = 1
+    #: A request with expectations, written by whoever is tested, who can edit it until it passes.
+    TEST = 2
+    #: One of the standard's own checks, which is worth a look only when it changes.
+    CHECK = 3
+
+
+class FindingKind(Frozen, frozen=True):
+    """How the findings of one kind are ranked, and what their coming and going mean."""
+
+    name: str
+    role: Role = Role.OFFER
+    #: The types of change that make an incident critical.
+    critical: tuple[str, ...] = ("regressed", "withdrawn")
+    #: It is the site's own statement, and is always shown with `DECLARED`.
+    declared: bool = False
+    #: A new one, and text that is new to one, must be reviewed: they are `expanded`.
+    expands: bool = False
+    #: It joins the baseline only where `require` names it.
+    only_if_required: bool = False
+    #: When a new one fails a check, the findings that rest on that check are not lost.
+    has_own_first_day: bool = False
+    #: Turns an id into what identifies the finding, where one finding can have several ids.
+    identity: Callable[[str], str] | None = None
+
+
+class ConfigTable(Frozen, frozen=True):
+    """The part of a `[[site]]` that belongs to one profile, and turns it on."""
+
+    #: The keys of `[[site]]` that hold it.
+    keys: tuple[str, ...]
+    #: As the operator writes it: `[site.ax]`.
+    header: str
+    #: Imported when a config has one of `keys`. See `monitor.config.targets.TableModule`.
+    module: str
+    #: The profile cannot run without it.
+    required: bool = True
+    #: `[defaults]` and `[[watchlist]]` may hold it too.
+    shared: bool = False
+
+
 class Profile(Frozen, frozen=True):
+    """Light to import: the code that does the work is only named here, as `module:function`."""
+
     name: str
     title: str
-    version: str
-    #: The kinds of finding that it can report.
-    kinds: tuple[str, ...]
+    kinds: tuple[FindingKind, ...]
+    #: `async def check(site, session, now) -> Observation`
+    check: str
+    #: Of the standard, where the profile follows one version of it.
+    version: str = ""
     #: Where a site publishes it.
     manifest: str = ""
-    #: Whether the operator writes its terms, so that an edit of them is never drift.
+    table: ConfigTable | None = None
+    needs_url: bool = True
+    #: Beyond loopback.
+    needs_https: bool = False
+    #: A site with its table is known by its name, and has no `url` and no other profile.
+    standalone: bool = False
+    #: The operator writes its terms, so an edit of them is never drift.
     operators_own: bool = False
 
+    @property
+    def label(self) -> str:
+        """`PROBE 0.1`"""
+        return f"{self.title} {self.version}".rstrip()
 
-_SURFACE = ("claim", "resource", "check")
-_PROBE = ("affordance", "assertion", "check")
-PROFILES = {
-    profile.name: profile
-    for profile in (
-        Profile("surface", "XENIA Surface", "0.1", _SURFACE, "/.well-known/agent.json"),
-        Profile("probe", "PROBE", "0.1", _PROBE, "/.well-known/probe.json"),
-        Profile("custom", "Custom PROBE", "0.1", _PROBE, operators_own=True),
-        Profile("ax", "Ouro AX", "1.5.0", ("claim", "check", "command", "route", "tool")),
-    )
-}
+    @property
+    def needs_table(self) -> bool:
+        return self.table is not None and self.table.required
 
-
-def is_declared(profile: str, kind: str) -> bool:
-    """Whether a finding is only the site's own statement, to be shown with `DECLARED`."""
-    return profile == "surface" and kind == "claim"
+    def kind(self, name: str) -> FindingKind:
+        """History can hold kinds that the profile does not list. Those get the defaults."""
+        return next((kind for kind in self.kinds if kind.name == name), None) or FindingKind(name)

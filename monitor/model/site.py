@@ -1,36 +1,17 @@
 """What the operator asked us to watch."""
 
-from typing import Any
+from typing import TypeVar
 
-from monitor.model.ax import AxTarget
 from monitor.model.frozen import Frozen
 from monitor.model.secret import Secret
+from monitor.model.target import Target
 from monitor.model.times import DAY, HOUR
 
 SITES = "sites"
 PROGRAMS = "programs"
+DEFAULT_PROFILES = ("surface", "probe")
 
-
-class Assertion(Frozen, frozen=True):
-    """One of the operator's own assertions, with PROBE's meaning."""
-
-    id: str
-    path: str
-    #: PROBE checks, as JSON values.
-    expect: tuple[dict[str, Any], ...]
-    describe: str = ""
-    method: str = "GET"
-    headers: tuple[tuple[str, Secret], ...] = ()
-    body: str | None = None
-
-
-class Affordance(Frozen, frozen=True):
-    """One of the operator's own affordances, with PROBE's meaning."""
-
-    id: str
-    requires: tuple[str, ...]
-    describe: str = ""
-    via: Any = None
+T = TypeVar("T", bound=Target)
 
 
 class Site(Frozen, frozen=True):
@@ -38,7 +19,7 @@ class Site(Frozen, frozen=True):
     #: The origin, in ASCII and lower case, with no default port or final slash.
     url: str | None = None
     labels: dict[str, str] = {}
-    profiles: tuple[str, ...] = ("surface", "probe")
+    profiles: tuple[str, ...] = DEFAULT_PROFILES
     interval: float = HOUR
     retry: float = 30.0
     confirm: int = 2
@@ -58,18 +39,21 @@ class Site(Frozen, frozen=True):
     queue: str | None = None
     #: A row of a watchlist, which is often someone else's domain that publishes nothing.
     from_watchlist: bool = False
-    assertions: tuple[Assertion, ...] = ()
-    affordances: tuple[Affordance, ...] = ()
-    ax: AxTarget | None = None
+    #: By profile: what each has read from its own table.
+    targets: dict[str, Target] = {}
 
     @property
     def key(self) -> str:
         """What its history belongs to: the origin, or without one the name."""
         return self.url or f"name:{self.name}"
 
+    def target(self, of_type: type[T]) -> T:
+        """A profile's target, or one with all defaults if the site has no table for it."""
+        return next((t for t in self.targets.values() if isinstance(t, of_type)), None) or of_type()
+
     def pool(self, profile: str) -> str:
         """Which checks a watch shares its slots with, so that one slow kind holds up no other."""
-        if profile == "ax":
+        if profile in self.targets and self.targets[profile].runs_programs:
             return PROGRAMS
         return f"queue:{self.queue}" if self.queue else SITES
 

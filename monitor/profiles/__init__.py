@@ -1,29 +1,33 @@
-"""The checkers: one for each profile, all with one signature."""
+"""The registry of profiles. It is all that the rest of the monitor imports from this package."""
 
-from collections.abc import Awaitable, Callable
-from functools import cache
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from importlib import import_module
 
-from monitor.model.observation import Observation
-from monitor.model.site import Site
+from monitor.model.profile import DECLARED, FindingKind, Profile
 
-if TYPE_CHECKING:
-    from monitor.net import Session
+#: Each of these folders has a `PROFILE` in its `__init__.py`.
+_FOLDERS = ("surface", "probe", "custom", "ax")
 
-#: Takes the site, its session and the time. A checker has no history and no clock of its own.
-Checker = Callable[[Site, "Session", float], Awaitable[Observation]]
-
-_CHECKERS = {
-    "surface": "monitor.profiles.surface:check",
-    "probe": "monitor.profiles.probe:check",
-    "custom": "monitor.profiles.probe:check_custom",
-    "ax": "monitor.profiles.ax:check",
-}
+PROFILES: dict[str, Profile] = {}
 
 
-@cache
-def checker(profile: str) -> Checker:
-    """A profile's checker, imported at its first use to keep start-up short."""
-    found: Checker = resolve_name(_CHECKERS[profile])
-    return found
+def register(profile: Profile) -> None:
+    PROFILES[profile.name] = profile
+
+
+def kind_of(profile: str | None, kind: str) -> FindingKind:
+    return PROFILES[profile].kind(kind) if profile in PROFILES else FindingKind(kind)
+
+
+def declared_notes(profiles: Iterable[str] | None = None) -> list[str]:
+    """A sentence for each kind that is only the site's own statement, in these profiles or all."""
+    return [
+        f"{PROFILES[name].title} {kind.name}s are {DECLARED}."
+        for name in dict.fromkeys(PROFILES if profiles is None else profiles)
+        for kind in PROFILES[name].kinds
+        if kind.declared
+    ]
+
+
+for _folder in _FOLDERS:
+    register(import_module(f"{__name__}.{_folder}").PROFILE)

@@ -7,9 +7,9 @@ from starlette.responses import RedirectResponse, Response
 
 from monitor.ledger import accept as accepting
 from monitor.ledger import silences
-from monitor.model.documents import Document, acceptance_json, silence_json
 from monitor.model.errors import OperatorError
 from monitor.model.site import Site, SiteRef
+from monitor.render.documents import Document, acceptance_json, silence_json
 from monitor.store.database import StoreError
 from monitor.web import access, api, inputs
 from monitor.web.links import Links

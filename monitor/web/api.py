@@ -9,14 +9,14 @@ from sqlite_utils import Database
 from starlette.responses import Response
 
 from monitor.ledger.silences import quiet_until
-from monitor.model import documents
-from monitor.model.documents import Document
 from monitor.model.incident import Incident
-from monitor.model.profile import PROFILES
 from monitor.model.site import SiteRef
 from monitor.model.times import rfc3339, rfc3339_or_none
 from monitor.model.watch import Entry, Watch
 from monitor.model.webhook import Delivery
+from monitor.profiles import PROFILES
+from monitor.render import documents
+from monitor.render.documents import Document
 from monitor.store import incidents, observations, outbox, views, watches
 from monitor.web import inputs
 from monitor.web.links import Links

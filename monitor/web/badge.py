@@ -3,9 +3,9 @@
 from sqlite_utils import Database
 from starlette.responses import Response
 
-from monitor.model.profile import DECLARED, PROFILES
 from monitor.model.times import to_second
 from monitor.model.watch import State, Watch
+from monitor.profiles import PROFILES, declared_notes
 from monitor.store import watches
 from monitor.web import access, inputs, looks
 from monitor.web.problems import ProblemError, quoted
@@ -42,11 +42,10 @@ def _svg(watch: Watch, now: float) -> str:
     profile, word = PROFILES[watch.profile], looks.watch_word(watch, now)
     # A stale badge dates the result that expired, and not the checks that could not tell.
     observed = watch.tally.conclusive_at if word == State.STALE else watch.observed_at
-    label = f"{profile.title} {profile.version}"
+    label = f"{profile.label}"
     message = f"{word} · {to_second(observed)[:10]}" if observed else word
     title = f"{label}: {word}" + (f", observed {to_second(observed)}" if observed else "")
-    if watch.profile == "surface":
-        title += f". Claims are {DECLARED}"
+    title = ". ".join([title, *declared_notes([watch.profile])])
     return template("badge.svg").render(
         title=title,
         label=label,

@@ -12,9 +12,9 @@ from sqlite_utils import Database
 
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation
-from monitor.model.profile import PROFILES
 from monitor.model.site import SiteRef
 from monitor.model.watch import Entry, State
+from monitor.profiles import PROFILES
 from monitor.store import incidents, observations, sites
 from monitor.store.views import Filter
 from monitor.web.negotiation import JSON

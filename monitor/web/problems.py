@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from monitor.model.documents import Document
 from monitor.model.text import clip, printable
+from monitor.render.documents import Document
 from monitor.web.negotiation import JSON
 from monitor.web.place import Place
 

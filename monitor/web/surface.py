@@ -9,8 +9,8 @@ from importlib.resources import files
 
 from starlette.responses import Response
 
-from monitor.model.documents import Document
 from monitor.model.product import NAME, VERSION
+from monitor.render.documents import Document
 from monitor.web.negotiation import HTML, JSON, PROBLEM, choose
 from monitor.web.problems import KINDS, MANIFEST, ProblemError
 from monitor.web.responses import as_json, page

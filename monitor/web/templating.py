@@ -9,8 +9,9 @@ from markupsafe import Markup, escape
 
 from monitor.model import times
 from monitor.model.product import NAME, VERSION
-from monitor.model.profile import DECLARED, PROFILES, is_declared
+from monitor.model.profile import DECLARED
 from monitor.model.text import clip, counted, printable
+from monitor.profiles import PROFILES, declared_notes, kind_of
 from monitor.web import looks
 
 
@@ -50,7 +51,8 @@ def _environment() -> Environment:
         "VERSION": VERSION,
         "DECLARED": DECLARED,
         "PROFILES": PROFILES,
-        "is_declared": is_declared,
+        "kind_of": kind_of,
+        "declared_notes": declared_notes,
         "looks": looks,
     }
     return environment

@@ -53,10 +53,11 @@ def digest_of(site: Site) -> str:
     Paths and secrets count only as set or not: they may differ between machines, and a digest of
     a secret would let a guess be tested.
     """
-    assertions = [
-        (a.id, a.describe, a.method, a.path, [name for name, _ in a.headers], a.body, a.expect)
-        for a in site.assertions
-    ]
+    targets = {
+        profile: target.fingerprint()
+        for profile, target in sorted(site.targets.items())
+        if not target.runs_programs
+    }
     access = sorted(site.allow_networks), site.allow_writes, bool(site.ca_file), bool(site.proxy)
-    definition = msgspec.to_builtins((site.url, access, assertions, site.affordances))
+    definition = msgspec.to_builtins((site.url, access, targets), enc_hook=bool)
     return hashlib.sha256(json.dumps(definition).encode()).hexdigest()

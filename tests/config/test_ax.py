@@ -1,7 +1,7 @@
 import pytest
 
-from monitor.model.ax import AxTarget
 from monitor.model.secret import Secret
+from monitor.profiles.ax.target import AxTarget
 
 AX = '[[site]]\nname = "tool"\n[site.ax]\n'
 
@@ -19,7 +19,7 @@ def test_flags_are_keys(site, tmp_path):
         timeout = 1500
     """)
     assert (found.key, found.profiles) == ("name:tool", ("ax",))
-    assert found.ax == AxTarget(
+    assert found.target(AxTarget) == AxTarget(
         cli="node 'my cli.js'",
         http="http://127.0.0.1:8080",
         routes=str(tmp_path / "routes.json"),
@@ -34,13 +34,13 @@ def test_flags_are_keys(site, tmp_path):
 
 
 def test_a_timeout_may_be_a_duration(site):
-    assert site(AX + 'mcp = "x"\ntimeout = "3s"').ax.timeout == 3
+    assert site(AX + 'mcp = "x"\ntimeout = "3s"').target(AxTarget).timeout == 3
 
 
 def test_ax_joins_the_profiles_of_a_site_with_a_url(site):
     found = site('[[site]]\nurl = "shop.example"\nax = { mcp = "https://shop.example/mcp/" }')
     assert found.profiles == ("surface", "probe", "ax")
-    assert found.ax.mcp == "https://shop.example/mcp/"
+    assert found.target(AxTarget).mcp == "https://shop.example/mcp/"
 
 
 def test_a_site_with_no_url_inherits_no_other_profile(site):
@@ -51,7 +51,7 @@ def test_a_site_with_no_url_inherits_no_other_profile(site):
 
 def test_a_list_only_watch_may_have_secrets(site):
     found = site(AX + 'mcp = "x"\nenv = { gh_token = "t", KEY = { env = "K" }, TZ = "UTC" }')
-    assert dict(found.ax.env) == {
+    assert dict(found.target(AxTarget).env) == {
         "gh_token": Secret("literal", "t"),
         "KEY": Secret("env", "K"),
         "TZ": "UTC",

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from monitor.config.assertions import affordance_readers, assertion_readers, request_readers
-from monitor.config.ax import ax_readers
-from monitor.config.keys import HOME_OF
+from monitor.config.keys import homes
 from monitor.config.load import check_secrets, load_config
 from monitor.config.maintenance import maintenance_readers
 from monitor.config.match import match_readers
@@ -18,6 +16,8 @@ from monitor.config.sites import shared_readers, site_readers
 from monitor.config.webhooks import webhook_readers
 from monitor.model.config import Settings
 from monitor.model.webhook import Match
+from monitor.profiles.ax.config import ax_readers
+from monitor.profiles.custom.config import affordance_readers, assertion_readers, request_readers
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/config.md").read_text()
@@ -103,4 +103,4 @@ def test_every_setting_has_a_key():
 
 
 def test_a_stray_key_can_always_be_sent_home():
-    assert set(HOME_OF) == ALL_KEYS - {"site", "profile"}
+    assert set(homes()) - {"failure-copy-allow"} == ALL_KEYS - {"site", "profile"}

@@ -2,11 +2,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from monitor.config.keys import HOME_OF
+from monitor.config.keys import homes
 from monitor.config.lookup import find_site
 from monitor.model.errors import OperatorError
 from monitor.model.secret import Secret
-from monitor.model.site import Affordance, Assertion, Site
+from monitor.model.site import Site
+from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
 
 SITE = '[[site]]\nurl = "shop.example"\n'
 ASSERTION = '[[site.assertion]]\nid = "up"\nrequest = { path = "/" }\nexpect = [{ status = 200 }]\n'
@@ -155,21 +156,23 @@ def test_assertions_turn_on_custom(site):
     """)
     checks, headers = ({"json": "$.items", "type": "array"},), (("X-Key", Secret("literal", "k")),)
     assert found.profiles == ("custom",)
-    assert found.assertions == (
+    assert found.target(CustomTarget).assertions == (
         Assertion("cart", "/cart", checks, "The cart opens", "POST", headers, ""),
     )
-    assert found.affordances == (Affordance("buy", ("cart",), via={"path": "/cart"}),)
+    assert found.target(CustomTarget).affordances == (
+        Affordance("buy", ("cart",), via={"path": "/cart"}),
+    )
 
 
 def test_assertions_are_inherited(site):
     found = site(ASSERTION.replace("site.", "defaults.") + SITE)
     assert found.profiles == ("surface", "probe", "custom")
-    assert [assertion.id for assertion in found.assertions] == ["up"]
+    assert [assertion.id for assertion in found.target(CustomTarget).assertions] == ["up"]
 
 
 def test_an_assertion_may_name_its_own_origin(site):
     found = site(SITE + ASSERTION.replace('"/"', '"https://SHOP.example:443/a"'))
-    assert found.assertions[0].path == "https://SHOP.example:443/a"
+    assert found.target(CustomTarget).assertions[0].path == "https://SHOP.example:443/a"
 
 
 @pytest.mark.parametrize(
@@ -239,7 +242,7 @@ VALUES = [
 @pytest.mark.parametrize("header", HEADERS)
 @given(choices=st.randoms(use_true_random=True))
 def test_any_value_of_any_key_loads_or_is_an_operator_error(load, header, choices):
-    keys = "".join(f"{key} = {choices.choice(VALUES)}\n" for key in choices.sample([*HOME_OF], 40))
+    keys = "".join(f"{key} = {choices.choice(VALUES)}\n" for key in choices.sample([*homes()], 40))
     start = "[[webhook]]\n" if "match" in header else SITE if "site." in header else ""
     with pytest.raises(OperatorError) as caught:
         load(f"{start}{header}\n{keys}")

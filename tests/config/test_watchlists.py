@@ -66,7 +66,7 @@ def test_rows_take_the_keys_of_their_list_and_columns_set_no_key(site, write):
     write("list.csv", "url,team,allow_writes,ax\na.example,web,true,rm")
     found = site(f'defaults.labels.tier = "1"\n{LIST}interval = "6h"\nlabels.team = "none"')
     assert found.labels == {"tier": "1", "team": "web", "allow_writes": "true", "ax": "rm"}
-    assert (found.interval, found.allow_writes, found.ax) == (21_600, False, None)
+    assert (found.interval, found.allow_writes, found.targets) == (21_600, False, {})
     assert found.from_watchlist
 
 

@@ -3,9 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
-from monitor.model.ax import AxTarget
 from monitor.model.observation import Finding, Outcome
 from monitor.model.terms import Rule, Term
+from monitor.profiles.ax.target import AxTarget
 from tests.support.story import Story, affordance, assertion, check, claim, seen
 
 LONGER = (Term(Rule.FLOOR, "minLength", number=3),)
@@ -106,8 +106,10 @@ def test_a_blip_of_more_during_a_recovery_does_not_raise_the_baseline():
 
 
 def test_taking_a_surface_out_of_the_config_withdraws_nothing():
-    story = Story(profiles=("ax",), ax=AxTarget(cli="shop", mcp="shop mcp")).sees(seen(tool()))
-    story.configure(ax=AxTarget(cli="shop"))
+    story = Story(profiles=("ax",), targets={"ax": AxTarget(cli="shop", mcp="shop mcp")}).sees(
+        seen(tool())
+    )
+    story.configure(targets={"ax": AxTarget(cli="shop")})
     assert story.sees(seen(), times=3).told == []
 
 

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from monitor.net import Exchange
 from monitor.net.urls import parse_url
-from monitor.profiles.probe import check_problem
-from monitor.profiles.probe.checks import MalformedError, read_check
+from monitor.profiles.probe.checks import MalformedError, check_problem, read_check
 from monitor.profiles.probe.plan import read_assertion
 from monitor.profiles.probe.result import result_of
 from tests.support.sites import assertion

@@ -5,8 +5,8 @@ import pytest
 
 from monitor.model.frozen import encode
 from monitor.model.secret import Secret
-from monitor.model.site import Affordance, Assertion
-from monitor.profiles.probe import check_custom
+from monitor.profiles.custom.target import Affordance, Assertion
+from monitor.profiles.probe.custom import check_custom
 from tests.support.probing import finding, observe, observe_routes, outcomes
 from tests.support.sites import Site, route
 from tests.support.wire import Internet

@@ -16,7 +16,7 @@ from contextlib import closing
 
 import httpx
 
-from monitor.model.documents import watch_json
+from monitor.render.documents import watch_json
 from monitor.store import watches
 from monitor.store.database import read_database
 from tests.support.programs import XENIA_MONITOR

@@ -2,7 +2,8 @@
 
 from monitor.model.site import Site
 from monitor.net import Network
-from monitor.profiles.probe import check
+from monitor.profiles.custom.target import CustomTarget
+from monitor.profiles.probe.published import check
 from monitor.profiles.probe.run import LIMITS
 from tests.support import sites
 
@@ -11,7 +12,8 @@ NOW = 1000.0
 
 async def observe(served, checker=check, limits=LIMITS, network=None, **keys):
     """Check a running site. `keys` are more keys of its config."""
-    site = Site("shop", served.origin, **keys)
+    own = {key: keys.pop(key) for key in ("assertions", "affordances") if key in keys}
+    site = Site("shop", served.origin, targets={"custom": CustomTarget(**own)}, **keys)
     async with (network or Network()).session(site) as session:
         return await checker(site, session, NOW, limits)
 

@@ -6,8 +6,8 @@ from jsonschema import Draft202012Validator
 
 from monitor.model.incident import Kind, Resolution, Shift
 from monitor.model.observation import Cause, Outcome, Reading, Verdict
-from monitor.model.profile import PROFILES
 from monitor.model.watch import State
+from monitor.profiles import PROFILES
 from monitor.web.app import routes
 from tests.support.daemon import site_table, wait_until
 from tests.support.sites import serve

@@ -15,8 +15,9 @@ from monitor.model.frozen import encode
 from monitor.model.observation import Observation, Reading
 from monitor.model.report import Report
 from monitor.model.secret import Secret
-from monitor.model.site import Assertion, Site
+from monitor.model.site import Site
 from monitor.model.times import DAY, rfc3339
+from monitor.profiles.custom.target import Assertion, CustomTarget
 from monitor.worker.broker import CLIENT_SECONDS, answers_key, client_key, jobs_key, workers_key
 from monitor.worker.messages import Answer, Job, digest_of, read_answer
 from tests.support.daemon import site_table, table, wait_until
@@ -154,7 +155,8 @@ def test_a_job_that_workers_keep_dropping_ends_as_unknown(configure, monitor, si
 def test_a_digest_holds_what_a_check_sees_and_no_path_or_secret():
     def defined(key="a", path="/", **changes):
         mine = Assertion("mine", path, ({"status": 200},), headers=(("K", Secret("literal", key)),))
-        site = Site("shop", "https://shop.example", ca_file="/a.pem", assertions=(mine,))
+        targets = {"custom": CustomTarget((mine,))}
+        site = Site("shop", "https://shop.example", ca_file="/a.pem", targets=targets)
         return digest_of(replace(site, **changes))
 
     assert defined() == defined("b", ca_file="/b.pem", name="other", interval=5, labels={"a": "b"})

@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from monitor.alerts.fitting import most
-from monitor.model.documents import incident_json
 from monitor.model.times import rfc3339
 from monitor.model.webhook import Digest, Event, EventType, Mention, Webhook
+from monitor.render.documents import incident_json
 
 #: Under the 20 kB that the standard advises, with room for the longest event type.
 BODY_BYTES = 19_900

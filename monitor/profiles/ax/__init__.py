@@ -7,39 +7,20 @@ result     the JSON report, which `pages` writes out for people
 findings   a result as an observation, with `terms/` for what can weaken
 """
 
-import asyncio
+from monitor.model.profile import ConfigTable, FindingKind, Profile, Role
 
-from msgspec.structs import replace
-
-from monitor.model.errors import OperatorError
-from monitor.model.observation import Cause, Observation, Reading, Verdict
-from monitor.model.site import Site
-from monitor.model.times import MINUTE, duration
-from monitor.net import Network, Session
-from monitor.profiles.ax.errors import TooMuchError
-from monitor.profiles.ax.findings import PROFILE, observe
-from monitor.profiles.ax.run import examine
-
-#: Each call has its limit, but a target decides how many calls there are.
-_LONGEST_CHECK = 15 * MINUTE
-
-
-async def check(site: Site, session: Session, now: float) -> Observation:
-    """The site's guarded `session` goes unused, since every URL here is the operator's own."""
-    if site.ax is None:
-        return Observation.unseen(PROFILE, now, f"{site.name} has no [site.ax] table; add one")
-    try:
-        async with asyncio.timeout(_LONGEST_CHECK), Network().trusted(site.ca_file) as trusted:
-            result = await examine(site.ax, trusted, repeats=True)
-    except OperatorError as error:
-        return Observation.unseen(PROFILE, now, str(error))
-    except TooMuchError as error:
-        return _given_up(now, Cause.STATUS, f"The check was given up: {error}.")
-    except TimeoutError:
-        return _given_up(now, Cause.TIMEOUT, f"The check took over {duration(_LONGEST_CHECK)}.")
-    return await asyncio.to_thread(observe, result, site.name, now)
-
-
-def _given_up(now: float, cause: Cause, note: str) -> Observation:
-    seen = Observation.unseen(PROFILE, now, note)
-    return replace(seen, verdict=Verdict.FAIL, reading=Reading.DOWN, cause=cause)
+PROFILE = Profile(
+    "ax",
+    "Ouro AX",
+    version="1.5.0",
+    kinds=(
+        FindingKind("claim"),
+        FindingKind("check", Role.CHECK),
+        FindingKind("command", Role.DETAIL),
+        FindingKind("route", Role.DETAIL),
+        FindingKind("tool", has_own_first_day=True),
+    ),
+    check=f"{__name__}.check:check",
+    table=ConfigTable(("ax",), "[site.ax]", f"{__name__}.config"),
+    needs_url=False,
+)

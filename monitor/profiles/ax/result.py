@@ -4,17 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from monitor.model.ax import AxTarget
 from monitor.model.product import NAME, VERSION
-from monitor.model.profile import PROFILES
 from monitor.model.text import clip, counted
 from monitor.model.times import rfc3339
+from monitor.profiles.ax import PROFILE
 from monitor.profiles.ax.claims import CLAIMS
 from monitor.profiles.ax.claims.claim import MUST, Claim, Judged
 from monitor.profiles.ax.evidence import Evidence, Throttle
 from monitor.profiles.ax.inputs import Inventory
 from monitor.profiles.ax.rows import Mark, Row
 from monitor.profiles.ax.safety import Proof
+from monitor.profiles.ax.target import AxTarget
 
 #: As published. It covers the standard's own wording, so it cannot be computed from ours.
 CLAIM_SET_HASH = "dfcf73422b9f718d709d2210649ec1e3b98c5d19650cc1180b358368fb6b1feb"
@@ -100,7 +100,7 @@ def claim_list() -> dict[str, Any]:
 
 
 def _claim_set() -> dict[str, str]:
-    return {"version": PROFILES["ax"].version, "hash": CLAIM_SET_HASH}
+    return {"version": PROFILE.version, "hash": CLAIM_SET_HASH}
 
 
 def _target(result: Result) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import asyncio
 from pathlib import Path
 
 from monitor import process
-from monitor.model.ax import AxTarget
 from monitor.model.errors import OperatorError
 from monitor.model.masking import Mask, passwords_in, url_secrets
 from monitor.model.secret import Secret
@@ -21,6 +20,7 @@ from monitor.profiles.ax.claims import judge_all
 from monitor.profiles.ax.evidence import Evidence
 from monitor.profiles.ax.result import Result
 from monitor.profiles.ax.rules.words import split
+from monitor.profiles.ax.target import AxTarget
 
 
 async def examine(

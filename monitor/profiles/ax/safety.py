@@ -9,11 +9,11 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from monitor.model import jsontext
-from monitor.model.ax import AxTarget, is_url
 from monitor.model.secret import Secret
 from monitor.net import Session
 from monitor.process.environment import HOMES, clean_environment
 from monitor.profiles.ax.rules.documents import NOT_JSON, parse
+from monitor.profiles.ax.target import AxTarget, is_url
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _MOCK_LIMIT = 4 * 1024 * 1024

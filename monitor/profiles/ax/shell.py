@@ -4,12 +4,12 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 
-from monitor.model.ax import AxTarget
 from monitor.model.masking import without_user
 from monitor.model.product import NAME
 from monitor.model.secret import Secret
 from monitor.model.text import printable
 from monitor.process import Program
+from monitor.profiles.ax.target import AxTarget
 
 #: Not credentials to the standard, but too likely to be one to be written into an alert.
 _SENSITIVE_NAME = re.compile(r"KEY|PASS|PWD|DSN|PRIVATE|(?<![A-Z])PAT(?![A-Z])", re.IGNORECASE)

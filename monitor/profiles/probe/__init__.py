@@ -1,7 +1,16 @@
-"""PROBE 0.1, for a site's own manifest (`probe`) and for the operator's assertions (`custom`)."""
+"""PROBE 0.1: the assertions that a site publishes about itself."""
 
-from monitor.profiles.probe.checks import check_problem
-from monitor.profiles.probe.custom import check_custom
-from monitor.profiles.probe.published import check
+from monitor.model.profile import FindingKind, Profile, Role
 
-__all__ = ["check", "check_custom", "check_problem"]
+PROFILE = Profile(
+    "probe",
+    "PROBE",
+    version="0.1",
+    kinds=(
+        FindingKind("affordance"),
+        FindingKind("assertion", Role.TEST),
+        FindingKind("check", Role.CHECK),
+    ),
+    check=f"{__name__}.published:check",
+    manifest="/.well-known/probe.json",
+)

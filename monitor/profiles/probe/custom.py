@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from monitor.model.observation import Observation, Outcome, Reading
 from monitor.model.secret import SecretError
-from monitor.model.site import Affordance, Assertion, Site
+from monitor.model.site import Site
 from monitor.net import Session
 from monitor.net.request import Headers
 from monitor.net.urls import parse_url
 from monitor.profiles.curl import curl
+from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
 from monitor.profiles.probe.checks import Mask
 from monitor.profiles.probe.findings import VERSION, observe
 from monitor.profiles.probe.plan import Plan, read_affordance, read_assertion
@@ -23,7 +24,8 @@ async def check_custom(
     site: Site, session: Session, now: float, limits: Limits = LIMITS
 ) -> Observation:
     assert site.url is not None
-    revealed = {assertion.id: _reveal(assertion) for assertion in site.assertions}
+    target = site.target(CustomTarget)
+    revealed = {assertion.id: _reveal(assertion) for assertion in target.assertions}
     secrecy = Secrecy(
         header
         for headers in revealed.values()
@@ -34,8 +36,8 @@ async def check_custom(
     plan = Plan(
         site.url,
         VERSION,
-        tuple(read_assertion(_assertion(each, mask), subject, mask) for each in site.assertions),
-        tuple(read_affordance(_affordance(each, mask)) for each in site.affordances),
+        tuple(read_assertion(_assertion(each, mask), subject, mask) for each in target.assertions),
+        tuple(read_affordance(_affordance(each, mask)) for each in target.affordances),
     )
     run = Run(session, now, allow_writes=site.allow_writes, limits=limits)
     results = await run.results(plan, Credentials(revealed, secrecy.withholds))

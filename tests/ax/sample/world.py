@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from monitor import process
-from monitor.model.ax import AxTarget
 from monitor.model.site import Site
 from monitor.net import Network
-from monitor.profiles import ax
+from monitor.profiles.ax.check import check
 from monitor.profiles.ax.result import report
 from monitor.profiles.ax.run import examine
+from monitor.profiles.ax.target import AxTarget
 from tests.ax.sample import api, notes
 
 HERE = Path(__file__).parent
@@ -120,9 +120,9 @@ async def report_of(inputs, runner=in_process):
 
 
 async def observation_of(inputs, now=NOW):
-    site = Site("sample", profiles=("ax",), ax=AxTarget(**inputs))
+    site = Site("sample", profiles=("ax",), targets={"ax": AxTarget(**inputs)})
     async with Network().session(site) as session:
-        return await ax.check(site, session, now)
+        return await check(site, session, now)
 
 
 def claims_with(document, verdict):

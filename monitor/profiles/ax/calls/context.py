@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
-from monitor.model.ax import AxTarget
 from monitor.model.masking import Mask
 from monitor.net import Session
 from monitor.process import Runner
@@ -14,6 +13,7 @@ from monitor.profiles.ax.inputs import Inventory
 from monitor.profiles.ax.rows import Row, Subject, skip
 from monitor.profiles.ax.rules.state import Delta, Snapshot, delta, snapshot
 from monitor.profiles.ax.safety import Proof
+from monitor.profiles.ax.target import AxTarget
 
 _MOST_KEPT = 32 * 1024 * 1024
 

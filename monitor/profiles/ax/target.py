@@ -1,10 +1,10 @@
 """The inputs of an Ouro AX run: the flags of `xray`, and the keys of `[site.ax]`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from monitor.model.frozen import Frozen
 from monitor.model.secret import Secret
+from monitor.model.target import SecretUse, Target
 
 _CREDENTIAL = re.compile(
     "TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|APIKEY|API_KEY|AUTH|COOKIE|SESSION", re.IGNORECASE
@@ -30,7 +30,7 @@ def volatile_keys(given: Iterable[str]) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, ",".join(given).split(","))))
 
 
-class AxTarget(Frozen, frozen=True):
+class AxTarget(Target, frozen=True):
     """Paths are absolute. Command lines are as typed, and are split without a shell."""
 
     cli: str | None = None
@@ -59,6 +59,20 @@ class AxTarget(Frozen, frozen=True):
     call_tools: bool = False
     #: Where commands start: the folder of the config file. None is the current folder.
     directory: str | None = None
+
+    @property
+    def runs_programs(self) -> bool:
+        return True
+
+    def secrets(self) -> Iterator[SecretUse]:
+        for name, secret in self.headers:
+            yield SecretUse(f"ax: headers: {name}", secret, "header")
+        for name, value in self.env:
+            if isinstance(value, Secret):
+                yield SecretUse(f"ax: env: {name}", value, "variable")
+
+    def covers(self, kind: str, id_: str) -> bool:
+        return bool({"command": self.cli, "route": self.http, "tool": self.mcp}.get(kind, True))
 
     @property
     def mcp_url(self) -> str | None:

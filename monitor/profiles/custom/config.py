@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,33 @@ from monitor.config.entry import Entry, Reader
 from monitor.config.origin import parse_origin
 from monitor.config.problems import nearest, quoted
 from monitor.model.errors import OperatorError
-from monitor.model.site import Affordance, Assertion
+from monitor.model.target import Target
+from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
 
 _MOST_ASSERTIONS = 500
 _ABSOLUTE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+
+
+def read(entry: Entry, origin: str | None, inherited: Target | None) -> CustomTarget | None:
+    mistakes = entry.problems.count
+    tables = entry.read({"assertion": values.tables, "affordance": values.tables})
+    # Inherited affordances are never kept: they rest on the assertions that were inherited.
+    assertions = inherited.assertions if isinstance(inherited, CustomTarget) else ()
+    if "assertion" in tables:
+        assertions = _assertions(entry, tables["assertion"], origin)
+    all_read = entry.problems.count == mistakes
+    affordances = _affordances(entry, tables.get("affordance", []))
+    if all_read:
+        _check_requires(entry, affordances, assertions)
+    return CustomTarget(assertions, affordances) if assertions else None
+
+
+def keys() -> dict[str, Iterable[str]]:
+    return {
+        "[[site.assertion]]": assertion_readers(),
+        "an assertion's request": request_readers(Path(), None),
+        "[[site.affordance]]": affordance_readers(),
+    }
 
 
 def assertion_readers() -> dict[str, Reader]:
@@ -40,7 +64,7 @@ def affordance_readers() -> dict[str, Reader]:
     }
 
 
-def read_assertions(
+def _assertions(
     entry: Entry, tables: list[dict[str, Any]], origin: str | None
 ) -> tuple[Assertion, ...]:
     """`origin` is None where the assertions serve many sites."""
@@ -50,7 +74,7 @@ def read_assertions(
     return tuple(filter(None, found))
 
 
-def read_affordances(entry: Entry, tables: list[dict[str, Any]]) -> tuple[Affordance, ...]:
+def _affordances(entry: Entry, tables: list[dict[str, Any]]) -> tuple[Affordance, ...]:
     affordances = []
     for inner in _entries(entry, "affordance", tables):
         found = inner.read(affordance_readers())
@@ -63,7 +87,7 @@ def read_affordances(entry: Entry, tables: list[dict[str, Any]]) -> tuple[Afford
     return tuple(affordances)
 
 
-def check_requires(
+def _check_requires(
     entry: Entry, affordances: tuple[Affordance, ...], assertions: tuple[Assertion, ...]
 ) -> None:
     ids = [assertion.id for assertion in assertions]
@@ -107,7 +131,7 @@ def _assertion(entry: Entry, origin: str | None) -> Assertion | None:
 
 
 def _check_problem(check: dict[str, Any]) -> str | None:
-    from monitor.profiles.probe import check_problem  # heavy, and most configs need none of it
+    from monitor.profiles.probe.checks import check_problem  # slow to import
 
     return check_problem(check)
 

@@ -1,6 +1,7 @@
 """`[site.ax]`: the flags of `xray`, as keys."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,16 @@ from monitor.config import values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import parse_origin
-from monitor.model.ax import AxTarget, has_open_quote, is_credential_name, is_url, volatile_keys
 from monitor.model.errors import OperatorError
 from monitor.model.secret import Secret
+from monitor.model.target import Target
+from monitor.profiles.ax.target import (
+    AxTarget,
+    has_open_quote,
+    is_credential_name,
+    is_url,
+    volatile_keys,
+)
 
 
 def ax_readers(folder: Path) -> dict[str, Reader]:
@@ -42,7 +50,16 @@ def ax_readers(folder: Path) -> dict[str, Reader]:
     }
 
 
-def read_ax(entry: Entry) -> AxTarget:
+def read(entry: Entry, origin: str | None, inherited: Target | None) -> AxTarget | None:
+    table = entry.read({"ax": values.table}).get("ax")
+    return None if table is None else _target(entry.inner("ax", table))
+
+
+def keys() -> dict[str, Iterable[str]]:
+    return {"[site.ax]": ax_readers(Path())}
+
+
+def _target(entry: Entry) -> AxTarget:
     folder = entry.place.document.folder
     found = entry.read(ax_readers(folder))
     fields = {key.replace("-", "_"): value for key, value in found.items()}

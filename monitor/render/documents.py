@@ -5,11 +5,12 @@ from typing import Any
 from monitor.model.acceptance import Acceptance
 from monitor.model.incident import Change, Incident
 from monitor.model.observation import Finding, Observation
-from monitor.model.profile import DECLARED, is_declared
+from monitor.model.profile import DECLARED
 from monitor.model.silence import Quiet, Silence
 from monitor.model.site import SiteRef
 from monitor.model.times import rfc3339, rfc3339_or_none
 from monitor.model.watch import Entry, Watch
+from monitor.profiles import kind_of
 
 Document = dict[str, Any]
 
@@ -41,7 +42,7 @@ def finding_json(profile: str, finding: Finding) -> Document:
         fix=finding.fix,
         because=list(finding.because),
         expired=finding.expired,
-        note=is_declared(profile, finding.kind) and DECLARED,
+        note=kind_of(profile, finding.kind).declared and DECLARED,
     )
 
 
@@ -53,7 +54,7 @@ def change_json(profile: str | None, change: Change) -> Document:
         expected=change.expected,
         reproduce=change.reproduce,
         fix=change.fix,
-        note=is_declared(profile or "", change.kind) and DECLARED,
+        note=kind_of(profile, change.kind).declared and DECLARED,
     )
 
 

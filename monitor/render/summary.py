@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from monitor.model.incident import Change, Shift
-from monitor.model.profile import DECLARED, PROFILES, is_declared
+from monitor.model.profile import DECLARED, Role
 from monitor.model.text import clip, counted
+from monitor.profiles import PROFILES, kind_of
 
 
 def summary(
@@ -16,9 +17,9 @@ def summary(
     root = next((by_key[key] for key in lead.because if key in by_key), lead)
     others = sum(change.key not in lead.because for change in changes[1:])
     reason = clip(_reason(root).rstrip("."), 160)
-    if of_manifest and lead.kind == "check":
+    if of_manifest and kind_of(profile, lead.kind).role is Role.CHECK:
         return f"{name}: the {PROFILES[profile].title} manifest {lead.change} ({reason})"
-    if is_declared(profile, lead.kind):
+    if kind_of(profile, lead.kind).declared:
         reason += f"; {DECLARED}"
     more = f", and {counted(others, 'more change')}" if others else ""
     return f"{name}: {lead.kind} {clip(lead.id, 80)} {lead.change} ({reason}){more}"

@@ -1,0 +1,39 @@
+"""What a profile has read from its table in the config."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from monitor.model.frozen import Frozen
+from monitor.model.secret import Secret
+
+
+class SecretUse(NamedTuple):
+    #: Where it stands in the config: `ax: env: TOKEN`.
+    key: str
+    secret: Secret
+    #: What the value is used as, which decides what it may hold.
+    form: Literal["header", "variable"]
+
+
+class Target(Frozen, frozen=True):
+    """Each profile with a table has a subclass."""
+
+    @property
+    def runs_programs(self) -> bool:
+        """Such checks have slots of their own, and never go to a worker."""
+        return False
+
+    def secrets(self) -> Iterable[SecretUse]:
+        """Tried at start, so that none fails for the first time during an incident."""
+        return ()
+
+    def fingerprint(self) -> object:
+        """All that decides what a check sees, which the daemon and a worker must agree on.
+
+        A secret counts only as set. Override this to leave out paths, which differ by machine.
+        """
+        return self
+
+    def covers(self, kind: str, id_: str) -> bool:
+        """False for a finding that the operator no longer asks for, so that it is not missed."""
+        return True

@@ -1,0 +1,37 @@
+"""One check of a watched site."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from monitor.model.errors import OperatorError
+from monitor.model.observation import Cause, Observation, Reading, Verdict
+from monitor.model.site import Site
+from monitor.model.times import MINUTE, duration
+from monitor.net import Network, Session
+from monitor.profiles.ax.errors import TooMuchError
+from monitor.profiles.ax.findings import PROFILE, observe
+from monitor.profiles.ax.run import examine
+from monitor.profiles.ax.target import AxTarget
+
+#: Each call has its limit, but a target decides how many calls there are.
+_LONGEST_CHECK = 15 * MINUTE
+
+
+async def check(site: Site, session: Session, now: float) -> Observation:
+    """The site's guarded `session` goes unused, since every URL here is the operator's own."""
+    try:
+        async with asyncio.timeout(_LONGEST_CHECK), Network().trusted(site.ca_file) as trusted:
+            result = await examine(site.target(AxTarget), trusted, repeats=True)
+    except OperatorError as error:
+        return Observation.unseen(PROFILE, now, str(error))
+    except TooMuchError as error:
+        return _given_up(now, Cause.STATUS, f"The check was given up: {error}.")
+    except TimeoutError:
+        return _given_up(now, Cause.TIMEOUT, f"The check took over {duration(_LONGEST_CHECK)}.")
+    return await asyncio.to_thread(observe, result, site.name, now)
+
+
+def _given_up(now: float, cause: Cause, note: str) -> Observation:
+    seen = Observation.unseen(PROFILE, now, note)
+    return replace(seen, verdict=Verdict.FAIL, reading=Reading.DOWN, cause=cause)

@@ -1,0 +1,16 @@
+"""The operator's own assertions about any site, written with PROBE's keys."""
+
+from monitor.model.profile import ConfigTable, Profile
+from monitor.profiles import probe
+
+PROFILE = Profile(
+    "custom",
+    "Custom PROBE",
+    version="0.1",
+    kinds=probe.PROFILE.kinds,
+    check="monitor.profiles.probe.custom:check_custom",
+    table=ConfigTable(
+        ("assertion", "affordance"), "[[site.assertion]]", f"{__name__}.config", shared=True
+    ),
+    operators_own=True,
+)

@@ -1,0 +1,42 @@
+"""The operator's own assertions and affordances, as read from the config."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from monitor.config.problems import quoted
+from monitor.model.frozen import Frozen
+from monitor.model.secret import Secret
+from monitor.model.target import SecretUse, Target
+
+
+class Assertion(Frozen, frozen=True):
+    """One of the operator's own assertions, with PROBE's meaning."""
+
+    id: str
+    path: str
+    #: PROBE checks, as JSON values.
+    expect: tuple[dict[str, Any], ...]
+    describe: str = ""
+    method: str = "GET"
+    headers: tuple[tuple[str, Secret], ...] = ()
+    body: str | None = None
+
+
+class Affordance(Frozen, frozen=True):
+    """One of the operator's own affordances, with PROBE's meaning."""
+
+    id: str
+    requires: tuple[str, ...]
+    describe: str = ""
+    via: Any = None
+
+
+class CustomTarget(Target, frozen=True):
+    assertions: tuple[Assertion, ...] = ()
+    affordances: tuple[Affordance, ...] = ()
+
+    def secrets(self) -> Iterator[SecretUse]:
+        for assertion in self.assertions:
+            for name, secret in assertion.headers:
+                key = f"assertion {quoted(assertion.id)}: headers: {name}"
+                yield SecretUse(key, secret, "header")

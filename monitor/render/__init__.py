@@ -1,0 +1,1 @@
+"""The words and the JSON that commands, pages and alerts share."""
