@@ -27,7 +27,7 @@ from monitor.model.frozen import decode, encode
 from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.times import HOUR
-from monitor.model.watch import Result
+from monitor.model.watch import CheckResult
 from monitor.net import Network
 from monitor.recheck import recheck
 from monitor.store.database import open_database, transaction
@@ -81,7 +81,9 @@ def _build(db: Database, config: Config, wanted: int) -> int:
     def check(some: Iterable[Site], at: float, lost: set[str]) -> None:
         for site in some:
             seen = (_like(sample, sites[0], site, site.key in lost) for sample in samples)
-            record(db, config, [Result(site, replace(one, observed_at=at)) for one in seen], at)
+            record(
+                db, config, [CheckResult(site, replace(one, observed_at=at)) for one in seen], at
+            )
 
     reload(db, config, began)
     check(sites, began, set())

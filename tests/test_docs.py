@@ -7,7 +7,7 @@ import pytest
 
 from monitor.cli.catalog import COMMANDS
 from monitor.cli.root import root
-from monitor.model.incident import Shift
+from monitor.model.incident import ChangeType
 from monitor.model.observation import Cause, Reading
 from monitor.model.watch import State
 from tests.support.programs import ROOT
@@ -35,7 +35,12 @@ def test_every_command_and_flag_is_documented(name):
 
 @pytest.mark.parametrize(
     ("words", "name"),
-    [(State, "drift.md"), (Cause, "drift.md"), (set(Shift), "drift.md"), (Reading, "commands.md")],
+    [
+        (State, "drift.md"),
+        (Cause, "drift.md"),
+        (set(ChangeType), "drift.md"),
+        (Reading, "commands.md"),
+    ],
 )
 def test_every_word_that_json_can_hold_is_explained(words, name):
     assert {word for word in words if f"`{word}`" not in page(name)} == set()

@@ -11,13 +11,13 @@ from monitor.cli.session import reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.drift import terms, wording
 from monitor.model.errors import OperatorError
-from monitor.model.incident import Shift
+from monitor.model.incident import ChangeType
 from monitor.model.observation import Finding, Observation, Reading
 from monitor.model.patterns import first_match
 from monitor.model.profile import DECLARED
 from monitor.model.text import clip, counted
 from monitor.model.times import to_second
-from monitor.model.watch import Entry
+from monitor.model.watch import HistoryEntry
 from monitor.profiles import kind_of
 from monitor.render.documents import Document, entry_json, finding_json
 from monitor.store import observations
@@ -79,7 +79,7 @@ def diff(before_id: int, after_id: int, as_json: bool) -> None:
             say("The reports differ in other details: `show ID --json` prints each.")
 
 
-def _load(db: Database, id_: int) -> tuple[Entry, Observation]:
+def _load(db: Database, id_: int) -> tuple[HistoryEntry, Observation]:
     found = observations.get(db, id_)
     if found is None:
         raise OperatorError(f"there is no observation {id_}; run `history SITE` for ids")
@@ -109,15 +109,17 @@ def _edits(old: Finding, new: Finding) -> tuple[_Edit, ...]:
         return ()
     weaker = set(terms.weakened(old.terms, new.terms))
     pairs = terms.differences(old.terms, new.terms)
-    spelt = ((wording.terms_change(new, Shift.EDITED, [pair]), pair in weaker) for pair in pairs)
+    spelt = (
+        (wording.terms_change(new, ChangeType.EDITED, [pair]), pair in weaker) for pair in pairs
+    )
     return tuple(_Edit(change.before, change.after, weakened) for change, weakened in spelt)
 
 
 def _result(finding: Finding) -> tuple[str, str]:
-    return Shift.EXPIRED if finding.expired else finding.outcome, finding.observed
+    return ChangeType.EXPIRED if finding.expired else finding.outcome, finding.observed
 
 
-def _side_json(entry: Entry, observation: Observation) -> Document:
+def _side_json(entry: HistoryEntry, observation: Observation) -> Document:
     return entry_json(entry) | {"url": entry.site.url, "note": observation.note or None}
 
 
@@ -132,7 +134,7 @@ def _difference_json(before: Observation, after: Observation, each: _Difference)
     }
 
 
-def _show_side(mark: str, entry: Entry, observation: Observation) -> None:
+def _show_side(mark: str, entry: HistoryEntry, observation: Observation) -> None:
     title = f"{mark} {entry.id}  {entry.site.name}  {entry.profile}"
     say(bold(title), f"  {to_second(entry.observed_at)}  ", toned(entry.verdict))
     if observation.note:
@@ -151,4 +153,4 @@ def _show_difference(profile: str, each: _Difference) -> None:
             say(f"  {mark} ", toned(outcome), f": {observed}" if observed else "")
     for edit in each.terms:
         say(f"  - {edit.before}")
-        say(f"  + {edit.after}  ", toned(Shift.WEAKENED) if edit.weakened else "")
+        say(f"  + {edit.after}  ", toned(ChangeType.WEAKENED) if edit.weakened else "")

@@ -8,7 +8,7 @@ from sqlite_utils import Database
 
 from monitor.drift import baseline, scope, wording
 from monitor.model.frozen import Frozen
-from monitor.model.incident import Change, Kind, Shift
+from monitor.model.incident import Change, ChangeType, Kind
 from monitor.model.observation import Finding, Observation, Reading
 from monitor.model.product import NAME
 from monitor.model.site import Site
@@ -98,7 +98,7 @@ def _change(standing: Standing, told: Change | None, finding: Finding | None) ->
         return told
     if finding and standing.short:
         return wording.outcome_change(standing, finding, standing.short)
-    return Change(standing.kind, standing.id, Shift.WITHDRAWN, standing.before, "not listed")
+    return Change(standing.kind, standing.id, ChangeType.WITHDRAWN, standing.before, "not listed")
 
 
 def _confirmed_at(

@@ -18,7 +18,7 @@ from monitor.cli.session import reading, site_with_history
 from monitor.config.duration import parse_duration
 from monitor.model.errors import OperatorError
 from monitor.model.text import clip, printable
-from monitor.model.watch import Entry
+from monitor.model.watch import HistoryEntry
 from monitor.profiles import PROFILES
 from monitor.render.documents import Document, entry_json, stored_observation_json
 from monitor.store import export as store
@@ -85,7 +85,7 @@ def _moment(text: str, now: float) -> float:
     )
 
 
-def _documents(db: Database, entries: Iterable[Entry], reports: bool) -> Iterator[Document]:
+def _documents(db: Database, entries: Iterable[HistoryEntry], reports: bool) -> Iterator[Document]:
     for entry in entries:
         if not reports:
             yield entry_json(entry) | {"url": entry.site.url}

@@ -10,7 +10,7 @@ from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Reading
 from monitor.model.times import to_second
-from monitor.model.watch import Entry
+from monitor.model.watch import HistoryEntry
 from monitor.profiles import PROFILES
 from monitor.render.documents import entry_json, stored_observation_json
 from monitor.store import observations
@@ -70,7 +70,7 @@ def show(observation_id: int, as_json: bool) -> None:
         show_changes(entry.profile, entry.changes)
 
 
-def _show_entry(entry: Entry, width: int) -> None:
+def _show_entry(entry: HistoryEntry, width: int) -> None:
     say(
         bold(f"{entry.id:>{width}}"),
         f"  {to_second(entry.observed_at)}  {entry.profile:<8}",

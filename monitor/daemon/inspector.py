@@ -15,7 +15,7 @@ from monitor.model.config import Config
 from monitor.model.incident import Kind, Resolution
 from monitor.model.observation import Observation, Outcome, Verdict
 from monitor.model.site import PROGRAMS, Site
-from monitor.model.watch import Result
+from monitor.model.watch import CheckResult
 from monitor.net import Network
 from monitor.store import incidents, watches
 from monitor.store.writer import Writer
@@ -30,7 +30,7 @@ _KEPT_PAUSING = "The monitor kept being paused during the check; see to its mach
 
 #: Runs a check, here or on a worker.
 Check = Callable[[Site, str], Awaitable[Observation]]
-Record = Callable[[Result], Awaitable[Recorded | None]]
+Record = Callable[[CheckResult], Awaitable[Recorded | None]]
 
 
 class _Pulse:
@@ -93,16 +93,18 @@ class Inspector:
         await writer.run(lambda db: blindness.end(db, config, Resolution.RECOVERED, time.time()))
         return 0
 
-    async def _fair_result(self, site: Site, profile: str) -> Result:
+    async def _fair_result(self, site: Site, profile: str) -> CheckResult:
         """A site is not blamed for the time that ran out while we were not listening."""
         for _ in range(_TRIES):
             pauses = self._pulse.pauses()
             observation = await self._check(site, profile)
             blind = await self._is_blind(site, observation)
             if self._pulse.pauses() == pauses or _is_faultless(observation):
-                return Result(site, observation, blind)
+                return CheckResult(site, observation, blind)
             log.debug("%s: we were paused during the %s check", site.name, profile)
-        return Result(site, Observation.unseen(profile, observation.observed_at, _KEPT_PAUSING))
+        return CheckResult(
+            site, Observation.unseen(profile, observation.observed_at, _KEPT_PAUSING)
+        )
 
     async def _is_blind(self, site: Site, observation: Observation) -> bool:
         """Others are tried only when this result could lead to an alert."""

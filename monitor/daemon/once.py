@@ -19,7 +19,7 @@ from monitor.model.config import Config
 from monitor.model.errors import UnservedError
 from monitor.model.observation import Observation
 from monitor.model.site import Site
-from monitor.model.watch import Result
+from monitor.model.watch import CheckResult
 from monitor.net import Network
 from monitor.store.database import read_database
 from monitor.store.lock import daemon_lock
@@ -80,7 +80,7 @@ async def _parts(config: Config) -> AsyncIterator[tuple[Writer, Network, Inspect
         closing(read_database(settings.database)) as reader,
     ):
 
-        async def record(result: Result) -> Recorded | None:
+        async def record(result: CheckResult) -> Recorded | None:
             return (await write_results(writer, config, [result]))[0]
 
         in_touch = asyncio.create_task(checks.run())

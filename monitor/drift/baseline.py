@@ -8,7 +8,7 @@ from monitor.drift import scope, streak, terms, wording
 from monitor.drift.standing import Step, advance
 from monitor.drift.streak import Turn
 from monitor.model.frozen import Frozen
-from monitor.model.incident import Change, Resolution, Shift
+from monitor.model.incident import Change, ChangeType, Resolution
 from monitor.model.observation import Finding, Observation, Outcome, Reading
 from monitor.model.patterns import first_match
 from monitor.model.site import Site
@@ -178,7 +178,7 @@ def _gone(
             if not confirmed:
                 yield Step(replace(standing, streak=run))
         elif standing.listed:
-            forgotten = replace(standing, short=Shift.WITHDRAWN, required_by=None)
+            forgotten = replace(standing, short=ChangeType.WITHDRAWN, required_by=None)
             yield Step(forgotten, wording.removal(standing))
 
 
@@ -213,7 +213,7 @@ def _placeholders(
 def _worth_keeping(standing: Standing) -> bool:
     if standing.placeholder:
         return bool(standing.short or standing.loss)
-    return standing.expected or standing.short is not Shift.WITHDRAWN
+    return standing.expected or standing.short is not ChangeType.WITHDRAWN
 
 
 def _edited_by_operator(observation: Observation, standings: Standings) -> dict[str, Change]:
@@ -227,10 +227,10 @@ def _edited_by_operator(observation: Observation, standings: Standings) -> dict[
         if finding is None and not standing.placeholder:
             edited[standing.key] = wording.removal(standing)
         elif finding and (pairs := terms.substance(standing.terms, finding.terms)):
-            edited[standing.key] = wording.terms_change(finding, Shift.EDITED, pairs)
+            edited[standing.key] = wording.terms_change(finding, ChangeType.EDITED, pairs)
     for standing in standings:
         cause = standing.loss.change if standing.loss else findings.get(standing.key)
         because = cause.because if cause else ()
         if because and all(key in edited for key in because):
-            edited.setdefault(standing.key, Change(standing.kind, standing.id, Shift.EDITED))
+            edited.setdefault(standing.key, Change(standing.kind, standing.id, ChangeType.EDITED))
     return edited

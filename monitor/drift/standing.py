@@ -6,18 +6,18 @@ from msgspec.structs import replace
 
 from monitor.drift import streak, terms, wording
 from monitor.drift.streak import Turn
-from monitor.model.incident import Change, Shift
+from monitor.model.incident import Change, ChangeType
 from monitor.model.observation import Finding, Outcome
 from monitor.model.standing import Heading, Loss, Standing, Streak
 from monitor.model.terms import Terms
 
 #: A loss that becomes graver is told again.
 _GRAVITY = {
-    Shift.REDEFINED: 1,
-    Shift.WEAKENED: 2,
-    Shift.EXPIRED: 2,
-    Shift.REGRESSED: 3,
-    Shift.WITHDRAWN: 3,
+    ChangeType.REDEFINED: 1,
+    ChangeType.WEAKENED: 2,
+    ChangeType.EXPIRED: 2,
+    ChangeType.REGRESSED: 3,
+    ChangeType.WITHDRAWN: 3,
 }
 
 
@@ -48,7 +48,7 @@ def advance(standing: Standing, finding: Finding | None, turn: Turn, of_manifest
     elif finding and not loss and (confirmed or heading is None):
         held = _baseline(standing, seen)
         after = replace(after, held=held, before=finding.observed, loss=None, failed=None)
-    if after.short is Shift.REGRESSED and _hangs_on_its_terms(standing):
+    if after.short is ChangeType.REGRESSED and _hangs_on_its_terms(standing):
         after = replace(after, failed=seen)
     return Step(after, _news(standing, finding, shortfall), heading if confirmed else None)
 
@@ -61,7 +61,7 @@ def accept(standing: Standing) -> Standing | None:
     if standing.loss.leaves is not None:
         same = standing.short is standing.loss.change.change
         return replace(cleared, held=standing.loss.leaves, short=None if same else standing.short)
-    return None if standing.short is Shift.WITHDRAWN else replace(cleared, held=None)
+    return None if standing.short is ChangeType.WITHDRAWN else replace(cleared, held=None)
 
 
 def _is_at_rest(standing: Standing, finding: Finding) -> bool:
@@ -77,21 +77,21 @@ def _is_at_rest(standing: Standing, finding: Finding) -> bool:
 
 def _shortfall(standing: Standing, finding: Finding) -> Change | None:
     if finding.outcome is Outcome.FAIL:
-        return wording.outcome_change(standing, finding, Shift.REGRESSED)
+        return wording.outcome_change(standing, finding, ChangeType.REGRESSED)
     if finding.outcome is not Outcome.PASS:
-        return wording.outcome_change(standing, finding, Shift.WEAKENED)
+        return wording.outcome_change(standing, finding, ChangeType.WEAKENED)
     if finding.expired:
-        return wording.outcome_change(standing, finding, Shift.EXPIRED)
+        return wording.outcome_change(standing, finding, ChangeType.EXPIRED)
     held = standing.held
     if held == finding.terms:
         return None
     words = terms.reworded(held or (), finding.terms)
     if held is not None and (pairs := terms.weakened(held, finding.terms)):
-        return wording.terms_change(finding, Shift.WEAKENED, pairs + words)
+        return wording.terms_change(finding, ChangeType.WEAKENED, pairs + words)
     pairs = terms.eased(standing.failed or (), finding.terms)
     if pairs and standing.expected and (held is None or terms.eased(held, finding.terms)):
         return wording.edited_to_pass(finding, pairs)
-    return wording.terms_change(finding, Shift.REDEFINED, words) if words else None
+    return wording.terms_change(finding, ChangeType.REDEFINED, words) if words else None
 
 
 def _baseline(standing: Standing, seen: Terms) -> Terms:
@@ -154,4 +154,4 @@ def _news(standing: Standing, finding: Finding | None, shortfall: Change | None)
         return shortfall
     if finding and standing.short and not shortfall:
         return wording.recovery(standing, finding)
-    return wording.terms_change(finding, Shift.EDITED, edits) if finding and edits else None
+    return wording.terms_change(finding, ChangeType.EDITED, edits) if finding and edits else None

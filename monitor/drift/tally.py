@@ -7,13 +7,13 @@ from monitor.drift.baseline import Comparison
 from monitor.drift.streak import Turn
 from monitor.model.observation import Observation, Outcome, Reading
 from monitor.model.standing import Heading, Standings
-from monitor.model.watch import Result, State, Tally
+from monitor.model.watch import CheckResult, State, Tally
 
 MOST_GAUGES = 50
 _GAUGED = ("claim", "affordance", "resource", "tool")
 
 
-def count(tally: Tally, result: Result, comparison: Comparison, turn: Turn) -> Tally:
+def count(tally: Tally, result: CheckResult, comparison: Comparison, turn: Turn) -> Tally:
     observation = result.observation
     tally = replace(
         with_standings(_outage(tally, result, turn), comparison.standings),
@@ -68,7 +68,7 @@ def gauges(standings: Standings, observation: Observation) -> list[tuple[str, st
     return sorted(shown, key=lambda gauge: gauge[2])[:MOST_GAUGES]
 
 
-def _outage(tally: Tally, result: Result, turn: Turn) -> Tally:
+def _outage(tally: Tally, result: CheckResult, turn: Turn) -> Tally:
     reading = result.observation.reading
     if reading is Reading.UNSEEN:
         return tally

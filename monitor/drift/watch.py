@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from monitor.drift import baseline, expiry, incidents, scope, standing, tally, wording
 from monitor.drift.streak import Turn
 from monitor.model.frozen import Frozen
-from monitor.model.incident import Change, Incident, Kind, Resolution, Shift
+from monitor.model.incident import Change, ChangeType, Incident, Kind, Resolution
 from monitor.model.site import Site
 from monitor.model.standing import Standing, Standings, Streak
-from monitor.model.watch import Result, Watch
+from monitor.model.watch import CheckResult, Watch
 
 
 class Situation(Frozen, frozen=True):
@@ -41,7 +41,7 @@ class Ruling(Frozen, frozen=True):
 
 
 def observe(
-    situation: Situation, result: Result, id_: int, others: scope.Others, now: float
+    situation: Situation, result: CheckResult, id_: int, others: scope.Others, now: float
 ) -> Ruling:
     """Take in the observation that is stored under `id_`."""
     site, watch, observation = situation.site, situation.watch, result.observation
@@ -157,6 +157,6 @@ def _accepted_at(site: Site, standings: Iterable[Standing]) -> dict[str, float]:
         each.key: each.loss.since + site.accept_after
         for each in standings
         if each.loss
-        and each.loss.change.change is each.short is Shift.WITHDRAWN
+        and each.loss.change.change is each.short is ChangeType.WITHDRAWN
         and not each.required_by
     }

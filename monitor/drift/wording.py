@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from monitor.drift.streak import Turn
 from monitor.drift.terms import Pair
-from monitor.model.incident import Change, Shift
+from monitor.model.incident import Change, ChangeType
 from monitor.model.observation import Finding, Lifetime, Observation, Outcome
 from monitor.model.site import Site
 from monitor.model.standing import Standing
@@ -39,7 +39,7 @@ def reproduce(site: Site, profile: str) -> str:
     return f"xenia-monitor recheck {shlex.quote(site.name)}"
 
 
-def outcome_change(standing: Standing, finding: Finding, shift: Shift) -> Change:
+def outcome_change(standing: Standing, finding: Finding, shift: ChangeType) -> Change:
     return Change(
         finding.kind,
         finding.id,
@@ -54,10 +54,10 @@ def outcome_change(standing: Standing, finding: Finding, shift: Shift) -> Change
     )
 
 
-def terms_change(finding: Finding, shift: Shift, pairs: Sequence[Pair]) -> Change:
+def terms_change(finding: Finding, shift: ChangeType, pairs: Sequence[Pair]) -> Change:
     before, after = zip(*map(_spell, pairs[:_MOST_TERMS]), strict=True)
     more = f"; and {len(pairs) - _MOST_TERMS} more" if len(pairs) > _MOST_TERMS else ""
-    is_loss = shift is not Shift.EDITED
+    is_loss = shift is not ChangeType.EDITED
     return Change(
         finding.kind,
         finding.id,
@@ -70,7 +70,7 @@ def terms_change(finding: Finding, shift: Shift, pairs: Sequence[Pair]) -> Chang
 
 
 def edited_to_pass(finding: Finding, pairs: Sequence[Pair]) -> Change:
-    change = terms_change(finding, Shift.WEAKENED, pairs)
+    change = terms_change(finding, ChangeType.WEAKENED, pairs)
     return replace(change, after=f"{change.after}, edited while it was failing")
 
 
@@ -79,7 +79,7 @@ def withdrawal(standing: Standing, turn: Turn) -> Change:
     return Change(
         standing.kind,
         standing.id,
-        Shift.WITHDRAWN,
+        ChangeType.WITHDRAWN,
         before=standing.before or "required",
         after=f"{after}: {turn.note}" if turn.note else after,
         reproduce=turn.reproduce,
@@ -88,17 +88,17 @@ def withdrawal(standing: Standing, turn: Turn) -> Change:
 
 
 def addition(finding: Finding) -> Change:
-    return Change(finding.kind, finding.id, Shift.ADDED, after=finding.observed)
+    return Change(finding.kind, finding.id, ChangeType.ADDED, after=finding.observed)
 
 
 def removal(standing: Standing) -> Change:
     """Something went that nobody relied on."""
-    return Change(standing.kind, standing.id, Shift.EDITED, "listed", "no longer listed")
+    return Change(standing.kind, standing.id, ChangeType.EDITED, "listed", "no longer listed")
 
 
 def recovery(standing: Standing, finding: Finding) -> Change:
     before = standing.loss.change.after if standing.loss else str(standing.short)
-    return Change(finding.kind, finding.id, Shift.RECOVERED, before, finding.observed)
+    return Change(finding.kind, finding.id, ChangeType.RECOVERED, before, finding.observed)
 
 
 def expiring(site: Site, life: Lifetime, turn: Turn) -> Change:
@@ -107,7 +107,7 @@ def expiring(site: Site, life: Lifetime, turn: Turn) -> Change:
     return Change(
         life.kind,
         life.id,
-        Shift.EXPIRING,
+        ChangeType.EXPIRING,
         before=f"valid from {to_second(life.starts)}",
         after=f"ends at {to_second(life.ends)}, {left} after this check",
         reproduce=f"curl -vI {shlex.quote(site.key)}" if is_certificate else turn.reproduce,

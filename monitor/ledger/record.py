@@ -12,7 +12,7 @@ from monitor.ledger import blindness, situations
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident
-from monitor.model.watch import Result, Watch
+from monitor.model.watch import CheckResult, Watch
 from monitor.store import observations, standings, watches
 from monitor.store.database import transaction
 
@@ -24,14 +24,14 @@ class Recorded(Frozen, frozen=True):
 
 
 def record(
-    db: Database, config: Config, results: Iterable[Result], now: float
+    db: Database, config: Config, results: Iterable[CheckResult], now: float
 ) -> list[Recorded | None]:
     """Record each result. None stands for one that came too late to count."""
     with transaction(db):
         return [_record(db, config, result, now) for result in results]
 
 
-def _record(db: Database, config: Config, result: Result, now: float) -> Recorded | None:
+def _record(db: Database, config: Config, result: CheckResult, now: float) -> Recorded | None:
     site, observation = result.site, result.observation
     # What was checked under a config since replaced is dropped; the watch is still due.
     if config.sites.get(site.key) != site:

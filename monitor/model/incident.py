@@ -7,7 +7,7 @@ from monitor.model.observation import Cause
 from monitor.model.site import SiteRef
 
 
-class Shift(StrEnum):
+class ChangeType(StrEnum):
     """What happened to a finding."""
 
     REGRESSED = "regressed"
@@ -23,13 +23,13 @@ class Shift(StrEnum):
     @property
     def grave(self) -> bool:
         """Whether it makes an incident critical."""
-        return self in (Shift.REGRESSED, Shift.WITHDRAWN)
+        return self in (ChangeType.REGRESSED, ChangeType.WITHDRAWN)
 
 
 class Change(Frozen, frozen=True):
     kind: str
     id: str
-    change: Shift
+    change: ChangeType
     before: str = ""
     after: str = ""
     expected: str = ""

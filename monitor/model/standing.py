@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from monitor.model.frozen import Frozen
-from monitor.model.incident import Change, Shift
+from monitor.model.incident import Change, ChangeType
 from monitor.model.terms import Terms
 
 
@@ -56,7 +56,7 @@ class Standing(Frozen, frozen=True):
     before: str = ""
     #: The terms last seen, and how they fell short, if they did.
     terms: Terms = ()
-    short: Shift | None = None
+    short: ChangeType | None = None
     #: For an assertion, the terms that failed and have not been seen to pass since.
     failed: Terms | None = None
     loss: Loss | None = None

@@ -97,7 +97,7 @@ class Watch(Frozen, frozen=True):
         return State.STALE if expired and self.state is not State.UNAVAILABLE else self.state
 
 
-class Result(Frozen, frozen=True):
+class CheckResult(Frozen, frozen=True):
     """An observation on its way to the ledger."""
 
     site: Site
@@ -106,7 +106,7 @@ class Result(Frozen, frozen=True):
     blind: bool = False
 
 
-class Entry(Frozen, frozen=True):
+class HistoryEntry(Frozen, frozen=True):
     """A line of history: a stored observation without its findings and report."""
 
     id: int

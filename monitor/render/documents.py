@@ -9,7 +9,7 @@ from monitor.model.profile import DECLARED
 from monitor.model.silence import Quiet, Silence
 from monitor.model.site import SiteRef
 from monitor.model.times import rfc3339, rfc3339_or_none
-from monitor.model.watch import Entry, Watch
+from monitor.model.watch import HistoryEntry, Watch
 from monitor.profiles import kind_of
 
 Document = dict[str, Any]
@@ -30,7 +30,7 @@ def observation_json(url: str | None, observation: Observation) -> Document:
     }
 
 
-def stored_observation_json(entry: Entry, observation: Observation) -> Document:
+def stored_observation_json(entry: HistoryEntry, observation: Observation) -> Document:
     return entry_json(entry) | observation_json(entry.site.url, observation)
 
 
@@ -101,7 +101,7 @@ def watch_json(watch: Watch, now: float) -> Document:
     }
 
 
-def entry_json(entry: Entry) -> Document:
+def entry_json(entry: HistoryEntry) -> Document:
     return {
         "id": entry.id,
         "site": entry.site.name,

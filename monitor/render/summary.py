@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from monitor.model.incident import Change, Shift
+from monitor.model.incident import Change, ChangeType
 from monitor.model.profile import DECLARED, Role
 from monitor.model.text import clip, counted
 from monitor.profiles import PROFILES, kind_of
@@ -28,6 +28,6 @@ def summary(
 def _reason(change: Change) -> str:
     if change.request and change.after.startswith("status "):
         return f"{change.request} answered {change.after.removeprefix('status ')}"
-    if change.change is Shift.WEAKENED and change.before:
+    if change.change is ChangeType.WEAKENED and change.before:
         return f"was {change.before}; now {change.after}"
     return f"{change.request}: {change.after}" if change.request else change.after

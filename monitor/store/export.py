@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlite_utils import Database
 
-from monitor.model.watch import Entry
+from monitor.model.watch import HistoryEntry
 from monitor.store.observations import select, watch_ids
 
 _PAGE = 500
@@ -13,7 +13,7 @@ _PAGE = 500
 
 def entries(
     db: Database, site_key: str | None, profile: str | None, since: float
-) -> Iterator[Entry]:
+) -> Iterator[HistoryEntry]:
     """What is stored now, and nothing that is added meanwhile."""
     [(last,)] = db.execute("SELECT coalesce(max(id), 0) FROM observations").fetchall()
     if site_key is None:
@@ -23,7 +23,9 @@ def entries(
     return heapq.merge(*each, key=lambda entry: entry.id)
 
 
-def _pages(db: Database, condition: str, value: object, since: float, last: int) -> Iterator[Entry]:
+def _pages(
+    db: Database, condition: str, value: object, since: float, last: int
+) -> Iterator[HistoryEntry]:
     # A query left open for a slow pipe would keep the daemon's write-ahead log growing.
     clauses = (
         f"WHERE {condition} AND observations.observed_at >= ? AND observations.id > ?"

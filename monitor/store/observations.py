@@ -14,7 +14,7 @@ from monitor.model.frozen import decode, encode
 from monitor.model.incident import Change
 from monitor.model.observation import Observation, Reading, Verdict
 from monitor.model.report import Report
-from monitor.model.watch import Entry
+from monitor.model.watch import HistoryEntry
 from monitor.store import sites, varying
 
 _ENTRIES = (
@@ -49,7 +49,7 @@ def keep(db: Database, ids: Iterable[int | None]) -> None:
     db.conn.executemany("UPDATE observations SET kept = 1 WHERE id = ?", [[id_] for id_ in ids])
 
 
-def get(db: Database, id_: int) -> tuple[Entry, Observation] | None:
+def get(db: Database, id_: int) -> tuple[HistoryEntry, Observation] | None:
     """An observation, with its report exactly as it was."""
     if not 0 < id_ <= LARGEST_ID:
         return None
@@ -73,7 +73,7 @@ def history(
     profile: str | None = None,
     limit: int | None = None,
     before: int = LARGEST_ID,
-) -> Iterator[Entry]:
+) -> Iterator[HistoryEntry]:
     """A site's observations below the id `before`, newest first, under profiles old and new."""
     # One query over all of them would sort the site's whole history to find the newest few.
     clauses = "WHERE watch_id = ? AND observations.id < ? ORDER BY observations.id DESC"
@@ -93,11 +93,11 @@ def watch_ids(db: Database, site_key: str, profile: str | None) -> list[int]:
     return [watch_id for (watch_id,) in rows]
 
 
-def select(db: Database, clauses: str, arguments: Sequence[Any]) -> Iterator[Entry]:
+def select(db: Database, clauses: str, arguments: Sequence[Any]) -> Iterator[HistoryEntry]:
     """Entries chosen and ordered by SQL. For the store's own modules."""
     rows = db.execute(f"{_ENTRIES} {clauses}", arguments)
     for id_, profile, observed_at, verdict, reading, changes, *site in rows:
-        yield Entry(
+        yield HistoryEntry(
             id=id_,
             site=sites.from_row(*site),
             profile=profile,

@@ -12,7 +12,7 @@ from monitor.ledger.silences import quiet_until
 from monitor.model.incident import Incident
 from monitor.model.site import SiteRef
 from monitor.model.times import rfc3339, rfc3339_or_none
-from monitor.model.watch import Entry, Watch
+from monitor.model.watch import HistoryEntry, Watch
 from monitor.model.webhook import Delivery
 from monitor.profiles import PROFILES
 from monitor.render import documents
@@ -25,7 +25,7 @@ from monitor.web.problems import ProblemError
 from monitor.web.responses import as_json
 from monitor.web.visit import Visit
 
-Row = TypeVar("Row", Watch, Entry, Incident)
+Row = TypeVar("Row", Watch, HistoryEntry, Incident)
 
 _LIMIT = 1_000
 _MOST = 10_000

@@ -13,7 +13,7 @@ from sqlite_utils import Database
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation
 from monitor.model.site import SiteRef
-from monitor.model.watch import Entry, State
+from monitor.model.watch import HistoryEntry, State
 from monitor.profiles import PROFILES
 from monitor.store import incidents, observations, sites
 from monitor.store.views import Filter
@@ -47,7 +47,7 @@ def incident(visit: Visit, db: Database) -> Incident:
     raise ProblemError("incident_not_found", detail, see="/api/incidents")
 
 
-def observation(visit: Visit, db: Database) -> tuple[Entry, Observation]:
+def observation(visit: Visit, db: Database) -> tuple[HistoryEntry, Observation]:
     text = visit.segment("id")
     if found := observations.get(db, _digits(text)):
         return found

@@ -8,7 +8,7 @@ from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Finding, Reading
 from monitor.model.terms import Rule
 from monitor.model.text import clip, counted, first_sentence
-from monitor.model.watch import Entry, State, Watch
+from monitor.model.watch import HistoryEntry, State, Watch
 from monitor.store.views import Mark, Span
 
 #: A tone has a colour, a symbol and a height in a strip, so that colour is never needed.
@@ -39,8 +39,8 @@ class Cell(NamedTuple):
 class Spell(NamedTuple):
     """Observations of one profile in a row, of which only the first may have changed anything."""
 
-    first: Entry
-    last: Entry
+    first: HistoryEntry
+    last: HistoryEntry
     checks: int
 
 
@@ -84,7 +84,7 @@ def remark(watch: Watch, now: float) -> str:
     }.get(watch.state, "")
 
 
-def result_word(result: Mark | Entry, has_baseline: bool = True) -> str:
+def result_word(result: Mark | HistoryEntry, has_baseline: bool = True) -> str:
     """A missing manifest is a failure only where there once was one."""
     if result.reading is Reading.ABSENT and has_baseline:
         return result.verdict
@@ -130,7 +130,7 @@ def strip_in_words(cells: Sequence[Cell]) -> str:
     return f"Last {counted(len(cells), 'check')}: {tally}" if cells else "No checks yet"
 
 
-def spells(entries: Iterable[Entry], most: int) -> tuple[list[Spell], int | None]:
+def spells(entries: Iterable[HistoryEntry], most: int) -> tuple[list[Spell], int | None]:
     """Fold a history, given newest first. Also returns the id of the oldest entry that it took."""
     found: list[Spell] = []
     growing: dict[str, int] = {}
@@ -148,6 +148,6 @@ def spells(entries: Iterable[Entry], most: int) -> tuple[list[Spell], int | None
     return sorted(found, key=lambda spell: -spell.first.id), oldest
 
 
-def _continues(earlier: Entry, later: Entry) -> bool:
+def _continues(earlier: HistoryEntry, later: HistoryEntry) -> bool:
     same = (earlier.verdict, earlier.reading) == (later.verdict, later.reading)
     return same and not later.changes

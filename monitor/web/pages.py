@@ -11,7 +11,7 @@ from starlette.responses import Response
 from monitor.ledger.silences import quiet_until
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Observation
-from monitor.model.watch import Entry, State, Watch
+from monitor.model.watch import HistoryEntry, State, Watch
 from monitor.store import incidents, observations, outbox, silences, standings, views, watches
 from monitor.web import inputs, looks, timeline
 from monitor.web.responses import page
@@ -185,11 +185,11 @@ def _panel(db: Database, watch: Watch, now: float) -> Panel:
     return Panel(watch, marks, *timeline.fold(rows), more, not_tested)
 
 
-def _stored(db: Database, id_: int | None) -> tuple[Entry, Observation] | None:
+def _stored(db: Database, id_: int | None) -> tuple[HistoryEntry, Observation] | None:
     return observations.get(db, id_) if id_ else None
 
 
-def _entry(db: Database, id_: int | None) -> Entry | None:
+def _entry(db: Database, id_: int | None) -> HistoryEntry | None:
     stored = _stored(db, id_)
     return stored[0] if stored else None
 

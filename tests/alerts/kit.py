@@ -10,7 +10,7 @@ from monitor.alerts import events
 from monitor.alerts.announce import announce, catch_up, forget_webhooks
 from monitor.alerts.courier import Courier
 from monitor.model.config import Config, Settings
-from monitor.model.incident import Change, Incident, Kind, Resolution, Severity, Shift
+from monitor.model.incident import Change, ChangeType, Incident, Kind, Resolution, Severity
 from monitor.model.secret import Secret
 from monitor.model.site import Site, SiteRef
 from monitor.model.webhook import EventType, Webhook
@@ -22,13 +22,13 @@ from monitor.store.writer import Writer
 CART = Change(
     "assertion",
     "cart",
-    Shift.REGRESSED,
+    ChangeType.REGRESSED,
     before="status 200",
     after="status 500",
     reproduce="curl -i https://shop.example/cart",
     fix="Mend the cart.",
 )
-SEARCH = Change("affordance", "search", Shift.WITHDRAWN, "listed", "no longer listed")
+SEARCH = Change("affordance", "search", ChangeType.WITHDRAWN, "listed", "no longer listed")
 
 
 def literal(text):

@@ -15,7 +15,7 @@ from monitor.alerts.formats import FORMATS, standard
 from monitor.alerts.formats.standard import MOST_IDS
 from monitor.alerts.sending import send
 from monitor.model import webhook as model
-from monitor.model.incident import Change, Incident, Kind, Resolution, Severity, Shift
+from monitor.model.incident import Change, ChangeType, Incident, Kind, Resolution, Severity
 from monitor.model.profile import DECLARED
 from monitor.model.site import SiteRef
 from monitor.model.webhook import Digest, EventType, Mention
@@ -93,7 +93,7 @@ CHECKS = {
 
 def everywhere(text, count=1):
     changes = [
-        Change("claim", f"{number}{text}", Shift.REGRESSED, *[text] * 6, because=(text,) * 30)
+        Change("claim", f"{number}{text}", ChangeType.REGRESSED, *[text] * 6, because=(text,) * 30)
         for number in range(count)
     ]
     where = replace(site("shop", labels={f"{n}-{text}": text for n in range(20)}), name=text)

@@ -11,7 +11,7 @@ from monitor.alerts.formats import FORMATS
 from monitor.ledger.record import record
 from monitor.model.observation import Reading
 from monitor.model.secret import Secret
-from monitor.model.watch import Result
+from monitor.model.watch import CheckResult
 from monitor.model.webhook import Webhook
 from monitor.net import Network
 from monitor.recheck import recheck
@@ -95,7 +95,7 @@ async def test_whatever_a_site_sends_is_judged_stored_read_back_and_told(profile
             assert seen.reading is not Reading.UNSEEN, served.routes
             readings.add(seen.reading)
 
-            [recorded] = record(story.db, config, [Result(story.site, seen)], seen.observed_at)
+            [recorded] = record(story.db, config, [CheckResult(story.site, seen)], seen.observed_at)
             _, stored = observations.get(story.db, recorded.watch.observation_id)
             assert stored == replace(seen, retry_after=None, address=None)
             json.dumps(stored.report.document(), allow_nan=False)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from monitor.ledger.record import record
 from monitor.model.report import Report, Varying
 from monitor.model.times import DAY, rfc3339
-from monitor.model.watch import Result
+from monitor.model.watch import CheckResult
 from monitor.store import observations, schedule
 from tests.support.story import DOWN, START, Story, claim, seen
 
@@ -36,14 +36,14 @@ def test_every_report_reads_back_exactly_and_its_shape_is_stored_once(runs, text
 def test_a_result_that_comes_twice_or_late_is_recorded_once():
     story = Story().sees(GOOD)
     for observed_at in (story.now, story.now - 1):
-        late = Result(story.site, replace(GOOD, profile="surface", observed_at=observed_at))
+        late = CheckResult(story.site, replace(GOOD, profile="surface", observed_at=observed_at))
         assert record(story.db, story.config, [late], story.now) == [None]
     assert len(story.history) == 1
 
 
 def test_a_result_of_a_config_since_replaced_is_dropped_and_the_watch_stays_due():
     story = Story()
-    outdated = Result(story.site, replace(GOOD, profile="surface", observed_at=story.now))
+    outdated = CheckResult(story.site, replace(GOOD, profile="surface", observed_at=story.now))
     story.configure(allow_writes=True)
     assert record(story.db, story.config, [outdated], story.now) == [None]
     assert story.watch.next_due <= story.now

@@ -11,7 +11,7 @@ from monitor.ledger.record import record
 from monitor.ledger.reload import reload
 from monitor.model.observation import Cause, Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.report import Report, Varying
-from monitor.model.watch import Result
+from monitor.model.watch import CheckResult
 from monitor.store.database import open_database
 from tests.support.daemon import site_table
 
@@ -56,7 +56,9 @@ class Stage:
         for _ in range(times):
             self.now += 1
             whole = Report.of({"at": Varying(int(self.now)), **(report or {})})
-            results.append(Result(watched, Observation(profile, self.now, report=whole, **fields)))
+            results.append(
+                CheckResult(watched, Observation(profile, self.now, report=whole, **fields))
+            )
         with self.database() as db:
             return record(db, self.config, results, self.now)[-1].watch.observation_id
 

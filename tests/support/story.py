@@ -13,7 +13,7 @@ from monitor.model.observation import Cause, Finding, Observation, Outcome, Read
 from monitor.model.report import Report
 from monitor.model.site import Site
 from monitor.model.terms import Rule, Term
-from monitor.model.watch import Result
+from monitor.model.watch import CheckResult
 from monitor.store import incidents, observations, watches
 from monitor.store.database import read_database
 
@@ -84,7 +84,7 @@ class Story:
         for observation in observations * times:
             self.now += 60
             name = profile or self.site.profiles[0]
-            result = Result(
+            result = CheckResult(
                 self.site, replace(observation, profile=name, observed_at=self.now), blind
             )
             assert record(self.db, self.config, [result], self.now) != [None]

@@ -4,7 +4,7 @@ from urllib.parse import quote
 import pytest
 from jsonschema import Draft202012Validator
 
-from monitor.model.incident import Kind, Resolution, Shift
+from monitor.model.incident import ChangeType, Kind, Resolution
 from monitor.model.observation import Cause, Outcome, Reading, Verdict
 from monitor.model.watch import State
 from monitor.profiles import PROFILES
@@ -180,7 +180,7 @@ def test_the_openapi_document_knows_every_word_of_the_model(fleet):
         (schemas["Reading"], Reading),
         (schemas["Cause"], Cause),
         (schemas["Profile"], PROFILES),
-        (schemas["Change"]["properties"]["change"], Shift),
+        (schemas["Change"]["properties"]["change"], ChangeType),
         (schemas["Finding"]["properties"]["outcome"], Outcome),
         (incident["kind"], Kind),
         (incident["resolution"], [*Resolution, None]),

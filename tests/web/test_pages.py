@@ -4,11 +4,11 @@ import time
 from contextlib import closing
 from xml.etree import ElementTree
 
-from monitor.model.incident import Change, Incident, Kind, Resolution, Severity, Shift
+from monitor.model.incident import Change, ChangeType, Incident, Kind, Resolution, Severity
 from monitor.model.observation import Reading, Verdict
 from monitor.model.profile import DECLARED
 from monitor.model.site import SiteRef
-from monitor.model.watch import Entry
+from monitor.model.watch import HistoryEntry
 from monitor.store import incidents
 from monitor.store.database import open_database
 from monitor.web import looks
@@ -135,7 +135,7 @@ def test_every_kind_of_incident_has_a_page_even_once_its_observations_are_pruned
     world.start()
     site = SiteRef(world.sites["shop"].origin, "shop")
     about_site = {"site": site, "profile": "probe", "last_good": 98, "first_bad": 99}
-    ending = Change("certificate", "shop.example", Shift.EXPIRING, after="ends on Friday")
+    ending = Change("certificate", "shop.example", ChangeType.EXPIRING, after="ends on Friday")
     cases = [
         (Kind.BLIND, {"sites": (site,), "detail": "Check our network."}, "1 site out of sight"),
         (Kind.STALE, about_site | {"detail": "curl -i x"}, "Observation 98 No longer kept"),
@@ -200,7 +200,7 @@ def test_history_folds_unchanged_checks_and_goes_on_where_it_stopped():
     def entry(id_):
         verdict = Verdict.FAIL if id_ == 5 else Verdict.PASS
         profile = "probe" if id_ % 2 else "surface"
-        return Entry(id_, SiteRef("k", "n"), profile, time.time(), verdict, Reading.WHOLE)
+        return HistoryEntry(id_, SiteRef("k", "n"), profile, time.time(), verdict, Reading.WHOLE)
 
     spells, oldest = looks.spells(map(entry, range(10, 0, -1)), most=3)
 
