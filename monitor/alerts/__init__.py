@@ -1,1 +1,1 @@
-"""Who is told what, in which words, and the courier that takes it to them."""
+"""Who is told what, in which words, and the notifier that sends it."""

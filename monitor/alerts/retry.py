@@ -17,9 +17,13 @@ class Attempt(Frozen, frozen=True):
     final: bool = False
     #: Seconds that the receiver asked us to stay away.
     retry_after: float = 0.0
+    #: Seconds before this delivery may be tried again. Others need not wait for it.
+    least_wait: float = 0.0
+    #: The receiver wants no more requests to this URL.
+    deleted: bool = False
 
 
 def wait(failures: int, attempt: Attempt) -> float:
     """Seconds until the next attempt: 1 at first, then about a third of the time spent failing."""
     backoff = min(1.3 ** min(failures - 1, 50), LONGEST_WAIT)
-    return max(backoff * random.uniform(0.8, 1.0), attempt.retry_after)
+    return max(backoff * random.uniform(0.8, 1.0), attempt.retry_after, attempt.least_wait)

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 TIMEOUT = 15.0
 _ANSWER_BYTES = 64 * 1024
+#: Seconds, where a receiver says "too many requests" and names no wait.
+_PAUSE_AFTER_429 = 1.0
 _CREDENTIALS = "check the url, the secret and the headers"
 _ADVICE = {
     400: "check the webhook's format",
@@ -46,7 +48,7 @@ async def send(
             exchange = await session.fetch(
                 url, method="POST", headers=headers, body=body, timeout=TIMEOUT, limit=_ANSWER_BYTES
             )
-        return _judge(exchange, form, now)
+        return _judge(exchange, form, url, now)
     except NoDigestError:
         return Attempt(f"{webhook.format} takes no digest; redeliver its events", final=True)
     except OperatorError as error:
@@ -89,30 +91,42 @@ def _completed(url: str, form: Format) -> str:
     return parts.geturl()
 
 
-def _judge(exchange: Exchange, form: Format, now: float) -> Attempt:
+def _judge(exchange: Exchange, form: Format, url: str, now: float) -> Attempt:
     status = exchange.status
     if status is None:
         detail = exchange.failure.detail if exchange.failure else "no response came"
         host = urlsplit(exchange.url).hostname
         # Some receivers put their token in the host's name.
-        return Attempt(detail.replace(f" {host}", " the receiver") if host else detail)
+        detail = detail.replace(f" {host}", " the receiver") if host else detail
+        return Attempt(detail, least_wait=form.least_wait)
     if 200 <= status < 300:
         return Attempt()
     advice = (
         "redirects are not followed; use the final url" if status < 400 else _ADVICE.get(status)
     )
     answer = f"the receiver answered {status} {responses.get(status, '')}".strip()
-    wait = max(exchange.retry_after(now) or 0.0, _asked_in_body(exchange) if status == 429 else 0.0)
+    asked = _wait_asked_for(exchange, form, url, now)
     return Attempt(
         f"{answer}; {advice}" if advice else answer,
         final=status in form.final,
-        retry_after=min(wait, LONGEST_RETRY_AFTER),
+        retry_after=min(asked, LONGEST_RETRY_AFTER),
+        least_wait=0.0 if asked else form.least_wait,
+        deleted=status == form.deleted,
     )
 
 
-def _asked_in_body(exchange: Exchange) -> float:
-    """Discord says how long to wait in its JSON."""
+def _wait_asked_for(exchange: Exchange, form: Format, url: str, now: float) -> float:
+    in_header = exchange.retry_after(now) or 0.0
+    if exchange.status != 429:
+        return in_header
+    in_body = _retry_after_in(exchange.body)
+    if in_body and form.wait_in_seconds:  # Its header may not be in seconds either.
+        return form.wait_in_seconds(in_body, url)
+    return max(in_body, in_header) or max(form.least_wait, _PAUSE_AFTER_429)
+
+
+def _retry_after_in(body: bytes) -> float:
     try:
-        return max(0.0, float(json.loads(exchange.body)["retry_after"]))
+        return max(0.0, float(json.loads(body)["retry_after"]))
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
         return 0.0

@@ -14,8 +14,8 @@ from monitor.model.webhook import FORMATS, Rate, Webhook
 
 PAGERDUTY_URL = "https://events.pagerduty.com/v2/enqueue"
 
-_CHAT_FORMATS = ("slack", "discord", "teams", "apprise")
-_CHAT_RATE = Rate(10)
+#: Teams takes 25 messages in 5 minutes, and digests count too.
+_DEFAULT_RATES = {"slack": Rate(10), "discord": Rate(10), "teams": Rate(4), "apprise": Rate(10)}
 #: These open and close an alert for each incident, which a digest cannot do.
 _HEAR_EACH = ("pagerduty", "alertmanager")
 _RATE = re.compile(r"([0-9]{1,9})(?: ?(?:/|per ) ?(.+))?")
@@ -62,8 +62,8 @@ def _webhook(entry: Entry) -> Webhook | None:
     _check_format(entry, form, limited=found.get("rate") is not None)
     if form == "pagerduty":
         found.setdefault("url", Secret("literal", PAGERDUTY_URL))
-    if form in _CHAT_FORMATS:
-        found.setdefault("rate", _CHAT_RATE)
+    if form in _DEFAULT_RATES:
+        found.setdefault("rate", _DEFAULT_RATES[form])
     found["secrets"] = found.pop("secret", ()) + found.get("secrets", ())
     return Webhook(**found) if "name" in found and "url" in found else None
 

@@ -30,15 +30,20 @@ class Checks:
 
             self._client = Client(url, config)
 
-    async def run(self) -> None:
-        """Keep in touch with the workers, if there are to be any."""
+    async def require_supported_broker(self) -> None:
         if self._client:
-            health = self._health
-            await self._client.run(partial(health.report, "workers") if health else lambda _: None)
+            await self._client.require_supported_broker()
+
+    async def run(self) -> None:
+        """Stay connected to the broker, if there is one."""
+        if self._client:
+            await self._client.run(partial((self._health or Health()).report_all, "workers"))
 
     async def check(self, site: Site, profile: str) -> Observation:
         if self._client and goes_to_workers(site, profile):
-            return await self._client.check(site, profile, patient=self._health is not None)
+            return await self._client.check(
+                site, profile, wait_for_workers=self._health is not None
+            )
         return await recheck(self._network, site, profile)
 
     def require_workers(self, site: Site) -> None:

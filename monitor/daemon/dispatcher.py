@@ -92,6 +92,7 @@ class Dispatcher:
     def _start_due(self, checks: asyncio.TaskGroup) -> float:
         """Returns how long to wait, if nothing wakes us."""
         self._discount_any_pause()
+        self._discount_known_problems()
         config, now = self._config(), time.time()
         try:
             with explained(config.settings.database):
@@ -109,6 +110,13 @@ class Dispatcher:
         if gap > LONGEST_WAIT + PAUSE_SECONDS:
             for pool in self._pools.values():
                 pool.progress = min(pool.progress + gap, now)
+
+    def _discount_known_problems(self) -> None:
+        """Checks that wait for a worker or for the disk are a symptom, not a second problem."""
+        if self._health.problems(except_from="schedule"):
+            for pool in self._pools.values():
+                if not _stall(pool):
+                    pool.progress = time.monotonic()
 
     def _fill(
         self, pool: _Pool, config: Config, now: float, checks: asyncio.TaskGroup

@@ -1,69 +1,71 @@
-"""Whether due checks are being completed and stored, and telling people when they cannot be."""
+"""Whether due checks are being completed and stored, and alerting when they cannot be."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Sequence
+from contextlib import suppress
 
-from msgspec.structs import replace
-
-from monitor.model.incident import Incident, Kind, Resolution, Severity
+from monitor.alerts.self_alerts import SelfAlerts, cause_of
 
 log = logging.getLogger(__name__)
 
-#: On a disk that is nearly full, writes work and fail by turns. That is one incident.
-CALM_SECONDS = 5.0
+#: A problem must stay away for this long before its incident resolves. On a disk that is nearly
+#: full, writes work and fail by turns, and that is one incident.
+RESOLVE_AFTER_SECONDS = 5.0
 
 
 class Health:
     """What is wrong just now, by the part that found it."""
 
     def __init__(self) -> None:
-        self._problems: dict[str, str] = {}
+        self._problems: dict[str, tuple[str, ...]] = {}
+        self._undecided: set[str] = set()
         self._changed = asyncio.Event()
 
-    def problems(self) -> list[str]:
-        return list(dict.fromkeys(self._problems.values()))
+    def problems(self, *, except_from: str = "") -> list[str]:
+        of_parts = (each for part, each in self._problems.items() if part != except_from)
+        return list(dict.fromkeys(problem for each in of_parts for problem in each))
 
     def report(self, part: str, problem: str | None) -> None:
         """Set a part's problem, or clear it with None."""
-        if problem == self._problems.get(part):
-            return
-        if problem is None:
-            del self._problems[part]
-            if not self._problems:
-                log.info("healthy again")
+        self.report_all(part, [problem] if problem else [])
+
+    def report_all(self, part: str, problems: Sequence[str], *, undecided: bool = False) -> None:
+        """A part is `undecided` while it waits to see whether something is a problem."""
+        if undecided:
+            self._undecided.add(part)
         else:
-            if problem not in self._problems.values():
+            self._undecided.discard(part)
+        if tuple(problems) == self._problems.get(part, ()):
+            return
+        before = self.problems()
+        self._problems[part] = tuple(problems)
+        for problem in problems:
+            if problem not in before:
                 log.error("unhealthy: %s", problem)
-            self._problems[part] = problem
+        if not self.problems():
+            log.info("healthy again")
         self._changed.set()
 
-    async def tell(self, send: Callable[[Incident], Awaitable[None]]) -> None:
-        """Tell of each spell of bad health once, and of its end, with no need of the store."""
+    async def alert(self, alerts: SelfAlerts) -> None:
+        """Keep one incident open for each problem, until cancelled."""
+        inherited = alerts.open_causes()
+        gone_since: dict[str, float] = {}
         while True:
-            await self._until(healthy=False)
-            problem = self.problems()[0]
-            incident = Incident(
-                Kind.MONITOR,
-                Severity.CRITICAL,
-                f"The monitor cannot do its job: {problem}",
-                time.time(),
-                detail="Losses may go untold until this is mended. It then carries on by itself.",
-            )
-            await send(incident)
-            await self._until_calm()
-            await send(replace(incident, resolved_at=time.time(), resolution=Resolution.RECOVERED))
-
-    async def _until(self, *, healthy: bool) -> None:
-        while bool(self._problems) == healthy:
             self._changed.clear()
-            await self._changed.wait()
-
-    async def _until_calm(self) -> None:
-        while True:
-            await self._until(healthy=True)
-            try:
-                await asyncio.wait_for(self._until(healthy=False), CALM_SECONDS)
-            except TimeoutError:
-                return
+            for problem in self.problems():
+                alerts.open(problem)
+            present = set(map(cause_of, self.problems()))
+            inherited -= present
+            gone = alerts.open_causes() - present
+            if self._undecided:  # What an earlier process found may be about to be found again.
+                gone -= inherited
+            now = time.monotonic()
+            gone_since = {cause: gone_since.get(cause, now) for cause in gone}
+            for cause, since in gone_since.items():
+                if now - since >= RESOLVE_AFTER_SECONDS:
+                    alerts.resolve(cause)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(RESOLVE_AFTER_SECONDS / 10):
+                    await self._changed.wait()

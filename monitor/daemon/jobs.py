@@ -101,7 +101,7 @@ class Jobs:
                 self.reschedule()
 
     async def _sweep(self) -> None:
-        """Also reports a write that failed anywhere, such as the courier's."""
+        """Also reports a write that failed anywhere, such as the notifier's."""
         with suppress(StoreError):
             if self._writer.trouble:
                 await self._writer.try_again()

@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager, closing, suppress
 
 from monitor import cadence
 from monitor.alerts.announce import BLIND_HOLD
-from monitor.alerts.courier import Courier
+from monitor.alerts.notifier import Notifier
+from monitor.alerts.sender import Sender
 from monitor.daemon import dispatcher
 from monitor.daemon.checks import Checks
 from monitor.daemon.inspector import Inspector
@@ -60,7 +61,8 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
         if await inspector.review_blindness(writer):
             await asyncio.sleep(BLIND_HOLD)
         await writer.run(lambda db: sweep(db, config, time.time()))
-        await Courier(writer, network, lambda: config, lambda *_: None).try_each_once()
+        sender = Sender(network, time.time)
+        await Notifier(writer, sender, lambda: config, lambda *_: None).try_each_once()
     return unserved
 
 
@@ -75,6 +77,7 @@ async def _parts(config: Config) -> AsyncIterator[tuple[Writer, Network, Inspect
     settings = config.settings
     network = Network(settings.contact, settings.exclude)
     checks = Checks(lambda: config, network)
+    await checks.require_supported_broker()
     with (
         closing(Writer(settings.database)) as writer,
         closing(read_database(settings.database)) as reader,

@@ -12,7 +12,9 @@ from typing import TypeVar
 from msgspec.structs import replace
 from sqlite_utils import Database
 
-from monitor.alerts.courier import Courier
+from monitor.alerts.notifier import Notifier
+from monitor.alerts.self_alerts import SelfAlerts
+from monitor.alerts.sender import Sender
 from monitor.config.duration import parse_duration
 from monitor.config.load import check_secrets, load_config
 from monitor.daemon import systemd
@@ -65,7 +67,9 @@ class Daemon:
 
         self._network = network = Network(config.settings.contact, config.settings.exclude)
         self._metrics = Metrics(current, lambda: not health.problems())
-        self._courier = Courier(writer, network, current, self._metrics.delivery)
+        sender = Sender(network, time.time)
+        self._notifier = Notifier(writer, sender, current, self._metrics.delivery)
+        self._self_alerts = SelfAlerts(sender, current, self._metrics.delivery)
         self._recorder = Recorder(writer, current, health)
         self._checks = Checks(current, network, health)
         self._inspector = Inspector(current, network, reader, self._check, self._recorder.record)
@@ -73,6 +77,7 @@ class Daemon:
         self._jobs = Jobs(current, writer, network, health)
 
     async def run(self, listener: socket.socket) -> None:
+        await self._checks.require_supported_broker()
         stop, hangup = asyncio.Event(), asyncio.Event()
         loop = asyncio.get_running_loop()
         for number, event in (
@@ -88,9 +93,10 @@ class Daemon:
             parts = (
                 self._checks.run(),
                 self._recorder.run(),
-                self._courier.run(),
+                self._notifier.run(),
                 self._jobs.run(),
-                self._health.tell(self._courier.tell_directly),
+                self._self_alerts.run(),
+                self._health.alert(self._self_alerts),
                 self._review_blindness(),
                 self._reload_on(hangup),
                 systemd.feed_watchdog(),
@@ -123,7 +129,7 @@ class Daemon:
 
     async def write(self, work: Callable[[Database], T]) -> T:
         result = await self._writer.run(work)
-        self._courier.wake()
+        self._notifier.wake()
         return result
 
     async def recheck(self, site: Site) -> None:
@@ -140,7 +146,7 @@ class Daemon:
         if recorded:
             self._metrics.observed(profile, observation.verdict)
             if recorded.incidents:
-                self._courier.wake()
+                self._notifier.wake()
 
     async def _check(self, site: Site, profile: str) -> Observation:
         started = time.monotonic()

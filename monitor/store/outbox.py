@@ -1,4 +1,4 @@
-"""Deliveries. Those to one webhook about one site form a line, and only its first is ever due."""
+"""Deliveries. Those to one webhook about one site form a queue, and only its first is due."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -10,8 +10,8 @@ from monitor.model.frozen import Frozen, decode, encode
 from monitor.model.webhook import Delivery, Digest, Event, EventType, Progress
 from monitor.store.observations import LARGEST_ID
 
-#: A digest waits behind nothing. What it carries keeps its own place in line.
-DIGEST_LINE = "digest"
+#: A digest waits behind nothing. What it carries keeps its place in its own queue.
+DIGEST_QUEUE = "digest"
 NEVER_OPENED = "its opening was given up"
 
 _SELECT = """SELECT id, message_id, webhook, site_key, event, state, queued_at, next_attempt_at,
@@ -28,7 +28,7 @@ def new_message_id() -> str:
 
 
 def queue(db: Database, webhook: str, event: Event | Digest) -> Delivery:
-    site_key, incident_id = DIGEST_LINE, None
+    site_key, incident_id = DIGEST_QUEUE, None
     if isinstance(event, Event):
         site_key = event.incident.site.key if event.incident.site else ""
         incident_id = event.incident.id
@@ -39,7 +39,7 @@ def queue(db: Database, webhook: str, event: Event | Digest) -> Delivery:
         VALUES (?, ?, ?, ?, ?, ?, ?, 'pending')""",
         [new_message_id(), webhook, site_key, incident_id, event.type, stored, event.at],
     )
-    _move_up(db, webhook, site_key)
+    _make_first_due(db, webhook, site_key)
     return _select(db, "id = ?", cursor.lastrowid)[0]
 
 
@@ -72,7 +72,7 @@ def carried_by(db: Database, digest_id: int) -> list[Delivery]:
 def pending_counts(db: Database) -> dict[str, int]:
     """By webhook. A digest counts as the events that it carries."""
     query = f"SELECT webhook, count(*) FROM {_PENDING} AND site_key != ? GROUP BY webhook"
-    return dict(db.execute(query, [DIGEST_LINE]).fetchall())
+    return dict(db.execute(query, [DIGEST_QUEUE]).fetchall())
 
 
 def pending_for(db: Database, webhook: str, limit: int = -1) -> list[Delivery]:
@@ -90,18 +90,20 @@ def last_digest_at(db: Database, webhook: str) -> float | None:
 
 def pending_digest(db: Database, webhook: str) -> Delivery | None:
     where = "state = 'pending' AND webhook = ? AND site_key = ? ORDER BY id LIMIT 1"
-    return next(iter(_select(db, where, webhook, DIGEST_LINE)), None)
+    return next(iter(_select(db, where, webhook, DIGEST_QUEUE)), None)
 
 
 def has_pending(db: Database, webhook: str, incident_id: int) -> bool:
-    return any(state == Progress.PENDING for _, state in _story(db, webhook, incident_id))
+    return any(
+        state == Progress.PENDING for _, state in _types_and_states(db, webhook, incident_id)
+    )
 
 
 def missed_opening(db: Database, webhook: str, incident_id: int) -> bool:
     """Whether the opening was given up, and no reminder has made up for it."""
-    story = _story(db, webhook, incident_id)
-    reminded = (EventType.REMINDER, Progress.DELIVERED) in story
-    return (EventType.OPENED, Progress.GIVEN_UP) in story and not reminded
+    sent = _types_and_states(db, webhook, incident_id)
+    reminded = (EventType.REMINDER, Progress.DELIVERED) in sent
+    return (EventType.OPENED, Progress.GIVEN_UP) in sent and not reminded
 
 
 def due(db: Database, webhook: str, now: float, limit: int) -> list[Delivery]:
@@ -117,7 +119,7 @@ def sent_between(db: Database, webhook: str, start: float, end: float) -> int:
     return int(db.execute(query, [webhook, start, end]).fetchone()[0])
 
 
-def hurry(db: Database, webhook: str, now: float) -> None:
+def skip_backoff(db: Database, webhook: str, now: float) -> None:
     """End the backoff of a webhook's deliveries."""
     query = "UPDATE deliveries SET next_attempt_at = 1 WHERE webhook = ? AND next_attempt_at > ?"
     db.execute(query, [webhook, now])
@@ -147,7 +149,7 @@ def give_up(db: Database, delivery: Delivery, reason: str, now: float) -> None:
 def drop_firing(db: Database, webhook: str, incident_id: int, site_key: str) -> None:
     query = "DELETE FROM deliveries WHERE incident_id = ? AND webhook = ? AND type = ?"
     if db.execute(query, [incident_id, webhook, EventType.FIRING]).rowcount:
-        _move_up(db, webhook, site_key)
+        _make_first_due(db, webhook, site_key)
 
 
 def fold(db: Database, digest: Delivery, carried: Collection[Delivery]) -> None:
@@ -156,7 +158,7 @@ def fold(db: Database, digest: Delivery, carried: Collection[Delivery]) -> None:
 
 
 def requeue(db: Database, delivery: Delivery, now: float, *, digest_id: int | None = None) -> None:
-    """Put a delivery back at its old place in line, with its old id and body."""
+    """Put a delivery back at its old place in the queue, with its old id and body."""
     db.execute(
         """UPDATE deliveries SET state = 'pending', queued_at = ?, next_attempt_at = NULL,
         finished_at = NULL, digest_id = ? WHERE id = ?""",
@@ -167,7 +169,7 @@ def requeue(db: Database, delivery: Delivery, now: float, *, digest_id: int | No
         WHERE state = 'pending' AND webhook = ? AND site_key = ?""",
         [delivery.webhook, delivery.site_key],
     )
-    _move_up(db, delivery.webhook, delivery.site_key)
+    _make_first_due(db, delivery.webhook, delivery.site_key)
 
 
 def prune(db: Database, before: float, limit: int) -> int:
@@ -190,12 +192,12 @@ def _finish(
         [state, reason, now, delivery.id, delivery.id],
     )
     for site_key in {each.site_key for each in finished}:
-        _move_up(db, delivery.webhook, site_key)
+        _make_first_due(db, delivery.webhook, site_key)
     return finished
 
 
-def _move_up(db: Database, webhook: str, site_key: str) -> None:
-    """Make the first of a line due, unless it already has a time or travels in a digest."""
+def _make_first_due(db: Database, webhook: str, site_key: str) -> None:
+    """Make the first of a queue due, unless it already has a time or travels in a digest."""
     db.execute(
         f"""UPDATE deliveries SET next_attempt_at = 0
         WHERE id = (SELECT min(id) FROM {_PENDING} AND webhook = ? AND site_key = ?)
@@ -210,7 +212,7 @@ def _count_attempt(db: Database, delivery: Delivery, reason: str | None) -> None
     db.execute(query, [reason, delivery.id, delivery.id])
 
 
-def _story(db: Database, webhook: str, incident_id: int) -> set[tuple[str, str]]:
+def _types_and_states(db: Database, webhook: str, incident_id: int) -> set[tuple[str, str]]:
     query = "SELECT type, state FROM deliveries WHERE incident_id = ? AND webhook = ?"
     return set(db.execute(query, [incident_id, webhook]))
 

@@ -24,7 +24,10 @@ LINGER_SECONDS = 60
 #: How long a client's jobs are still wanted after its last beat.
 CLIENT_SECONDS = 15
 _TIMEOUT_SECONDS = 5.0
+_START_SECONDS = 2.0
 _JOB_CONNECTIONS = 16
+#: For BLMPOP. Valkey says that it is Redis 7.2.
+_OLDEST_REDIS = 7
 
 #: The most specific comes first.
 _TROUBLES: dict[type[Exception] | tuple[type[Exception], ...], str] = {
@@ -58,6 +61,10 @@ def answers_key(client: str) -> str:
 
 class BrokerError(Exception):
     """Shows no part of the broker's URL, which the library's own errors do."""
+
+
+class OldBrokerError(BrokerError):
+    """The server lacks commands that we need."""
 
 
 class Broker(RedisStreamBroker):
@@ -98,6 +105,27 @@ class Broker(RedisStreamBroker):
         except Exception as error:
             raise BrokerError(f"the broker {_explain(error)}") from None
 
+    async def check_version(self) -> None:
+        """Raises a BrokerError if the server is too old, or cannot be asked."""
+        async with self.exchange() as redis:
+            version = await _version_of(redis)
+        if version and int(version[1]) < _OLDEST_REDIS:
+            raise OldBrokerError(
+                f"the broker is Redis {version[0]}, and workers need Redis {_OLDEST_REDIS} or"
+                " newer, or Valkey; upgrade it, or change [monitor] broker"
+            )
+
+    async def require_supported_version(self) -> None:
+        """For the start. A broker that is away may yet come, so only an old one is refused."""
+        try:
+            async with asyncio.timeout(_START_SECONDS):
+                await self.check_version()
+        except OldBrokerError as error:
+            await self.shutdown()
+            raise OperatorError(str(error)) from None
+        except (BrokerError, TimeoutError):
+            pass
+
     @asynccontextmanager
     async def exchange_in_turn(self) -> AsyncIterator[Redis]:
         """For one job's commands, so that a burst of jobs leaves connections for the beats."""
@@ -116,6 +144,19 @@ class _JobFormatter(TaskiqFormatter):
     def loads(self, message: bytes) -> TaskiqMessage:
         job = decode(message, Job)
         return TaskiqMessage(task_id=job.id, task_name=TASK, labels={}, args=[job], kwargs={})
+
+
+async def _version_of(redis: Redis) -> re.Match[str] | None:
+    """None if the server does not say. An ACL may deny INFO, and Redis 5 has no HELLO."""
+    try:
+        version = (await redis.info("server")).get("redis_version")
+    except exceptions.ResponseError:
+        try:
+            hello = await redis.execute_command("HELLO", 2)  # type: ignore[no-untyped-call]
+        except exceptions.ResponseError:
+            return None
+        version = dict(zip(hello[::2], hello[1::2], strict=True)).get(b"version", b"").decode()
+    return re.match(r"(\d{1,4})[.\d]{0,12}", str(version))
 
 
 def _explain(error: Exception) -> str:

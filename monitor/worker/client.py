@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 from uuid import uuid4
 
 from msgspec.structs import replace
@@ -20,8 +20,8 @@ from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.model.text import counted
 from monitor.worker import broker
-from monitor.worker.attendance import Attendance
 from monitor.worker.broker import BEAT_SECONDS, Broker, BrokerError
+from monitor.worker.liveness import Liveness
 from monitor.worker.messages import Job, digest_of, read_answer, read_job
 
 log = logging.getLogger(__name__)
@@ -29,11 +29,15 @@ log = logging.getLogger(__name__)
 MOST_SENDINGS = 5
 #: A job leaves its stream just after its answer is sent, so to miss it once proves nothing.
 _MISSES = 2
-_PARTING_SECONDS = 1.0
+_DISCONNECT_SECONDS = 1.0
 _LOST = (
     f"The job was sent to the workers {MOST_SENDINGS} times, and got no answer that could be read."
     " See their logs, and run the same version on them as on the daemon."
 )
+
+
+class Report(Protocol):
+    def __call__(self, problems: Sequence[str], *, undecided: bool) -> None: ...
 
 
 @dataclass
@@ -52,26 +56,30 @@ class Client:
         self._broker, self._config = Broker(url), config
         self._id = uuid4().hex
         self._requests: dict[str, _Request] = {}
-        self._attendance = Attendance()
+        self._liveness = Liveness()
         #: Results dropped since the last beat. They come in bursts, which get one line.
         self._unwanted = 0
         self._next_beat: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-    async def run(self, report: Callable[[str | None], None]) -> None:
-        """Keep in touch, and `report` what keeps checks from running, or None."""
+    async def require_supported_broker(self) -> None:
+        await self._broker.require_supported_version()
+
+    async def run(self, report: Report) -> None:
+        """Stay connected, and `report` what keeps checks from running."""
+        report([], undecided=True)
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._collect())
                 group.create_task(self._keep_beating(report))
         finally:
-            await self._leave()
+            await self._disconnect()
 
     def require_workers(self, site: Site) -> None:
-        if problem := self._attendance.problem({queue_of(site)}):
-            raise UnservedError(problem)
+        if problems := self._liveness.problems({queue_of(site)}):
+            raise UnservedError(problems[0])
 
-    async def check(self, site: Site, profile: str, *, patient: bool) -> Observation:
-        """With no workers, waits for some if `patient`, and otherwise raises UnservedError."""
+    async def check(self, site: Site, profile: str, *, wait_for_workers: bool) -> Observation:
+        """Raises UnservedError if there are no workers, unless it is to wait for them."""
         job = Job(uuid4().hex, self._id, site.key, profile, digest_of(site), time.time())
         request = _Request(job, queue_of(site), asyncio.get_running_loop().create_future())
         self._requests[job.id] = request
@@ -80,9 +88,9 @@ class Client:
                 if self._config().sites.get(site.key) != site:
                     # Its queue may have gone for good. The ledger drops what is checked so.
                     return Observation.unseen(profile, time.time(), "The config has changed.")
-                if not patient:
+                if not wait_for_workers:
                     self.require_workers(site)
-                if request.sent_at is None and self._attendance.is_served(request.queue):
+                if request.sent_at is None and self._liveness.is_served(request.queue):
                     if request.sendings == MOST_SENDINGS:
                         log.warning("%s: could not check %s: %s", site.name, profile, _LOST)
                         return Observation.unseen(profile, time.time(), _LOST)
@@ -129,18 +137,19 @@ class Client:
         else:
             request.answer.set_result(answer.observation)
 
-    async def _keep_beating(self, report: Callable[[str | None], None]) -> None:
+    async def _keep_beating(self, report: Report) -> None:
         config, queues = None, set[str]()
         while True:
             if config is not self._config():
                 queues = queues_in(config := self._config())
             try:
-                served, trouble = await self._beat(queues), None
+                served = await self._beat(queues)
                 await self._find_lost_jobs()
             except BrokerError as error:
-                served, trouble = set(), str(error)
-            self._attendance.note(queues, served, trouble, time.monotonic())
-            report(self._attendance.problem(queues))
+                self._liveness.broker_failed(str(error), time.monotonic())
+            else:
+                self._liveness.broker_answered(queues, served, time.monotonic())
+            report(self._liveness.problems(queues), undecided=self._liveness.undecided)
             if self._unwanted:
                 log.info("dropped %s that came twice or late", counted(self._unwanted, "result"))
                 self._unwanted = 0
@@ -150,6 +159,7 @@ class Client:
 
     async def _beat(self, queues: Set[str]) -> set[str]:
         """Returns the queues that have workers."""
+        await self._broker.check_version()
         async with self._broker.exchange() as redis:
             pipe = redis.pipeline()
             for queue in queues:
@@ -157,6 +167,9 @@ class Client:
             for queue in queues:
                 pipe.expire(broker.jobs_key(queue), broker.LINGER_SECONDS)
             pipe.set(broker.client_key(self._id), time.time(), ex=broker.CLIENT_SECONDS)
+            # If the broker refuses `_collect` its command, no result ever comes. This finds that
+            # out: the list does not exist, and inside a transaction the command does not block.
+            pipe.blmpop(1, 1, broker.answers_key(f"{self._id}:none"), direction="LEFT")
             found = await pipe.execute()
         return {queue for queue, exists in zip(queues, found, strict=False) if exists}
 
@@ -175,9 +188,9 @@ class Client:
             if request.misses >= _MISSES:
                 request.sent_at = None
 
-    async def _leave(self) -> None:
+    async def _disconnect(self) -> None:
         """Workers then skip what is left of our jobs. If this fails, the keys expire."""
         with suppress(BrokerError, TimeoutError):
-            async with asyncio.timeout(_PARTING_SECONDS), self._broker.exchange() as redis:
+            async with asyncio.timeout(_DISCONNECT_SECONDS), self._broker.exchange() as redis:
                 await redis.delete(broker.client_key(self._id), broker.answers_key(self._id))
                 await self._broker.shutdown()

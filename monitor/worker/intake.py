@@ -100,6 +100,7 @@ class Intake(Broker):
         for entries in self._held.values():
             for entry in entries:
                 held[entry.stream].append(entry.id)
+        await self.check_version()
         async with self.exchange() as redis:
             await self._declare_consumer_group()
             pipe = redis.pipeline()

@@ -37,6 +37,9 @@ class Worker:
         self._intake = Intake(url, queues, concurrency)
         self._concurrency = concurrency
 
+    async def require_supported_broker(self) -> None:
+        await self._intake.require_supported_version()
+
     async def run(self, stop: asyncio.Event) -> None:
         @self._intake.task(TASK)
         async def run_job(job: Job) -> None:

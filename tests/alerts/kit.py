@@ -1,4 +1,4 @@
-"""A database with incidents in it, and a courier for it."""
+"""A database with incidents in it, and a notifier for it."""
 
 import asyncio
 import time
@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from monitor.alerts import events
 from monitor.alerts.announce import announce, catch_up, forget_webhooks
-from monitor.alerts.courier import Courier
+from monitor.alerts.notifier import Notifier
+from monitor.alerts.sender import Sender
 from monitor.model.config import Config, Settings
 from monitor.model.incident import Change, ChangeType, Incident, Kind, Resolution, Severity
 from monitor.model.secret import Secret
@@ -124,21 +125,22 @@ class Desk:
     def settled(self):
         return not outbox.pending_counts(self.db)
 
-    def courier(self):
+    def notifier(self):
         def on_result(webhook, result):
             self.results.append((webhook, result))
 
-        return Courier(self.writer, Network(), lambda: self.config, on_result, self.now)
+        sender = Sender(Network(), self.now)
+        return Notifier(self.writer, sender, lambda: self.config, on_result, self.now)
 
     async def deliver(self):
-        await self.courier().try_each_once()
+        await self.notifier().try_each_once()
 
     @asynccontextmanager
     async def running(self):
-        courier = self.courier()
-        task = asyncio.create_task(courier.run())
+        notifier = self.notifier()
+        task = asyncio.create_task(notifier.run())
         try:
-            yield courier
+            yield notifier
         finally:
             task.cancel()
             with suppress(asyncio.CancelledError):

@@ -75,7 +75,7 @@ def test_test_webhook_says_how_it_went(run, desk, receiver):
     assert desk.deliveries() == []
 
 
-async def test_a_running_courier_sends_what_redeliver_queues(run, desk, receiver):
+async def test_a_running_notifier_sends_what_redeliver_queues(run, desk, receiver):
     receiver.answer(410)
     desk.open()
     await desk.deliver()

@@ -59,3 +59,17 @@ async def test_a_long_pause_is_no_stall_and_a_check_that_never_ends_is_one(monke
     assert health.problems() == []
     await eventually(health.problems)
     running.cancel()
+
+
+async def test_checks_that_wait_because_of_a_known_problem_are_no_second_problem(monkeypatch):
+    monkeypatch.setattr(dispatcher, "STALL_SECONDS", 2.5)
+    story, health = Story(), Health()
+    story.db.execute("UPDATE watches SET next_due = 0")
+    health.report("workers", "no worker")
+    subject = dispatcher.Dispatcher(
+        lambda: story.config, story.db, lambda *_: asyncio.Event().wait(), health
+    )
+    running = asyncio.create_task(subject.run())
+    await asyncio.sleep(4)
+    assert health.problems() == ["no worker"]
+    running.cancel()

@@ -71,6 +71,19 @@ def test_sigterm_ends_it_cleanly_meanwhile(monitor, shop, receiver, fault):
     assert damage_to(monitor.database) == []
 
 
+@either_fault
+def test_its_incident_is_resolved_by_the_next_daemon(monitor, shop, receiver, fault):
+    watch(monitor, shop, receiver)
+    with fault(monitor):
+        wait_to_hear(receiver, "monitor opened")
+        monitor.stop()
+    monitor.start()
+    wait_to_hear(receiver, "monitor resolved")
+    opened, resolved = (each["data"] for each in receiver.events())
+    assert resolved["opened_at"] == opened["opened_at"]
+    wait_until(lambda: not list(monitor.folder.glob("*.incident-*")), "its file to be removed")
+
+
 def test_an_alert_that_a_full_disk_holds_up_is_bad_health_even_with_no_check_due(
     monitor, shop, receiver
 ):

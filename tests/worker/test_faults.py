@@ -126,3 +126,47 @@ def test_a_wrong_password_is_named_and_not_shown(configure, monitor, site, broke
     assert done.returncode == 3
     assert "the broker refuses the user or password" in done.stderr
     assert "not-this-one" not in done.stderr
+
+
+def test_a_broker_that_dies_while_a_queue_has_no_worker_is_told_and_each_resolves_once(
+    configure, monitor, start_worker, site, receiver, broker
+):
+    configure(site_table(site.origin))
+    monitor.start()
+    receiver.wait_for(1)
+    broker.kill()
+    receiver.wait_for(2)
+    broker.start()
+    receiver.wait_for(3)
+    start_worker()
+    events = receiver.wait_for(4)
+    assert [(each["type"], "the broker" in each["data"]["summary"]) for each in events] == [
+        ("incident.opened", False),
+        ("incident.opened", True),
+        ("incident.resolved", True),
+        ("incident.resolved", False),
+    ]
+
+
+def test_a_restart_neither_repeats_nor_forgets_an_incident_of_the_monitors_own(
+    configure, monitor, start_worker, site, receiver
+):
+    configure(site_table(site.origin))
+    monitor.start()
+    receiver.wait_for(1)
+    monitor.stop()
+    monitor.start()
+    wait_until(lambda: monitor.get("/healthz").status_code == 503, "the problem to be found again")
+    monitor.stop(signal.SIGKILL)
+    start_worker()
+    monitor.start()
+    opened, resolved = receiver.wait_for(2)
+    assert (resolved["type"], len(receiver.requests)) == ("incident.resolved", 2)
+    assert resolved["data"]["opened_at"] == opened["data"]["opened_at"]
+
+
+def test_a_broker_that_will_not_hand_over_results_is_bad_health(configure, monitor, site, broker):
+    broker.client.execute_command("ACL", "SETUSER", "default", "-blmpop")
+    configure(site_table(site.origin))
+    done = monitor.run("--once")
+    assert (done.returncode, "the broker refuses a command" in done.stderr) == (3, True)

@@ -3,16 +3,25 @@
 import asyncio
 import logging
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
+from typing import TYPE_CHECKING
 
-from monitor.alerts.fitting import cut
+from monitor.alerts.fitting import cut, most
 from monitor.alerts.wording import Message, compose, defuse
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME
 from monitor.model.webhook import Digest, Event
 
+if TYPE_CHECKING:
+    from apprise import NotifyBase
+
 _TITLE = 250
 _BODY = 16_000
+#: An SMS is mostly title. Apprise refuses an empty body.
+_LEAST_BODY = 10
+#: The most that Apprise puts around a title when it joins it to the body: `<b></b><br />\r\n`.
+_JOINT = 15
 _TYPES = {"critical": "failure", "warning": "warning", "good": "success", "info": "info"}
 # These write URLs, with the tokens in them, to the log.
 _TALKATIVE = ("apprise", "urllib3", "requests_oauthlib", "oauthlib")
@@ -48,9 +57,40 @@ def _notify(url: str, message: Message) -> bool:
     services = apprise.Apprise(asset=asset)
     if not services.add(url):
         raise OperatorError("Apprise cannot read the url; check it against Apprise's manual")
-    title = cut(message.title, _TITLE, defuse)
+    taken = [
+        apprise.Apprise(service, asset=asset).notify(
+            *_fitted(message, service), _TYPES[message.tone], body_format="text"
+        )
+        for service in services
+    ]
+    return all(taken)
+
+
+def _fitted(message: Message, service: "NotifyBase") -> tuple[str, str]:
+    """The body and the title, cut so that they fit once Apprise has converted and joined them."""
+    from apprise import NotifyFormat
+    from apprise.conversion import convert_between
+
+    def size(text: str) -> int:
+        target = service.resolve_format(NotifyFormat.TEXT)
+        converted = convert_between(NotifyFormat.TEXT, target, text)  # type: ignore[no-untyped-call]
+        return len(converted.encode())
+
+    room = min(service.body_maxlen or _BODY, _BODY)
+    title_room = min(service.title_maxlen or _TITLE, _TITLE)
+    # Some services have no titles, and some count the title as part of the body.
+    shared = not service.title_maxlen or service.overflow_amalgamate_title
+    if shared:
+        room -= _JOINT + service.overflow_buffer
+        title_room = min(title_room, room - _LEAST_BODY)
+    title = _longest(lambda limit: cut(message.title, limit, defuse), size, title_room)
+    room -= size(title) if shared else 0
     link = f"\n\n{message.url}" if message.url else ""
-    # A service that has no titles gets ours at the top of the body.
-    room = min(s.body_maxlen - (0 if s.title_maxlen else len(title) + 2) for s in services)
-    body = message.text(max(min(room, _BODY) - len(link), 20), defuse) + link
-    return bool(services.notify(body, title, _TYPES[message.tone], body_format="text"))
+    if size(link) + _LEAST_BODY > room:
+        link = ""
+    return _longest(lambda limit: message.text(limit, defuse) + link, size, room), title
+
+
+def _longest(write: Callable[[int], str], size: Callable[[str], int], room: int) -> str:
+    """`write` keeps to a limit in bytes, and `size` measures its text after conversion."""
+    return write(most(room, lambda limit: size(write(limit)), room))

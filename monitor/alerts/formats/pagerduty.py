@@ -12,6 +12,7 @@ from monitor.model.times import rfc3339
 from monitor.model.webhook import Digest, Event, EventType, Webhook
 
 _SUMMARY = 1024
+_SOURCE = 255
 _DETAILS = 16_000
 
 
@@ -33,7 +34,7 @@ def _payload(event: Event) -> dict[str, Any]:
     labels = {printable(k): printable(v) for k, v in site.labels.items()} if site else {}
     payload = {
         "summary": cut(message.title, _SUMMARY, defuse),
-        "source": printable(site.url or site.name) if site else NAME,
+        "source": cut(printable(site.url or site.name), _SOURCE) if site else NAME,
         "severity": message.tone,
         "timestamp": rfc3339(incident.opened_at),
         "class": incident.kind,

@@ -9,10 +9,9 @@ from standardwebhooks import WebhookVerificationError
 
 from monitor.alerts import retry
 from monitor.alerts.redelivery import redeliver
-from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.secret import Secret
 from monitor.model.times import DAY, HOUR
-from monitor.model.webhook import FORMATS, Match
+from monitor.model.webhook import FORMATS
 from monitor.store import outbox
 from tests.alerts.kit import hook, literal, until
 from tests.support.receiver import DROP, HANG, Receiver, Reply
@@ -185,25 +184,6 @@ async def test_what_was_sent_but_could_not_be_marked_is_not_sent_again(desk, rec
         desk.db.conn.rollback()
         await until(desk.settled)
     assert len(receiver.requests) == 2
-
-
-async def test_the_monitors_own_trouble_is_told_without_the_store(desk, receiver):
-    receiver.answer(500)
-    desk.configure(
-        hook(url=receiver.url, match=Match(site=("shop",))),
-        hook("drift", receiver.url, match=Match(kind=("drift",))),
-        hook("warnings", receiver.url, match=Match(severity=("warning",))),
-    )
-    trouble = Incident(Kind.MONITOR, Severity.CRITICAL, "the disk is full", desk.now())
-    over = replace(trouble, resolved_at=desk.now(), resolution=Resolution.RECOVERED)
-    async with desk.running() as courier:
-        for incident in (trouble, trouble, over, over):
-            await courier.tell_directly(incident)
-        await until(lambda: len(desk.results) == 3)
-    first, second, third = receiver.requests
-    assert (first.headers["webhook-id"], first.body) == (second.headers["webhook-id"], second.body)
-    assert (second.json["type"], third.json["type"]) == ("incident.opened", "incident.resolved")
-    assert desk.deliveries() == []
 
 
 async def test_a_secret_is_read_when_it_is_used(desk, receiver, tmp_path):
