@@ -1,0 +1,103 @@
+"""The demands on an array's items."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from monitor.model.text import counted
+from monitor.schemas import scalars, words
+from monitor.schemas.gaps import Finding, Question
+from monitor.schemas.node import Node, in_place
+from monitor.schemas.shape import allows_nothing
+
+_CONTAINS = ("contains", "minContains", "maxContains")
+
+
+def arrays(question: Question) -> Iterator[Finding]:
+    shape, target = question.shape, question.target
+    last = max(shape.prefix_length, len(target.get("prefixItems", ())))
+    # The last of these stands for all further items.
+    items = [question.tools.alternatives.member(shape, index) for index in range(last + 1)]
+    ends = [index for index, item in enumerate(items) if not question.tools.alternatives.of(item)]
+    most = min([shape.max_size, *ends])
+    items = items[: int(min(most, len(items)))]
+    yield from scalars.sizes(question, most)
+    for index, item in enumerate(items):
+        [wanted] = question.tools.alternatives.applied_to(target, index)
+        yield from question.link("[]" if index == last else f"[{index}]", index, item, wanted)
+    if "uniqueItems" in target and most > 1 and not shape.given("uniqueItems"):
+        yield _repeats(question, items)
+    if "contains" in target and not question.source_has(*_CONTAINS):
+        yield from _contains(question, items, most)
+    if target.get("unevaluatedItems"):
+        yield from _unevaluated(question, most)
+
+
+def _repeats(question: Question, items: list[Node]) -> Finding:
+    shape, samples = question.shape, question.tools.samples
+
+    def guesses() -> Iterator[Any]:
+        for index, item in enumerate(items):
+            for value in samples.of(item, 4):
+                fixed = {index: value, index + 1: value}
+                yield from samples.arrays(shape, max(shape.min_size, index + 2), fixed)
+
+    return question.gap("items may repeat", "unique items", question.only("uniqueItems"), guesses)
+
+
+def _contains(question: Question, items: list[Node], most: float) -> Iterator[Finding]:
+    shape, target, samples = question.shape, question.target, question.tools.samples
+    wanted = target["contains"]
+    own = [part for part in shape.parts if "contains" in part]
+    least = [p.get("minContains", 1) for p in own if question.fits(p["contains"], wanted)]
+    if all(question.fits(item, wanted) for item in items):
+        least.append(shape.min_size)
+    same = [part for part in own if part["contains"].digest == wanted.digest]
+    most = min([most, *(part.get("maxContains", most) for part in same)])
+
+    if max(least, default=0) < target.get("minContains", 1):
+        yield question.gap(
+            _matching(question, "least", max(least, default=0), wanted),
+            _matching(question, "least", target.get("minContains", 1), wanted),
+            question.only("contains", "minContains"),
+        )
+    if most > target.get("maxContains", most):
+        count = target["maxContains"] + 1
+
+        def guesses() -> Iterator[Any]:
+            both = question.tools.alternatives.join("allOf", [items[-1], wanted])
+            matching = question.tools.alternatives.schema({"items": both})
+            for each in chain(question.tools.alternatives.within(shape, matching), [shape]):
+                yield from samples.arrays(each, max(count, shape.min_size), {})
+
+        yield question.gap(
+            _matching(question, "most", most, wanted),
+            _matching(question, "most", count - 1, wanted),
+            question.only("contains", "maxContains") | {"minContains": 0},
+            guesses,
+        )
+
+
+def _matching(question: Question, end: str, count: float, wanted: Node) -> str:
+    what = words.summary(question.tools.alternatives.of(wanted))
+    if count == float("inf"):
+        return f"any number of items that are {what}"
+    return f"at {end} {counted(int(count), 'item that is', 'items that are')} {what}"
+
+
+def _unevaluated(question: Question, most: float) -> Iterator[Finding]:
+    shape, target = question.shape, question.target
+    always = list(in_place(target, ("allOf",)))
+    evaluated = max(len(part.get("prefixItems", ())) for part in always)
+    if most <= evaluated or any("items" in part for part in always):
+        return
+    if shape.prefix_length <= evaluated and question.source_has("unevaluatedItems"):
+        return
+    rest = target["unevaluatedItems"]
+    wanted = words.summary(question.tools.alternatives.of(rest))
+    yield question.gap(
+        "any further items",
+        "no further items" if allows_nothing(rest) else f"further items are {wanted}",
+        dict(target),
+        lambda: question.tools.samples.arrays(shape, max(evaluated + 1, shape.min_size), {}),
+    )

@@ -1,0 +1,159 @@
+"""The demands that offer a choice: `anyOf`, `oneOf`, `not`, and `if` with `then` and `else`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from monitor.schemas import scalars, words
+from monitor.schemas.gaps import Finding, Gap, Question
+from monitor.schemas.node import Node
+from monitor.schemas.shape import Shape
+
+if TYPE_CHECKING:
+    from monitor.schemas.fitting import Fitting
+
+#: When no branch fits, gaps are counted up to this to find the nearest.
+_COUNTED = 10
+
+
+class Branches:
+    def __init__(self, fitting: "Fitting") -> None:
+        self._fitting = fitting
+        self._alternatives = fitting.tools.alternatives
+
+    def findings(self, question: Question) -> Iterator[Finding]:
+        target = question.target
+        for keyword in ("anyOf", "oneOf"):
+            if keyword in target and not question.source_has(keyword):
+                yield from self._union(question, keyword)
+        if "not" in target and (overlap := self._overlap(question.shape, target["not"])):
+            what = self._words(target["not"], question.shape)
+            demand = question.only("not")
+            yield self._gap(question, overlap, f"may be {what}", f"may not be {what}", demand)
+        if "if" in target and not question.source_has("if", "then", "else"):
+            yield from self._conditional(question)
+
+    def _union(self, question: Question, keyword: str) -> Iterator[Finding]:
+        shape, branches = question.shape, question.target[keyword]
+        question.tools.budget.spend(len(branches) // 10)
+        same = [branch for branch in branches if branch.digest in shape.digests]
+        candidates = same[:1] or self._candidates(shape, branches)
+        values = self._alternatives.all_values(shape)
+        if values is not None and (len(candidates) != 1 or shape.listed is not None):
+            yield from self._by_value(question, keyword, values)
+        elif not candidates:
+            wanted = words.summary(self._alternatives.of(question.target))
+            yield question.gap(words.summary([shape]), wanted, question.only(keyword))
+        elif pieces := self._by_tag(shape, candidates):
+            for piece in pieces:
+                yield from self._union(replace(question, shape=piece), keyword)
+        else:
+            chosen, findings = self._nearest(shape, candidates)
+            yield from findings
+            if keyword == "oneOf":
+                yield from self._exclusive(question, chosen)
+
+    def _by_value(self, question: Question, keyword: str, values: list[Any]) -> Iterator[Finding]:
+        demand = question.only(keyword)
+        node = self._alternatives.schema(demand)
+        refused = [value for value in values if not question.tools.validator.accepts(node, value)]
+        yield from scalars.refused_values(question, refused, demand)
+
+    def _candidates(self, shape: Shape, branches: list[Node]) -> list[Node]:
+        """The branches of the same type, and among several, those with the same tag."""
+        typed = [branch for branch in branches if self._shapes(branch, shape)]
+        if len(typed) == 1:
+            return typed
+        conflict = self._fitting.tags.conflict
+        tagged = [b for b in typed if not all(conflict(shape, s) for s in self._shapes(b, shape))]
+        return tagged or typed[:1]
+
+    def _shapes(self, node: Node, like: Shape) -> list[Shape]:
+        return [each for each in self._alternatives.of(node) if each.type == like.type]
+
+    def _by_tag(self, shape: Shape, candidates: list[Node]) -> list[Shape]:
+        """A shape whose tag has several values is split, if they lead to different branches."""
+        tags = self._fitting.tags
+        for name, values in tags.of(shape).items() if len(candidates) > 1 else ():
+            theirs = [
+                tags.of(each).get(name) for b in candidates for each in self._shapes(b, shape)
+            ]
+            if len(values) > 1 and all(theirs) and any(each != theirs[0] for each in theirs):
+                schema = self._alternatives.schema
+                fixed = [
+                    schema({"properties": {name: schema({"enum": [v]})}}) for v in values.values()
+                ]
+                return [each for node in fixed for each in self._alternatives.within(shape, node)]
+        return []
+
+    def _nearest(self, shape: Shape, candidates: list[Node]) -> tuple[Node, list[Finding]]:
+        """A branch that fits, or else the one that is most like the shape."""
+        if len(candidates) == 1:
+            return candidates[0], self._fitting.of_shape(shape, candidates[0])
+        shared = {
+            branch: max(len(shape.names.keys() & s.names) for s in self._shapes(branch, shape))
+            for branch in candidates
+        }
+        most = max(shared.values())
+        if self._fitting.direction == "output":
+            # An output may gain properties, so it would seem to fit any unrelated branch.
+            candidates = [branch for branch in candidates if shared[branch] == most]
+        tried: list[tuple[int, int, int, Node, list[Finding]]] = []
+        for branch in sorted(candidates, key=lambda branch: (-shared[branch], branch.digest)):
+            findings = self._fitting.of_shape(shape, branch)
+            if len(candidates) > 1:
+                findings = [replace(finding, is_ambiguous=True) for finding in findings]
+            gaps = self._fitting.gaps_behind(findings, _COUNTED)
+            if not gaps:
+                return branch, findings
+            tried.append((-shared[branch], gaps, len(tried), branch, findings))
+        return min(tried)[3:]
+
+    def _exclusive(self, question: Question, chosen: Node) -> Iterator[Finding]:
+        """`oneOf` refuses a value that fits a second branch."""
+        others = list(question.target["oneOf"])
+        others.remove(chosen)
+        for other in others:
+            if overlap := self._overlap(question.shape, other):
+                both = self._alternatives.schema({"allOf": [chosen, other]})
+                what = self._words(other, question.shape)
+                own, wanted = f"may also be {what}", f"may not also be {what} (oneOf)"
+                yield self._gap(question, overlap, own, wanted, {"not": both})
+
+    def _conditional(self, question: Question) -> Iterator[Finding]:
+        shape, target, exact = question.shape, question.target, self._fitting.exact
+        condition = target["if"]
+        if "then" in target:
+            for met in self._overlap(shape, condition):
+                yield from self._fitting.of_shape(met, target["then"])
+        if "else" in target and exact.gaps_behind(exact.of_shape(shape, condition), 1):
+            yield from self._fitting.of_shape(shape.excluding(condition), target["else"])
+
+    def _overlap(self, shape: Shape, node: Node) -> list[Shape]:
+        """The values of `shape` that may also fit `node`."""
+        if node.digest in shape.excluded_digests:
+            return []
+        conflict = self._fitting.tags.conflict
+        if all(conflict(shape, each) in shape.required for each in self._shapes(node, shape)):
+            return []
+        both = self._alternatives.within(shape, node)
+        return [each for each in both if not self._fitting.is_empty(each)]
+
+    def _gap(
+        self, question: Question, shapes: list[Shape], own: str, wanted: str, demand: dict[str, Any]
+    ) -> Gap:
+        samples = question.tools.samples
+        return question.gap(
+            own,
+            wanted,
+            demand,
+            lambda: chain.from_iterable(samples.checked(s, samples.guesses(s)) for s in shapes),
+        )
+
+    def _words(self, node: Node, like: Shape) -> str:
+        shapes = self._shapes(node, like)
+        names = sorted({name for shape in shapes for name in shape.required or shape.names})
+        if like.type == "object" and names:
+            return words.short(f"an object with {', '.join(names)}")
+        return words.summary(shapes)

@@ -1,0 +1,153 @@
+"""Comparing two schemas from their roots, and judging what is found."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from monitor.model.difference import Difference, Direction, Effect, Example
+from monitor.schemas import words
+from monitor.schemas.budget import OverBudgetError, UndecidedError
+from monitor.schemas.declarations import Declarations
+from monitor.schemas.fitting import Fitting
+from monitor.schemas.gaps import Gap, Link, Tools
+from monitor.schemas.node import Node
+from monitor.schemas.places import Place, Visits
+from monitor.schemas.proof import Confirm, prove
+
+T = TypeVar("T")
+
+#: Of each effect, for one pair of schemas.
+MAX_DIFFERENCES = 100
+TOO_COMPLEX = "too large or complex to compare in full"
+
+_GRAVEST_FIRST = (Effect.BREAKING, Effect.UNPROVED, Effect.SAFE)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What people call a value, and what they put before the path to a part of it."""
+
+    whole: str
+    prefix: str
+
+    def at(self, steps: Sequence[str]) -> str:
+        path = words.path(steps)
+        return f"{self.prefix} {path}" if path else self.whole
+
+
+class Comparison:
+    """Compares any number of pairs in one direction, and shares the work between them."""
+
+    def __init__(self, tools: Tools, direction: Direction) -> None:
+        self._tools = tools
+        self._direction = direction
+        self._fitting = Fitting(tools, direction)
+        self._declarations = Declarations(tools, self._fitting.tags, direction)
+
+    def compare(
+        self, old: Node, new: Node, subject: Subject, confirm: Confirm = lambda _: True
+    ) -> list[Difference]:
+        """Gravest first. `confirm` has the last word on each example."""
+        if old.digest == new.digest:
+            return []
+        found: dict[tuple[str, str], Difference] = {}
+        is_complete = True
+        for search in (
+            self._edits(old, new, subject),
+            self._gaps(old, new, subject, confirm, found),
+        ):
+            self._tools.budget.renew()
+            try:
+                for difference in search:
+                    key = difference.where, difference.after
+                    found[key] = min(found.get(key, difference), difference, key=_rank)
+            except (OverBudgetError, RecursionError):
+                is_complete = False
+        if not is_complete:
+            found = {key: each for key, each in found.items() if each.effect is not Effect.SAFE}
+            found["", ""] = Difference(Effect.UNPROVED, subject.whole, "a schema", TOO_COMPLEX)
+        return _tidy(list(found.values()))
+
+    def _edits(self, old: Node, new: Node, subject: Subject) -> Iterator[Difference]:
+        for place, edit in self._walk(Place(old, new), self._declarations.findings):
+            where = subject.at([*place.steps, edit.step])
+            yield Difference(edit.effect, where, edit.before, edit.after, place.cause(edit.cause))
+
+    def _gaps(
+        self,
+        old: Node,
+        new: Node,
+        subject: Subject,
+        confirm: Confirm,
+        found: dict[tuple[str, str], Difference],
+    ) -> Iterator[Difference]:
+        is_input = self._direction == "input"
+        root = Place(old, new) if is_input else Place(new, old)
+        proved = 0
+        for place, gap in self._walk(root, self._fitting.findings):
+            where = subject.at([*place.steps, gap.step])
+            before, after = (gap.source, gap.target) if is_input else (gap.target, gap.source)
+            if (where, after) in found and found[where, after].example:
+                continue
+            effect, values = self._judge(root, place, gap, confirm)
+            if effect is not None:
+                example = Example(self._direction, subject.whole, values[0]) if values else None
+                yield Difference(effect, where, before, after, place.cause(gap.cause), example)
+            proved += len(values)
+            if proved > MAX_DIFFERENCES:
+                raise OverBudgetError
+
+    def _judge(
+        self, root: Place, place: Place, gap: Gap, confirm: Confirm
+    ) -> tuple[Effect | None, list[object]]:
+        """The effect is None for a gap that lies in an alternative without values."""
+        if gap.is_allowed:
+            return Effect.SAFE, []
+        undecided = self._tools.validator.undecided
+        try:
+            if values := prove(self._tools, root, place, gap, confirm):
+                return Effect.BREAKING, values
+            path: list[Gap | Link] = [*place.links, gap]
+            if any(self._fitting.is_empty(each.shape) for each in path):
+                return None, []
+        except UndecidedError:
+            return Effect.UNPROVED, []
+        # What is required needs no example, if only an unreadable neighbour stands in its way.
+        is_certain = (
+            gap.target == words.REQUIRED
+            and self._tools.validator.undecided > undecided
+            and not any(each.is_ambiguous or each.shape.excluded for each in path)
+            and not gap.shape.is_unknown
+        )
+        return Effect.BREAKING if is_certain else Effect.UNPROVED, []
+
+    def _walk(
+        self, root: Place, findings: Callable[[Node, Node], Sequence[T | Link]]
+    ) -> Iterator[tuple[Place, T]]:
+        """Breadth first, so that each thing is met at its shortest path."""
+        places, visits = [root], Visits()
+        visits.admit(root.source, root.target)
+        for place in places:
+            found = findings(place.source, place.target)
+            self._tools.budget.spend(1 + (len(found) + len(place.links)) // 10)
+            for finding in found:
+                if not isinstance(finding, Link):
+                    yield place, finding
+                elif visits.admit(finding.source, finding.target):
+                    places.append(place.after(finding))
+
+
+def _rank(difference: Difference) -> tuple[int, bool]:
+    return _GRAVEST_FIRST.index(difference.effect), difference.example is None
+
+
+def _tidy(found: list[Difference]) -> list[Difference]:
+    """A change counts as safe only where nothing worse was found."""
+    doubtful = {each.where for each in found if each.effect is not Effect.SAFE}
+    kept = [each for each in found if each.effect is not Effect.SAFE or each.where not in doubtful]
+    kept.sort(key=lambda each: (each.after != TOO_COMPLEX, each.where, each.after))
+    return [
+        each
+        for effect in _GRAVEST_FIRST
+        for each in [each for each in kept if each.effect is effect][:MAX_DIFFERENCES]
+    ]

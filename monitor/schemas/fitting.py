@@ -1,0 +1,172 @@
+"""Holding one schema against another at one place. What lies deeper is returned as links."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from monitor.model.difference import Direction
+from monitor.schemas import allowances, scalars, words
+from monitor.schemas.arrays import arrays
+from monitor.schemas.branches import Branches
+from monitor.schemas.budget import UndecidedError
+from monitor.schemas.gaps import Finding, Gap, Link, Question, Tools
+from monitor.schemas.node import Node
+from monitor.schemas.objects import objects
+from monitor.schemas.shape import Shape, allows_type
+from monitor.schemas.tags import Tags
+
+_BY_TYPE = {
+    "string": (scalars.sizes, scalars.patterns),
+    "number": (scalars.numbers,),
+    "array": (arrays,),
+    "object": (objects,),
+}
+
+
+class Fitting:
+    """No findings, here or behind any link, means that every value of the source fits."""
+
+    def __init__(self, tools: Tools, direction: Direction | None) -> None:
+        self.tools = tools
+        self.direction = direction
+        self.tags = Tags(tools.alternatives)
+        #: For conditions and exclusions, where the allowances for a direction would mislead.
+        self.exact: Fitting = Fitting(tools, None) if direction else self
+        self._branches = Branches(self)
+        self._known: dict[tuple[Node, Node], list[Finding]] = {}
+        self._open: set[tuple[Node, Node]] = set()
+        self._entered: set[tuple[Shape, Node]] = set()
+        self._empty: dict[Shape, bool] = {}
+
+    def findings(self, source: Node, target: Node) -> list[Finding]:
+        pair = source, target
+        # A pair met again within itself fits unless something else is found.
+        if source.digest == target.digest or pair in self._open:
+            return []
+        if pair not in self._known:
+            self._open.add(pair)
+            try:
+                self._known[pair] = list(self._of_schema(source, target))
+            except UndecidedError as error:
+                self._known[pair] = [Gap(Shape("null"), str(error), str(error))]
+            finally:
+                self._open.remove(pair)
+        return self._known[pair]
+
+    def of_shape(self, shape: Shape, target: Node) -> list[Finding]:
+        if target.digest in shape.digests or (shape, target) in self._entered:
+            return []
+        self.tools.budget.spend()
+        self._entered.add((shape, target))
+        try:
+            question = Question(self.tools, self.direction, shape, target, self.exact.fits)
+            return list(self._answer(question))
+        finally:
+            self._entered.remove((shape, target))
+
+    def gaps_behind(self, findings: list[Finding], most: int) -> int:
+        """How many gaps there are among these and behind their links, counting up to `most`."""
+        pending, seen, count = list(findings), set(), 0
+        for finding in pending:
+            self.tools.budget.spend()
+            if isinstance(finding, Gap):
+                count += not finding.is_allowed
+                if count == most:
+                    break
+            elif (finding.source, finding.target) not in seen:
+                seen.add((finding.source, finding.target))
+                pending += self.findings(finding.source, finding.target)
+        return count
+
+    def fits(self, source: Node, target: Node) -> bool:
+        return not self.gaps_behind(self.findings(source, target), 1)
+
+    def is_empty(self, shape: Shape) -> bool:
+        """Whether all that it would hold is excluded from it."""
+        if shape not in self._empty:
+            self._empty[shape] = False
+            whole, exact = replace(shape, excluded=()), self.exact
+            self._empty[shape] = any(
+                allows_type(node, shape.type)
+                and not exact.gaps_behind(exact.of_shape(whole, node), 1)
+                for node in shape.excluded
+            )
+        return self._empty[shape]
+
+    def _of_schema(self, source: Node, target: Node) -> Iterator[Finding]:
+        shapes, wanted = self.tools.alternatives.of(source), self.tools.alternatives.of(target)
+        unknown = [shape for shape in shapes if shape.is_unknown]
+        if unknown and not any(shape.is_unknown for shape in wanted) and target:
+            yield Gap(unknown[0], "a schema that cannot be read", words.summary(wanted))
+            return
+        for shape in shapes:
+            self.tools.budget.spend(1 + (len(shapes) + len(wanted)) // 20)
+            peers = [each for each in shapes if each.type == shape.type]
+            matches = [each for each in wanted if each.type == shape.type]
+            if not matches:
+                gap = self._whole_gap(shape, target, words.types(shapes), words.types(wanted))
+                gap.cause = target.owner if target.owner == source.owner else None
+                yield gap
+            elif self.direction == "output" and allowances.enum_is_open(shape, peers, matches):
+                continue
+            elif variant := self._unmatched_variant(shape, peers, matches):
+                gap = self._whole_gap(
+                    shape, target, f"may have {variant}", f"may not have {variant}"
+                )
+                gap.is_allowed = self.direction == "output"
+                yield gap
+            else:
+                yield from self.of_shape(shape, target)
+
+    def _whole_gap(self, shape: Shape, target: Node, own: str, wanted: str) -> Gap:
+        cause = target.owner if target.owner in shape.owners else None
+        guesses = partial(self.tools.samples.guesses, shape)
+        return Gap(shape, own, wanted, target, guesses, cause=cause)
+
+    def _unmatched_variant(self, shape: Shape, peers: list[Shape], matches: list[Shape]) -> str:
+        """Words for a variant that the target lacks. A lone object whose tag changed is none."""
+        if shape.type != "object" or len(peers) == len(matches) == 1:
+            return ""
+        if self.direction == "output" and allowances.is_new_by_discriminator(shape, peers, matches):
+            return f"the variant {words.short(shape.parts[-1].owner)}"
+        tags = []
+        for match in matches:
+            if (tag := self.tags.conflict(shape, match)) is None:
+                return ""
+            tags.append(tag)
+        if len(matches) == 1 and all(self.tags.conflict(peer, matches[0]) for peer in peers):
+            return ""
+        return self.tags.label(shape, min(tags))
+
+    def _answer(self, question: Question) -> Iterator[Finding]:
+        shape, target = question.shape, question.target
+        if not allows_type(target, shape.type):
+            wanted = words.types(self.tools.alternatives.of(target))
+            yield question.gap(words.types([shape]), wanted, question.only("type"))
+            return
+        yield from scalars.unreadable(question)
+        yield from scalars.enum(question)
+        values = self.tools.alternatives.all_values(shape)
+        if values is None:
+            yield from scalars.formats(question)
+        for rule in _BY_TYPE.get(shape.type, ()):
+            if values is None:
+                yield from rule(question)
+            elif shape.type in ("string", "number"):
+                yield from self._among(values, rule(question))
+        if values is not None and shape.type in ("array", "object"):
+            refused = [each for each in values if not self.tools.validator.accepts(target, each)]
+            yield from scalars.refused_values(question, refused, dict(target))
+            return
+        for member in target.get("allOf", ()):
+            yield from self.of_shape(shape, member)
+        yield from self._branches.findings(question)
+
+    def _among(self, values: list[object], findings: Iterator[Finding]) -> Iterator[Finding]:
+        """Where all of the source's values are known, a demand that they all meet is no gap."""
+        accepts = self.tools.validator.accepts
+        for gap in findings:
+            if not isinstance(gap, Link) and gap.demand is not None:
+                refused = [value for value in values if not accepts(gap.demand, value)]
+                if refused:
+                    yield replace(gap, guesses=partial(list, refused))

@@ -1,0 +1,103 @@
+"""From the bytes of a JSON or YAML document to a JSON value, within limits."""
+
+import codecs
+import json
+import re
+from typing import Any
+
+from monitor.model.errors import OperatorError
+
+MAX_JSON_BYTES = 32_000_000
+MAX_YAML_BYTES = 16_000_000
+#: Code may recurse over any value that `read` returns.
+MAX_DEPTH = 128
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class UnreadableError(OperatorError):
+    """One line on why a document cannot be used, to follow its name: `it is empty`."""
+
+
+def read(data: bytes) -> Any:
+    """Raises UnreadableError. A byte order mark, CRLF and UTF-16 change nothing."""
+    text = _decode(data)
+    start = re.search(r"\S", text)
+    if start is None:
+        raise UnreadableError("it is empty")
+    if start[0] == "<":
+        raise UnreadableError("it is HTML or XML, not JSON or YAML")
+    if start[0] not in "{[":
+        return _yaml(text)
+    try:
+        return _json(text)
+    except json.JSONDecodeError as error:
+        if error.pos >= len(text.rstrip()) or text.rstrip()[-1] not in "}]":
+            problem = f"it is cut short: the JSON ends unfinished at line {error.lineno:,}"
+        else:
+            reason = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+            problem = f"it is not valid JSON: {reason} at line {error.lineno:,}"
+    try:
+        # YAML may be written in braces too.
+        return _yaml(text)
+    except UnreadableError:
+        raise UnreadableError(problem) from None
+
+
+def _decode(data: bytes) -> str:
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
+    if encoding == "utf-8-sig" and b"\0" in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    _check_size(len(data) // (1 if encoding == "utf-8-sig" else 2), MAX_JSON_BYTES, "a document")
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        if error.end >= len(error.object):
+            raise UnreadableError("it is cut short in the middle of a character") from None
+        raise UnreadableError(
+            f"it is not UTF-8 or UTF-16 text (byte {error.start:,}); save it as UTF-8"
+        ) from None
+
+
+def _check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise UnreadableError(f"it is larger than {limit // 10**6} MB, the limit for {what}")
+
+
+def _json(text: str) -> Any:
+    too_deep = UnreadableError(f"it is nested more than {MAX_DEPTH} levels deep")
+    try:
+        value = json.loads(text, parse_constant=str)
+    except RecursionError:
+        raise too_deep from None
+    except json.JSONDecodeError:
+        raise
+    except ValueError:
+        raise UnreadableError("it holds a number with thousands of digits") from None
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+    if level:
+        raise too_deep
+    return value
+
+
+def _yaml(text: str) -> Any:
+    # Imported here, since most documents are JSON and PyYAML is slow to import.
+    from monitor.schemas.yaml12 import YamlError, load
+
+    _check_size(len(text), MAX_YAML_BYTES, "YAML")
+    try:
+        return load(text, MAX_DEPTH)
+    except YamlError as error:
+        raise UnreadableError(str(error)) from None

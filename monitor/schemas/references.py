@@ -1,0 +1,71 @@
+"""Following a `$ref` within one document. Nothing is ever fetched."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+from urllib.parse import unquote
+
+_COMPONENT_PARENTS = ("$defs", "definitions", "schemas")
+
+
+class References:
+    def __init__(self, document: Any) -> None:
+        self._document = document
+        self._targets: dict[str, Any] = {}
+
+    def target(self, reference: str) -> Any:
+        """What it points to, or None if that is missing or in another document."""
+        if reference not in self._targets:
+            self._targets[reference] = self._find(reference)
+        return self._targets[reference]
+
+    def _find(self, reference: str) -> Any:
+        address, _, fragment = reference.partition("#")
+        found = self._named.get(address) if address else self._document
+        if fragment and not fragment.startswith("/"):
+            return None if found is None else self._named.get(f"#{fragment}")
+        for step in _steps(fragment):
+            if isinstance(found, dict):
+                found = found.get(step)
+            elif isinstance(found, list) and step.isdecimal() and len(step) < 10:
+                found = found[int(step)] if int(step) < len(found) else None
+            else:
+                return None
+        return found
+
+    @cached_property
+    def _named(self) -> dict[str, Any]:
+        """The schemas that give themselves an address or an anchor."""
+        named: dict[str, Any] = {}
+        pending = [self._document]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, list):
+                pending += value
+            elif isinstance(value, dict):
+                pending += value.values()
+                if isinstance(address := value.get("$id"), str):
+                    named[address.rstrip("#")] = value
+                    named.setdefault(address.rstrip("#").rpartition("/")[2], value)
+                for keyword in ("$anchor", "$dynamicAnchor"):
+                    if isinstance(value.get(keyword), str):
+                        named[f"#{value[keyword]}"] = value
+        return named
+
+
+def reference_in(schema: dict[str, Any]) -> str | None:
+    reference = schema.get("$ref", schema.get("$dynamicRef"))
+    return reference if isinstance(reference, str) else None
+
+
+def component_name(reference: str) -> str:
+    """`Pet` for `#/components/schemas/Pet`, and for any place within it."""
+    steps = _steps(reference.partition("#")[2])
+    for parent, name in pairwise(steps[:3]):
+        if parent in _COMPONENT_PARENTS:
+            return name
+    return ""
+
+
+def _steps(pointer: str) -> list[str]:
+    return [step.replace("~1", "/").replace("~0", "~") for step in unquote(pointer).split("/")[1:]]

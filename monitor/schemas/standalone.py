@@ -1,0 +1,42 @@
+"""Schemas that hold all that they refer to, as those of MCP tools do."""
+
+from typing import Any
+
+from monitor.model.difference import Difference, Direction
+from monitor.schemas.budget import Budget
+from monitor.schemas.comparison import Comparison, Subject
+from monitor.schemas.gaps import Tools
+from monitor.schemas.graph import Graph
+
+
+def fingerprint(schema: Any) -> str:
+    """Schemas with the same fingerprint need no comparison. Prose and key order play no part."""
+    return Graph(schema).node(schema).digest
+
+
+def compare_input(old: Any, new: Any, budget: Budget | None = None) -> list[Difference]:
+    """How the arguments of a tool differ, gravest first. An example is the whole arguments.
+
+    Pass one `budget` to all the comparisons of a listing to limit their total work.
+    """
+    return _compare(old, new, "input", Subject("arguments", "argument"), budget)
+
+
+def compare_output(old: Any, new: Any, budget: Budget | None = None) -> list[Difference]:
+    """How the output of a tool differs, gravest first."""
+    return _compare(old, new, "output", Subject("output", "output"), budget)
+
+
+def _compare(
+    old: Any, new: Any, direction: Direction, subject: Subject, budget: Budget | None
+) -> list[Difference]:
+    tools = Tools(budget or Budget())
+    source, target = (old, new) if direction == "input" else (new, old)
+
+    def confirm(value: Any) -> bool:
+        # Clients validate by the schemas as written, so an example must hold for those too.
+        accepts = tools.validator.accepts_as_written
+        return accepts(source, value) is not False and accepts(target, value) is not True
+
+    nodes = Graph(old).node(old), Graph(new).node(new)
+    return Comparison(tools, direction).compare(*nodes, subject, confirm)
