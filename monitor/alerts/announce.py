@@ -15,7 +15,7 @@ from monitor.model.config import Config
 from monitor.model.incident import Incident, Kind
 from monitor.model.webhook import Event, EventType, Webhook
 from monitor.store import announcements, incidents, outbox, silences
-from monitor.store.announcements import Announcement, Heard
+from monitor.store.announcements import Announcement, AsTold
 
 #: Seconds for which a `blind` incident gathers its sites before anyone is told.
 BLIND_HOLD = 3.0
@@ -82,7 +82,7 @@ def _open(
         if moment is not None and moment <= now:
             event = event or _event(EventType.OPENED, config, incident, announcement, now)
             outbox.queue(db, webhook.name, event)
-            heard = Heard(event.incident.site, events.mended(incident))
+            heard = AsTold(event.incident.site, events.mended(incident))
             announcements.mark_told(db, incident.id, webhook.name, heard, now)
         elif moment is not None:
             untold.append(webhook.name)
@@ -120,8 +120,8 @@ def _resolve(
 ) -> None:
     configured = {webhook.name for webhook in config.webhooks}
     for name, heard in announcements.told(db, incident.id).items():
-        as_heard = events.without(incident, heard.left_out)
-        event = _event(EventType.RESOLVED, config, as_heard, announcement, now)
+        shown = events.without(incident, heard.left_out)
+        event = _event(EventType.RESOLVED, config, shown, announcement, now)
         outbox.drop_firing(db, name, incident.id, announcement.site_key)
         delivery = outbox.queue(db, name, replace(event, first_site=heard.site))
         if name not in configured:

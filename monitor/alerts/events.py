@@ -6,8 +6,8 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
-from monitor.alerts.fitting import cut_for_json, most
 from monitor.alerts.formats import standard
+from monitor.alerts.truncate import cut_for_json, most
 from monitor.model.incident import Change, Incident, Kind, Severity
 from monitor.model.product import NAME
 from monitor.model.site import SiteRef

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from monitor.alerts import pacing, retry
+from monitor.alerts import batching, retry
 from monitor.alerts.retry import Attempt
 from monitor.alerts.sender import Sender
 from monitor.alerts.throttle import Throttle
@@ -159,7 +159,7 @@ class Notifier:
             for name in hurried:
                 outbox.skip_backoff(db, name, due_by or now)
             _store(db, results)
-            return [pacing.take(db, capacity) for capacity in capacities]
+            return [batching.take(db, capacity) for capacity in capacities]
 
         taken = await self._writer.run(work)
         self._stored(results)
@@ -182,11 +182,13 @@ class Notifier:
 
     def _capacity(
         self, webhook: Webhook, results: list[_FinishedAttempt], now: float, due_by: float | None
-    ) -> pacing.Capacity:
+    ) -> batching.Capacity:
         freed = {r.delivery.site_key for r in results if r.delivery.webhook == webhook.name}
         busy = frozenset(self._receivers[webhook.name].busy - freed)
         room = int(min(_AT_ONCE - len(busy), self._sender.throttle(webhook).room(now)))
-        return pacing.Capacity(webhook, busy, room, now, self._config().settings.public_url, due_by)
+        return batching.Capacity(
+            webhook, busy, room, now, self._config().settings.public_url, due_by
+        )
 
     def _stored(self, results: list[_FinishedAttempt]) -> None:
         del self._unstored[: len(results)]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from monitor.alerts.fitting import cut, most
+from monitor.alerts.truncate import cut, most
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Change, Incident, Severity
 from monitor.model.profile import DECLARED

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from sqlite_utils import Database
 
+from monitor.daemon.checker import PAUSE_SECONDS
 from monitor.daemon.health import Health
-from monitor.daemon.inspector import PAUSE_SECONDS
 from monitor.model.config import Config
 from monitor.model.site import PROGRAMS, Site
 from monitor.model.times import duration

@@ -76,7 +76,9 @@ class Jobs:
             )
         if settings.heartbeat:
             self._every(
-                "heartbeat", settings.heartbeat_interval, partial(self._beat, settings.heartbeat)
+                "heartbeat",
+                settings.heartbeat_interval,
+                partial(self._send_heartbeat, settings.heartbeat),
             )
 
     def _every(self, name: str, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
@@ -123,7 +125,7 @@ class Jobs:
             while await self._writer.run(lambda db: outbox.prune(db, before, PRUNE_STEP)):
                 pass
 
-    async def _beat(self, url: Secret) -> None:
+    async def _send_heartbeat(self, url: Secret) -> None:
         if self._health.problems():
             return
         settings = self._config().settings

@@ -10,8 +10,8 @@ from monitor.alerts.announce import BLIND_HOLD
 from monitor.alerts.notifier import Notifier
 from monitor.alerts.sender import Sender
 from monitor.daemon import dispatcher
-from monitor.daemon.checks import Checks
-from monitor.daemon.inspector import Inspector
+from monitor.daemon.checker import Checker
+from monitor.daemon.executor import Executor
 from monitor.daemon.recorder import write_results
 from monitor.ledger.record import Recorded
 from monitor.ledger.reload import reload
@@ -41,14 +41,14 @@ async def check_everything(config: Config, on_settled: Callable[[], None]) -> No
 async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> set[str]:
     """Returns why some watches got no worker. The others are checked all the same."""
     unserved: set[str] = set()
-    async with _parts(config) as (writer, network, inspector):
+    async with _parts(config) as (writer, network, checker):
         await writer.run(lambda db: reload(db, config, time.time()))
-        await inspector.review_blindness(writer)
+        await checker.review_blindness(writer)
 
         async def work(queue: Iterator[tuple[Site, str]]) -> None:
             for site, profile in queue:
                 try:
-                    await _settle(inspector, site, profile)
+                    await _settle(checker, site, profile)
                 except UnservedError as error:
                     unserved.add(str(error))
                     return
@@ -58,7 +58,7 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
         await asyncio.gather(
             *(work(queues[pool]) for pool in queues for _ in range(dispatcher.slots(config, pool)))
         )
-        if await inspector.review_blindness(writer):
+        if await checker.review_blindness(writer):
             await asyncio.sleep(BLIND_HOLD)
         await writer.run(lambda db: sweep(db, config, time.time()))
         sender = Sender(network, time.time)
@@ -68,15 +68,17 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
 
 async def check_site(config: Config, site: Site) -> list[tuple[Observation, Recorded | None]]:
     """Check each of a site's watches one time, also beside a running daemon."""
-    async with _parts(config) as (_, _, inspector):
-        return await asyncio.gather(*(inspector.inspect(site, name) for name in site.profiles))
+    async with _parts(config) as (_, _, checker):
+        return await asyncio.gather(
+            *(checker.check_and_record(site, name) for name in site.profiles)
+        )
 
 
 @asynccontextmanager
-async def _parts(config: Config) -> AsyncIterator[tuple[Writer, Network, Inspector]]:
+async def _parts(config: Config) -> AsyncIterator[tuple[Writer, Network, Checker]]:
     settings = config.settings
     network = Network(settings.contact, settings.exclude)
-    checks = Checks(lambda: config, network)
+    checks = Executor(lambda: config, network)
     await checks.require_supported_broker()
     with (
         closing(Writer(settings.database)) as writer,
@@ -88,7 +90,7 @@ async def _parts(config: Config) -> AsyncIterator[tuple[Writer, Network, Inspect
 
         in_touch = asyncio.create_task(checks.run())
         try:
-            yield writer, network, Inspector(lambda: config, network, reader, checks.check, record)
+            yield writer, network, Checker(lambda: config, network, reader, checks.check, record)
         finally:
             in_touch.cancel()
             with suppress(asyncio.CancelledError):
@@ -100,11 +102,11 @@ def _watches_in(config: Config, pool: str) -> Iterator[tuple[Site, str]]:
         yield from ((site, profile) for profile in site.profiles if site.pool(profile) == pool)
 
 
-async def _settle(inspector: Inspector, site: Site, profile: str) -> None:
+async def _settle(checker: Checker, site: Site, profile: str) -> None:
     for attempt in range(2 * site.confirm + 1):
         if attempt:
             await asyncio.sleep(min(site.retry, LONGEST_PAUSE))
-        observation, recorded = await inspector.inspect(site, profile)
+        observation, recorded = await checker.check_and_record(site, profile)
         told_to_wait = (observation.retry_after or 0) > LONGEST_PAUSE and not observation.cause
         if told_to_wait or (recorded and cadence.is_settled(recorded.watch.tally)):
             return

@@ -18,10 +18,10 @@ from monitor.alerts.sender import Sender
 from monitor.config.duration import parse_duration
 from monitor.config.load import check_secrets, load_config
 from monitor.daemon import systemd
-from monitor.daemon.checks import Checks
+from monitor.daemon.checker import Checker
 from monitor.daemon.dispatcher import Dispatcher
+from monitor.daemon.executor import Executor
 from monitor.daemon.health import Health
-from monitor.daemon.inspector import Inspector
 from monitor.daemon.jobs import Jobs
 from monitor.daemon.recorder import Recorder
 from monitor.ledger.reload import reload
@@ -71,8 +71,8 @@ class Daemon:
         self._notifier = Notifier(writer, sender, current, self._metrics.delivery)
         self._self_alerts = SelfAlerts(sender, current, self._metrics.delivery)
         self._recorder = Recorder(writer, current, health)
-        self._checks = Checks(current, network, health)
-        self._inspector = Inspector(current, network, reader, self._check, self._recorder.record)
+        self._checks = Executor(current, network, health)
+        self._checker = Checker(current, network, reader, self._check, self._recorder.record)
         self._dispatcher = Dispatcher(current, reader, self._dispatch, health)
         self._jobs = Jobs(current, writer, network, health)
 
@@ -134,15 +134,15 @@ class Daemon:
 
     async def recheck(self, site: Site) -> None:
         self._checks.require_workers(site)
-        await asyncio.gather(*(self._inspect(site, profile) for profile in site.profiles))
+        await asyncio.gather(*(self._check_and_record(site, profile) for profile in site.profiles))
         self._dispatcher.wake()
 
     async def _dispatch(self, site: Site, profile: str, due: float) -> None:
         self._metrics.started(profile, max(0.0, time.time() - due))
-        await self._inspect(site, profile)
+        await self._check_and_record(site, profile)
 
-    async def _inspect(self, site: Site, profile: str) -> None:
-        observation, recorded = await self._inspector.inspect(site, profile)
+    async def _check_and_record(self, site: Site, profile: str) -> None:
+        observation, recorded = await self._checker.check_and_record(site, profile)
         if recorded:
             self._metrics.observed(profile, observation.verdict)
             if recorded.incidents:
@@ -158,7 +158,7 @@ class Daemon:
         while True:
             listed = 0
             with suppress(StoreError), explained(self._config.settings.database):
-                listed = await self._inspector.review_blindness(self._writer)
+                listed = await self._checker.review_blindness(self._writer)
             await asyncio.sleep(_BLIND_REVIEW_SECONDS * (1 + listed / 1000))
 
     async def _reload_on(self, hangup: asyncio.Event) -> None:

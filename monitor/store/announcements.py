@@ -16,7 +16,7 @@ class Announcement(Frozen, frozen=True):
     held_until: float | None = None
 
 
-class Heard(Frozen, frozen=True):
+class AsTold(Frozen, frozen=True):
     """How an incident looked when a webhook heard it open."""
 
     site: SiteRef | None = None
@@ -67,15 +67,15 @@ def reconsider(db: Database, site_key: str | None = None) -> None:
     db.execute(query, [site_key])
 
 
-def mark_told(db: Database, incident_id: int, webhook: str, heard: Heard, now: float) -> None:
+def mark_told(db: Database, incident_id: int, webhook: str, heard: AsTold, now: float) -> None:
     query = "INSERT INTO told (incident_id, webhook, heard, told_at) VALUES (?, ?, ?, ?)"
     db.execute(query, [incident_id, webhook, encode(heard), now])
 
 
-def told(db: Database, incident_id: int) -> dict[str, Heard]:
+def told(db: Database, incident_id: int) -> dict[str, AsTold]:
     """By webhook."""
     rows = db.execute("SELECT webhook, heard FROM told WHERE incident_id = ?", [incident_id])
-    return {webhook: decode(heard, Heard) for webhook, heard in rows}
+    return {webhook: decode(heard, AsTold) for webhook, heard in rows}
 
 
 def to_repeat(db: Database, webhook: str, every: float, now: float, limit: int) -> list[int]:

@@ -4,14 +4,14 @@ server      the socket and uvicorn
 app         every route, and what is done to each request and response
 backend     what the daemon provides
 threads     where the database is read
-visit       one request
+context     one request, with all that answering it takes
 inputs      its path, query and body
-place       the address at which a request reached us
+address     the address at which a request reached us
 access      who may read, and who may act
 problems    refusals, as Surface problems or as pages
 surface     the manifests, and what else is open to everyone
 api         reads, as JSON
 actions     what is posted
-pages       reads, as pages; `looks` and `timeline` hold their rules
+pages       reads, as pages; `presentation` and `timeline` hold their rules
 badge       a watch as an image
 """

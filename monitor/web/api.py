@@ -19,11 +19,11 @@ from monitor.render import documents
 from monitor.render.documents import Document
 from monitor.store import incidents, observations, outbox, views, watches
 from monitor.web import inputs
+from monitor.web.context import RequestContext
 from monitor.web.links import Links
 from monitor.web.negotiation import JSON
 from monitor.web.problems import ProblemError
 from monitor.web.responses import as_json
-from monitor.web.visit import Visit
 
 Row = TypeVar("Row", Watch, HistoryEntry, Incident)
 
@@ -31,54 +31,54 @@ _LIMIT = 1_000
 _MOST = 10_000
 
 
-def watch_list(visit: Visit, db: Database) -> Response:
-    limit, cursor = _limit(visit), inputs.number(visit, "cursor", 0)
-    wanted = inputs.watch_filter(visit)
-    if name := visit.request.query_params.get("site"):
+def watch_list(context: RequestContext, db: Database) -> Response:
+    limit, cursor = _limit(context), inputs.number(context, "cursor", 0)
+    wanted = inputs.watch_filter(context)
+    if name := context.request.query_params.get("site"):
         ours = {watch.id for watch in watches.of_site(db, inputs.site(db, name).key)}
-        fitting = ours.intersection(chain.from_iterable(views.ranking(db, wanted, visit.now)))
+        fitting = ours.intersection(chain.from_iterable(views.ranking(db, wanted, context.now)))
         by_id = views.watches_by_id(db, fitting)
         found = [by_id[id_] for id_ in sorted(by_id) if id_ > cursor]
     else:
-        found = views.watches_after(db, wanted, visit.now, cursor, limit + 1)
-    return _paged(visit, found, limit, lambda watch: documents.watch_json(watch, visit.now))
+        found = views.watches_after(db, wanted, context.now, cursor, limit + 1)
+    return _paged(context, found, limit, lambda watch: documents.watch_json(watch, context.now))
 
 
-def site(visit: Visit, db: Database) -> Response:
-    return as_json(site_document(visit, db, inputs.site(db, visit.segment("name"))))
+def site(context: RequestContext, db: Database) -> Response:
+    return as_json(site_document(context, db, inputs.site(db, context.segment("name"))))
 
 
-def site_document(visit: Visit, db: Database, site: SiteRef) -> Document:
-    quiet = quiet_until(db, visit.config, site, visit.now)
+def site_document(context: RequestContext, db: Database, site: SiteRef) -> Document:
+    quiet = quiet_until(db, context.config, site, context.now)
     return documents.site_json(site) | {
-        "watches": [documents.watch_json(w, visit.now) for w in watches.of_site(db, site.key)],
-        "incidents": [_incident_json(visit, each) for each in incidents.open_at(db, site.key)],
+        "watches": [documents.watch_json(w, context.now) for w in watches.of_site(db, site.key)],
+        "incidents": [_incident_json(context, each) for each in incidents.open_at(db, site.key)],
         "quiet": documents.quiet_json(quiet),
     }
 
 
-def history(visit: Visit, db: Database) -> Response:
-    key, limit = inputs.site(db, visit.segment("name")).key, _limit(visit)
-    profile = inputs.choice(visit, "profile", PROFILES)
-    before = inputs.number(visit, "cursor", inputs.LARGEST)
+def history(context: RequestContext, db: Database) -> Response:
+    key, limit = inputs.site(db, context.segment("name")).key, _limit(context)
+    profile = inputs.choice(context, "profile", PROFILES)
+    before = inputs.number(context, "cursor", inputs.LARGEST)
     found = observations.history(db, key, profile, limit + 1, before)
-    return _paged(visit, found, limit, documents.entry_json)
+    return _paged(context, found, limit, documents.entry_json)
 
 
-def incident_list(visit: Visit, db: Database) -> Response:
-    name, limit = visit.request.query_params.get("site"), _limit(visit)
+def incident_list(context: RequestContext, db: Database) -> Response:
+    name, limit = context.request.query_params.get("site"), _limit(context)
     found = incidents.listing(
         db,
-        only_open=not inputs.flag(visit, "all"),
+        only_open=not inputs.flag(context, "all"),
         site_key=inputs.site(db, name).key if name else None,
-        before=inputs.number(visit, "cursor", inputs.LARGEST),
+        before=inputs.number(context, "cursor", inputs.LARGEST),
         limit=limit + 1,
     )
-    return _paged(visit, found, limit, lambda each: _incident_json(visit, each))
+    return _paged(context, found, limit, lambda each: _incident_json(context, each))
 
 
-def incident(visit: Visit, db: Database) -> Response:
-    found = inputs.incident(visit, db)
+def incident(context: RequestContext, db: Database) -> Response:
+    found = inputs.incident(context, db)
     more = {
         "outstanding": found.outstanding,
         "last_good": found.last_good,
@@ -87,43 +87,43 @@ def incident(visit: Visit, db: Database) -> Response:
         "resolved_by": found.resolved_by,
         "deliveries": [_delivery_json(each) for each in outbox.for_incident(db, found.id)],
     }
-    return as_json(_incident_json(visit, found) | more)
+    return as_json(_incident_json(context, found) | more)
 
 
-def observation(visit: Visit, db: Database) -> Response:
-    return as_json(documents.stored_observation_json(*inputs.observation(visit, db)))
+def observation(context: RequestContext, db: Database) -> Response:
+    return as_json(documents.stored_observation_json(*inputs.observation(context, db)))
 
 
-def report(visit: Visit, db: Database) -> Response:
-    entry, seen = inputs.observation(visit, db)
+def report(context: RequestContext, db: Database) -> Response:
+    entry, seen = inputs.observation(context, db)
     disposition = f'attachment; filename="{entry.profile}-report-{entry.id}.json"'
     text = json.dumps(seen.report.document(), indent=2) + "\n"
     return Response(text, headers={"Content-Disposition": disposition}, media_type=JSON)
 
 
-def _limit(visit: Visit) -> int:
+def _limit(context: RequestContext) -> int:
     # Ignoring these would give a client that counts pages the first one for ever.
     for name, first in (("page", "1"), ("offset", "0")):
-        if visit.request.query_params.get(name, first) != first:
+        if context.request.query_params.get(name, first) != first:
             detail = f'Lists take no {name}. Follow the `Link` header with rel="next".'
             raise ProblemError("bad_request", detail)
-    return inputs.number(visit, "limit", _LIMIT, _MOST)
+    return inputs.number(context, "limit", _LIMIT, _MOST)
 
 
 def _paged(
-    visit: Visit, found: Iterable[Row], limit: int, document: Callable[[Row], Document]
+    context: RequestContext, found: Iterable[Row], limit: int, document: Callable[[Row], Document]
 ) -> Response:
     """`found` has one row more than `limit` when there is another page."""
     rows, headers = list(found), {}
     if len(rows) > limit:
-        links = Links(visit)
+        links = Links(context)
         following = links.changed(cursor=rows[limit - 1].id).removeprefix(links.root)
-        headers["Link"] = f'<{visit.place.base}{following}>; rel="next"'
+        headers["Link"] = f'<{context.address.base}{following}>; rel="next"'
     return as_json([document(row) for row in rows[:limit]], headers=headers)
 
 
-def _incident_json(visit: Visit, incident: Incident) -> Document:
-    return documents.incident_json(incident, visit.settings.public_url)
+def _incident_json(context: RequestContext, incident: Incident) -> Document:
+    return documents.incident_json(incident, context.settings.public_url)
 
 
 def _delivery_json(delivery: Delivery) -> Document:

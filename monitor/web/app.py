@@ -19,18 +19,18 @@ from monitor.model.text import printable
 from monitor.store.database import StoreError
 from monitor.web import access, actions, api, badge, pages, surface
 from monitor.web.access import anyone, operator, reader
+from monitor.web.address import route_path
 from monitor.web.backend import Backend
+from monitor.web.context import RequestContext
 from monitor.web.negotiation import HTML, JSON, choose
-from monitor.web.place import route_path
 from monitor.web.problems import MANIFEST, ProblemError, quoted
 from monitor.web.responses import refusal
 from monitor.web.threads import Threads
-from monitor.web.visit import Visit
 
 log = logging.getLogger(__name__)
 
-Handler = Callable[[Visit], Awaitable[Response]]
-View = Callable[[Visit, Database], Response]
+Handler = Callable[[RequestContext], Awaitable[Response]]
+View = Callable[[RequestContext, Database], Response]
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -84,20 +84,20 @@ def application(backend: Backend, threads: Threads, listening: tuple[str, int]) 
     router = Router([*routes(), static], redirect_slashes=False)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        visit = Visit(Request(scope, receive), backend, threads, listening)
-        path = route_path(scope["raw_path"].decode("latin-1"), visit.place.prefix)
+        context = RequestContext(Request(scope, receive), backend, threads, listening)
+        path = route_path(scope["raw_path"].decode("latin-1"), context.address.prefix)
         # With `app` set, the router raises its 404 and 405 instead of sending them.
-        scope.update(path=path, visit=visit, app=router)
+        scope.update(path=path, context=context, app=router)
         send = _with_headers(send)
         # Only the server's stopping cancels a request, and uvicorn would log that as a fault.
         with suppress(asyncio.CancelledError, ClientDisconnect):
             try:
-                access.check_origin(visit)
+                access.check_origin(context)
                 await router(scope, receive, send)
             except ClientDisconnect:
                 raise
             except Exception as error:
-                await refusal(visit, _as_problem(visit, error))(scope, receive, send)
+                await refusal(context, _as_problem(context, error))(scope, receive, send)
 
     return app
 
@@ -110,11 +110,13 @@ class _Static(StaticFiles):
         return response
 
 
-def _route(method: str, path: str, admit: Callable[[Visit], None], handler: Handler) -> Route:
+def _route(
+    method: str, path: str, admit: Callable[[RequestContext], None], handler: Handler
+) -> Route:
     async def endpoint(request: Request) -> Response:
-        visit: Visit = request.scope["visit"]
-        admit(visit)
-        return await handler(visit)
+        context: RequestContext = request.scope["context"]
+        admit(context)
+        return await handler(context)
 
     return Route(path, endpoint, methods=[method])
 
@@ -122,15 +124,15 @@ def _route(method: str, path: str, admit: Callable[[Visit], None], handler: Hand
 def _view(path: str, view: View, as_json: View | None = None) -> Route:
     """A read of the database, made and rendered in a thread. A program may ask a page for JSON."""
 
-    async def handler(visit: Visit) -> Response:
-        chosen = as_json if as_json and choose(visit.accept, (HTML, JSON)) == JSON else view
-        return await visit.read(lambda db: chosen(visit, db))
+    async def handler(context: RequestContext) -> Response:
+        chosen = as_json if as_json and choose(context.accept, (HTML, JSON)) == JSON else view
+        return await context.read(lambda db: chosen(context, db))
 
     return _route("GET", path, reader, handler)
 
 
-async def _metrics(visit: Visit) -> Response:
-    text = await visit.threads.scrape(visit.backend.metrics_text)
+async def _metrics(context: RequestContext) -> Response:
+    text = await context.threads.scrape(context.backend.metrics_text)
     return Response(text, media_type="text/plain; version=0.0.4; charset=utf-8")
 
 
@@ -145,7 +147,7 @@ def _with_headers(send: Send) -> Send:
     return sending
 
 
-def _as_problem(visit: Visit, error: Exception) -> ProblemError:
+def _as_problem(context: RequestContext, error: Exception) -> ProblemError:
     match error:
         case ProblemError():
             return error
@@ -153,12 +155,12 @@ def _as_problem(visit: Visit, error: Exception) -> ProblemError:
             allow = (error.headers or {}).get("Allow", "GET, HEAD")
             return ProblemError("method_not_allowed", f"Use {allow}.", headers={"Allow": allow})
         case HTTPException():
-            detail = f"No route matches {quoted(visit.path)}. Check the address."
+            detail = f"No route matches {quoted(context.path)}. Check the address."
             return ProblemError("route_not_found", detail, see=MANIFEST)
         case StoreError():
-            detail = visit.without_paths(str(error))
+            detail = context.without_paths(str(error))
             return ProblemError("database_unavailable", detail, see="/healthz")
         case OperatorError():
             return ProblemError("unavailable", str(error), see="/healthz")
-    log.error("%s %s failed", visit.request.method, printable(visit.path), exc_info=error)
+    log.error("%s %s failed", context.request.method, printable(context.path), exc_info=error)
     return ProblemError("internal_error", "The monitor's log has the cause.", see="/healthz")

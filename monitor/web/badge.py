@@ -7,10 +7,10 @@ from monitor.model.times import to_second
 from monitor.model.watch import State, Watch
 from monitor.profiles import PROFILES, declared_notes
 from monitor.store import watches
-from monitor.web import access, inputs, looks
+from monitor.web import access, inputs, presentation
+from monitor.web.context import RequestContext
 from monitor.web.problems import ProblemError, quoted
 from monitor.web.templating import template
-from monitor.web.visit import Visit
 
 _CACHE_SECONDS = 60
 #: Each is dark enough for white text.
@@ -20,16 +20,16 @@ _CHARACTER_WIDTH = 6.4
 _PADDING = 7
 
 
-def badge(visit: Visit, db: Database) -> Response:
-    site, name = inputs.site(db, visit.segment("name")), visit.segment("profile")
+def badge(context: RequestContext, db: Database) -> Response:
+    site, name = inputs.site(db, context.segment("name")), context.segment("profile")
     watch = next((each for each in watches.of_site(db, site.key) if each.profile == name), None)
     if watch is None:
         detail = f"{quoted(site.name)} is not watched under the profile {quoted(name)}."
         raise ProblemError("watch_not_found", detail, see="/api/watches")
-    who = "public" if access.reading_is_open(visit) else "private"
-    caching = f"{who}, max-age={_seconds_to_cache(watch, visit.now)}, must-revalidate"
+    who = "public" if access.reading_is_open(context) else "private"
+    caching = f"{who}, max-age={_seconds_to_cache(watch, context.now)}, must-revalidate"
     return Response(
-        _svg(watch, visit.now), headers={"Cache-Control": caching}, media_type="image/svg+xml"
+        _svg(watch, context.now), headers={"Cache-Control": caching}, media_type="image/svg+xml"
     )
 
 
@@ -39,7 +39,7 @@ def _seconds_to_cache(watch: Watch, now: float) -> int:
 
 
 def _svg(watch: Watch, now: float) -> str:
-    profile, word = PROFILES[watch.profile], looks.watch_word(watch, now)
+    profile, word = PROFILES[watch.profile], presentation.watch_word(watch, now)
     # A stale badge dates the result that expired, and not the checks that could not tell.
     observed = watch.tally.conclusive_at if word == State.STALE else watch.observed_at
     label = f"{profile.label}"
@@ -53,5 +53,5 @@ def _svg(watch: Watch, now: float) -> str:
         left=round(len(label) * _CHARACTER_WIDTH) + 2 * _PADDING,
         right=round(len(message) * _CHARACTER_WIDTH) + 2 * _PADDING,
         padding=_PADDING,
-        colour=_COLOURS.get(looks.tone(word), _GREY),
+        colour=_COLOURS.get(presentation.tone(word), _GREY),
     )

@@ -17,9 +17,9 @@ from monitor.model.watch import HistoryEntry, State
 from monitor.profiles import PROFILES
 from monitor.store import incidents, observations, sites
 from monitor.store.views import Filter
+from monitor.web.context import RequestContext
 from monitor.web.negotiation import JSON
 from monitor.web.problems import ProblemError, quoted
-from monitor.web.visit import Visit
 
 LARGEST = 10**15
 _BODY_BYTES = 16 * 1024
@@ -39,16 +39,16 @@ def site(db: Database, name: str) -> SiteRef:
     raise ProblemError("site_not_found", f"No site is named {quoted(name)}.", see="/api/watches")
 
 
-def incident(visit: Visit, db: Database) -> Incident:
-    text = visit.segment("id")
+def incident(context: RequestContext, db: Database) -> Incident:
+    text = context.segment("id")
     if found := incidents.get(db, _digits(text)):
         return found
     detail = f"No incident has the id {quoted(text)}."
     raise ProblemError("incident_not_found", detail, see="/api/incidents")
 
 
-def observation(visit: Visit, db: Database) -> tuple[HistoryEntry, Observation]:
-    text = visit.segment("id")
+def observation(context: RequestContext, db: Database) -> tuple[HistoryEntry, Observation]:
+    text = context.segment("id")
     if found := observations.get(db, _digits(text)):
         return found
     detail = f"No observation has the id {quoted(text)}. Old ones go if [monitor] keep is set."
@@ -63,29 +63,29 @@ def whole_number(name: str, value: object, most: int = LARGEST) -> int:
     return number
 
 
-def number(visit: Visit, name: str, default: int, most: int = LARGEST) -> int:
-    text = visit.request.query_params.get(name)
+def number(context: RequestContext, name: str, default: int, most: int = LARGEST) -> int:
+    text = context.request.query_params.get(name)
     return whole_number(name, text, most) if text else default
 
 
-def choice(visit: Visit, name: str, choices: Collection[str]) -> str | None:
-    if len(set(visit.request.query_params.getlist(name))) > 1:
+def choice(context: RequestContext, name: str, choices: Collection[str]) -> str | None:
+    if len(set(context.request.query_params.getlist(name))) > 1:
         raise ProblemError("bad_request", f"{name} is given more than once. Ask for one at a time.")
-    text = visit.request.query_params.get(name)
+    text = context.request.query_params.get(name)
     if text and text not in choices:
         detail = f"{name} must be one of {', '.join(choices)}; not {quoted(text)}."
         raise ProblemError("bad_request", detail)
     return text or None
 
 
-def flag(visit: Visit, name: str) -> bool:
+def flag(context: RequestContext, name: str) -> bool:
     """Its name alone, as in `?all`, turns it on."""
-    said = choice(visit, name, ("true", "false", "1", "0"))
-    return name in visit.request.query_params and said not in ("false", "0")
+    said = choice(context, name, ("true", "false", "1", "0"))
+    return name in context.request.query_params and said not in ("false", "0")
 
 
-def watch_filter(visit: Visit) -> Filter:
-    query = visit.request.query_params
+def watch_filter(context: RequestContext) -> Filter:
+    query = context.request.query_params
     search = unicodedata.normalize("NFC", query.get("q", "")).replace("\0", " ")
     words, labels = search.split(), list(filter(None, query.getlist("label")))
     if len(search) > _SEARCH_CHARACTERS or len(words) + len(labels) > _MOST_TERMS:
@@ -93,29 +93,29 @@ def watch_filter(visit: Visit) -> Filter:
         raise ProblemError("bad_request", f"A search takes up to {limits}. Shorten it.")
     if not all("=" in label for label in labels):
         raise ProblemError("bad_request", "Write a label as name=value, such as team=payments.")
-    state = choice(visit, "state", list(State))
+    state = choice(context, "state", list(State))
     return Filter(
         words=tuple(words),
         labels=tuple(label.partition("=")[::2] for label in labels),
-        profile=choice(visit, "profile", PROFILES),
+        profile=choice(context, "profile", PROFILES),
         state=State(state) if state else None,
     )
 
 
-async def fields(visit: Visit, *known: str) -> dict[str, Any]:
+async def fields(context: RequestContext, *known: str) -> dict[str, Any]:
     """From the query and the body. An unknown one is refused, since ignoring it would do more."""
-    given = dict(visit.request.query_params) | _parse(visit, await _body(visit))
+    given = dict(context.request.query_params) | _parse(context, await _body(context))
     if unknown := given.keys() - {*known, "next"}:
         takes = " and ".join(known) or "no fields"
         raise ProblemError("bad_request", f"This takes {takes}, not {quoted(min(unknown))}.")
     return {name: value for name, value in given.items() if value is not None}
 
 
-async def _body(visit: Visit) -> bytes:
+async def _body(context: RequestContext) -> bytes:
     body = b""
     try:
         async with asyncio.timeout(_BODY_SECONDS):
-            async for chunk in visit.request.stream():
+            async for chunk in context.request.stream():
                 body += chunk
                 if len(body) > _BODY_BYTES:
                     raise ProblemError("body_too_large", f"Send {_BODY_BYTES:,} bytes at most.")
@@ -125,10 +125,12 @@ async def _body(visit: Visit) -> bytes:
     return body
 
 
-def _parse(visit: Visit, body: bytes) -> dict[str, Any]:
+def _parse(context: RequestContext, body: bytes) -> dict[str, Any]:
     if not body.strip():
         return {}
-    media_type = visit.request.headers.get("content-type", _FORM).partition(";")[0].strip().lower()
+    media_type = (
+        context.request.headers.get("content-type", _FORM).partition(";")[0].strip().lower()
+    )
     if media_type not in (JSON, _FORM):
         raise ProblemError("unsupported_media_type", f"Send {JSON} or {_FORM}.")
     try:

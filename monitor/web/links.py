@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote, urlencode, urlsplit
 
 from monitor.model.site import SiteRef
-from monitor.web.visit import Visit
+from monitor.web.context import RequestContext
 
 # A browser reads `//host` and `/\host` as another site, and first drops tabs and line ends.
 _LOCAL = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
@@ -13,9 +13,9 @@ _LOCAL = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
 class Links:
     """Each is a path from the origin, with the prefix of `public_url`."""
 
-    def __init__(self, visit: Visit) -> None:
-        self._visit = visit
-        self.root = visit.place.prefix
+    def __init__(self, context: RequestContext) -> None:
+        self._context = context
+        self.root = context.address.prefix
 
     def to(self, path: str, **query: object) -> str:
         given = {name: value for name, value in query.items() if value}
@@ -31,17 +31,17 @@ class Links:
         return self.to(f"/badge/{self._segment(site)}/{profile}.svg")
 
     def absolute(self, link: str) -> str:
-        return (self._visit.settings.public_url or self._visit.place.origin) + link[
+        return (self._context.settings.public_url or self._context.address.origin) + link[
             len(self.root) :
         ]
 
     def changed(self, **changes: object) -> str:
         """This address with some of its query changed. What is set to None is dropped."""
-        params = self._visit.request.query_params
+        params = self._context.request.query_params
         kept = {name: params.getlist(name) for name in params}
         query = {name: value for name, value in (kept | changes).items() if value}
         query.pop("done", None)
-        path = self.root + quote(self._visit.path, safe="/%:@")
+        path = self.root + quote(self._context.path, safe="/%:@")
         return path + (f"?{urlencode(query, doseq=True)}" if query else "")
 
     @property
@@ -51,10 +51,10 @@ class Links:
     @property
     def back(self) -> str:
         """The page to come back to: this one, or the one whose button was pressed."""
-        if self._visit.request.method != "POST":
+        if self._context.request.method != "POST":
             return self.local(self.here)
         try:
-            return self.local(urlsplit(self._visit.request.headers.get("referer", "")).path)
+            return self.local(urlsplit(self._context.request.headers.get("referer", "")).path)
         except ValueError:
             return self.to("/")
 
@@ -64,5 +64,5 @@ class Links:
 
     def _segment(self, site: SiteRef) -> str:
         """Its name, unless a browser would read that as a step, or it may now be another's."""
-        by_name = site.key in self._visit.config.sites and site.name.strip(".")
+        by_name = site.key in self._context.config.sites and site.name.strip(".")
         return quote(site.name if by_name else site.key, safe=":@")

@@ -13,9 +13,9 @@ from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Observation
 from monitor.model.watch import HistoryEntry, State, Watch
 from monitor.store import incidents, observations, outbox, silences, standings, views, watches
-from monitor.web import inputs, looks, timeline
+from monitor.web import inputs, presentation, timeline
+from monitor.web.context import RequestContext
 from monitor.web.responses import page
-from monitor.web.visit import Visit
 
 _SITES = 50
 _INCIDENTS = 50
@@ -43,17 +43,17 @@ class Panel(NamedTuple):
         return any(row.loss and not row.required for row in (*self.rows, *self.folded))
 
 
-def fleet(visit: Visit, db: Database) -> Response:
-    wanted, now = inputs.watch_filter(visit), visit.now
+def fleet(context: RequestContext, db: Database) -> Response:
+    wanted, now = inputs.watch_filter(context), context.now
     ranking = views.ranking(db, wanted, now)
     last_page = max(1, math.ceil(len(ranking) / _SITES))
     # A fleet that has shrunk since the link was made still shows something.
-    number = min(inputs.number(visit, "page", 1), last_page)
-    refresh = inputs.number(visit, "refresh", 0, most=86_400)
+    number = min(inputs.number(context, "page", 1), last_page)
+    refresh = inputs.number(context, "refresh", 0, most=86_400)
     response = page(
-        visit,
+        context,
         "fleet.html",
-        all_sites=len(visit.config.sites),
+        all_sites=len(context.config.sites),
         troubled=views.sites_in_trouble(db, now),
         matching=len(ranking),
         wanted=wanted,
@@ -72,37 +72,42 @@ def fleet(visit: Visit, db: Database) -> Response:
     return response
 
 
-def site(visit: Visit, db: Database) -> Response:
-    found = inputs.site(db, visit.segment("name"))
-    before = inputs.number(visit, "cursor", inputs.LARGEST)
+def site(context: RequestContext, db: Database) -> Response:
+    found = inputs.site(db, context.segment("name"))
+    before = inputs.number(context, "cursor", inputs.LARGEST)
     entries = observations.history(db, found.key, None, _HISTORY_CHECKS, before)
-    spells, oldest = looks.spells(entries, _HISTORY_ROWS)
+    history, oldest = presentation.fold_history(entries, _HISTORY_ROWS)
     more = oldest and next(observations.history(db, found.key, None, 1, oldest), None)
     still_open = incidents.open_at(db, found.key)[::-1]
     latest = incidents.listing(db, only_open=False, site_key=found.key, limit=_FEW_INCIDENTS)
     of_site = watches.of_site(db, found.key)
-    of_site.sort(key=lambda watch: (looks.gravity(looks.watch_word(watch, visit.now)), watch.id))
+    of_site.sort(
+        key=lambda watch: (
+            presentation.tone_rank(presentation.watch_word(watch, context.now)),
+            watch.id,
+        )
+    )
     return page(
-        visit,
+        context,
         "site.html",
         site=found,
-        watched=found.key in visit.config.sites,
-        panels=[_panel(db, watch, visit.now) for watch in of_site],
+        watched=found.key in context.config.sites,
+        panels=[_panel(db, watch, context.now) for watch in of_site],
         never_offered={watch.profile for watch in of_site if not watch.tally.has_baseline},
-        quiet=quiet_until(db, visit.config, found, visit.now),
-        silenced=bool(silences.for_site(db, found.key, visit.now)),
+        quiet=quiet_until(db, context.config, found, context.now),
+        silenced=bool(silences.for_site(db, found.key, context.now)),
         incidents=[*still_open, *(each for each in latest if each.resolution)],
-        spells=spells,
+        history=history,
         older=oldest if more else None,
         paged=before != inputs.LARGEST,
     )
 
 
-def incident_list(visit: Visit, db: Database) -> Response:
-    name = visit.request.query_params.get("site")
+def incident_list(context: RequestContext, db: Database) -> Response:
+    name = context.request.query_params.get("site")
     of_site = inputs.site(db, name) if name else None
-    only_open = not inputs.flag(visit, "all")
-    before = inputs.number(visit, "cursor", inputs.LARGEST)
+    only_open = not inputs.flag(context, "all")
+    before = inputs.number(context, "cursor", inputs.LARGEST)
     key = of_site.key if of_site else None
     found = list(
         incidents.listing(
@@ -111,7 +116,7 @@ def incident_list(visit: Visit, db: Database) -> Response:
     )
     has_room = only_open and not of_site and len(found) <= _INCIDENTS
     return page(
-        visit,
+        context,
         "incidents.html",
         site=of_site,
         only_open=only_open,
@@ -122,38 +127,38 @@ def incident_list(visit: Visit, db: Database) -> Response:
     )
 
 
-def incident(visit: Visit, db: Database) -> Response:
-    found = inputs.incident(visit, db)
+def incident(context: RequestContext, db: Database) -> Response:
+    found = inputs.incident(context, db)
     ids = (found.last_good, found.first_bad, found.opened_by, found.resolved_by)
     key = found.site.key if found.site else ""
     return page(
-        visit,
+        context,
         "incident.html",
         incident=found,
-        trouble=looks.trouble(found),
+        outage=presentation.outage_detail(found),
         entries={id_: entry for id_ in ids if (entry := _entry(db, id_))},
         required=_required(db, found),
-        watched=key in visit.config.sites,
-        quiet=found.site and quiet_until(db, visit.config, found.site, visit.now),
-        silenced=bool(silences.for_site(db, key, visit.now)),
+        watched=key in context.config.sites,
+        quiet=found.site and quiet_until(db, context.config, found.site, context.now),
+        silenced=bool(silences.for_site(db, key, context.now)),
         deliveries=outbox.for_incident(db, found.id),
-        has_webhooks=bool(visit.config.webhooks),
+        has_webhooks=bool(context.config.webhooks),
     )
 
 
-def observation(visit: Visit, db: Database) -> Response:
-    entry, seen = inputs.observation(visit, db)
+def observation(context: RequestContext, db: Database) -> Response:
+    entry, seen = inputs.observation(context, db)
     earlier, later = views.neighbours(db, entry.id)
     offered = any(
         watch.profile == entry.profile and watch.tally.has_baseline
         for watch in watches.of_site(db, entry.site.key)
     )
     return page(
-        visit,
+        context,
         "observation.html",
         entry=entry,
         seen=seen,
-        word=looks.result_word(entry, offered),
+        word=presentation.result_word(entry, offered),
         earlier=earlier,
         later=later,
     )
@@ -161,14 +166,17 @@ def observation(visit: Visit, db: Database) -> Response:
 
 def _with_strips(
     db: Database, sites: Sequence[Sequence[int]]
-) -> list[list[tuple[Watch, list[looks.Cell]]]]:
+) -> list[list[tuple[Watch, list[presentation.Cell]]]]:
     """Each site is given as the ids of its watches."""
     ids = [id_ for site in sites for id_ in site]
     found = views.watches_by_id(db, ids)
     marks = views.marks(db, ids, _STRIP_CHECKS)
     drifts = views.drift_spans(db, ids, _STRIP_CHECKS)
     return [
-        [(found[id_], looks.strip(found[id_], marks[id_], drifts[id_])) for id_ in sorted(site)]
+        [
+            (found[id_], presentation.strip(found[id_], marks[id_], drifts[id_]))
+            for id_ in sorted(site)
+        ]
         for site in sites
     ]
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from monitor.model.text import clip, printable
 from monitor.render.documents import Document
+from monitor.web.address import PublicAddress
 from monitor.web.negotiation import JSON
-from monitor.web.place import Place
 
 MANIFEST = "/.well-known/agent.json"
 
@@ -58,14 +58,14 @@ class ProblemError(Exception):
         self.see = see
         self.headers = dict(headers or {})
 
-    def document(self, place: Place) -> Document:
+    def document(self, address: PublicAddress) -> Document:
         if self.see == MANIFEST:
-            action = {"rel": "discover", "href": place.origin + MANIFEST}
+            action = {"rel": "discover", "href": address.origin + MANIFEST}
         else:
-            action = {"rel": "related", "href": place.base + self.see}
+            action = {"rel": "related", "href": address.base + self.see}
         return {
             "schema_version": "xenia.surface.problem/0.1",
-            "type": f"{place.base}/about#{self.code}",
+            "type": f"{address.base}/about#{self.code}",
             "title": self.kind.title,
             "status": self.kind.status,
             "code": self.code,
@@ -73,7 +73,7 @@ class ProblemError(Exception):
             "retryable": self.kind.retryable,
             "terminal": False,
             "next_actions": [action | {"method": "GET", "accept": JSON}],
-            "docs": [f"{place.base}/about"],
+            "docs": [f"{address.base}/about"],
         }
 
 

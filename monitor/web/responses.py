@@ -7,11 +7,11 @@ from typing import Any
 from starlette.responses import HTMLResponse, Response
 
 from monitor.web import access
+from monitor.web.context import RequestContext
 from monitor.web.links import Links
 from monitor.web.negotiation import JSON, PROBLEM
 from monitor.web.problems import ProblemError
 from monitor.web.templating import template
-from monitor.web.visit import Visit
 
 
 def as_json(
@@ -25,28 +25,28 @@ def as_json(
     return Response(body, status, headers, media_type)
 
 
-def page(visit: Visit, name: str, status: int = 200, **context: Any) -> Response:
+def page(context: RequestContext, name: str, status: int = 200, **values: Any) -> Response:
     common = {
-        "links": Links(visit),
-        "now": visit.now,
-        "here": visit.path,
-        "problems": visit.problems,
-        "has_token": visit.settings.token is not None,
-        "signed_in": access.is_signed_in(visit),
-        "done": visit.request.query_params.get("done"),
+        "links": Links(context),
+        "now": context.now,
+        "here": context.path,
+        "problems": context.problems,
+        "has_token": context.settings.token is not None,
+        "signed_in": access.is_signed_in(context),
+        "done": context.request.query_params.get("done"),
     }
-    return HTMLResponse(template(name).render(common | context), status)
+    return HTMLResponse(template(name).render(common | values), status)
 
 
-def refusal(visit: Visit, problem: ProblemError) -> Response:
+def refusal(context: RequestContext, problem: ProblemError) -> Response:
     status = problem.kind.status
     # A client that takes only HTML is still owed a problem that says what else there is.
-    if not visit.from_browser or problem.code == "not_acceptable":
-        response = as_json(problem.document(visit.place), status, media_type=PROBLEM)
+    if not context.from_browser or problem.code == "not_acceptable":
+        response = as_json(problem.document(context.address), status, media_type=PROBLEM)
     elif problem.code == "token_required":
-        response = page(visit, "login.html", status, back=Links(visit).back)
+        response = page(context, "login.html", status, back=Links(context).back)
     else:
-        response = page(visit, "problem.html", status, problem=problem)
+        response = page(context, "problem.html", status, problem=problem)
     response.headers.update(problem.headers)
     if problem.kind.retryable:
         response.headers["Retry-After"] = "5"

@@ -9,9 +9,9 @@ import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from monitor.model.errors import OperatorError
+from monitor.web.address import authority
 from monitor.web.app import application
 from monitor.web.backend import Backend
-from monitor.web.place import authority
 from monitor.web.templating import prepare_fleet_page
 from monitor.web.threads import Threads
 

@@ -11,10 +11,10 @@ from starlette.responses import Response
 
 from monitor.model.product import NAME, VERSION
 from monitor.render.documents import Document
+from monitor.web.context import RequestContext
 from monitor.web.negotiation import HTML, JSON, PROBLEM, choose
 from monitor.web.problems import KINDS, MANIFEST, ProblemError
 from monitor.web.responses import as_json, page
-from monitor.web.visit import Visit
 
 DESCRIPTION = (
     "Rechecks what sites promise to AI agents, keeps the history,"
@@ -25,8 +25,8 @@ _ABOUT = (HTML, JSON)
 _INDEX = (JSON,)
 
 
-async def agent_manifest(visit: Visit) -> Response:
-    base = visit.place.base
+async def agent_manifest(context: RequestContext) -> Response:
+    base = context.address.base
     return as_json(
         {
             "$schema": f"{_SCHEMAS}/manifest.schema.json",
@@ -52,8 +52,8 @@ async def agent_manifest(visit: Visit) -> Response:
     )
 
 
-async def probe_manifest(visit: Visit) -> Response:
-    prefix = visit.place.base.removeprefix(visit.place.origin)
+async def probe_manifest(context: RequestContext) -> Response:
+    prefix = context.address.base.removeprefix(context.address.origin)
     api, described = f"{prefix}/api", f"{prefix}/openapi.json"
     assertions = [
         _assertion(
@@ -95,43 +95,43 @@ async def probe_manifest(visit: Visit) -> Response:
             "wrong-route",
         ),
     ]
-    subject = visit.place.origin
+    subject = context.address.origin
     return as_json(
         {"probe": "0.1", "subject": subject, "assertions": assertions, "affordances": affordances}
     )
 
 
-async def about(visit: Visit) -> Response:
-    if _representation(visit, _ABOUT) == JSON:
-        return as_json(_index(visit))
-    return page(visit, "about.html", description=DESCRIPTION, kinds=KINDS)
+async def about(context: RequestContext) -> Response:
+    if _representation(context, _ABOUT) == JSON:
+        return as_json(_index(context))
+    return page(context, "about.html", description=DESCRIPTION, kinds=KINDS)
 
 
-async def api_index(visit: Visit) -> Response:
-    _representation(visit, _INDEX)
-    return as_json(_index(visit))
+async def api_index(context: RequestContext) -> Response:
+    _representation(context, _INDEX)
+    return as_json(_index(context))
 
 
-async def openapi(visit: Visit) -> Response:
+async def openapi(context: RequestContext) -> Response:
     document = json.loads(files(__package__).joinpath("openapi.json").read_bytes())
     document["info"]["version"] = VERSION
-    return as_json(document | {"servers": [{"url": visit.place.base}]})
+    return as_json(document | {"servers": [{"url": context.address.base}]})
 
 
-async def health(visit: Visit) -> Response:
-    if visit.problems:
-        raise ProblemError("unhealthy", "; ".join(visit.problems))
+async def health(context: RequestContext) -> Response:
+    if context.problems:
+        raise ProblemError("unhealthy", "; ".join(context.problems))
     return as_json({"status": "ok"})
 
 
-def _representation(visit: Visit, offers: tuple[str, ...]) -> str:
-    chosen = choose(visit.accept, offers)
+def _representation(context: RequestContext, offers: tuple[str, ...]) -> str:
+    chosen = choose(context.accept, offers)
     if chosen is None:
-        raise ProblemError("not_acceptable", f"Ask for {' or '.join(offers)}.", see=visit.path)
+        raise ProblemError("not_acceptable", f"Ask for {' or '.join(offers)}.", see=context.path)
     return chosen
 
 
-def _index(visit: Visit) -> Document:
+def _index(context: RequestContext) -> Document:
     paths = {
         "watches": "/api/watches",
         "incidents": "/api/incidents",
@@ -144,7 +144,7 @@ def _index(visit: Visit) -> Document:
         "name": NAME,
         "version": VERSION,
         "description": DESCRIPTION,
-        "links": {name: visit.place.base + path for name, path in paths.items()},
+        "links": {name: context.address.base + path for name, path in paths.items()},
     }
 
 

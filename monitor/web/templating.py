@@ -12,7 +12,7 @@ from monitor.model.product import NAME, VERSION
 from monitor.model.profile import DECLARED
 from monitor.model.text import clip, counted, printable
 from monitor.profiles import PROFILES, declared_notes, kind_of
-from monitor.web import looks
+from monitor.web import presentation
 
 
 def template(name: str) -> Template:
@@ -53,7 +53,7 @@ def _environment() -> Environment:
         "PROFILES": PROFILES,
         "kind_of": kind_of,
         "declared_notes": declared_notes,
-        "looks": looks,
+        "presentation": presentation,
     }
     return environment
 

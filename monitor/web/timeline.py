@@ -10,7 +10,7 @@ from monitor.model.patterns import first_match
 from monitor.model.standing import Standing, Standings
 from monitor.model.watch import State
 from monitor.store.views import Mark
-from monitor.web import looks
+from monitor.web import presentation
 
 _UNLISTED = "not listed"
 _FEW_CHECKS = 4
@@ -38,7 +38,7 @@ class Row(NamedTuple):
 
     @property
     def in_trouble(self) -> bool:
-        return looks.tone(self.word) in ("bad", "warn")
+        return presentation.tone(self.word) in ("bad", "warn")
 
     @property
     def supporting(self) -> bool:
@@ -72,7 +72,7 @@ def rows(
     seen: dict[int, _Seen] = {}
     latest: dict[str, Finding] = {}
     for ids, content in contents:
-        words = {finding.key: looks.finding_word(finding) for finding in content.findings}
+        words = {finding.key: presentation.finding_word(finding) for finding in content.findings}
         seen |= dict.fromkeys(ids, _Seen(words, content.reading is Reading.WHOLE, content.unread))
         if marks[-1].id in ids:
             latest = {finding.key: finding for finding in content.findings}
@@ -83,7 +83,7 @@ def rows(
         _row(standing, latest.get(key), seen[marks[-1].id], state)
         for key, standing in known.items()
     ]
-    present.sort(key=lambda row: (looks.gravity(row.word), row.supporting))
+    present.sort(key=lambda row: (presentation.tone_rank(row.word), row.supporting))
     shown = [
         row._replace(runs=_runs(known[f"{row.kind}:{row.id}"], marks, seen))
         for row in present[:most]
@@ -92,7 +92,7 @@ def rows(
 
 
 def fold(every: list[Row]) -> tuple[list[Row], list[Row]]:
-    """The rows to show, and the checks to fold away. Trouble is never only among those."""
+    """The rows to show, and the checks to fold away. OutageDetail is never only among those."""
     checks = [row for row in every if row.supporting]
     if len(checks) <= _FEW_CHECKS:
         return every, []

@@ -18,10 +18,10 @@ from monitor.worker.messages import Job
 
 TASK = "check"
 #: How often each side shows that it is there.
-BEAT_SECONDS = 1.0
+HEARTBEAT_SECONDS = 1.0
 #: How long a stream or a list of answers outlives the last process that used it.
-LINGER_SECONDS = 60
-#: How long a client's jobs are still wanted after its last beat.
+KEY_TTL_SECONDS = 60
+#: How long a client's jobs are still wanted after its last heartbeat.
 CLIENT_SECONDS = 15
 _TIMEOUT_SECONDS = 5.0
 _START_SECONDS = 2.0
@@ -30,7 +30,7 @@ _JOB_CONNECTIONS = 16
 _OLDEST_REDIS = 7
 
 #: The most specific comes first.
-_TROUBLES: dict[type[Exception] | tuple[type[Exception], ...], str] = {
+_EXPLANATIONS: dict[type[Exception] | tuple[type[Exception], ...], str] = {
     exceptions.AuthenticationError: "refuses the user or password; correct [monitor] broker",
     exceptions.NoPermissionError: "refuses a command; allow this user the keys xenia:*",
     exceptions.OutOfMemoryError: "is out of memory; raise its maxmemory",
@@ -51,7 +51,7 @@ def workers_key(queue: str) -> str:
 
 
 def client_key(client: str) -> str:
-    """Exists while the client runs, and holds the time by its clock at its last beat."""
+    """Exists while the client runs, and holds the time by its clock at its last heartbeat."""
     return f"xenia:client:{client}"
 
 
@@ -128,7 +128,7 @@ class Broker(RedisStreamBroker):
 
     @asynccontextmanager
     async def exchange_in_turn(self) -> AsyncIterator[Redis]:
-        """For one job's commands, so that a burst of jobs leaves connections for the beats."""
+        """For one job's commands, so that a burst of jobs leaves connections for the heartbeats."""
         async with self._turns, self.exchange() as redis:
             yield redis
 
@@ -161,4 +161,4 @@ async def _version_of(redis: Redis) -> re.Match[str] | None:
 
 def _explain(error: Exception) -> str:
     other = f"gives an error ({type(error).__name__}); check that it is Valkey, or Redis 7 or newer"
-    return next((words for kind, words in _TROUBLES.items() if isinstance(error, kind)), other)
+    return next((words for kind, words in _EXPLANATIONS.items() if isinstance(error, kind)), other)

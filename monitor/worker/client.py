@@ -20,7 +20,7 @@ from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.model.text import counted
 from monitor.worker import broker
-from monitor.worker.broker import BEAT_SECONDS, Broker, BrokerError
+from monitor.worker.broker import HEARTBEAT_SECONDS, Broker, BrokerError
 from monitor.worker.liveness import Liveness
 from monitor.worker.messages import Job, digest_of, read_answer, read_job
 
@@ -57,9 +57,9 @@ class Client:
         self._id = uuid4().hex
         self._requests: dict[str, _Request] = {}
         self._liveness = Liveness()
-        #: Results dropped since the last beat. They come in bursts, which get one line.
+        #: Results dropped since the last heartbeat. They come in bursts, which get one line.
         self._unwanted = 0
-        self._next_beat: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._next_heartbeat: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def require_supported_broker(self) -> None:
         await self._broker.require_supported_version()
@@ -70,7 +70,7 @@ class Client:
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._collect())
-                group.create_task(self._keep_beating(report))
+                group.create_task(self._send_heartbeats(report))
         finally:
             await self._disconnect()
 
@@ -95,7 +95,7 @@ class Client:
                         log.warning("%s: could not check %s: %s", site.name, profile, _LOST)
                         return Observation.unseen(profile, time.time(), _LOST)
                     await self._send(request)
-                news: list[asyncio.Future[Any]] = [request.answer, self._next_beat]
+                news: list[asyncio.Future[Any]] = [request.answer, self._next_heartbeat]
                 await asyncio.wait(news, return_when=asyncio.FIRST_COMPLETED)
         finally:
             del self._requests[job.id]
@@ -109,10 +109,10 @@ class Client:
             task_id=job.id, task_name=broker.TASK, labels=labels, args=[job], kwargs={}
         )
         request.sendings += 1
-        with suppress(BrokerError):  # The beat reports it.
+        with suppress(BrokerError):  # The heartbeat reports it.
             async with self._broker.exchange_in_turn():
                 await self._broker.kick(self._broker.formatter.dumps(message))
-        # Even a sending that failed may have arrived. If it did not, the beat finds that out.
+        # Even a sending that failed may have arrived. If it did not, the heartbeat finds that out.
         request.sent_at, request.misses = time.monotonic(), 0
 
     async def _collect(self) -> None:
@@ -121,8 +121,8 @@ class Client:
             try:
                 async with self._broker.exchange() as redis:
                     popped: Any = await redis.blmpop(1, 1, key, direction="LEFT", count=32)
-            except BrokerError:  # The beat reports it.
-                await asyncio.sleep(BEAT_SECONDS / 4)
+            except BrokerError:  # The heartbeat reports it.
+                await asyncio.sleep(HEARTBEAT_SECONDS / 4)
                 continue
             for data in popped[1] if popped else ():
                 self._take(data)
@@ -137,13 +137,13 @@ class Client:
         else:
             request.answer.set_result(answer.observation)
 
-    async def _keep_beating(self, report: Report) -> None:
+    async def _send_heartbeats(self, report: Report) -> None:
         config, queues = None, set[str]()
         while True:
             if config is not self._config():
                 queues = queues_in(config := self._config())
             try:
-                served = await self._beat(queues)
+                served = await self._heartbeat(queues)
                 await self._find_lost_jobs()
             except BrokerError as error:
                 self._liveness.broker_failed(str(error), time.monotonic())
@@ -153,11 +153,11 @@ class Client:
             if self._unwanted:
                 log.info("dropped %s that came twice or late", counted(self._unwanted, "result"))
                 self._unwanted = 0
-            self._next_beat.set_result(None)
-            self._next_beat = asyncio.get_running_loop().create_future()
-            await asyncio.sleep(BEAT_SECONDS)
+            self._next_heartbeat.set_result(None)
+            self._next_heartbeat = asyncio.get_running_loop().create_future()
+            await asyncio.sleep(HEARTBEAT_SECONDS)
 
-    async def _beat(self, queues: Set[str]) -> set[str]:
+    async def _heartbeat(self, queues: Set[str]) -> set[str]:
         """Returns the queues that have workers."""
         await self._broker.check_version()
         async with self._broker.exchange() as redis:
@@ -165,7 +165,7 @@ class Client:
             for queue in queues:
                 pipe.exists(broker.workers_key(queue))
             for queue in queues:
-                pipe.expire(broker.jobs_key(queue), broker.LINGER_SECONDS)
+                pipe.expire(broker.jobs_key(queue), broker.KEY_TTL_SECONDS)
             pipe.set(broker.client_key(self._id), time.time(), ex=broker.CLIENT_SECONDS)
             # If the broker refuses `_collect` its command, no result ever comes. This finds that
             # out: the list does not exist, and inside a transaction the command does not block.
@@ -175,7 +175,7 @@ class Client:
 
     async def _find_lost_jobs(self) -> None:
         """A job that is neither in its stream nor answered is sent again, whatever lost it."""
-        before = time.monotonic() - BEAT_SECONDS
+        before = time.monotonic() - HEARTBEAT_SECONDS
         slow = [r for r in self._requests.values() if r.sent_at is not None and r.sent_at < before]
         present = set()
         for queue in {request.queue for request in slow}:

@@ -2,10 +2,10 @@ from contextlib import closing
 
 import pytest
 
-from tests.alerts.kit import Desk
+from tests.alerts.kit import Harness
 
 
 @pytest.fixture
-def desk(tmp_path):
-    with closing(Desk(tmp_path / "xenia-monitor.db")) as made:
+def harness(tmp_path):
+    with closing(Harness(tmp_path / "xenia-monitor.db")) as made:
         yield made

@@ -68,7 +68,7 @@ async def until(condition, timeout=30):
         await asyncio.sleep(0.02)
 
 
-class Desk:
+class Harness:
     """Does to the alerts what the ledger does. Its clock runs, and `skip` moves it."""
 
     def __init__(self, path):

@@ -10,8 +10,8 @@ from tests.support.programs import XENIA_MONITOR
 
 
 @pytest.fixture
-def run(desk, receiver):
-    path = desk.config.path
+def run(harness, receiver):
+    path = harness.config.path
     path.write_text(f"""
         [monitor]
         database = "xenia-monitor.db"
@@ -27,8 +27,8 @@ def run(desk, receiver):
         duration = "1s"
         match = {{ site = "blog" }}
     """)
-    desk.config = load_config(path)
-    reload(desk.db, desk.config, desk.now())
+    harness.config = load_config(path)
+    reload(harness.db, harness.config, harness.now())
 
     def command(*arguments, code=0):
         done = subprocess.run(
@@ -40,18 +40,18 @@ def run(desk, receiver):
     return command
 
 
-def test_a_silence_is_made_listed_and_ended(run, desk):
+def test_a_silence_is_made_listed_and_ended(run, harness):
     made = run("silence", "https://SHOP.example/", "--for", "2h", "--why", b"a\x1b\xff", "--json")
     assert (made["site"], made["why"]) == ("shop", "a\x1b\udcff")
     assert run("silences", "--json") == [made]
     listing = run("silences")
     assert "a\\x1b\\udcff" in listing
     assert "0 0 29 2 * (UTC)" in listing
-    desk.open()
-    assert desk.queued() == []
+    harness.open()
+    assert harness.queued() == []
     assert "Ended 1 silence of shop" in run("unsilence", "shop")
-    desk.skip(0)
-    assert desk.queued() == [("ops", "opened")]
+    harness.skip(0)
+    assert harness.queued() == [("ops", "opened")]
     assert run("silences", "--json") == []
 
 
@@ -67,25 +67,25 @@ def test_the_next_maintenance_window_is_listed(run):
     assert window["match"] == {"site": ["blog"]}
 
 
-def test_test_webhook_says_how_it_went(run, desk, receiver):
+def test_test_webhook_says_how_it_went(run, harness, receiver):
     assert run("test-webhook", "ops", "--json")["delivered"]
     assert receiver.events()[0]["type"] == "test"
     receiver.fail(403)
     assert "403 Forbidden" in run("test-webhook", "ops", code=1)
-    assert desk.deliveries() == []
+    assert harness.deliveries() == []
 
 
-async def test_a_running_notifier_sends_what_redeliver_queues(run, desk, receiver):
+async def test_a_running_notifier_sends_what_redeliver_queues(run, harness, receiver):
     receiver.answer(410)
-    desk.open()
-    await desk.deliver()
+    harness.open()
+    await harness.deliver()
     [lost] = run("deliveries", "--state", "given_up", "--json")
     assert (lost["site"], lost["type"], lost["attempts"]) == ("shop", "incident.opened", 1)
     assert "410 Gone" in run("deliveries")
-    async with desk.running():
+    async with harness.running():
         for count, choice in enumerate(("--all", lost["webhook_id"]), 1):
             assert [each["id"] for each in run("redeliver", choice, "--json")] == [lost["id"]]
-            await until(desk.settled)
+            await until(harness.settled)
             assert len(receiver.accepted) == count
     assert {each.headers["webhook-id"] for each in receiver.requests} == {lost["webhook_id"]}
 

@@ -242,11 +242,11 @@ def test_a_standard_body_stays_small_and_keeps_its_first_change(text, repeats, c
     assert len(data["changes"]) + data["more_changes"] == count
 
 
-async def test_pagerduty_resolves_by_a_key_that_no_other_incident_has(desk, receiver):
-    desk.configure(webhook("pagerduty", receiver.url))
-    desk.resolve(desk.open())
-    desk.open()
-    await desk.deliver()
+async def test_pagerduty_resolves_by_a_key_that_no_other_incident_has(harness, receiver):
+    harness.configure(webhook("pagerduty", receiver.url))
+    harness.resolve(harness.open())
+    harness.open()
+    await harness.deliver()
     bodies = [request.json for request in receiver.requests]
     assert [body["event_action"] for body in bodies] == ["trigger", "resolve", "trigger"]
     assert bodies[0]["dedup_key"] == bodies[1]["dedup_key"] != bodies[2]["dedup_key"]

@@ -49,50 +49,50 @@ async def alertmanager(tmp_path):
             process.kill()
 
 
-async def test_alertmanager_shows_an_incident_firing_and_then_resolved(desk, alertmanager):
+async def test_alertmanager_shows_an_incident_firing_and_then_resolved(harness, alertmanager):
     def firing():
         return httpx.get(alertmanager, trust_env=False).json()
 
     target = hook(url=alertmanager, format="alertmanager")
-    desk.skip(-2 * REPEAT)
-    desk.configure(target, watching=[SHOP])
-    incident = desk.open(SHOP)
-    await desk.deliver()
+    harness.skip(-2 * REPEAT)
+    harness.configure(target, watching=[SHOP])
+    incident = harness.open(SHOP)
+    await harness.deliver()
     [first] = firing()
     expected = {"alertname": "XeniaDrift", "site": "shop", "on_call": "payments"}
     assert first["labels"].items() >= (expected | {"severity": "critical"}).items()
 
-    desk.configure(target, watching=[replace(SHOP, name="renamed", labels={})])
-    silence(desk.db, SHOP, HOUR, "", desk.now())
-    desk.skip(2 * REPEAT)
-    await desk.deliver()
+    harness.configure(target, watching=[replace(SHOP, name="renamed", labels={})])
+    silence(harness.db, SHOP, HOUR, "", harness.now())
+    harness.skip(2 * REPEAT)
+    await harness.deliver()
     [again] = firing()
     assert again["labels"] == first["labels"]
     assert again["endsAt"] > first["endsAt"]
 
-    desk.resolve(incident)
-    await desk.deliver()
+    harness.resolve(incident)
+    await harness.deliver()
     await until(lambda: firing() == [])
 
 
-async def test_keeping_an_alert_firing_leaves_no_rows_and_ends_with_it(desk, receiver):
-    desk.configure(hook(url=receiver.url, format="alertmanager"))
-    incident = desk.open()
+async def test_keeping_an_alert_firing_leaves_no_rows_and_ends_with_it(harness, receiver):
+    harness.configure(hook(url=receiver.url, format="alertmanager"))
+    incident = harness.open()
     for _ in range(3):
-        await desk.deliver()
-        desk.skip(REPEAT)
-        desk.skip(REPEAT)
-    desk.resolve(incident)
-    await desk.deliver()
-    desk.skip(REPEAT)
-    await desk.deliver()
+        await harness.deliver()
+        harness.skip(REPEAT)
+        harness.skip(REPEAT)
+    harness.resolve(incident)
+    await harness.deliver()
+    harness.skip(REPEAT)
+    await harness.deliver()
     summaries = [request.json[0]["annotations"]["summary"] for request in receiver.requests]
     assert [summary.split(":")[0] for summary in summaries] == ["Critical"] * 3 + ["Resolved"]
-    assert desk.db.table("deliveries").count == 2
-    assert desk.results == [("ops", "delivered")] * 2
+    assert harness.db.table("deliveries").count == 2
+    assert harness.results == [("ops", "delivered")] * 2
 
 
-async def test_a_mail_arrives_through_apprise(desk):
+async def test_a_mail_arrives_through_apprise(harness):
     mails = []
 
     class Inbox:
@@ -105,13 +105,13 @@ async def test_a_mail_arrives_through_apprise(desk):
     server.start()
     try:
         url = f"mailto://127.0.0.1:{port}?from=monitor@shop.example&to=ops@shop.example"
-        desk.configure(hook(url=url, format="apprise"))
-        desk.open(changes=[replace(CART, after='<a href="https://evil.example">bank</a>')])
-        await desk.deliver()
+        harness.configure(hook(url=url, format="apprise"))
+        harness.open(changes=[replace(CART, after='<a href="https://evil.example">bank</a>')])
+        await harness.deliver()
     finally:
         server.stop()
     [mail] = mails
     assert mail["Subject"] == "Critical: shop: assertion cart regressed"
     assert CART.reproduce in mail.get_body(("plain",)).get_content()
     assert all("<a " not in part.get_content() for part in mail.walk() if not part.is_multipart())
-    assert desk.states() == ["delivered"]
+    assert harness.states() == ["delivered"]

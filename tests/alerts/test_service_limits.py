@@ -36,16 +36,16 @@ def test_a_backlog_goes_as_fast_as_the_service_allows_and_no_faster(form, messag
 
 
 @pytest.mark.parametrize("once", [True, False], ids=["once", "daemon"])
-async def test_two_webhooks_with_one_slack_url_post_once_a_second_in_all(desk, receiver, once):
-    desk.configure(*(hook(name, receiver.url, format="slack") for name in ("ops", "dev")))
-    desk.open("shop")
-    desk.open("blog")
+async def test_two_webhooks_with_one_slack_url_post_once_a_second_in_all(harness, receiver, once):
+    harness.configure(*(hook(name, receiver.url, format="slack") for name in ("ops", "dev")))
+    harness.open("shop")
+    harness.open("blog")
     if once:
-        await desk.deliver()
+        await harness.deliver()
     else:
-        async with desk.running():
-            await until(desk.settled)
-    assert desk.states() == ["delivered"] * 4
+        async with harness.running():
+            await until(harness.settled)
+    assert harness.states() == ["delivered"] * 4
     assert all(b.at - a.at >= 1 for a, b in pairwise(receiver.requests))
 
 
@@ -81,26 +81,26 @@ async def test_pagerduty_is_tried_again_after_30_seconds(receiver, answer):
     assert retry.wait(1, attempt) == 30
 
 
-async def test_once_sends_nothing_more_to_a_receiver_that_asks_for_a_long_wait(desk, receiver):
+async def test_once_sends_nothing_more_to_a_receiver_that_asks_for_a_long_wait(harness, receiver):
     receiver.answer(Reply(429, {"Retry-After": "600"}))
-    desk.configure(hook(url=receiver.url, format="slack"))
-    desk.open("shop")
-    desk.open("blog")
-    await asyncio.wait_for(desk.deliver(), 60)
-    assert (desk.states(), len(receiver.requests)) == (["pending"] * 2, 1)
+    harness.configure(hook(url=receiver.url, format="slack"))
+    harness.open("shop")
+    harness.open("blog")
+    await asyncio.wait_for(harness.deliver(), 60)
+    assert (harness.states(), len(receiver.requests)) == (["pending"] * 2, 1)
 
 
-async def test_a_deleted_discord_webhook_gets_no_request_until_a_redelivery(desk, receiver):
+async def test_a_deleted_discord_webhook_gets_no_request_until_a_redelivery(harness, receiver):
     receiver.answer(404)
-    desk.configure(hook(url=receiver.url, format="discord"))
-    async with desk.running():
+    harness.configure(hook(url=receiver.url, format="discord"))
+    async with harness.running():
         for name in ("shop", "blog"):
-            desk.open(name)
-            await until(desk.settled)
-        assert (desk.states(), len(receiver.requests)) == (["given_up"] * 2, 1)
-        redeliver(desk.db, desk.deliveries(), desk.now())
-        await until(desk.settled)
-    assert desk.states() == ["delivered"] * 2
+            harness.open(name)
+            await until(harness.settled)
+        assert (harness.states(), len(receiver.requests)) == (["given_up"] * 2, 1)
+        redeliver(harness.db, harness.deliveries(), harness.now())
+        await until(harness.settled)
+    assert harness.states() == ["delivered"] * 2
 
 
 @pytest.mark.parametrize(

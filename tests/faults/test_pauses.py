@@ -6,7 +6,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from monitor.daemon import dispatcher, inspector
+from monitor.daemon import checker, dispatcher
 from monitor.daemon.health import Health
 from monitor.model.observation import Reading
 from monitor.net import Network
@@ -30,14 +30,14 @@ async def test_only_a_check_that_we_attended_can_count_against_a_site(script, re
 
     async def check(_, profile):
         observation, paused = turns.pop(0)
-        time.sleep(paused * (inspector.PAUSE_SECONDS + 0.1))
+        time.sleep(paused * (checker.PAUSE_SECONDS + 0.1))
         return replace(observation, profile=profile)
 
     async def record(result):
         results.append(result.observation.reading)
 
-    subject = inspector.Inspector(lambda: story.config, Network(), story.db, check, record)
-    await subject.inspect(story.site, "surface")
+    subject = checker.Checker(lambda: story.config, Network(), story.db, check, record)
+    await subject.check_and_record(story.site, "surface")
     assert (results, turns) == ([recorded], [])
 
 

@@ -10,7 +10,7 @@ from monitor.model.jsontext import NotJsonError, parse, top_level
 from monitor.model.report import Report, Varying
 from monitor.model.site import Site
 from monitor.net import Network
-from monitor.profiles.accepted import Accepted
+from monitor.profiles.validation_cache import ValidationCache
 from monitor.recheck import recheck
 from tests.support import sites
 
@@ -44,7 +44,7 @@ def test_top_level_keeps_the_members_beside_a_deep_one(depth):
 
 
 def test_only_an_input_without_faults_is_remembered():
-    accepted = Accepted(10)
+    accepted = ValidationCache(10)
     assert accepted.faults(lambda: ["first"], "a", b"1") == ["first"]
     assert accepted.faults(list, "a", b"1") == []
     assert accepted.faults(lambda: ["not asked"], "a", b"1") == []
@@ -53,7 +53,7 @@ def test_only_an_input_without_faults_is_remembered():
 
 
 def test_no_more_inputs_are_remembered_than_allowed():
-    accepted = Accepted(10)
+    accepted = ValidationCache(10)
     for number in range(50):
         accepted.faults(list, number)
     assert sum(not accepted.faults(lambda: ["asked"], number) for number in range(50)) == 10

@@ -11,7 +11,7 @@ from monitor.model.site import SiteRef
 from monitor.model.watch import HistoryEntry
 from monitor.store import incidents
 from monitor.store.database import open_database
-from monitor.web import looks
+from monitor.web import presentation
 from monitor.web.app import routes
 from monitor.web.problems import KINDS
 from tests.support import sites
@@ -202,7 +202,7 @@ def test_history_folds_unchanged_checks_and_goes_on_where_it_stopped():
         profile = "probe" if id_ % 2 else "surface"
         return HistoryEntry(id_, SiteRef("k", "n"), profile, time.time(), verdict, Reading.WHOLE)
 
-    spells, oldest = looks.spells(map(entry, range(10, 0, -1)), most=3)
+    runs, oldest = presentation.fold_history(map(entry, range(10, 0, -1)), most=3)
 
-    folded = [(spell.first.id, spell.last.id, spell.checks) for spell in spells]
+    folded = [(run.first.id, run.last.id, run.checks) for run in runs]
     assert (folded, oldest) == ([(7, 9, 2), (5, 5, 1), (4, 10, 4)], 4)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
-from monitor.alerts.fitting import cut, most
+from monitor.alerts.truncate import cut, most
 from monitor.alerts.wording import Message, compose, defuse
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME

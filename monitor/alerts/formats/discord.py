@@ -3,8 +3,8 @@
 import re
 from urllib.parse import urlsplit
 
-from monitor.alerts.fitting import cut
 from monitor.alerts.formats.common import as_body
+from monitor.alerts.truncate import cut
 from monitor.alerts.wording import compose, defuse
 from monitor.model.product import NAME, VERSION
 from monitor.model.webhook import Digest, Event, Webhook

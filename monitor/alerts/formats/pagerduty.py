@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from monitor.alerts.fitting import cut
 from monitor.alerts.formats.common import LINK_LABEL, NoDigestError, as_body
+from monitor.alerts.truncate import cut
 from monitor.alerts.wording import compose, defuse
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from monitor.alerts.fitting import cut
 from monitor.alerts.formats.common import LINK_LABEL, as_body
+from monitor.alerts.truncate import cut
 from monitor.alerts.wording import compose
 from monitor.model.webhook import Digest, Event, Webhook
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from monitor.alerts.fitting import most
+from monitor.alerts.truncate import most
 from monitor.model.times import rfc3339
 from monitor.model.webhook import Digest, Event, EventType, Mention, Webhook
 from monitor.render.documents import incident_json

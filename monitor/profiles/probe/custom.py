@@ -15,7 +15,7 @@ from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
 from monitor.profiles.probe.checks import Mask
 from monitor.profiles.probe.findings import VERSION, observe
 from monitor.profiles.probe.plan import Plan, read_affordance, read_assertion
-from monitor.profiles.probe.result import Result
+from monitor.profiles.probe.result import AssertionResult
 from monitor.profiles.probe.run import LIMITS, Credentials, Limits, Run
 from monitor.profiles.probe.secrecy import PLACEHOLDER, Secrecy
 
@@ -84,7 +84,7 @@ def _masked(value: Any, mask: Mask) -> Any:
     return mask(value) if isinstance(value, str) else value
 
 
-def _as_a_whole(observation: Observation, results: list[Result]) -> Observation:
+def _as_a_whole(observation: Observation, results: list[AssertionResult]) -> Observation:
     """With no manifest to tell, the site is down only if every request that was sent says so."""
     sent = [result for result in results if result.sent]
     if not sent:

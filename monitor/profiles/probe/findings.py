@@ -8,7 +8,7 @@ from monitor.model.observation import Finding, Observation, Outcome, Reading, Ve
 from monitor.model.report import Report
 from monitor.model.text import clip, counted, printable
 from monitor.profiles.probe.plan import Affordance, Assertion, Plan
-from monitor.profiles.probe.result import Result
+from monitor.profiles.probe.result import AssertionResult
 
 VERSION = "0.1"
 
@@ -21,7 +21,7 @@ def observe(
     profile: str,
     now: float,
     plan: Plan,
-    results: Sequence[Result],
+    results: Sequence[AssertionResult],
     *,
     fallback: str,
     leading: tuple[Finding, ...] = (),
@@ -47,7 +47,7 @@ def observe(
     )
 
 
-def report(plan: Plan, results: Sequence[Result]) -> Report:
+def report(plan: Plan, results: Sequence[AssertionResult]) -> Report:
     """In the reference verifier's form."""
     pairs = list(zip(plan.assertions, results, strict=True))
     passed = {assertion.id for assertion, result in pairs if result.word == "pass"}
@@ -64,7 +64,7 @@ def report(plan: Plan, results: Sequence[Result]) -> Report:
     )
 
 
-def _result_entry(assertion: Assertion, result: Result) -> dict[str, Any]:
+def _result_entry(assertion: Assertion, result: AssertionResult) -> dict[str, Any]:
     return {
         "id": assertion.id,
         "describe": assertion.describe,
@@ -86,7 +86,7 @@ def _affordance_entry(affordance: Affordance, passed: set[str]) -> dict[str, Any
     }
 
 
-def _assertion_finding(assertion: Assertion, result: Result, fallback: str) -> Finding:
+def _assertion_finding(assertion: Assertion, result: AssertionResult, fallback: str) -> Finding:
     passes = result.outcome is Outcome.PASS
     line = assertion.reproduce_following if result.redirected else assertion.reproduce
     return Finding(
@@ -134,7 +134,7 @@ def _affordance_finding(
     )
 
 
-def _not_tested(plan: Plan, results: Sequence[Result]) -> tuple[str, ...]:
+def _not_tested(plan: Plan, results: Sequence[AssertionResult]) -> tuple[str, ...]:
     notes = ["anything that no assertion checks"]
     if plan.affordances:
         notes.append("an affordance's own via request")

@@ -12,11 +12,11 @@ from monitor.net import Exchange, Fault
 from monitor.net.exchange import FetchError
 from monitor.net.urls import Url, parse_url
 from monitor.profiles import diagnosis
-from monitor.profiles.accepted import Accepted
 from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.probe.checks import MalformedError
 from monitor.profiles.probe.plan import Assertion, Plan, malformed, read_affordance, read_assertion
 from monitor.profiles.schemas import Schema
+from monitor.profiles.validation_cache import ValidationCache
 
 PATH = "/.well-known/probe.json"
 LIMIT = 1_000_000
@@ -28,8 +28,8 @@ _MANIFEST = Schema(__package__, "manifest.schema.json")
 _ASSERTION = Schema(__package__, "manifest.schema.json", definition="assertion")
 _ATTEMPT = re.compile(rb'\{.*?"(?:assertions"\s*:|probe"\s*:\s*"?[0-9])', re.DOTALL)
 _VERSION = re.compile(r"[0-9]+(\.[0-9]+)*")
-_manifests = Accepted(100_000)
-_assertions = Accepted(100_000)
+_manifests = ValidationCache(100_000)
+_assertions = ValidationCache(100_000)
 
 
 class _OtherDocumentError(Exception):

@@ -17,7 +17,7 @@ _MOST_CPU_SECONDS = 5.0
 _MEND = "Restore what the endpoint answered or, if the change is meant, update the assertion."
 
 
-class Result(NamedTuple):
+class AssertionResult(NamedTuple):
     """It keeps nothing of a response's body."""
 
     #: The report's word for it.
@@ -38,27 +38,31 @@ class Result(NamedTuple):
     retry_after: float | None = None
 
 
-def malformed_result(problem: str) -> Result:
+def malformed_result(problem: str) -> AssertionResult:
     observed = f"a malformed assertion: {problem}"
     fix = "Correct the assertion. A verifier may not pass what it cannot evaluate."
     expected = "an assertion in PROBE's grammar"
-    return Result(
+    return AssertionResult(
         "error", Verdict.FAIL, Outcome.FAIL, ((False, observed),), observed, expected, fix
     )
 
 
-def unjudged(assertion: Assertion, outcome: Outcome, observed: str, fix: str) -> Result:
+def unjudged(assertion: Assertion, outcome: Outcome, observed: str, fix: str) -> AssertionResult:
     """No whole answer was held against the checks."""
     expected = _claims(assertion.checks)
-    return Result("error", Verdict.UNKNOWN, outcome, ((False, observed),), observed, expected, fix)
+    return AssertionResult(
+        "error", Verdict.UNKNOWN, outcome, ((False, observed),), observed, expected, fix
+    )
 
 
-def out_of_time(assertion: Assertion) -> Result:
+def out_of_time(assertion: Assertion) -> AssertionResult:
     fix = "Make the endpoints answer sooner, or assert less."
     return unjudged(assertion, Outcome.UNKNOWN, "not judged: the run's time ran out", fix)
 
 
-def result_of(assertion: Assertion, exchange: Exchange, withholds: Withholds, now: float) -> Result:
+def result_of(
+    assertion: Assertion, exchange: Exchange, withholds: Withholds, now: float
+) -> AssertionResult:
     failure = exchange.failure
     if failure and failure.fault is Fault.UNSENDABLE:
         return unjudged(assertion, Outcome.UNKNOWN, f"not sent: {failure.detail}", failure.fix)
@@ -89,8 +93,8 @@ def result_of(assertion: Assertion, exchange: Exchange, withholds: Withholds, no
 
 
 def _with_outage(
-    result: Result, assertion: Assertion, exchange: Exchange, trouble: Diagnosis
-) -> Result:
+    result: AssertionResult, assertion: Assertion, exchange: Exchange, trouble: Diagnosis
+) -> AssertionResult:
     if exchange.status is None:
         return result._replace(trouble=trouble._replace(observed=result.observed, fix=result.fix))
     is_expected_5xx = assertion.expects(exchange.status) and not diagnosis.challenge(exchange)
@@ -99,7 +103,7 @@ def _with_outage(
     return result._replace(observed=trouble.observed, fix=trouble.fix, trouble=trouble)
 
 
-def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> Result:
+def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> AssertionResult:
     rows: list[tuple[bool, str]] = []
     failed: list[tuple[Check, str]] = []
     word: Literal["fail", "error"] = "fail"
@@ -122,7 +126,7 @@ def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> Result:
             failed.append((check, objection))
     status = f"status {exchange.status}"
     if not failed:
-        return Result("pass", Verdict.PASS, Outcome.PASS, tuple(rows), status)
+        return AssertionResult("pass", Verdict.PASS, Outcome.PASS, tuple(rows), status)
     # A wrong status explains the rest.
     failed = [each for each in failed if each[0][0].source == "status"] or failed
     observed = _some([objection for _, objection in failed])
@@ -130,7 +134,7 @@ def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> Result:
         observed = f"{status}; {observed}"
     expected = _claims(tuple(check for check, _ in failed))
     fix = _fix(exchange, unparsed=word == "error")
-    return Result(word, Verdict.FAIL, Outcome.FAIL, tuple(rows), observed, expected, fix)
+    return AssertionResult(word, Verdict.FAIL, Outcome.FAIL, tuple(rows), observed, expected, fix)
 
 
 def _not_json(exchange: Exchange, judge: Judge) -> str:

@@ -9,10 +9,16 @@ from typing import NamedTuple, TypeVar
 from monitor.model.observation import Cause, Outcome
 from monitor.net import Exchange, Session
 from monitor.net.request import Headers
-from monitor.profiles.heavy import HeavyWork
+from monitor.profiles.offload import Offloader
 from monitor.profiles.probe.judge import Withholds
 from monitor.profiles.probe.plan import Assertion, Plan
-from monitor.profiles.probe.result import Result, malformed_result, out_of_time, result_of, unjudged
+from monitor.profiles.probe.result import (
+    AssertionResult,
+    malformed_result,
+    out_of_time,
+    result_of,
+    unjudged,
+)
 
 T = TypeVar("T")
 
@@ -51,7 +57,7 @@ class Run:
         self._allow_writes = allow_writes
         self._limits = limits
         self._deadline = time.monotonic() + limits.run_seconds
-        self._heavy = HeavyWork(self._deadline)
+        self._offloader = Offloader(self._deadline)
 
     async def fetch_manifest(self, url: str, limit: int) -> Exchange:
         return await self._session.fetch(
@@ -62,10 +68,10 @@ class Run:
             redirects=self._limits.redirects,
         )
 
-    async def results(self, plan: Plan, credentials: Credentials) -> list[Result]:
+    async def results(self, plan: Plan, credentials: Credentials) -> list[AssertionResult]:
         """Each assertion's result. A write waits for all before it, and all after it wait."""
         perform = partial(self._perform, credentials)
-        results: list[Result] = []
+        results: list[AssertionResult] = []
         for writes, stretch in groupby(plan.assertions, self._sends_a_write):
             if writes:
                 results += [await perform(assertion) for assertion in stretch]
@@ -74,7 +80,7 @@ class Run:
         return results
 
     async def compute(self, work: Callable[[], T], *, heavy: bool) -> T:
-        return await self._heavy.do(work) if heavy else work()
+        return await self._offloader.run(work) if heavy else work()
 
     @property
     def _time_left(self) -> float:
@@ -83,7 +89,7 @@ class Run:
     def _sends_a_write(self, assertion: Assertion) -> bool:
         return self._allow_writes and assertion.request is not None and assertion.request.writes
 
-    async def _perform(self, credentials: Credentials, assertion: Assertion) -> Result:
+    async def _perform(self, credentials: Credentials, assertion: Assertion) -> AssertionResult:
         request = assertion.request
         if request is None:
             return malformed_result(assertion.problem)
@@ -115,10 +121,10 @@ class Run:
 
     async def _judge(
         self, assertion: Assertion, exchange: Exchange, withholds: Withholds
-    ) -> Result:
+    ) -> AssertionResult:
         heavy = _is_heavy(assertion, exchange)
 
-        def judge() -> Result:
+        def judge() -> AssertionResult:
             if heavy and self._time_left <= 0:
                 return out_of_time(assertion)
             return result_of(assertion, exchange, withholds, self._now)

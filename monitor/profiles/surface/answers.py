@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from monitor.model import jsontext
 from monitor.net import Exchange
 from monitor.profiles import diagnosis
-from monitor.profiles.accepted import Accepted
 from monitor.profiles.schemas import ecmascript
 from monitor.profiles.surface import advice
 from monitor.profiles.surface.checks import NOT_UTF8, Check, Result, Trace, header_line
 from monitor.profiles.surface.matrix import Ask
 from monitor.profiles.surface.standard import HTML, JSON, PROBLEM
 from monitor.profiles.surface.validation import not_found_violations, refusal_violations
+from monitor.profiles.validation_cache import ValidationCache
 
 _EXPECTED = {
     JSON: f"status 2xx, {JSON}: an object with a schema_version",
@@ -24,7 +24,7 @@ _EXPECTED = {
 _EXPECTED_404 = f"status 404, {PROBLEM}: a route_not_found problem that leads to the manifest"
 _VARY = "Vary: Accept"
 _NOT_BLANK = ecmascript(r"\S")
-_bodies = Accepted(50_000)
+_bodies = ValidationCache(50_000)
 
 
 def judge_resource(trace: Trace, exchange: Exchange) -> list[Check]:

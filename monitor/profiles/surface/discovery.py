@@ -9,13 +9,13 @@ from monitor.model import jsontext
 from monitor.model.observation import Reading
 from monitor.net import Exchange
 from monitor.profiles import diagnosis
-from monitor.profiles.accepted import Accepted
 from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.surface import advice
 from monitor.profiles.surface.checks import NOT_UTF8, Check, Result, Trace, header_line
 from monitor.profiles.surface.standard import JSON, TITLE
 from monitor.profiles.surface.urls import is_url
 from monitor.profiles.surface.validation import Document, manifest_violations
+from monitor.profiles.validation_cache import ValidationCache
 
 _EXPECTED = {
     "M.STATUS": "status 200",
@@ -31,7 +31,7 @@ _PLAIN_HTTP = Diagnosis(
     "plain http, on a host that is not loopback, is not a Surface target",
     "Serve the site over HTTPS, and check its https:// origin.",
 )
-_manifests = Accepted(20_000)
+_manifests = ValidationCache(20_000)
 
 
 class Discovery(NamedTuple):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from monitor.model.observation import Cause, Finding, Observation, Reading
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
-from monitor.profiles.heavy import HeavyWork
+from monitor.profiles.offload import Offloader
 from monitor.profiles.surface import matrix, standard
 from monitor.profiles.surface.advice import with_vary_causes
 from monitor.profiles.surface.answers import judge_resource, judge_wrong_route
@@ -39,7 +39,7 @@ class Run:
     ) -> None:
         self._origin, self._session, self._now = origin, session, now
         self._deadline = time.monotonic() + seconds
-        self._heavy = HeavyWork(self._deadline)
+        self._offloader = Offloader(self._deadline)
 
     async def observe(self) -> Observation:
         found = await self._ask(matrix.for_manifest(self._origin), discover)
@@ -121,7 +121,7 @@ class Run:
         exchange = await self._fetch(ask)
         trace = trace_of(ask, exchange, self._session.user_agent, self._now)
         if len(exchange.body) > _SMALL_BYTES and ask.wanted != standard.HTML:
-            return await self._heavy.do(partial(judge, trace, exchange))
+            return await self._offloader.run(partial(judge, trace, exchange))
         return judge(trace, exchange)
 
     async def _fetch(self, ask: Ask) -> Exchange:

@@ -6,11 +6,11 @@ from itertools import islice
 from typing import Any
 
 from monitor.model.jsontext import brief
-from monitor.profiles.accepted import Accepted
 from monitor.profiles.schemas import MAX_VIOLATIONS, Schema, Violation
 from monitor.profiles.surface import timestamps
 from monitor.profiles.surface.standard import JSON, MANIFEST_PATH
 from monitor.profiles.surface.urls import is_url, origin_of
+from monitor.profiles.validation_cache import ValidationCache
 
 Document = dict[str, Any]
 
@@ -29,7 +29,7 @@ _FACTS: dict[str, Callable[[str], object]] = {
     "href": lambda href: (is_url(href), "?" in href or "#" in href),
 }
 
-_outlines = Accepted(200_000)
+_outlines = ValidationCache(200_000)
 
 
 def manifest_violations(manifest: Document, origin: str) -> list[Violation]:

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from sqlite_utils import Database
 
-from monitor.daemon import sight
+from monitor.daemon import connectivity
 from monitor.daemon.jobs import JUMP_SECONDS, clock_offset
 from monitor.ledger import blindness
 from monitor.ledger.record import Recorded
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 #: The shortest pause of ours that casts doubt on a timeout.
 PAUSE_SECONDS = 2.0
-_BEAT_SECONDS = 0.25
+_TICK_SECONDS = 0.25
 _TRIES = 3
 _KEPT_PAUSING = "The monitor kept being paused during the check; see to its machine's load."
 
@@ -33,28 +33,28 @@ Check = Callable[[Site, str], Awaitable[Observation]]
 Record = Callable[[CheckResult], Awaitable[Recorded | None]]
 
 
-class _Pulse:
+class _PauseDetector:
     """Notices when this process has stood still: stopped, suspended, swapped out or starved."""
 
     def __init__(self) -> None:
         self._pauses = 0
         self._last, self._offset = time.monotonic(), clock_offset()
-        self._beat()
+        self._tick()
 
     def pauses(self) -> int:
-        """How many there have been. After one, a timeout may fire before the next beat does."""
+        """How many there have been. After one, a timeout may fire before the next tick does."""
         now, offset = time.monotonic(), clock_offset()
         # The monotonic clock runs on while a process is stopped, and not while a machine sleeps.
         self._pauses += max(now - self._last, offset - self._offset) > PAUSE_SECONDS
         self._last, self._offset = now, offset
         return self._pauses
 
-    def _beat(self) -> None:
+    def _tick(self) -> None:
         self.pauses()
-        asyncio.get_running_loop().call_later(_BEAT_SECONDS, self._beat)
+        asyncio.get_running_loop().call_later(_TICK_SECONDS, self._tick)
 
 
-class Inspector:
+class Checker:
     def __init__(
         self,
         config: Callable[[], Config],
@@ -64,17 +64,19 @@ class Inspector:
         record: Record,
     ) -> None:
         self._config, self._reader, self._check, self._record = config, reader, check, record
-        self._sight = sight.Sight(
-            network, config, watches.lately_answering(reader, sight.REMEMBERED)
+        self._connectivity = connectivity.Connectivity(
+            network, config, watches.lately_answering(reader, connectivity.REMEMBERED)
         )
-        self._pulse = _Pulse()
+        self._pause_detector = _PauseDetector()
 
-    async def inspect(self, site: Site, profile: str) -> tuple[Observation, Recorded | None]:
+    async def check_and_record(
+        self, site: Site, profile: str
+    ) -> tuple[Observation, Recorded | None]:
         while True:
             offset = clock_offset()
-            result = await self._fair_result(site, profile)
+            result = await self._unpaused_result(site, profile)
             if recorded := await self._record(result):
-                self._sight.note(site, recorded.watch)
+                self._connectivity.note(site, recorded.watch)
             # If the clock was set back meanwhile, this has put the next check far into the future.
             if clock_offset() > offset - JUMP_SECONDS:
                 return result.observation, recorded
@@ -88,18 +90,18 @@ class Inspector:
         listed = await writer.run(lambda db: blindness.widen(db, config, time.time()))
         # A canary that is itself dead must not keep us blind, and so hide every later outage.
         back = blindness.some_site_is_back(self._reader, incident)
-        if not back and await self._sight.is_blind(incident.sites[0].url, None):
+        if not back and await self._connectivity.is_blind(incident.sites[0].url, None):
             return listed
         await writer.run(lambda db: blindness.end(db, config, Resolution.RECOVERED, time.time()))
         return 0
 
-    async def _fair_result(self, site: Site, profile: str) -> CheckResult:
+    async def _unpaused_result(self, site: Site, profile: str) -> CheckResult:
         """A site is not blamed for the time that ran out while we were not listening."""
         for _ in range(_TRIES):
-            pauses = self._pulse.pauses()
+            pauses = self._pause_detector.pauses()
             observation = await self._check(site, profile)
             blind = await self._is_blind(site, observation)
-            if self._pulse.pauses() == pauses or _is_faultless(observation):
+            if self._pause_detector.pauses() == pauses or _is_faultless(observation):
                 return CheckResult(site, observation, blind)
             log.debug("%s: we were paused during the %s check", site.name, profile)
         return CheckResult(
@@ -117,7 +119,7 @@ class Inspector:
         if site.from_watchlist and not any(watch.tally.has_baseline for watch in known):
             return False
         address = next((watch.address for watch in known if watch.address), observation.address)
-        return await self._sight.is_blind(site.url, address)
+        return await self._connectivity.is_blind(site.url, address)
 
 
 def _is_faultless(observation: Observation) -> bool:

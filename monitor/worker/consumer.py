@@ -16,7 +16,7 @@ from monitor.model.frozen import encode
 from monitor.model.observation import Observation
 from monitor.model.secret import Secret
 from monitor.worker import broker
-from monitor.worker.broker import BEAT_SECONDS, LINGER_SECONDS, Broker, BrokerError
+from monitor.worker.broker import HEARTBEAT_SECONDS, KEY_TTL_SECONDS, Broker, BrokerError
 from monitor.worker.messages import Answer, Job, read_job
 
 log = logging.getLogger(__name__)
@@ -26,13 +26,13 @@ HANDOVER_SECONDS = 6
 PRESENCE_SECONDS = 3
 
 
-class _Entry(NamedTuple):
+class _StreamEntry(NamedTuple):
     stream: str
     id: bytes
     data: bytes
 
 
-class Intake(Broker):
+class Consumer(Broker):
     """taskiq's stream broker, which by itself looks for orphans only when a new job comes, cannot
     tell them from slow jobs, keeps what is done, and does not outlive a restart of the server.
     """
@@ -42,28 +42,28 @@ class Intake(Broker):
         self._queues, self._concurrency = queues, concurrency
         self._streams = [broker.jobs_key(queue) for queue in queues]
         #: By job id. A job that was sent again while it ran has several entries.
-        self._held: dict[str, set[_Entry]] = {}
+        self._held: dict[str, set[_StreamEntry]] = {}
         self._next_search = -math.inf
 
-    async def keep_beating(self) -> None:
+    async def send_heartbeats(self) -> None:
         """Show that the queues are served and our jobs alive, however busy the worker is."""
         said = ""
         while True:
             try:
-                await self._beat()
+                await self._heartbeat()
                 level, news = logging.INFO, "connected to the broker"
             except BrokerError as error:
                 level, news = logging.ERROR, str(error)
             if news != said:
                 log.log(level, "%s", said := news)
-            await asyncio.sleep(BEAT_SECONDS)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def listen(self) -> AsyncGenerator[AckableMessage, None]:
         while True:
             try:
                 entries = await self._orphans() or await self._fresh()
-            except BrokerError:  # The beat says so, and sets up a server that came back empty.
-                await asyncio.sleep(BEAT_SECONDS / 4)
+            except BrokerError:  # The heartbeat says so, and sets up a server that came back empty.
+                await asyncio.sleep(HEARTBEAT_SECONDS / 4)
                 continue
             # All are held before the first is handed on, which may wait for a free slot.
             for message in [await self._hold(entry) for entry in entries]:
@@ -88,14 +88,14 @@ class Intake(Broker):
         async with self.exchange_in_turn() as redis:
             pipe = redis.pipeline()
             pipe.rpush(key, data)
-            pipe.expire(key, LINGER_SECONDS)
+            pipe.expire(key, KEY_TTL_SECONDS)
             await pipe.execute()
 
-    def let_go(self, job: Job) -> None:
+    def release(self, job: Job) -> None:
         """Leave a job unfinished, for whichever worker finds it."""
         del self._held[job.id]
 
-    async def _beat(self) -> None:
+    async def _heartbeat(self) -> None:
         held = defaultdict(list)
         for entries in self._held.values():
             for entry in entries:
@@ -106,12 +106,12 @@ class Intake(Broker):
             pipe = redis.pipeline()
             for queue, stream in zip(self._queues, self._streams, strict=True):
                 pipe.set(broker.workers_key(queue), 1, ex=PRESENCE_SECONDS)
-                pipe.expire(stream, LINGER_SECONDS)
+                pipe.expire(stream, KEY_TTL_SECONDS)
                 if ids := held[stream]:
                     pipe.xclaim(stream, *self._names, 0, list(ids), justid=True)
             await pipe.execute()
 
-    async def _orphans(self) -> list[_Entry]:
+    async def _orphans(self) -> list[_StreamEntry]:
         if time.monotonic() < self._next_search:
             return []
         idle, found = HANDOVER_SECONDS * 1000, []
@@ -123,20 +123,20 @@ class Intake(Broker):
                 if ids := [each["message_id"] for each in pending]:
                     found += _entries(stream, await redis.xclaim(stream, *self._names, idle, ids))
         if not found:
-            self._next_search = time.monotonic() + BEAT_SECONDS
+            self._next_search = time.monotonic() + HEARTBEAT_SECONDS
         return found
 
-    async def _fresh(self) -> list[_Entry]:
+    async def _fresh(self) -> list[_StreamEntry]:
         async with self.exchange() as redis:
             read: Any = await redis.xreadgroup(
                 *self._names,
                 dict.fromkeys(self._streams, ">"),
                 count=self._room,
-                block=int(BEAT_SECONDS * 1000),
+                block=int(HEARTBEAT_SECONDS * 1000),
             )
         return [entry for stream, items in read for entry in _entries(stream.decode(), items)]
 
-    async def _hold(self, entry: _Entry) -> AckableMessage | None:
+    async def _hold(self, entry: _StreamEntry) -> AckableMessage | None:
         """None if there is nothing new to run."""
         job = read_job(entry.data)
         if job is None:
@@ -153,7 +153,7 @@ class Intake(Broker):
         if entries := self._held.pop(job_id, None):
             await self._remove(entries)
 
-    async def _remove(self, entries: Iterable[_Entry]) -> None:
+    async def _remove(self, entries: Iterable[_StreamEntry]) -> None:
         with suppress(BrokerError):  # Then it runs again, and its second answer is dropped.
             async with self.exchange_in_turn() as redis:
                 pipe = redis.pipeline()
@@ -172,5 +172,5 @@ class Intake(Broker):
         return max(1, (self._concurrency - len(self._held)) // len(self._streams))
 
 
-def _entries(stream: str, items: Any) -> list[_Entry]:
-    return [_Entry(stream, id_, fields.get(b"data", b"")) for id_, fields in items if id_]
+def _entries(stream: str, items: Any) -> list[_StreamEntry]:
+    return [_StreamEntry(stream, id_, fields.get(b"data", b"")) for id_, fields in items if id_]

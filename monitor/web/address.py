@@ -12,7 +12,7 @@ _AUTHORITY = re.compile(r"(\[[0-9a-f:.]{2,45}\]|[a-z0-9._-]{1,253})(?::([0-9]{1,
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
-class Place(Frozen, frozen=True):
+class PublicAddress(Frozen, frozen=True):
     origin: str
     #: What absolute URLs start with: `public_url`, or else the origin.
     base: str
@@ -23,14 +23,16 @@ class Place(Frozen, frozen=True):
     foreign: bool = False
 
 
-def locate(headers: Mapping[str, str], settings: Settings, listening: tuple[str, int]) -> Place:
+def locate(
+    headers: Mapping[str, str], settings: Settings, listening: tuple[str, int]
+) -> PublicAddress:
     public = urlsplit(settings.public_url or "")
     prefix = quote(public.path, safe="/%:@")
     own = authority(*listening)
     named = headers.get("host", own).lower()
     parts = _AUTHORITY.fullmatch(named)
     if parts is None:
-        return Place(f"http://{own}", f"http://{own}", prefix, foreign=True)
+        return PublicAddress(f"http://{own}", f"http://{own}", prefix, foreign=True)
 
     host = parts[1].strip("[]")
     foreign = not (is_loopback(host) or host in (public.hostname, settings.listen[0]))
@@ -40,9 +42,9 @@ def locate(headers: Mapping[str, str], settings: Settings, listening: tuple[str,
         # A proxy often passes the host on without its port.
         if int(forwarded[2] or port) == port:
             origin = f"{public.scheme}://{public.netloc}"
-            return Place(origin, origin + prefix, prefix, foreign)
+            return PublicAddress(origin, origin + prefix, prefix, foreign)
     scheme = "https" if headers.get("x-forwarded-proto") == "https" else "http"
-    return Place(f"{scheme}://{named}", f"{scheme}://{named}", prefix, foreign)
+    return PublicAddress(f"{scheme}://{named}", f"{scheme}://{named}", prefix, foreign)
 
 
 def route_path(raw_path: str, prefix: str) -> str:

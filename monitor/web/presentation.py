@@ -36,7 +36,7 @@ class Cell(NamedTuple):
     observed_at: float
 
 
-class Spell(NamedTuple):
+class HistoryGroup(NamedTuple):
     """Observations of one profile in a row, of which only the first may have changed anything."""
 
     first: HistoryEntry
@@ -44,7 +44,7 @@ class Spell(NamedTuple):
     checks: int
 
 
-class Trouble(NamedTuple):
+class OutageDetail(NamedTuple):
     observed: str
     fix: str
     reproduce: str
@@ -61,12 +61,12 @@ def watch_word(watch: Watch, now: float) -> str:
     return "unconfirmed" if in_doubt else state
 
 
-def gravity(word: str) -> int:
+def tone_rank(word: str) -> int:
     """Sorts trouble first."""
     return ("bad", "warn", "doubt", "ok", "plain").index(tone(word))
 
 
-def remark(watch: Watch, now: float) -> str:
+def reason(watch: Watch, now: float) -> str:
     """One line on why a watch is as it is."""
     tally = watch.tally
     if watch.note:
@@ -78,7 +78,7 @@ def remark(watch: Watch, now: float) -> str:
     if tally.losses:
         return f"{counted(tally.losses, 'finding')} lost"
     return {
-        State.FAILING: "Fails outside its baseline",
+        State.FAILING: "Has failed since it was first checked",
         State.PARTIAL: "Something was skipped, or could not be judged",
         State.PENDING: "Waits for its first result",
     }.get(watch.state, "")
@@ -101,13 +101,13 @@ def description(finding: Finding) -> str:
     return next((" ".join(term.values) for term in notes), "")
 
 
-def trouble(incident: Incident) -> Trouble | None:
+def outage_detail(incident: Incident) -> OutageDetail | None:
     """The `detail` of an outage or of staleness is a note, and then a shell line."""
     if incident.kind not in (Kind.UNAVAILABLE, Kind.STALE):
         return None
     note, _, reproduce = incident.detail.rpartition("\n")
     observed, _, fix = note.partition(". ")
-    return Trouble(observed, fix, reproduce)
+    return OutageDetail(observed, fix, reproduce)
 
 
 def strip(watch: Watch, marks: Sequence[Mark], drifts: Sequence[Span]) -> list[Cell]:
@@ -130,9 +130,11 @@ def strip_in_words(cells: Sequence[Cell]) -> str:
     return f"Last {counted(len(cells), 'check')}: {tally}" if cells else "No checks yet"
 
 
-def spells(entries: Iterable[HistoryEntry], most: int) -> tuple[list[Spell], int | None]:
+def fold_history(
+    entries: Iterable[HistoryEntry], most: int
+) -> tuple[list[HistoryGroup], int | None]:
     """Fold a history, given newest first. Also returns the id of the oldest entry that it took."""
-    found: list[Spell] = []
+    found: list[HistoryGroup] = []
     growing: dict[str, int] = {}
     oldest = None
     for entry in entries:
@@ -143,9 +145,9 @@ def spells(entries: Iterable[HistoryEntry], most: int) -> tuple[list[Spell], int
             break
         else:
             growing[entry.profile] = len(found)
-            found.append(Spell(entry, entry, 1))
+            found.append(HistoryGroup(entry, entry, 1))
         oldest = entry.id
-    return sorted(found, key=lambda spell: -spell.first.id), oldest
+    return sorted(found, key=lambda group: -group.first.id), oldest
 
 
 def _continues(earlier: HistoryEntry, later: HistoryEntry) -> bool:

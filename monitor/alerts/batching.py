@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from sqlite_utils import Database
 
-from monitor.alerts.fitting import cut_for_json
 from monitor.alerts.formats import FORMATS
+from monitor.alerts.truncate import cut_for_json
 from monitor.model.frozen import Frozen
 from monitor.model.webhook import Delivery, Digest, Event, Mention, Rate, Webhook
 from monitor.store import outbox

@@ -1,4 +1,4 @@
-"""Judging a large body without holding up other sites."""
+"""Running CPU-heavy work, such as judging a large body, without holding up other sites."""
 
 import asyncio
 import gc
@@ -9,14 +9,14 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class HeavyWork:
-    """One check's, which must end by `deadline` on the monotonic clock."""
+class Offloader:
+    """Each check has its own, and must end by `deadline` on the monotonic clock."""
 
     def __init__(self, deadline: float) -> None:
         self._deadline = deadline
         self._busy = asyncio.Lock()
 
-    async def do(self, work: Callable[[], T]) -> T:
+    async def run(self, work: Callable[[], T]) -> T:
         """Work in a thread, one piece at a time, and then rest for as long as it took.
 
         A busy thread slows the event loop too, so the rest is what keeps other sites on schedule.

@@ -8,15 +8,15 @@ from urllib.parse import unquote
 from sqlite_utils import Database
 from starlette.requests import Request
 
+from monitor.web.address import is_loopback, locate
 from monitor.web.backend import Backend
 from monitor.web.negotiation import HTML, JSON, PROBLEM, choose
-from monitor.web.place import is_loopback, locate
 from monitor.web.threads import Threads
 
 T = TypeVar("T")
 
 
-class Visit:
+class RequestContext:
     def __init__(
         self, request: Request, backend: Backend, threads: Threads, listening: tuple[str, int]
     ) -> None:
@@ -28,7 +28,7 @@ class Visit:
         self.now = time.time()
         self.settings = self.config.settings
         self.problems = [self.without_paths(problem) for problem in backend.problems()]
-        self.place = locate(request.headers, self.settings, listening)
+        self.address = locate(request.headers, self.settings, listening)
         # By the socket, since a reload may change `listen` and not the socket.
         self.on_loopback = is_loopback(listening[0])
         self.port = listening[1]

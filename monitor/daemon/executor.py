@@ -13,7 +13,7 @@ from monitor.net import Network
 from monitor.recheck import recheck
 
 
-class Checks:
+class Executor:
     """With no workers, a daemon's check waits for some, and `health` says so.
 
     A command has no `health`, and someone waiting for it: its check raises UnservedError.

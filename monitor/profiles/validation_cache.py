@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class Accepted:
+class ValidationCache:
     """Digests of inputs in which a pure test found no fault. Each takes about 90 bytes."""
 
     def __init__(self, most: int) -> None:

@@ -18,7 +18,7 @@ from monitor.net import Network
 
 log = logging.getLogger(__name__)
 
-WITNESSES = 5
+REFERENCE_SITES = 5
 REMEMBERED = 64
 TIMEOUT_SECONDS = 5.0
 #: Usually the first one answers, and the others are not troubled.
@@ -29,7 +29,7 @@ BETWEEN_ROUNDS_SECONDS = 1.0
 Probe = Callable[[], Awaitable[bool]]
 
 
-class Sight:
+class Connectivity:
     """Tries the operator's canaries, or else sites that answered lately at other addresses."""
 
     def __init__(
@@ -37,28 +37,33 @@ class Sight:
     ) -> None:
         self._network, self._config = network, config
         #: Site keys by address, latest last.
-        self._witnesses = {w.address: w.site.key for w in reversed(list(answering)) if w.address}
+        self._reference_sites = {
+            w.address: w.site.key for w in reversed(list(answering)) if w.address
+        }
         self._rounds: dict[bool, asyncio.Task[bool]] = {}
         self._next_round = -math.inf
 
     def note(self, site: Site, watch: Watch) -> None:
-        """Keep up with which sites would make good witnesses."""
+        """Keep up with which sites would make good references."""
         if watch.address is None:
             return
         if watch.tally.answered:
-            self._witnesses.pop(watch.address, None)
-            self._witnesses[watch.address] = site.key
-            if len(self._witnesses) > REMEMBERED:
-                del self._witnesses[next(iter(self._witnesses))]
-        elif watch.tally.blamed >= site.confirm and self._witnesses.get(watch.address) == site.key:
-            del self._witnesses[watch.address]
+            self._reference_sites.pop(watch.address, None)
+            self._reference_sites[watch.address] = site.key
+            if len(self._reference_sites) > REMEMBERED:
+                del self._reference_sites[next(iter(self._reference_sites))]
+        elif (
+            watch.tally.blamed >= site.confirm
+            and self._reference_sites.get(watch.address) == site.key
+        ):
+            del self._reference_sites[watch.address]
 
     async def is_blind(self, site_url: str | None, address: str | None) -> bool:
         """Whether nothing answers. With too few to try, the site is to blame."""
         local = _is_loopback(urlsplit(site_url or "").hostname or "")
         if not self._config().settings.canaries:
             others = [at for at in self._sites(local) if at != address]
-            if len(others) < WITNESSES:
+            if len(others) < REFERENCE_SITES:
                 return False
         # Only a round that has yet to start is shared: an earlier one says nothing about now.
         if local not in self._rounds:
@@ -73,17 +78,19 @@ class Sight:
             partial(self._canary, url) for url in self._config().settings.canaries
         ]
         # One more than needed, since one of them may be at the address in question.
-        sites = list(self._sites(local).values())[: WITNESSES + 1]
-        return await _all_are_silent(probes or [partial(self._witness, site) for site in sites])
+        sites = list(self._sites(local).values())[: REFERENCE_SITES + 1]
+        return await _none_answers(
+            probes or [partial(self._reference_site, site) for site in sites]
+        )
 
     def _sites(self, local: bool) -> dict[str, Site]:
-        """Witnesses by address, latest first. Loopback answers even with the cable pulled."""
+        """Reference sites by address, latest first. Loopback answers even with the cable pulled."""
         config = self._config()
         if config.settings.broker:
             return {}  # Workers reach those sites, and the daemon may not.
         return {
             address: config.sites[key]
-            for address, key in reversed(self._witnesses.items())
+            for address, key in reversed(self._reference_sites.items())
             if key in config.sites and (local or not _is_loopback(address))
         }
 
@@ -93,14 +100,14 @@ class Sight:
             exchange = await session.fetch(url.reveal(), timeout=TIMEOUT_SECONDS, limit=0)
         return exchange.status is not None
 
-    async def _witness(self, site: Site) -> bool:
+    async def _reference_site(self, site: Site) -> bool:
         async with self._network.session(site) as session:
             url = f"{site.url}/"
             exchange = await session.fetch(url, method="HEAD", timeout=TIMEOUT_SECONDS, limit=0)
         return exchange.status is not None
 
 
-async def _all_are_silent(probes: Sequence[Probe]) -> bool:
+async def _none_answers(probes: Sequence[Probe]) -> bool:
     """Start the probes one after another, and stop at the first answer."""
     waiting = list(probes)
     running: set[asyncio.Task[bool | None]] = set()
