@@ -108,11 +108,13 @@ class Finding(Frozen, frozen=True):
 class Lifetime(Frozen, frozen=True):
     """How long a claim's longest-lived evidence, or a TLS certificate, is good for."""
 
-    #: `claim` with its id, or `certificate` with its host.
+    #: `claim` with its id, or `certificate` with its host and, for an issuer's, also its name.
     kind: str
     id: str
     starts: float
     ends: float
+    #: For a certificate, the `host:port` whose chain it is in.
+    served_by: str = ""
 
     def warn_at(self, warn_before: float) -> float:
         """From then on, less than `warn_before` and less than a tenth of its life is left."""

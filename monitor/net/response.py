@@ -1,14 +1,14 @@
 """Reading one response from bytes, within bounds. No I/O happens here."""
 
-import zlib
+import re
 from collections.abc import Callable
-from typing import NoReturn
-
-import httptools
 
 from monitor.model.observation import Cause
+from monitor.net.decompress import ALL_CODINGS, COMMON_CODINGS, DecompressionError, Decompressor
 from monitor.net.exchange import Failure, Fault, no_response
-from monitor.net.inflate import CODINGS, Inflater
+from monitor.net.faults import HTTP2_ONLY
+from monitor.net.framing import ChunkedBody, MalformedChunkError, PlainBody
+from monitor.net.head import Head, MalformedHeadError, framing_of, parse_head, tokens
 
 Until = Callable[[bytes], bool]
 
@@ -16,6 +16,10 @@ REDIRECTS = frozenset({301, 302, 303, 307, 308})
 #: For all of a response's headers, those of interim responses included.
 HEAD_LIMIT = 128 * 1024
 _MOST_CODINGS = 3
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+# A short SETTINGS or GOAWAY frame on stream 0, which is what an HTTP/2 server sends first.
+_HTTP2_FRAME = re.compile(rb"\0..[\x04\x07]\0{5}", re.DOTALL)
+_FRAME_HEADER_BYTES = 9
 
 _LOGS = "Look in the logs of the server, and of any proxy before it."
 _HURRY = "Make the server answer sooner."
@@ -25,7 +29,7 @@ _NOT_HTTP = no_response(
     "Check that this port serves HTTP; if it speaks TLS, use https://.",
 )
 _HEAD_TOO_LARGE = no_response(Cause.STATUS, "the headers are over 128 KiB", "Send fewer headers.")
-_HUNG_UP = no_response(Cause.REFUSED, "the connection was closed with no response", _LOGS)
+HUNG_UP = no_response(Cause.REFUSED, "the connection was closed with no response", _LOGS)
 _SILENT = no_response(Cause.TIMEOUT, "no response came in time", _HURRY)
 _STALLED = Failure(Fault.CUT, Cause.TIMEOUT, "the body did not end in time", _HURRY)
 _TRUNCATED = Failure(Fault.CUT, Cause.REFUSED, "the connection was closed in mid-body", _LOGS)
@@ -38,12 +42,8 @@ _BAD_CODING = Failure(
 )
 
 
-class _Stop(Exception):  # noqa: N818 (no error: a callback's only way to halt the parser)
-    pass
-
-
 class Response:
-    """Takes bytes until it is `done`. The `on_` methods are httptools' callbacks."""
+    """Takes bytes until it is `done`."""
 
     def __init__(
         self,
@@ -53,6 +53,7 @@ class Response:
         follow: bool = False,
         until: Until | None = None,
         on_progress: Callable[[], None] | None = None,
+        codings: frozenset[str] = COMMON_CODINGS,
     ) -> None:
         self.status: int | None = None
         self.headers: dict[str, str] = {}
@@ -64,18 +65,19 @@ class Response:
         self.done = False
         #: Whether the connection is left ready for another request.
         self.reusable = False
+        #: How many bytes have come, headers included.
+        self.received = 0
         self._limit = limit
         self._bodiless = bodiless
         self._follow = follow
         self._until = until
         self._on_progress = on_progress
-        self._inflaters: list[Inflater] = []
-        self._received = self._head_size = self._coded_size = 0
-        self._parser = httptools.HttpResponseParser(self)
-        # As curl is. A client that shares no connection has nothing to be smuggled past.
-        self._parser.set_dangerous_leniencies(
-            lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True
-        )
+        self._codings = codings
+        self._head = bytearray()
+        self._reader: PlainBody | ChunkedBody | None = None
+        self._decompressor: Decompressor | None = None
+        self._keep_alive = True
+        self._coded_size = 0
 
     @property
     def location(self) -> str | None:
@@ -83,127 +85,101 @@ class Response:
         return self.headers.get("location") if self._follow and self.status in REDIRECTS else None
 
     def feed(self, data: bytes) -> None:
-        self._received += len(data)
-        parser = self._parser  # Outlives `_end`, which a callback may call.
+        self.received += len(data)
         try:
-            parser.feed_data(data)
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
-            self.reusable = False
-            self._end(_NOT_HTTP if self.status is None else _BAD_FRAMING)
-        if not self.done:
-            self._consider_stopping()
+            if self._reader is None:
+                data = self._read_head(data)
+            if self._reader is not None:
+                self._read_body(self._reader, data)
+        except MalformedHeadError as error:
+            self._end(no_response(Cause.REFUSED, f"{_NOT_HTTP.detail}: {error}", _LOGS))
+        except MalformedChunkError:
+            self._end(_BAD_FRAMING)
+        except DecompressionError:
+            self._end(_BAD_CODING)
         if self._on_progress:
             self._on_progress()
 
     def closed(self, *, cleanly: bool) -> None:
         """The connection ended, which is the end of a body that has no other framing."""
-        if self.status is None:
-            self._end(_HUNG_UP)
-            return
-        chunked = self.headers.get("transfer-encoding", "").lower().endswith("chunked")
-        if chunked or "content-length" in self.headers or not cleanly:
-            self._end(_TRUNCATED)
-        else:
+        if self._reader is None:
+            self._end(HUNG_UP if _may_start_http(self._head) else _NOT_HTTP)
+        elif self._reader.ends_at_close and cleanly:
             self._end_body()
+        else:
+            self._end(_TRUNCATED)
 
     def timed_out(self) -> None:
         self._end(_SILENT if self.status is None else _STALLED)
 
-    def on_message_begin(self) -> None:
-        if self.done:
-            raise _Stop
+    def _read_head(self, data: bytes) -> bytes:
+        """Take in headers, passing over interim responses. Returns what follows the final ones."""
+        buffer = self._head
+        searched = max(0, len(buffer) - 2)
+        buffer += data
+        while True:
+            if buffer.startswith((b"\r", b"\n")):
+                buffer[:] = buffer.lstrip(b"\r\n")
+            if len(buffer) >= _FRAME_HEADER_BYTES and not _may_start_http(buffer):
+                self._end(HTTP2_ONLY if _HTTP2_FRAME.match(buffer) else _NOT_HTTP)
+                return b""
+            end = _END_OF_HEAD.search(buffer, searched)
+            if self.received - (len(buffer) - end.end() if end else 0) > HEAD_LIMIT:
+                self._end(_HEAD_TOO_LARGE)
+                return b""
+            if end is None:
+                return b""
+            lines, after = bytes(buffer[: end.start()]), end.end()
+            head = parse_head(lines.removesuffix(b"\r"))
+            del buffer[:after]
+            if head.status >= 200 or head.status == 101:
+                self._start_body(head)
+                self._head = bytearray()
+                return bytes(buffer)
+            self._keep_alive = self._keep_alive and head.tidy
+            searched = 0
 
-    def on_header(self, raw_name: bytes, raw_value: bytes) -> None:
-        if self.status is not None:
-            return  # A trailer.
-        self._head_size += len(raw_name) + len(raw_value) + 4
-        if self._head_size > HEAD_LIMIT:
-            self._stop(_HEAD_TOO_LARGE)
-        name = raw_name.decode("latin-1").lower()
-        value = raw_value.decode("latin-1").strip(" \t")
-        self.fields.append((name, value))
-        self.headers[name] = f"{self.headers[name]}, {value}" if name in self.headers else value
+    def _start_body(self, head: Head) -> None:
+        framing = framing_of(head, bodiless=self._bodiless)
+        self.status, self.headers, self.fields = head.status, head.headers, head.fields
+        self._keep_alive = self._keep_alive and framing.reusable
+        self._reader = ChunkedBody() if framing.chunked else PlainBody(framing.length)
+        has_body = not self._bodiless and head.status not in (101, 204, 304)
+        if has_body and (framing.codings or "content-encoding" in self.headers):
+            named = tokens(self.headers.get("content-encoding", "")) + framing.codings
+            self._choose_decompressor([name for name in reversed(named) if name != "identity"])
 
-    def on_headers_complete(self) -> None:
-        status = self._parser.get_status_code()
-        if status < 100:
-            self._stop(_NOT_HTTP)
-        if status < 200 and status != 101:
-            self.headers, self.fields = {}, []
-            return
-        self.status = status
-        if self._bodiless or status in (101, 204, 304):
-            # The parser does not know the request, and would wait for a HEAD's body.
-            self.reusable = status != 101 and self._parser.should_keep_alive()
-            self._end(None)
-        elif "content-encoding" in self.headers:
-            self._choose_inflaters(self.headers["content-encoding"])
-
-    def on_body(self, data: bytes) -> None:
-        if self.done:
-            raise _Stop
-        if self.status is None:
-            self._stop(_NOT_HTTP)  # An interim response has no body.
-        self._coded_size += len(data)
-        self.body += self._inflate(data)
-        overflowed = self._inflaters and (
-            self._coded_size > self._coded_limit or any(each.overflowed for each in self._inflaters)
-        )
-        if overflowed or len(self.body) > self._limit:
-            del self.body[self._limit :]
-            self._stop(self._over_limit())
-
-    def on_message_complete(self) -> None:
-        if self.status is not None and not self.done:
-            self.reusable = self._parser.should_keep_alive()
-            self._end_body()
-
-    def _choose_inflaters(self, header: str) -> None:
-        names = (name.strip() for name in reversed(header.lower().split(",")))
-        codings = [name for name in names if name not in ("", "identity")]
-        if len(codings) <= _MOST_CODINGS and CODINGS.issuperset(codings):
-            limits = [*[self._coded_limit] * (len(codings) - 1), self._limit]
-            self._inflaters = list(map(Inflater, codings, limits))
+    def _choose_decompressor(self, codings: list[str]) -> None:
+        if 0 < len(codings) <= _MOST_CODINGS and self._codings.issuperset(codings):
+            self._decompressor = Decompressor(codings, self._limit)
         else:
             # Browsers ignore a coding that is none, such as `utf-8`.
-            self.decoded = CODINGS.union(("br", "zstd", "compress")).isdisjoint(codings)
+            self.decoded = (ALL_CODINGS | {"compress"}).isdisjoint(codings)
 
-    def _inflate(self, data: bytes) -> bytes:
-        try:
-            for inflater in self._inflaters:
-                data = inflater.feed(data)
-        except zlib.error:
-            self._stop(_BAD_CODING)
-        return data
-
-    @property
-    def _coded_limit(self) -> int:
-        """Compression adds little even at its worst, so endless input that gives nothing ends."""
-        return self._limit + self._limit // 4 + 4096
-
-    def _consider_stopping(self) -> None:
-        if self.status is None:
-            if self._received > HEAD_LIMIT:
-                self._end(_HEAD_TOO_LARGE)
+    def _read_body(self, reader: PlainBody | ChunkedBody, data: bytes) -> None:
+        data = reader.feed(data)
+        self._coded_size += len(data)
+        decompressor = self._decompressor
+        self.body += decompressor.feed(data) if decompressor else data
+        if len(self.body) > self._limit or (decompressor and decompressor.overflowed):
+            del self.body[self._limit :]
+            detail = f"the body is over the limit of {self._limit:,} bytes"
+            self._end(Failure(Fault.OVER_LIMIT, Cause.STATUS, detail, "Serve a smaller body."))
+        elif reader.complete:
+            self.reusable = self._keep_alive and reader.tidy
+            self._end_body()
         elif self.location is not None or (self._until and self._until(bytes(self.body))):
             self._end(None)
-        elif self._received > 2 * HEAD_LIMIT + 8 * self._coded_size:
+        elif self.received > 2 * HEAD_LIMIT + 8 * self._coded_size:
             self._end(_BAD_FRAMING)  # Endless trailers or chunk extensions.
 
-    def _over_limit(self) -> Failure:
-        detail = f"the body is over the limit of {self._limit:,} bytes"
-        return Failure(Fault.OVER_LIMIT, Cause.STATUS, detail, "Serve a smaller body.")
-
     def _end_body(self) -> None:
-        unfinished = self._inflaters and any(each.unfinished for each in self._inflaters)
-        self._end(_BAD_CODING if unfinished else None)
-
-    def _stop(self, failure: Failure) -> NoReturn:
-        self._end(failure)
-        raise _Stop
+        self._end(_BAD_CODING if self._decompressor and self._decompressor.unfinished else None)
 
     def _end(self, failure: Failure | None) -> None:
         if not self.done:
             self.done, self.failure = True, failure
-            # The parser points back at us, and a cycle would keep the body until the next sweep.
-            del self._parser
+
+
+def _may_start_http(start: bytearray) -> bool:
+    return b"HTTP/".startswith(start[:5].upper())

@@ -1,22 +1,37 @@
 """The way from a URL's origin to an open connection: resolve, judge, dial, tunnel, shake hands."""
 
 import asyncio
+import ssl
 import time
 from collections.abc import Sequence
+from contextlib import closing, suppress
 
 from monitor.model.observation import Cause, Lifetime
+from monitor.net.certificates import lifetimes
 from monitor.net.connection import Connection
 from monitor.net.dial import Dialer, dial
 from monitor.net.dns import Names
 from monitor.net.exchange import Failure, FetchError
-from monitor.net.faults import CONNECT_TIMED_OUT, HANDSHAKE_TIMED_OUT, handshake_failure
+from monitor.net.faults import (
+    CONNECT_TIMED_OUT,
+    HANDSHAKE_TIMED_OUT,
+    HTTP2_ONLY,
+    certificate_failure,
+    client_certificate_failure,
+    handshake_failure,
+)
 from monitor.net.guard import Guard
 from monitor.net.proxy import Proxy, at_proxy
-from monitor.net.tls import Trust, lifetime
+from monitor.net.tls import HandshakeTrial, Trust
 from monitor.net.urls import Origin
 
 #: Behind a proxy this machine may have no DNS at all, so an answer is not waited for.
 _ADVISORY_DNS_SECONDS = 1.0
+_TRIAL_SECONDS = 2.0
+
+
+class _HandshakeError(FetchError):
+    """The server ended the handshake, for a reason that it may not have given."""
 
 
 class Route:
@@ -41,7 +56,8 @@ class Route:
         self.home = home
         self.proxy: Proxy | None = None
         self.address: str | None = None
-        self.certificate: Lifetime | None = None
+        #: By id, every certificate that a connection so far has depended on.
+        self.certificates: dict[str, Lifetime] = {}
         self._home_addresses: Sequence[str] | Failure | None = None
         self._answered = ""
 
@@ -55,18 +71,50 @@ class Route:
                 self._home_addresses = error.failure
 
     async def connect(self, origin: Origin, deadline: float) -> Connection:
+        connection = await self._open(origin, deadline)
+        if origin.scheme == "http":
+            return connection
+        try:
+            tls = await self._secure(connection, origin.host, deadline)
+        except _HandshakeError as error:
+            explained = await self.explain_hang_up(origin, deadline, maybe_http2=False)
+            raise FetchError(explained or error.failure) from None
+        for certificate in lifetimes(origin, tls):
+            # Of the certificates of several servers for one name, keep the one that ends first.
+            known = self.certificates.get(certificate.id)
+            if known is None or certificate.ends < known.ends:
+                self.certificates[certificate.id] = certificate
+        return connection
+
+    async def explain_hang_up(
+        self, origin: Origin, deadline: float, *, maybe_http2: bool
+    ) -> Failure | None:
+        """Why a TLS server closed a new connection, if a second handshake can show that.
+
+        `maybe_http2` says that its handshake succeeded without agreeing on HTTP/1.1.
+        """
+        trial, protocol = HandshakeTrial(), None
+        with suppress(FetchError, OSError):  # OSError includes the timeout.
+            async with asyncio.timeout(min(deadline - time.monotonic(), _TRIAL_SECONDS)):
+                with closing(await self._open(origin, deadline)) as connection:
+                    tls = await connection.start_tls(trial.context, origin.host.rstrip("."))
+                    protocol = tls.selected_alpn_protocol()
+        if trial.asked_for_certificate:
+            return client_certificate_failure(origin.host, sent=False)
+        return HTTP2_ONLY if maybe_http2 and protocol == "h2" else None
+
+    async def _open(self, origin: Origin, deadline: float) -> Connection:
+        """A connection that reaches the origin, before any TLS with it."""
         addresses = await self._addresses(origin.host, deadline - time.monotonic())
-        if self.proxy:
-            connection = await self._connect_to_proxy(self.proxy, deadline)
-        else:
+        if self.proxy is None:
             connection, address = await self._dial(addresses, origin.port, deadline)
             if self.home is None or origin.host == self.home.host:
                 self.address = address
+            return connection
+        connection = await self._connect_to_proxy(self.proxy, deadline)
         if origin.scheme == "https":
             try:
-                if self.proxy:
-                    await self.proxy.tunnel(connection, origin, deadline)
-                self._note(await self._secure(connection, origin.host, deadline))
+                await self.proxy.tunnel(connection, origin, deadline)
             except BaseException:
                 connection.close()
                 raise
@@ -115,22 +163,17 @@ class Route:
             raise FetchError(CONNECT_TIMED_OUT) from None
         return connection, self._answered
 
-    async def _secure(self, connection: Connection, host: str, deadline: float) -> Lifetime:
+    async def _secure(self, connection: Connection, host: str, deadline: float) -> ssl.SSLObject:
         try:
             context = self._trust.context(self._ca_file)
             async with asyncio.timeout(deadline - time.monotonic()):
-                return lifetime(host, await connection.start_tls(context, host.rstrip(".")))
+                return await connection.start_tls(context, host.rstrip("."))
         except BaseException as error:
             connection.close()
             if isinstance(error, TimeoutError):
                 raise FetchError(HANDSHAKE_TIMED_OUT) from None
+            if isinstance(error, ssl.SSLCertVerificationError):
+                raise FetchError(certificate_failure(host, error)) from None
             if isinstance(error, OSError):
-                raise FetchError(handshake_failure(host, error)) from None
+                raise _HandshakeError(handshake_failure(host, error)) from None
             raise
-
-    def _note(self, certificate: Lifetime) -> None:
-        """Keep the site's own certificate; of several servers', the one that ends first."""
-        if self.home and certificate.id != self.home.host:
-            return
-        if self.certificate is None or certificate.ends < self.certificate.ends:
-            self.certificate = certificate

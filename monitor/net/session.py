@@ -14,7 +14,7 @@ from monitor.net.exchange import Exchange, FetchError
 from monitor.net.proxy import Proxy, raise_if_unauthorized
 from monitor.net.redirects import BAD_LOCATION, TOO_MANY_REDIRECTS, redirect_target
 from monitor.net.request import SAFE_METHODS, GivenHeaders, Request, pairs
-from monitor.net.response import Response, Until
+from monitor.net.response import HUNG_UP, Response, Until
 from monitor.net.route import Route
 from monitor.net.slots import Hosts, Visit
 from monitor.net.urls import Origin, parse_url
@@ -57,8 +57,8 @@ class Session:
 
     @property
     def certificates(self) -> tuple[Lifetime, ...]:
-        """The site's own certificate, if one was seen."""
-        return (self._route.certificate,) if self._route.certificate else ()
+        """The certificates of every host that was reached over TLS, with their issuers'."""
+        return tuple(sorted(self._route.certificates.values(), key=lambda life: life.id))
 
     async def __aenter__(self) -> Self:
         route = self._route
@@ -194,6 +194,11 @@ class Session:
             if kept and _went_stale(response):
                 kept = None
                 continue
+            if origin.scheme == "https" and response.failure is HUNG_UP and not response.received:
+                explained = await self._route.explain_hang_up(
+                    origin, deadline, maybe_http2=connection.protocol is None
+                )
+                response.failure = explained or HUNG_UP
             if self._visit and response.status:
                 self._visit.answered()
             if proxy:

@@ -1,14 +1,13 @@
-"""Whom we trust, and how long a certificate lasts."""
+"""The TLS settings: trusted authorities, ciphers and protocols."""
 
 import ssl
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-from monitor.model.observation import Lifetime
+from monitor.net.certificates import ChainKeepingSSLObject
 from monitor.net.exchange import LocalFault
 
-_seconds = lru_cache(maxsize=1024)(ssl.cert_time_to_seconds)
+#: A TLS record's content type, and the type of handshake message in it.
+_CERTIFICATE_REQUEST = (22, 13)
 
 
 class Trust:
@@ -37,8 +36,8 @@ class Trust:
 def _build(ca_file: str | None) -> ssl.SSLContext:
     import certifi
 
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.set_alpn_protocols(["http/1.1"])
+    context = _client_context(["http/1.1"])
+    context.sslobject_class = ChainKeepingSSLObject
     # So that ca_file may hold an intermediate authority, as it may for curl.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     if ca_file:
@@ -48,6 +47,30 @@ def _build(ca_file: str | None) -> ssl.SSLContext:
     return context
 
 
-def lifetime(host: str, certificate: dict[str, Any]) -> Lifetime:
-    starts, ends = _seconds(certificate["notBefore"]), _seconds(certificate["notAfter"])
-    return Lifetime("certificate", host, float(starts), float(ends))
+class HandshakeTrial:
+    """A second handshake with a server that hung up on us, to learn what it wanted.
+
+    It verifies nothing, so no request may be sent on its connection.
+    """
+
+    def __init__(self) -> None:
+        self.asked_for_certificate = False
+        self.context = _client_context(["http/1.1", "h2"])
+        self.context.check_hostname = False
+        self.context.verify_mode = ssl.CERT_NONE
+        # Python has no public way to see this message. Without this hook, only the hint is lost.
+        self.context._msg_callback = self._on_message  # type: ignore[attr-defined]
+
+    def _on_message(
+        self, _connection: object, _direction: str, _version: int, content: int, kind: int, _: bytes
+    ) -> None:
+        if (content, kind) == _CERTIFICATE_REQUEST:
+            self.asked_for_certificate = True
+
+
+def _client_context(protocols: list[str]) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.set_alpn_protocols(protocols)
+    # Python's own list is shorter than OpenSSL's, which is the one that curl offers.
+    context.set_ciphers("DEFAULT")
+    return context

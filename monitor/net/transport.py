@@ -13,6 +13,7 @@ from functools import partial
 
 import httpx
 
+from monitor.net.decompress import ALL_CODINGS
 from monitor.net.exchange import Exchange, Failure, FetchError
 from monitor.net.redirects import BAD_LOCATION, TOO_MANY_REDIRECTS, redirect_target
 from monitor.net.request import (
@@ -159,7 +160,11 @@ class _Body(httpx.AsyncByteStream):
 
     def _new_response(self, limit: int, bodiless: bool, follow: bool) -> Response:
         self._response = Response(
-            limit, bodiless=bodiless, follow=follow, on_progress=self._progress.set
+            limit,
+            bodiless=bodiless,
+            follow=follow,
+            on_progress=self._progress.set,
+            codings=ALL_CODINGS,
         )
         return self._response
 

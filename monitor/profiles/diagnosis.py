@@ -34,6 +34,7 @@ _CHALLENGE_PAGES = (
     ("Sucuri", b"sucuri_cloudproxy_js"),
     ("Anubis", b'id="anubis_challenge"'),
 )
+_NO_CERTIFICATE = b"No required SSL certificate was sent"
 _CHALLENGE_STATUSES = frozenset({200, 202, 401, 403, 405, 428, 429, 503})
 
 
@@ -111,6 +112,11 @@ def unavailable(exchange: Exchange) -> Diagnosis | None:
     return None
 
 
+def wants_client_certificate(exchange: Exchange) -> bool:
+    """nginx finishes the handshake without a client certificate, and then answers with this."""
+    return exchange.status == HTTPStatus.BAD_REQUEST and _NO_CERTIFICATE in exchange.body[:1024]
+
+
 def cut(exchange: Exchange) -> Diagnosis | None:
     """The headers came, and then a timeout, a broken body, the size limit or an unasked coding."""
     if not exchange.status or (exchange.failure is None and exchange.decoded):
@@ -150,6 +156,9 @@ def absent(exchange: Exchange, title: str, document: Any = None) -> Diagnosis:
     publish = f"Publish a {title} manifest at this path, as application/json with status 200."
     if target := redirect(exchange):
         return _redirected(exchange, target)
+    if wants_client_certificate(exchange):
+        observed = "status 400: the server asks for a client certificate"
+        return Diagnosis(observed, "Serve the manifest to clients that have no certificate.")
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         fix = "Serve the manifest without credentials. A rule that hides dot files often denies "
         return Diagnosis(answered(exchange), fix + "/.well-known/ too.")

@@ -1,5 +1,6 @@
 import asyncio
 import socket
+from itertools import pairwise
 
 import pytest
 
@@ -173,3 +174,17 @@ async def test_a_cancelled_request_leaves_no_connection():
         task.cancel()
         await eventually(lambda: wire.open_connections == 0)
     assert task.cancelled()
+
+
+@pytest.mark.parametrize("ending", [b"0\r\n\r\n", b""])
+async def test_a_body_in_tiny_chunks_is_read_whole_a_slice_at_a_time(ending):
+    sizes = []
+
+    async def script(_request, _reader, writer):
+        writer.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+        writer.write(b"1\r\nx\r\n" * 200_000 + ending)
+
+    async with Wire(script) as wire:
+        exchange = await fetch(wire.url, until=lambda body: sizes.append(len(body)))
+    assert (len(exchange.body), exchange.failure is None) == (200_000, bool(ending))
+    assert max(after - before for before, after in pairwise(sizes)) < 6000

@@ -1,13 +1,17 @@
 import gzip
+import tracemalloc
 import zlib
 
+import brotli
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.net import Exchange, Fault
+from monitor.net.decompress import ALL_CODINGS
 from monitor.net.response import Response
 from tests.support.wire import answer
+from tests.support.zstd import zstd
 
 OK = b"HTTP/1.1 200 OK\r\n"
 CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n"
@@ -97,7 +101,7 @@ def test_a_reset_does_not_end_a_body_that_has_no_length():
 def test_what_has_no_body_ends_at_its_headers(status, bodiless):
     response = Response(0, bodiless=bodiless)
     response.feed(b"HTTP/1.1 %d X\r\nContent-Length: 9\r\nContent-Encoding: gzip\r\n\r\n" % status)
-    assert (response.done, response.failure, response.reusable) == (True, None, True)
+    assert (response.done, response.failure, response.reusable) == (True, None, status != 204)
 
 
 @pytest.mark.parametrize(
@@ -196,3 +200,31 @@ def test_any_body_survives_compression_and_any_split(body, size, coding):
     packed = gzip.compress(body) if coding == "gzip" else zlib.compress(body)
     response = read(*cut_into(coded(packed, coding), size), limit=len(body))
     assert (response.body, response.failure) == (body, None)
+
+
+def test_a_folded_header_is_one_line():
+    response = read(OK + b"Policy : a;\r\n\t b;\n c\r\nNext: 1\r\n\r\n")
+    assert response.headers == {"policy": "a; b; c", "next": "1"}
+
+
+NEWER_CODINGS = {"br": lambda body: brotli.compress(body, quality=1), "zstd": zstd.compress}
+
+
+@pytest.mark.parametrize("coding", NEWER_CODINGS)
+@pytest.mark.parametrize("size", [1, 50, 10**6])
+@pytest.mark.parametrize("body", [b"", b"hello", b"hello" * 200_000], ids=len)
+def test_brotli_and_zstandard_are_read_up_to_the_limit(coding, size, body):
+    pieces = cut_into(coded(NEWER_CODINGS[coding](body), coding), size)
+    response = read(*pieces, limit=len(body), codings=ALL_CODINGS)
+    assert (response.body, response.failure, response.decoded) == (body, None, True)
+
+
+@pytest.mark.parametrize("coding", NEWER_CODINGS)
+def test_their_bombs_take_no_more_memory_than_the_limit_allows(coding):
+    bomb = coded(NEWER_CODINGS[coding](bytes(100_000_000)), coding)
+    tracemalloc.start()
+    response = read(bomb, limit=100_000, codings=ALL_CODINGS)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (response.failure.fault, len(response.body)) == (Fault.OVER_LIMIT, 100_000)
+    assert peak < 2_000_000

@@ -60,7 +60,7 @@ async def test_a_bad_certificate_is_named_and_nothing_is_sent(serving, ca_file, 
     assert failure.detail == f"the TLS certificate of 127.0.0.1 {words}"
 
 
-async def test_the_sites_own_certificate_is_reported_and_no_other(serving, ca_file):
+async def test_the_certificate_of_every_host_on_the_way_is_reported(serving, ca_file):
     starts, ends = NOW - 88 * DAY, NOW + 2 * DAY
     internet = Internet({"cdn.example": ["127.0.0.1"]})
     async with (
@@ -70,8 +70,10 @@ async def test_the_sites_own_certificate_is_reported_and_no_other(serving, ca_fi
     ):
         wire.script = redirect(f"https://cdn.example:{cdn.port}/")
         assert (await session.fetch(wire.url, timeout=30, limit=9, redirects=1)).body == b"ok"
-    (seen,) = session.certificates
-    assert (seen.kind, seen.id) == ("certificate", "127.0.0.1")
+    by_id = {each.id: each for each in session.certificates}
+    seen, far = by_id["127.0.0.1"], by_id["cdn.example"]
+    assert (far.ends, far.served_by) == ((NOW + DAY).timestamp(), f"cdn.example:{cdn.port}")
+    assert (seen.kind, seen.served_by) == ("certificate", f"127.0.0.1:{wire.port}")
     assert (seen.starts, seen.ends) == (starts.timestamp(), ends.timestamp())
 
 

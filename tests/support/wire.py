@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import socketserver
 import ssl
+import threading
 
 from monitor.model.site import Site
 from monitor.net import Network
@@ -99,6 +101,28 @@ async def fetch(url, *, network=None, site=None, timeout=30, limit=1_000_000, **
     session = (network or Network()).session(Site("site", **{"url": origin, **(site or {})}))
     async with session:
         return await session.fetch(url, timeout=timeout, limit=limit, **options)
+
+
+@contextlib.contextmanager
+def blocking_server(serve):
+    """Calls `serve(socket)` for each connection, in a thread, and yields the port.
+
+    Unlike asyncio's servers, one made so sends its TLS alerts, and can speak first.
+    """
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.settimeout(30)
+            with contextlib.suppress(OSError):
+                serve(self.request)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server.server_address[1]
+        finally:
+            server.shutdown()
 
 
 async def eventually(condition):

@@ -144,6 +144,8 @@ def _not_json(exchange: Exchange, judge: Judge) -> str:
 
 
 def _fix(exchange: Exchange, *, unparsed: bool) -> str:
+    if diagnosis.wants_client_certificate(exchange):
+        return "The server asks for a client certificate. Own assertions can send a client_cert."
     if exchange.status in (401, 403):
         return f"The endpoint now refuses this request's credentials, or asks for some. {_MEND}"
     if exchange.status in (404, 410):

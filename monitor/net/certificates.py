@@ -1,0 +1,79 @@
+"""The names and dates of the certificates in a server's chain."""
+
+import ssl
+import time
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from monitor.model.observation import Lifetime
+from monitor.model.text import clip, printable
+from monitor.net.urls import Origin
+
+_Name = tuple[tuple[tuple[str, str], ...], ...]
+
+
+class _Certificate(NamedTuple):
+    subject: str
+    issuer: str
+    is_root: bool
+    starts: float
+    ends: float
+
+    @property
+    def role(self) -> str:
+        return "root" if self.is_root else "intermediate"
+
+
+class ChainKeepingSSLObject(ssl.SSLObject):
+    """Attaches the server's chain to a verification error, which does not say which link failed."""
+
+    def do_handshake(self) -> None:
+        try:
+            super().do_handshake()
+        except ssl.SSLCertVerificationError as error:
+            error.chain = _native(self).get_unverified_chain()  # type: ignore[attr-defined]
+            raise
+
+
+def lifetimes(origin: Origin, tls: ssl.SSLObject) -> list[Lifetime]:
+    """One for each certificate of the verified chain. The server's own has its host as its id."""
+    found = []
+    for depth, each in enumerate(map(_read, _native(tls).get_verified_chain())):
+        name = f"{origin.host} ({each.role} {each.subject})" if depth else origin.host
+        found.append(Lifetime("certificate", name, each.starts, each.ends, origin.endpoint))
+    return found
+
+
+def issuer_out_of_date(error: ssl.SSLCertVerificationError) -> str | None:
+    """For an error about dates: the issuer's certificate to blame, unless the server's own is."""
+    chain = [_read(each) for each in getattr(error, "chain", None) or ()]
+    now = time.time()
+    out_of_date = [each for each in chain if not each.starts <= now <= each.ends]
+    if not chain or chain[0] in out_of_date:
+        return None
+    if out_of_date:
+        return f'{out_of_date[0].role} certificate "{out_of_date[0].subject}"'
+    # All that the server sent is in date, so it is the one that we hold for the last issuer.
+    return f'trusted certificate "{chain[-1].issuer}"'
+
+
+def _native(tls: ssl.SSLObject) -> Any:
+    # The public methods came with Python 3.13, and return bytes that it has no way to parse.
+    return tls._sslobj  # type: ignore[attr-defined]
+
+
+@lru_cache(maxsize=256)
+def _read(certificate: Any) -> _Certificate:
+    """Cached because most sites share a few issuers."""
+    info = certificate.get_info()
+    subject, issuer = info["subject"], info["issuer"]
+    starts, ends = (float(ssl.cert_time_to_seconds(info[key])) for key in ("notBefore", "notAfter"))
+    return _Certificate(_short(subject), _short(issuer), subject == issuer, starts, ends)
+
+
+def _short(name: _Name) -> str:
+    parts = dict(pair for group in name for pair in group)
+    text = (
+        parts.get("commonName") or parts.get("organizationalUnitName") or " ".join(parts.values())
+    )
+    return clip(printable(text), 64) or "unnamed"
