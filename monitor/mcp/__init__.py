@@ -1,5 +1,41 @@
-"""A small MCP client: both handshakes, over stdio or Streamable HTTP.
+"""An MCP client. `list_server` returns all that a server lists, and calls nothing.
 
-The official SDK is not used, since it validates away the very faults that the claims look for,
-and starts children and connections outside our limits.
+server       how to reach a server, and which of its settings are secret
+listing      `list_server`, and listing again after a `list_changed` notification
+paging       reading one list, page by page
+opening      `connect`: the choice of transport, and how long a start may take
+client       the handshake, and the requests that follow it
+connection   JSON-RPC over a transport: replies, the server's own requests, notifications
+stdio, streamable, sse   the three transports
+
+The official SDK is not used: it rejects the malformed listings that we must report, and it starts
+processes and connections outside our limits.
 """
+
+from monitor.mcp.client import Client, ServerInfo
+from monitor.mcp.errors import Problem, RpcError, ServerError
+from monitor.mcp.listing import Listing, list_server, read_lists
+from monitor.mcp.opening import connect
+from monitor.mcp.paging import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, ListKind
+from monitor.mcp.server import HttpServer, Server, StdioServer
+
+__all__ = [
+    "PROMPTS",
+    "RESOURCES",
+    "TEMPLATES",
+    "TOOLS",
+    "Client",
+    "Entries",
+    "HttpServer",
+    "ListKind",
+    "Listing",
+    "Problem",
+    "RpcError",
+    "Server",
+    "ServerError",
+    "ServerInfo",
+    "StdioServer",
+    "connect",
+    "list_server",
+    "read_lists",
+]

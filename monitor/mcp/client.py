@@ -1,154 +1,175 @@
-"""The handshakes, and the two requests that we make."""
+"""The handshake, in both kinds of protocol version, and the requests that follow it."""
 
 import base64
-import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
-from monitor.mcp.jsonrpc import dig, strings
-from monitor.mcp.transport import (
-    Message,
-    NoReplyError,
-    ServerEndedError,
-    SessionEndedError,
-    Transport,
-)
+from monitor.mcp.connection import Connection
+from monitor.mcp.errors import Problem, RpcError, ServerError, SessionExpiredError
+from monitor.mcp.jsonrpc import Message, dig, strings, text_at
+from monitor.mcp.stdio import Stdio
+from monitor.mcp.transport import Budget, Transport
+from monitor.model.masking import Mask
 from monitor.model.observation import Cause
 from monitor.model.product import NAME, VERSION
 
-LEGACY = "2025-06-18"
-STATELESS = "2026-07-28"
+#: The version that we offer in `initialize`, and the one that needs no handshake.
+HANDSHAKE_VERSION = "2025-06-18"
+STATELESS_VERSION = "2026-07-28"
+
+#: Some older servers never answer a method that they do not know.
+_DISCOVERY_SECONDS = 2.0
 
 _CLIENT = {"name": NAME, "version": VERSION}
-_ENVELOPE = {
-    "io.modelcontextprotocol/protocolVersion": STATELESS,
+_STATELESS_META = {
+    "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
     "io.modelcontextprotocol/clientCapabilities": {},
     "io.modelcontextprotocol/clientInfo": _CLIENT,
 }
+_SERVER_INFO = "io.modelcontextprotocol/serverInfo"
+_VERSION_HEADER = "MCP-Protocol-Version"
 _UNSUPPORTED_VERSION = -32022
 #: A header mismatch and a missing capability, which only a stateless server can report.
 _STATELESS_ERRORS = (-32020, -32021)
-#: Some older servers never answer a method that they do not know.
-_DISCOVERY_SECONDS = 2.0
-_MOST_PAGES = 1000
-_MOST_TOOLS = 5000
 
 
-class RefusedError(Exception):
-    """The server answered, but not with what was asked for."""
+@dataclass(frozen=True)
+class ServerInfo:
+    """What a server says of itself. A text that it does not give is empty."""
 
-    def __init__(self, reason: str, error: Any = None) -> None:
-        super().__init__(reason)
-        #: The JSON-RPC error, if it was one.
-        self.error = error
+    #: `stdio`, `streamable-http` or `sse`.
+    transport: str
+    protocol_version: str
+    name: str = ""
+    version: str = ""
+    instructions: str = ""
+    #: None if it names none, in which case every list is asked for.
+    capabilities: dict[str, Any] | None = None
+    #: False if it refused to describe itself, so that its instructions are unknown.
+    described: bool = True
+
+    def offers(self, capability: str) -> bool:
+        return self.capabilities is None or self.capabilities.get(capability) not in (None, False)
+
+    def announces_changes(self, capability: str) -> bool:
+        return dig(self.capabilities, capability, "listChanged") is True
 
 
 class Client:
-    """Any method may raise NoReplyError."""
+    """Get one from `connect`. Its requests raise ServerError or RpcError."""
 
-    def __init__(self, transport: Transport, timeout: float) -> None:
-        self._transport = transport
-        self._timeout = timeout
-        self._ids = itertools.count(1)
+    #: Set by the handshake.
+    info: ServerInfo
+
+    def __init__(self, transport: Transport, budget: Budget, mask: Mask, timeout: float) -> None:
+        self.connection = Connection(transport)
+        self.budget = budget
+        self.mask = mask
+        self.timeout = timeout
         self._stateless = False
-        self._version: dict[str, str] = {}
 
-    async def open(self) -> None:
-        """Agree on an era. Raises RefusedError if the server takes neither."""
-        stateless = await self._discover(min(self._timeout, _DISCOVERY_SECONDS))
+    async def request(self, method: str, params: dict[str, Any]) -> Any:
+        """The result, in which secrets are not yet masked."""
+        try:
+            reply = await self._send(method, params, self.timeout)
+        except SessionExpiredError:
+            await self.initialize(self.timeout)
+            reply = await self._send(method, params, self.timeout)
+        return self._result(method, reply)
+
+    async def listen(self, capabilities: Iterable[str]) -> None:
+        """Ask to be told when the lists of these capabilities change."""
+        connection = self.connection
+        wanted = {f"{c}ListChanged": True for c in capabilities if self.info.announces_changes(c)}
+        if not self._stateless:
+            await connection.transport.listen(None, connection.headers)
+        elif wanted:
+            method = "subscriptions/listen"
+            params, headers = _stateless_form(method, {"notifications": wanted})
+            request = connection.new_request(method, params)
+            await connection.transport.listen(request, {**connection.headers, **headers})
+
+    async def negotiate(self, timeout: float) -> None:
+        """Negotiate the protocol version: the stateless one if the server has it."""
+        stateless = await self._discover(min(timeout, _DISCOVERY_SECONDS))
         if stateless:
             return
         try:
-            await self._initialize()
-        except (RefusedError, NoReplyError) as error:
-            if isinstance(error, NoReplyError) and error.exchange is None:
+            await self.initialize(timeout)
+        except (RpcError, ServerError) as error:
+            if isinstance(error, RpcError) or error.exchange:
+                # It may have been slow to start, and by now take us for a stateless client.
+                if stateless is not None or not await self._discover(self.timeout):
+                    raise
+            elif isinstance(self.connection.transport, Stdio) and error.problem is Problem.DOWN:
+                # Some older servers crash or hang on a method that they do not know.
+                await self.connection.close()
+                self.budget.renew()
+                await self.initialize(self.timeout if error.cause is Cause.TIMEOUT else timeout)
+            else:
                 raise
-            # It was only slow to start, and has by now taken us for a stateless client.
-            if stateless is not None or not await self._discover(self._timeout):
-                raise
 
-    async def close(self) -> None:
-        await self._transport.close(self._version)
-
-    async def list_tools(self) -> list[Any]:
-        """Every page. Raises RefusedError unless the whole list was read."""
-        tools: list[Any] = []
-        params: dict[str, str] = {}
-        cursors: set[str] = set()
-        while True:
-            result = _result("tools/list", await self._request("tools/list", params))
-            if not isinstance(dig(result, "tools"), list):
-                raise RefusedError("tools/list gave no array of tools")
-            tools += result["tools"]
-            cursor = result.get("nextCursor")
-            if len(tools) > _MOST_TOOLS:
-                raise RefusedError(f"tools/list has more than {_MOST_TOOLS:,} tools")
-            if cursor is None:
-                return tools
-            if not isinstance(cursor, str):
-                raise RefusedError("tools/list gave a nextCursor that is not a string")
-            if cursor in cursors or len(cursors) == _MOST_PAGES:
-                raise RefusedError("the pages of tools/list never end")
-            cursors.add(cursor)
-            params = {"cursor": cursor}
-
-    async def call_tool(self, name: str) -> Message:
-        """The reply to a call with no arguments."""
-        return await self._request("tools/call", {"name": name, "arguments": {}})
+    async def initialize(self, timeout: float) -> None:
+        """The handshake of the versions before the stateless one."""
+        self._stateless, self.connection.headers = False, {}
+        params = {"protocolVersion": HANDSHAKE_VERSION, "capabilities": {}, "clientInfo": _CLIENT}
+        result = self._result("initialize", await self._send("initialize", params, timeout))
+        if not isinstance(result, dict):
+            raise ServerError(Problem.NOT_MCP, "its reply to initialize is not an object")
+        version = text_at(result, "protocolVersion") or HANDSHAKE_VERSION
+        self.connection.headers = {_VERSION_HEADER: _header_value(version)}
+        self.info = self._describe(version, result)
+        await self.connection.notify("notifications/initialized", self.timeout)
 
     async def _discover(self, timeout: float) -> bool | None:
-        """Whether the server speaks our stateless version. None if it kept silent."""
-        self._stateless, self._version = True, {"MCP-Protocol-Version": STATELESS}
+        """Whether the server speaks our stateless version. None if it did not reply in time."""
+        self._stateless, self.connection.headers = True, {_VERSION_HEADER: STATELESS_VERSION}
         try:
-            reply = await self._ask("server/discover", {}, timeout)
-        except NoReplyError as error:
-            if error.exchange and error.exchange.status == 429:
+            reply = await self._send("server/discover", {}, timeout)
+        except ServerError as error:
+            if error.problem is Problem.RATE_LIMITED:
                 raise
             return None if error.cause is Cause.TIMEOUT else False
+        self.info = self._describe(STATELESS_VERSION, reply.get("result"))
         code = dig(reply, "error", "code")
         if code == _UNSUPPORTED_VERSION:
-            return STATELESS in strings(dig(reply, "error", "data", "supported"))
+            return STATELESS_VERSION in strings(dig(reply, "error", "data", "supported"))
         versions = strings(dig(reply, "result", "supportedVersions"))
-        return code in _STATELESS_ERRORS or STATELESS in versions
+        return code in _STATELESS_ERRORS or STATELESS_VERSION in versions
 
-    async def _initialize(self) -> None:
-        self._stateless, self._version = False, {}
-        params = {"protocolVersion": LEGACY, "capabilities": {}, "clientInfo": _CLIENT}
-        try:
-            reply = await self._ask("initialize", params, self._timeout)
-        except ServerEndedError:
-            # Some older servers die of a method that they do not know.
-            await self.close()
-            reply = await self._ask("initialize", params, self._timeout)
-        agreed = dig(_result("initialize", reply), "protocolVersion")
-        self._version = {"MCP-Protocol-Version": _header(str(agreed or LEGACY))}
-        notice = {"jsonrpc": "2.0", "method": "notifications/initialized"}
-        await self._transport.tell(notice, self._version, self._timeout)
+    def _describe(self, version: str, result: Any) -> ServerInfo:
+        about = dig(result, "_meta", _SERVER_INFO) or dig(result, "serverInfo")
+        capabilities = dig(result, "capabilities")
+        return ServerInfo(
+            self.connection.transport.name,
+            self.mask.text(version),
+            self.mask.text(text_at(about, "name")),
+            self.mask.text(text_at(about, "version")),
+            self.mask.text(text_at(result, "instructions")),
+            self.mask.json(capabilities) if isinstance(capabilities, dict) else None,
+            described=isinstance(result, dict),
+        )
 
-    async def _request(self, method: str, params: dict[str, Any]) -> Message:
-        try:
-            return await self._ask(method, params, self._timeout)
-        except SessionEndedError:
-            await self._initialize()
-        return await self._ask(method, params, self._timeout)
+    async def _send(self, method: str, params: dict[str, Any], timeout: float) -> Message:
+        params, headers = _stateless_form(method, params) if self._stateless else (params, {})
+        return await self.connection.request(method, params, headers, timeout)
 
-    async def _ask(self, method: str, params: dict[str, Any], timeout: float) -> Message:
-        headers = dict(self._version)
-        if self._stateless:
-            headers["Mcp-Method"] = method
-            if "name" in params:
-                headers["Mcp-Name"] = _header(params["name"])
-            params = {**params, "_meta": _ENVELOPE}
-        request = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
-        return await self._transport.ask(request, headers, timeout)
+    def _result(self, method: str, reply: Message) -> Any:
+        if reply.get("error") is not None:
+            raise RpcError(method, self.mask.json(reply["error"]))
+        return reply.get("result")
 
 
-def _result(method: str, reply: Message) -> Any:
-    if reply.get("error") is not None:
-        raise RefusedError(f"{method} gave an error", reply["error"])
-    return reply.get("result")
+def _stateless_form(method: str, params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The parameters and headers of a request, which says itself what a handshake would."""
+    headers = {"Mcp-Method": method}
+    if "name" in params:
+        headers["Mcp-Name"] = _header_value(params["name"])
+    return {**params, "_meta": _STATELESS_META}, headers
 
 
-def _header(value: str) -> str:
+def _header_value(value: str) -> str:
     """A value as it is, or in MCP's Base64 form if a header could not carry it."""
     if value.isascii() and value.isprintable() and value == value.strip() and value[:2] != "=?":
         return value

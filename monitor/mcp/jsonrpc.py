@@ -4,13 +4,33 @@ from typing import Any
 
 from monitor.model import jsontext
 
+Message = dict[str, Any]
 
-def parse(text: str) -> Any:
-    """The value, or None if the text is not JSON."""
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+
+_KEYS = {"id", "method", "params", "result", "error"}
+
+
+def messages_in(data: bytes) -> list[Message]:
+    """The message, or each of a batch. Anything else, such as a log line, holds none."""
     try:
-        return jsontext.parse(text)
+        value = jsontext.parse(jsontext.text_of(data))
     except jsontext.NotJsonError:
-        return None
+        return []
+    return list(filter(_is_message, value if isinstance(value, list) else [value]))
+
+
+def _is_message(value: Any) -> bool:
+    # A JSON log line may have an `id` and an `error` too, but it has other keys beside them.
+    return isinstance(value, dict) and ("jsonrpc" in value or {"id"} < value.keys() <= _KEYS)
+
+
+def is_reply(message: Message, request: Message) -> bool:
+    # The official clients accept a number that comes back as a string.
+    same_id = message.get("id") in (request["id"], str(request["id"]))
+    return same_id and "method" not in message
 
 
 def dig(value: Any, *keys: str) -> Any:
@@ -18,6 +38,12 @@ def dig(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def text_at(value: Any, *keys: str) -> str:
+    """The string under these keys, or an empty one."""
+    found = dig(value, *keys)
+    return found if isinstance(found, str) else ""
 
 
 def strings(value: Any) -> list[str]:

@@ -1,144 +1,140 @@
-"""A server that is a child process, with a JSON message on each line."""
+"""The stdio transport: the server is a child process, with a JSON message on each line."""
 
 import asyncio
 import json
 from collections import deque
-from collections.abc import Mapping
-from contextlib import AsyncExitStack, suppress
-from typing import Any
+from contextlib import AsyncExitStack
 
 from monitor import process
-from monitor.mcp.jsonrpc import parse
-from monitor.mcp.transport import (
-    MOST_BYTES,
-    Message,
-    NoReplyError,
-    ServerEndedError,
-    is_reply,
-)
+from monitor.mcp.errors import Problem, ServerError
+from monitor.mcp.jsonrpc import Message, messages_in
+from monitor.mcp.transport import MOST_BYTES, Budget, Headers
 from monitor.model.masking import Mask
-from monitor.model.observation import Cause
 from monitor.model.text import excerpt
-from monitor.model.times import duration
 
-_MOST_LINES = 20_000
 _STDERR_KEPT = 64 * 1024
-#: For a server to leave by itself once its stdin is closed, and for its last words to arrive.
-_PARTING_SECONDS = 0.5
-_METHOD_NOT_FOUND = -32601
+#: For a server to exit by itself once its stdin is closed, and for its last output to arrive.
+_EXIT_SECONDS = 0.5
+#: What a shell or `env` exits with when it cannot find or run a program.
+_NOT_RUN = (126, 127)
+_INSTALL = "Install it where the monitor's PATH finds it, or give its full path."
+_NOT_STDIO = "Check that the command starts an MCP server on stdio."
 
 
 class Stdio:
-    """Starts the server at the first request, and again at the first one after `close`."""
+    """Starts the server at the first message, and again at the first one after `close`."""
 
-    def __init__(self, program: process.Program, mask: Mask) -> None:
+    name = "stdio"
+
+    def __init__(self, program: process.Program, mask: Mask, budget: Budget) -> None:
         self._program = program
         self._mask = mask
-        self._server: _Server | None = None
-        self._held = AsyncExitStack()
+        self._budget = budget
+        self._process: _Process | None = None
+        self._cleanup = AsyncExitStack()
 
-    async def ask(self, request: Message, headers: Mapping[str, str], timeout: float) -> Message:
+    async def send(self, message: Message, headers: Headers) -> None:
+        await (await self._running()).write(message)
+
+    async def receive(self) -> Message:
         server = await self._running()
-        try:
-            async with asyncio.timeout(timeout):
-                await server.send(request)
-                while not is_reply(message := await server.receive(), request):
-                    await server.answer(message)
-        except TimeoutError:
-            reason = f"no reply within {duration(timeout)}"
-            raise NoReplyError(Cause.TIMEOUT, reason, self._last_words(server)) from None
-        except EOFError:
-            raise ServerEndedError(
-                Cause.STATUS, await server.ending(), self._last_words(server)
-            ) from None
-        return dict(message)
+        if (message := await server.read()) is None:
+            raise self._exit_error(await server.exit(), spoke=server.spoke)
+        return message
 
-    async def tell(self, notice: Message, headers: Mapping[str, str], timeout: float) -> None:
-        server = await self._running()
-        with suppress(TimeoutError):  # The next request will say so.
-            async with asyncio.timeout(timeout):
-                await server.send(notice)
+    async def listen(self, subscription: Message | None, headers: Headers) -> None:
+        if subscription:
+            await self.send(subscription, headers)
 
-    async def close(self, headers: Mapping[str, str]) -> None:
-        async with self._held:
-            if server := self._server:
-                self._server = None
-                await server.part()
-
-    async def _running(self) -> "_Server":
-        if self._server is None:
-            self._server = _Server(
-                await self._held.enter_async_context(process.start(self._program))
-            )
-            self._held.push_async_callback(self._server.let_go)
-        return self._server
-
-    def _last_words(self, server: "_Server") -> str:
-        text = self._mask.text(server.stderr.decode(errors="replace"))
-        lines = [line for line in map(str.strip, text.split("\n")) if line]
+    def last_output(self) -> str:
+        if self._process is None:
+            return ""
+        text = self._mask.text(self._process.stderr.decode(errors="replace"))
         # What is kept of stderr may begin within a secret, which the mask would then not know.
-        telling = [line for line in lines[server.stderr_cut :] if "error" in line.lower()]
-        last = (telling or lines[server.stderr_cut :])[-1:]
+        whole_lines = text.split("\n")[self._process.stderr_cut :]
+        lines = [line for line in whole_lines if line.strip()]
+        last = ([line for line in lines if "error" in line.lower()] or lines)[-1:]
         return f"stderr: {excerpt(last[0])}" if last else ""
 
+    async def close(self, headers: Headers) -> None:
+        async with self._cleanup:
+            if server := self._process:
+                self._process = None
+                await server.close_stdin()
 
-class _Server:
-    def __init__(self, child: process.Child) -> None:
+    async def _running(self) -> "_Process":
+        if self._process is None:
+            child = await self._cleanup.enter_async_context(process.start(self._program))
+            self._process = _Process(child, self._budget)
+            self._cleanup.push_async_callback(self._process.cancel_tasks)
+        return self._process
+
+    def _exit_error(self, ended: process.Ended | None, *, spoke: bool) -> ServerError:
+        output = self.last_output()
+        if ended is None:
+            return ServerError(Problem.DOWN, "it closed its stdout", output=output)
+        if not ended.started:
+            program = excerpt(self._mask.text(self._program.argv[0]))
+            reason = f"the program {program} {ended.ending.removeprefix('it ')}"
+            return ServerError(Problem.MISSING_PROGRAM, reason, fix=_INSTALL)
+        reason = ended.ending if ended.code is None else f"it ended with {ended.ending}"
+        if ended.code in _NOT_RUN and not spoke:
+            return ServerError(Problem.MISSING_PROGRAM, reason, output=output, fix=_INSTALL)
+        if ended.code == 0 and not spoke:
+            return ServerError(Problem.NOT_MCP, reason, output=output, fix=_NOT_STDIO)
+        return ServerError(Problem.DOWN, reason, output=output)
+
+
+class _Process:
+    def __init__(self, child: process.Child, budget: Budget) -> None:
+        #: The end of it.
         self.stderr = b""
         self.stderr_cut = False
+        #: Whether it has sent any JSON-RPC message.
+        self.spoke = False
         self._child = child
-        self._lines: deque[bytes] = deque()
-        self._partial = bytearray()
-        self._bytes = self._line_count = 0
-        self._drain = asyncio.create_task(self._drain_stderr())
+        self._budget = budget
+        self._messages: deque[Message] = deque()
+        self._partial_line = bytearray()
+        self._stderr_reader = asyncio.create_task(self._read_stderr())
         self._end = asyncio.create_task(child.wait())
 
-    async def send(self, message: Message) -> None:
+    async def write(self, message: Message) -> None:
         await self._child.stdin.write(json.dumps(message).encode() + b"\n")
 
-    async def receive(self) -> Any:
-        """The next line as JSON, or `NOT_JSON`: many servers log to stdout. Raises EOFError."""
-        while not self._lines:
-            if self._bytes > MOST_BYTES or self._line_count > _MOST_LINES:
-                raise NoReplyError(Cause.STATUS, "it floods its stdout")
+    async def read(self) -> Message | None:
+        """The next message, or None at the end. Other lines are skipped: many servers log here."""
+        while not self._messages:
             chunk = await self._child.stdout.read()
-            if not chunk and not self._partial:
-                raise EOFError
-            self._bytes += len(chunk)
-            *whole, rest = (chunk or b"\n").split(b"\n")
-            if whole:
-                whole[0] = bytes(self._partial) + whole[0]
-                self._partial.clear()
-            self._partial += rest
-            self._line_count += len(whole)
-            self._lines.extend(line for line in whole if b"{" in line)
-        return parse(self._lines.popleft().decode("utf-8-sig", "replace"))
+            if not chunk and not self._partial_line:
+                return None
+            *lines, rest = (chunk or b"\n").split(b"\n")
+            self._budget.spend_bytes(len(chunk))
+            self._budget.spend_lines(len(lines))
+            if lines:
+                lines[0] = bytes(self._partial_line) + lines[0]
+                self._partial_line.clear()
+            self._partial_line += rest
+            self._messages.extend(m for line in lines if b"{" in line for m in messages_in(line))
+        self.spoke = True
+        return self._messages.popleft()
 
-    async def answer(self, message: Any) -> None:
-        """A server may ask things too, and wait until it hears back."""
-        if isinstance(message, dict) and "method" in message and "id" in message:
-            refusal = {"error": {"code": _METHOD_NOT_FOUND, "message": "Method not found"}}
-            reply = {"result": {}} if message["method"] == "ping" else refusal
-            await self.send({"jsonrpc": "2.0", "id": message["id"], **reply})
+    async def exit(self) -> process.Ended | None:
+        """How it ended, or None if it is still running."""
+        await asyncio.wait((self._end, self._stderr_reader), timeout=_EXIT_SECONDS)
+        return self._end.result() if self._end.done() else None
 
-    async def ending(self) -> str:
-        await asyncio.wait((self._end, self._drain), timeout=_PARTING_SECONDS)
-        if not self._end.done():
-            return "it closed its stdout"
-        ended = self._end.result()
-        return ended.ending if ended.code is None else f"it ended with {ended.ending}"
-
-    async def part(self) -> None:
+    async def close_stdin(self) -> None:
         self._child.stdin.close()
-        await asyncio.wait((self._end,), timeout=_PARTING_SECONDS)
+        await asyncio.wait((self._end,), timeout=_EXIT_SECONDS)
 
-    async def let_go(self) -> None:
-        self._drain.cancel()
+    async def cancel_tasks(self) -> None:
+        self._stderr_reader.cancel()
         self._end.cancel()
-        await asyncio.gather(self._drain, self._end, return_exceptions=True)
+        await asyncio.gather(self._stderr_reader, self._end, return_exceptions=True)
 
-    async def _drain_stderr(self) -> None:
-        """Keep the end of it. Past the limit nobody reads, so a server that floods it blocks."""
+    async def _read_stderr(self) -> None:
+        """Past the limit nobody reads, so a server that floods it blocks."""
         total = 0
         while total <= MOST_BYTES and (chunk := await self._child.stderr.read()):
             total += len(chunk)

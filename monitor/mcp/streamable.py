@@ -1,124 +1,165 @@
-"""A server behind a URL, which answers each POST with JSON or with a stream of events."""
+"""The Streamable HTTP transport: each POST is answered with JSON or with a stream of events."""
 
-import json
-from collections.abc import Mapping
-from typing import Any
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 
-from monitor.mcp.jsonrpc import dig, parse
-from monitor.mcp.transport import (
-    MOST_BYTES,
-    Message,
-    NoReplyError,
-    SessionEndedError,
-    is_reply,
-)
-from monitor.model import jsontext
-from monitor.model.observation import Cause
-from monitor.net import Exchange, Session
+from monitor.mcp.errors import Problem, ServerError, SessionExpiredError
+from monitor.mcp.events import Event, EventParser
+from monitor.mcp.http import NEVER_A_REPLY, Http, Inbox, is_event_stream
+from monitor.mcp.jsonrpc import Message, is_reply, messages_in
+from monitor.mcp.transport import Headers
+from monitor.net import Exchange
 
 _SESSION = "Mcp-Session-Id"
-_POST_HEADERS = {
-    "Content-Type": "application/json",
-    "Accept": "application/json, text/event-stream",
-}
-#: Servers commonly redirect `/mcp` to `/mcp/`. The operator's headers stay at their origin.
-_REDIRECTS = 2
-_PARTING_SECONDS = 2.0
-#: Statuses that are about us or the way there, whatever JSON comes with them.
-_NOT_REPLIES = (401, 403, 407, 429, 502, 503, 504)
+#: White space, and the bytes of a byte order mark.
+_BLANK = b" \t\r\n\xef\xbb\xbf"
+#: Some servers send the headers of a stream only with its first event.
+_LISTEN_SECONDS = 0.5
+_DELETE_SECONDS = 2.0
+#: Before a stream is resumed, unless the server names a time.
+_RESUME_SECONDS = 0.5
+#: A server may leave a request's stream open, and a session has only four connections.
+_MOST_REQUEST_STREAMS = 2
+
+
+@dataclass
+class _Stream:
+    #: None for the stream that only carries notifications.
+    request: Message | None
+    events: EventParser
+    opened: asyncio.Event = field(default_factory=asyncio.Event)
+    replied: bool = False
 
 
 class Streamable:
-    def __init__(self, url: str, secret_headers: Mapping[str, str], session: Session) -> None:
-        self._url = url
-        self._secret_headers = secret_headers
-        self._http = session
+    name = "streamable-http"
+
+    def __init__(self, http: Http) -> None:
+        #: The status of the latest answer to a request.
+        self.status: int | None = None
+        self._http = http
+        self._inbox = Inbox()
         self._session: dict[str, str] = {}
-        self._bytes = 0
+        self._latest: _Stream | None = None
+        self._request_tasks: deque[asyncio.Task[None]] = deque()
 
-    async def ask(self, request: Message, headers: Mapping[str, str], timeout: float) -> Message:
-        events = _Events(request)
-        exchange = await self._post(request, headers, timeout, events)
-        if exchange.failure:
-            raise NoReplyError(exchange.failure.cause, exchange.failure.detail)
-        if exchange.status == 404 and self._session:
-            self._session = {}
-            raise SessionEndedError(Cause.STATUS, "status 404 for its own session")
-        reply = _reply_in(exchange, request, events)
-        if reply is None or exchange.status in _NOT_REPLIES:
-            raise NoReplyError(Cause.STATUS, _no_reply(exchange), exchange=exchange)
-        if request["method"] == "initialize" and (session := exchange.header(_SESSION)):
-            self._session = {_SESSION: session}
-        return reply
+    async def send(self, message: Message, headers: Headers) -> None:
+        headers = {**headers, **self._session}
+        if "id" not in message or "method" not in message:
+            await self._http.post(self._http.url, message, headers)
+            return
+        if len(self._request_tasks) == _MOST_REQUEST_STREAMS:
+            self._request_tasks.popleft().cancel()
+        stream = self._latest = _Stream(message, EventParser(self._http.budget))
+        self._request_tasks.append(self._inbox.start(self._request(message, stream, headers)))
 
-    async def tell(self, notice: Message, headers: Mapping[str, str], timeout: float) -> None:
-        await self._post(notice, headers, timeout, None)
+    async def receive(self) -> Message | None:
+        return await self._inbox.get()
 
-    async def close(self, headers: Mapping[str, str]) -> None:
+    async def listen(self, subscription: Message | None, headers: Headers) -> None:
+        stream = _Stream(None, EventParser(self._http.budget))
+        self._inbox.start(self._listen(subscription, stream, {**headers, **self._session}))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LISTEN_SECONDS):
+                await stream.opened.wait()
+
+    def last_output(self) -> str:
+        return ""
+
+    async def close(self, headers: Headers) -> None:
+        await self._inbox.close()
         session, self._session = self._session, {}
         if session:
-            await self._http.fetch(
-                self._url,
-                method="DELETE",
-                headers={**headers, **session},
-                secret_headers=self._secret_headers,
-                timeout=_PARTING_SECONDS,
-                limit=MOST_BYTES,
-                redirects=_REDIRECTS,
-            )
+            with suppress(ServerError, TimeoutError):
+                async with asyncio.timeout(_DELETE_SECONDS):
+                    await self._http.request("DELETE", self._http.url, {**headers, **session})
 
-    async def _post(
-        self, message: Message, headers: Mapping[str, str], timeout: float, events: "_Events | None"
+    async def _listen(self, request: Message | None, stream: _Stream, headers: Headers) -> None:
+        async def read(head: Exchange, body: AsyncIterator[bytes]) -> None:
+            stream.opened.set()
+            if is_event_stream(head):
+                await self._read_body(stream, head, body)
+
+        with suppress(ServerError):  # A server need not offer this stream.
+            if request:
+                await self._http.post(self._http.url, request, headers, read)
+            else:
+                await self._http.get_events(headers, read)
+        stream.opened.set()
+
+    async def _request(self, request: Message, stream: _Stream, headers: Headers) -> None:
+        try:
+            answer = await self._post_and_resume(request, stream, headers)
+            # After a 202 the reply may still come on the stream for notifications.
+            if not stream.replied and answer.status != 202:
+                raise self._no_reply(answer, had_session=_SESSION in headers)
+        except ServerError:
+            if stream is self._latest and not stream.replied:
+                raise
+
+    async def _post_and_resume(
+        self, request: Message, stream: _Stream, headers: Headers
     ) -> Exchange:
-        exchange = await self._http.fetch(
-            self._url,
-            method="POST",
-            headers={**_POST_HEADERS, **headers, **self._session},
-            secret_headers=self._secret_headers,
-            body=json.dumps(message).encode(),
-            timeout=timeout,
-            limit=max(MOST_BYTES - self._bytes, 1),
-            redirects=_REDIRECTS,
-            until=events.hold_reply if events else None,
-        )
-        self._bytes += len(exchange.body)
-        return exchange
+        """A server may end a stream before its reply, and expect us to come back for the rest."""
+        read = partial(self._read_answer, stream)
+        answer = await self._http.post(self._http.url, request, headers, read)
+        while not stream.replied and stream.events.last_id and is_event_stream(answer):
+            await asyncio.sleep(stream.events.retry_seconds or _RESUME_SECONDS)
+            resume = {**headers, **self._session, "Last-Event-ID": stream.events.last_id}
+            answer = await self._http.get_events(resume, read)
+        return answer
 
+    def _no_reply(self, answer: Exchange, *, had_session: bool) -> ServerError:
+        if answer.status == 404 and had_session:
+            self._session = {}
+            return SessionExpiredError(Problem.DOWN, "status 404 for its own session")
+        if is_event_stream(answer):
+            return ServerError(Problem.DOWN, "its stream ended with no reply", exchange=answer)
+        return self._http.status_error(answer)
 
-class _Events:
-    """Reads a stream of server-sent events as it grows, each byte once."""
+    async def _read_answer(
+        self, stream: _Stream, head: Exchange, body: AsyncIterator[bytes]
+    ) -> None:
+        self.status = head.status
+        if head.status in NEVER_A_REPLY or (head.status == 404 and self._session):
+            return
+        opens_session = stream.request and stream.request["method"] == "initialize"
+        if opens_session and (session := head.header(_SESSION)):
+            self._session = {_SESSION: session}
+        await self._read_body(stream, head, body)
 
-    def __init__(self, request: Message) -> None:
-        self.reply: Message | None = None
-        self._request = request
-        self._read = 0
-        self._data: list[bytes] = []
+    async def _read_body(self, stream: _Stream, head: Exchange, body: AsyncIterator[bytes]) -> None:
+        """JSON or events, told apart by the first character: servers often mislabel them."""
+        start = bytearray()
+        async for piece in body:
+            start += piece
+            if piece.strip(_BLANK):
+                break
+        if start.lstrip(_BLANK).startswith((b"{", b"[")):
+            async for piece in body:
+                start += piece
+            self._deliver(stream, messages_in(bytes(start)))
+            return
+        self._deliver_events(stream, head, stream.events.feed(bytes(start)))
+        async for piece in body:
+            self._deliver_events(stream, head, stream.events.feed(piece))
+        self._deliver_events(stream, head, stream.events.finish())
 
-    def hold_reply(self, body: bytes) -> bool:
-        # A final CR may be half of a CRLF.
-        end = max(body.rfind(b"\n", self._read), body.rfind(b"\r", self._read, -1)) + 1
-        for line in body[self._read : end].splitlines():
-            field, _, value = line.removeprefix(b"\xef\xbb\xbf").partition(b":")
-            if field == b"data":
-                self._data.append(value)
-            elif not line and self._data:
-                message, self._data = parse(jsontext.text_of(b"\n".join(self._data))), []
-                if is_reply(message, self._request):
-                    self.reply = message
-        self._read = max(self._read, end)
-        return self.reply is not None
+    def _deliver_events(self, stream: _Stream, head: Exchange, events: list[Event]) -> None:
+        for event in events:
+            if event.name == "endpoint":  # An SSE server that takes any method for a GET.
+                raise self._http.status_error(head)
+            self._deliver(stream, messages_in(event.data))
 
-
-def _reply_in(exchange: Exchange, request: Message, events: _Events) -> Message | None:
-    if events.hold_reply(exchange.body + b"\n\n"):
-        return events.reply
-    message: Any = parse(jsontext.text_of(exchange.body))
-    # A request that is refused before it is read has no id to be answered by.
-    is_refusal = dig(message, "jsonrpc") and isinstance(dig(message, "error"), dict)
-    return dict(message) if is_refusal or is_reply(message, request) else None
-
-
-def _no_reply(exchange: Exchange) -> str:
-    if exchange.status in (401, 403):
-        return f"status {exchange.status}; check the headers that carry its credentials"
-    return f"status {exchange.status}, with no MCP reply"
+    def _deliver(self, stream: _Stream, messages: list[Message]) -> None:
+        for message in messages:
+            if request := stream.request:
+                # A request that is refused before it is read has no id to be answered by.
+                if isinstance(message.get("error"), dict) and not stream.replied:
+                    message["id"] = request["id"]
+                stream.replied = stream.replied or is_reply(message, request)
+            self._inbox.put(message)

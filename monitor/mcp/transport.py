@@ -1,49 +1,52 @@
-"""What the two ways of reaching a server have in common."""
+"""What the transports have in common."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Protocol
 
-from monitor.model.observation import Cause
-from monitor.net import Exchange
+from monitor.mcp.errors import Problem, ServerError
+from monitor.mcp.jsonrpc import Message
 
-Message = dict[str, Any]
+Headers = Mapping[str, str]
 
-#: For all that a server sends in one run.
 MOST_BYTES = 16 * 1024 * 1024
-
-
-class NoReplyError(Exception):
-    """No JSON-RPC reply came. The message says what did, in words that are the same on each run."""
-
-    def __init__(
-        self, cause: Cause, reason: str, output: str = "", exchange: Exchange | None = None
-    ) -> None:
-        super().__init__(reason)
-        self.cause = cause
-        #: The server's own last words, with secrets masked.
-        self.output = output
-        self.exchange = exchange
-
-
-class ServerEndedError(NoReplyError):
-    """The server's process has ended."""
-
-
-class SessionEndedError(NoReplyError):
-    """The server has forgotten our session, so it did not act on the request."""
+MOST_LINES = 100_000
 
 
 class Transport(Protocol):
-    async def ask(self, request: Message, headers: Mapping[str, str], timeout: float) -> Message:
-        """The reply to a request. Raises NoReplyError. Only HTTP carries `headers`."""
+    """Carries messages. `send` and `receive` raise ServerError. Only HTTP carries `headers`."""
 
-    async def tell(self, notice: Message, headers: Mapping[str, str], timeout: float) -> None: ...
+    name: str
 
-    async def close(self, headers: Mapping[str, str]) -> None:
-        """End the session. The next request starts a new one."""
+    async def send(self, message: Message, headers: Headers) -> None: ...
+
+    async def receive(self) -> Message | None:
+        """The next message, or None if no stream is open on which one could come."""
+
+    async def listen(self, subscription: Message | None, headers: Headers) -> None:
+        """Open the way for notifications, with this request if the protocol version needs one."""
+
+    def last_output(self) -> str:
+        """What the server last logged, if we can see that. It may explain a timeout."""
+
+    async def close(self, headers: Headers) -> None:
+        """End the session. The next message starts a new one."""
 
 
-def is_reply(message: Any, request: Message) -> bool:
-    return (
-        isinstance(message, dict) and "method" not in message and message.get("id") == request["id"]
-    )
+class Budget:
+    """Limits how much a server may send, whether or not we have a use for it."""
+
+    def __init__(self) -> None:
+        self.renew()
+
+    def renew(self) -> None:
+        self._bytes = self._lines = 0
+
+    def spend_bytes(self, count: int) -> None:
+        self._bytes += count
+        if self._bytes > MOST_BYTES:
+            raise ServerError(Problem.DOWN, f"it floods us with over {MOST_BYTES // 2**20} MiB")
+
+    def spend_lines(self, count: int) -> None:
+        self._lines += count
+        if self._lines > MOST_LINES:
+            raise ServerError(Problem.DOWN, f"it floods us with over {MOST_LINES:,} lines")

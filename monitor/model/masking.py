@@ -15,6 +15,23 @@ _SHORTEST = 6
 _USER = re.compile(r"(?<=://)[^/@\s]*@")
 _PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _PARTS = re.compile(r"[\s,;&\"]+")
+_CREDENTIAL_NAME = re.compile(
+    r"TOKEN|SECRET|PASS|PWD|CREDENTIAL|KEY|AUTH(?!ORS?(?![A-Z]))|COOKIE|SESSION|SIGNATURE|PRIVATE"
+    r"|(?<![A-Z])PAT(?![A-Z])",
+    re.IGNORECASE,
+)
+#: A setting about a credential, such as `AUTH_MODE` or `TOKEN_FILE`, is not one itself.
+_SETTING_NAME = re.compile(
+    r"[_-](?:MODE|TYPE|METHOD|PROVIDER|SCHEME|HEADER|NAME|FILE|PATH|DIR|URL|HOST|ENABLED|REQUIRED"
+    r"|TIMEOUT|TTL|LIMIT|TOKENS)\Z",
+    re.IGNORECASE,
+)
+_AFTER_SCHEME = re.compile(r"\b(?:Bearer|Basic) ([\w.~+/=-]{8,})")
+#: A long run of letters and digits mixed, as in a generated key, or a UUID.
+_RANDOM = re.compile(
+    r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])(?=[0-9]*+[A-Za-z])[A-Za-z0-9]{16}"
+    r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+)
 
 
 class Mask:
@@ -39,6 +56,20 @@ class Mask:
         if type(value) is int and len(str(value)) >= _SHORTEST and MASK in self.text(str(value)):
             return MASK
         return self.text(value) if isinstance(value, str) else value
+
+
+def credentials_in(name: str, value: str) -> list[str]:
+    """The parts of a variable, header or flag that could be a credential.
+
+    Not every value counts, since masking `DEBUG=1` or `LOG=error` would corrupt other text.
+    """
+    if len(value) < _SHORTEST:
+        return []
+    if _CREDENTIAL_NAME.search(name) and not _SETTING_NAME.search(name):
+        return [value]
+    words = (word for word in _PARTS.split(value) if not word.startswith(("/", "./", "~/")))
+    found = [word for word in words if _RANDOM.search(word)]
+    return found + _AFTER_SCHEME.findall(value) + (url_secrets(value) if "://" in value else [])
 
 
 def url_secrets(url: str) -> list[str]:

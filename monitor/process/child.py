@@ -48,6 +48,8 @@ class Ended(NamedTuple):
     stdout: bytes = b""
     stderr: bytes = b""
     timed_out: bool = False
+    #: False if the program is missing, or cannot be run.
+    started: bool = True
 
     @classmethod
     def by_itself(cls, code: int) -> "Ended":
@@ -141,7 +143,7 @@ class Child:
         reason = os.strerror(events["failed"])
         if events["failed"] in _OUR_OWN:
             raise OperatorError(f"no process could be started ({reason}); raise this user's limits")
-        return Ended(None, f"it could not be started ({reason})")
+        return Ended(None, f"it could not be started ({reason})", started=False)
 
     async def stop(self) -> None:
         """Kill the program and all that it started, and wait until they are gone."""

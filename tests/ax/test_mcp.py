@@ -1,7 +1,5 @@
 import json
-import socket
-import subprocess
-import sys
+import shlex
 
 import pytest
 
@@ -9,7 +7,10 @@ from monitor.model.observation import Cause, Reading
 from monitor.model.secret import Secret
 from tests.ax.sample.tools import LOOK, Tools
 from tests.ax.sample.web import Reply, serving
-from tests.ax.sample.world import HERE, NOW, PYTHON, claims_with, observation_of, report_of
+from tests.ax.sample.world import NOW, PYTHON, claims_with, observation_of, report_of
+from tests.mcp import scripted
+from tests.mcp.scripted import FIRST, TRANSPORTS, page
+from tests.mcp.sdk_server import COMMAND, serving_sdk
 from tests.support.programs import need
 
 FIVE = [{**LOOK, "name": name} for name in "abcde"]
@@ -34,8 +35,8 @@ class OverHttp:
     def __call__(self, request):
         if request.path == "/old":
             return Reply(307, b"", {"Location": "/mcp"})
-        if request.method == "DELETE":
-            return Reply(200)
+        if request.method != "POST":
+            return Reply(200 if request.method == "DELETE" else 405)
         method, headers = request.json["method"], {}
         if method == "initialize":
             self.session += 1
@@ -78,6 +79,24 @@ async def test_every_page_is_read_over_http(era, streams):
         document = await report_of({"mcp": f"{server.url}/old", "call_tools": True})
     assert document["target"]["mcp"] == {"tools": 5}
     assert claims_with(document, "fail") == set()
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"pages": {"tools/list": {FIRST: page("ab", ""), "": page("ab", "")}}},
+        {"pages": scripted.tools("a"), "later": [scripted.tools("ab")]},
+        {"asks": ["ping"]},
+        {"capabilities": {}},
+    ],
+    ids=["empty last cursor", "late tools", "ping", "undeclared tools"],
+)
+async def test_a_quirk_costs_no_tool(transport, settings):
+    with scripted.address(transport, settings) as address:
+        mcp = shlex.join(address) if transport == "stdio" else address
+        observation = await observation_of({"mcp": mcp})
+    assert (observation.reading, tools_in(observation)) == (Reading.WHOLE, ["a", "b"])
 
 
 async def test_a_session_is_echoed_begun_again_when_forgotten_and_ended():
@@ -181,17 +200,10 @@ async def test_it_runs_on_the_published_time_server():
 
 
 async def test_a_server_on_the_official_sdk_promises_the_same_over_stdio_and_http():
-    script, inputs = HERE / "sdk_server.py", {"call_tools": True, "timeout": 120}
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        descriptor, url = listener.fileno(), f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        with subprocess.Popen(
-            [sys.executable, script, str(descriptor)], pass_fds=[descriptor]
-        ) as server:
-            try:
-                by_stdio = await observation_of({"mcp": f'"{sys.executable}" "{script}"', **inputs})
-                by_http = await observation_of({"mcp": url, **inputs})
-            finally:
-                server.kill()
+    inputs = {"call_tools": True, "timeout": 120}
+    with serving_sdk() as origin:
+        by_stdio = await observation_of({"mcp": shlex.join(COMMAND), **inputs})
+        by_http = await observation_of({"mcp": f"{origin}/mcp", **inputs})
     assert tools_in(by_stdio) == ["add"]
     assert "mcp.bad-call-teaches" in claims_with(by_http.report.document(), "pass")
     assert [(f.key, f.outcome, f.terms) for f in by_stdio.findings] == [

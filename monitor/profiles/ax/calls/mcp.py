@@ -1,66 +1,66 @@
 """The requests made of an MCP server."""
 
 import asyncio
+from collections.abc import Iterable
 from typing import Any
 
-from monitor.mcp.client import Client, RefusedError
-from monitor.mcp.stdio import Stdio
-from monitor.mcp.streamable import Streamable
-from monitor.mcp.transport import NoReplyError, Transport
+from monitor.mcp import (
+    TOOLS,
+    Client,
+    HttpServer,
+    Problem,
+    RpcError,
+    Server,
+    ServerError,
+    StdioServer,
+    connect,
+    read_lists,
+)
 from monitor.model import jsontext
-from monitor.model.masking import Mask
-from monitor.model.observation import Cause
 from monitor.model.text import excerpt
-from monitor.process import Program
 from monitor.profiles.ax.calls.context import RunContext
 from monitor.profiles.ax.evidence import McpEvidence, Outage, Throttle, Tool, ToolCall
 from monitor.profiles.ax.rows import Subject, Trace, skip
-from monitor.profiles.ax.rules.documents import compact, dig, is_name, items, strings
+from monitor.profiles.ax.rules.documents import dig, is_name, items, strings
 from monitor.profiles.ax.rules.words import NO_SUCH_TOOL, split
 
 _LIST_ONLY = "tools are only listed, not called"
 _UNKNOWN_TOOL = Subject("unknown tool")
 
 
-async def call_mcp(context: RunContext, server: str) -> McpEvidence:
+async def call_mcp(context: RunContext, address: str) -> McpEvidence:
     seen = McpEvidence(context.inventory.mcp)
-    client = Client(_transport(context, server), context.target.timeout)
+    server = _server(context, address)
     try:
-        await _list_tools(client, context.mask, seen)
-        if not seen.problem:
-            await _call_tools(client, context, seen)
-    finally:
-        await client.close()
+        async with connect(server, context.session, context.target.timeout, context.mask) as client:
+            await _list_tools(client, seen)
+            if not seen.problem:
+                await _call_tools(client, context, seen)
+    except ServerError as error:
+        seen.problem, seen.problem_output = f"the handshake failed: {error}", error.output
+        seen.outage = _outage(error, seen)
     return seen
 
 
-def _transport(context: RunContext, server: str) -> Transport:
+def _server(context: RunContext, address: str) -> Server:
     if context.target.mcp_url:
-        return Streamable(server, context.headers, context.session)
-    return Stdio(Program(split(server), context.env, context.target.directory), context.mask)
+        return HttpServer(address, context.headers)
+    return StdioServer(split(address), context.env, context.target.directory)
 
 
-async def _list_tools(client: Client, mask: Mask, seen: McpEvidence) -> None:
-    opened = False
-    try:
-        await client.open()
-        opened = True
-        seen.tools = await asyncio.to_thread(_tools, await client.list_tools(), mask)
-    except NoReplyError as error:
-        seen.problem = f"{'tools/list' if opened else 'the handshake'} got no reply: {error}"
-        seen.problem_output = error.output
-        seen.outage = _throttle(error) or _outage(error.cause, seen)
-    except RefusedError as error:
-        seen.problem = str(error)
-        if error.error is not None:
-            seen.problem_output = excerpt(compact(mask.json(error.error)))
-        if not opened:
-            seen.outage = _outage(Cause.STATUS, seen)
+async def _list_tools(client: Client, seen: McpEvidence) -> None:
+    """The standard asks for tools even of a server that does not declare any."""
+    tools = (await read_lists(client, [TOOLS]))[TOOLS]
+    seen.problem, seen.problem_output = tools.problem, tools.output
+    if tools.whole:
+        seen.tools = await asyncio.to_thread(_tools, tools.items)
+    elif tools.error:
+        seen.outage = _outage(tools.error, seen)
 
 
-def _tools(listed: list[Any], mask: Mask) -> list[Tool]:
+def _tools(listed: Iterable[Any]) -> list[Tool]:
     """In an order that does not depend on the server's."""
-    entries = [entry if isinstance(entry, dict) else {} for entry in mask.json(listed)]
+    entries = [entry if isinstance(entry, dict) else {} for entry in listed]
     tools = [
         Tool(entry["name"], entry)
         if is_name(entry.get("name"))
@@ -70,13 +70,16 @@ def _tools(listed: list[Any], mask: Mask) -> list[Tool]:
     return sorted(tools, key=lambda tool: (tool.name, jsontext.canonical(tool.entry)))
 
 
-def _outage(cause: Cause, seen: McpEvidence) -> Outage:
-    note = "; ".join(filter(None, (seen.problem, seen.problem_output)))
-    return Outage(cause, f"the MCP server is not answering: {note}")
+def _outage(error: ServerError, seen: McpEvidence) -> Outage | Throttle:
+    refused = error.problem is Problem.SIGN_IN
+    advice = "check the headers that carry its credentials" if refused else ""
+    note = "; ".join(filter(None, (seen.problem, seen.problem_output, advice)))
+    return _throttle(error) or Outage(error.cause, f"the MCP server is not answering: {note}")
 
 
-def _throttle(error: NoReplyError) -> Throttle | None:
-    return Throttle(error.exchange) if error.exchange and error.exchange.status == 429 else None
+def _throttle(error: ServerError) -> Throttle | None:
+    limited = error.problem is Problem.RATE_LIMITED
+    return Throttle(error.exchange) if limited and error.exchange else None
 
 
 async def _call_tools(client: Client, context: RunContext, seen: McpEvidence) -> None:
@@ -88,33 +91,27 @@ async def _call_tools(client: Client, context: RunContext, seen: McpEvidence) ->
         elif tool.name in may_write and not context.proof.ok:
             seen.bad_calls.skipped.append(context.unproven(tool.about))
         else:
-            call = await _call(client, tool.about, tool.name, context.mask, seen)
+            call = await _call(client, tool.about, tool.name, seen)
             seen.bad_calls.made.append((tool, call))
     if not context.target.call_tools:
         seen.unknown_tool.skipped.append(skip(_UNKNOWN_TOOL, _LIST_ONLY, moot=True))
     elif NO_SUCH_TOOL in may_write and not context.proof.ok:
         seen.unknown_tool.skipped.append(context.unproven(_UNKNOWN_TOOL))
     else:
-        seen.unknown_tool.made.append(
-            await _call(client, _UNKNOWN_TOOL, NO_SUCH_TOOL, context.mask, seen)
-        )
+        seen.unknown_tool.made.append(await _call(client, _UNKNOWN_TOOL, NO_SUCH_TOOL, seen))
 
 
-async def _call(
-    client: Client, about: Subject, name: str, mask: Mask, seen: McpEvidence
-) -> ToolCall:
+async def _call(client: Client, about: Subject, name: str, seen: McpEvidence) -> ToolCall:
     request = f"tools/call {name} {{}}"
     try:
-        reply = await client.call_tool(name)
-    except (NoReplyError, RefusedError) as silence:
-        if isinstance(silence, NoReplyError):
-            seen.outage = seen.outage or _throttle(silence)
-        return ToolCall(about, Trace(request, str(silence)), refused=True, text="")
-    if reply.get("error") is not None:
-        ending, refused, text = "an error", True, compact(mask.json(reply["error"]))
-    else:
-        refused = dig(reply, "result", "isError") is True
-        ending = "a result with isError" if refused else "a result"
-        parts = [dig(part, "text") for part in items(dig(reply, "result", "content"))]
-        text = mask.text(" ".join(strings(parts)))
+        result = await client.request("tools/call", {"name": name, "arguments": {}})
+    except ServerError as error:
+        seen.outage = seen.outage or _throttle(error)
+        return ToolCall(about, Trace(request, str(error)), refused=True, text="")
+    except RpcError as error:
+        return ToolCall(about, Trace(request, "an error", error.output), True, error.text)
+    refused = dig(result, "isError") is True
+    ending = "a result with isError" if refused else "a result"
+    parts = [dig(part, "text") for part in items(dig(result, "content"))]
+    text = client.mask.text(" ".join(strings(parts)))
     return ToolCall(about, Trace(request, ending, excerpt(text)), refused, text)

@@ -1,0 +1,89 @@
+"""Opening a session with a server: the choice of transport, and how long a start may take."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from monitor import process
+from monitor.mcp.client import Client
+from monitor.mcp.errors import Problem, RpcError, ServerError
+from monitor.mcp.jsonrpc import METHOD_NOT_FOUND
+from monitor.mcp.server import HttpServer, Server, StdioServer
+from monitor.mcp.stdio import Stdio
+from monitor.mcp.transport import Budget
+from monitor.model.masking import Mask
+from monitor.net import Session
+
+#: For a request and for a program's start, unless the operator sets a timeout.
+REQUEST_SECONDS = 30.0
+START_SECONDS = 90.0
+#: For the start of a program that may be downloaded first, whatever the operator's timeout.
+DOWNLOAD_SECONDS = 180.0
+
+#: How a server of the older SSE transport answers a POST to its stream's URL.
+_SSE_STATUSES = (400, 404, 405)
+
+
+@asynccontextmanager
+async def connect(
+    server: Server, session: Session, timeout: float | None = None, mask: Mask | None = None
+) -> AsyncIterator[Client]:
+    """A client whose handshake is done. Raises ServerError, or OperatorError for our own fault.
+
+    The default `mask` hides the server's `credentials`. When the block ends, also by a cancel,
+    the server's process or session is gone.
+    """
+    mask = mask or Mask(server.credentials())
+    async with AsyncExitStack() as cleanup:
+        try:
+            if isinstance(server, StdioServer):
+                client = await _over_stdio(server, timeout, mask, cleanup)
+            else:
+                client = await _over_http(server, session, timeout or REQUEST_SECONDS, mask, cleanup)
+        except RpcError as error:
+            problem = Problem.NOT_MCP if error.code == METHOD_NOT_FOUND else Problem.DOWN
+            raise ServerError(problem, str(error), output=error.output) from None
+        yield client
+
+
+async def _over_stdio(
+    server: StdioServer, timeout: float | None, mask: Mask, cleanup: AsyncExitStack
+) -> Client:
+    budget = Budget()
+    program = process.Program(server.command, process.clean_environment(server.env), server.cwd)
+    client = Client(Stdio(program, mask, budget), budget, mask, timeout or REQUEST_SECONDS)
+    cleanup.push_async_callback(client.connection.close)
+    least = DOWNLOAD_SECONDS if server.may_download else 0
+    await client.negotiate(max(timeout or START_SECONDS, least))
+    return client
+
+
+async def _over_http(
+    server: HttpServer, session: Session, timeout: float, mask: Mask, cleanup: AsyncExitStack
+) -> Client:
+    # These import httpx, which is slow to import, and which a stdio server does not need.
+    from monitor.mcp.http import Http
+    from monitor.mcp.sse import Sse
+    from monitor.mcp.streamable import Streamable
+
+    budget = Budget()
+    http = Http(server, session, budget)
+    client = Client(streamable := Streamable(http), budget, mask, timeout)
+    cleanup.push_async_callback(client.connection.close)
+    try:
+        await client.negotiate(timeout)
+        return client
+    except (ServerError, RpcError) as error:
+        not_mcp = isinstance(error, ServerError) and error.problem is Problem.NOT_MCP
+        if not (not_mcp or streamable.status in _SSE_STATUSES):
+            raise
+        first_error = error
+
+    client = Client(sse := Sse(http), budget, mask, timeout)
+    cleanup.push_async_callback(client.connection.close)
+    try:
+        await client.initialize(timeout)
+    except ServerError as error:
+        if sse.recognised or error.problem in (Problem.SIGN_IN, Problem.RATE_LIMITED):
+            raise
+        raise first_error from None
+    return client

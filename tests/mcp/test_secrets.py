@@ -1,0 +1,61 @@
+import pytest
+
+from monitor.mcp import StdioServer
+from monitor.model.masking import credentials_in
+from tests.ax.sample.web import Reply, serving
+from tests.mcp.kit import listing_at, names
+from tests.mcp.scripted import address, serving_script, tools
+
+
+async def test_a_child_gets_a_clean_environment_and_only_its_credentials_are_masked(monkeypatch):
+    monkeypatch.setenv("MONITOR_ONLY", "ours")
+    env = {"API_KEY": "hunter2", "DB": "postgres://me:s3cr3t@db/a", "DEBUG": "1", "LOG": "object"}
+    with address("stdio", {"instructions": "$ENV", "pages": tools(["1", "hunter2"])}) as command:
+        listing = await listing_at(command, env=env)
+    assert names(listing.tools) == "1[secret]"
+    assert "'LOG': 'object'" in listing.server.instructions
+    assert not any(text in repr(listing) for text in ("hunter2", "s3cr3t", "MONITOR_ONLY"))
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/sse"])
+async def test_headers_go_with_every_request_and_are_masked(path):
+    with serving_script({"instructions": "Use hunter22."}) as server:
+        listing = await listing_at(server.url + path, headers={"Authorization": "Bearer hunter22"})
+    assert {headers["Authorization"] for headers in server.seen_headers} == {"Bearer hunter22"}
+    assert listing.server.instructions == "Use [secret]."
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/sse"])
+async def test_headers_do_not_follow_a_redirect_to_another_origin(path):
+    with serving_script({}) as server, serving(lambda _: Reply(307, b"", {"Location": server.url + path})) as first:
+        listing = await listing_at(first.url, headers={"X-Api-Key": "hunter22"})
+    assert names(listing.tools) == "ab"
+    assert not any("X-Api-Key" in headers for headers in server.seen_headers)
+
+
+def test_credentials_in_a_command_are_found():
+    command = ("server", "--api-key", "first-one", "--token=second-one", "--root", "documents")
+    assert StdioServer(command).credentials() == ["first-one", "second-one"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("GITHUB_PAT", "anything", True),
+        ("Authorization", "Bearer abc", True),
+        ("NOTION", "ntn_4f9aB27c81d0Ee53", True),
+        ("TENANT", "123e4567-e89b-12d3-a456-426614174000", True),
+        ("AUTH", "true", False),
+        ("AUTH_MODE", "default", False),
+        ("GIT_AUTHOR", "Someone", False),
+        ("KEY_FILE", "/etc/keys/4f9aB27c81d0Ee53", False),
+        ("NODE_ENV", "production", False),
+    ],
+)
+def test_a_credential_is_told_from_a_setting(name, value, expected):
+    assert credentials_in(name, value) == ([value] if expected else [])
+
+
+def test_of_a_longer_setting_only_the_credential_is_masked():
+    value = '{"Authorization": "Bearer hunter-two", "Api-Version": "2022-06-28"}'
+    assert credentials_in("HEADERS", value) == ["hunter-two"]
