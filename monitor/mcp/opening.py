@@ -38,7 +38,9 @@ async def connect(
             if isinstance(server, StdioServer):
                 client = await _over_stdio(server, timeout, mask, cleanup)
             else:
-                client = await _over_http(server, session, timeout or REQUEST_SECONDS, mask, cleanup)
+                client = await _over_http(
+                    server, session, timeout or REQUEST_SECONDS, mask, cleanup
+                )
         except RpcError as error:
             problem = Problem.NOT_MCP if error.code == METHOD_NOT_FOUND else Problem.DOWN
             raise ServerError(problem, str(error), output=error.output) from None

@@ -6,9 +6,7 @@ from hypothesis import strategies as st
 from monitor.mcp.events import Event, EventParser
 from monitor.mcp.transport import Budget
 
-STREAM = (
-    b"\xef\xbb\xbfdata: a\r\ndata:b\r\n\r\n:\n\nevent: endpoint\rdata:  c\r\rid: 7\ndata: d"
-)
+STREAM = b"\xef\xbb\xbfdata: a\r\ndata:b\r\n\r\n:\n\nevent: endpoint\rdata:  c\r\rid: 7\ndata: d"
 
 
 @given(st.sets(st.integers(1, len(STREAM) - 1)))

@@ -27,7 +27,10 @@ async def test_headers_go_with_every_request_and_are_masked(path):
 
 @pytest.mark.parametrize("path", ["/mcp", "/sse"])
 async def test_headers_do_not_follow_a_redirect_to_another_origin(path):
-    with serving_script({}) as server, serving(lambda _: Reply(307, b"", {"Location": server.url + path})) as first:
+    with (
+        serving_script({}) as server,
+        serving(lambda _: Reply(307, b"", {"Location": server.url + path})) as first,
+    ):
         listing = await listing_at(first.url, headers={"X-Api-Key": "hunter22"})
     assert names(listing.tools) == "ab"
     assert not any("X-Api-Key" in headers for headers in server.seen_headers)
