@@ -69,6 +69,8 @@ class Exchange(Frozen, frozen=True):
     failure: Failure | None = None
     #: False if the body is still in a content coding that we cannot undo, such as `br`.
     decoded: bool = True
+    #: Whether a redirect on the way set a cookie, which was then sent back.
+    cookies: bool = False
 
     def __repr__(self) -> str:
         # A webhook's URL is a secret, and a site may echo one.

@@ -8,6 +8,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -57,6 +58,7 @@ class _Chain:
     #: The latest request's URL, and its response once the headers have come.
     url: str = ""
     response: Response | None = None
+    cookies: bool = False
 
     def deadline(self) -> float:
         """The clock starts at the first call, so waiting for a free connection is not counted."""
@@ -70,7 +72,14 @@ class _Chain:
         if response is None:
             return Exchange(self.url, seconds=seconds, failure=failure)
         return Exchange(
-            self.url, response.status, response.headers, body, seconds, failure, response.decoded
+            self.url,
+            response.status,
+            response.headers,
+            body,
+            seconds,
+            failure,
+            response.decoded,
+            self.cookies,
         )
 
 
@@ -141,6 +150,7 @@ class Transport(httpx.AsyncBaseTransport):
             onward = request._replace(secret_headers=chain.secret_headers)
             onward = onward.redirected(status, target)
             chain.secret_headers = onward.secret_headers
+            chain.cookies = chain.cookies or "set-cookie" in response.headers
             if status == 302 and onward.method != "GET":
                 status = 307  # httpx turns every method into GET after a 302; browsers, only POST.
         return status, (*fields, ("location", str(target)))
@@ -235,6 +245,20 @@ async def read(response: httpx.Response) -> Exchange:
     finally:
         await response.aclose()
     return exchange_of(response, bytes(body), failure)
+
+
+async def read_start(response: httpx.Response, size: int, seconds: float) -> Exchange:
+    """Read up to `size` bytes for up to `seconds`, and close. What the rest does is no failure."""
+    body = bytearray()
+    try:
+        with suppress(FetchError, TimeoutError):
+            async with asyncio.timeout(seconds):
+                pieces = response.aiter_bytes()
+                while len(body) < size and (piece := await anext(pieces, None)):
+                    body += piece
+    finally:
+        await response.aclose()
+    return exchange_of(response, bytes(body[:size]))
 
 
 def exchange_of(

@@ -23,6 +23,7 @@ def curl(
     headers: Mapping[str, str] | Iterable[tuple[str, str]] = (),
     body: str | bytes | None = None,
     follow: bool = False,
+    cookies: bool = False,
 ) -> str:
     """One printable line for any POSIX shell: `curl -i https://shop.example/cart`.
 
@@ -31,6 +32,8 @@ def curl(
     words = ["curl", *_method(method, has_body=body is not None)]
     if follow:
         words.append("-L")
+    if cookies:
+        words += ["-b", "/dev/null"]  # Reading any cookie file makes curl send back those it gets.
     for name, value in headers.items() if isinstance(headers, Mapping) else headers:
         words += ["-H", _header(name, value)]
     feed = ""

@@ -9,7 +9,7 @@ from monitor.model.text import clip, printable
 from monitor.net import Exchange
 
 _PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|!--)", re.IGNORECASE)
-_SNIFFED_BYTES = 16_384
+SNIFFED_BYTES = 16_384
 
 # Vendor, header, and the values that mean a challenge.
 _CHALLENGE_HEADERS = (
@@ -85,7 +85,7 @@ def challenge(exchange: Exchange) -> str | None:
         return "DataDome"
     if exchange.status < HTTPStatus.BAD_REQUEST and not is_page(exchange):
         return None
-    start = exchange.body[:_SNIFFED_BYTES].lower()
+    start = exchange.body[:SNIFFED_BYTES].lower()
     return next((vendor for vendor, mark in _CHALLENGE_PAGES if mark in start), None)
 
 

@@ -159,3 +159,9 @@ async def test_a_secret_that_cannot_be_used_blames_no_site(secret, words):
     assert words in finding(seen, "assertion:a").observed
     assert (seen.verdict, seen.reading, alone.reading) == ("unknown", "whole", "unseen")
     assert_no_secret(seen)
+
+
+async def test_the_operators_assertions_are_sent_by_their_own_rules():
+    moved = {"path": "/old", "status": 301, "headers": [["Location", "/new"]]}
+    seen = await custom([moved, route("/new")], Assertion("a", "/old", ({"status": 301},)))
+    assert outcomes(seen) == {"assertion:a": "pass"}

@@ -36,7 +36,10 @@ async def check_custom(
     plan = Plan(
         site.url,
         VERSION,
-        tuple(read_assertion(_assertion(each, mask), subject, mask) for each in target.assertions),
+        tuple(
+            read_assertion(_assertion(each, mask), subject, mask, own=True)
+            for each in target.assertions
+        ),
         tuple(read_affordance(_affordance(each, mask)) for each in target.affordances),
     )
     run = Run(session, now, allow_writes=site.allow_writes, limits=limits)

@@ -89,6 +89,8 @@ def _affordance_entry(affordance: Affordance, passed: set[str]) -> dict[str, Any
 def _assertion_finding(assertion: Assertion, result: AssertionResult, fallback: str) -> Finding:
     passes = result.outcome is Outcome.PASS
     line = assertion.reproduce_following if result.redirected else assertion.reproduce
+    if result.cookies:
+        line = assertion.reproduce_with_cookies
     return Finding(
         "assertion",
         assertion.id,

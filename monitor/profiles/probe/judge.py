@@ -7,7 +7,7 @@ from typing import Any
 
 from monitor.model.jsontext import NotJsonError, brief, equal, parse, text_of, type_name
 from monitor.model.text import clip, counted, printable
-from monitor.net import Exchange
+from monitor.net import Exchange, charset
 from monitor.profiles.probe.checks import JsonPath, Predicate
 
 #: Whether a text of the site's may not be shown.
@@ -28,9 +28,11 @@ _FLEETING = re.compile(
 
 
 class Judge:
-    """Holds one whole response, and decodes its body at most once."""
+    """Holds one whole response, and keeps what it has decoded and parsed."""
 
-    def __init__(self, exchange: Exchange, withholds: Withholds) -> None:
+    def __init__(self, exchange: Exchange, withholds: Withholds, *, by_charset: bool) -> None:
+        """Without `by_charset` every body is UTF-8, as it is for PROBE's reference verifier."""
+        self._by_charset = by_charset
         self._exchange = exchange
         self._withholds = withholds
 
@@ -45,7 +47,8 @@ class Judge:
             status = self._exchange.status
             return None if status in predicate.value else f"status {status}"
         if predicate.source == "body":
-            holds = predicate.value in self._text
+            # Many servers label UTF-8 as something else, and agents mostly read it as UTF-8.
+            holds = predicate.value in self._as_utf8 or predicate.value in self._text
             return None if holds else predicate.claim.replace("contains", "lacks", 1)
         if predicate.source == "header":
             found = self._exchange.headers.get(str(predicate.path[0]), _MISSING)
@@ -56,13 +59,20 @@ class Judge:
         return f"{clip(printable(predicate.subject), 120)} {self._instead(predicate, found)}"
 
     @cached_property
-    def _text(self) -> str:
+    def _as_utf8(self) -> str:
         return text_of(self._exchange.body)
 
     @cached_property
+    def _text(self) -> str:
+        return charset.decode(self._exchange) if self._by_charset else self._as_utf8
+
+    @cached_property
     def _json(self) -> tuple[Any, str]:
+        # JSON is UTF-8 by its standard, so a charset counts only for a body that cannot be that.
+        body = self._exchange.body
+        by_charset = self._by_charset and (b"\0" in body[:4] or not charset.is_utf8(body))
         try:
-            return parse(self._text), ""
+            return parse(self._text if by_charset else self._as_utf8), ""
         except NotJsonError as error:
             return None, str(error)
 

@@ -8,6 +8,7 @@ from monitor.model.terms import Terms
 from monitor.model.text import clip
 from monitor.net.exchange import FetchError
 from monitor.net.request import SAFE_METHODS, TRANSPORT_HEADERS, Headers, is_header_value, is_token
+from monitor.net.response import REDIRECTS
 from monitor.net.urls import Url, join_url
 from monitor.profiles.curl import curl
 from monitor.profiles.probe.checks import Check, MalformedError, Mask, read_check
@@ -42,6 +43,19 @@ class Assertion(NamedTuple):
     label: str = ""
     reproduce: str = ""
     reproduce_following: str = ""
+    reproduce_with_cookies: str = ""
+    #: Whether the operator wrote it. A site's own assertions keep to PROBE's reference verifier.
+    own: bool = False
+
+    @property
+    def reads_body(self) -> bool:
+        return any(check[0].source in ("json", "body") for check in self.checks)
+
+    @property
+    def expects_a_redirect(self) -> bool:
+        """Whether only a redirect could pass, so that following one would make it fail."""
+        lists = [check[0].value for check in self.checks if check[0].source == "status"]
+        return bool(lists) and frozenset.intersection(*lists) <= REDIRECTS
 
     def expects(self, status: int | None) -> bool:
         """Whether a check names this status."""
@@ -67,7 +81,9 @@ class Plan(NamedTuple):
     large: bool = False
 
 
-def read_assertion(entry: dict[str, Any], subject: Url, mask: Mask = str) -> Assertion:
+def read_assertion(
+    entry: dict[str, Any], subject: Url, mask: Mask = str, *, own: bool = False
+) -> Assertion:
     """Read an entry that has the schema's shape."""
     try:
         request = _read_request(entry["request"], subject)
@@ -90,6 +106,8 @@ def read_assertion(entry: dict[str, Any], subject: Url, mask: Mask = str) -> Ass
         label=clip(f"{method} {target}", 200),
         reproduce=line(),
         reproduce_following=line(follow=True),
+        reproduce_with_cookies=line(follow=True, cookies=True) if own else "",
+        own=own,
     )
 
 

@@ -33,6 +33,7 @@ class AssertionResult(NamedTuple):
     fix: str = ""
     sent: bool = False
     redirected: bool = False
+    cookies: bool = False
     #: Set if the answer was an unexpected sign of an outage or a rate limit.
     trouble: Diagnosis | None = None
     retry_after: float | None = None
@@ -73,8 +74,8 @@ def result_of(
         fix = _MEND if redirected and withholds(failure.fix) else failure.fix
         result = unjudged(assertion, Outcome.FAIL, detail, fix)
     else:
-        result = _judged(assertion, exchange, Judge(exchange, withholds))
-    result = result._replace(sent=True, redirected=redirected)
+        result = _judged(assertion, exchange, Judge(exchange, withholds, by_charset=assertion.own))
+    result = result._replace(sent=True, redirected=redirected, cookies=exchange.cookies)
     trouble = diagnosis.unavailable(exchange)
     if trouble is None or (result.word == "pass" and assertion.expects(exchange.status)):
         return result

@@ -19,6 +19,7 @@ from monitor.profiles.probe.result import (
     result_of,
     unjudged,
 )
+from monitor.profiles.probe.sending import send
 
 T = TypeVar("T")
 
@@ -103,16 +104,9 @@ class Run:
         timeout = min(self._limits.request_seconds, self._time_left)
         if timeout <= 0:
             return out_of_time(assertion)
-        filled_in = {name for name, _ in secret}
-        exchange = await self._session.fetch(
-            str(request.url),
-            method=request.method,
-            headers=tuple(header for header in request.headers if header[0] not in filled_in),
-            secret_headers=secret,
-            body=None if request.body is None else request.body.encode(),
-            timeout=timeout,
-            limit=self._limits.body,
-            redirects=self._limits.redirects,
+        limit, redirects = self._limits.body, self._limits.redirects
+        exchange = await send(
+            self._session, assertion, secret, timeout=timeout, limit=limit, redirects=redirects
         )
         timed_out = exchange.failure is not None and exchange.failure.cause is Cause.TIMEOUT
         if timed_out and timeout < self._limits.request_seconds:
@@ -135,5 +129,4 @@ class Run:
 def _is_heavy(assertion: Assertion, exchange: Exchange) -> bool:
     if len(assertion.checks) > _LIGHT_CHECKS:
         return True
-    reads_body = any(check[0].source in ("json", "body") for check in assertion.checks)
-    return reads_body and len(exchange.body) > _LIGHT_BODY
+    return assertion.reads_body and len(exchange.body) > _LIGHT_BODY
