@@ -1,6 +1,6 @@
 """Comparing two schemas from their roots, and judging what is found."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -50,23 +50,18 @@ class Comparison:
         """Gravest first. `confirm` has the last word on each example."""
         if old.digest == new.digest:
             return []
-        found: dict[tuple[str, str], Difference] = {}
+        found: list[Difference] = []
         is_complete = True
-        for search in (
-            self._edits(old, new, subject),
-            self._gaps(old, new, subject, confirm, found),
-        ):
+        for search in (self._edits(old, new, subject), self._gaps(old, new, subject, confirm)):
             self._tools.budget.renew()
             try:
                 for difference in search:
-                    key = difference.where, difference.after
-                    found[key] = min(found.get(key, difference), difference, key=_rank)
+                    found.append(difference)  # noqa: PERF402 (what precedes an error is kept)
             except (OverBudgetError, RecursionError):
                 is_complete = False
         if not is_complete:
-            found = {key: each for key, each in found.items() if each.effect is not Effect.SAFE}
-            found["", ""] = Difference(Effect.UNPROVED, subject.whole, "a schema", TOO_COMPLEX)
-        return _tidy(list(found.values()))
+            found = [too_complex(subject), *(d for d in found if d.effect is not Effect.SAFE)]
+        return gravest_first(found)
 
     def _edits(self, old: Node, new: Node, subject: Subject) -> Iterator[Difference]:
         for place, edit in self._walk(Place(old, new), self._declarations.findings):
@@ -74,27 +69,23 @@ class Comparison:
             yield Difference(edit.effect, where, edit.before, edit.after, place.cause(edit.cause))
 
     def _gaps(
-        self,
-        old: Node,
-        new: Node,
-        subject: Subject,
-        confirm: Confirm,
-        found: dict[tuple[str, str], Difference],
+        self, old: Node, new: Node, subject: Subject, confirm: Confirm
     ) -> Iterator[Difference]:
         is_input = self._direction == "input"
         root = Place(old, new) if is_input else Place(new, old)
-        proved = 0
+        proved: set[tuple[str, str]] = set()
         for place, gap in self._walk(root, self._fitting.findings):
             where = subject.at([*place.steps, gap.step])
             before, after = (gap.source, gap.target) if is_input else (gap.target, gap.source)
-            if (where, after) in found and found[where, after].example:
+            if (where, after) in proved:
                 continue
             effect, values = self._judge(root, place, gap, confirm)
             if effect is not None:
                 example = Example(self._direction, subject.whole, values[0]) if values else None
                 yield Difference(effect, where, before, after, place.cause(gap.cause), example)
-            proved += len(values)
-            if proved > MAX_DIFFERENCES:
+            if values:
+                proved.add((where, after))
+            if len(proved) > MAX_DIFFERENCES:
                 raise OverBudgetError
 
     def _judge(
@@ -141,11 +132,20 @@ def _rank(difference: Difference) -> tuple[int, bool]:
     return _GRAVEST_FIRST.index(difference.effect), difference.example is None
 
 
-def _tidy(found: list[Difference]) -> list[Difference]:
-    """A change counts as safe only where nothing worse was found."""
-    doubtful = {each.where for each in found if each.effect is not Effect.SAFE}
-    kept = [each for each in found if each.effect is not Effect.SAFE or each.where not in doubtful]
-    kept.sort(key=lambda each: (each.after != TOO_COMPLEX, each.where, each.after))
+def too_complex(subject: Subject) -> Difference:
+    return Difference(Effect.UNPROVED, subject.whole, "a schema", TOO_COMPLEX)
+
+
+def gravest_first(found: Iterable[Difference]) -> list[Difference]:
+    """One for each `where` and `after`. A change is safe only where nothing worse was found."""
+    distinct: dict[tuple[str, str], Difference] = {}
+    for each in sorted(found, key=_rank):
+        distinct.setdefault((each.where, each.after), each)
+    doubtful = {each.where for each in distinct.values() if each.effect is not Effect.SAFE}
+    ordered = sorted(distinct.values(), key=lambda d: (d.after != TOO_COMPLEX, d.where, d.after))
+    kept = [
+        each for each in ordered if each.effect is not Effect.SAFE or each.where not in doubtful
+    ]
     return [
         each
         for effect in _GRAVEST_FIRST

@@ -1,0 +1,90 @@
+"""A parameter is sent as text, so some values that differ as JSON are the same to a server."""
+
+import json
+from typing import Any
+
+from monitor.schemas.alternatives import Alternatives
+from monitor.schemas.node import Node
+from monitor.schemas.shape import Shape
+
+_SCALARS = ("string", "number", "boolean")
+_STRING_LIMITS = ("enum", "pattern", "format", "minLength", "maxLength")
+
+
+def as_text(alternatives: Alternatives, source: Node, target: Node) -> tuple[Node, Node]:
+    """The two schemas, changed so that the target takes what is spelt like one of its values.
+
+    One value is also a list of one, and `1` is also `"1"`.
+    """
+    own, wanted = _types(alternatives, source), _types(alternatives, target)
+    lists = [shape for shape in alternatives.of(target) if shape.type == "array"]
+    if "array" in own and not lists:
+        return _unlisted(alternatives, source, target)
+    taken = [target, *_spelt_alike(alternatives, source, target)]
+    for shape in lists:
+        item = alternatives.member(shape, 0)
+        if not own.isdisjoint(_SCALARS) and shape.min_size <= 1 <= shape.max_size:
+            alone = [item, *_spelt_alike(alternatives, source, item)]
+            taken = alone if wanted == {"array"} and "array" not in own else taken + alone
+        if "array" in own and len(lists) == len(shape.parts) == 1 and not shape.prefix_length:
+            theirs = [s for s in alternatives.of(source) if s.type == "array"]
+            items = alternatives.join("anyOf", (alternatives.member(s, 0) for s in theirs))
+            if alike := _spelt_alike(alternatives, items, item):
+                wider = alternatives.join("anyOf", [item, *alike])
+                taken[0] = alternatives.schema({**target, "items": wider})
+    return _not_null(alternatives, source, wanted), alternatives.join("anyOf", taken)
+
+
+def _types(alternatives: Alternatives, node: Node) -> set[str]:
+    return {shape.type for shape in alternatives.of(node)}
+
+
+def _not_null(alternatives: Alternatives, source: Node, wanted: set[str]) -> Node:
+    """Text has no null. Frameworks mark a parameter as nullable when it may be left out."""
+    own = _types(alternatives, source)
+    if "null" in wanted or "null" not in own or len(own) == 1:
+        return source
+    return alternatives.join(
+        "allOf", [source, alternatives.schema({"type": sorted(own - {"null"})})]
+    )
+
+
+def _unlisted(alternatives: Alternatives, source: Node, target: Node) -> tuple[Node, Node]:
+    """For a list that became one value: only a list of two or more shows the loss."""
+    lists = [shape for shape in alternatives.of(source) if shape.type == "array"]
+    if len(lists) == len(alternatives.of(source)) and all(shape.max_size <= 1 for shape in lists):
+        return alternatives.join("anyOf", (alternatives.member(s, 0) for s in lists)), target
+    several = alternatives.join("allOf", [source, alternatives.schema({"minItems": 2})])
+    return several if "array" in _types(alternatives, several) else source, target
+
+
+def _spelt_alike(alternatives: Alternatives, source: Node, target: Node) -> list[Node]:
+    """Schemas for those values of the source's other types that the target takes as text."""
+    shapes = alternatives.of(target)
+    missing = _types(alternatives, source).intersection(_SCALARS) - {shape.type for shape in shapes}
+    if any(map(_is_any_string, shapes)):
+        return [alternatives.schema({"type": sorted(missing)})] if missing else []
+    listed = [
+        value
+        for shape in shapes
+        if shape.type in _SCALARS and (shape.listed or shape.type == "boolean")
+        for value in alternatives.all_values(shape) or ()
+    ]
+    others = [_other_spelling(value) for value in listed]
+    if not missing or not (others := [each for each in others if each is not None]):
+        return []
+    return [alternatives.schema({"enum": others})]
+
+
+def _is_any_string(shape: Shape) -> bool:
+    return (
+        shape.type == "string" and not shape.excluded and not any(map(shape.given, _STRING_LIMITS))
+    )
+
+
+def _other_spelling(value: Any) -> Any:
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if value.isascii() and value.isdecimal() and len(value) < 20:
+        return int(value)
+    return {"true": True, "false": False}.get(value)
