@@ -34,7 +34,9 @@ async def recheck(
         async with network.session(site) as session:
             seen = await checker(profile)(site, session, clock())
             lifetimes = seen.lifetimes + session.certificates
-            return replace(seen, address=session.address, lifetimes=lifetimes)
+            # An address stands for the site's own URL, which may be asked to test our network.
+            address = session.address if site.url else None
+            return replace(seen, address=address, lifetimes=lifetimes)
     except LocalFault as fault:
         log.warning("%s: could not check %s: %s", site.name, profile, fault)
         note = str(fault)

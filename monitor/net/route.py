@@ -61,6 +61,9 @@ class Route:
         self._home_addresses: Sequence[str] | Failure | None = None
         self._answered = ""
 
+    def drop_guard(self) -> None:
+        self._guard = self._home_addresses = None
+
     async def locate_home(self, timeout: float) -> None:
         """Look the site up once for the whole check. A failure is kept for its requests."""
         if self.home:

@@ -79,6 +79,15 @@ class Session:
             self._visit.end()
             self._visit = None
 
+    def trust_urls(self, *, use_proxy: bool) -> None:
+        """Turn the address guard and `exclude` off, for a check whose URLs are all the operator's.
+
+        Call it before the first request.
+        """
+        self._route.drop_guard()
+        if not use_proxy:
+            self._route.proxy = None
+
     async def map(self, work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
         """Each item's result, in order. Items run one at a time, or four once one is slow."""
         return await widening_map(work, items, slow=_SLOW_SECONDS, width=MOST_CONNECTIONS)

@@ -2,9 +2,14 @@ import json
 import shlex
 
 import pytest
+import trustme
 
 from monitor.model.observation import Cause, Reading
 from monitor.model.secret import Secret
+from monitor.model.site import Site
+from monitor.net import Network
+from monitor.profiles.ax.target import AxTarget
+from monitor.recheck import recheck
 from tests.ax.sample.tools import LOOK, Tools
 from tests.ax.sample.web import Reply, serving
 from tests.ax.sample.world import NOW, PYTHON, claims_with, observation_of, report_of
@@ -12,6 +17,7 @@ from tests.mcp import scripted
 from tests.mcp.scripted import FIRST, TRANSPORTS, page
 from tests.mcp.sdk_server import COMMAND, serving_sdk
 from tests.support.programs import need
+from tests.support.wire import server_context
 
 FIVE = [{**LOOK, "name": name} for name in "abcde"]
 TOKEN = "s3cr3t/t0ken+x"
@@ -97,6 +103,28 @@ async def test_a_quirk_costs_no_tool(transport, settings):
         mcp = shlex.join(address) if transport == "stdio" else address
         observation = await observation_of({"mcp": mcp})
     assert (observation.reading, tools_in(observation)) == (Reading.WHOLE, ["a", "b"])
+
+
+async def test_a_watch_names_its_contact_and_sees_the_servers_certificate(tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(ca_file := str(tmp_path / "ca.pem"))
+    with scripted.serving_script({}, server_context(authority.issue_cert("127.0.0.1"))) as server:
+        targets = {"ax": AxTarget(mcp=f"{server.url}/mcp")}
+        site = Site("sample", profiles=("ax",), ca_file=ca_file, targets=targets)
+        observation = await recheck(Network(contact="ops@example.com"), site, "ax")
+    assert tools_in(observation) == ["a", "b"]
+    assert all("ops@example.com" in headers["User-Agent"] for headers in server.seen_headers)
+    assert any("127.0.0.1" in lifetime.id for lifetime in observation.lifetimes)
+    assert observation.address is None
+
+
+async def test_a_watch_of_an_api_names_its_contact_and_uses_no_proxy(world):
+    with serving(lambda _: Reply(502)) as proxy:
+        targets, through = {"ax": AxTarget(**world.http())}, Secret("literal", proxy.url)
+        site = Site("sample", profiles=("ax",), proxy=through, targets=targets)
+        observation = await recheck(Network(contact="ops@example.com"), site, "ax")
+    assert (observation.reading, proxy.requests) == (Reading.WHOLE, [])
+    assert "ops@example.com" in world.server.requests[0].headers["user-agent"]
 
 
 async def test_a_session_is_echoed_begun_again_when_forgotten_and_ended():

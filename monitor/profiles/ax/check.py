@@ -8,7 +8,7 @@ from monitor.model.errors import OperatorError
 from monitor.model.observation import Cause, Observation, Reading, Verdict
 from monitor.model.site import Site
 from monitor.model.times import MINUTE, duration
-from monitor.net import Network, Session
+from monitor.net import Session
 from monitor.profiles.ax.errors import TooMuchError
 from monitor.profiles.ax.findings import PROFILE, observe
 from monitor.profiles.ax.run import examine
@@ -19,10 +19,11 @@ _LONGEST_CHECK = 15 * MINUTE
 
 
 async def check(site: Site, session: Session, now: float) -> Observation:
-    """The site's guarded `session` goes unused, since every URL here is the operator's own."""
+    # Every URL here comes from the config, and a mock is on loopback.
+    session.trust_urls(use_proxy=False)
     try:
-        async with asyncio.timeout(_LONGEST_CHECK), Network().trusted(site.ca_file) as trusted:
-            result = await examine(site.target(AxTarget), trusted, repeats=True)
+        async with asyncio.timeout(_LONGEST_CHECK):
+            result = await examine(site.target(AxTarget), session, repeats=True)
     except OperatorError as error:
         return Observation.unseen(PROFILE, now, str(error))
     except TooMuchError as error:
