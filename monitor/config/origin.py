@@ -99,13 +99,6 @@ def parse_origins(urls: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(origins))
 
 
-def is_loopback(origin: str) -> bool:
-    host = host_of(origin)
-    return host in ("localhost", "[::1]") or (
-        host.startswith("127.") and host.rpartition(".")[2].isdigit()
-    )
-
-
 def _ipv6(text: str) -> str:
     bare = text[1:-1] if text.startswith("[") and text.endswith("]") else text
     try:

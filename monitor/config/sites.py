@@ -12,11 +12,12 @@ from monitor.config import values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.labels import LabelNames, read_labels
-from monitor.config.origin import is_loopback, parse_origin
+from monitor.config.origin import host_of, parse_origin
 from monitor.config.problems import nearest, quoted
 from monitor.config.queues import read_queue
 from monitor.config.targets import read_targets, tables
 from monitor.model.errors import OperatorError
+from monitor.model.hosts import is_loopback
 from monitor.model.patterns import matches
 from monitor.model.site import DEFAULT_PROFILES, Site
 from monitor.model.target import Target
@@ -99,7 +100,7 @@ def resolve(entry: Entry, own: Fields, defaults: Fields, *, plain_http: bool) ->
 
 def is_plain_http(origin: str) -> bool:
     """Whether the profiles that want HTTPS beyond loopback are ruled out."""
-    return origin.startswith("http:") and not is_loopback(origin)
+    return origin.startswith("http:") and not is_loopback(host_of(origin))
 
 
 def over_plain_http(site: Site) -> Site:

@@ -6,11 +6,11 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
+from monitor.model.hosts import is_loopback
 from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.model.watch import Watch
@@ -60,7 +60,7 @@ class Connectivity:
 
     async def is_blind(self, site_url: str | None, address: str | None) -> bool:
         """Whether nothing answers. With too few to try, the site is to blame."""
-        local = _is_loopback(urlsplit(site_url or "").hostname or "")
+        local = is_loopback(address or urlsplit(site_url or "").hostname or "")
         if not self._config().settings.canaries:
             others = [at for at in self._sites(local) if at != address]
             if len(others) < REFERENCE_SITES:
@@ -91,7 +91,7 @@ class Connectivity:
         return {
             address: config.sites[key]
             for address, key in reversed(self._reference_sites.items())
-            if key in config.sites and (local or not _is_loopback(address))
+            if key in config.sites and (local or not is_loopback(address))
         }
 
     async def _canary(self, url: Secret) -> bool:
@@ -136,10 +136,3 @@ async def _attempt(probe: Probe) -> bool | None:
     except OperatorError as error:
         log.warning("could not try a canary: %s", error)
         return None
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")

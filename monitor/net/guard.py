@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
+from monitor.model.hosts import is_loopback
 from monitor.model.observation import Cause
 from monitor.net.exchange import Failure, Fault, FetchError
 
@@ -63,13 +64,14 @@ class Guard:
         self, own_host: str, allow_networks: Iterable[str], exclude: frozenset[str]
     ) -> None:
         self._own = as_address("127.0.0.1" if own_host == "localhost" else own_host)
+        self._on_loopback = is_loopback(str(self._own))
         self._allowed = [_network(network, strict=False) for network in allow_networks]
         self._exclude = exclude
 
     def permits(self, address: Address) -> bool:
         if address == self._own or any(address in network for network in self._allowed):
             return True
-        if self._own is not None and _is_loopback(self._own) and _is_loopback(address):
+        if self._on_loopback and is_loopback(str(address)):
             return True
         return is_public(address)
 
@@ -96,8 +98,3 @@ class Guard:
         network = f"{refused}/{128 if ':' in refused else 32}"
         fix = f'If that address is yours, give the site allow_networks = ["{network}"].'
         raise FetchError(Failure(Fault.FORBIDDEN, Cause.BLOCKED, detail, fix))
-
-
-def _is_loopback(address: Address) -> bool:
-    # Whether an IPv4-mapped address counts as loopback depends on the Python release.
-    return address.is_loopback if address.version == 4 else int(address) == 1

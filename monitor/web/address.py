@@ -1,12 +1,12 @@
 """The address at which a request reached us: directly, or through the proxy of `public_url`."""
 
-import ipaddress
 import re
 from collections.abc import Mapping
 from urllib.parse import quote, urlsplit
 
 from monitor.model.config import Settings
 from monitor.model.frozen import Frozen
+from monitor.model.hosts import is_loopback
 
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]{2,45}\]|[a-z0-9._-]{1,253})(?::([0-9]{1,5}))?")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -35,7 +35,8 @@ def locate(
         return PublicAddress(f"http://{own}", f"http://{own}", prefix, foreign=True)
 
     host = parts[1].strip("[]")
-    foreign = not (is_loopback(host) or host in (public.hostname, settings.listen[0]))
+    local = is_loopback(host) or host == "localhost."
+    foreign = not (local or host in (public.hostname, settings.listen[0]))
     forwarded = _AUTHORITY.fullmatch(headers.get("x-forwarded-host", "").lower()) or parts
     if forwarded[1].strip("[]") == public.hostname:
         port = public.port or _DEFAULT_PORTS[public.scheme]
@@ -54,13 +55,6 @@ def route_path(raw_path: str, prefix: str) -> str:
     if prefix and f"{path}/".startswith(f"{prefix}/"):
         path = path.removeprefix(prefix)
     return path or "/"
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.removesuffix(".") == "localhost"
 
 
 def authority(host: str, port: int) -> str:

@@ -8,7 +8,8 @@ from urllib.parse import unquote
 from sqlite_utils import Database
 from starlette.requests import Request
 
-from monitor.web.address import is_loopback, locate
+from monitor.model.hosts import is_loopback
+from monitor.web.address import locate
 from monitor.web.backend import Backend
 from monitor.web.negotiation import HTML, JSON, PROBLEM, choose
 from monitor.web.threads import Threads

@@ -119,7 +119,7 @@ async def test_nothing_runs_after_a_guard_that_refuses(world):
     ],
 )
 def test_loopback_is_three_hosts(url, loopback):
-    assert safety.is_loopback(url) is loopback
+    assert safety.is_on_mock_host(url) is loopback
 
 
 async def test_a_mock_elsewhere_is_not_asked():

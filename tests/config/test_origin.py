@@ -2,8 +2,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from monitor.config.origin import is_loopback, parse_origin
+from monitor.config.origin import host_of, parse_origin
 from monitor.model.errors import OperatorError
+from monitor.model.hosts import is_loopback
 
 
 @pytest.mark.parametrize(
@@ -90,8 +91,10 @@ def test_a_path_may_hold_an_at_sign():
 
 
 def test_a_name_that_starts_like_loopback_is_not_loopback():
-    assert is_loopback("http://127.8.0.1:80")
-    assert not is_loopback("http://127.0.0.1.shop.example")
+    assert is_loopback(host_of("http://127.8.0.1:80"))
+    assert is_loopback(host_of("http://[::1]:80"))
+    assert not is_loopback("::ffff:127.0.0.1")
+    assert not is_loopback(host_of("http://127.0.0.1.shop.example"))
 
 
 PIECES = st.sampled_from(["http://", "https://", *"a1.:/[]@#?%-ü ß", "::", "xn--", "0x", ":443"])

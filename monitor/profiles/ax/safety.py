@@ -15,7 +15,8 @@ from monitor.process.environment import HOMES, clean_environment
 from monitor.profiles.ax.rules.documents import NOT_JSON, parse
 from monitor.profiles.ax.target import AxTarget, is_url
 
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+#: The only hosts on which Ouro AX accepts a mock. The rest of loopback does not count.
+_MOCK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _MOCK_LIMIT = 4 * 1024 * 1024
 
 
@@ -56,13 +57,13 @@ async def prove(target: AxTarget, env: Mapping[str, str], session: Session) -> P
     )
 
 
-def is_loopback(url: str) -> bool:
+def is_on_mock_host(url: str) -> bool:
     try:
         parts = urlsplit(url.strip())
     except ValueError:
         return False
     # Parsers disagree on where a host ends if there is a backslash.
-    return is_url(url) and parts.hostname in _LOOPBACK and "\\" not in parts.netloc
+    return is_url(url) and parts.hostname in _MOCK_HOSTS and "\\" not in parts.netloc
 
 
 def _loopback(target: AxTarget, env: Mapping[str, str]) -> tuple[bool, str]:
@@ -71,7 +72,7 @@ def _loopback(target: AxTarget, env: Mapping[str, str]) -> tuple[bool, str]:
     addresses = {source: url for source, url in given.items() if url}
     if not addresses:
         return False, "no address is given in http, mock or env"
-    if remote := [source for source, url in addresses.items() if not is_loopback(url)]:
+    if remote := [source for source, url in addresses.items() if not is_on_mock_host(url)]:
         return False, f"not on loopback: {', '.join(remote)}"
     return True, f"on loopback: {', '.join(addresses)}"
 
@@ -115,7 +116,7 @@ async def _mock_identity(target: AxTarget, session: Session) -> tuple[bool, str]
         if target.guard:
             return True, "the guard passed"
         return False, 'neither a mock ("URL key=value") nor a guard is given'
-    if not is_loopback(url):
+    if not is_on_mock_host(url):
         return False, "the mock's URL is not on loopback, so it was not asked"
     answer = await session.fetch(url, timeout=target.timeout, limit=_MOCK_LIMIT)
     if answer.failure or answer.status != 200:
