@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from typing import Any
 
 import click
 from sqlite_utils import Database
@@ -15,11 +14,12 @@ from monitor.cli.terminal import Cell, Styled, bold, print_json, say, table, ton
 from monitor.config.load import load_config
 from monitor.config.problems import nearest, quoted
 from monitor.model.config import Config
+from monitor.model.documents import delivery_json
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME
 from monitor.model.text import counted
-from monitor.model.times import rfc3339, rfc3339_or_none, to_second
-from monitor.model.webhook import Delivery, Event, Progress, Webhook
+from monitor.model.times import to_second
+from monitor.model.webhook import Delivery, Progress, Webhook
 from monitor.store import outbox
 from monitor.store.database import transaction
 
@@ -71,7 +71,7 @@ def deliveries(webhook: str | None, state: str | None, limit: int, as_json: bool
             _find_webhook(config, webhook)
         found = outbox.recent(db, limit, webhook, state)
         if as_json:
-            print_json([_delivery_json(delivery) for delivery in found])
+            print_json([delivery_json(delivery) for delivery in found])
         elif found:
             _show(found)
             session.mention_waiting_deliveries(config, db)
@@ -97,7 +97,7 @@ def redeliver(ids: tuple[str, ...], given_up: bool, as_json: bool) -> None:
             chosen = [_find_delivery(config, db, text) for text in ids] or _given_up(config, db)
             queued = redelivery.redeliver(db, chosen, time.time())
         if as_json:
-            print_json([_delivery_json(delivery) for delivery in queued])
+            print_json([delivery_json(delivery) for delivery in queued])
             return
         say(f"Queued {counted(len(queued), 'delivery', 'deliveries')} again.")
         if queued:
@@ -148,7 +148,7 @@ def _show(found: list[Delivery]) -> None:
 
 
 def _row(delivery: Delivery) -> list[Cell]:
-    fields = _delivery_json(delivery)
+    fields = delivery_json(delivery)
     given_up = delivery.state is Progress.GIVEN_UP
     notes = (delivery.digest_id and f"in digest {delivery.digest_id}", delivery.reason)
     return [
@@ -162,23 +162,3 @@ def _row(delivery: Delivery) -> list[Cell]:
         str(delivery.attempts),
         "; ".join(note for note in notes if note),
     ]
-
-
-def _delivery_json(delivery: Delivery) -> dict[str, Any]:
-    incident = delivery.event.incident if isinstance(delivery.event, Event) else None
-    due = delivery.next_attempt_at
-    return {
-        "id": delivery.id,
-        "webhook": delivery.webhook,
-        "webhook_id": delivery.message_id,
-        "type": delivery.event.type,
-        "incident": incident and incident.id,
-        "site": incident and incident.site and incident.site.name,
-        "state": delivery.state,
-        "attempts": delivery.attempts,
-        "reason": delivery.reason or None,
-        "queued_at": rfc3339(delivery.queued_at),
-        "next_attempt_at": None if due is None else rfc3339(max(due, delivery.queued_at)),
-        "finished_at": rfc3339_or_none(delivery.finished_at),
-        "digest": delivery.digest_id,
-    }

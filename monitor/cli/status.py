@@ -23,10 +23,6 @@ from monitor.render.documents import watch_json
 from monitor.store import watches
 from monitor.store.lock import daemon_is_running
 
-_TROUBLE_FIRST = (
-    *(State.UNAVAILABLE, State.STALE, State.DRIFTED, State.FAILING),
-    *(State.PARTIAL, State.PENDING, State.PASSING, State.ABSENT),
-)
 #: With fewer watches than this, the table itself shows the reasons at a glance.
 _WORTH_COUNTING = 4
 
@@ -67,7 +63,7 @@ def show_watches(found: Sequence[Watch], now: float) -> None:
     if not found:
         say("No watch fits.")
         return
-    ordered = sorted(found, key=lambda watch: _TROUBLE_FIRST.index(watch.state_at(now)))
+    ordered = sorted(found, key=lambda watch: watch.state_at(now).rank)
     header = ("site", "profile", "state", "checked", "expires", "next", "note")
     table(header, [_row(watch, now) for watch in ordered])
     if len(found) >= _WORTH_COUNTING:
@@ -118,7 +114,7 @@ def _reason(watch: Watch) -> str:
 
 def _counts(found: Sequence[Watch], now: float) -> list[dict[str, str | int]]:
     counts = Counter((watch.state_at(now), watch.profile, _reason(watch)) for watch in found)
-    ordered = sorted(counts.most_common(), key=lambda item: _TROUBLE_FIRST.index(item[0][0]))
+    ordered = sorted(counts.most_common(), key=lambda item: item[0][0].rank)
     return [
         {"state": state, "profile": profile, "reason": reason, "watches": count}
         for (state, profile, reason), count in ordered

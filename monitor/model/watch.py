@@ -10,16 +10,24 @@ from monitor.model.standing import Streak
 
 
 class State(StrEnum):
-    """In order of precedence: a watch is in the first that fits."""
+    """Worst first. Every list of watches or states is in this order."""
 
     UNAVAILABLE = "unavailable"
     STALE = "stale"
     DRIFTED = "drifted"
-    PENDING = "pending"
-    ABSENT = "absent"
     FAILING = "failing"
     PARTIAL = "partial"
+    PENDING = "pending"
     PASSING = "passing"
+    ABSENT = "absent"
+
+    @property
+    def rank(self) -> int:
+        return _RANKS[self]
+
+
+_RANKS = {state: rank for rank, state in enumerate(State)}
+NEEDS_ATTENTION = (State.UNAVAILABLE, State.STALE, State.DRIFTED, State.FAILING)
 
 
 class Tally(Frozen, frozen=True):

@@ -12,7 +12,7 @@ from sqlite_utils import Database
 
 from monitor.model.frozen import Frozen, decode, encode
 from monitor.model.incident import Kind
-from monitor.model.watch import State
+from monitor.model.watch import NEEDS_ATTENTION, State
 from monitor.store.watches import STATE_AT
 
 _SITES_AT_ONCE = 500
@@ -86,10 +86,11 @@ def sites_in_trouble(db: Database, now: float, limit: int) -> list[int]:
                 UNION ALL
                 SELECT site_id, coalesce(json_extract(tally, '$.has_baseline'), 0)
                 FROM watches NOT INDEXED WHERE pool IS NOT NULL
-                AND {STATE_AT} IN ('unavailable', 'stale', 'drifted', 'failing')
+                AND {STATE_AT} IN (SELECT value FROM json_each(:states))
             ) GROUP BY site_id ORDER BY max(weight) DESC, site_id LIMIT :limit
         )"""
-    return decode(db.execute(query, {"now": now, "limit": limit}).fetchone()[0], list[int])
+    values = {"now": now, "limit": limit, "states": encode(NEEDS_ATTENTION)}
+    return decode(db.execute(query, values).fetchone()[0], list[int])
 
 
 def of_sites(db: Database, ids: Sequence[int], now: float) -> Iterator[list[SiteFigures]]:

@@ -13,14 +13,11 @@ from sqlite_utils import Database
 from monitor.model.frozen import Frozen, decode, encode
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation, Reading, Verdict
-from monitor.model.watch import State, Watch
+from monitor.model.watch import NEEDS_ATTENTION, State, Watch
 from monitor.store import incidents, watches
 from monitor.store.watches import STATE_AT
 
-TROUBLE = (State.UNAVAILABLE, State.DRIFTED, State.STALE, State.FAILING)
-TROUBLE_FIRST = (*TROUBLE, State.PARTIAL, State.PENDING, State.PASSING, State.ABSENT)
-
-_RANKS = " ".join(f"WHEN '{state}' THEN {rank}" for rank, state in enumerate(TROUBLE_FIRST))
+_RANKS = " ".join(f"WHEN '{state}' THEN {state.rank}" for state in State)
 # A pass that is in doubt comes before the other passes.
 _RANK = f"""2 * CASE {STATE_AT} {_RANKS} END - (state = 'passing' AND
     coalesce(json_extract(tally, '$.unconfirmed'), json_extract(tally, '$.doubts'), 0) > 0)"""
@@ -67,13 +64,13 @@ def state_counts(db: Database, wanted: Filter, now: float) -> dict[State, int]:
     where, values = _where(wanted, now)
     query = f"SELECT {STATE_AT}, count(*) FROM watches WHERE {where} GROUP BY 1"
     counts = dict(db.execute(query, values).fetchall())
-    return {state: counts[state] for state in TROUBLE_FIRST if state in counts}
+    return {state: counts[state] for state in State if state in counts}
 
 
 def sites_in_trouble(db: Database, now: float) -> int:
     query = f"""SELECT count(DISTINCT site_id) FROM watches
         WHERE {_ACTIVE} AND {STATE_AT} {_AMONG}"""
-    return int(db.execute(query, {"now": now, "ids": encode(TROUBLE)}).fetchone()[0])
+    return int(db.execute(query, {"now": now, "ids": encode(NEEDS_ATTENTION)}).fetchone()[0])
 
 
 def ranking(db: Database, wanted: Filter, now: float) -> list[list[int]]:

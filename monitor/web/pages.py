@@ -81,12 +81,7 @@ def site(context: RequestContext, db: Database) -> Response:
     still_open = incidents.open_at(db, found.key)[::-1]
     latest = incidents.listing(db, only_open=False, site_key=found.key, limit=_FEW_INCIDENTS)
     of_site = watches.of_site(db, found.key)
-    of_site.sort(
-        key=lambda watch: (
-            presentation.tone_rank(presentation.watch_word(watch, context.now)),
-            watch.id,
-        )
-    )
+    of_site.sort(key=lambda watch: (watch.state_at(context.now).rank, watch.id))
     return page(
         context,
         "site.html",
