@@ -2,13 +2,13 @@
 
 import shlex
 from collections.abc import Iterator
-from itertools import dropwhile
 
 from sqlite_utils import Database
 
 from monitor.drift import baseline, scope, wording
+from monitor.ledger.since import state_since
 from monitor.model.frozen import Frozen
-from monitor.model.incident import Change, ChangeType, Kind
+from monitor.model.incident import Change, ChangeType
 from monitor.model.observation import Finding, Observation, Reading
 from monitor.model.product import NAME
 from monitor.model.site import Site
@@ -17,10 +17,7 @@ from monitor.model.text import counted
 from monitor.model.times import relative, to_second
 from monitor.model.watch import State, Watch
 from monitor.profiles import PROFILES
-from monitor.store import incidents, observations, standings
-
-#: How far to look back for the last change, so that the cost does not grow with history.
-_LOOK_BACK = 2_000
+from monitor.store import observations, standings
 
 
 class Trouble(Frozen, frozen=True):
@@ -71,8 +68,7 @@ def explain(db: Database, site: Site, watch: Watch, now: float) -> Explanation:
         return Explanation(site, watch, state)
     latest = stored[1]
     troubles = _troubles(db, site, watch, latest)
-    began = _confirmed_at(db, watch, state, troubles)
-    since, or_earlier = (began, False) if began else _unchanged_since(db, watch, state)
+    since, or_earlier = state_since(db, site, watch, now)
     return Explanation(site, watch, state, latest, troubles, since, or_earlier)
 
 
@@ -99,37 +95,6 @@ def _change(standing: Standing, told: Change | None, finding: Finding | None) ->
     if finding and standing.short:
         return wording.outcome_change(standing, finding, standing.short)
     return Change(standing.kind, standing.id, ChangeType.WITHDRAWN, standing.before, "not listed")
-
-
-def _confirmed_at(
-    db: Database, watch: Watch, state: State, troubles: tuple[Trouble, ...]
-) -> float | None:
-    """When a state began, where that is on record."""
-    if state is State.STALE:
-        return watch.expires_at
-    if state is State.DRIFTED:
-        losses = (trouble.standing.loss for trouble in troubles if trouble.alerts)
-        return min((loss.since for loss in losses if loss), default=None)
-    if state is State.UNAVAILABLE:
-        outages = (i for i in incidents.open_at(db, watch.site.key) if i.kind is Kind.UNAVAILABLE)
-        return next((outage.opened_at for outage in outages), None)
-    return None
-
-
-def _unchanged_since(db: Database, watch: Watch, state: State) -> tuple[float | None, bool]:
-    """When the results became what they are, and whether that may have been earlier still."""
-    history = observations.history(db, watch.site.key, watch.profile, _LOOK_BACK)
-    if state not in (State.UNAVAILABLE, State.PENDING):
-        # The latest checks may have told nothing, and then the state does not come from them.
-        history = dropwhile(lambda entry: not entry.reading.judged, history)
-    first = None
-    for entry in history:
-        if first and (entry.verdict, entry.reading) != (first.verdict, first.reading):
-            return first.observed_at, False
-        if entry.changes:
-            return entry.observed_at, False
-        first = entry
-    return first.observed_at if first else None, watch.tally.checks > _LOOK_BACK
 
 
 def when(moment: float, now: float) -> str:

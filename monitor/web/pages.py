@@ -9,6 +9,7 @@ from sqlite_utils import Database
 from starlette.responses import Response
 
 from monitor.ledger.silences import quiet_until
+from monitor.ledger.since import state_since
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Observation
 from monitor.model.watch import HistoryEntry, State, Watch
@@ -81,13 +82,15 @@ def site(context: RequestContext, db: Database) -> Response:
     still_open = incidents.open_at(db, found.key)[::-1]
     latest = incidents.listing(db, only_open=False, site_key=found.key, limit=_FEW_INCIDENTS)
     of_site = watches.of_site(db, found.key)
+    configured = context.config.sites.get(found.key)
     of_site.sort(key=lambda watch: (watch.state_at(context.now).rank, watch.id))
     return page(
         context,
         "site.html",
         site=found,
-        watched=found.key in context.config.sites,
+        watched=configured is not None,
         panels=[_panel(db, watch, context.now) for watch in of_site],
+        since={w.id: state_since(db, configured, w, context.now) for w in of_site if configured},
         never_offered={watch.profile for watch in of_site if not watch.tally.has_baseline},
         quiet=quiet_until(db, context.config, found, context.now),
         silenced=bool(silences.for_site(db, found.key, context.now)),

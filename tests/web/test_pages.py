@@ -46,6 +46,10 @@ def test_the_fleet_puts_trouble_first(fleet):
     assert "No site fits" in fleet.page("/?state=stale")
 
 
+def test_a_sites_page_says_since_when_each_watch_has_been_in_its_state(fleet):
+    assert text(fleet.page("/sites/shop")).count("In this state since") == 2
+
+
 def test_a_strip_shows_a_withdrawal_that_the_verdict_passes_over(fleet):
     surface, probe = strips(fleet.page("/?q=shop"))
     assert surface == ["pass", "lost", "lost", "lost", "pass", "pass", "pass"]
