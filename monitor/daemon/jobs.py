@@ -126,18 +126,19 @@ class Jobs:
                 pass
 
     async def _send_heartbeat(self, url: Secret) -> None:
+        from monitor.net.transport import fetch  # httpx is slow to import
+
         if self._health.problems():
             return
         settings = self._config().settings
         try:
             async with self._network.trusted(settings.ca_file, settings.proxy) as session:
-                answer = await session.fetch(
-                    url.reveal(), timeout=HEARTBEAT_TIMEOUT, limit=0, redirects=3
-                )
+                client = session.client(timeout=HEARTBEAT_TIMEOUT, limit=0, redirects=3)
+                answer = await fetch(client, url.reveal())
         except OperatorError as error:
             log.warning("the heartbeat was not sent: %s", error)
             return
         if answer.status is None and answer.failure:
-            log.warning("the heartbeat was not heard: %s", answer.failure.detail)
+            log.warning("the heartbeat got no answer: %s", answer.failure.detail)
         elif answer.status and answer.status >= 300:
             log.warning("the heartbeat was refused with status %d", answer.status)
