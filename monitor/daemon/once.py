@@ -3,15 +3,13 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager, suppress
 
 from monitor import cadence
 from monitor.alerts.announce import BLIND_HOLD
-from monitor.alerts.notifier import Notifier
-from monitor.alerts.sender import Sender
 from monitor.daemon import dispatcher
 from monitor.daemon.checker import Checker
-from monitor.daemon.executor import Executor
+from monitor.daemon.components import Components, open_store
 from monitor.daemon.recorder import write_results
 from monitor.ledger.record import Recorded
 from monitor.ledger.reload import reload
@@ -21,10 +19,7 @@ from monitor.model.errors import UnservedError
 from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.watch import CheckResult
-from monitor.net import Network
-from monitor.store.database import read_database
 from monitor.store.lock import daemon_lock
-from monitor.store.writer import Writer
 
 #: Someone is waiting for the answer, so `retry` counts only up to this.
 LONGEST_PAUSE = 2.0
@@ -41,7 +36,8 @@ async def check_everything(config: Config, on_settled: Callable[[], None]) -> No
 async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> set[str]:
     """Returns why some watches got no worker. The others are checked all the same."""
     unserved: set[str] = set()
-    async with _parts(config) as (writer, network, checker):
+    async with _components(config) as parts:
+        writer, checker = parts.writer, parts.checker
         await writer.run(lambda db: reload(db, config, time.time()))
         await checker.review_blindness(writer)
 
@@ -61,40 +57,33 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
         if await checker.review_blindness(writer):
             await asyncio.sleep(BLIND_HOLD)
         await writer.run(lambda db: sweep(db, config, time.time()))
-        sender = Sender(network, time.time)
-        await Notifier(writer, sender, lambda: config, lambda *_: None).try_each_once()
+        await parts.notifier.try_each_once()
     return unserved
 
 
 async def check_site(config: Config, site: Site) -> list[tuple[Observation, Recorded | None]]:
     """Check each of a site's watches one time, also beside a running daemon."""
-    async with _parts(config) as (_, _, checker):
-        return await asyncio.gather(
-            *(checker.check_and_record(site, name) for name in site.profiles)
-        )
+    async with _components(config) as parts:
+        checks = (parts.checker.check_and_record(site, profile) for profile in site.profiles)
+        return await asyncio.gather(*checks)
 
 
 @asynccontextmanager
-async def _parts(config: Config) -> AsyncIterator[tuple[Writer, Network, Checker]]:
-    settings = config.settings
-    network = Network(settings.contact, settings.exclude)
-    checks = Executor(lambda: config, network)
-    await checks.require_supported_broker()
-    with (
-        closing(Writer(settings.database)) as writer,
-        closing(read_database(settings.database)) as reader,
-    ):
+async def _components(config: Config) -> AsyncIterator[Components]:
+    with open_store(config.settings.database) as (writer, reader):
 
         async def record(result: CheckResult) -> Recorded | None:
             return (await write_results(writer, config, [result]))[0]
 
-        in_touch = asyncio.create_task(checks.run())
+        parts = Components(lambda: config, writer, reader, record)
+        await parts.executor.require_supported_broker()
+        connected = asyncio.create_task(parts.executor.run())
         try:
-            yield writer, network, Checker(lambda: config, network, reader, checks.check, record)
+            yield parts
         finally:
-            in_touch.cancel()
+            connected.cancel()
             with suppress(asyncio.CancelledError):
-                await in_touch
+                await connected
 
 
 def _watches_in(config: Config, pool: str) -> Iterator[tuple[Site, str]]:

@@ -6,21 +6,18 @@ import signal
 import socket
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import TypeVar
 
 from msgspec.structs import replace
 from sqlite_utils import Database
 
-from monitor.alerts.notifier import Notifier
 from monitor.alerts.self_alerts import SelfAlerts
-from monitor.alerts.sender import Sender
 from monitor.config.duration import parse_duration
 from monitor.config.load import check_secrets, load_config
 from monitor.daemon import systemd
-from monitor.daemon.checker import Checker
+from monitor.daemon.components import Components, open_store
 from monitor.daemon.dispatcher import Dispatcher
-from monitor.daemon.executor import Executor
 from monitor.daemon.health import Health
 from monitor.daemon.jobs import Jobs
 from monitor.daemon.recorder import Recorder
@@ -28,11 +25,9 @@ from monitor.ledger.reload import reload
 from monitor.metrics import Metrics
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
-from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.text import counted
-from monitor.net import Network
-from monitor.store.database import StoreError, explained, read_database
+from monitor.store.database import StoreError, explained
 from monitor.store.lock import daemon_lock
 from monitor.store.writer import Writer
 from monitor.web.server import WebServer
@@ -49,10 +44,9 @@ _BLIND_REVIEW_SECONDS = 0.5
 async def serve(config: Config, listener: socket.socket) -> None:
     """Run until SIGTERM or SIGINT. SIGHUP reads the config again."""
     path = config.settings.database
-    with daemon_lock(path), closing(Writer(path)) as writer:
+    with daemon_lock(path), open_store(path) as (writer, reader):
         await writer.run(lambda db: reload(db, config, time.time()))
-        with closing(read_database(path)) as reader:
-            await Daemon(config, writer, reader).run(listener)
+        await Daemon(config, writer, reader).run(listener)
 
 
 class Daemon:
@@ -65,19 +59,23 @@ class Daemon:
         def current() -> Config:
             return self._config
 
-        self._network = network = Network(config.settings.contact, config.settings.exclude)
-        self._metrics = Metrics(current, lambda: not health.problems())
-        sender = Sender(network, time.time)
-        self._notifier = Notifier(writer, sender, current, self._metrics.delivery)
-        self._self_alerts = SelfAlerts(sender, current, self._metrics.delivery)
+        self._metrics = metrics = Metrics(current, lambda: not health.problems())
         self._recorder = Recorder(writer, current, health)
-        self._checks = Executor(current, network, health)
-        self._checker = Checker(current, network, reader, self._check, self._recorder.record)
+        self._parts = parts = Components(
+            current,
+            writer,
+            reader,
+            self._recorder.record,
+            health=health,
+            on_checked=metrics.finished,
+            on_delivery=metrics.delivery,
+        )
+        self._self_alerts = SelfAlerts(parts.sender, current, metrics.delivery)
         self._dispatcher = Dispatcher(current, reader, self._dispatch, health)
-        self._jobs = Jobs(current, writer, network, health)
+        self._jobs = Jobs(current, writer, parts.network, health)
 
     async def run(self, listener: socket.socket) -> None:
-        await self._checks.require_supported_broker()
+        await self._parts.executor.require_supported_broker()
         stop, hangup = asyncio.Event(), asyncio.Event()
         loop = asyncio.get_running_loop()
         for number, event in (
@@ -90,10 +88,10 @@ class Daemon:
         async with asyncio.TaskGroup() as group:
             group.create_task(web.run())
             checks = group.create_task(self._dispatcher.run())
-            parts = (
-                self._checks.run(),
+            loops = (
+                self._parts.executor.run(),
                 self._recorder.run(),
-                self._notifier.run(),
+                self._parts.notifier.run(),
                 self._jobs.run(),
                 self._self_alerts.run(),
                 self._health.alert(self._self_alerts),
@@ -101,7 +99,7 @@ class Daemon:
                 self._reload_on(hangup),
                 systemd.feed_watchdog(),
             )
-            others = [group.create_task(part) for part in parts]
+            others = [group.create_task(each) for each in loops]
             log.info("%s; serving on %s", self._status(), _url_of(listener))
             systemd.notify("READY=1", f"STATUS={self._status()}")
             await stop.wait()
@@ -129,11 +127,11 @@ class Daemon:
 
     async def write(self, work: Callable[[Database], T]) -> T:
         result = await self._writer.run(work)
-        self._notifier.wake()
+        self._parts.notifier.wake()
         return result
 
     async def recheck(self, site: Site) -> None:
-        self._checks.require_workers(site)
+        self._parts.executor.require_workers(site)
         await asyncio.gather(*(self._check_and_record(site, profile) for profile in site.profiles))
         self._dispatcher.wake()
 
@@ -142,23 +140,17 @@ class Daemon:
         await self._check_and_record(site, profile)
 
     async def _check_and_record(self, site: Site, profile: str) -> None:
-        observation, recorded = await self._checker.check_and_record(site, profile)
+        observation, recorded = await self._parts.checker.check_and_record(site, profile)
         if recorded:
             self._metrics.observed(profile, observation.verdict)
             if recorded.incidents:
-                self._notifier.wake()
-
-    async def _check(self, site: Site, profile: str) -> Observation:
-        started = time.monotonic()
-        observation = await self._checks.check(site, profile)
-        self._metrics.finished(profile, time.monotonic() - started)
-        return observation
+                self._parts.notifier.wake()
 
     async def _review_blindness(self) -> None:
         while True:
             listed = 0
             with suppress(StoreError), explained(self._config.settings.database):
-                listed = await self._checker.review_blindness(self._writer)
+                listed = await self._parts.checker.review_blindness(self._writer)
             await asyncio.sleep(_BLIND_REVIEW_SECONDS * (1 + listed / 1000))
 
     async def _reload_on(self, hangup: asyncio.Event) -> None:
@@ -185,7 +177,7 @@ class Daemon:
         except StoreError:
             self._config = old
             raise
-        self._network.configure(config.settings.contact, config.settings.exclude)
+        self._parts.network.configure(config.settings.contact, config.settings.exclude)
         self._dispatcher.reconfigure()
         self._jobs.reschedule()
 
