@@ -14,12 +14,12 @@ from monitor.cli.terminal import Cell, Styled, bold, print_json, say, table, ton
 from monitor.config.load import load_config
 from monitor.config.problems import nearest, quoted
 from monitor.model.config import Config
-from monitor.model.documents import delivery_json
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME
 from monitor.model.text import counted
 from monitor.model.times import to_second
 from monitor.model.webhook import Delivery, Progress, Webhook
+from monitor.render.documents import delivery_json
 from monitor.store import outbox
 from monitor.store.database import transaction
 

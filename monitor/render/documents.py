@@ -10,6 +10,7 @@ from monitor.model.silence import Quiet, Silence
 from monitor.model.site import SiteRef
 from monitor.model.times import rfc3339, rfc3339_or_none
 from monitor.model.watch import HistoryEntry, Watch
+from monitor.model.webhook import Delivery, Event
 from monitor.profiles import kind_of
 
 Document = dict[str, Any]
@@ -118,6 +119,26 @@ def acceptance_json(done: Acceptance, public_url: str | None) -> Document:
         "accepted": _losses_json(done.accepted),
         "required": _losses_json(done.required),
         "resolved": [incident_json(each, public_url) for each in done.resolved],
+    }
+
+
+def delivery_json(delivery: Delivery) -> Document:
+    incident = delivery.event.incident if isinstance(delivery.event, Event) else None
+    due = delivery.next_attempt_at
+    return {
+        "id": delivery.id,
+        "webhook": delivery.webhook,
+        "webhook_id": delivery.message_id,
+        "type": delivery.event.type,
+        "incident": incident and incident.id,
+        "site": incident and incident.site and incident.site.name,
+        "state": delivery.state,
+        "attempts": delivery.attempts,
+        "reason": delivery.reason or None,
+        "queued_at": rfc3339(delivery.queued_at),
+        "next_attempt_at": None if due is None else rfc3339(max(due, delivery.queued_at)),
+        "finished_at": rfc3339_or_none(delivery.finished_at),
+        "digest": delivery.digest_id,
     }
 
 

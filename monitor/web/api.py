@@ -11,12 +11,10 @@ from starlette.responses import Response
 from monitor.ledger.silences import quiet_until
 from monitor.model.incident import Incident
 from monitor.model.site import SiteRef
-from monitor.model.times import rfc3339, rfc3339_or_none
 from monitor.model.watch import HistoryEntry, Watch
-from monitor.model.webhook import Delivery
 from monitor.profiles import PROFILES
 from monitor.render import documents
-from monitor.render.documents import Document
+from monitor.render.documents import Document, delivery_json
 from monitor.store import incidents, observations, outbox, views, watches
 from monitor.web import inputs
 from monitor.web.context import RequestContext
@@ -85,7 +83,7 @@ def incident(context: RequestContext, db: Database) -> Response:
         "first_bad": found.first_bad,
         "opened_by": found.opened_by,
         "resolved_by": found.resolved_by,
-        "deliveries": [_delivery_json(each) for each in outbox.for_incident(db, found.id)],
+        "deliveries": [delivery_json(each) for each in outbox.for_incident(db, found.id)],
     }
     return as_json(_incident_json(context, found) | more)
 
@@ -124,15 +122,3 @@ def _paged(
 
 def _incident_json(context: RequestContext, incident: Incident) -> Document:
     return documents.incident_json(incident, context.settings.public_url)
-
-
-def _delivery_json(delivery: Delivery) -> Document:
-    return {
-        "webhook": delivery.webhook,
-        "type": delivery.event.type,
-        "state": delivery.state,
-        "attempts": delivery.attempts,
-        "queued_at": rfc3339(delivery.queued_at),
-        "finished_at": rfc3339_or_none(delivery.finished_at),
-        "reason": delivery.reason or None,
-    }

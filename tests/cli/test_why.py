@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from monitor.cli import explanation
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Finding, Outcome, Reading, Verdict
 from monitor.model.profile import DECLARED
@@ -60,7 +59,7 @@ def test_a_pass_comes_with_its_times_and_what_was_not_tested(stage):
 
 
 def test_since_admits_it_when_history_is_longer_than_it_looks(stage, monkeypatch):
-    monkeypatch.setattr(explanation, "_LOOK_BACK", 3)
+    monkeypatch.setattr("monitor.ledger.since._LOOK_BACK", 3)
     stage.observe(holds(), times=5)
     assert " or earlier" in stage.run("why", "shop")
 
