@@ -75,14 +75,14 @@ def check(
     import uvloop
 
     from monitor.net.proxy import Proxy
-    from monitor.net.tls import Trust
+    from monitor.net.tls import TlsContexts
 
     secret = Secret("literal", proxy) if proxy else None
     # Each raises on a mistake, which would otherwise show only as an unknown for every site.
     if secret:
         Proxy.read(secret)
     if ca_file:
-        Trust().context(ca_file)
+        TlsContexts().context(ca_file)
     allowed = tuple(map(_network, networks))
     sites = [
         Site(

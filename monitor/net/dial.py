@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from monitor.net.connection import Connection
 from monitor.net.exchange import FetchError, LocalFault
-from monitor.net.faults import connect_failure, raise_if_local
+from monitor.net.failures import connect_failure, raise_if_local
 
 #: Connects a protocol to an IP address and a port, or raises OSError.
 Dialer = Callable[[asyncio.Protocol, str, int], Awaitable[object]]

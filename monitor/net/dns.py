@@ -9,7 +9,7 @@ from concurrent.futures import Future
 
 from monitor.model.observation import Cause
 from monitor.net.exchange import FetchError, LocalFault, no_response
-from monitor.net.faults import raise_if_local
+from monitor.net.failures import raise_if_local
 from monitor.net.guard import as_address
 
 #: Gives a name's addresses, best first, or raises OSError.
@@ -52,7 +52,7 @@ def _addresses_of(host: str) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
-class Names:
+class DnsCache:
     """Shares look-ups that overlap, and remembers answers for a moment."""
 
     def __init__(self, resolver: Resolver) -> None:

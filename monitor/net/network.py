@@ -6,14 +6,14 @@ from urllib.parse import quote
 from monitor.model.product import NAME, VERSION
 from monitor.model.secret import Secret
 from monitor.model.site import Site
+from monitor.net.connector import Connector
 from monitor.net.dial import Dialer, system_dialer
-from monitor.net.dns import Names, Resolver, system_resolver
+from monitor.net.dns import DnsCache, Resolver, system_resolver
 from monitor.net.exchange import FetchError
 from monitor.net.guard import Guard
-from monitor.net.route import Route
+from monitor.net.host_limit import HostLimiter
 from monitor.net.session import Session
-from monitor.net.slots import Hosts
-from monitor.net.tls import Trust
+from monitor.net.tls import TlsContexts
 from monitor.net.urls import Origin, parse_url
 
 # What may stand in a header's comment as it is.
@@ -30,10 +30,10 @@ class Network:
         resolver: Resolver = system_resolver,
         dialer: Dialer = system_dialer,
     ) -> None:
-        self._names = Names(resolver)
+        self._dns = DnsCache(resolver)
         self._dialer = dialer
-        self._trust = Trust()
-        self._hosts = Hosts()
+        self._tls = TlsContexts()
+        self._host_limiter = HostLimiter()
         self.configure(contact, exclude)
 
     def configure(self, contact: str | None, exclude: Iterable[str]) -> None:
@@ -44,20 +44,25 @@ class Network:
 
     def session(self, site: Site) -> Session:
         """For one check of a site, which is not trusted with where it sends us."""
-        home = _home(site)
-        guard = Guard(home.host if home else "", site.allow_networks, self._exclude)
-        route = Route(
-            self._names, self._dialer, self._trust, ca_file=site.ca_file, guard=guard, home=home
+        site_origin = _site_origin(site)
+        guard = Guard(site_origin.host if site_origin else "", site.allow_networks, self._exclude)
+        connector = Connector(
+            self._dns,
+            self._dialer,
+            self._tls,
+            ca_file=site.ca_file,
+            guard=guard,
+            site_origin=site_origin,
         )
-        return Session(route, self.user_agent, self._hosts, site.proxy)
+        return Session(connector, self.user_agent, self._host_limiter, site.proxy)
 
     def trusted(self, ca_file: str | None = None, proxy: Secret | None = None) -> Session:
         """For the operator's own URLs, which may be anywhere."""
-        route = Route(self._names, self._dialer, self._trust, ca_file=ca_file)
-        return Session(route, self.user_agent, proxy=proxy)
+        connector = Connector(self._dns, self._dialer, self._tls, ca_file=ca_file)
+        return Session(connector, self.user_agent, proxy=proxy)
 
 
-def _home(site: Site) -> Origin | None:
+def _site_origin(site: Site) -> Origin | None:
     try:
         return parse_url(site.url).origin if site.url else None
     except FetchError:

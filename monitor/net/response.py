@@ -6,7 +6,7 @@ from collections.abc import Callable
 from monitor.model.observation import Cause
 from monitor.net.decompress import ALL_CODINGS, COMMON_CODINGS, DecompressionError, Decompressor
 from monitor.net.exchange import Failure, Fault, no_response
-from monitor.net.faults import HTTP2_ONLY
+from monitor.net.failures import HTTP2_ONLY
 from monitor.net.framing import ChunkedBody, MalformedChunkError, PlainBody
 from monitor.net.head import Head, MalformedHeadError, framing_of, parse_head, tokens
 

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from monitor.model.observation import Cause, Lifetime
 from monitor.model.secret import Secret
+from monitor.net.concurrency import adaptive_map
 from monitor.net.connection import Connection
+from monitor.net.connector import Connector
 from monitor.net.exchange import Exchange, FetchError
+from monitor.net.host_limit import HostLimiter, HostSlot
 from monitor.net.proxy import Proxy, raise_if_unauthorized
 from monitor.net.redirects import BAD_LOCATION, TOO_MANY_REDIRECTS, redirect_target
 from monitor.net.request import SAFE_METHODS, GivenHeaders, Request, pairs
 from monitor.net.response import HUNG_UP, Response, Until
-from monitor.net.route import Route
-from monitor.net.slots import Hosts, Visit
 from monitor.net.urls import Origin, parse_url
-from monitor.net.widen import widening_map
 
 if TYPE_CHECKING:
     import httpx
@@ -37,15 +37,21 @@ class Session:
     """Use it with `async with`, which waits for the site's turn. Start any clock after that."""
 
     def __init__(
-        self, route: Route, user_agent: str, hosts: Hosts | None = None, proxy: Secret | None = None
+        self,
+        connector: Connector,
+        user_agent: str,
+        host_limiter: HostLimiter | None = None,
+        proxy: Secret | None = None,
     ) -> None:
         self.user_agent = user_agent
-        self._route = route
-        self._hosts = hosts
-        self._visit: Visit | None = None
+        self._connector = connector
+        self._host_limiter = host_limiter
+        self._slot: HostSlot | None = None
         self._proxy = proxy
         # The operator's own URLs have no bound, so that a slow one delays no other.
-        self._lanes = asyncio.Semaphore(MOST_CONNECTIONS) if hosts else nullcontext()
+        self._connection_limit = (
+            asyncio.Semaphore(MOST_CONNECTIONS) if host_limiter else nullcontext()
+        )
         self._idle: list[tuple[Origin, Connection]] = []
         self._in_flight: set[asyncio.Task[Response]] = set()
         self._ended = False
@@ -53,20 +59,22 @@ class Session:
     @property
     def address(self) -> str | None:
         """The site's IP address that answered, or that was tried. None behind a proxy."""
-        return self._route.address
+        return self._connector.address
 
     @property
     def certificates(self) -> tuple[Lifetime, ...]:
         """The certificates of every host that was reached over TLS, with their issuers'."""
-        return tuple(sorted(self._route.certificates.values(), key=lambda life: life.id))
+        return tuple(sorted(self._connector.certificates.values(), key=lambda life: life.id))
 
     async def __aenter__(self) -> Self:
-        route = self._route
+        connector = self._connector
         if self._proxy:
-            route.proxy = Proxy.read(self._proxy)
-        if self._hosts and route.home:
-            await route.locate_home(_DNS_SECONDS)
-            self._visit = await self._hosts.visit(route.address or route.home.host, route.home.port)
+            connector.proxy = Proxy.read(self._proxy)
+        if self._host_limiter and connector.site_origin:
+            await connector.resolve_site(_DNS_SECONDS)
+            self._slot = await self._host_limiter.acquire(
+                connector.address or connector.site_origin.host, connector.site_origin.port
+            )
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -75,22 +83,22 @@ class Session:
             task.cancel()
         while self._idle:
             self._idle.pop()[1].close()
-        if self._visit:
-            self._visit.end()
-            self._visit = None
+        if self._slot:
+            self._slot.release()
+            self._slot = None
 
     def trust_urls(self, *, use_proxy: bool) -> None:
         """Turn the address guard and `exclude` off, for a check whose URLs are all the operator's.
 
         Call it before the first request.
         """
-        self._route.drop_guard()
+        self._connector.drop_guard()
         if not use_proxy:
-            self._route.proxy = None
+            self._connector.proxy = None
 
     async def map(self, work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
         """Each item's result, in order. Items run one at a time, or four once one is slow."""
-        return await widening_map(work, items, slow=_SLOW_SECONDS, width=MOST_CONNECTIONS)
+        return await adaptive_map(work, items, slow=_SLOW_SECONDS, width=MOST_CONNECTIONS)
 
     async def fetch(
         self,
@@ -116,7 +124,7 @@ class Session:
             request = Request(method, parse_url(url), pairs(headers), pairs(secret_headers), body)
         except FetchError as error:
             return Exchange("", failure=error.failure)
-        async with self._lanes:
+        async with self._connection_limit:
             return await self._follow(request, timeout, limit, redirects, until)
 
     def client(
@@ -144,7 +152,7 @@ class Session:
         """Send a request in the background, so that its body can be read as it arrives."""
 
         async def send() -> Response:
-            async with self._lanes:
+            async with self._connection_limit:
                 return await self._send(request, deadline(), new_response)
 
         task = asyncio.create_task(send())
@@ -186,7 +194,7 @@ class Session:
         self, request: Request, deadline: float, new_response: Callable[[], Response]
     ) -> Response:
         origin = request.url.origin
-        proxy = self._route.proxy if origin.scheme == "http" else None
+        proxy = self._connector.proxy if origin.scheme == "http" else None
         message = request.encode(self.user_agent, proxy.lines if proxy else None)
         kept = self._take_idle(origin)
         if kept and request.method not in SAFE_METHODS:
@@ -194,22 +202,22 @@ class Session:
             kept.close()
             kept = None
         while True:
-            connection = kept or await self._route.connect(origin, deadline)
+            connection = kept or await self._connector.connect(origin, deadline)
             response = new_response()
             try:
                 await connection.exchange(message, response, deadline)
             finally:
-                self._put_away(origin, connection, reusable=response.reusable)
-            if kept and _went_stale(response):
+                self._release(origin, connection, reusable=response.reusable)
+            if kept and _was_stale(response):
                 kept = None
                 continue
             if origin.scheme == "https" and response.failure is HUNG_UP and not response.received:
-                explained = await self._route.explain_hang_up(
+                explained = await self._connector.explain_hang_up(
                     origin, deadline, maybe_http2=connection.protocol is None
                 )
                 response.failure = explained or HUNG_UP
-            if self._visit and response.status:
-                self._visit.answered()
+            if self._slot and response.status:
+                self._slot.answered()
             if proxy:
                 raise_if_unauthorized(response)
             return response
@@ -221,7 +229,7 @@ class Session:
                 return entry[1]
         return None
 
-    def _put_away(self, origin: Origin, connection: Connection, *, reusable: bool) -> None:
+    def _release(self, origin: Origin, connection: Connection, *, reusable: bool) -> None:
         if not reusable or self._ended:
             connection.close()
             return
@@ -230,7 +238,7 @@ class Session:
             self._idle.pop(0)[1].close()
 
 
-def _went_stale(response: Response) -> bool:
+def _was_stale(response: Response) -> bool:
     """Whether a kept connection had been closed by the server, or held an earlier answer's tail."""
     failure = response.failure
     return response.status is None and failure is not None and failure.cause is Cause.REFUSED

@@ -10,7 +10,7 @@ from monitor.net.exchange import LocalFault
 _CERTIFICATE_REQUEST = (22, 13)
 
 
-class Trust:
+class TlsContexts:
     """TLS contexts, built at first use because each reads some hundred certificates."""
 
     def __init__(self) -> None:

@@ -12,8 +12,8 @@ import pytest
 from monitor.model.observation import Cause
 from monitor.model.site import Site
 from monitor.net import LocalFault, Network
-from monitor.net.slots import CHECKS_PER_ADDRESS
-from monitor.net.widen import widening_map
+from monitor.net.concurrency import adaptive_map
+from monitor.net.host_limit import CHECKS_PER_ADDRESS
 from tests.support.wire import Internet, Wire, answer, eventually, fetch
 
 V4, V6 = "93.184.216.34", "2606:4700::1"
@@ -45,7 +45,7 @@ async def test_quick_work_runs_in_order_and_one_at_a_time():
         events.append(item)
         return -item
 
-    assert await widening_map(work, range(3), slow=60, width=4) == [0, -1, -2]
+    assert await adaptive_map(work, range(3), slow=60, width=4) == [0, -1, -2]
     assert events == [0, 0, 1, 1, 2, 2]
 
 
@@ -72,7 +72,7 @@ async def test_an_error_in_one_lane_is_raised_and_leaves_no_task():
 
     before = asyncio.all_tasks()
     with pytest.raises(LocalFault):
-        await widening_map(work, range(9), slow=0, width=4)
+        await adaptive_map(work, range(9), slow=0, width=4)
     assert asyncio.all_tasks() == before
 
 

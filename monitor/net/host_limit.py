@@ -1,4 +1,4 @@
-"""Politeness: bounds on the checks in flight to one host, which many sites may share."""
+"""Limits on the checks in flight to one host, which many sites may share."""
 
 import asyncio
 from collections import Counter
@@ -9,7 +9,7 @@ CHECKS_PER_ADDRESS = 16
 SILENT_SECONDS = 2.0
 
 
-class _Slots:
+class _KeyedSemaphore:
     """A semaphore for each key, kept only while someone holds it or waits for it."""
 
     def __init__(self, each: int) -> None:
@@ -17,67 +17,69 @@ class _Slots:
         self._semaphores: dict[Hashable, asyncio.Semaphore] = {}
         self._users: Counter[Hashable] = Counter()
 
-    async def take(self, key: Hashable) -> None:
+    async def acquire(self, key: Hashable) -> None:
         if key not in self._semaphores:
             self._semaphores[key] = asyncio.Semaphore(self._each)
         self._users[key] += 1
         try:
             await self._semaphores[key].acquire()
         except BaseException:
-            self._leave(key)
+            self._drop_user(key)
             raise
 
-    def give_back(self, key: Hashable) -> None:
+    def release(self, key: Hashable) -> None:
         self._semaphores[key].release()
-        self._leave(key)
+        self._drop_user(key)
 
-    def _leave(self, key: Hashable) -> None:
+    def _drop_user(self, key: Hashable) -> None:
         self._users[key] -= 1
         if not self._users[key]:
             del self._users[key], self._semaphores[key]
 
 
-class Hosts:
-    """Gives turns at each address. A server that hangs keeps only its own port's sites waiting."""
+class HostLimiter:
+    """Limits checks per address. A server that hangs delays only the sites on its own port."""
 
     def __init__(self) -> None:
-        self._slots = _Slots(CHECKS_PER_ADDRESS)
+        self._slots = _KeyedSemaphore(CHECKS_PER_ADDRESS)
 
-    async def visit(self, address: str, port: int) -> "Visit":
-        await self._slots.take((address, port))
+    async def acquire(self, address: str, port: int) -> "HostSlot":
+        await self._slots.acquire((address, port))
         try:
-            await self._slots.take(address)
+            await self._slots.acquire(address)
         except BaseException:
-            self._slots.give_back((address, port))
+            self._slots.release((address, port))
             raise
-        return Visit(self._slots, address, port)
+        return HostSlot(self._slots, address, port)
 
 
-class Visit:
-    """One check's turn."""
+class HostSlot:
+    """One check's place under the limits of an address and of a port on it."""
 
-    def __init__(self, slots: _Slots, address: str, port: int) -> None:
+    def __init__(self, slots: _KeyedSemaphore, address: str, port: int) -> None:
         self._slots, self._address, self._port = slots, address, port
         self._loop = asyncio.get_running_loop()
         self._heard = self._loop.time()
-        self._timer: asyncio.TimerHandle | None = self._loop.call_later(SILENT_SECONDS, self._look)
+        self._timer: asyncio.TimerHandle | None = self._loop.call_later(
+            SILENT_SECONDS, self._check_silence
+        )
 
     def answered(self) -> None:
         self._heard = self._loop.time()
 
-    def end(self) -> None:
-        self._make_room()
-        self._slots.give_back((self._address, self._port))
+    def release(self) -> None:
+        self._release_address()
+        self._slots.release((self._address, self._port))
 
-    def _look(self) -> None:
+    def _check_silence(self) -> None:
         left = self._heard + SILENT_SECONDS - self._loop.time()
         if left > 0:
-            self._timer = self._loop.call_later(left, self._look)
+            self._timer = self._loop.call_later(left, self._check_silence)
         else:
-            self._make_room()
+            self._release_address()
 
-    def _make_room(self) -> None:
+    def _release_address(self) -> None:
         if self._timer:
             self._timer.cancel()
             self._timer = None
-            self._slots.give_back(self._address)
+            self._slots.release(self._address)

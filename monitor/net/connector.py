@@ -1,4 +1,4 @@
-"""The way from a URL's origin to an open connection: resolve, judge, dial, tunnel, shake hands."""
+"""Opening a connection: DNS, the address guard, TCP, the proxy's tunnel and the TLS handshake."""
 
 import asyncio
 import ssl
@@ -10,9 +10,9 @@ from monitor.model.observation import Cause, Lifetime
 from monitor.net.certificates import lifetimes
 from monitor.net.connection import Connection
 from monitor.net.dial import Dialer, dial
-from monitor.net.dns import Names
+from monitor.net.dns import DnsCache
 from monitor.net.exchange import Failure, FetchError
-from monitor.net.faults import (
+from monitor.net.failures import (
     CONNECT_TIMED_OUT,
     HANDSHAKE_TIMED_OUT,
     HTTP2_ONLY,
@@ -22,7 +22,7 @@ from monitor.net.faults import (
 )
 from monitor.net.guard import Guard
 from monitor.net.proxy import Proxy, at_proxy
-from monitor.net.tls import HandshakeTrial, Trust
+from monitor.net.tls import HandshakeTrial, TlsContexts
 from monitor.net.urls import Origin
 
 #: Behind a proxy this machine may have no DNS at all, so an answer is not waited for.
@@ -34,44 +34,44 @@ class _HandshakeError(FetchError):
     """The server ended the handshake, for a reason that it may not have given."""
 
 
-class Route:
-    """One session's way out. Its methods raise FetchError or LocalFault."""
+class Connector:
+    """Opens one session's connections. Its methods raise FetchError or LocalFault."""
 
     def __init__(
         self,
-        names: Names,
+        dns: DnsCache,
         dialer: Dialer,
-        trust: Trust,
+        tls: TlsContexts,
         *,
         ca_file: str | None,
         guard: Guard | None = None,
-        home: Origin | None = None,
+        site_origin: Origin | None = None,
     ) -> None:
-        self._names = names
+        self._dns = dns
         self._dialer = dialer
-        self._trust = trust
+        self._tls = tls
         self._ca_file = ca_file
         self._guard = guard
         #: The site's origin, if the session has a site.
-        self.home = home
+        self.site_origin = site_origin
         self.proxy: Proxy | None = None
         self.address: str | None = None
         #: By id, every certificate that a connection so far has depended on.
         self.certificates: dict[str, Lifetime] = {}
-        self._home_addresses: Sequence[str] | Failure | None = None
+        self._site_addresses: Sequence[str] | Failure | None = None
         self._answered = ""
 
     def drop_guard(self) -> None:
-        self._guard = self._home_addresses = None
+        self._guard = self._site_addresses = None
 
-    async def locate_home(self, timeout: float) -> None:
+    async def resolve_site(self, timeout: float) -> None:
         """Look the site up once for the whole check. A failure is kept for its requests."""
-        if self.home:
+        if self.site_origin:
             try:
-                self._home_addresses = await self._addresses(self.home.host, timeout)
-                self.address = min(self._home_addresses, default=None)
+                self._site_addresses = await self._addresses(self.site_origin.host, timeout)
+                self.address = min(self._site_addresses, default=None)
             except FetchError as error:
-                self._home_addresses = error.failure
+                self._site_addresses = error.failure
 
     async def connect(self, origin: Origin, deadline: float) -> Connection:
         connection = await self._open(origin, deadline)
@@ -111,7 +111,7 @@ class Route:
         addresses = await self._addresses(origin.host, deadline - time.monotonic())
         if self.proxy is None:
             connection, address = await self._dial(addresses, origin.port, deadline)
-            if self.home is None or origin.host == self.home.host:
+            if self.site_origin is None or origin.host == self.site_origin.host:
                 self.address = address
             return connection
         connection = await self._connect_to_proxy(self.proxy, deadline)
@@ -125,17 +125,17 @@ class Route:
 
     async def _addresses(self, host: str, timeout: float) -> Sequence[str]:
         """What may be dialled for a host; behind a proxy, nothing."""
-        if self.home and host == self.home.host and self._home_addresses is not None:
-            if isinstance(self._home_addresses, Failure):
-                raise FetchError(self._home_addresses)
-            return self._home_addresses
+        if self.site_origin and host == self.site_origin.host and self._site_addresses is not None:
+            if isinstance(self._site_addresses, Failure):
+                raise FetchError(self._site_addresses)
+            return self._site_addresses
         if self._guard is None:
-            return await self._names.addresses(host, timeout)
+            return await self._dns.addresses(host, timeout)
         self._guard.admit_host(host)
         if self.proxy is None:
-            return self._guard.admit_addresses(host, await self._names.addresses(host, timeout))
+            return self._guard.admit_addresses(host, await self._dns.addresses(host, timeout))
         try:
-            found = await self._names.addresses(host, min(timeout, _ADVISORY_DNS_SECONDS))
+            found = await self._dns.addresses(host, min(timeout, _ADVISORY_DNS_SECONDS))
             self._guard.admit_addresses(host, found)
         except FetchError as error:
             if error.failure.cause is not Cause.DNS:
@@ -145,7 +145,7 @@ class Route:
     async def _connect_to_proxy(self, proxy: Proxy, deadline: float) -> Connection:
         scheme, host, port = proxy.origin
         try:
-            addresses = await self._names.addresses(host, deadline - time.monotonic())
+            addresses = await self._dns.addresses(host, deadline - time.monotonic())
             connection, _ = await self._dial(addresses, port, deadline)
             if scheme == "https":
                 await self._secure(connection, host, deadline)
@@ -168,7 +168,7 @@ class Route:
 
     async def _secure(self, connection: Connection, host: str, deadline: float) -> ssl.SSLObject:
         try:
-            context = self._trust.context(self._ca_file)
+            context = self._tls.context(self._ca_file)
             async with asyncio.timeout(deadline - time.monotonic()):
                 return await connection.start_tls(context, host.rstrip("."))
         except BaseException as error:
