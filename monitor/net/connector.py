@@ -3,9 +3,10 @@
 import asyncio
 import ssl
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 
+from monitor.model.credentials import ClientCertificate
 from monitor.model.observation import Cause, Lifetime
 from monitor.net.certificates import lifetimes
 from monitor.net.connection import Connection
@@ -46,11 +47,13 @@ class Connector:
         ca_file: str | None,
         guard: Guard | None = None,
         site_origin: Origin | None = None,
+        client_certs: Mapping[Origin, ClientCertificate] | None = None,
     ) -> None:
         self._dns = dns
         self._dialer = dialer
         self._tls = tls
         self._ca_file = ca_file
+        self._client_certs = client_certs or {}
         self._guard = guard
         #: The site's origin, if the session has a site.
         self.site_origin = site_origin
@@ -78,7 +81,9 @@ class Connector:
         if origin.scheme == "http":
             return connection
         try:
-            tls = await self._secure(connection, origin.host, deadline)
+            tls = await self._secure(
+                connection, origin.host, deadline, self._client_certs.get(origin)
+            )
         except _HandshakeError as error:
             explained = await self.explain_hang_up(origin, deadline, maybe_http2=False)
             raise FetchError(explained or error.failure) from None
@@ -103,7 +108,7 @@ class Connector:
                     tls = await connection.start_tls(trial.context, origin.host.rstrip("."))
                     protocol = tls.selected_alpn_protocol()
         if trial.asked_for_certificate:
-            return client_certificate_failure(origin.host, sent=False)
+            return client_certificate_failure(origin.host, sent=origin in self._client_certs)
         return HTTP2_ONLY if maybe_http2 and protocol == "h2" else None
 
     async def _open(self, origin: Origin, deadline: float) -> Connection:
@@ -166,9 +171,15 @@ class Connector:
             raise FetchError(CONNECT_TIMED_OUT) from None
         return connection, self._answered
 
-    async def _secure(self, connection: Connection, host: str, deadline: float) -> ssl.SSLObject:
+    async def _secure(
+        self,
+        connection: Connection,
+        host: str,
+        deadline: float,
+        client_cert: ClientCertificate | None = None,
+    ) -> ssl.SSLObject:
         try:
-            context = self._tls.context(self._ca_file)
+            context = self._tls.context(self._ca_file, client_cert)
             async with asyncio.timeout(deadline - time.monotonic()):
                 return await connection.start_tls(context, host.rstrip("."))
         except BaseException as error:

@@ -1,8 +1,10 @@
 """What all of a process's requests share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from monitor.model.credentials import ClientCertificate, Credentials
 from monitor.model.product import NAME, VERSION
 from monitor.model.secret import Secret
 from monitor.model.site import Site
@@ -14,7 +16,11 @@ from monitor.net.guard import Guard
 from monitor.net.host_limit import HostLimiter
 from monitor.net.session import Session
 from monitor.net.tls import TlsContexts
+from monitor.net.tokens import TokenCache
 from monitor.net.urls import Origin, parse_url
+
+if TYPE_CHECKING:
+    from monitor.net.credentials import CredentialsAuth
 
 # What may stand in a header's comment as it is.
 _PLAIN = " !\"#$%&'*+,/:;<=>?@[]^`{|}"
@@ -34,6 +40,7 @@ class Network:
         self._dialer = dialer
         self._tls = TlsContexts()
         self._host_limiter = HostLimiter()
+        self._tokens = TokenCache()
         self.configure(contact, exclude)
 
     def configure(self, contact: str | None, exclude: Iterable[str]) -> None:
@@ -42,9 +49,20 @@ class Network:
         self.user_agent = f"{NAME}/{VERSION}{comment}"
         self._exclude = frozenset(domain.lower().strip(".") for domain in exclude)
 
-    def session(self, site: Site) -> Session:
-        """For one check of a site, which is not trusted with where it sends us."""
-        site_origin = _site_origin(site)
+    def session(
+        self, site: Site, credentials: Credentials | None = None, url: str | None = None
+    ) -> Session:
+        """For one check of a site, which is not trusted with where it sends us.
+
+        `credentials` are sent to the origin of `url`, by default the site's, and to no other.
+        """
+        site_origin = _origin(site.url)
+        signed_in = _origin(url or site.url) if credentials else None
+        auth, client_certs = None, {}
+        if credentials and signed_in:
+            if credentials.client_cert:
+                client_certs[signed_in] = credentials.client_cert
+            auth = self._auth(site, credentials, signed_in, client_certs)
         guard = Guard(site_origin.host if site_origin else "", site.allow_networks, self._exclude)
         connector = Connector(
             self._dns,
@@ -53,17 +71,36 @@ class Network:
             ca_file=site.ca_file,
             guard=guard,
             site_origin=site_origin,
+            client_certs=client_certs,
         )
-        return Session(connector, self.user_agent, self._host_limiter, site.proxy)
+        return Session(connector, self.user_agent, self._host_limiter, site.proxy, auth)
 
     def trusted(self, ca_file: str | None = None, proxy: Secret | None = None) -> Session:
         """For the operator's own URLs, which may be anywhere."""
         connector = Connector(self._dns, self._dialer, self._tls, ca_file=ca_file)
         return Session(connector, self.user_agent, proxy=proxy)
 
+    def _auth(
+        self,
+        site: Site,
+        credentials: Credentials,
+        origin: Origin,
+        client_certs: Mapping[Origin, ClientCertificate],
+    ) -> "CredentialsAuth":
+        from monitor.net.credentials import CredentialsAuth  # httpx is slow to import
 
-def _site_origin(site: Site) -> Origin | None:
+        def token_session() -> Session:
+            # The operator wrote `token_url`, so the address guard does not apply to it.
+            connector = Connector(
+                self._dns, self._dialer, self._tls, ca_file=site.ca_file, client_certs=client_certs
+            )
+            return Session(connector, self.user_agent, proxy=site.proxy)
+
+        return CredentialsAuth(credentials, origin, self._tokens, token_session)
+
+
+def _origin(url: str | None) -> Origin | None:
     try:
-        return parse_url(site.url).origin if site.url else None
+        return parse_url(url).origin if url else None
     except FetchError:
         return None  # Each request to it will say what is wrong.

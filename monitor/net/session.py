@@ -23,6 +23,8 @@ from monitor.net.urls import Origin, parse_url
 if TYPE_CHECKING:
     import httpx
 
+    from monitor.net.credentials import CredentialsAuth
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -42,7 +44,9 @@ class Session:
         user_agent: str,
         host_limiter: HostLimiter | None = None,
         proxy: Secret | None = None,
+        auth: "CredentialsAuth | None" = None,
     ) -> None:
+        self._auth = auth
         self.user_agent = user_agent
         self._connector = connector
         self._host_limiter = host_limiter
@@ -65,6 +69,11 @@ class Session:
     def certificates(self) -> tuple[Lifetime, ...]:
         """The certificates of every host that was reached over TLS, with their issuers'."""
         return tuple(sorted(self._connector.certificates.values(), key=lambda life: life.id))
+
+    @property
+    def sent_credentials(self) -> frozenset[tuple[str, str]]:
+        """The site's headers and tokens that were sent so far. A check must not show their echo."""
+        return frozenset(self._auth.sent if self._auth else ())
 
     async def __aenter__(self) -> Self:
         connector = self._connector
@@ -134,6 +143,7 @@ class Session:
 
         `timeout` and `limit` are as for `fetch`, and hold for each request. A client is cheap, and
         keeps its own cookies. It raises FetchError or LocalFault; see also `transport.fetch`.
+        Unlike `fetch`, it sends the headers and token of the session's credentials.
         """
         from monitor.net.transport import new_client  # httpx is slow to import
 
@@ -143,7 +153,7 @@ class Session:
             timeout=timeout,
             limit=limit,
             redirects=redirects,
-            auth=auth,
+            auth=auth or self._auth,
         )
 
     def _start(

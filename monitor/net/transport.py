@@ -30,7 +30,7 @@ from monitor.net.request import (
     without,
 )
 from monitor.net.response import REDIRECTS, Response
-from monitor.net.urls import Origin, invalid_url, parse_url
+from monitor.net.urls import Origin, Url, invalid_url, parse_url
 
 # httpx logs every URL at INFO, and a webhook's URL is a secret.
 logging.getLogger("httpx").setLevel(logging.WARNING)
@@ -51,14 +51,16 @@ _WRITTEN_BY_US = ("connection", "content-length", "host", "transfer-encoding")
 class _Chain:
     """What a request shares with its redirects, to which httpx copies its extensions."""
 
-    origin: Origin
-    secret_headers: Headers
-    seconds: float
+    origin: Origin | None = None
+    secret_headers: Headers = ()
+    seconds: float = 0.0
     started: float | None = None
     #: The latest request's URL, and its response once the headers have come.
     url: str = ""
     response: Response | None = None
     cookies: bool = False
+    #: Whether the next request follows a redirect.
+    redirected: bool = False
 
     def deadline(self) -> float:
         """The clock starts at the first call, so waiting for a free connection is not counted."""
@@ -108,12 +110,14 @@ class Transport(httpx.AsyncBaseTransport):
         return httpx.Response(status, headers=_encoded(fields), stream=body)
 
     async def _translate(self, request: httpx.Request) -> tuple[Request, _Chain]:
-        url = parse_url(str(request.url.copy_with(fragment=None)))._replace(credentials="")
-        if _CHAIN not in request.extensions:
-            secret = pairs(request.extensions.get(SECRET_HEADERS, ()))
-            seconds = request.extensions.get("timeout", {}).get("read") or self._timeout
-            request.extensions[_CHAIN] = _Chain(url.origin, secret, seconds)
-        chain: _Chain = request.extensions[_CHAIN]
+        url = url_of(request)
+        chain: _Chain = request.extensions.setdefault(_CHAIN, _Chain())
+        if chain.redirected:
+            chain.redirected = False
+        else:  # A first request, or one that an auth flow repeats.
+            chain.origin, chain.started = chain.origin or url.origin, None
+            chain.secret_headers = pairs(request.extensions.get(SECRET_HEADERS, ()))
+            chain.seconds = request.extensions.get("timeout", {}).get("read") or self._timeout
         chain.url, chain.response = str(url), None
         given = tuple((n.decode("latin-1"), v.decode("latin-1")) for n, v in request.headers.raw)
         headers = without(given, _WRITTEN_BY_US)
@@ -149,7 +153,7 @@ class Transport(httpx.AsyncBaseTransport):
         if self._follow:
             onward = request._replace(secret_headers=chain.secret_headers)
             onward = onward.redirected(status, target)
-            chain.secret_headers = onward.secret_headers
+            chain.secret_headers, chain.redirected = onward.secret_headers, True
             chain.cookies = chain.cookies or "set-cookie" in response.headers
             if status == 302 and onward.method != "GET":
                 status = 307  # httpx turns every method into GET after a 302; browsers, only POST.
@@ -234,6 +238,11 @@ def new_client(
     )
 
 
+def url_of(request: httpx.Request) -> Url:
+    """Raises FetchError."""
+    return parse_url(str(request.url.copy_with(fragment=None)))._replace(credentials="")
+
+
 async def read(response: httpx.Response) -> Exchange:
     """Read a response to its end, and close it. A body that breaks off is in the result."""
     body, failure = bytearray(), None
@@ -293,14 +302,14 @@ async def fetch(
     secret = pairs(secret_headers) + tuple(each for each in given if each[0].lower() == "cookie")
     if target.credentials and all(name.lower() != "authorization" for name, _ in given + secret):
         secret += (("Authorization", basic(target.credentials)),)
-    chain = _Chain(target.origin, secret, client.timeout.read or 0.0, url=str(target))
+    chain = _Chain(url=str(target))
     try:
         request = client.build_request(
             method,
             str(target),
             headers=_encoded(without(given, ("cookie",))),
             content=body,
-            extensions={_CHAIN: chain},
+            extensions={_CHAIN: chain, SECRET_HEADERS: secret},
         )
         return await reader(await client.send(request, stream=True))
     except FetchError as error:

@@ -14,7 +14,7 @@ from monitor.net.urls import parse_url
 from monitor.profiles.custom.target import Assertion
 from monitor.profiles.probe.custom import check_custom
 from monitor.profiles.probe.plan import Plan, read_assertion
-from monitor.profiles.probe.run import LIMITS, Credentials, Run
+from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Run
 from tests.support.probing import observe
 from tests.support.programs import need
 from tests.support.wire import Wire, answer, redirect
@@ -36,7 +36,7 @@ async def results(wire, *expectations, own=True):
     assertions = tuple(read_assertion(each, parse_url(wire.url), own=own) for each in entries)
     async with Network().session(Site("shop", wire.url)) as session:
         run = Run(session, 0, allow_writes=False, limits=LIMITS)
-        return await run.results(Plan(wire.url, "0.1", assertions, ()), Credentials())
+        return await run.results(Plan(wire.url, "0.1", assertions, ()), AssertionSecrets())
 
 
 async def result(script, *checks, own=True):

@@ -1,5 +1,6 @@
 """The profile `custom`: the operator's own assertions about any site."""
 
+from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from monitor.profiles.probe.checks import Mask
 from monitor.profiles.probe.findings import VERSION, observe
 from monitor.profiles.probe.plan import Plan, read_affordance, read_assertion
 from monitor.profiles.probe.result import AssertionResult
-from monitor.profiles.probe.run import LIMITS, Credentials, Limits, Run
+from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Limits, Run
 from monitor.profiles.probe.secrecy import PLACEHOLDER, Secrecy
 
 
@@ -42,8 +43,14 @@ async def check_custom(
         ),
         tuple(read_affordance(_affordance(each, mask)) for each in target.affordances),
     )
+    # A token is known only once it has been sent.
+    of_site = cache(Secrecy)
+
+    def withholds(text: str) -> bool:
+        return secrecy.withholds(text) or of_site(session.sent_credentials).withholds(text)
+
     run = Run(session, now, allow_writes=site.allow_writes, limits=limits)
-    results = await run.results(plan, Credentials(revealed, secrecy.withholds))
+    results = await run.results(plan, AssertionSecrets(revealed, withholds))
     return _as_a_whole(observe("custom", now, plan, results, fallback=curl(site.url)), results)
 
 

@@ -12,7 +12,7 @@ from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.probe import manifest
 from monitor.profiles.probe.findings import observe, report
 from monitor.profiles.probe.plan import Plan
-from monitor.profiles.probe.run import LIMITS, Credentials, Limits, Run
+from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Limits, Run
 
 _VALID = Finding(
     "check",
@@ -34,7 +34,7 @@ async def check(site: Site, session: Session, now: float, limits: Limits = LIMIT
     line = curl(url, follow=exchange.url != url)
     if isinstance(plan, Diagnosis):
         return _without_a_plan(site.url, now, exchange, plan, line)
-    results = await run.results(plan, Credentials())
+    results = await run.results(plan, AssertionSecrets())
     work = partial(observe, "probe", now, plan, results, fallback=line, leading=(_VALID,))
     return await run.compute(work, heavy=plan.large)
 

@@ -38,7 +38,7 @@ class Limits(NamedTuple):
 LIMITS = Limits()
 
 
-class Credentials(NamedTuple):
+class AssertionSecrets(NamedTuple):
     """The real values of the headers that a plan holds placeholders for."""
 
     #: By assertion id: the headers, or why they cannot be read.
@@ -46,7 +46,7 @@ class Credentials(NamedTuple):
     withholds: Withholds = lambda _: False
 
     def __repr__(self) -> str:
-        return "<Credentials>"
+        return "<AssertionSecrets>"
 
 
 class Run:
@@ -69,9 +69,9 @@ class Run:
             redirects=self._limits.redirects,
         )
 
-    async def results(self, plan: Plan, credentials: Credentials) -> list[AssertionResult]:
+    async def results(self, plan: Plan, secrets: AssertionSecrets) -> list[AssertionResult]:
         """Each assertion's result. A write waits for all before it, and all after it wait."""
-        perform = partial(self._perform, credentials)
+        perform = partial(self._perform, secrets)
         results: list[AssertionResult] = []
         for writes, stretch in groupby(plan.assertions, self._sends_a_write):
             if writes:
@@ -90,14 +90,14 @@ class Run:
     def _sends_a_write(self, assertion: Assertion) -> bool:
         return self._allow_writes and assertion.request is not None and assertion.request.writes
 
-    async def _perform(self, credentials: Credentials, assertion: Assertion) -> AssertionResult:
+    async def _perform(self, secrets: AssertionSecrets, assertion: Assertion) -> AssertionResult:
         request = assertion.request
         if request is None:
             return malformed_result(assertion.problem)
         if request.writes and not self._allow_writes:
             fix = "If it is safe to repeat at every check, give the site allow_writes = true."
             return unjudged(assertion, Outcome.SKIPPED, "not sent: it is a write", fix)
-        secret = credentials.headers.get(assertion.id, ())
+        secret = secrets.headers.get(assertion.id, ())
         if isinstance(secret, str):
             fix = "Make the secret readable by the monitor."
             return unjudged(assertion, Outcome.UNKNOWN, f"not sent: {secret}", fix)
@@ -111,7 +111,7 @@ class Run:
         timed_out = exchange.failure is not None and exchange.failure.cause is Cause.TIMEOUT
         if timed_out and timeout < self._limits.request_seconds:
             return out_of_time(assertion)  # It was not given its full time.
-        return await self._judge(assertion, exchange, credentials.withholds)
+        return await self._judge(assertion, exchange, secrets.withholds)
 
     async def _judge(
         self, assertion: Assertion, exchange: Exchange, withholds: Withholds

@@ -1,0 +1,172 @@
+"""Adding a site's headers and OAuth token to requests. Imports httpx, so import it late."""
+
+import json
+import re
+from collections.abc import AsyncGenerator, Callable
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote_plus, urlencode
+
+import httpx
+
+from monitor.model.credentials import Credentials, OAuthClient
+from monitor.model.secret import Secret, SecretError
+from monitor.net import transport
+from monitor.net.exchange import Exchange, LocalFault
+from monitor.net.request import SAFE_METHODS, Headers, basic, pairs, without
+from monitor.net.tokens import TokenCache
+from monitor.net.urls import Origin
+
+if TYPE_CHECKING:
+    from monitor.net.session import Session
+
+_TOKEN_SECONDS = 10.0
+_TOKEN_LIMIT = 256 * 1024
+#: For a token that comes without a usable `expires_in`. A 401 replaces it sooner.
+_ASSUMED_LIFE = 3600.0
+_IS_TOKEN = re.compile(r"[!-~]+").fullmatch
+_CHECK_CLIENT = "check client_id and client_secret"
+_ALLOW_GRANT = "allow this client the client_credentials grant"
+# RFC 6749's error codes. Nothing else of an answer is quoted, since it could echo the secret.
+_FIXES = {
+    "invalid_client": _CHECK_CLIENT,
+    "invalid_grant": _CHECK_CLIENT,
+    "invalid_request": "check token_url and scope",
+    "invalid_scope": "check scope",
+    "unauthorized_client": _ALLOW_GRANT,
+    "unsupported_grant_type": _ALLOW_GRANT,
+}
+
+
+class CredentialsAuth(httpx.Auth):
+    """Signs the requests to one origin, and leaves all others as they are. Raises LocalFault.
+
+    A request's own secret header takes the place of the site's header of that name.
+    """
+
+    def __init__(
+        self,
+        credentials: Credentials,
+        origin: Origin,
+        tokens: TokenCache,
+        token_session: Callable[[], "Session"],
+    ) -> None:
+        self._credentials = credentials
+        self._origin = origin
+        self._tokens = tokens
+        self._token_session = token_session
+        #: Every header that was added, so that a site's echo of one can be withheld.
+        self.sent: set[tuple[str, str]] = set()
+
+    async def async_auth_flow(
+        self, request: httpx.Request
+    ) -> AsyncGenerator[httpx.Request, httpx.Response]:
+        if transport.url_of(request).origin != self._origin:
+            yield request
+            return
+        own = pairs(request.extensions.get(transport.SECRET_HEADERS, ()))
+        taken = tuple(name.lower() for name, _ in own)
+        of_site = tuple((name, _reveal(secret)) for name, secret in self._credentials.headers)
+        headers = own + without(of_site, taken)
+        oauth = self._credentials.oauth
+        if oauth is None or any(name.lower() == "authorization" for name, _ in headers):
+            yield self._signed(request, headers, own)
+            return
+        token = await self._token(oauth)
+        response = yield self._signed(request, (*headers, _bearer(token)), own)
+        if response.status_code != HTTPStatus.UNAUTHORIZED or not self._may_repeat(
+            request, response
+        ):
+            return
+        self._tokens.discard(oauth, token)
+        yield self._signed(request, (*headers, _bearer(await self._token(oauth))), own)
+
+    def _signed(self, request: httpx.Request, headers: Headers, own: Headers) -> httpx.Request:
+        # Not in `request.headers`, most of which httpx copies to wherever a redirect leads.
+        request.extensions[transport.SECRET_HEADERS] = headers
+        self.sent.update(set(headers).difference(own))
+        return request
+
+    def _may_repeat(self, request: httpx.Request, refusal: httpx.Response) -> bool:
+        """Not if another origin refused, or if a write was taken and only its redirect refused."""
+        if refusal.request is request:
+            return True
+        same_origin = transport.url_of(refusal.request).origin == self._origin
+        return same_origin and request.method in SAFE_METHODS
+
+    async def _token(self, client: OAuthClient) -> str:
+        async def ask() -> tuple[str, float]:
+            async with self._token_session() as session:
+                return _read_token(await _request_token(session, client))
+
+        return await self._tokens.get(client, ask)
+
+
+async def _request_token(session: "Session", client: OAuthClient) -> Exchange:
+    """Authenticate with HTTP Basic, as RFC 6749 prefers, and if that is refused, in the body."""
+    secret = _reveal(client.client_secret)
+    form = {"grant_type": "client_credentials"} | ({"scope": client.scope} if client.scope else {})
+
+    async def post(fields: dict[str, str], secret_headers: Headers) -> Exchange:
+        return await transport.fetch(
+            session.client(timeout=_TOKEN_SECONDS, limit=_TOKEN_LIMIT),
+            client.token_url,
+            method="POST",
+            headers={
+                "Accept": "application/json",
+                "Content-Type": "application/x-www-form-urlencoded",
+            },
+            secret_headers=secret_headers,
+            body=urlencode(fields, errors="surrogateescape").encode(),
+        )
+
+    pair = ":".join(
+        quote_plus(each, errors="surrogateescape") for each in (client.client_id, secret)
+    )
+    exchange = await post(form, (("Authorization", basic(pair)),))
+    if exchange.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return await post(form | {"client_id": client.client_id, "client_secret": secret}, ())
+    return exchange
+
+
+def _read_token(exchange: Exchange) -> tuple[str, float]:
+    if exchange.failure:
+        raise _no_token(f"failed: {exchange.failure.detail}", "check token_url, and that it is up")
+    answer = _json_object(exchange.body)
+    token, code = answer.get("access_token"), answer.get("error")
+    if isinstance(code, str) and code in _FIXES:
+        raise _no_token(f"answered {exchange.status} {code}", _FIXES[code])
+    if exchange.status not in range(200, 300):
+        refused = exchange.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+        fix = _CHECK_CLIENT if refused else "check token_url, and that server's log"
+        raise _no_token(f"answered {exchange.status}", fix)
+    if not isinstance(token, str) or not _IS_TOKEN(token):
+        raise _no_token("answered without an access_token", "check that it is the token endpoint")
+    try:
+        seconds = float(answer["expires_in"])
+    except (KeyError, TypeError, ValueError, OverflowError):
+        seconds = 0.0
+    return token, seconds if seconds > 0 else _ASSUMED_LIFE
+
+
+def _json_object(body: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(body)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _no_token(what_happened: str, fix: str) -> LocalFault:
+    return LocalFault(f"cannot get an OAuth token: token_url {what_happened}; {fix}")
+
+
+def _bearer(token: str) -> tuple[str, str]:
+    return "Authorization", f"Bearer {token}"
+
+
+def _reveal(secret: Secret) -> str:
+    try:
+        return secret.reveal()
+    except SecretError as error:
+        raise LocalFault(f"cannot sign in: {error}") from None
