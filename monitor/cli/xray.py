@@ -25,7 +25,7 @@ from monitor.profiles.ax.target import (
 )
 
 if TYPE_CHECKING:
-    from monitor.profiles.ax.result import Result
+    from monitor.profiles.ax.result import AxRun
 
 _HEADER = re.compile(r"\s*([\w-]+)\s*[:=]\s*(?:(env|file):)?(\S.*)", re.ASCII | re.DOTALL)
 _COLOURS = {"✓": "green", "✗": "red", "·": "yellow"}
@@ -193,7 +193,7 @@ def xray(
     that refuses.
     """
     from monitor.profiles.ax import pages
-    from monitor.profiles.ax.errors import BrokeOffError, TooMuchError
+    from monitor.profiles.ax.errors import InputFileError, OutputLimitError
     from monitor.profiles.ax.result import report
 
     target = AxTarget(**flags, volatile=volatile_keys(volatile), call_tools=not list_only)
@@ -203,8 +203,8 @@ def xray(
     _check_together(target)
     now = time.time()
     try:
-        result = _examine(target)
-    except (BrokeOffError, TooMuchError) as error:
+        result = _run(target)
+    except (InputFileError, OutputLimitError) as error:
         say(f"{NAME}: the run broke off: {error}", err=True)
         return Exit.FAILING
     document = report(result, now)
@@ -254,15 +254,15 @@ def _check_together(target: AxTarget) -> None:
         fail("--header is sent to an MCP URL only. Give --mcp URL, or drop it.")
 
 
-def _examine(target: AxTarget) -> "Result":
+def _run(target: AxTarget) -> "AxRun":
     import asyncio
 
     from monitor.net import Network
-    from monitor.profiles.ax.run import examine
+    from monitor.profiles.ax.run import run_checks
 
-    async def run() -> "Result":
+    async def run() -> "AxRun":
         async with Network().trusted() as session:
-            return await examine(target, session)
+            return await run_checks(target, session)
 
     return asyncio.run(run())
 

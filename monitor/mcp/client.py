@@ -102,8 +102,8 @@ class Client:
                 # It may have been slow to start, and by now take us for a stateless client.
                 if stateless is not None or not await self._discover(self.timeout):
                     raise
-            elif isinstance(self.connection.transport, Stdio) and error.problem is Problem.DOWN:
-                # Some older servers crash or hang on a method that they do not know.
+            elif isinstance(self.connection.transport, Stdio):
+                # Some older servers exit or hang on a method that they do not know.
                 await self.connection.close()
                 self.budget.renew()
                 await self.initialize(self.timeout if error.cause is Cause.TIMEOUT else timeout)

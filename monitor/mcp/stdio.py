@@ -69,7 +69,7 @@ class Stdio:
             self._cleanup.push_async_callback(self._process.cancel_tasks)
         return self._process
 
-    def _exit_error(self, ended: process.Ended | None, *, spoke: bool) -> ServerError:
+    def _exit_error(self, ended: process.ProcessResult | None, *, spoke: bool) -> ServerError:
         output = self.last_output()
         if ended is None:
             return ServerError(Problem.DOWN, "it closed its stdout", output=output)
@@ -119,7 +119,7 @@ class _Process:
         self.spoke = True
         return self._messages.popleft()
 
-    async def exit(self) -> process.Ended | None:
+    async def exit(self) -> process.ProcessResult | None:
         """How it ended, or None if it is still running."""
         await asyncio.wait((self._end, self._stderr_reader), timeout=_EXIT_SECONDS)
         return self._end.result() if self._end.done() else None

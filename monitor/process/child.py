@@ -27,7 +27,7 @@ _CHUNK = 64 * 1024
 #: How long the streams may stay open after the child has ended, for a filter that it started.
 _LINGER_SECONDS = 0.3
 _CLEAN_UP_SECONDS = 5.0
-_OUR_OWN = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
+_RESOURCE_ERRORS = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Program:
     closed_stdout: bool = False
 
 
-class Ended(NamedTuple):
+class ProcessResult(NamedTuple):
     #: Negative for a signal. None unless the program ended by itself, within its limits.
     code: int | None
     #: `exit 2`, `no end within 20s`.
@@ -52,11 +52,11 @@ class Ended(NamedTuple):
     started: bool = True
 
     @classmethod
-    def by_itself(cls, code: int) -> "Ended":
+    def from_exit_code(cls, code: int) -> "ProcessResult":
         return cls(code, f"exit {code}" if code >= 0 else f"signal {-code}")
 
 
-Runner = Callable[[Program, float], Awaitable[Ended]]
+Runner = Callable[[Program, float], Awaitable[ProcessResult]]
 
 
 class Pipe:
@@ -99,7 +99,7 @@ class Child:
     """A running program, with its streams. See `start`."""
 
     def __init__(self, program: Program, pipes: ExitStack) -> None:
-        self._heard = b""
+        self._status_lines = b""
         with ExitStack() as theirs:
 
             def pipe(*, we_read: bool) -> tuple[Pipe, int]:
@@ -112,16 +112,16 @@ class Child:
             self.stdin, stdin = pipe(we_read=False)
             self.stdout, stdout = pipe(we_read=True)
             self.stderr, stderr = pipe(we_read=True)
-            self._orders, orders = pipe(we_read=False)
-            self._news, news = pipe(we_read=True)
+            self._control, control = pipe(we_read=False)
+            self._status, status = pipe(we_read=True)
             if program.closed_stdout:
                 self.stdout.close()
             self._reaper = subprocess.Popen(
-                [sys.executable, "-S", "-I", _REAPER, str(orders), str(news)],
+                [sys.executable, "-S", "-I", _REAPER, str(control), str(status)],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
-                pass_fds=(orders, news),
+                pass_fds=(control, status),
                 cwd=program.directory,
                 env={name: os.environ[name] for name in {"LD_LIBRARY_PATH"} & os.environ.keys()},
                 # Out of reach of a signal to our own group, which it must outlive.
@@ -129,28 +129,28 @@ class Child:
             )
 
     async def begin(self, program: Program) -> None:
-        await self._orders.write(marshal.dumps((list(program.argv), dict(program.env))))
+        await self._control.write(marshal.dumps((list(program.argv), dict(program.env))))
 
-    async def wait(self) -> Ended:
+    async def wait(self) -> ProcessResult:
         """How the program itself ended, without its output."""
-        while not self._events().keys() & {"ended", "failed"} and await self._listen():
+        while not self._events().keys() & {"ended", "failed"} and await self._read_status():
             pass
         events = self._events()
         if "ended" in events:
-            return Ended.by_itself(events["ended"])
+            return ProcessResult.from_exit_code(events["ended"])
         if "failed" not in events:
-            return Ended(None, "it was stopped from outside")
+            return ProcessResult(None, "it was stopped from outside")
         reason = os.strerror(events["failed"])
-        if events["failed"] in _OUR_OWN:
+        if events["failed"] in _RESOURCE_ERRORS:
             raise OperatorError(f"no process could be started ({reason}); raise this user's limits")
-        return Ended(None, f"it could not be started ({reason})", started=False)
+        return ProcessResult(None, f"it could not be started ({reason})", started=False)
 
     async def stop(self) -> None:
         """Kill the program and all that it started, and wait until they are gone."""
-        self._orders.close()
+        self._control.close()
         try:
             async with asyncio.timeout(_CLEAN_UP_SECONDS):
-                while await self._listen():
+                while await self._read_status():
                     pass
         except TimeoutError:
             self._reaper.kill()
@@ -159,13 +159,13 @@ class Child:
             with suppress(OSError):
                 os.killpg(group, signal.SIGKILL)
 
-    async def _listen(self) -> bool:
-        news = await self._news.read()
-        self._heard += news
-        return bool(news)
+    async def _read_status(self) -> bool:
+        status = await self._status.read()
+        self._status_lines += status
+        return bool(status)
 
     def _events(self) -> dict[str, int]:
-        lines = map(str.split, self._heard.decode().splitlines())
+        lines = map(str.split, self._status_lines.decode().splitlines())
         return {event: int(number) for event, number in lines}
 
 
@@ -191,23 +191,23 @@ class _FloodError(Exception):
     pass
 
 
-async def run(program: Program, timeout: float) -> Ended:
+async def run(program: Program, timeout: float) -> ProcessResult:
     """Run a program to its end, or to a limit."""
     stdout, stderr = bytearray(), bytearray()
     async with start(program) as child:
         try:
-            ended = await _attend(child, program, timeout, stdout, stderr)
+            ended = await _feed_and_collect(child, program, timeout, stdout, stderr)
         except TimeoutError:
-            ended = Ended(None, f"no end within {duration(timeout)}", timed_out=True)
+            ended = ProcessResult(None, f"no end within {duration(timeout)}", timed_out=True)
         except _FloodError:
-            ended = Ended(None, f"more than {OUTPUT_LIMIT // 2**20} MiB of output")
+            ended = ProcessResult(None, f"more than {OUTPUT_LIMIT // 2**20} MiB of output")
             del stdout[_CHUNK:], stderr[_CHUNK:]
     return ended._replace(stdout=bytes(stdout), stderr=bytes(stderr))
 
 
-async def _attend(
+async def _feed_and_collect(
     child: Child, program: Program, timeout: float, stdout: bytearray, stderr: bytearray
-) -> Ended:
+) -> ProcessResult:
     readers = [
         asyncio.create_task(_collect(child.stdout, stdout)),
         asyncio.create_task(_collect(child.stderr, stderr)),

@@ -1,9 +1,9 @@
 """Runs one child, and sees to it that nothing it started outlives the call.
 
-This is a script, started as `python -S -I reaper.py ORDERS NEWS` with the numbers of two pipes.
-ORDERS brings the child's arguments and environment. Its end is the order to clean up, and the
-kernel gives that order too when the monitor is killed. NEWS takes a line for each event:
-`started PID`, `ended CODE` or `failed ERRNO`.
+This is a script, started as `python -S -I reaper.py CONTROL STATUS` with the numbers of two pipes.
+CONTROL brings the child's arguments and environment. When it closes, the reaper cleans up; the
+kernel closes it too if the monitor is killed. STATUS takes a line for each event: `started PID`,
+`ended CODE` or `failed ERRNO`.
 
 On Linux the reaper adopts every orphan below it, so no fork or `setsid` hides a process from it.
 It starts once for every call, so it imports little.
@@ -27,22 +27,22 @@ _SWEEP_SECONDS = 3.0
 _STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
-def main(orders: int, news: int) -> None:
-    os.set_inheritable(orders, False)
-    os.set_inheritable(news, False)
-    with os.fdopen(orders, "rb", closefd=False) as file:
+def main(control: int, status: int) -> None:
+    os.set_inheritable(control, False)
+    os.set_inheritable(status, False)
+    with os.fdopen(control, "rb", closefd=False) as file:
         argv, env = marshal.load(file)
     _adopt_orphans()
     signals = _signal_pipe()
     try:
         child = _spawn(argv, env)
     except (OSError, ValueError) as error:
-        _tell(news, "failed", getattr(error, "errno", errno.EINVAL))
+        _report(status, "failed", getattr(error, "errno", errno.EINVAL))
         return
     try:
-        _tell(news, "started", child)
-        _let_go_of_streams()
-        _watch(child, orders, news, signals)
+        _report(status, "started", child)
+        _release_streams()
+        _watch(child, control, status, signals)
     finally:
         _kill(-child, signal.SIGKILL)
         _sweep()
@@ -73,25 +73,25 @@ def _spawn(argv: list[str], env: dict[str, str]) -> int:
     )
 
 
-def _let_go_of_streams() -> None:
+def _release_streams() -> None:
     """The monitor reads the child's streams to their end, which our copies would put off."""
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
 
 
-def _watch(child: int, orders: int, news: int, signals: int) -> None:
+def _watch(child: int, control: int, status: int, signals: int) -> None:
     """Report the child's end. Return once told to clean up, having asked the child to stop."""
     events = select.poll()
-    events.register(orders, select.POLLIN)
+    events.register(control, select.POLLIN)
     events.register(signals, select.POLLIN)
     running = True
-    while orders not in dict(events.poll()):
+    while control not in dict(events.poll()):
         if any(number in _STOPS for number in os.read(signals, 512)):
             break
         if (code := _reap().get(child)) is not None:
             running = False
-            _tell(news, "ended", code)
+            _report(status, "ended", code)
     if running:
         _kill(-child, signal.SIGTERM)
         deadline = time.monotonic() + _GRACE_SECONDS
@@ -146,8 +146,8 @@ def _kill(target: int, number: int) -> None:
         return  # It is gone already.
 
 
-def _tell(news: int, event: str, number: int) -> None:
-    os.write(news, f"{event} {number}\n".encode())
+def _report(status: int, event: str, number: int) -> None:
+    os.write(status, f"{event} {number}\n".encode())
 
 
 if __name__ == "__main__":

@@ -36,17 +36,17 @@ def test_command_lines_group_by_quotes_and_know_no_escapes():
 
 
 def test_without_help_json_the_overview_gives_commands_and_exit_codes():
-    said = read_help("tool", None, OVERVIEW)
-    assert [c.name for c in said.commands] == ["list", "get"]
-    assert said.listed == {"list", "get", "rm", "del"}
-    assert (said.codes.documented, said.codes.usage) == ({0, 1, 64}, 64)
+    cli_help = read_help("tool", None, OVERVIEW)
+    assert [c.name for c in cli_help.commands] == ["list", "get"]
+    assert cli_help.listed == {"list", "get", "rm", "del"}
+    assert (cli_help.codes.documented, cli_help.codes.usage) == ({0, 1, 64}, 64)
 
 
 def test_a_twin_is_the_command_with_its_longest_run_of_words():
-    said = read_help("tool", {"commands": [{"name": "room"}, {"name": "room join"}]}, "")
-    assert said.resolve("tool room join <room id>").name == "room join"
-    assert said.resolve("room joint").name == "room"
-    assert said.resolve("join") is None
+    cli_help = read_help("tool", {"commands": [{"name": "room"}, {"name": "room join"}]}, "")
+    assert cli_help.resolve("tool room join <room id>").name == "room join"
+    assert cli_help.resolve("room joint").name == "room"
+    assert cli_help.resolve("join") is None
 
 
 @pytest.mark.parametrize(
@@ -285,10 +285,12 @@ def test_an_outcome_is_validated_and_its_extras_are_named(tmp_path, change, faul
 def test_no_text_makes_a_rule_take_quadratic_time(unit):
     """At this size a quadratic rule would outlast the test's time limit."""
     text = unit * (400_000 // len(unit)) + ": a b"
-    said = read_help("tool", {"commands": [{"name": "do", "usage": text}]}, f"Exit codes: {text}")
-    usage.takes_text_as_argument(said.commands[0])
-    usage.read_arguments(said.commands[0], declares_read_only=True)
-    is_vague(text), cli_teaches(text, said), said.resolve(text)
+    cli_help = read_help(
+        "tool", {"commands": [{"name": "do", "usage": text}]}, f"Exit codes: {text}"
+    )
+    usage.takes_text_as_argument(cli_help.commands[0])
+    usage.read_arguments(cli_help.commands[0], declares_read_only=True)
+    is_vague(text), cli_teaches(text, cli_help), cli_help.resolve(text)
     assert dev_commands.offences(Message(text, "fix")) == []
 
 

@@ -190,8 +190,9 @@ def main(settings):
     script.push = send = lambda message: os.write(1, as_text(message).encode() + b"\n")
     time.sleep(settings.get("start_seconds", 0))
     for message in map(json.loads, sys.stdin):
-        if message.get("method") == "server/discover" and settings.get("hangs_on_discovery"):
-            time.sleep(120)
+        if message.get("method") == "server/discover" and "on_discovery" in settings:
+            time.sleep(120 if settings["on_discovery"] == "hang" else 0)
+            return
         threading.Thread(target=script.handle, args=(message, send), daemon=True).start()
 
 

@@ -96,8 +96,9 @@ async def test_sse_is_tried_however_the_server_takes_a_post(status):
     assert names((await listing_of("sse", post_status=status)).tools) == "ab"
 
 
-async def test_a_server_that_hangs_on_discovery_is_started_again():
-    with address("stdio", {"hangs_on_discovery": True}) as command:
+@pytest.mark.parametrize("reaction", ["hang", "exit"])
+async def test_a_server_that_cannot_take_discovery_is_started_again(reaction):
+    with address("stdio", {"on_discovery": reaction}) as command:
         assert names((await listing_at(command, timeout=2)).tools) == "ab"
 
 

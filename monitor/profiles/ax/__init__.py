@@ -1,7 +1,7 @@
 """Ouro AX: a CLI, an HTTP API or an MCP server, judged from outside.
 
 run        one run, from the guard to the result
-calls/     makes the calls, through `children` and `mcp/`, and writes `evidence`
+calls/     makes the calls, through `monitor.process` and `monitor.mcp`, and writes `evidence`
 claims/    judges the evidence, with the standard's definitions in `rules/`
 result     the JSON report, which `pages` writes out for people
 findings   a result as an observation, with `terms/` for what can weaken

@@ -9,9 +9,9 @@ from monitor.model.observation import Cause, Observation, Reading, Verdict
 from monitor.model.site import Site
 from monitor.model.times import MINUTE, duration
 from monitor.net import Session
-from monitor.profiles.ax.errors import TooMuchError
+from monitor.profiles.ax.errors import OutputLimitError
 from monitor.profiles.ax.findings import PROFILE, observe
-from monitor.profiles.ax.run import examine
+from monitor.profiles.ax.run import run_checks
 from monitor.profiles.ax.target import AxTarget
 
 #: Each call has its limit, but a target decides how many calls there are.
@@ -23,10 +23,10 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     session.trust_urls(use_proxy=False)
     try:
         async with asyncio.timeout(_LONGEST_CHECK):
-            result = await examine(site.target(AxTarget), session, repeats=True)
+            result = await run_checks(site.target(AxTarget), session, repeats=True)
     except OperatorError as error:
         return Observation.unseen(PROFILE, now, str(error))
-    except TooMuchError as error:
+    except OutputLimitError as error:
         return _given_up(now, Cause.STATUS, f"The check was given up: {error}.")
     except TimeoutError:
         return _given_up(now, Cause.TIMEOUT, f"The check took over {duration(_LONGEST_CHECK)}.")

@@ -3,9 +3,9 @@
 from monitor.model.errors import OperatorError
 
 
-class BrokeOffError(OperatorError):
+class InputFileError(OperatorError):
     """A file that describes the target cannot be used. `xray` exits 1, as the standard says."""
 
 
-class TooMuchError(Exception):
+class OutputLimitError(Exception):
     """The target's answers add up to more than one run may hold."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from monitor.model.observation import Cause
 from monitor.net import Exchange
 from monitor.profiles.ax.inputs import Component, Routes
-from monitor.profiles.ax.rows import Subject, Trace, Tried
+from monitor.profiles.ax.rows import Attempts, Subject, Trace
 from monitor.profiles.ax.rules import documents
 from monitor.profiles.ax.rules.help import Command, Help
 from monitor.profiles.ax.rules.state import Delta
@@ -21,13 +21,13 @@ class Outage(NamedTuple):
     note: str
 
 
-class Throttle(NamedTuple):
+class RateLimit(NamedTuple):
     """A target that answered 429, so that its other answers prove nothing."""
 
     exchange: Exchange
 
 
-class Change(NamedTuple):
+class StateChange(NamedTuple):
     """The state after some calls, against the state before."""
 
     about: Subject
@@ -41,7 +41,7 @@ class StateEvidence:
     #: Whether its first two snapshots were identical.
     steady: bool = False
     after_reads: Delta = Delta()  # noqa: RUF009 (immutable)
-    around_refusals: list[Change] = field(default_factory=list)
+    around_refusals: list[StateChange] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Call:
         return [self.json]
 
 
-class Pair(NamedTuple):
+class TextAndJson(NamedTuple):
     """One call, as text and with `--json`."""
 
     text: Call
@@ -109,7 +109,7 @@ class Refusals(NamedTuple):
 
 @dataclass
 class CliEvidence:
-    said: Help
+    help: Help
     help_json: Call
     overview: Call
     inventory: tuple[str, ...] | None
@@ -119,37 +119,37 @@ class CliEvidence:
     #: Every call but the snapshots and the colour call.
     logged: list[Call]
     #: The calls meant to be refused, whose errors are judged.
-    provoked: list[Call]
+    invalid_calls: list[Call]
     outage: Outage | None = None
     colour: Call | None = None
     pages: list[tuple[Command, Call]] = field(default_factory=list)
-    unknown_command: Tried[Call] = field(default_factory=Tried)
-    verbs: Tried[Call] = field(default_factory=Tried)
-    reads: Tried[Read] = field(default_factory=Tried)
-    bare: Tried[Call] = field(default_factory=Tried)
-    waits: Tried[Pair] = field(default_factory=Tried)
-    refusals: Tried[Refusals] = field(default_factory=Tried)
-    previews: Tried[Pair] = field(default_factory=Tried)
+    unknown_command: Attempts[Call] = field(default_factory=Attempts)
+    verbs: Attempts[Call] = field(default_factory=Attempts)
+    reads: Attempts[Read] = field(default_factory=Attempts)
+    bare: Attempts[Call] = field(default_factory=Attempts)
+    waits: Attempts[TextAndJson] = field(default_factory=Attempts)
+    refusals: Attempts[Refusals] = field(default_factory=Attempts)
+    previews: Attempts[TextAndJson] = field(default_factory=Attempts)
     #: The actions whose help offers no `--dry-run`, by their help pages.
     without_dry_run: list[Call] = field(default_factory=list)
-    events: Tried[Call] = field(default_factory=Tried)
+    events: Attempts[Call] = field(default_factory=Attempts)
 
 
 @dataclass
 class UiEvidence:
-    said: Help
+    help: Help
     components: list[Component]
-    person_only: Tried[tuple[Component, Pair]] = field(default_factory=Tried)
-    strangers: Tried[Pair] = field(default_factory=Tried)
-    reads: Tried[tuple[Component, Call]] = field(default_factory=Tried)
-    before_consent: Tried[Call] = field(default_factory=Tried)
-    unfiltered: Tried[tuple[Component, Call]] = field(default_factory=Tried)
+    person_only: Attempts[tuple[Component, TextAndJson]] = field(default_factory=Attempts)
+    strangers: Attempts[TextAndJson] = field(default_factory=Attempts)
+    reads: Attempts[tuple[Component, Call]] = field(default_factory=Attempts)
+    before_consent: Attempts[Call] = field(default_factory=Attempts)
+    unfiltered: Attempts[tuple[Component, Call]] = field(default_factory=Attempts)
     #: The first read after consent, and the one from its cursor, if it gave one.
-    cursors: Tried[tuple[Call, Call | None]] = field(default_factory=Tried)
+    cursors: Attempts[tuple[Call, Call | None]] = field(default_factory=Attempts)
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpResponse:
     """The answer to one HTTP request."""
 
     about: Subject
@@ -171,8 +171,8 @@ class Answer:
 
 class HttpRefusals(NamedTuple):
     reason_field: str
-    without_why: Answer
-    with_why: Answer
+    without_why: HttpResponse
+    with_why: HttpResponse
 
 
 @dataclass
@@ -183,13 +183,13 @@ class HttpEvidence:
     #: Only a name that the operator gave.
     name: str | None
     state: StateEvidence
-    index: Tried[Answer]
-    unknown_route: Answer
+    index: Attempts[HttpResponse]
+    unknown_route: HttpResponse
     #: By route.
-    reads: dict[str, Answer]
-    refusals: Tried[HttpRefusals]
+    reads: dict[str, HttpResponse]
+    refusals: Attempts[HttpRefusals]
     requests: int
-    outage: Outage | Throttle | None
+    outage: Outage | RateLimit | None
 
 
 class Tool(NamedTuple):
@@ -228,9 +228,9 @@ class McpEvidence:
     problem: str = ""
     #: The server's own words on that.
     problem_output: str = ""
-    outage: Outage | Throttle | None = None
-    bad_calls: Tried[tuple[Tool, ToolCall]] = field(default_factory=Tried)
-    unknown_tool: Tried[ToolCall] = field(default_factory=Tried)
+    outage: Outage | RateLimit | None = None
+    bad_calls: Attempts[tuple[Tool, ToolCall]] = field(default_factory=Attempts)
+    unknown_tool: Attempts[ToolCall] = field(default_factory=Attempts)
 
     @property
     def names(self) -> list[str]:
@@ -255,9 +255,9 @@ class Evidence:
     effects: list[Effect] = field(default_factory=list)
 
     @property
-    def troubles(self) -> list[Outage | Throttle]:
+    def outages_and_limits(self) -> list[Outage | RateLimit]:
         return [part.outage for part in (self.cli, self.http, self.mcp) if part and part.outage]
 
     @property
     def outages(self) -> list[Outage]:
-        return [trouble for trouble in self.troubles if isinstance(trouble, Outage)]
+        return [trouble for trouble in self.outages_and_limits if isinstance(trouble, Outage)]

@@ -10,28 +10,32 @@ from monitor.model.report import Report, Varying
 from monitor.model.terms import Rule, Term
 from monitor.model.text import clip, counted
 from monitor.profiles.ax import shell, terms
-from monitor.profiles.ax.claims.claim import Claim, Judged
-from monitor.profiles.ax.evidence import Answer, CliEvidence, HttpEvidence, McpEvidence
-from monitor.profiles.ax.result import Result, report
-from monitor.profiles.ax.rows import Mark, Row
+from monitor.profiles.ax.claims.claim import Claim, ClaimResult
+from monitor.profiles.ax.evidence import CliEvidence, HttpEvidence, HttpResponse, McpEvidence
+from monitor.profiles.ax.result import AxRun, report
+from monitor.profiles.ax.rows import Row, RowVerdict
 from monitor.profiles.ax.rules.words import ROUTE_ID
 
 PROFILE = "ax"
 
-_OUTCOMES = {Mark.FAIL: Outcome.FAIL, Mark.SKIP: Outcome.SKIPPED, Mark.PASS: Outcome.PASS}
+_OUTCOMES = {
+    RowVerdict.FAIL: Outcome.FAIL,
+    RowVerdict.SKIP: Outcome.SKIPPED,
+    RowVerdict.PASS: Outcome.PASS,
+}
 _GONE = (404, 405, 410)
 _SKIP_FIX = "Supply what is missing, as docs/ax.md describes, or leave this check skipped."
 
 
-def observe(result: Result, site: str, now: float) -> Observation:
+def observe(result: AxRun, site: str, now: float) -> Observation:
     verdict = Verdict.PASS if result.passed else Verdict.FAIL
     whole = Report.of(report(result, now, Varying))
     seen = Observation(PROFILE, now, verdict, Reading.WHOLE, (), whole)
     if outages := result.seen.outages:
         return replace(seen, reading=Reading.DOWN, cause=outages[0].cause, note=outages[0].note)
-    if result.throttle:
+    if result.rate_limit:
         note = "The target answered 429, so nothing was judged. Check it less often."
-        wait = result.throttle.exchange.retry_after(now)
+        wait = result.rate_limit.exchange.retry_after(now)
         return replace(
             seen, verdict=Verdict.UNKNOWN, reading=Reading.UNJUDGED, note=note, retry_after=wait
         )
@@ -53,10 +57,10 @@ def observe(result: Result, site: str, now: float) -> Observation:
     )
 
 
-def _unread(result: Result) -> dict[str, tuple[str, ...]]:
+def _unread(result: AxRun) -> dict[str, tuple[str, ...]]:
     """For each listing that could not be read: what to say, and the keys that it would hold."""
     unread = {}
-    if result.seen.cli and not result.seen.cli.said.is_json:
+    if result.seen.cli and not result.seen.cli.help.is_json:
         note = "The CLI gives no help JSON, so its commands are not known for certain."
         unread[note] = _patterns("command", "cli", "ui")
     if result.seen.mcp and result.seen.mcp.problem:
@@ -68,15 +72,17 @@ def _patterns(kind: str, *surfaces: str) -> tuple[str, ...]:
     return f"{kind}:*", *(f"{of}:{surface}.*" for surface in surfaces for of in ("claim", "check"))
 
 
-def _not_tested(claims: list[Judged]) -> tuple[str, ...]:
-    skips = ((each.claim.id, row) for each in claims for row in each.marked(Mark.SKIP))
+def _not_tested(claims: list[ClaimResult]) -> tuple[str, ...]:
+    skips = ((each.claim.id, row) for each in claims for row in each.marked(RowVerdict.SKIP))
     return tuple(dict.fromkeys(f"{claim}: {row.reason}" for claim, row in skips))
 
 
-def _of_claim(judged: Judged, rerun: str) -> Iterator[Finding]:
+def _of_claim(judged: ClaimResult, rerun: str) -> Iterator[Finding]:
     """The claim, then a check for each of its surfaces."""
     claim = judged.claim
-    rows = sorted((row for row in judged.rows if not row.moot), key=lambda row: row.about.surface)
+    rows = sorted(
+        (row for row in judged.rows if not row.not_applicable), key=lambda row: row.about.surface
+    )
     by_surface = groupby(rows, key=lambda row: row.about.surface)
     checks = [_check(claim, group, rerun) for _, group in by_surface]
     failed = [check for check in checks if check.outcome is Outcome.FAIL]
@@ -106,19 +112,19 @@ def _check(claim: Claim, rows: Iterable[Row], rerun: str) -> Finding:
     check = Finding(
         "check", id_, _OUTCOMES[row.mark], "holds", parent=row.about.parent, listed=False
     )
-    if row.mark is Mark.PASS:
+    if row.mark is RowVerdict.PASS:
         return check
     return replace(
         check,
         observed=clip(row.observed, 300),
         expected=claim.rule,
         reproduce=row.trace.reproduce or rerun,
-        fix=claim.fix if row.mark is Mark.FAIL else _SKIP_FIX,
+        fix=claim.fix if row.mark is RowVerdict.FAIL else _SKIP_FIX,
         request=clip(row.trace.request, 120),
     )
 
 
-def _listed(result: Result, rerun: str) -> Iterator[Finding]:
+def _listed(result: AxRun, rerun: str) -> Iterator[Finding]:
     if result.seen.cli:
         yield from _commands(result.seen.cli)
     if result.seen.http:
@@ -132,13 +138,13 @@ def _offered(kind: str, id_: str, promised: Iterable[Term], reproduce: str) -> F
 
 
 def _commands(cli: CliEvidence) -> Iterator[Finding]:
-    if cli.said.is_json:
-        for command in sorted(cli.said.commands, key=lambda command: command.name):
+    if cli.help.is_json:
+        for command in sorted(cli.help.commands, key=lambda command: command.name):
             promised = terms.command_terms(command)
             yield _offered("command", command.name, promised, cli.help_json.trace.reproduce)
     else:
         # As commands, these would read as weakened or withdrawn whenever help JSON broke.
-        rows = (Term(Rule.PROMISE, f"command {word}") for word in sorted(cli.said.listed))
+        rows = (Term(Rule.PROMISE, f"command {word}") for word in sorted(cli.help.listed))
         overview = _offered("check", "overview", rows, cli.overview.trace.reproduce)
         yield replace(overview, listed=False)
 
@@ -160,7 +166,7 @@ def _routes(http: HttpEvidence, rerun: str) -> Iterator[Finding]:
         yield finding
 
 
-def _is_served(route: str, answer: Answer) -> bool:
+def _is_served(route: str, answer: HttpResponse) -> bool:
     """The manifest is the operator's file, so it goes on listing a route that the API drops."""
     gone = answer.status in _GONE and not ROUTE_ID.search(route)
     return 0 < answer.status < 500 and not gone

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from monitor.model import jsontext
 from monitor.model.errors import OperatorError
 from monitor.model.frozen import Frozen
-from monitor.profiles.ax.errors import BrokeOffError
+from monitor.profiles.ax.errors import InputFileError
 from monitor.profiles.ax.rules.documents import is_text
 
 T = TypeVar("T")
@@ -86,7 +86,7 @@ class _Allowance(Frozen, frozen=True):
 
 def read_routes(path: str) -> Routes:
     def refuse(problem: str) -> OperatorError:
-        return BrokeOffError(f"the routes manifest {path} {problem}")
+        return InputFileError(f"the routes manifest {path} {problem}")
 
     document = _read(path, refuse)
     routes = _in_standard_form(_convert(document, Routes, refuse))
@@ -129,7 +129,7 @@ def _route(text: str, default_method: str = "") -> str:
 
 def read_inventory(path: str) -> Inventory:
     def refuse(problem: str) -> OperatorError:
-        return BrokeOffError(f"the inventory {path} {problem}")
+        return InputFileError(f"the inventory {path} {problem}")
 
     inventory = _convert(_read(path, refuse), Inventory, refuse)
     return replace(inventory, http=inventory.http and tuple(map(_route, inventory.http)))

@@ -9,11 +9,11 @@ from monitor.model.text import clip, counted
 from monitor.model.times import rfc3339
 from monitor.profiles.ax import PROFILE
 from monitor.profiles.ax.claims import CLAIMS
-from monitor.profiles.ax.claims.claim import MUST, Claim, Judged
-from monitor.profiles.ax.evidence import Evidence, Throttle
+from monitor.profiles.ax.claims.claim import MUST, Claim, ClaimResult
+from monitor.profiles.ax.evidence import Evidence, RateLimit
 from monitor.profiles.ax.inputs import Inventory
-from monitor.profiles.ax.rows import Mark, Row
-from monitor.profiles.ax.safety import Proof
+from monitor.profiles.ax.rows import Row, RowVerdict
+from monitor.profiles.ax.safety import MockProof
 from monitor.profiles.ax.target import AxTarget
 
 #: As published. It covers the standard's own wording, so it cannot be computed from ours.
@@ -26,22 +26,22 @@ Vary = Callable[[str], object]
 
 
 @dataclass(frozen=True)
-class Result:
+class AxRun:
     target: AxTarget
-    proof: Proof
+    proof: MockProof
     inventory: Inventory | None
     seen: Evidence
-    claims: list[Judged]
+    claims: list[ClaimResult]
 
     @property
-    def musts(self) -> list[Judged]:
+    def musts(self) -> list[ClaimResult]:
         return [judged for judged in self.claims if judged.claim.tier is MUST]
 
     @property
     def unanswered(self) -> list[str]:
         """A note for each target that would not start or answer."""
         notes = [outage.note for outage in self.seen.outages]
-        if (mcp := self.seen.mcp) and mcp.problem and isinstance(mcp.outage, Throttle):
+        if (mcp := self.seen.mcp) and mcp.problem and isinstance(mcp.outage, RateLimit):
             notes.append(f"the MCP server is limiting requests: {mcp.problem}")
         return notes
 
@@ -51,9 +51,9 @@ class Result:
         return (
             self.inventory is not None
             and surfaces <= set(self.inventory.surfaces)
-            and all(row.mark is Mark.PASS for judged in self.musts for row in judged.rows)
+            and all(row.mark is RowVerdict.PASS for judged in self.musts for row in judged.rows)
             # The standard would let these pass, since no must claim is left to fail.
-            and not self.seen.troubles
+            and not self.seen.outages_and_limits
             and not (self.seen.mcp and self.seen.mcp.problem)
         )
 
@@ -61,15 +61,19 @@ class Result:
     def passed(self) -> bool:
         if self.target.conformance:
             return self.conformant
-        return not self.unanswered and not any(judged.marked(Mark.FAIL) for judged in self.musts)
+        return not self.unanswered and not any(
+            judged.marked(RowVerdict.FAIL) for judged in self.musts
+        )
 
     @property
-    def throttle(self) -> Throttle | None:
-        return next((each for each in self.seen.troubles if isinstance(each, Throttle)), None)
+    def rate_limit(self) -> RateLimit | None:
+        return next(
+            (each for each in self.seen.outages_and_limits if isinstance(each, RateLimit)), None
+        )
 
 
-def report(result: Result, now: float, vary: Vary = str) -> dict[str, Any]:
-    # Each row stands in two places, and what varies in it is to be stored once.
+def report(result: AxRun, now: float, vary: Vary = str) -> dict[str, Any]:
+    # Each row appears twice in the report. Building it once stores its varying text once.
     rows = [[_row(judged, row, vary) for row in judged.rows] for judged in result.claims]
     return {
         "tool": NAME,
@@ -103,11 +107,11 @@ def _claim_set() -> dict[str, str]:
     return {"version": PROFILE.version, "hash": CLAIM_SET_HASH}
 
 
-def _target(result: Result) -> dict[str, Any]:
+def _target(result: AxRun) -> dict[str, Any]:
     target: dict[str, Any] = {"commit": result.target.commit}
     if cli := result.seen.cli:
-        calls, commands = len(cli.logged), len(cli.said.commands)
-        target["cli"] = {"name": cli.said.name, "calls": calls, "commands": commands}
+        calls, commands = len(cli.logged), len(cli.help.commands)
+        target["cli"] = {"name": cli.help.name, "calls": calls, "commands": commands}
     if http := result.seen.http:
         routes = len(http.manifest.routes)
         target["http"] = {"origin": http.origin, "routes": routes, "requests": http.requests}
@@ -116,15 +120,15 @@ def _target(result: Result) -> dict[str, Any]:
     return target
 
 
-def _summary(result: Result) -> dict[str, Any]:
-    checks = {mark.value: sum(len(j.marked(mark)) for j in result.claims) for mark in Mark}
+def _summary(result: AxRun) -> dict[str, Any]:
+    checks = {mark.value: sum(len(j.marked(mark)) for j in result.claims) for mark in RowVerdict}
     judged = checks["pass"] + checks["fail"]
     return {
         "claims": len(result.claims),
         "holding": sum(each.holds for each in result.claims),
         "must": len(result.musts),
         "mustHolding": sum(each.holds for each in result.musts),
-        "mustSkipped": sum(bool(each.marked(Mark.SKIP)) for each in result.musts),
+        "mustSkipped": sum(bool(each.marked(RowVerdict.SKIP)) for each in result.musts),
         "checks": checks,
         # Halves go up, as in JavaScript; Python's `round` takes them to the even side.
         "score": (2000 * checks["pass"] + judged) // (2 * judged) / 10 if judged else None,
@@ -144,19 +148,19 @@ def _definition(claim: Claim) -> dict[str, str]:
     }
 
 
-def _claim(judged: Judged, rows: list[dict[str, Any]]) -> dict[str, Any]:
+def _claim(judged: ClaimResult, rows: list[dict[str, Any]]) -> dict[str, Any]:
     surfaces = counted(len({row.about for row in judged.rows}), "surface")
     return {
         **_definition(judged.claim),
         "evidence": f"{counted(len(rows), 'check')} on {surfaces} in this run.",
-        **{mark.value: len(judged.marked(mark)) for mark in Mark},
+        **{mark.value: len(judged.marked(mark)) for mark in RowVerdict},
         "holds": judged.holds,
-        "failing": [row for row in rows if row["verdict"] == Mark.FAIL],
-        "skipped": [row for row in rows if row["verdict"] == Mark.SKIP],
+        "failing": [row for row in rows if row["verdict"] == RowVerdict.FAIL],
+        "skipped": [row for row in rows if row["verdict"] == RowVerdict.SKIP],
     }
 
 
-def _row(judged: Judged, row: Row, vary: Vary) -> dict[str, Any]:
+def _row(judged: ClaimResult, row: Row, vary: Vary) -> dict[str, Any]:
     request, _, output, _ = row.trace
     note = f"`{clip(request, 120)}` → {row.observed}" if request else row.observed
     note = clip(f"{note}; {output[:_LONGEST_NOTE]}" if output else note, _LONGEST_NOTE)

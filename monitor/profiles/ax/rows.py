@@ -7,10 +7,10 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 T = TypeVar("T")
 
 #: Whether something holds, and what to say if it does not.
-Demand = tuple[object, str]
+Requirement = tuple[object, str]
 
 
-class Mark(StrEnum):
+class RowVerdict(StrEnum):
     PASS = "pass"
     FAIL = "fail"
     SKIP = "skip"
@@ -30,7 +30,7 @@ class Subject(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """A call, as a row tells of it."""
+    """A call, as a row describes it."""
 
     #: `notes rooms --json`, `GET /api/rooms`.
     request: str = ""
@@ -42,7 +42,7 @@ class Trace(NamedTuple):
     reproduce: str = ""
 
 
-class Witness(Protocol):
+class TracedCall(Protocol):
     @property
     def about(self) -> Subject: ...
 
@@ -52,12 +52,12 @@ class Witness(Protocol):
 
 class Row(NamedTuple):
     about: Subject
-    mark: Mark
+    mark: RowVerdict
     #: Why it does not pass.
     reason: str = ""
     trace: Trace = Trace()
-    #: Skipped for want of an optional input, so that it says nothing about the target.
-    moot: bool = False
+    #: Skipped because an optional input is missing, so it says nothing about the target.
+    not_applicable: bool = False
 
     @property
     def observed(self) -> str:
@@ -65,26 +65,26 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Tried(Generic[T]):
+class Attempts(Generic[T]):
     """The calls of one kind that were made, and a row for each that was not."""
 
     made: list[T] = field(default_factory=list)
     skipped: list[Row] = field(default_factory=list)
 
 
-def judge(what: Witness | Subject, *demands: Demand, output: str | None = None) -> Row:
-    """Pass, or fail on the first demand not met. `output` replaces the call's own excerpt."""
+def judge(what: TracedCall | Subject, *requirements: Requirement, output: str | None = None) -> Row:
+    """Pass, or fail on the first requirement not met. `output` replaces the call's own excerpt."""
     about, trace = (what, Trace()) if isinstance(what, Subject) else (what.about, what.trace)
-    for holds, reason in demands:
+    for holds, reason in requirements:
         if not holds:
             trace = trace if output is None else trace._replace(output=output)
-            return Row(about, Mark.FAIL, reason, trace)
-    return Row(about, Mark.PASS, trace=Trace(ending=trace.ending))
+            return Row(about, RowVerdict.FAIL, reason, trace)
+    return Row(about, RowVerdict.PASS, trace=Trace(ending=trace.ending))
 
 
-def fail(what: Witness | Subject, reason: str, output: str | None = None) -> Row:
+def fail(what: TracedCall | Subject, reason: str, output: str | None = None) -> Row:
     return judge(what, (False, reason), output=output)
 
 
-def skip(about: Subject, reason: str, *, moot: bool = False) -> Row:
-    return Row(about, Mark.SKIP, reason, moot=moot)
+def skip(about: Subject, reason: str, *, not_applicable: bool = False) -> Row:
+    return Row(about, RowVerdict.SKIP, reason, not_applicable=not_applicable)

@@ -18,19 +18,19 @@ from monitor.profiles.ax.calls.http import call_http
 from monitor.profiles.ax.calls.mcp import call_mcp
 from monitor.profiles.ax.claims import judge_all
 from monitor.profiles.ax.evidence import Evidence
-from monitor.profiles.ax.result import Result
+from monitor.profiles.ax.result import AxRun
 from monitor.profiles.ax.rules.words import split
 from monitor.profiles.ax.target import AxTarget
 
 
-async def examine(
+async def run_checks(
     target: AxTarget,
     session: Session,
     runner: process.Runner = process.run,
     *,
     repeats: bool = False,
-) -> Result:
-    """Check a target. Raises OperatorError for a bad input or a failed guard, and TooMuchError."""
+) -> AxRun:
+    """Check a target. Raises OperatorError (a bad input, a failed guard) or OutputLimitError."""
     _refuse_misplaced_secrets(target)
     allow_list = target.failure_copy_allow
     allowed_copy = inputs.read_allow_list(allow_list) if allow_list else ()
@@ -38,7 +38,7 @@ async def examine(
     mask = _mask(target, env, headers)
     _make_home(target)
     await _run_guard(target, env, mask, runner)
-    # Only now, since a guard may be what writes them.
+    # These are read after the guard, which may be what writes them.
     inventory = inputs.read_inventory(target.inventory) if target.inventory else None
     manifest = inputs.read_routes(target.routes) if target.http and target.routes else None
     proof = await safety.prove(target, env, session)
@@ -54,7 +54,7 @@ async def examine(
     if target.mcp:
         seen.mcp = await call_mcp(context, target.mcp)
     # Megabytes of output take seconds to judge, which other checks must not wait for.
-    return Result(target, proof, inventory, seen, await asyncio.to_thread(judge_all, seen))
+    return AxRun(target, proof, inventory, seen, await asyncio.to_thread(judge_all, seen))
 
 
 def _refuse_misplaced_secrets(target: AxTarget) -> None:

@@ -1,4 +1,4 @@
-"""What a child may know of its surroundings, and the proof that a target is a mock."""
+"""A child's environment, and the proof that a target is a mock."""
 
 import os
 import pwd
@@ -26,7 +26,7 @@ class Condition(NamedTuple):
     note: str
 
 
-class Proof(NamedTuple):
+class MockProof(NamedTuple):
     conditions: tuple[Condition, ...]
 
     @property
@@ -34,7 +34,7 @@ class Proof(NamedTuple):
         return all(condition.ok for condition in self.conditions)
 
     @property
-    def lack(self) -> str:
+    def skip_reason(self) -> str:
         """The reason to give for a skip."""
         failed = ", ".join(condition.name for condition in self.conditions if not condition.ok)
         return f"it might write, and the target is not proven to be a mock (missing: {failed})"
@@ -45,9 +45,9 @@ def child_environment(target: AxTarget) -> dict[str, str]:
     return clean_environment(given, target.home)
 
 
-async def prove(target: AxTarget, env: Mapping[str, str], session: Session) -> Proof:
+async def prove(target: AxTarget, env: Mapping[str, str], session: Session) -> MockProof:
     """Call it only once the guard, if there is one, has passed."""
-    return Proof(
+    return MockProof(
         (
             Condition("loopback", *_loopback(target, env)),
             Condition("isolated home", *_isolated_home(target, env)),

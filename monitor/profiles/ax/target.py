@@ -36,7 +36,7 @@ class AxTarget(Target, frozen=True):
     cli: str | None = None
     http: str | None = None
     routes: str | None = None
-    #: A command line, or the URL of a Streamable HTTP server.
+    #: A command line, or a URL.
     mcp: str | None = None
     #: Sent to an `mcp` URL.
     headers: tuple[tuple[str, Secret], ...] = ()

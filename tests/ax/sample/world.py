@@ -9,7 +9,7 @@ from monitor.model.site import Site
 from monitor.net import Network
 from monitor.profiles.ax.check import check
 from monitor.profiles.ax.result import report
-from monitor.profiles.ax.run import examine
+from monitor.profiles.ax.run import run_checks
 from monitor.profiles.ax.target import AxTarget
 from tests.ax.sample import api, notes
 
@@ -55,7 +55,9 @@ def components(broken):
 async def in_process(program, timeout):
     """Runs the sample CLI as a function, since a process for each call of each switch is dear."""
     code, out, err = notes.main(program.argv[4:], program.env)
-    return process.Ended.by_itself(code)._replace(stdout=out.encode(), stderr=err.encode())
+    return process.ProcessResult.from_exit_code(code)._replace(
+        stdout=out.encode(), stderr=err.encode()
+    )
 
 
 class World:
@@ -112,7 +114,7 @@ def _json_lines(path):
 
 async def result_of(inputs, runner=in_process, **options):
     async with Network().trusted() as session:
-        return await examine(AxTarget(**inputs), session, runner, **options)
+        return await run_checks(AxTarget(**inputs), session, runner, **options)
 
 
 async def report_of(inputs, runner=in_process):

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from monitor.model.text import excerpt
 from monitor.process import Program
 from monitor.profiles.ax import shell
-from monitor.profiles.ax.calls.context import RunContext, StateWatch
-from monitor.profiles.ax.evidence import Call, Pair
+from monitor.profiles.ax.calls.context import RunContext, StateTracker
+from monitor.profiles.ax.evidence import Call, TextAndJson
 from monitor.profiles.ax.rows import Subject, Trace
 from monitor.profiles.ax.rules.samples import Samples
 from monitor.profiles.ax.rules.words import STDIN_TEXT, Words, default_name, split
@@ -17,9 +17,9 @@ class Caller:
         self.context = context
         self.name = context.target.name or default_name(cli)
         self.samples = Samples(context.target.sample)
-        self.state = StateWatch(context, self._read_state)
+        self.state = StateTracker(context, self._read_state)
         self.logged: list[Call] = []
-        self.provoked: list[Call] = []
+        self.invalid_calls: list[Call] = []
         self._argv = split(cli)
 
     async def call(
@@ -30,18 +30,18 @@ class Caller:
         self.logged.append(call)
         return call
 
-    async def provoke(self, about: Subject, args: Words) -> Call:
+    async def call_invalid(self, about: Subject, args: Words) -> Call:
         """Make a call that should be refused, so that its error is judged."""
         call = await self.call(about, args)
-        self.provoked.append(call)
+        self.invalid_calls.append(call)
         return call
 
-    async def pair(self, about: Subject, args: Words, *, provoking: bool = False) -> Pair:
+    async def pair(self, about: Subject, args: Words, *, invalid: bool = False) -> TextAndJson:
         """Call as text, then with `--json`, between two snapshots."""
         before = await self.state.mark()
-        text = await (self.provoke(about, args) if provoking else self.call(about, args))
+        text = await (self.call_invalid(about, args) if invalid else self.call(about, args))
         as_json = await self.call(about, (*args, "--json"))
-        return Pair(text, as_json, await self.state.since(before, about))
+        return TextAndJson(text, as_json, await self.state.since(before, about))
 
     async def unlogged(
         self,

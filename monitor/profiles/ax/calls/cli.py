@@ -10,9 +10,9 @@ from monitor.profiles.ax.evidence import (
     Call,
     CliEvidence,
     Outage,
-    Pair,
     Read,
     Refusals,
+    TextAndJson,
     UiEvidence,
 )
 from monitor.profiles.ax.rows import Subject, skip
@@ -50,7 +50,7 @@ async def call_cli(
     await caller.state.after_reads()
     await calls.wait()
     await calls.actions()
-    components = UiCalls(caller, seen.said)
+    components = UiCalls(caller, seen.help)
     await components.before_consent()
     await calls.events()
     await caller.state.after_all()
@@ -67,9 +67,9 @@ async def _ask_for_help(caller: Caller, allowed_copy: tuple[str, ...]) -> CliEvi
         if (document := _help_document(second)) is not None:
             help_json = second
     overview = await caller.call(_OVERVIEW, ("--help",))
-    said = await asyncio.to_thread(read_help, caller.name, document, overview.stdout)
+    cli_help = await asyncio.to_thread(read_help, caller.name, document, overview.stdout)
     return CliEvidence(
-        said,
+        cli_help,
         help_json,
         overview,
         caller.context.inventory.cli,
@@ -77,8 +77,8 @@ async def _ask_for_help(caller: Caller, allowed_copy: tuple[str, ...]) -> CliEvi
         allowed_copy,
         caller.state.evidence,
         caller.logged,
-        caller.provoked,
-        _outage(said, caller.logged),
+        caller.invalid_calls,
+        _outage(cli_help, caller.logged),
     )
 
 
@@ -86,9 +86,9 @@ def _help_document(call: Call) -> Any:
     return call.json if call.code == 0 and is_help_json(call.json) else None
 
 
-def _outage(said: Help, help_calls: list[Call]) -> Outage | None:
+def _outage(cli_help: Help, help_calls: list[Call]) -> Outage | None:
     overview = help_calls[-1]
-    if any(call.code == 0 for call in help_calls) or (overview.in_time and said.commands):
+    if any(call.code == 0 for call in help_calls) or (overview.in_time and cli_help.commands):
         return None
     request, ending, output, _ = overview.trace
     note = "; ".join(filter(None, (f"`{request}` gave no help: {ending}", output)))
@@ -103,38 +103,40 @@ class _CliCalls:
     def __init__(self, caller: Caller, seen: CliEvidence) -> None:
         self._caller = caller
         self._seen = seen
-        self._said = seen.said
+        self._help = seen.help
         self._proven = caller.context.proof.ok
-        self._unproven = caller.context.unproven
+        self._skip_without_proof = caller.context.skip_without_proof
 
     async def help_pages(self) -> None:
         caller = self._caller
         await caller.call(Subject("--help, stdout closed"), ("--help",), closed_stdout=True)
         coloured = Subject("--help, colour forced")
         self._seen.colour = await caller.unlogged(coloured, ("--help",), env=_FORCED_COLOUR)
-        for command in self._said.commands:
+        for command in self._help.commands:
             page = await caller.call(_about(command), (*command.words, "--help"))
             self._seen.pages.append((command, page))
 
     async def wrong_commands(self) -> None:
         unknown, verbs = self._seen.unknown_command, self._seen.verbs
         about = Subject("unknown command")
-        if self._said.is_single:
-            unknown.skipped.append(skip(about, "the CLI takes no command word", moot=True))
+        if self._help.is_single:
+            unknown.skipped.append(
+                skip(about, "the CLI takes no command word", not_applicable=True)
+            )
             return
-        unknown.made.append(await self._caller.provoke(about, (NO_SUCH_COMMAND,)))
-        for verb in _AMBIGUOUS_VERBS if self._said.is_json else ():
-            if any(command.name == verb for command in self._said.commands):
+        unknown.made.append(await self._caller.call_invalid(about, (NO_SUCH_COMMAND,)))
+        for verb in _AMBIGUOUS_VERBS if self._help.is_json else ():
+            if any(command.name == verb for command in self._help.commands):
                 continue
             if self._proven:
-                verbs.made.append(await self._caller.provoke(Subject(verb), (verb,)))
+                verbs.made.append(await self._caller.call_invalid(Subject(verb), (verb,)))
             else:  # It may be an alias that help does not list.
-                verbs.skipped.append(self._unproven(Subject(verb)))
+                verbs.skipped.append(self._skip_without_proof(Subject(verb)))
 
     async def reads(self) -> None:
-        declared = self._said.declares_read_only
+        declared = self._help.declares_read_only
         found = [
-            (c, usage.read_arguments(c, declares_read_only=declared)) for c in self._said.readable
+            (c, usage.read_arguments(c, declares_read_only=declared)) for c in self._help.readable
         ]
         usable = [(command, words) for command, words in found if words is not None]
         # Reads that need no sample go first, since they supply the samples.
@@ -144,25 +146,25 @@ class _CliCalls:
         for command in (command for command, words in found if words is None):
             if self._proven or command.read_only:
                 self._seen.bare.made.append(
-                    await self._caller.provoke(_about(command), command.words)
+                    await self._caller.call_invalid(_about(command), command.words)
                 )
             else:
-                self._seen.bare.skipped.append(self._unproven(_about(command)))
+                self._seen.bare.skipped.append(self._skip_without_proof(_about(command)))
 
     async def _read(self, command: Command, words: Words) -> None:
         caller, reads, about = self._caller, self._seen.reads, _about(command)
         if not (self._proven or usage.surely_reads(command, words)):
-            reads.skipped.append(self._unproven(about))
+            reads.skipped.append(self._skip_without_proof(about))
             return
         try:
             args = (*command.words, *caller.samples.fill(words))
-        except NoSampleError as lack:
-            reads.skipped.append(skip(about, str(lack), moot=True))
+        except NoSampleError as error:
+            reads.skipped.append(skip(about, str(error), not_applicable=True))
             return
         as_json = await caller.call(about, (*args, "--json"))
         comparable = await asyncio.to_thread(self._learn, command, as_json)
         text = await caller.call(about, args) if comparable else None
-        unknown_flag = await caller.provoke(about, (*args, NO_SUCH_FLAG, "--json"))
+        unknown_flag = await caller.call_invalid(about, (*args, NO_SUCH_FLAG, "--json"))
         misspelt = None
         if typo := usage.typo(command):
             call = await caller.call(about, (*args, *typo.words, "--json"))
@@ -175,21 +177,21 @@ class _CliCalls:
         return is_checks_report(read.json) or bool(refs(read.json))
 
     async def wait(self) -> None:
-        waiter, waits = self._said.waiter, self._seen.waits
+        waiter, waits = self._help.waiter, self._seen.waits
         if waiter is None:
             return
         about = _about(waiter)
         try:
             args = (*waiter.words, self._caller.samples.waited_on(), "--timeout", "1s")
-        except NoSampleError as lack:
-            waits.skipped.append(skip(about, str(lack), moot=True))
+        except NoSampleError as error:
+            waits.skipped.append(skip(about, str(error), not_applicable=True))
             return
         if not (self._proven or waiter.is_private_read):
-            waits.skipped.append(self._unproven(about))
+            waits.skipped.append(self._skip_without_proof(about))
             return
         text = await self._caller.call(about, args, at_least=_WAIT_SECONDS)
         as_json = await self._caller.call(about, (*args, "--json"), at_least=_WAIT_SECONDS)
-        waits.made.append(Pair(text, as_json))
+        waits.made.append(TextAndJson(text, as_json))
 
     async def actions(self) -> None:
         for command, page in self._seen.pages:
@@ -199,15 +201,15 @@ class _CliCalls:
                 await self._refusals(command)
                 await self._preview(command, page)
             else:
-                self._seen.refusals.skipped.append(self._unproven(_about(command)))
-                self._seen.previews.skipped.append(self._unproven(_about(command)))
+                self._seen.refusals.skipped.append(self._skip_without_proof(_about(command)))
+                self._seen.previews.skipped.append(self._skip_without_proof(_about(command)))
 
     async def _refusals(self, command: Command) -> None:
         caller, about = self._caller, _about(command)
         args = (*command.words, *bogus(usage.action_arguments(command)))
         before = await caller.state.mark()
-        without_why = await caller.provoke(about, args)
-        with_why = await caller.provoke(about, (*args, "--why", WHY))
+        without_why = await caller.call_invalid(about, args)
+        with_why = await caller.call_invalid(about, (*args, "--why", WHY))
         await caller.state.after_refusals(before, about)
         self._seen.refusals.made.append(Refusals(without_why, with_why))
 
@@ -218,8 +220,8 @@ class _CliCalls:
             return
         try:
             words = self._caller.samples.fill_action(command, usage.action_arguments(command))
-        except NoSampleError as lack:
-            previews.skipped.append(skip(about, str(lack), moot=True))
+        except NoSampleError as error:
+            previews.skipped.append(skip(about, str(error), not_applicable=True))
             return
         args = (*command.words, *words, "--why", WHY, "--dry-run")
         previews.made.append(await self._caller.pair(about, args))
@@ -229,4 +231,4 @@ class _CliCalls:
         if args := self._caller.context.target.events:
             events.made.append(await self._caller.call(about, split(args)))
         else:
-            events.skipped.append(skip(about, "no events call is given", moot=True))
+            events.skipped.append(skip(about, "no events call is given", not_applicable=True))

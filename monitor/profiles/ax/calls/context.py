@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from monitor.model.masking import Mask
 from monitor.net import Session
 from monitor.process import Runner
-from monitor.profiles.ax.errors import TooMuchError
-from monitor.profiles.ax.evidence import Change, Effect, StateEvidence
+from monitor.profiles.ax.errors import OutputLimitError
+from monitor.profiles.ax.evidence import Effect, StateChange, StateEvidence
 from monitor.profiles.ax.inputs import Inventory
 from monitor.profiles.ax.rows import Row, Subject, skip
 from monitor.profiles.ax.rules.state import Delta, Snapshot, delta, snapshot
-from monitor.profiles.ax.safety import Proof
+from monitor.profiles.ax.safety import MockProof
 from monitor.profiles.ax.target import AxTarget
 
 _MOST_KEPT = 32 * 1024 * 1024
@@ -26,24 +26,24 @@ class RunContext:
     env: dict[str, str] = field(repr=False)
     headers: dict[str, str] = field(repr=False)
     mask: Mask
-    proof: Proof
+    proof: MockProof
     inventory: Inventory
     #: The run is one of many on the same target, so it must leave the target as it found it.
     repeats: bool
     effects: list[Effect] = field(default_factory=list)
     _kept: int = 0
 
-    def unproven(self, about: Subject) -> Row:
-        return skip(about, self.proof.lack)
+    def skip_without_proof(self, about: Subject) -> Row:
+        return skip(about, self.proof.skip_reason)
 
     def keep(self, size: int) -> None:
         """Account for an answer that stays in memory until the run is judged."""
         self._kept += size
         if self._kept > _MOST_KEPT:
-            raise TooMuchError(f"its answers add up to more than {_MOST_KEPT // 2**20} MiB")
+            raise OutputLimitError(f"its answers add up to more than {_MOST_KEPT // 2**20} MiB")
 
 
-class StateWatch:
+class StateTracker:
     """Takes snapshots. With no baseline it takes no more, and sees no change."""
 
     def __init__(self, context: RunContext, read: Callable[[], Awaitable[Sequence[str]]]) -> None:
@@ -74,7 +74,9 @@ class StateWatch:
 
     async def after_refusals(self, before: Snapshot | None, about: Subject) -> None:
         if before:
-            self.evidence.around_refusals.append(Change(about, await self.since(before, about)))
+            self.evidence.around_refusals.append(
+                StateChange(about, await self.since(before, about))
+            )
 
     async def after_all(self) -> None:
         await self.after_refusals(self._baseline, Subject("whole run"))

@@ -9,21 +9,21 @@ from monitor.model.observation import Cause
 from monitor.model.text import excerpt
 from monitor.net import Exchange
 from monitor.process import OUTPUT_LIMIT
-from monitor.profiles.ax.calls.context import RunContext, StateWatch
+from monitor.profiles.ax.calls.context import RunContext, StateTracker
 from monitor.profiles.ax.evidence import (
-    Answer,
     HttpEvidence,
     HttpRefusals,
+    HttpResponse,
     Outage,
-    Throttle,
+    RateLimit,
 )
 from monitor.profiles.ax.inputs import Routes, Write
-from monitor.profiles.ax.rows import Subject, Trace, Tried, skip
+from monitor.profiles.ax.rows import Attempts, Subject, Trace, skip
 from monitor.profiles.ax.rules.words import BOGUS, NO_SUCH_ROUTE, ROUTE_ID, WHY
 from monitor.profiles.curl import curl
 
 #: After so many paths have timed out, and none has answered, the rest are not waited for.
-_PATIENCE = 3
+_MOST_TIMEOUTS = 3
 
 
 async def call_http(context: RunContext, origin: str, manifest: Routes) -> HttpEvidence:
@@ -35,12 +35,12 @@ class _HttpCalls:
         self._context = context
         self._origin = origin
         self._manifest = manifest
-        self._state = StateWatch(context, self._read_state)
+        self._state = StateTracker(context, self._read_state)
         self._requests = 0
         self._alive = False
         #: While nothing has answered: what came instead, by path.
         self._failures: dict[str, Exchange] = {}
-        self._throttle: Throttle | None = None
+        self._rate_limit: RateLimit | None = None
 
     async def run(self) -> HttpEvidence:
         manifest = self._manifest
@@ -66,17 +66,19 @@ class _HttpCalls:
             reads,
             refusals,
             self._requests,
-            self._throttle or self._outage(),
+            self._rate_limit or self._outage(),
         )
 
-    async def _index(self) -> Tried[Answer]:
+    async def _index(self) -> Attempts[HttpResponse]:
         about, route = Subject("index"), f"GET {self._manifest.base or '/'}"
         if route in self._manifest.skip:
-            return Tried(skipped=[skip(about, "the manifest says never to request it", moot=True)])
-        return Tried([await self._send(about, route)])
+            return Attempts(
+                skipped=[skip(about, "the manifest says never to request it", not_applicable=True)]
+            )
+        return Attempts([await self._send(about, route)])
 
-    async def _refusals(self) -> Tried[HttpRefusals]:
-        refusals: Tried[HttpRefusals] = Tried()
+    async def _refusals(self) -> Attempts[HttpRefusals]:
+        refusals: Attempts[HttpRefusals] = Attempts()
         for write in self._manifest.others:
             listed = write.route in self._manifest.routes
             about = Subject.listed("route", write.route) if listed else Subject(write.route)
@@ -85,7 +87,7 @@ class _HttpCalls:
             if self._context.proof.ok:
                 refusals.made.append(await self._refuse(about, write))
             else:
-                refusals.skipped.append(self._context.unproven(about))
+                refusals.skipped.append(self._context.skip_without_proof(about))
         return refusals
 
     async def _refuse(self, about: Subject, write: Write) -> HttpRefusals:
@@ -101,7 +103,7 @@ class _HttpCalls:
 
     async def _send(
         self, about: Subject, route: str, fields: dict[str, Any] | None = None, *, keep: bool = True
-    ) -> Answer:
+    ) -> HttpResponse:
         method, path = ROUTE_ID.sub(BOGUS, route).split(" ", 1)
         body = None if fields is None else json.dumps(fields).replace("{ref}", BOGUS)
         headers = {} if body is None else {"Content-Type": "application/json"}
@@ -115,7 +117,7 @@ class _HttpCalls:
             curl(without_user(self._origin) + path, method=method, headers=headers, body=body),
         )
         status = 0 if exchange.failure else exchange.status or 0
-        return Answer(about, trace, status, exchange.header("content-type") or "", text)
+        return HttpResponse(about, trace, status, exchange.header("content-type") or "", text)
 
     async def _exchange(
         self, method: str, path: str, headers: dict[str, str], body: str | None
@@ -123,7 +125,7 @@ class _HttpCalls:
         silent = [
             e for e in self._failures.values() if e.failure and e.failure.cause is Cause.TIMEOUT
         ]
-        if not self._alive and len(silent) >= _PATIENCE:
+        if not self._alive and len(silent) >= _MOST_TIMEOUTS:
             return silent[0]
         self._requests += 1
         exchange = await self._context.session.fetch(
@@ -135,7 +137,7 @@ class _HttpCalls:
             limit=OUTPUT_LIMIT,
         )
         if exchange.status == 429:
-            self._throttle = Throttle(exchange)
+            self._rate_limit = RateLimit(exchange)
         if exchange.status and exchange.status < 500 and not exchange.failure:
             self._alive = True
         elif not self._alive:

@@ -19,7 +19,7 @@ from monitor.mcp import (
 from monitor.model import jsontext
 from monitor.model.text import excerpt
 from monitor.profiles.ax.calls.context import RunContext
-from monitor.profiles.ax.evidence import McpEvidence, Outage, Throttle, Tool, ToolCall
+from monitor.profiles.ax.evidence import McpEvidence, Outage, RateLimit, Tool, ToolCall
 from monitor.profiles.ax.rows import Subject, Trace, skip
 from monitor.profiles.ax.rules.documents import dig, is_name, items, strings
 from monitor.profiles.ax.rules.words import NO_SUCH_TOOL, split
@@ -70,16 +70,16 @@ def _tools(listed: Iterable[Any]) -> list[Tool]:
     return sorted(tools, key=lambda tool: (tool.name, jsontext.canonical(tool.entry)))
 
 
-def _outage(error: ServerError, seen: McpEvidence) -> Outage | Throttle:
+def _outage(error: ServerError, seen: McpEvidence) -> Outage | RateLimit:
     refused = error.problem is Problem.SIGN_IN
     advice = "check the headers that carry its credentials" if refused else ""
     note = "; ".join(filter(None, (seen.problem, seen.problem_output, advice)))
-    return _throttle(error) or Outage(error.cause, f"the MCP server is not answering: {note}")
+    return _rate_limit(error) or Outage(error.cause, f"the MCP server is not answering: {note}")
 
 
-def _throttle(error: ServerError) -> Throttle | None:
+def _rate_limit(error: ServerError) -> RateLimit | None:
     limited = error.problem is Problem.RATE_LIMITED
-    return Throttle(error.exchange) if limited and error.exchange else None
+    return RateLimit(error.exchange) if limited and error.exchange else None
 
 
 async def _call_tools(client: Client, context: RunContext, seen: McpEvidence) -> None:
@@ -87,16 +87,16 @@ async def _call_tools(client: Client, context: RunContext, seen: McpEvidence) ->
     may_write = {tool.name for tool in seen.tools if not tool.read_only}
     for tool in (tool for tool in seen.tools if tool.named and tool.required):
         if not context.target.call_tools:
-            seen.bad_calls.skipped.append(skip(tool.about, _LIST_ONLY, moot=True))
+            seen.bad_calls.skipped.append(skip(tool.about, _LIST_ONLY, not_applicable=True))
         elif tool.name in may_write and not context.proof.ok:
-            seen.bad_calls.skipped.append(context.unproven(tool.about))
+            seen.bad_calls.skipped.append(context.skip_without_proof(tool.about))
         else:
             call = await _call(client, tool.about, tool.name, seen)
             seen.bad_calls.made.append((tool, call))
     if not context.target.call_tools:
-        seen.unknown_tool.skipped.append(skip(_UNKNOWN_TOOL, _LIST_ONLY, moot=True))
+        seen.unknown_tool.skipped.append(skip(_UNKNOWN_TOOL, _LIST_ONLY, not_applicable=True))
     elif NO_SUCH_TOOL in may_write and not context.proof.ok:
-        seen.unknown_tool.skipped.append(context.unproven(_UNKNOWN_TOOL))
+        seen.unknown_tool.skipped.append(context.skip_without_proof(_UNKNOWN_TOOL))
     else:
         seen.unknown_tool.made.append(await _call(client, _UNKNOWN_TOOL, NO_SUCH_TOOL, seen))
 
@@ -106,7 +106,7 @@ async def _call(client: Client, about: Subject, name: str, seen: McpEvidence) ->
     try:
         result = await client.request("tools/call", {"name": name, "arguments": {}})
     except ServerError as error:
-        seen.outage = seen.outage or _throttle(error)
+        seen.outage = seen.outage or _rate_limit(error)
         return ToolCall(about, Trace(request, str(error)), refused=True, text="")
     except RpcError as error:
         return ToolCall(about, Trace(request, "an error", error.output), True, error.text)

@@ -7,7 +7,7 @@ from typing import Any
 from monitor.profiles.ax.calls.caller import Caller
 from monitor.profiles.ax.evidence import Call, Effect, UiEvidence
 from monitor.profiles.ax.inputs import Component
-from monitor.profiles.ax.rows import Tried, skip
+from monitor.profiles.ax.rows import Attempts, skip
 from monitor.profiles.ax.rules import components
 from monitor.profiles.ax.rules.components import subject
 from monitor.profiles.ax.rules.documents import dig, elements
@@ -16,30 +16,30 @@ from monitor.profiles.ax.rules.samples import NoSampleError
 from monitor.profiles.ax.rules.words import Words
 
 
-class _HeldBackError(Exception):
+class _SkipError(Exception):
     """A call cannot be made. The message is the reason for the skip."""
 
 
-class _TurnedOffError(_HeldBackError):
-    """The reason lies with us, and says nothing about the target."""
+class _NotApplicableError(_SkipError):
+    """We chose not to make the call, so the skip says nothing about the target."""
 
 
 @contextmanager
-def _or_skip(entry: Component, *tried: Tried[Any]) -> Iterator[None]:
+def _or_skip(entry: Component, *tried: Attempts[Any]) -> Iterator[None]:
     try:
         yield
-    except (_HeldBackError, NoSampleError) as reason:
-        moot = isinstance(reason, NoSampleError | _TurnedOffError)
-        row = skip(subject(entry), str(reason), moot=moot)
+    except (_SkipError, NoSampleError) as reason:
+        not_applicable = isinstance(reason, NoSampleError | _NotApplicableError)
+        row = skip(subject(entry), str(reason), not_applicable=not_applicable)
         for calls in tried:
             calls.skipped.append(row)
 
 
 class UiCalls:
-    def __init__(self, caller: Caller, said: Help) -> None:
-        self.seen = UiEvidence(said, caller.context.inventory.components)
+    def __init__(self, caller: Caller, cli_help: Help) -> None:
+        self.seen = UiEvidence(cli_help, caller.context.inventory.components)
         self._caller = caller
-        self._said = said
+        self._help = cli_help
         #: For each listening read, the line that it says to run once the person agrees.
         self._resume: dict[Component, str] = {}
         self._followed: dict[Words, Call] = {}
@@ -48,7 +48,7 @@ class UiCalls:
         for entry in self.seen.components:
             if entry.refuse_as:
                 await self._person_only(entry)
-            if entry.self_scoped and not components.self_scope_fault(entry, self._said):
+            if entry.self_scoped and not components.self_scope_fault(entry, self._help):
                 await self._as_stranger(entry)
             if entry.listening:
                 await self._listen_unasked(entry)
@@ -66,18 +66,18 @@ class UiCalls:
     async def _person_only(self, entry: Component) -> None:
         with _or_skip(entry, self.seen.person_only):
             self._need_proof()
-            words = self._said.words_of(entry.refuse_as)
-            pair = await self._caller.pair(subject(entry), words, provoking=True)
+            words = self._help.words_of(entry.refuse_as)
+            pair = await self._caller.pair(subject(entry), words, invalid=True)
             self.seen.person_only.made.append((entry, pair))
 
     async def _as_stranger(self, entry: Component) -> None:
         with _or_skip(entry, self.seen.strangers):
-            words = components.as_stranger(self._said.words_of(entry.twin))
-            if not (words and self._said.resolve(entry.twin)):
-                raise _HeldBackError("its twin is no command")
+            words = components.as_stranger(self._help.words_of(entry.twin))
+            if not (words and self._help.resolve(entry.twin)):
+                raise _SkipError("its twin is no command")
             self._need_proof()
             args = self._caller.samples.fill(words)
-            pair = await self._caller.pair(subject(entry), args, provoking=True)
+            pair = await self._caller.pair(subject(entry), args, invalid=True)
             self.seen.strangers.made.append(pair)
 
     async def _listen_unasked(self, entry: Component) -> None:
@@ -90,7 +90,7 @@ class UiCalls:
                 await self._expect_consent(entry, self._read_words(f"{entry.push} {entry.trigger}"))
         with _or_skip(entry, self.seen.unfiltered):
             if not entry.trigger:
-                raise _HeldBackError("the inventory names no trigger for its stream")
+                raise _SkipError("the inventory names no trigger for its stream")
             self._read_words(entry.twin)  # Its stream is left alone if its twin may not run.
             call = await self._call(entry, self._read_words(entry.push))
             self.seen.unfiltered.made.append((entry, call))
@@ -98,24 +98,24 @@ class UiCalls:
     async def _expect_consent(self, entry: Component, words: Words) -> None:
         call = await self._call(entry, words)
         self.seen.before_consent.made.append(call)
-        if call.in_time and not components.consent_fault(call.json, self._said):
+        if call.in_time and not components.consent_fault(call.json, self._help):
             self._resume.setdefault(entry, components.resume_line(call.json))
 
     async def _follow(self, entry: Component) -> None:
         """The one write that a run means to make."""
         if self._caller.context.repeats:
-            raise _TurnedOffError("a watch gives no consent, which would outlast the check")
+            raise _NotApplicableError("a watch gives no consent, which would outlast the check")
         self._need_proof()
         if entry not in self._resume:
-            raise _HeldBackError("the read named no command that gives consent")
-        words = components.with_our_reason(self._said.words_of(self._resume[entry]))
+            raise _SkipError("the read named no command that gives consent")
+        words = components.with_our_reason(self._help.words_of(self._resume[entry]))
         args = self._caller.samples.fill(words)
         if args not in self._followed:
             call = self._followed[args] = await self._caller.call(subject(entry), args)
             note = f"gave consent on purpose: `{call.trace.request}` → {call.trace.ending}"
             self._caller.context.effects.append(Effect(subject(entry).surface, note))
         if self._followed[args].code != 0:
-            raise _HeldBackError(f"giving consent ended with {self._followed[args].trace.ending}")
+            raise _SkipError(f"giving consent ended with {self._followed[args].trace.ending}")
 
     async def _read_fields(self, entry: Component) -> Call:
         call = await self._call(entry, self._read_words(entry.twin))
@@ -128,7 +128,7 @@ class UiCalls:
             self.seen.cursors.made.append((first, None))
         elif not elements(first.json):
             reason = "the first read was empty, so nothing could repeat"
-            self.seen.cursors.skipped.append(skip(subject(entry), reason, moot=True))
+            self.seen.cursors.skipped.append(skip(subject(entry), reason, not_applicable=True))
         else:
             second = await self._call(entry, (*self._read_words(entry.twin), "--cursor", cursor))
             self.seen.cursors.made.append((first, second))
@@ -139,12 +139,12 @@ class UiCalls:
     def _read_words(self, line: str) -> Words:
         """The arguments of a read's twin or push, if it may run."""
         if not line:
-            raise _HeldBackError("it has no twin")
-        command = self._said.resolve(line)
+            raise _SkipError("it has no twin")
+        command = self._help.resolve(line)
         if not (command and command.is_private_read):
             self._need_proof()
-        return self._caller.samples.fill(self._said.words_of(line))
+        return self._caller.samples.fill(self._help.words_of(line))
 
     def _need_proof(self) -> None:
         if not self._caller.context.proof.ok:
-            raise _HeldBackError(self._caller.context.proof.lack)
+            raise _SkipError(self._caller.context.proof.skip_reason)

@@ -13,7 +13,7 @@ from monitor.profiles.ax.claims import (
     mcp,
     ui,
 )
-from monitor.profiles.ax.claims.claim import Claim, Judged
+from monitor.profiles.ax.claims.claim import Claim, ClaimResult
 from monitor.profiles.ax.evidence import Evidence
 
 CLAIMS = tuple(
@@ -24,6 +24,6 @@ CLAIMS = tuple(
 )
 
 
-def judge_all(seen: Evidence) -> list[Judged]:
+def judge_all(seen: Evidence) -> list[ClaimResult]:
     """The claims that apply, with their rows."""
-    return [Judged(claim, rows) for claim in CLAIMS if (rows := list(claim.judge(seen)))]
+    return [ClaimResult(claim, rows) for claim in CLAIMS if (rows := list(claim.judge(seen)))]

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Generic, NamedTuple, TypeVar
 
 from monitor.profiles.ax.evidence import Evidence, StateEvidence
-from monitor.profiles.ax.rows import Mark, Row, Subject, fail, judge, skip
+from monitor.profiles.ax.rows import Row, RowVerdict, Subject, fail, judge, skip
 
 E = TypeVar("E")
 Rows = Iterator[Row]
@@ -41,16 +41,16 @@ class Claim:
         return "cli" if prefix == "copy" else prefix
 
 
-class Judged(NamedTuple):
+class ClaimResult(NamedTuple):
     claim: Claim
     rows: list[Row]
 
-    def marked(self, mark: Mark) -> list[Row]:
+    def marked(self, mark: RowVerdict) -> list[Row]:
         return [row for row in self.rows if row.mark is mark]
 
     @property
     def holds(self) -> bool:
-        return bool(self.marked(Mark.PASS)) and not self.marked(Mark.FAIL)
+        return bool(self.marked(RowVerdict.PASS)) and not self.marked(RowVerdict.FAIL)
 
 
 class _Decorator(Generic[E]):
@@ -80,7 +80,7 @@ mcp_claim = _Decorator(lambda seen: seen.mcp)
 
 def matches_inventory(inventory: Sequence[str] | None, offered: Sequence[str], source: str) -> Rows:
     if inventory is None:
-        yield skip(Subject("inventory"), "no inventory lists this surface", moot=True)
+        yield skip(Subject("inventory"), "no inventory lists this surface", not_applicable=True)
         return
     registered, found = Counter(inventory), Counter(offered)
     faults = {
@@ -97,14 +97,14 @@ def matches_inventory(inventory: Sequence[str] | None, offered: Sequence[str], s
 
 def offenders(rows: Iterable[Row], everything: str = "all calls") -> Rows:
     """The rows that fail, or else one pass for everything."""
-    failed = [row for row in rows if row.mark is Mark.FAIL]
+    failed = [row for row in rows if row.mark is RowVerdict.FAIL]
     yield from failed or [judge(Subject(everything))]
 
 
 def reads_changed_nothing(state: StateEvidence) -> Rows:
     about, change = Subject("reads"), state.after_reads
     if not state.given:
-        yield skip(about, "no state is given to compare", moot=True)
+        yield skip(about, "no state is given to compare", not_applicable=True)
     elif not state.steady:
         yield skip(about, "the state differs between two looks; name what moves as volatile")
     else:

@@ -3,8 +3,8 @@
 import re
 
 from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim, refusals_changed_nothing
-from monitor.profiles.ax.claims.demands import rejects, succeeds, valid
-from monitor.profiles.ax.evidence import CliEvidence, Pair
+from monitor.profiles.ax.claims.requirements import rejects, succeeds, valid
+from monitor.profiles.ax.evidence import CliEvidence, TextAndJson
 from monitor.profiles.ax.rows import Row, fail, judge, skip
 from monitor.profiles.ax.rules import envelopes
 from monitor.profiles.ax.rules.documents import dig, first_line, is_text
@@ -46,7 +46,7 @@ def others_need_why(cli: CliEvidence) -> Rows:
 )
 def wrong_ref_first(cli: CliEvidence) -> Rows:
     for _, call in cli.refusals.made:
-        teaches = (cli_teaches(call.stderr, cli.said), "stderr gives no next step")
+        teaches = (cli_teaches(call.stderr, cli.help), "stderr gives no next step")
         yield judge(call, rejects(call), teaches)
     yield from cli.refusals.skipped
 
@@ -91,7 +91,7 @@ def _not_previewed(cli: CliEvidence) -> list[Row]:
     ]
 
 
-def _with_outcomes(cli: CliEvidence) -> list[Pair]:
+def _with_outcomes(cli: CliEvidence) -> list[TextAndJson]:
     return [pair for pair in cli.previews.made if envelopes.is_outcome(pair.json.json)]
 
 

@@ -1,9 +1,9 @@
 """Claims on how a CLI answers a mistake."""
 
 from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim
-from monitor.profiles.ax.claims.demands import rejects, rejects_as_usage
+from monitor.profiles.ax.claims.requirements import rejects, rejects_as_usage
 from monitor.profiles.ax.evidence import Call, CliEvidence
-from monitor.profiles.ax.rows import Demand, judge
+from monitor.profiles.ax.rows import Requirement, judge
 from monitor.profiles.ax.rules.documents import dig, filled_lines
 from monitor.profiles.ax.rules.teaching import cli_teaches, names
 from monitor.profiles.ax.rules.words import NO_SUCH_FLAG
@@ -19,15 +19,18 @@ from monitor.profiles.ax.rules.words import NO_SUCH_FLAG
     fix="Exit with the usage code, and name the commands or `--help`.",
 )
 def unknown_command(cli: CliEvidence) -> Rows:
-    said = cli.said
+    cli_help = cli.help
     for call in cli.unknown_command.made:
-        named = sum(names(call.stderr, word) for word in said.first_words)
-        points = any(f"{said.name} {word}" in call.stderr for word in ("--help", "help"))
+        named = sum(names(call.stderr, word) for word in cli_help.first_words)
+        points = any(f"{cli_help.name} {word}" in call.stderr for word in ("--help", "help"))
         yield judge(
             call,
-            rejects_as_usage(call, said),
-            (said.commands, "no command is known"),
-            (points or 2 * named >= len(said.first_words), "stderr points to no commands or help"),
+            rejects_as_usage(call, cli_help),
+            (cli_help.commands, "no command is known"),
+            (
+                points or 2 * named >= len(cli_help.first_words),
+                "stderr points to no commands or help",
+            ),
         )
     yield from cli.unknown_command.skipped
 
@@ -43,7 +46,7 @@ def unknown_command(cli: CliEvidence) -> Rows:
 )
 def ambiguous_verbs(cli: CliEvidence) -> Rows:
     for call in cli.verbs.made:
-        named = any(names(call.stderr, c.name) for c in cli.said.commands if c.name != "help")
+        named = any(names(call.stderr, c.name) for c in cli.help.commands if c.name != "help")
         yield judge(call, rejects(call), (named, "stderr names no command"))
     yield from cli.verbs.skipped
 
@@ -58,11 +61,11 @@ def ambiguous_verbs(cli: CliEvidence) -> Rows:
     fix="Exit with the usage code, and name the missing argument.",
 )
 def missing_arg(cli: CliEvidence) -> Rows:
-    yield from (judge(call, rejects_as_usage(call, cli.said)) for call in cli.bare.made)
+    yield from (judge(call, rejects_as_usage(call, cli.help)) for call in cli.bare.made)
     yield from cli.bare.skipped
 
 
-def _refuses_flag(call: Call, flag: str) -> tuple[Demand, ...]:
+def _refuses_flag(call: Call, flag: str) -> tuple[Requirement, ...]:
     return rejects(call), (flag in call.stderr, f"stderr does not name {flag}")
 
 
@@ -82,7 +85,7 @@ def unknown_flag(cli: CliEvidence) -> Rows:
             call, sent, _ = read.typo
             yield judge(call, *_refuses_flag(call, sent))
     # A read with no sample is left out of the standard's later claims; one held back is not.
-    yield from (row for row in cli.reads.skipped if not row.moot)
+    yield from (row for row in cli.reads.skipped if not row.not_applicable)
 
 
 @cli_claim(
@@ -101,7 +104,7 @@ def flag_suggest(cli: CliEvidence) -> Rows:
 
 
 def _errors(cli: CliEvidence) -> list[Call]:
-    return [call for call in cli.provoked if call.rejects]
+    return [call for call in cli.invalid_calls if call.rejects]
 
 
 @cli_claim(
@@ -135,4 +138,4 @@ def one_line_error(cli: CliEvidence) -> Rows:
 )
 def error_teaches(cli: CliEvidence) -> Rows:
     for call in _errors(cli):
-        yield judge(call, (cli_teaches(call.stderr, cli.said), "stderr gives no next step"))
+        yield judge(call, (cli_teaches(call.stderr, cli.help), "stderr gives no next step"))

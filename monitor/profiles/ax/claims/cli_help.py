@@ -1,9 +1,9 @@
 """Claims on how a CLI describes itself."""
 
 from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim, matches_inventory
-from monitor.profiles.ax.claims.demands import is_quiet, succeeds
+from monitor.profiles.ax.claims.requirements import is_quiet, succeeds
 from monitor.profiles.ax.evidence import Call, CliEvidence
-from monitor.profiles.ax.rows import Mark, Row, Subject, fail, judge
+from monitor.profiles.ax.rows import Row, RowVerdict, Subject, fail, judge
 from monitor.profiles.ax.rules import usage
 from monitor.profiles.ax.rules.documents import lines
 
@@ -21,7 +21,7 @@ _MOST_BYTES = 6000
     fix="Add `help --json`, built from the table that dispatches the commands.",
 )
 def help_parses(cli: CliEvidence) -> Rows:
-    shape = (cli.said.is_json, "stdout is not an object with named commands")
+    shape = (cli.help.is_json, "stdout is not an object with named commands")
     yield judge(cli.help_json, succeeds(cli.help_json), shape)
 
 
@@ -35,7 +35,7 @@ def help_parses(cli: CliEvidence) -> Rows:
     fix="Generate both help and the inventory from one command table.",
 )
 def inventory(cli: CliEvidence) -> Rows:
-    return matches_inventory(cli.inventory, [c.name for c in cli.said.commands], "help")
+    return matches_inventory(cli.inventory, [c.name for c in cli.help.commands], "help")
 
 
 @cli_claim(
@@ -48,10 +48,10 @@ def inventory(cli: CliEvidence) -> Rows:
     fix="Give every command in help JSON an `effect`.",
 )
 def help_effects(cli: CliEvidence) -> Rows:
-    if not cli.said.is_json:
+    if not cli.help.is_json:
         yield fail(cli.help_json, "without help JSON, no effect is declared")
         return
-    for command in cli.said.commands:
+    for command in cli.help.commands:
         about = Subject.listed("command", command.name)
         yield judge(about, (command.effect, "its effect is neither private nor others"))
 
@@ -76,7 +76,7 @@ def _page_row(page: Call) -> Row:
 
 
 def _good_pages(cli: CliEvidence) -> list[Call]:
-    return [page for _, page in cli.pages if _page_row(page).mark is Mark.PASS]
+    return [page for _, page in cli.pages if _page_row(page).mark is RowVerdict.PASS]
 
 
 @cli_claim(
@@ -133,7 +133,7 @@ def help_size(cli: CliEvidence) -> Rows:
     fix="Add `--text <text>`, or take the text in place of the `-`.",
 )
 def text_as_argument(cli: CliEvidence) -> Rows:
-    for command in cli.said.commands:
+    for command in cli.help.commands:
         if command.effect and usage.stdin_lines(command):
             inline = (usage.takes_text_as_argument(command), "its text can come only from stdin")
             yield judge(Subject.listed("command", command.name), inline)

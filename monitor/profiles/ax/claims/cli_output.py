@@ -31,7 +31,7 @@ _MOST_OFFENCES = 200
     fix="List each code in help, and handle a closed pipe.",
 )
 def exit_codes(cli: CliEvidence) -> Rows:
-    documented = cli.said.codes.documented
+    documented = cli.help.codes.documented
     if not documented:
         yield fail(Subject("all calls"), "help documents no exit codes")
         return
@@ -43,7 +43,7 @@ def exit_codes(cli: CliEvidence) -> Rows:
 
 
 def _has_voice(call: Call, cli: CliEvidence) -> bool:
-    return any(cli.said.voice.intersection(filled_lines(stream)) for stream in call.streams)
+    return any(cli.help.voice.intersection(filled_lines(stream)) for stream in call.streams)
 
 
 @cli_claim(
@@ -77,8 +77,8 @@ def voice_off_in_json(cli: CliEvidence) -> Rows:
     fix="Print voice lines only when the stream is a terminal.",
 )
 def voice_off_when_piped(cli: CliEvidence) -> Rows:
-    if not cli.said.voice:
-        yield skip(Subject("all calls"), "help declares no voice lines", moot=True)
+    if not cli.help.voice:
+        yield skip(Subject("all calls"), "help declares no voice lines", not_applicable=True)
         return
     yield from offenders(
         judge(call, (not _has_voice(call, cli), "it printed a voice line")) for call in cli.logged
@@ -95,8 +95,8 @@ def voice_off_when_piped(cli: CliEvidence) -> Rows:
     fix="Add the command to the overview, or stop recommending it.",
 )
 def named_is_listed(cli: CliEvidence) -> Rows:
-    mention = re.compile(rf"""(?<![^\s"'`(]){re.escape(cli.said.name)} (?=([\w-]+))""", re.ASCII)
-    unlisted = cli.said.first_words - cli.said.listed
+    mention = re.compile(rf"""(?<![^\s"'`(]){re.escape(cli.help.name)} (?=([\w-]+))""", re.ASCII)
+    unlisted = cli.help.first_words - cli.help.listed
     found: dict[str, Call] = {}
     for call in cli.logged:
         own = set(call.args[:1] if "--help" in call.args else ())

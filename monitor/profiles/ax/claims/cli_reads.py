@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim, reads_changed_nothing
-from monitor.profiles.ax.claims.demands import is_quiet, succeeds, valid
+from monitor.profiles.ax.claims.requirements import is_quiet, succeeds, valid
 from monitor.profiles.ax.evidence import Call, CliEvidence
-from monitor.profiles.ax.rows import Mark, Row, Subject, judge, skip
+from monitor.profiles.ax.rows import Row, RowVerdict, Subject, judge, skip
 from monitor.profiles.ax.rules import envelopes
 from monitor.profiles.ax.rules.documents import NOT_JSON, dig, first_line, parse_lines, refs
 
@@ -43,7 +43,7 @@ def _json_row(call: Call, findings_code: int | None) -> Row:
     fix="Under `--json`, print the document and leave stderr empty.",
 )
 def read_json(cli: CliEvidence) -> Rows:
-    yield from (_json_row(read.json, cli.said.codes.findings) for read in cli.reads.made)
+    yield from (_json_row(read.json, cli.help.codes.findings) for read in cli.reads.made)
     yield from cli.reads.skipped
 
 
@@ -63,7 +63,7 @@ def check_verdict(cli: CliEvidence) -> Rows:
         if read.text and envelopes.is_checks_report(read.json.json)
     ]
     if not checks:
-        yield skip(Subject("reads"), "no read gives a checks report", moot=True)
+        yield skip(Subject("reads"), "no read gives a checks report", not_applicable=True)
     for as_json, text in checks:
         summary = _DURATION.sub("…", as_json.json["summary"])
         opening = _DURATION.sub("…", first_line(_ANSI.sub("", text.stdout)))
@@ -95,7 +95,7 @@ def _first_missing(parts: list[str], text: str) -> str | None:
 )
 def text_refs(cli: CliEvidence) -> Rows:
     for as_json, text, *_ in cli.reads.made:
-        passed = _json_row(as_json, cli.said.codes.findings).mark is Mark.PASS
+        passed = _json_row(as_json, cli.help.codes.findings).mark is RowVerdict.PASS
         if text and passed and (listed := refs(as_json.json)):
             missing = _first_missing(listed, text.stdout)
             fault = (missing is None, "a ref is missing from the text")
@@ -125,7 +125,7 @@ def reads_stay_reads(cli: CliEvidence) -> Rows:
     fix="Accept the refs that reads print, and on a timeout say how to resume.",
 )
 def wait_on_refs(cli: CliEvidence) -> Rows:
-    codes = cli.said.codes
+    codes = cli.help.codes
     for call, *_ in cli.waits.made:
         says_so = any(word in text.lower() for text in call.streams for word in _STILL_WAITING)
         yield judge(

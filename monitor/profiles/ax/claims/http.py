@@ -9,22 +9,22 @@ from monitor.profiles.ax.claims.claim import (
     reads_changed_nothing,
     refusals_changed_nothing,
 )
-from monitor.profiles.ax.evidence import Answer, HttpEvidence
-from monitor.profiles.ax.rows import Demand, judge
+from monitor.profiles.ax.evidence import HttpEvidence, HttpResponse
+from monitor.profiles.ax.rows import Requirement, judge
 from monitor.profiles.ax.rules.documents import NOT_JSON, compact
 from monitor.profiles.ax.rules.teaching import http_teaches
 from monitor.profiles.ax.rules.words import ROUTE_ID
 
 
-def _refuses(answer: Answer) -> Demand:
+def _refuses(answer: HttpResponse) -> Requirement:
     return 400 <= answer.status < 500, "expected a 4xx"
 
 
-def _teaches(answer: Answer, http: HttpEvidence) -> Demand:
+def _teaches(answer: HttpResponse, http: HttpEvidence) -> Requirement:
     return http_teaches(answer.error, http.manifest.base, http.name), "no error gives a next step"
 
 
-def _errors(http: HttpEvidence) -> list[Answer]:
+def _errors(http: HttpEvidence) -> list[HttpResponse]:
     refusals = (answer for _, *answers in http.refusals.made for answer in answers)
     return [a for a in (http.unknown_route, *http.reads.values(), *refusals) if a.status >= 400]
 

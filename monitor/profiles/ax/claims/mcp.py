@@ -12,7 +12,7 @@ _HINTS = ("readOnlyHint", "destructiveHint")
     "mcp.tools-list",
     SHOULD,
     applies="Each tool",
-    check="Shake hands, and read every page of `tools/list`.",
+    check="Connect, and read every page of `tools/list`.",
     rule="The server lists its tools, each with a description and an input schema.",
     why="The listing is all that a model knows of a tool.",
     fix="Answer `tools/list`, and give each tool a `description` and an `inputSchema`.",

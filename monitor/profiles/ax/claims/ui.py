@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 
 from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, ui_claim
-from monitor.profiles.ax.claims.demands import prints_refusal, rejects, rejects_as_usage, succeeds
-from monitor.profiles.ax.evidence import Pair, UiEvidence
+from monitor.profiles.ax.claims.requirements import (
+    prints_refusal,
+    rejects,
+    rejects_as_usage,
+    succeeds,
+)
+from monitor.profiles.ax.evidence import TextAndJson, UiEvidence
 from monitor.profiles.ax.inputs import Component
-from monitor.profiles.ax.rows import Mark, Row, fail, judge, skip
+from monitor.profiles.ax.rows import Row, RowVerdict, fail, judge, skip
 from monitor.profiles.ax.rules.components import consent_fault, self_scope_fault, subject
 from monitor.profiles.ax.rules.documents import dig, elements, keys_within
 from monitor.profiles.ax.rules.envelopes import extras, is_outcome
@@ -33,7 +38,7 @@ def _twins(ui: UiEvidence) -> Iterator[tuple[Component, str]]:
 )
 def twin_exists(ui: UiEvidence) -> Rows:
     for entry, line in _twins(ui):
-        exists = (ui.said.resolve(line), f"`{line}` is no command")
+        exists = (ui.help.resolve(line), f"`{line}` is no command")
         yield judge(subject(entry), (line, "it has no twin"), exists)
 
 
@@ -48,7 +53,7 @@ def twin_exists(ui: UiEvidence) -> Rows:
 )
 def twin_effect_matches(ui: UiEvidence) -> Rows:
     for entry, line in _twins(ui):
-        command, about = ui.said.resolve(line), subject(entry)
+        command, about = ui.help.resolve(line), subject(entry)
         if command is None:
             yield skip(about, "its twin is no command")
         elif entry.kind == "read":
@@ -73,21 +78,21 @@ def reserved_person_only(ui: UiEvidence) -> Rows:
             yield judge(subject(entry), (entry.person_only, "it is not marked personOnly"))
 
 
-def _refused_twice(pair: Pair, text: Row, as_json: Row) -> Row:
+def _refused_twice(pair: TextAndJson, text: Row, as_json: Row) -> Row:
     """The first that fails of the text call, the JSON call and the state."""
     state = judge(pair.text, (pair.delta.tolerable, "the state changed"), output=str(pair.delta))
-    return next((row for row in (text, as_json) if row.mark is Mark.FAIL), state)
+    return next((row for row in (text, as_json) if row.mark is RowVerdict.FAIL), state)
 
 
-def _person_only_row(entry: Component, pair: Pair, said: Help) -> Row:
-    reason = said.person_only.get(" ".join(said.words_of(entry.refuse_as)))
+def _person_only_row(entry: Component, pair: TextAndJson, cli_help: Help) -> Row:
+    reason = cli_help.person_only.get(" ".join(cli_help.words_of(entry.refuse_as)))
     text = judge(
         pair.text,
-        rejects_as_usage(pair.text, said),
+        rejects_as_usage(pair.text, cli_help),
         (reason is not None, "personOnly in help JSON does not list it"),
         ((reason or "").rstrip(".") in pair.text.stderr, "stderr lacks the reason given in help"),
     )
-    as_json = judge(pair.json, rejects_as_usage(pair.json, said), prints_refusal(pair.json))
+    as_json = judge(pair.json, rejects_as_usage(pair.json, cli_help), prints_refusal(pair.json))
     return _refused_twice(pair, text, as_json)
 
 
@@ -106,7 +111,7 @@ def person_only_refuses(ui: UiEvidence) -> Rows:
             yield fail(subject(entry), "it has no refuseAs")
         if entry.twin:
             yield fail(subject(entry), "it has a twin")
-    yield from (_person_only_row(entry, pair, ui.said) for entry, pair in ui.person_only.made)
+    yield from (_person_only_row(entry, pair, ui.help) for entry, pair in ui.person_only.made)
     yield from ui.person_only.skipped
 
 
@@ -121,10 +126,10 @@ def person_only_refuses(ui: UiEvidence) -> Rows:
 )
 def self_scope_refuses(ui: UiEvidence) -> Rows:
     for entry in ui.components:
-        if entry.self_scoped and (fault := self_scope_fault(entry, ui.said)):
+        if entry.self_scoped and (fault := self_scope_fault(entry, ui.help)):
             yield fail(subject(entry), fault)
     for pair in ui.strangers.made:
-        text = judge(pair.text, rejects_as_usage(pair.text, ui.said))
+        text = judge(pair.text, rejects_as_usage(pair.text, ui.help))
         as_json = judge(pair.json, rejects(pair.json), prints_refusal(pair.json))
         yield _refused_twice(pair, text, as_json)
     yield from ui.strangers.skipped
@@ -157,7 +162,7 @@ def read_fields(ui: UiEvidence) -> Rows:
 )
 def listening_needs_yes(ui: UiEvidence) -> Rows:
     for call in ui.before_consent.made:
-        fault = consent_fault(call.json, ui.said)
+        fault = consent_fault(call.json, ui.help)
         yield judge(call, (call.in_time, "expected an answer"), (not fault, fault))
     yield from ui.before_consent.skipped
 

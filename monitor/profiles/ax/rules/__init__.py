@@ -1,1 +1,1 @@
-"""The standard's definitions, as pure functions. Each takes time in step with its input's size."""
+"""The standard's definitions, as pure functions. Each runs in linear time."""

@@ -20,14 +20,14 @@ def as_stranger(twin: Words) -> Words | None:
     return None
 
 
-def self_scope_fault(entry: Component, said: Help) -> str:
-    if as_stranger(said.words_of(entry.twin)) is None:
+def self_scope_fault(entry: Component, cli_help: Help) -> str:
+    if as_stranger(cli_help.words_of(entry.twin)) is None:
         return "its twin has no --agent <x>"
-    command = said.resolve(entry.twin)
+    command = cli_help.resolve(entry.twin)
     return 'its command lacks scope "self"' if command and not command.self_scoped else ""
 
 
-def consent_fault(document: object, said: Help) -> str:
+def consent_fault(document: object, cli_help: Help) -> str:
     """What keeps a document from being a proper request for the person's yes."""
     if not is_outcome(document) or dig(document, "state") != "needs-human":
         return "stdout is no outcome in state needs-human"
@@ -35,7 +35,7 @@ def consent_fault(document: object, said: Help) -> str:
         return f"the outcome is not valid: {fault}"
     if more := extras(document):
         return f"the outcome also carries {more[0]}"
-    return "" if said.resolve(resume_line(document)) else "human.resume.command is no command"
+    return "" if cli_help.resolve(resume_line(document)) else "human.resume.command is no command"
 
 
 def resume_line(outcome: object) -> str:

@@ -11,13 +11,13 @@ _QUOTED_FLAG = re.compile(r'"--[a-z]')
 _ROUTE = re.compile(r"(?:GET|POST|PUT|DELETE|PATCH) /")
 
 
-def cli_teaches(stderr: str, said: Help) -> bool:
+def cli_teaches(stderr: str, cli_help: Help) -> bool:
     return bool(
         _IMPERATIVE.search(stderr)
         or _FLAG.search(stderr)
         or _QUOTED_FLAG.search(stderr)
-        or re.search(rf"\b{re.escape(said.name)} [a-z]", stderr, re.ASCII)
-        or any(f"{quote}{c.name}" in stderr for c in said.commands if c.name for quote in '"`')
+        or re.search(rf"\b{re.escape(cli_help.name)} [a-z]", stderr, re.ASCII)
+        or any(f"{quote}{c.name}" in stderr for c in cli_help.commands if c.name for quote in '"`')
     )
 
 
