@@ -3,6 +3,7 @@
 import re
 
 _CHUNK_SIZE = re.compile(rb"([0-9A-Fa-f]{1,16})(?![0-9A-Fa-f])([^\n]*)\n")
+_PLAIN_CHUNK_SIZE = re.compile(rb"([1-9A-Fa-f][0-9A-Fa-f]{0,7})\r\n")
 _LONGEST_LINE = 16_384
 
 
@@ -46,8 +47,11 @@ class ChunkedBody:
     def feed(self, data: bytes) -> bytes:
         """The part of `data` that is body. Raises MalformedChunkError."""
         data, self._partial_line = self._partial_line + data, b""
-        pieces, position = [], 0
+        pieces: list[bytes] = []
+        position = 0
         while position < len(data) and not self.complete:
+            if self._read_line is ChunkedBody._read_size:
+                position = _take_plain_chunks(data, position, pieces)
             if self._left_in_chunk:
                 piece = data[position : position + self._left_in_chunk]
                 pieces.append(piece)
@@ -81,3 +85,15 @@ class ChunkedBody:
 
     def _read_trailer(self, line: bytes) -> None:
         self.complete = not line.strip(b"\r\n")
+
+
+def _take_plain_chunks(data: bytes, position: int, pieces: list[bytes]) -> int:
+    """A shortcut for whole chunks in the usual form. Returns the position after them."""
+    while match := _PLAIN_CHUNK_SIZE.match(data, position):
+        start = match.end()
+        end = start + int(match[1], 16)
+        if data[end : end + 2] != b"\r\n":
+            break
+        pieces.append(data[start:end])
+        position = end + 2
+    return position
