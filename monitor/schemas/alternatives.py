@@ -5,14 +5,15 @@ from typing import Any
 
 from monitor.schemas.budget import Budget
 from monitor.schemas.digests import ANYTHING, NOTHING, seal
-from monitor.schemas.node import TYPES, Node, declared_names
-from monitor.schemas.shape import SIZES, Shape, allows_nothing, allows_type
+from monitor.schemas.node import TYPES, Node, declared_names, in_place
+from monitor.schemas.shape import MENTIONS, SIZES, Shape, allows_nothing, allows_type
 from monitor.schemas.validation import Validator
 
 #: Beyond these, a choice is left open. The shape then stands for more values than really fit,
 #: which can leave a difference unproved, but cannot hide it.
 MAX_SHAPES = 512
-MAX_SHAPES_BY_CONDITION = 32
+#: For the combinations of several independent choices.
+MAX_COMBINATIONS = 64
 
 #: Marks a schema that selects among values without declaring properties.
 _SELECTS = "x-selects"
@@ -103,7 +104,7 @@ class Alternatives:
     def holds(self, shape: Shape, value: Any) -> bool | None:
         """Whether `value`, which is of the shape's type, is one of its values. None if unknown."""
         verdict: bool | None = True
-        for nodes, wanted in ((shape.parts, True), (shape.excluded, False)):
+        for nodes, wanted in ((shape.excluded, False), (shape.parts, True)):
             for node in nodes:
                 answer = self._validator.accepts(node, value)
                 if answer is None:
@@ -136,7 +137,7 @@ class Alternatives:
     def _by_branch(
         self, shapes: list[Shape], branches: list[Node], exclusive: bool, declares: bool
     ) -> list[Shape]:
-        if len(shapes) * len(branches) > MAX_SHAPES:
+        if len(shapes) * len(branches) > (MAX_COMBINATIONS if len(shapes) > 1 else MAX_SHAPES):
             return self._declare(shapes, self.join("anyOf", branches), declares)
         found = []
         for index, branch in enumerate(branches):
@@ -147,7 +148,7 @@ class Alternatives:
     def _by_condition(self, shapes: list[Shape], node: Node, declares: bool) -> list[Shape]:
         conditional = self.schema({key: node[key] for key in ("if", "then", "else") if key in node})
         shapes = self._declare(shapes, conditional, declares)
-        if len(shapes) > MAX_SHAPES_BY_CONDITION:
+        if 2 * len(shapes) > MAX_COMBINATIONS:
             return shapes
         met = self._split(shapes, node["if"], declares)
         met = self._split(met, node.get("then", ANYTHING), declares)
@@ -157,10 +158,11 @@ class Alternatives:
 
     def _declare(self, shapes: list[Shape], node: Node, declares: bool) -> list[Shape]:
         """Let values hold the properties that `node` declares in any of its branches."""
-        names = declared_names(node) if declares else []
-        if not names:
+        if not declares or not shapes or shapes[0].type != "object":
             return shapes
-        part = self.schema({"properties": dict.fromkeys(names, ANYTHING)})
+        required = {name for part in in_place(node) for name in part.get("required", ())}
+        properties = dict.fromkeys(declared_names(node), ANYTHING)
+        part = self.schema({"properties": properties, MENTIONS: sorted(required)})
         return [shape.including(part, True) for shape in shapes]
 
     def _may_have_values(self, shape: Shape) -> bool:

@@ -52,7 +52,7 @@ def _contains(question: Question, items: list[Node], most: float) -> Iterator[Fi
     least = [p.get("minContains", 1) for p in own if question.fits(p["contains"], wanted)]
     if all(question.fits(item, wanted) for item in items):
         least.append(shape.min_size)
-    same = [part for part in own if part["contains"].digest == wanted.digest]
+    same = [part for part in own if question.fits(wanted, part["contains"])]
     most = min([most, *(part.get("maxContains", most) for part in same)])
 
     if max(least, default=0) < target.get("minContains", 1):
@@ -81,8 +81,8 @@ def _contains(question: Question, items: list[Node], most: float) -> Iterator[Fi
 def _matching(question: Question, end: str, count: float, wanted: Node) -> str:
     what = words.summary(question.tools.alternatives.of(wanted))
     if count == float("inf"):
-        return f"any number of items that are {what}"
-    return f"at {end} {counted(int(count), 'item that is', 'items that are')} {what}"
+        return f"any number of items matching: {what}"
+    return f"at {end} {counted(int(count), 'item')} matching: {what}"
 
 
 def _unevaluated(question: Question, most: float) -> Iterator[Finding]:

@@ -1,8 +1,7 @@
 """Comparing two schemas from their roots, and judging what is found."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from monitor.model.difference import Difference, Direction, Effect, Example
 from monitor.schemas import words
@@ -11,10 +10,8 @@ from monitor.schemas.declarations import Declarations
 from monitor.schemas.fitting import Fitting
 from monitor.schemas.gaps import Gap, Link, Tools
 from monitor.schemas.node import Node
-from monitor.schemas.places import Place, Visits
+from monitor.schemas.places import Place, walk
 from monitor.schemas.proof import Confirm, prove
-
-T = TypeVar("T")
 
 #: Of each effect, for one pair of schemas.
 MAX_DIFFERENCES = 100
@@ -64,7 +61,7 @@ class Comparison:
         return gravest_first(found)
 
     def _edits(self, old: Node, new: Node, subject: Subject) -> Iterator[Difference]:
-        for place, edit in self._walk(Place(old, new), self._declarations.findings):
+        for place, edit in walk(Place(old, new), self._declarations.findings, self._tools.budget):
             where = subject.at([*place.steps, edit.step])
             yield Difference(edit.effect, where, edit.before, edit.after, place.cause(edit.cause))
 
@@ -74,7 +71,7 @@ class Comparison:
         is_input = self._direction == "input"
         root = Place(old, new) if is_input else Place(new, old)
         proved: set[tuple[str, str]] = set()
-        for place, gap in self._walk(root, self._fitting.findings):
+        for place, gap in walk(root, self._fitting.findings, self._tools.budget):
             where = subject.at([*place.steps, gap.step])
             before, after = (gap.source, gap.target) if is_input else (gap.target, gap.source)
             if (where, after) in proved:
@@ -95,10 +92,12 @@ class Comparison:
         if gap.is_allowed:
             return Effect.SAFE, []
         undecided = self._tools.validator.undecided
+        path: list[Gap | Link] = [*place.links, gap]
         try:
+            if any(self._fitting.is_surely_empty(each.shape) for each in path):
+                return None, []
             if values := prove(self._tools, root, place, gap, confirm):
                 return Effect.BREAKING, values
-            path: list[Gap | Link] = [*place.links, gap]
             if any(self._fitting.is_empty(each.shape) for each in path):
                 return None, []
         except UndecidedError:
@@ -111,21 +110,6 @@ class Comparison:
             and not gap.shape.is_unknown
         )
         return Effect.BREAKING if is_certain else Effect.UNPROVED, []
-
-    def _walk(
-        self, root: Place, findings: Callable[[Node, Node], Sequence[T | Link]]
-    ) -> Iterator[tuple[Place, T]]:
-        """Breadth first, so that each thing is met at its shortest path."""
-        places, visits = [root], Visits()
-        visits.admit(root.source, root.target)
-        for place in places:
-            found = findings(place.source, place.target)
-            self._tools.budget.spend(1 + (len(found) + len(place.links)) // 10)
-            for finding in found:
-                if not isinstance(finding, Link):
-                    yield place, finding
-                elif visits.admit(finding.source, finding.target):
-                    places.append(place.after(finding))
 
 
 def _rank(difference: Difference) -> tuple[int, bool]:

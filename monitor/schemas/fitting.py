@@ -10,7 +10,7 @@ from monitor.schemas.arrays import arrays
 from monitor.schemas.branches import Branches
 from monitor.schemas.budget import UndecidedError
 from monitor.schemas.gaps import Finding, Gap, Link, Question, Tools
-from monitor.schemas.node import Node
+from monitor.schemas.node import Node, declared_names, in_place
 from monitor.schemas.objects import objects
 from monitor.schemas.shape import Shape, allows_type
 from monitor.schemas.tags import Tags
@@ -36,7 +36,7 @@ class Fitting:
         self._known: dict[tuple[Node, Node], list[Finding]] = {}
         self._open: set[tuple[Node, Node]] = set()
         self._entered: set[tuple[Shape, Node]] = set()
-        self._empty: dict[Shape, bool] = {}
+        self._empty: dict[Shape, list[Node]] = {}
 
     def findings(self, source: Node, target: Node) -> list[Finding]:
         pair = source, target
@@ -83,15 +83,26 @@ class Fitting:
 
     def is_empty(self, shape: Shape) -> bool:
         """Whether all that it would hold is excluded from it."""
+        return bool(self._excluding_all(shape))
+
+    def is_surely_empty(self, shape: Shape) -> bool:
+        """Whether that is so even for values with a property of another `oneOf` branch."""
+        return any(shape.names.keys() >= set(declared_names(n)) for n in self._excluding_all(shape))
+
+    def _excluding_all(self, shape: Shape) -> list[Node]:
         if shape not in self._empty:
-            self._empty[shape] = False
-            whole, exact = replace(shape, excluded=()), self.exact
-            self._empty[shape] = any(
-                allows_type(node, shape.type)
-                and not exact.gaps_behind(exact.of_shape(whole, node), 1)
-                for node in shape.excluded
-            )
+            self._empty[shape] = []
+            self._empty[shape] = [node for node in shape.excluded if self._lies_in(shape, node)]
         return self._empty[shape]
+
+    def _lies_in(self, shape: Shape, excluded: Node) -> bool:
+        if not allows_type(excluded, shape.type):
+            return False
+        # The other exclusions cost time, and help only against a schema that has some of its own.
+        needed = any(not {"not", "oneOf", "if"}.isdisjoint(part) for part in in_place(excluded))
+        others = tuple(node for node in shape.excluded if needed and node is not excluded)
+        findings = self.exact.of_shape(replace(shape, excluded=others), excluded)
+        return not self.exact.gaps_behind(findings, 1)
 
     def _of_schema(self, source: Node, target: Node) -> Iterator[Finding]:
         shapes, wanted = self.tools.alternatives.of(source), self.tools.alternatives.of(target)

@@ -63,6 +63,8 @@ def strings_for(pattern: str, length: int) -> Iterator[str]:
     for choice in range(24):
         for extra in (spare, spare + 1, spare + 8):
             yield _Writer(choice, extra).write(tree)
+        if choice == 0:
+            yield from (_Writer(0, spare + extra).write(tree) for extra in (70, 300, 5_000))
     for stride in (1, 2):
         yield _Writer(0, spare, stride).write(tree)
     shortest = _Writer(0, 0).write(tree)

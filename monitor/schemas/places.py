@@ -1,12 +1,17 @@
-"""A place that a walk through two schemas has reached, and how it got there."""
+"""Walking through two schemas side by side."""
 
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
+from monitor.schemas.budget import Budget
 from monitor.schemas.gaps import Link
 from monitor.schemas.node import Node
 
-#: A component that is used all over a schema is reported at this many places.
+T = TypeVar("T")
+
+#: A component that is used all over a schema is looked into at this many places.
 MAX_VISITS = 5
 
 
@@ -30,13 +35,27 @@ class Place:
         return next((cause for cause in causes if cause is not None), "")
 
 
-class Visits:
-    """Ends a walk: a recursive schema is looked at once, at the shortest path to it."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[tuple[Node, Node]] = Counter()
-
-    def admit(self, source: Node, target: Node) -> bool:
-        self._counts[source, target] += 1
-        most = 1 if source.cyclic or target.cyclic else MAX_VISITS
-        return source.digest != target.digest and self._counts[source, target] <= most
+def walk(
+    root: Place, findings: Callable[[Node, Node], Sequence[T | Link]], budget: Budget
+) -> Iterator[tuple[Place, T]]:
+    """Breadth first. A recursive schema is looked at once, at the shortest path to it."""
+    places = deque([root])
+    visits: Counter[tuple[Node, Node]] = Counter()
+    while places:
+        place = places.popleft()
+        pair = place.source, place.target
+        if place.source.digest == place.target.digest:
+            continue
+        found = findings(*pair)
+        visits[pair] += 1
+        budget.spend(1 + len(place.links) // 10)
+        if visits[pair] > 1 and (place.source.cyclic or place.target.cyclic):
+            continue
+        if visits[pair] > MAX_VISITS and any(isinstance(each, Link) for each in found):
+            continue
+        budget.spend(len(found) // 5)
+        for finding in found:
+            if isinstance(finding, Link):
+                places.append(place.after(finding))
+            else:
+                yield place, finding

@@ -1,7 +1,7 @@
 """The numbers that a schema allows, in exact arithmetic."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -60,6 +60,10 @@ class Range:
         return cls(low and low.on_step(step), high and high.on_step(step), step)
 
     @property
+    def ends(self) -> list[Fraction]:
+        return [sign * end.at for sign, end in ((1, self.low), (-1, self.high)) if end]
+
+    @property
     def is_empty(self) -> bool:
         if self.low is None or self.high is None:
             return False
@@ -85,10 +89,10 @@ class Range:
         below = self.high is None or Bound(-number) >= self.high
         return above and below and (self.step is None or number % self.step == 0)
 
-    def numbers(self, near: Iterable[Fraction] = ()) -> Iterator[Number]:
+    def numbers(self, near: Sequence[Fraction] = ()) -> Iterator[Number]:
         """Numbers of the range: beside those in `near`, beside 1, at its ends, then counting up."""
-        ends = [sign * end.at for sign, end in ((1, self.low), (-1, self.high)) if end]
-        points = [*near, Fraction(1), *ends]
+        ends = self.ends
+        points = [*near, Fraction(1), *ends, Fraction(-1)]
         if len(ends) == 2:
             points.append(sum(ends, Fraction()) / 2)
         points += [(point + end) / 2 for point in near for end in ends]

@@ -7,7 +7,8 @@ from typing import Any
 from monitor.schemas.alternatives import Alternatives
 from monitor.schemas.budget import Budget
 from monitor.schemas.digests import ANYTHING
-from monitor.schemas.node import Node, as_json, declared_names
+from monitor.schemas.node import Node, as_json, declared_names, in_place
+from monitor.schemas.ranges import Range
 from monitor.schemas.shape import Shape
 from monitor.schemas.strings import strings
 from monitor.schemas.validation import Validator
@@ -43,7 +44,7 @@ class Samples:
         self._building.append(node)
         try:
             shapes = self._alternatives.of(node)
-            each = [self.checked(shape, self.guesses(shape)) for shape in shapes]
+            each = [self.checked(s, chain(self.guesses(s), self._many(s, count))) for s in shapes]
             found = list(islice(chain(*each) if count == 1 else _in_turn(each), count))
         finally:
             self._building.pop()
@@ -70,7 +71,8 @@ class Samples:
         if shape.type == "string":
             return strings(shape)
         if shape.type == "number":
-            return shape.range.numbers()
+            parts = (part for node in shape.excluded for part in in_place(node))
+            return shape.range.numbers([end for part in parts for end in Range.of([part]).ends])
         if shape.type == "object":
             return self.objects(shape, {})
         least = shape.min_size
@@ -91,11 +93,12 @@ class Samples:
         yield smallest
         if shape.excluded:
             yield self._outside_excluded(shape, fixed, smallest)
-        for name, value in self._changes(shape, shape.names, fixed):
-            if (changed := self._complete(shape, {**fixed, name: value}, size)) is not None:
-                yield changed
+        changes = self._changes(shape, shape.names, fixed)
+        changed = (self._complete(shape, {**fixed, name: value}, size) for name, value in changes)
+        yield from filter(None, islice(changed, PATIENCE // 4))
         if (largest := self._complete(shape, fixed, len(shape.names))) is not None:
             yield largest
+        yield from filter(None, changed)
         for key in self.free_keys(shape, 1):
             for name, value in self._changes(shape, [key], fixed):
                 yield {**smallest, name: value}
@@ -135,6 +138,12 @@ class Samples:
         rules = [self._alternatives.schema(own), *shape.given("propertyNames")]
         keys = self.of(self._alternatives.join("allOf", rules), 2 * count + _VARIETY)
         return [key for key in dict.fromkeys(keys) if key not in shape.names][:count]
+
+    def _many(self, shape: Shape, count: int) -> Iterator[Any]:
+        """Enough different objects for a long array of unique items."""
+        for name in shape.names if shape.type == "object" and count > _VARIETY else ():
+            values = self.of(self._alternatives.member(shape, name), count)
+            yield from filter(None, (self._complete(shape, {name: v}, 0) for v in values))
 
     def _complete(self, shape: Shape, fixed: Mapping[str, Any], size: int) -> dict[str, Any] | None:
         """`fixed`, with what is required, and with more until it has `size` properties."""

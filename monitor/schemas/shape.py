@@ -10,6 +10,8 @@ from monitor.schemas.ranges import Range
 
 #: The ending of the `min…` and `max…` keywords that limit a type's size.
 SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
+#: Our own keyword, for properties that some branch requires. A value may hold them.
+MENTIONS = "x-mentions"
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +110,9 @@ class Shape:
         """The properties that a value may be made of, in order of name."""
         found: set[str] = set()
         for part in self.declaring:
-            found.update(part.get("properties", ()), part.get("required", ()))
+            found.update(
+                part.get("properties", ()), part.get("required", ()), part.get(MENTIONS, ())
+            )
             for name, others in part.get("dependentRequired", {}).items():
                 found.update([name], others)
         return dict.fromkeys(sorted(found - self.forbidden))

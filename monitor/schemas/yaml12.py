@@ -115,6 +115,8 @@ def load(text: str, max_depth: int) -> Any:
         raise YamlError(f"{error} (line {line + 1:,})") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else line
+        if "nesting depth" in str(error.problem):
+            raise YamlError(f"it is nested more than {max_depth} levels deep") from None
         if "end of stream" in str(error.problem) or line >= len(text.splitlines()):
             raise YamlError("it is cut short: the YAML ends unfinished") from None
         raise YamlError(f"it is not valid YAML: {error.problem} at line {line + 1:,}") from None

@@ -1,6 +1,7 @@
 """What callers of an operation lose between two versions of its document."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -132,15 +133,23 @@ class OperationComparer:
         if key not in self._known:
             self._tools.budget.renew()
             try:
-                old, new = self._views[direction].view(old), self._views[direction].view(new)
-                if is_text and direction == "input":
-                    old, new = wire.as_text(self._tools.alternatives, old, new)
-                elif is_text:
-                    new, old = wire.as_text(self._tools.alternatives, new, old)
-                self._known[key] = self._comparisons[direction].compare(old, new, subject)
+                self._known[key] = self._compare(direction, subject, old, new, is_text)
             except (OverBudgetError, UndecidedError, RecursionError):
                 self._known[key] = [too_complex(subject)]
         return self._known[key]
+
+    def _compare(
+        self, direction: Direction, subject: Subject, old: Node, new: Node, is_text: bool
+    ) -> list[Difference]:
+        old, new = self._views[direction].view(old), self._views[direction].view(new)
+        if not is_text:
+            return self._comparisons[direction].compare(old, new, subject)
+        if direction == "input":
+            old, new = wire.as_text(self._tools.alternatives, old, new)
+        else:
+            new, old = wire.as_text(self._tools.alternatives, new, old)
+        confirm = partial(wire.differs_as_text, self._tools, new if direction == "input" else old)
+        return self._comparisons[direction].compare(old, new, subject, confirm)
 
 
 def _presence(

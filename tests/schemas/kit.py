@@ -1,0 +1,40 @@
+"""Short ways to write schemas, and to read what differs."""
+
+from monitor.model.difference import Effect
+
+STRING = {"type": "string"}
+INTEGER = {"type": "integer"}
+NUMBER = {"type": "number"}
+NULL = {"type": "null"}
+
+
+def record(*required, **properties):
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+def array(items, **keywords):
+    return {"type": "array", "items": items, **keywords}
+
+
+def mapping(values, **keywords):
+    return {"type": "object", "additionalProperties": values, **keywords}
+
+
+def closed(schema):
+    return {**schema, "additionalProperties": False}
+
+
+def variant(tag, *required, **properties):
+    return record("kind", *required, kind={"const": tag}, **properties)
+
+
+def ref(name):
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def told(differences, effect=Effect.BREAKING):
+    return [(each.where, each.after) for each in differences if each.effect is effect]
+
+
+def doubts(differences):
+    return [each for each in differences if each.effect is not Effect.SAFE]

@@ -1,0 +1,267 @@
+"""What callers lose when the schema of an input changes."""
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from monitor.model.difference import Difference, Effect, Example
+from monitor.schemas import compare_input
+from tests.schemas.kit import (
+    INTEGER,
+    NULL,
+    NUMBER,
+    STRING,
+    array,
+    closed,
+    doubts,
+    mapping,
+    record,
+    ref,
+    told,
+    variant,
+)
+
+CARD, CASH = variant("card", "number", number=STRING), variant("cash", change=NUMBER)
+UUID = "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
+WHEN_CARD = {"if": {"properties": {"kind": {"const": "card"}}, "required": ["kind"]}}
+
+
+def compare(old, new):
+    old, new = (record("id", id=STRING | {"pattern": UUID}, x=each) for each in (old, new))
+    found = compare_input(old, new)
+    for example in filter(None, (each.example for each in found)):
+        assert Draft202012Validator(old).is_valid(example.value)
+        assert not Draft202012Validator(new).is_valid(example.value)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "path", "after"),
+    [
+        (STRING, INTEGER, "", "an integer"),
+        (NUMBER, INTEGER, "", "an integer"),
+        ({"anyOf": [STRING, NULL]}, STRING, "", "a string"),
+        (STRING, STRING | {"maxLength": 65_535}, "", "at most 65,535 characters"),
+        (STRING, STRING | {"pattern": "^[a-z]*$"}, "", "matching ^[a-z]*$"),
+        ({"pattern": "^(a|b|c)-\\d+$"}, {"pattern": "^(a|b)-\\d+$"}, "", "matching ^(a|b)-\\d+$"),
+        ({"pattern": "^\\w{2,64}$"}, {"pattern": "^\\w{2,32}$"}, "", "matching ^\\w{2,32}$"),
+        ({"pattern": "^[a-z_]+$"}, {"pattern": "^[a-z]+$"}, "", "matching ^[a-z]+$"),
+        (
+            {"pattern": "^x\\d+$"},
+            {"pattern": "^x\\d+$", "maxLength": 90},
+            "",
+            "at most 90 characters",
+        ),
+        (STRING, {"enum": ["a", "b"]}, "", 'one of "a", "b"'),
+        ({"enum": ["a", "b"]}, {"enum": ["a", "c"]}, "", 'may not be "b"'),
+        ({"enum": [1, True]}, {"enum": [1]}, "", "a number"),
+        ({"type": "boolean"}, {"const": True}, "", "only true"),
+        ({"minimum": 0}, {"exclusiveMinimum": 0}, "", "more than 0"),
+        ({"minimum": 0.1, "maximum": 0.2}, {"maximum": 0.19}, "", "at most 0.19"),
+        (INTEGER, INTEGER | {"multipleOf": 5}, "", "a multiple of 5"),
+        ({"multipleOf": 0.01}, {"multipleOf": 0.1}, "", "a multiple of 0.1"),
+        (array(STRING), array(STRING, minItems=1), "", "at least 1 item"),
+        (array(STRING), array(STRING, uniqueItems=True), "", "unique items"),
+        (array(STRING, uniqueItems=True), array(STRING, maxItems=100), "", "at most 100 items"),
+        (
+            array(record("n", n=INTEGER), uniqueItems=True),
+            array(record(n={}), maxItems=30),
+            "",
+            "at most 30 items",
+        ),
+        (array(NUMBER), array(INTEGER), "[]", "an integer"),
+        (
+            array(STRING),
+            array(STRING, contains={"const": "x"}),
+            "",
+            'at least 1 item matching: only "x"',
+        ),
+        (record(a=STRING), record("a", a=STRING), ".a", "required"),
+        (record(a=STRING), closed(record()), ".a", "removed"),
+        (
+            record(a=STRING, b=STRING),
+            record(a={}, b={}) | {"maxProperties": 1},
+            "",
+            "at most 1 property",
+        ),
+        (
+            record(a=STRING, b=STRING),
+            record(a={}, b={}) | {"dependentRequired": {"a": ["b"]}},
+            ".b",
+            "required with a",
+        ),
+        (
+            record(a=STRING, b=STRING),
+            record(a={}, b={}) | {"dependentSchemas": {"a": {"required": ["b"]}}},
+            ".b",
+            "required",
+        ),
+        (
+            record(a=STRING, b=STRING),
+            record(a={}, b={}) | {"not": {"required": ["a", "b"]}},
+            "",
+            "may not be an object with a, b",
+        ),
+        (
+            record(A=STRING),
+            record(A=STRING) | {"propertyNames": {"pattern": "^[a-z]"}},
+            ".A",
+            "removed",
+        ),
+        (
+            record(kind=STRING, n=STRING),
+            record(kind={}, n={}) | WHEN_CARD | {"then": {"required": ["n"]}},
+            ".n",
+            "required",
+        ),
+        (mapping(NUMBER), mapping(INTEGER), ".*", "an integer"),
+        (mapping(True), mapping(STRING), ".*", "a string"),
+        (mapping(STRING), mapping(STRING, maxProperties=16), "", "at most 16 properties"),
+        (
+            mapping(STRING),
+            mapping(STRING, propertyNames={"maxLength": 3}),
+            ".(key)",
+            "at most 3 characters",
+        ),
+        (
+            {"patternProperties": {"^x-": NUMBER}},
+            {"patternProperties": {"^x-": INTEGER}},
+            "./^x-/",
+            "an integer",
+        ),
+        ({"oneOf": [CARD, CASH]}, {"oneOf": [CARD]}, "", 'may not have kind "cash"'),
+        (
+            {"oneOf": [CARD, CASH]},
+            {"oneOf": [variant("cash", change=INTEGER), CARD]},
+            ".change",
+            "an integer",
+        ),
+        (
+            {"oneOf": [STRING, INTEGER]},
+            {"oneOf": [STRING, INTEGER, NUMBER]},
+            "",
+            "may not also be a number (oneOf)",
+        ),
+    ],
+)
+def test_a_narrower_input_is_proved(old, new, path, after):
+    [found] = doubts(compare(old, new))
+    assert (found.effect, found.where, found.after) == (Effect.BREAKING, f"argument x{path}", after)
+    assert found.example is not None
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (INTEGER, NUMBER),
+        (STRING, {"anyOf": [STRING, NULL]}),
+        ({"type": ["string", "null"]}, STRING | {"nullable": True}),
+        ({"type": "int"}, INTEGER),
+        (STRING, STRING | {"oneOf": [], "required": True}),
+        (STRING, STRING | {"pattern": ".*"}),
+        ({"enum": ["ab", "cd"]}, STRING | {"pattern": "^[a-d]+$", "maxLength": 2}),
+        ({"enum": [1.0, 2]}, INTEGER | {"maximum": 2}),
+        (INTEGER | {"minimum": 1, "maximum": 3}, {"enum": [1, 2, 3]}),
+        (INTEGER | {"exclusiveMinimum": 0}, INTEGER | {"minimum": 1}),
+        ({"minimum": 0, "exclusiveMinimum": True}, {"exclusiveMinimum": 0}),
+        ({"multipleOf": 0.3}, {"multipleOf": 0.1}),
+        (INTEGER | {"format": "int32"}, INTEGER | {"format": "int64"}),
+        (array(STRING), array(STRING, maximum=3)),
+        ({"items": [STRING], "additionalItems": False}, {"prefixItems": [STRING], "maxItems": 1}),
+        (record(a=STRING), record(a=STRING, b=INTEGER)),
+        (record(a=STRING), closed(record(a=STRING))),
+        (record(a=STRING), {"allOf": [record(a=STRING), record()], "unevaluatedProperties": False}),
+        (
+            record(a=STRING),
+            record(a=STRING, kind=STRING) | WHEN_CARD | {"then": {"required": ["a"]}},
+        ),
+        (record(a=STRING), record() | WHEN_CARD | {"else": record(a=STRING)}),
+        ({"oneOf": [CARD]}, {"oneOf": [CASH, CARD]}),
+        (record("kind", kind={"enum": ["a", "b"]}), {"oneOf": [variant("a"), variant("b")]}),
+        ({"oneOf": [variant("a"), variant("b")]}, record("kind", kind={"enum": ["a", "b"]})),
+        (
+            {"oneOf": [record("a", a=STRING), record("b", b=STRING)]},
+            {"oneOf": [record("a", a=STRING, c=STRING), record("b", b=STRING)]},
+        ),
+    ],
+)
+def test_an_input_that_takes_all_it_took_is_safe(old, new):
+    assert doubts(compare(old, new)) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (STRING, STRING | {"format": "uuid"}),
+        ({"pattern": "^[ab]+$"}, {"pattern": "^(a|b)+$"}),
+        (STRING | {"maxLength": 20_000_000}, STRING | {"maxLength": 10_000_000}),
+        (STRING, {"type": "money"}),
+        ({"type": "object"}, mapping(STRING)),
+    ],
+)
+def test_what_no_value_shows_is_unproved(old, new):
+    assert [each.effect for each in doubts(compare(old, new))] == [Effect.UNPROVED]
+
+
+def test_a_difference_says_what_broke_where_and_with_which_call():
+    old = record("path", path=STRING, mode=STRING)
+    new = record("path", path=STRING | {"maxLength": 3}, mode=STRING)
+    example = Example("input", "arguments", {"path": "aaaa"})
+    assert compare_input(old, new) == [
+        Difference(
+            Effect.BREAKING,
+            "argument path",
+            "no maximum length",
+            "at most 3 characters",
+            "",
+            example,
+        )
+    ]
+
+
+def test_an_input_that_is_now_ignored_is_lost_though_no_value_is_refused():
+    old = {"oneOf": [variant("a", note=STRING), variant("b", note=STRING)]}
+    new = {"oneOf": [variant("a", note=STRING), variant("b")]}
+    [found] = doubts(compare(array(old), array(new)))
+    assert found == Difference(Effect.BREAKING, "argument x[].note", "optional", "removed")
+
+
+def test_a_further_loss_leaves_the_earlier_ones_as_they_were():
+    old = record(a={"enum": ["x", "y", "z"]}, b=STRING)
+    first = told(compare_input(old, record(a={"enum": ["x", "y"]}, b=STRING)))
+    second = told(compare_input(old, record("b", a={"enum": ["x"]}, b=STRING)))
+    assert first == [("argument a", 'may not be "z"')]
+    assert set(second) == {*first, ("argument a", 'may not be "y"'), ("argument b", "required")}
+
+
+def test_a_shared_definition_is_named_as_the_cause_wherever_it_is_used():
+    def order(code):
+        return record(bill=ref("Address"), ship=ref("Address")) | {
+            "$defs": {"Address": record(zip=code)}
+        }
+
+    found = doubts(compare_input(order(STRING), order(INTEGER)))
+    assert [(each.where, each.cause) for each in found] == [
+        ("argument bill.zip", "Address"),
+        ("argument ship.zip", "Address"),
+    ]
+
+
+def test_a_break_in_a_recursive_schema_is_told_once():
+    def tree(name, label):
+        node = record("label", label=label, children=array(ref(name)))
+        return record(root=ref(name)) | {"$defs": {name: node}}
+
+    assert compare_input(tree("Node", STRING), tree("Renamed", STRING)) == []
+    found = compare_input(tree("Node", STRING), tree("Renamed", INTEGER))
+    assert told(found) == [("argument root.label", "an integer")]
+
+
+def test_a_branch_that_another_one_covers_is_no_loss():
+    old = {"anyOf": [STRING | {"maxLength": 5}, STRING]}
+    assert doubts(compare(old, {"anyOf": [STRING | {"maxLength": 2}, STRING]})) == []
+
+
+def test_an_example_must_also_hold_for_the_schema_as_written():
+    """Plain JSON Schema has no `nullable`, so null never was a valid call."""
+    [found] = compare(STRING | {"nullable": True}, STRING)
+    assert (found.effect, found.example) == (Effect.UNPROVED, None)
