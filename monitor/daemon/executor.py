@@ -1,7 +1,6 @@
 """Where a check runs: in this process, or with a `broker` on a worker."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 
 from monitor.config.queues import goes_to_workers
 from monitor.config.secrets import check_broker
@@ -37,7 +36,11 @@ class Executor:
     async def run(self) -> None:
         """Stay connected to the broker, if there is one."""
         if self._client:
-            await self._client.run(partial((self._health or Health()).report_all, "workers"))
+            await self._client.run(self._report)
+
+    def _report(self, problems: Sequence[str], *, undecided: bool) -> None:
+        if self._health:
+            self._health.report_all("workers", problems, undecided=undecided)
 
     async def check(self, site: Site, profile: str) -> Observation:
         if self._client and goes_to_workers(site, profile):
