@@ -3,12 +3,14 @@
 import math
 import zlib
 
-from monitor.model.observation import Observation
+from monitor.model.observation import CERTIFICATE, Observation, Reading
 from monitor.model.site import Site
-from monitor.model.watch import Pace, Tally
+from monitor.model.status import WatchStatus
+from monitor.model.watch import Pace
 
 #: A check is due by this much of a result's life, which leaves the rest for retries.
 LIFE_SHARE = 0.75
+LAST_SHARE = 0.95
 #: How long after a date to look, so that the check is sure to see it past.
 JUST_AFTER = 0.05
 #: A site whose dates keep bringing checks forward gets this many at its word, then one a minute.
@@ -16,45 +18,60 @@ MOST_HURRIED = 3
 HURRIED_WAIT = 60.0
 
 
-def period(site: Site, tally: Tally) -> float:
+def period(site: Site, status: WatchStatus) -> float:
     needed = LIFE_SHARE * site.expires_after
-    return needed if _is_bystander(site, tally) else min(site.interval, needed)
+    return needed if _is_bystander(site, status) else min(site.interval, needed)
 
 
-def is_settled(tally: Tally) -> bool:
+def is_settled(status: WatchStatus) -> bool:
     """Whether another look right now would tell nothing new."""
-    return not tally.unsettled and (tally.down or not tally.doubts)
+    return not status.waiting.any and (status.outage.confirmed or not status.inconclusive)
 
 
 def next_check(
-    site: Site, tally: Tally, pace: Pace, observation: Observation, now: float
+    site: Site, status: WatchStatus, pace: Pace, observation: Observation, now: float
 ) -> tuple[float, Pace]:
-    """When the watch is next due, given the tally that `observation` led to."""
-    every = period(site, tally)
+    """When the watch is next due, given the status that `observation` led to."""
+    every = period(site, status)
     began = observation.observed_at
     due, retries, retrying = _slot_after(began, every, site.key), 0, False
 
-    if tally.unsettled or (tally.doubts and not (tally.down and _is_bystander(site, tally))):
-        retries = 1 if tally.news else pace.retries + 1
+    given_up = status.outage.confirmed and _is_bystander(site, status)
+    if status.waiting.any or (status.inconclusive and not given_up):
+        retries = 1 if status.waiting.is_new else pace.retries + 1
         wait = site.retry * 2.0 ** min(retries - 1, 64)
         if retrying := wait < every:
             due = min(now + wait, began + every)
+
+    if observation.retry_after:
+        due = max(due, min(now + observation.retry_after, _latest(site, status, observation, now)))
 
     hurried = 0
     if (date := _next_date(site, observation)) < due:
         hurried = pace.hurried + 1
         due = date if hurried <= MOST_HURRIED else min(due, max(date, now + HURRIED_WAIT))
-
-    if observation.retry_after:
-        # A site may keep us away only as long as a result lasts, and not past one that we hold.
-        most = now + site.expires_after if tally.doubts else began + LIFE_SHARE * site.expires_after
-        due = max(due, min(now + observation.retry_after, most))
     return due, Pace(retries, retrying, hurried)
 
 
-def _is_bystander(site: Site, tally: Tally) -> bool:
+def _latest(site: Site, status: WatchStatus, observation: Observation, now: float) -> float:
+    """Until when a `Retry-After` may keep us away. It never puts off an alert."""
+    if status.waiting.for_alert and observation.reading is not Reading.UNJUDGED:
+        return -math.inf
+    if not status.inconclusive:
+        return observation.observed_at + LIFE_SHARE * site.expires_after
+    if status.conclusive.at is not None:
+        # One check when the result in hand would be renewed anyway, and a last one before it ends.
+        for share in (LIFE_SHARE, LAST_SHARE):
+            if now < (moment := status.conclusive.at + share * site.expires_after):
+                return moment
+    # A `stale` incident waits for `confirm` inconclusive checks.
+    stale_waits = status.baseline.exists and status.inconclusive < site.confirm
+    return -math.inf if stale_waits else now + site.expires_after
+
+
+def _is_bystander(site: Site, status: WatchStatus) -> bool:
     """A row of a watchlist that never offered the profile: most likely it never will."""
-    return site.from_watchlist and not tally.has_baseline and not site.require
+    return site.from_watchlist and not status.baseline.exists and not site.require
 
 
 def _slot_after(moment: float, every: float, key: str) -> float:
@@ -68,6 +85,6 @@ def _slot_after(moment: float, every: float, key: str) -> float:
 def _next_date(site: Site, observation: Observation) -> float:
     """When evidence or a certificate next comes near its end, or evidence runs out."""
     dates = [life.warn_at(site.warn_before) for life in observation.lifetimes]
-    dates += [life.ends for life in observation.lifetimes if life.kind == "claim"]
+    dates += [life.ends for life in observation.lifetimes if life.kind != CERTIFICATE]
     ahead = (date for date in dates if date >= observation.observed_at)
     return min(ahead, default=math.inf) + JUST_AFTER

@@ -7,9 +7,9 @@ import pytest
 
 from monitor.cli.catalog import COMMANDS
 from monitor.cli.root import root
-from monitor.model.incident import ChangeType
+from monitor.model.change import ChangeType
 from monitor.model.observation import Cause, Reading
-from monitor.model.watch import State
+from monitor.model.status import State
 from tests.support.programs import ROOT
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])

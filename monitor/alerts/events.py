@@ -8,15 +8,21 @@ from msgspec.structs import replace
 
 from monitor.alerts.formats import standard
 from monitor.alerts.truncate import cut_for_json, most
-from monitor.model.incident import Change, Incident, Kind, Severity
+from monitor.model.change import Change, Detail
+from monitor.model.frozen import encode
+from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.product import NAME
 from monitor.model.site import SiteRef
+from monitor.model.text import clip
 from monitor.model.webhook import Event, EventType
 from monitor.render.summary import summary
+from monitor.render.text_diff import sides, word_diff
 
 #: More changes or sites than this never fit in a body, so we do not measure them.
 _MOST_LISTED = 400
 _MOST_REASONS = 20
+_MOST_DETAILS = 4
+_EXAMPLE_BYTES = 500
 _LABEL_BYTES = 3000
 
 
@@ -31,13 +37,19 @@ def build(
         detail=cut_for_json(incident.detail, 2000),
         site=incident.site and _short_site(incident.site),
         outstanding=(),
+        told={},
     )
 
     def listing(count: int) -> Event:
         return Event(
             event_type,
             now,
-            replace(short, changes=changes[:count], sites=sites[:count]),
+            replace(
+                short,
+                changes=changes[:count],
+                sites=sites[:count],
+                ended=_ended(incident, changes[:count]),
+            ),
             dedup_key,
             more_changes=max(len(incident.changes) - count, 0),
             more_sites=max(len(incident.sites) - count, 0),
@@ -92,4 +104,27 @@ def _short_change(change: Change) -> Change:
         fix=cut_for_json(change.fix, 1000),
         request=cut_for_json(change.request, 500),
         because=tuple(cut_for_json(key, 150) for key in change.because[:_MOST_REASONS]),
+        details=tuple(map(_short_detail, change.details[:_MOST_DETAILS])),
+        versions=change.versions and (clip(change.versions[0], 100), clip(change.versions[1], 100)),
     )
+
+
+def _short_detail(detail: Detail) -> Detail:
+    """Of a text, only what changed is kept, with a few words around it."""
+    before, after = detail.before, detail.after
+    if detail.is_text:
+        before, after = sides(word_diff(before or "", after or ""))
+    example = detail.example
+    return replace(
+        detail,
+        subject=cut_for_json(detail.subject, 200),
+        where=cut_for_json(detail.where, 200),
+        cause=cut_for_json(detail.cause, 200),
+        before=before and cut_for_json(before, 400),
+        after=after and cut_for_json(after, 400),
+        example=example if example and len(encode(example)) <= _EXAMPLE_BYTES else None,
+    )
+
+
+def _ended(incident: Incident, changes: Iterable[Change]) -> dict[str, Resolution]:
+    return {each.key: incident.ended[each.key] for each in changes if each.key in incident.ended}

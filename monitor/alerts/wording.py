@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import Literal
 
 from monitor.alerts.truncate import cut, most
+from monitor.model.change import Change
 from monitor.model.frozen import Frozen
-from monitor.model.incident import Change, Incident, Severity
+from monitor.model.incident import Incident, Severity
 from monitor.model.profile import DECLARED
 from monitor.model.text import counted, printable
 from monitor.model.times import duration, to_second
@@ -124,7 +125,8 @@ def _change(event: Event, change: Change) -> Paragraph:
     declared = f" ({DECLARED})" if kind_of(event.incident.profile, change.kind).declared else ""
     heading = f"{change.kind} {cut(printable(change.id), 200)} {change.change}{declared}"
     if event.type is EventType.RESOLVED:
-        return _paragraph(f"Was: {heading}", covers=1)
+        ending = event.incident.ended.get(change.key, "was")
+        return _paragraph(f"{ending.capitalize()}: {heading}", covers=1)
     facts = (
         ("Because of", ", ".join(change.because), 200),
         ("Before", change.before, 400),

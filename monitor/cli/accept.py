@@ -1,6 +1,7 @@
 """`accept`: take confirmed losses into the baseline."""
 
 import time
+from itertools import groupby
 
 import click
 
@@ -24,7 +25,8 @@ from monitor.render.documents import acceptance_json
 def accept(site: str, incident: int | None, as_json: bool) -> int:
     """Take SITE's confirmed losses into its baseline, which resolves their incidents.
 
-    A loss that `require` names cannot be accepted, and makes the exit code 1.
+    Exits with 1 if a loss is left: one that `require` names, that is not confirmed yet, or
+    that has changed again since the incident showed it.
     """
     with writing() as (config, db):
         done = ledger.accept(db, config, find_site(config, site), time.time(), incident)
@@ -33,19 +35,18 @@ def accept(site: str, incident: int | None, as_json: bool) -> int:
         else:
             _show(site, done)
         mention_waiting_deliveries(config, db)
-    if done.required:
-        say(done.refusal, err=True)
-        return Exit.FAILING
-    return Exit.OK
+    refusals = list(done.refusals())
+    for line in filter(None, (done.warning, *refusals)):
+        say(line, err=True)
+    return Exit.FAILING if refusals else Exit.OK
 
 
 def _show(site: str, done: Acceptance) -> None:
     if done.accepted:
-        count = sum(map(len, done.accepted.values()))
-        say(bold(f"Accepted {counted(count, 'loss', 'losses')}"))
-        for profile, changes in done.accepted.items():
-            show_changes(profile, changes)
-    elif not done.required:
+        say(bold(f"Accepted {counted(len(done.accepted), 'loss', 'losses')}"))
+        for profile, losses in groupby(done.accepted, key=lambda each: each.profile):
+            show_changes(profile, [each.change for each in losses])
+    elif not done.losses:
         say(f"{site} has no confirmed loss to accept.")
     for incident in done.resolved:
         say(f"Incident {incident.id} is resolved as {incident.resolution}.")

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from monitor.cli.terminal import bold, dim, say, toned
-from monitor.model.incident import Change, Incident
+from monitor.model.change import Change
+from monitor.model.incident import Incident
 from monitor.model.profile import DECLARED
 from monitor.model.text import clip, counted
 from monitor.model.times import relative, to_second

@@ -2,7 +2,7 @@
 
 import ipaddress
 from collections import Counter, deque
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from pathlib import Path
 
 import click
@@ -26,7 +26,6 @@ _PROFILES = [name for name, profile in PROFILES.items() if not profile.needs_tab
 _IN_FLIGHT = 128
 #: How far the checks may run ahead of a slow site, whose turn to be printed has come.
 _AHEAD = 2_000
-_EXITS = {Verdict.PASS: Exit.OK, Verdict.FAIL: Exit.FAILING, Verdict.UNKNOWN: Exit.UNKNOWN}
 
 
 @click.command()
@@ -96,7 +95,7 @@ def check(
         )
         for origin in _origins(urls, watchlist)
     ]
-    return _EXITS[uvloop.run(_report(sites, required=bool(profiles), as_json=as_json))]
+    return Exit.of(uvloop.run(_report(sites, required=bool(profiles), as_json=as_json)))
 
 
 def _origins(urls: Sequence[str], watchlist: Path | None) -> Iterable[str]:
@@ -129,12 +128,12 @@ async def _report(sites: Sequence[Site], required: bool, as_json: bool) -> Verdi
                 show_observation(site.key, observation)
                 say()
         offered = [seen for seen in observations if required or seen.reading is not Reading.ABSENT]
-        verdicts[_worst([seen.verdict for seen in offered]) if offered else Verdict.FAIL] += 1
+        verdicts[Verdict.worst(seen.verdict for seen in offered) if offered else Verdict.FAIL] += 1
         progress.step()
     if not as_json:
         tally = ", ".join(f"{verdicts[each]:,} {each}" for each in Verdict if verdicts[each])
         say(f"{counted(len(sites), 'site')}: {tally}")
-    return _worst(verdicts)
+    return Verdict.worst(verdicts)
 
 
 async def _observe(sites: Iterable[Site]) -> AsyncIterator[tuple[Site, list[Observation]]]:
@@ -165,9 +164,3 @@ async def _observe(sites: Iterable[Site]) -> AsyncIterator[tuple[Site, list[Obse
             yield await started.popleft()
     while started:
         yield await started.popleft()
-
-
-def _worst(verdicts: Collection[Verdict]) -> Verdict:
-    if Verdict.FAIL in verdicts:
-        return Verdict.FAIL
-    return Verdict.UNKNOWN if Verdict.UNKNOWN in verdicts else Verdict.PASS

@@ -69,7 +69,7 @@ def _watches(stage: Stage) -> list[Watch]:
 
 def _let_checks_pass(stage: Stage, count: int) -> None:
     def checks() -> int:
-        return sum(watch.tally.checks for watch in _watches(stage))
+        return sum(watch.status.checks for watch in _watches(stage))
 
     goal = checks() + count
     _wait(stage, lambda: checks() >= goal)

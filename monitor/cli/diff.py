@@ -9,24 +9,20 @@ from sqlite_utils import Database
 from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
-from monitor.drift import terms, wording
+from monitor.drift import terms
+from monitor.drift.findings import is_out_of_sight
+from monitor.model.change import LOSSES, ChangeType, Detail
 from monitor.model.errors import OperatorError
-from monitor.model.incident import ChangeType
-from monitor.model.observation import Finding, Observation, Reading
-from monitor.model.patterns import first_match
+from monitor.model.observation import Finding, Observation
 from monitor.model.profile import DECLARED
+from monitor.model.terms import Comparisons
 from monitor.model.text import clip, counted
 from monitor.model.times import to_second
 from monitor.model.watch import HistoryEntry
 from monitor.profiles import kind_of
+from monitor.render.details import before_and_after
 from monitor.render.documents import Document, entry_json, finding_json
-from monitor.store import observations
-
-
-class _Edit(NamedTuple):
-    before: str
-    after: str
-    weakened: bool
+from monitor.store import documents, observations
 
 
 class _Difference(NamedTuple):
@@ -36,7 +32,7 @@ class _Difference(NamedTuple):
     difference: str
     before: Finding | None
     after: Finding | None
-    terms: tuple[_Edit, ...] = ()
+    terms: tuple[Detail, ...] = ()
 
 
 @click.command()
@@ -52,8 +48,8 @@ def diff(before_id: int, after_id: int, as_json: bool) -> None:
     """
     with reading() as (_, db):
         sides = _load(db, before_id), _load(db, after_id)
-    before, after = (observation for _, observation in sides)
-    differences = list(_differences(before, after))
+        before, after = (observation for _, observation in sides)
+        differences = list(_differences(before, after, _compared(db, before, after)))
     reports_differ = before.report.shape != after.report.shape
     if as_json:
         print_json(
@@ -86,33 +82,48 @@ def _load(db: Database, id_: int) -> tuple[HistoryEntry, Observation]:
     return found
 
 
-def _differences(before: Observation, after: Observation) -> Iterator[_Difference]:
+def _compared(db: Database, before: Observation, after: Observation) -> Comparisons:
+    olds = {finding.key: finding.terms for finding in before.findings}
+    pairs = [
+        pair
+        for finding in after.findings
+        for pair in terms.schema_pairs(olds.get(finding.key, ()), finding.terms)
+    ]
+    if not pairs:
+        return {}
+    import asyncio
+
+    from monitor.comparing import compare_schemas
+
+    return asyncio.run(compare_schemas(after.profile, pairs, documents.of_pairs(db, pairs)))
+
+
+def _differences(
+    before: Observation, after: Observation, comparisons: Comparisons
+) -> Iterator[_Difference]:
     olds, news = ({finding.key: finding for finding in side.findings} for side in (before, after))
     for key, finding in (olds | news).items():
         old, new = olds.get(key), news.get(key)
         if old is None:
-            yield _Difference(finding, "added" if _was_read(before, key) else "unread", old, new)
+            yield _Difference(
+                finding, "unread" if is_out_of_sight(key, before) else "added", old, new
+            )
         elif new is None:
-            yield _Difference(finding, "removed" if _was_read(after, key) else "unread", old, new)
-        elif (edits := _edits(old, new)) or _result(old) != _result(new):
+            yield _Difference(
+                finding, "unread" if is_out_of_sight(key, after) else "removed", old, new
+            )
+        elif (edits := _edits(after.profile, old, new, comparisons)) or _result(old) != _result(
+            new
+        ):
             yield _Difference(finding, "changed", old, new, edits)
 
 
-def _was_read(observation: Observation, key: str) -> bool:
-    """Whether a finding that is missing from it was really not there."""
-    listed = observation.reading in (Reading.WHOLE, Reading.ABSENT)
-    return listed and not first_match(observation.unread, key)
-
-
-def _edits(old: Finding, new: Finding) -> tuple[_Edit, ...]:
+def _edits(
+    profile: str, old: Finding, new: Finding, comparisons: Comparisons
+) -> tuple[Detail, ...]:
     if not all(finding.known or finding.terms for finding in (old, new)):
         return ()
-    weaker = set(terms.weakened(old.terms, new.terms))
-    pairs = terms.differences(old.terms, new.terms)
-    spelt = (
-        (wording.terms_change(new, ChangeType.EDITED, [pair]), pair in weaker) for pair in pairs
-    )
-    return tuple(_Edit(change.before, change.after, weakened) for change, weakened in spelt)
+    return tuple(terms.compare(old.terms, new.terms, kind_of(profile, new.kind), comparisons))
 
 
 def _result(finding: Finding) -> tuple[str, str]:
@@ -130,8 +141,14 @@ def _difference_json(before: Observation, after: Observation, each: _Difference)
         "difference": each.difference,
         "before": each.before and finding_json(before.profile, each.before),
         "after": each.after and finding_json(after.profile, each.after),
-        "terms": [edit._asdict() for edit in each.terms],
+        "terms": list(map(_edit_json, each.terms)),
     }
+
+
+def _edit_json(edit: Detail) -> Document:
+    before, after = before_and_after([edit])
+    weakened = edit.type is ChangeType.WEAKENED
+    return {"before": before, "after": after, "weakened": weakened, "change": edit.type}
 
 
 def _show_side(mark: str, entry: HistoryEntry, observation: Observation) -> None:
@@ -152,5 +169,7 @@ def _show_difference(profile: str, each: _Difference) -> None:
             outcome, observed = result
             say(f"  {mark} ", toned(outcome), f": {observed}" if observed else "")
     for edit in each.terms:
-        say(f"  - {edit.before}")
-        say(f"  + {edit.after}  ", toned(ChangeType.WEAKENED) if edit.weakened else "")
+        before, after = before_and_after([edit])
+        if before:
+            say(f"  - {before}")
+        say(f"  + {after}  ", toned(edit.type) if edit.type in LOSSES else "")

@@ -5,17 +5,18 @@ from collections.abc import Iterator
 
 from sqlite_utils import Database
 
-from monitor.drift import baseline, scope, wording
+from monitor.drift import scope, wording
 from monitor.ledger.since import state_since
+from monitor.model.change import Change
 from monitor.model.frozen import Frozen
-from monitor.model.incident import Change, ChangeType
 from monitor.model.observation import Finding, Observation, Reading
 from monitor.model.product import NAME
 from monitor.model.site import Site
-from monitor.model.standing import Heading, Standing, Streak
+from monitor.model.standing import Standing, Streak, Transition
+from monitor.model.status import State
 from monitor.model.text import counted
 from monitor.model.times import relative, to_second
-from monitor.model.watch import State, Watch
+from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
 from monitor.store import observations, standings
 
@@ -67,34 +68,19 @@ def explain(db: Database, site: Site, watch: Watch, now: float) -> Explanation:
     if stored is None:
         return Explanation(site, watch, state)
     latest = stored[1]
-    troubles = _troubles(db, site, watch, latest)
+    troubles = _troubles(db, site, watch)
     since, or_earlier = state_since(db, site, watch, now)
     return Explanation(site, watch, state, latest, troubles, since, or_earlier)
 
 
-def _troubles(db: Database, site: Site, watch: Watch, latest: Observation) -> tuple[Trouble, ...]:
-    current = baseline.under(site, watch.profile, standings.load(db, watch.id))
-    found = {s.key: s for s in current if s.loss or s.falls_short}
-    beginnings = {s.streak.began for s in found.values() if not s.loss and s.streak.began}
-    stored = filter(None, (observations.get(db, id_) for id_ in sorted(beginnings)))
-    told = {change.key: change for entry, _ in stored for change in entry.changes}
-    findings = {finding.key: finding for finding in latest.findings}
-    changes = (_change(s, told.get(key), findings.get(key)) for key, s in found.items())
+def _troubles(db: Database, site: Site, watch: Watch) -> tuple[Trouble, ...]:
+    current = scope.under_config(site, watch.profile, standings.load(db, watch.id))
+    found = {standing.key: standing for standing in current}
+    changes = (each.loss.change if each.loss else each.shortfall for each in current)
     return tuple(
         Trouble(change, found[change.key], scope.alerts(site, found[change.key]))
-        for change in wording.in_order(changes)
+        for change in wording.in_order(PROFILES[watch.profile], filter(None, changes))
     )
-
-
-def _change(standing: Standing, told: Change | None, finding: Finding | None) -> Change:
-    """An unconfirmed loss has no words of its own yet, but the history has."""
-    if standing.loss:
-        return standing.loss.change
-    if told and told.change is standing.short:
-        return told
-    if finding and standing.short:
-        return wording.outcome_change(standing, finding, standing.short)
-    return Change(standing.kind, standing.id, ChangeType.WITHDRAWN, standing.before, "not listed")
 
 
 def when(moment: float, now: float) -> str:
@@ -132,13 +118,15 @@ def summary(explanation: Explanation) -> str:
 
 def waiting(explanation: Explanation) -> Iterator[str]:
     """What the next checks may confirm."""
-    confirm, tally = explanation.site.confirm, explanation.watch.tally
-    if tally.outage.count:
-        what = "It answers again" if tally.down else "It is down"
-        yield f"{what}: {_progress(tally.outage, confirm)}."
-    for heading, what in ((Heading.LOST, "lost"), (Heading.BACK, "holding again")):
+    confirm, status = explanation.site.confirm, explanation.watch.status
+    if status.outage.streak.count:
+        what = "It answers again" if status.outage.confirmed else "It is down"
+        yield f"{what}: {_progress(status.outage.streak, confirm)}."
+    for heading, what in ((Transition.LOST, "lost"), (Transition.BACK, "holding again")):
         streaks = [
-            t.standing.streak for t in explanation.troubles if t.standing.streak.heading is heading
+            t.standing.streak
+            for t in explanation.troubles
+            if t.standing.streak.transition is heading
         ]
         if streaks:
             least = min(streaks, key=lambda streak: streak.count)
@@ -146,7 +134,7 @@ def waiting(explanation: Explanation) -> Iterator[str]:
 
 
 def _progress(streak: Streak, confirm: int) -> str:
-    if streak.flapping and streak.heading is Heading.BACK:
+    if streak.flapping and streak.transition is Transition.BACK:
         return f"seen in {counted(streak.count, 'check')}, but it flaps and must hold for longer"
     return f"seen in {streak.count} of the {confirm} checks in a row that confirm it"
 
@@ -165,9 +153,11 @@ def advice(explanation: Explanation) -> Iterator[str]:
         yield "Publish the manifest, or take this profile out of the site's `profiles`."
     elif state is State.DRIFTED:
         yield f"Restore what was lost, then run {recheck}."
-        if any(not trouble.standing.required_by for trouble in confirmed):
+        if any(trouble.standing.acceptable for trouble in confirmed):
             yield f"If the change is meant, `{NAME} accept {name}` takes it into the baseline."
-        if required := sorted({t.standing.required_by or "" for t in confirmed} - {""}):
+        if required := sorted(
+            {t.standing.required_by or "" for t in confirmed if not t.standing.acceptable}
+        ):
             yield f"What `require` names cannot be accepted: {', '.join(required)}."
     elif state in (State.STALE, State.PENDING) or any(waiting(explanation)):
         yield f"Run {recheck} to check it now."

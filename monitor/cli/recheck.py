@@ -2,11 +2,9 @@
 
 import logging
 import time
-from collections.abc import Sequence
 
 import click
 import uvloop
-from sqlite_utils import Database
 
 from monitor.cli.changes import show_changes, show_incident
 from monitor.cli.exits import Exit
@@ -17,14 +15,12 @@ from monitor.cli.terminal import bold, print_json_line, say
 from monitor.config.lookup import find_site
 from monitor.daemon.logs import log_to_stderr
 from monitor.daemon.once import check_site
-from monitor.drift.scope import has_kind
+from monitor.drift import gate, wording
 from monitor.model.errors import OperatorError
-from monitor.model.incident import Change
-from monitor.model.site import Site
 from monitor.model.text import clip
-from monitor.model.watch import Watch
+from monitor.profiles import PROFILES
 from monitor.render.documents import observation_json
-from monitor.store import observations, standings, watches
+from monitor.store import standings, watches
 
 
 @click.command()
@@ -49,7 +45,8 @@ def recheck(site: str, as_json: bool) -> int:
         now = {watch.profile: watch for watch in watches.of_site(db, found.key)}
         for observation, recorded in results:
             watch = now[observation.profile]
-            lost = [s.key for s in standings.load(db, watch.id) if s.falls_short]
+            losses = [each.shortfall for each in standings.load(db, watch.id) if each.shortfall]
+            lost = [change.key for change in losses]
             if as_json:
                 extra = {"id": recorded and recorded.watch.observation_id, "lost": lost}
                 print_json_line(observation_json(found.url, observation) | extra)
@@ -57,24 +54,10 @@ def recheck(site: str, as_json: bool) -> int:
             show_observation(found.name, observation)
             if lost:
                 say(bold(f"  Lost from the baseline: {clip(', '.join(lost), 400)}"))
-                show_changes(watch.profile, [each for each in _news(db, watch) if each.key in lost])
+                show_changes(watch.profile, wording.in_order(PROFILES[watch.profile], losses))
             for incident in recorded.incidents if recorded else ():
                 show_incident(incident, time.time())
         mention_waiting_deliveries(config, db)
-    return _exit_code(found, list(now.values()))
-
-
-def _news(db: Database, watch: Watch) -> tuple[Change, ...]:
-    return next(observations.history(db, watch.site.key, watch.profile)).changes
-
-
-def _exit_code(site: Site, checked: Sequence[Watch]) -> int:
-    if any(watch.tally.losses for watch in checked):
-        return Exit.FAILING
-    # Doubt about a profile of which nothing is expected is beside the point, unless that is all.
-    expected = [
-        watch
-        for watch in checked
-        if watch.tally.has_baseline or any(has_kind(watch.profile, each) for each in site.require)
-    ]
-    return Exit.UNKNOWN if any(watch.tally.doubts for watch in expected or checked) else Exit.OK
+    checked = list(now.values())
+    any_lost = any(watch.status.baseline.lost for watch in checked)
+    return Exit.of(gate.verdict(found, checked, lost=any_lost))

@@ -15,7 +15,7 @@ from monitor.config.load import check_secrets, load_config
 from monitor.daemon.limits import prepare_for_many_checks
 from monitor.daemon.logs import log_to_stderr
 from monitor.model.config import Config
-from monitor.model.watch import State
+from monitor.model.status import State
 from monitor.store import watches
 from monitor.store.database import read_database
 

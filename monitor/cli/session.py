@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from sqlite_utils import Database
 
@@ -17,7 +18,7 @@ from monitor.model.errors import OperatorError
 from monitor.model.site import SiteRef
 from monitor.model.text import counted, printable
 from monitor.store import outbox, sites
-from monitor.store.database import explained, open_database, read_database
+from monitor.store.database import explained, needs_migration, open_database, read_database
 from monitor.store.lock import daemon_is_running
 
 
@@ -25,7 +26,7 @@ from monitor.store.lock import daemon_is_running
 def reading() -> Iterator[tuple[Config, Database]]:
     """For a command that changes nothing, not even by creating the database."""
     config = load_config(config_path())
-    path = config.settings.database
+    path = _database_of(config)
     with explained(path), closing(read_database(path)) as db:
         yield config, db
 
@@ -34,12 +35,22 @@ def reading() -> Iterator[tuple[Config, Database]]:
 def writing() -> Iterator[tuple[Config, Database]]:
     """For a command that changes state. Each ledger function is its own transaction."""
     config = load_config(config_path())
-    path = config.settings.database
+    path = _database_of(config)
     with explained(path), closing(open_database(path)) as db:
         # A running daemon takes a new config only when it is told to reload.
         if not daemon_is_running(path):
             reload(db, config, time.time())
         yield config, db
+
+
+def _database_of(config: Config) -> Path:
+    path = config.settings.database
+    if daemon_is_running(path) and needs_migration(path):
+        raise OperatorError(
+            f"an older release of the daemon is running on {path}, and could not go on once this"
+            " one has upgraded the database; restart the daemon first"
+        )
+    return path
 
 
 def mention_waiting_deliveries(config: Config, db: Database) -> None:

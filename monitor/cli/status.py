@@ -15,9 +15,10 @@ from monitor.cli.terminal import Cell, dim, print_json, say, table, toned
 from monitor.config.lookup import find_site
 from monitor.model.config import Config
 from monitor.model.site import Site, SiteRef
+from monitor.model.status import State
 from monitor.model.text import clip, counted, first_sentence
 from monitor.model.times import relative
-from monitor.model.watch import State, Watch
+from monitor.model.watch import Watch
 from monitor.profiles import declared_notes
 from monitor.render.documents import watch_json
 from monitor.store import watches
@@ -69,7 +70,7 @@ def show_watches(found: Sequence[Watch], now: float) -> None:
     if len(found) >= _WORTH_COUNTING:
         say()
         _show_counts(found, now)
-    for note in declared_notes(watch.profile for watch in found if watch.tally.has_baseline):
+    for note in declared_notes(watch.profile for watch in found if watch.status.baseline.exists):
         say(dim(note))
 
 
@@ -97,18 +98,18 @@ def _row(watch: Watch, now: float) -> list[Cell]:
 
 
 def _note(watch: Watch) -> str:
-    tally = watch.tally
-    if tally.unconfirmed:
-        return f"{counted(tally.unconfirmed, 'loss', 'losses')} not yet confirmed"
-    if tally.losses and not watch.note:
-        return f"{counted(tally.losses, 'finding')} lost; see `why`"
+    status = watch.status
+    if status.baseline.unconfirmed:
+        return f"{counted(status.baseline.unconfirmed, 'loss', 'losses')} not yet confirmed"
+    if status.baseline.lost and not watch.note:
+        return f"{counted(status.baseline.lost, 'finding')} lost; see `why`"
     return clip(first_sentence(watch.note), 90)
 
 
 def _reason(watch: Watch) -> str:
     """Why a watch is in its state, in words that other sites share."""
-    if watch.tally.cause:
-        return watch.tally.cause
+    if watch.status.latest.cause:
+        return watch.status.latest.cause
     return clip(re.sub(r"https?://[^\s,;]+", "another URL", first_sentence(watch.note)), 70)
 
 

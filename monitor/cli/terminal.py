@@ -15,7 +15,7 @@ _TONES = {
     "red": ("fail", "failing", "drifted", "unavailable", "critical", "regressed", "withdrawn"),
     "yellow": (
         *("unknown", "stale", "partial", "skipped", "warning"),
-        *("weakened", "expired", "redefined", "expiring"),
+        *("weakened", "expired", "redefined", "expanded", "expiring"),
     ),
     "bright_black": ("absent", "pending"),
 }

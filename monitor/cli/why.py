@@ -21,8 +21,9 @@ from monitor.model.product import NAME
 from monitor.model.profile import DECLARED
 from monitor.model.silence import Quiet
 from monitor.model.site import SiteRef
+from monitor.model.status import State
 from monitor.model.times import rfc3339_or_none
-from monitor.model.watch import State, Watch
+from monitor.model.watch import Watch
 from monitor.profiles import PROFILES, kind_of
 from monitor.render.documents import (
     Document,

@@ -5,18 +5,21 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
+from msgspec.structs import replace
 from sqlite_utils import Database
 
+from monitor.comparing import compare_schemas
 from monitor.daemon import connectivity
 from monitor.daemon.jobs import JUMP_SECONDS, clock_offset
 from monitor.ledger import blindness
-from monitor.ledger.record import Recorded
+from monitor.ledger.record import Receipt, Recorded, Uncompared
 from monitor.model.config import Config
 from monitor.model.incident import Kind, Resolution
 from monitor.model.observation import Observation, Outcome, Verdict
 from monitor.model.site import PROGRAMS, Site
 from monitor.model.watch import CheckResult
 from monitor.net import Network
+from monitor.process.offload import OffloadError
 from monitor.store import incidents, watches
 from monitor.store.writer import Writer
 
@@ -30,7 +33,7 @@ _KEPT_PAUSING = "The monitor kept being paused during the check; see to its mach
 
 #: Runs a check, here or on a worker.
 Check = Callable[[Site, str], Awaitable[Observation]]
-Record = Callable[[CheckResult], Awaitable[Recorded | None]]
+Record = Callable[[CheckResult], Awaitable[Receipt]]
 
 
 class _PauseDetector:
@@ -75,7 +78,9 @@ class Checker:
         while True:
             offset = clock_offset()
             result = await self._unpaused_result(site, profile)
-            if recorded := await self._record(result):
+            while isinstance(recorded := await self._record(result), Uncompared):
+                result = await _with_comparisons(result, recorded)
+            if recorded:
                 self._connectivity.note(site, recorded.watch)
             # If the clock was set back meanwhile, this has put the next check far into the future.
             if clock_offset() > offset - JUMP_SECONDS:
@@ -116,10 +121,22 @@ class Checker:
         if any(each.kind is Kind.UNAVAILABLE for each in incidents.open_at(self._reader, site.key)):
             return False
         known = watches.of_site(self._reader, site.key)
-        if site.from_watchlist and not any(watch.tally.has_baseline for watch in known):
+        if site.from_watchlist and not any(watch.status.baseline.exists for watch in known):
             return False
         address = next((watch.address for watch in known if watch.address), observation.address)
         return await self._connectivity.is_blind(site.url, address)
+
+
+async def _with_comparisons(result: CheckResult, needed: Uncompared) -> CheckResult:
+    seen = result.observation
+    try:
+        found = await compare_schemas(seen.profile, needed.pairs, needed.documents)
+    except OffloadError as error:
+        # The baseline is kept, and the watch goes stale: a costly schema cannot hide a loss.
+        return CheckResult(
+            result.site, Observation.unseen(seen.profile, seen.observed_at, str(error))
+        )
+    return replace(result, comparisons=result.comparisons | found)
 
 
 def _is_faultless(observation: Observation) -> bool:

@@ -47,13 +47,13 @@ class Connectivity:
         """Keep up with which sites would make good references."""
         if watch.address is None:
             return
-        if watch.tally.answered:
+        if watch.status.latest.answered:
             self._reference_sites.pop(watch.address, None)
             self._reference_sites[watch.address] = site.key
             if len(self._reference_sites) > REMEMBERED:
                 del self._reference_sites[next(iter(self._reference_sites))]
         elif (
-            watch.tally.blamed >= site.confirm
+            watch.status.outage.witnessed >= site.confirm
             and self._reference_sites.get(watch.address) == site.key
         ):
             del self._reference_sites[watch.address]

@@ -11,7 +11,7 @@ from monitor.daemon import dispatcher
 from monitor.daemon.checker import Checker
 from monitor.daemon.components import Components, open_store
 from monitor.daemon.recorder import write_results
-from monitor.ledger.record import Recorded
+from monitor.ledger.record import Receipt, Recorded
 from monitor.ledger.reload import reload
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config
@@ -72,7 +72,7 @@ async def check_site(config: Config, site: Site) -> list[tuple[Observation, Reco
 async def _components(config: Config) -> AsyncIterator[Components]:
     with open_store(config.settings.database) as (writer, reader):
 
-        async def record(result: CheckResult) -> Recorded | None:
+        async def record(result: CheckResult) -> Receipt:
             return (await write_results(writer, config, [result]))[0]
 
         parts = Components(lambda: config, writer, reader, record)
@@ -97,5 +97,5 @@ async def _settle(checker: Checker, site: Site, profile: str) -> None:
             await asyncio.sleep(min(site.retry, LONGEST_PAUSE))
         observation, recorded = await checker.check_and_record(site, profile)
         told_to_wait = (observation.retry_after or 0) > LONGEST_PAUSE and not observation.cause
-        if told_to_wait or (recorded and cadence.is_settled(recorded.watch.tally)):
+        if told_to_wait or (recorded and cadence.is_settled(recorded.watch.status)):
             return

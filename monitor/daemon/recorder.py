@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from monitor.daemon.health import Health
-from monitor.ledger.record import Recorded, record
+from monitor.ledger.record import Receipt, record
 from monitor.model.config import Config
 from monitor.model.observation import Observation
 from monitor.model.watch import CheckResult
@@ -23,12 +23,12 @@ GATHER_SECONDS = 0.02
 class Recorder:
     def __init__(self, writer: Writer, config: Callable[[], Config], health: Health) -> None:
         self._writer, self._config, self._health = writer, config, health
-        self._waiting: list[tuple[CheckResult, asyncio.Future[Recorded | None]]] = []
+        self._waiting: list[tuple[CheckResult, asyncio.Future[Receipt]]] = []
         self._arrived = asyncio.Event()
 
-    async def record(self, result: CheckResult) -> Recorded | None:
+    async def record(self, result: CheckResult) -> Receipt:
         """Returns once the result is on disk, however long that takes."""
-        done: asyncio.Future[Recorded | None] = asyncio.get_running_loop().create_future()
+        done: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
         self._waiting.append((result, done))
         self._arrived.set()
         return await done
@@ -46,7 +46,7 @@ class Recorder:
                 if not done.cancelled():
                     done.set_result(outcome)
 
-    async def _write_what_can_be(self, results: Sequence[CheckResult]) -> list[Recorded | None]:
+    async def _write_what_can_be(self, results: Sequence[CheckResult]) -> list[Receipt]:
         """A result that trips a bug of ours becomes an unknown one, and harms no other."""
         try:
             return await self._write(results)
@@ -59,7 +59,7 @@ class Recorder:
         unseen = Observation.unseen(seen.profile, seen.observed_at, note)
         return await self._write([CheckResult(site, unseen)])
 
-    async def _write(self, results: Sequence[CheckResult]) -> list[Recorded | None]:
+    async def _write(self, results: Sequence[CheckResult]) -> list[Receipt]:
         while True:
             try:
                 recorded = await write_results(self._writer, self._config(), results)
@@ -73,5 +73,5 @@ class Recorder:
 
 async def write_results(
     writer: Writer, config: Config, results: Sequence[CheckResult]
-) -> list[Recorded | None]:
+) -> list[Receipt]:
     return await writer.run(lambda db: record(db, config, results, time.time()))

@@ -1,13 +1,18 @@
 """The rules of drift, as pure functions. docs/drift.md states them in words.
 
-terms       whether a finding promises less than it did
-streak      when a change is confirmed, and when it is flapping
-standing    one finding, from one observation to the next
-scope       `require`, `only` and `ignore`
-baseline    all the findings of a watch
-tally       the watch as a whole: down or up, conclusive or not
-expiry      evidence and certificates near their end
-incidents   which incidents must be open, given all of the above
-wording     what an incident says
+An observation passes through these modules once, in this order:
+
 watch       the entry points: `observe`, `review`, `accept` and `retire`
+findings    pairs each finding with its standing, and finds what is missing
+standing    for one finding, takes the next three steps and moves its baseline
+  losses      decides what is lost from the baseline, comparing through `terms`
+  streak      decides whether that is confirmed, and whether it flaps
+  wording     puts it in words
+status      the watch as a whole: down or up, conclusive or not
+expiry      evidence and certificates near their end
+drift_incidents, incidents
+            which incidents must be open, given all of the above
+
+`context` is what they all know of the check, `scope` applies the site's config, and `gate`
+answers for commands that check now and exit.
 """

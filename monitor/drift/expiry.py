@@ -3,55 +3,62 @@
 from msgspec.structs import replace
 
 from monitor.drift import scope, wording
-from monitor.drift.streak import Turn
-from monitor.model.incident import Change
-from monitor.model.observation import Observation, Reading
+from monitor.drift.context import CheckContext
+from monitor.model.change import Change, ChangeType
+from monitor.model.observation import CERTIFICATE, Reading
 from monitor.model.site import Site
 from monitor.model.standing import Standings
-from monitor.model.watch import Tally
+from monitor.model.status import Expiring
 
 
-def count(
-    site: Site, tally: Tally, standings: Standings, observation: Observation, turn: Turn
-) -> Tally:
+def advance(expiring: Expiring, standings: Standings, check: CheckContext) -> Expiring:
     """Confirm what is near its end, or no longer is."""
-    warned = {change.key: change for change in tally.expiring}
-    near = _near_their_end(site, tally, standings, observation, turn)
+    warned = {change.key: change for change in expiring.changes}
+    near = _near_their_end(warned, standings, check)
     if near.keys() == warned.keys():
-        return replace(tally, expiring_streak=0) if observation.reading.judged else tally
-    if tally.expiring_streak + 1 < site.confirm:
-        return replace(tally, expiring_streak=tally.expiring_streak + 1)
-    return replace(tally, expiring=tuple(near.values()), expiring_streak=0)
+        return Expiring(expiring.changes) if check.observation.reading.judged else expiring
+    if expiring.streak + 1 < check.site.confirm:
+        return replace(expiring, streak=expiring.streak + 1)
+    return Expiring(tuple(near.values()))
+
+
+def matters(site: Site, standings: Standings, key: str) -> bool:
+    """Whether the end of this certificate or evidence would itself be told."""
+    if key.startswith(f"{CERTIFICATE}:"):
+        return not site.from_watchlist or any(standing.baseline for standing in standings)
+    return any(s.key == key and s.baseline and scope.alerts(site, s) for s in standings)
 
 
 def _near_their_end(
-    site: Site, tally: Tally, standings: Standings, observation: Observation, turn: Turn
+    warned: dict[str, Change], standings: Standings, check: CheckContext
 ) -> dict[str, Change]:
-    now = turn.at
-    warned = {change.key: change for change in tally.expiring}
+    site, observation = check.site, check.observation
     lifetimes = {f"{life.kind}:{life.id}": life for life in observation.lifetimes}
-    short = {standing.key for standing in standings if standing.short}
+    troubled = {
+        standing.key
+        for standing in standings
+        if standing.problem and standing.problem.gravity >= ChangeType.EXPIRED.gravity
+    }
+    whole = observation.reading is Reading.WHOLE
+    # A certificate that was replaced by one of another name is gone from a check that saw the rest.
+    saw_all = (
+        observation.reading.judged
+        and any(life.kind == CERTIFICATE for life in observation.lifetimes)
+        and not any(standing.shortfall for standing in standings)
+    )
     # What has run out, or is out of sight, has not been renewed.
     near = {
         key: change
         for key, change in warned.items()
         if key not in lifetimes
-        and (
-            observation.reading is not Reading.WHOLE or change.kind == "certificate" or key in short
-        )
+        and (not saw_all if change.kind == CERTIFICATE else not whole or key in troubled)
     }
+    now = observation.observed_at
     for key, life in lifetimes.items():
         if now < life.warn_at(site.warn_before):
             continue
         if key in warned:
             near[key] = warned[key]
-        elif now < life.ends and key not in short and matters(site, tally, standings, key):
-            near[key] = wording.expiring(site, life, turn)
+        elif now < life.ends and key not in troubled and matters(site, standings, key):
+            near[key] = wording.expiring(life, check)
     return near
-
-
-def matters(site: Site, tally: Tally, standings: Standings, key: str) -> bool:
-    """Whether the end of this certificate or evidence would itself be told."""
-    if key.startswith("certificate:"):
-        return tally.has_baseline or not site.from_watchlist
-    return any(s.key == key and s.held is not None and scope.alerts(site, s) for s in standings)

@@ -1,62 +1,25 @@
-"""Which incidents must be open. Each function yields those that open, change or resolve."""
+"""Which outage, staleness and expiry incidents must be open.
 
-from collections.abc import Iterator, Mapping, Sequence
+Each function yields those that open, change or resolve.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from monitor.drift import scope, wording
-from monitor.model.incident import Change, Incident, Kind, Resolution, Severity
+from monitor.drift import wording
+from monitor.model.change import Change
+from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.observation import Reading
 from monitor.model.site import Site
-from monitor.model.standing import Standings
-from monitor.model.watch import State, Watch
+from monitor.model.status import State
+from monitor.model.watch import Watch
 from monitor.render.summary import summary
-
-
-def for_drift(
-    site: Site,
-    watch: Watch,
-    standings: Standings,
-    current: Sequence[Incident],
-    just_lost: frozenset[str],
-    ended: Mapping[str, Resolution],
-    now: float,
-) -> Iterator[Incident]:
-    """One cause, one incident: it holds the losses that one observation confirmed."""
-    lost = {s.key: (s, s.loss.change) for s in standings if s.loss and scope.alerts(site, s)}
-    latest = {key: incident.id for incident in current for key in incident.outstanding}
-    for incident in current:
-        left = tuple(key for key in incident.outstanding if key in lost and key not in ended)
-        if not left:
-            yield resolve(incident, _resolution(incident, ended), watch, now)
-            continue
-        own = {key for key in left if latest[key] == incident.id and key not in just_lost}
-        updated = replace(
-            incident,
-            outstanding=left,
-            changes=tuple(lost[c.key][1] if c.key in own else c for c in incident.changes),
-            flapping=incident.flapping or any(lost[key][0].streak.flapping for key in left),
-        )
-        if updated != incident:
-            yield updated
-
-    if new := [lost[key] for key in lost if key in just_lost or key not in latest]:
-        changes = wording.in_order(change for _, change in new)
-        of_manifest = all(standing.loss and standing.loss.of_manifest for standing, _ in new)
-        grave = any(change.change.grave for change in changes)
-        yield replace(
-            _about(site, watch, Kind.DRIFT, changes, now),
-            summary=summary(site.name, watch.profile, changes, of_manifest=of_manifest),
-            severity=Severity.CRITICAL if grave else Severity.WARNING,
-            flapping=any(standing.streak.flapping for standing, _ in new),
-            last_good=new[0][0].streak.before,
-            first_bad=new[0][0].streak.began,
-        )
 
 
 def is_down(site: Site, watches: Sequence[Watch]) -> bool:
     """Whether something that held is down, or else all of a site that the operator wrote out."""
-    lost = any(watch.tally.down and watch.tally.has_baseline for watch in watches)
+    lost = any(watch.status.outage.confirmed and watch.status.baseline.exists for watch in watches)
     return lost or _all_down(site, watches)
 
 
@@ -64,7 +27,7 @@ def for_outage(
     site: Site, watch: Watch, watches: Sequence[Watch], current: Incident | None, now: float
 ) -> Iterator[Incident]:
     """A site has one such incident, however many of its watches are down."""
-    flapping = any(each.tally.outage.flapping for each in watches)
+    flapping = any(each.status.outage.streak.flapping for each in watches)
     ending = current and not is_down(site, watches)
     if current and ending and any(map(_is_up, watches)):
         yield resolve(current, Resolution.RECOVERED, watch, now)
@@ -80,22 +43,26 @@ def for_outage(
             now,
             site=watch.site,
             profile=watch.profile,
-            cause=watch.tally.cause,
+            cause=watch.status.latest.cause,
             detail=f"{watch.note}\n{wording.reproduce(site, watch.profile)}",
             flapping=flapping,
-            last_good=watch.tally.outage.before,
-            first_bad=watch.tally.outage.began,
+            last_good=watch.status.outage.streak.before,
+            first_bad=watch.status.outage.streak.began,
             opened_by=watch.observation_id,
         )
 
 
 def stale_at(site: Site, watch: Watch) -> float | None:
     """When a `stale` incident opens, unless a check tells more before then."""
-    tally = watch.tally
+    status = watch.status
     # Endpoints that hang use up a run's time, and leave others unjudged: one cause, told as drift.
-    told = watch.state is State.DRIFTED and tally.reading is Reading.WHOLE and tally.failing
-    explained = told or tally.down or tally.reading is Reading.DOWN
-    doubted = tally.has_baseline and tally.doubts >= site.confirm
+    told = (
+        watch.state is State.DRIFTED
+        and status.latest.reading is Reading.WHOLE
+        and status.latest.failing
+    )
+    explained = told or status.outage.confirmed or status.latest.reading is Reading.DOWN
+    doubted = status.baseline.exists and status.inconclusive >= site.confirm
     return watch.expires_at if doubted and not explained else None
 
 
@@ -103,7 +70,7 @@ def for_staleness(
     site: Site, watch: Watch, current: Incident | None, now: float
 ) -> Iterator[Incident]:
     due = stale_at(site, watch)
-    if current and not watch.tally.doubts:
+    if current and not watch.status.inconclusive:
         yield resolve(current, Resolution.RECOVERED, watch, now)
     elif not current and due is not None and due <= now:
         yield Incident(
@@ -114,7 +81,7 @@ def for_staleness(
             site=watch.site,
             profile=watch.profile,
             detail=f"{watch.note}\n{wording.reproduce(site, watch.profile)}".lstrip(),
-            last_good=watch.tally.conclusive_id,
+            last_good=watch.status.conclusive.id,
             first_bad=watch.observation_id,
             opened_by=watch.observation_id,
         )
@@ -129,16 +96,32 @@ def for_expiry(
     now: float,
 ) -> Iterator[Incident]:
     """Taken over the whole site, since all its watches see one certificate."""
-    near = {change.key for each in watches for change in each.tally.expiring}
+    near = {change.key for each in watches for change in each.status.expiring.changes}
     for incident in current:
-        left = tuple(key for key in incident.outstanding if key in near)
-        if not left:
-            yield resolve(incident, _resolution(incident, ended), watch, now)
-        elif left != incident.outstanding:
-            yield replace(incident, outstanding=left)
+        if not near.issuperset(incident.outstanding):
+            yield keep_only(incident, near, ended, watch, now)
     told = {key for incident in current for key in incident.outstanding}
-    if new := tuple(change for change in watch.tally.expiring if change.key not in told):
-        yield _about(site, watch, Kind.EXPIRING, new, now)
+    if new := tuple(change for change in watch.status.expiring.changes if change.key not in told):
+        yield about(site, watch, Kind.EXPIRING, new, now)
+
+
+def keep_only(
+    incident: Incident,
+    keys: Collection[str],
+    ended: Mapping[str, Resolution],
+    watch: Watch,
+    now: float,
+) -> Incident:
+    """End an incident's other changes, each as `ended` says, and resolve it if none is left."""
+    left = tuple(key for key in incident.outstanding if key in keys)
+    over = (key for key in incident.outstanding if key not in keys)
+    endings = incident.ended | {key: ended.get(key, Resolution.REMOVED) for key in over}
+    incident = replace(incident, outstanding=left, ended=endings)
+    if left:
+        return incident
+    # `recovered` must never stand for something that is still gone.
+    ways = (way for way in (Resolution.ACCEPTED, Resolution.RECOVERED) if way in endings.values())
+    return resolve(incident, next(ways, Resolution.REMOVED), watch, now)
 
 
 def resolve(
@@ -146,25 +129,35 @@ def resolve(
 ) -> Incident:
     seen = watch.observation_id if watch and resolution is Resolution.RECOVERED else None
     return replace(
-        incident, outstanding=(), resolved_at=now, resolution=resolution, resolved_by=seen
+        incident,
+        outstanding=(),
+        told={},
+        ended=incident.ended | dict.fromkeys(incident.outstanding, resolution),
+        resolved_at=now,
+        resolution=resolution,
+        resolved_by=seen,
     )
 
 
 def _to_blame(site: Site, watch: Watch, watches: Sequence[Watch]) -> bool:
-    tally = watch.tally
-    witnessed = tally.down and tally.blamed >= site.confirm
-    return witnessed and (tally.has_baseline or _all_down(site, watches))
+    status = watch.status
+    outage = status.outage
+    # An outage that flaps may never be seen twice in a row.
+    witnessed = outage.confirmed and outage.witnessed >= (
+        1 if outage.streak.flapping else site.confirm
+    )
+    return witnessed and (status.baseline.exists or _all_down(site, watches))
 
 
 def _is_up(watch: Watch) -> bool:
-    return not watch.tally.down and watch.tally.answered
+    return not watch.status.outage.confirmed and watch.status.latest.answered
 
 
 def _all_down(site: Site, watches: Sequence[Watch]) -> bool:
-    return not site.from_watchlist and all(watch.tally.down for watch in watches)
+    return not site.from_watchlist and all(watch.status.outage.confirmed for watch in watches)
 
 
-def _about(
+def about(
     site: Site, watch: Watch, kind: Kind, changes: tuple[Change, ...], now: float
 ) -> Incident:
     return Incident(
@@ -177,12 +170,4 @@ def _about(
         changes=changes,
         outstanding=tuple(change.key for change in changes),
         opened_by=watch.observation_id,
-    )
-
-
-def _resolution(incident: Incident, ended: Mapping[str, Resolution]) -> Resolution:
-    ways = {ended.get(key) for key in incident.outstanding}
-    return next(
-        (way for way in (Resolution.ACCEPTED, Resolution.RECOVERED) if way in ways),
-        Resolution.REMOVED,
     )

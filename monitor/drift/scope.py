@@ -1,7 +1,11 @@
-"""Which findings the operator insists on, and which may alert."""
+"""What the config says of a finding: `require`, `only`, `ignore` and `tolerate`."""
 
 from collections.abc import Iterable, Mapping
 
+from msgspec.structs import replace
+
+from monitor.model.change import ChangeType
+from monitor.model.observation import Outcome
 from monitor.model.patterns import first_match, matches
 from monitor.model.site import Site
 from monitor.model.standing import Standing, Standings
@@ -22,11 +26,39 @@ def alerts(site: Site, standing: Standing) -> bool:
     return any(first_match(site.only, key) for key in keys)
 
 
-def required_by(site: Site, standing: Standing) -> str | None:
+def tolerates(site: Site, standing: Standing, change: ChangeType) -> bool:
+    """Whether a change of this type only moves the baseline."""
+    if standing.required_by and change.gravity > ChangeType.REDEFINED.gravity:
+        return False
+    return first_match(site.tolerate.get(change, ()), standing.key) is not None
+
+
+def under_config(site: Site, profile: str, standings: Standings) -> Standings:
+    """A watch's standings, as the site's present config has them."""
+    if target := site.targets.get(profile):
+        standings = tuple(each for each in standings if target.covers(each.kind, each.id))
+    if not site.require and not any(each.required_by for each in standings):
+        return standings
+    updated = (_with_require(site, profile, each) for each in standings)
+    return tuple(each for each in updated if each.required_by or not each.placeholder)
+
+
+def _with_require(site: Site, profile: str, standing: Standing) -> Standing:
+    pattern = _required_by(site, standing)
+    if pattern or not standing.required_by:
+        return replace(standing, required_by=pattern)
+    # It was required until now. What was lost only because of that is lost no longer.
+    baseline = None if PROFILES[profile].kind(standing.kind).only_if_required else standing.baseline
+    if baseline and baseline.outcome is not Outcome.FAIL:
+        return replace(standing, required_by=None)
+    return replace(standing, required_by=None, baseline=baseline, loss=None, shortfall=None)
+
+
+def _required_by(site: Site, standing: Standing) -> str | None:
     """The pattern that names a standing, or for whose sake its loss was noted."""
     if standing.placeholder:
         return standing.key if standing.key in site.require else None
-    noted = (standing.short or standing.loss) and standing.required_by in site.require
+    noted = (standing.shortfall or standing.loss) and standing.required_by in site.require
     return first_match(site.require, standing.key) or (standing.required_by if noted else None)
 
 

@@ -1,24 +1,19 @@
 """One finding, from one observation to the next."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from monitor.drift import streak, terms, wording
-from monitor.drift.streak import Turn
-from monitor.model.incident import Change, ChangeType
-from monitor.model.observation import Finding, Outcome
-from monitor.model.standing import Heading, Loss, Standing, Streak
-from monitor.model.terms import Terms
+from monitor.drift import losses, scope, streak, terms, wording
+from monitor.drift.context import CheckContext
+from monitor.model.change import LOSSES, Change, ChangeType, Detail
+from monitor.model.observation import WHOLE, Finding, Outcome, Reading
+from monitor.model.profile import FindingKind, Role
+from monitor.model.standing import Loss, Snapshot, Standing, Streak, Transition
+from monitor.model.terms import SchemaPair, Terms
 
-#: A loss that becomes graver is told again.
-_GRAVITY = {
-    ChangeType.REDEFINED: 1,
-    ChangeType.WEAKENED: 2,
-    ChangeType.EXPIRED: 2,
-    ChangeType.REGRESSED: 3,
-    ChangeType.WITHDRAWN: 3,
-}
+_RANKS = {Outcome.FAIL: 0, Outcome.UNKNOWN: 1, Outcome.PASS: 2}
 
 
 class Step(NamedTuple):
@@ -26,132 +21,202 @@ class Step(NamedTuple):
     #: What the history shows. Unlike an alert, it does not wait for confirmation.
     change: Change | None = None
     #: What this observation confirmed.
-    confirmed: Heading | None = None
+    confirmed: Transition | None = None
 
 
-def advance(standing: Standing, finding: Finding | None, turn: Turn, of_manifest: bool) -> Step:
+def advance(standing: Standing, finding: Finding | None, check: CheckContext) -> Step:
     """Judge a known finding, or None for one that is missing from a manifest read whole."""
-    if finding and _is_at_rest(standing, finding):
+    if finding and _is_at_rest(standing, finding, check):
         return Step(standing)
-    shortfall = _shortfall(standing, finding) if finding else wording.withdrawal(standing, turn)
-    seen = finding.terms if finding else standing.terms
-    leaves = seen if finding and finding.ok else None
-    loss = Loss(shortfall, turn.at, leaves, of_manifest) if shortfall else None
-    heading = _heading(standing, loss, seen)
-    run, confirmed = streak.count(_streak_so_far(standing, heading, seen), heading, turn)
-    if heading is Heading.MORE and turn.previous is None:
-        run, confirmed = Streak(), True
-    after = replace(standing, terms=seen, short=shortfall and shortfall.change, streak=run)
 
-    if loss and confirmed:
-        after = replace(after, loss=loss)
-    elif finding and not loss and (confirmed or heading is None):
-        held = _baseline(standing, seen)
-        after = replace(after, held=held, before=finding.observed, loss=None, failed=None)
-    if after.short is ChangeType.REGRESSED and _hangs_on_its_terms(standing):
-        after = replace(after, failed=seen)
-    return Step(after, _news(standing, finding, shortfall), heading if confirmed else None)
+    # What is lost, and what is gained?
+    details = losses.find(standing, finding, check)
+    types = {each.type for each in details}
+    tolerated = {each for each in types if scope.tolerates(check.site, standing, each)}
+    lost = [each for each in details if each.type in LOSSES and each.type not in tolerated]
+    edits = [each for each in details if each.type is ChangeType.EDITED]
+    seen = _snapshot(standing, finding, check) if finding else None
+    baseline = _next_baseline(standing.baseline, seen, lost, check.profile.kind(standing.kind))
+    gains = baseline != standing.baseline and bool(tolerated or _gains(standing.baseline, baseline))
+
+    # Is it confirmed?
+    transition = _transition(standing.loss, lost) or (Transition.MORE if gains else None)
+    run, confirmed = _count(standing, finding, transition, lost, check)
+    settled = confirmed or transition is None
+    seen_before = finding is not None and not terms.strengthened(standing.terms, finding.terms)
+    vouched = confirmed and (seen_before or transition is Transition.MORE or check.site.confirm < 2)
+
+    # Put it in words, and remember it.
+    shortfall = wording.loss(standing, finding, lost + edits, check) if lost else None
+    after = replace(
+        standing,
+        baseline=baseline if settled and (vouched or not gains) else standing.baseline,
+        terms=finding.terms if finding else standing.terms,
+        problem=shortfall.change if shortfall else finding and losses.problem_of(finding),
+        shortfall=shortfall,
+        failed=_failed_terms(standing, finding, lost, settled, check),
+        loss=_loss(standing, shortfall, seen, check) if settled else standing.loss,
+        streak=run,
+    )
+    if finding:
+        compared = {pair.key: check.comparisons[pair.key] for pair in pairs(after, finding)}
+        after = replace(after, compared=compared or None)
+    news = wording.for_history(standing, after, finding, check)
+    return Step(after, news, transition if confirmed else None)
+
+
+def pairs(standing: Standing, finding: Finding) -> list[SchemaPair]:
+    """The comparisons of schemas that `advance` needs."""
+    earlier = (standing.baseline, standing.loss and standing.loss.remains)
+    return [p for each in earlier if each for p in terms.schema_pairs(each.terms, finding.terms)]
 
 
 def accept(standing: Standing) -> Standing | None:
     """Take a confirmed loss into the baseline. None means that nothing is left to remember."""
+    assert standing.loss
+    taken, shortfall = standing.loss, standing.shortfall
     cleared = replace(standing, loss=None, failed=None, streak=Streak())
-    if standing.loss is None or standing.short is None:
+    if taken.remains:
+        if shortfall and shortfall.token != taken.change.token:
+            return replace(cleared, baseline=taken.remains)
+        problem = ChangeType.REGRESSED if taken.remains.failing else None
+        return replace(cleared, baseline=taken.remains, shortfall=None, problem=problem)
+    if shortfall is None:  # It passed when last seen, so it stays watched.
         return cleared
-    if standing.loss.leaves is not None:
-        same = standing.short is standing.loss.change.change
-        return replace(cleared, held=standing.loss.leaves, short=None if same else standing.short)
-    return None if standing.short is ChangeType.WITHDRAWN else replace(cleared, held=None)
+    if shortfall.change is ChangeType.WITHDRAWN:
+        return None
+    return replace(cleared, baseline=None, shortfall=None)
 
 
-def _is_at_rest(standing: Standing, finding: Finding) -> bool:
+def _is_at_rest(standing: Standing, finding: Finding, check: CheckContext) -> bool:
     """It holds just as it did, as nearly every finding does in nearly every check."""
+    baseline = standing.baseline
     return (
-        finding.ok
-        and finding.terms == standing.held == standing.terms
-        and finding.observed == standing.before
-        and not (standing.short or standing.loss or standing.streak.count)
-        and standing.failed is None
+        baseline is not None
+        and not (standing.problem or standing.loss or standing.streak.count or standing.failed)
+        and finding.outcome is baseline.outcome
+        and not (finding.expired or baseline.failing)
+        and finding.terms == baseline.terms == standing.terms
+        and finding.observed == baseline.observed
+        and finding.deprecated == baseline.deprecated
+        and check.observation.version == baseline.version
     )
 
 
-def _shortfall(standing: Standing, finding: Finding) -> Change | None:
-    if finding.outcome is Outcome.FAIL:
-        return wording.outcome_change(standing, finding, ChangeType.REGRESSED)
-    if finding.outcome is not Outcome.PASS:
-        return wording.outcome_change(standing, finding, ChangeType.WEAKENED)
-    if finding.expired:
-        return wording.outcome_change(standing, finding, ChangeType.EXPIRED)
-    held = standing.held
-    if held == finding.terms:
+def _snapshot(standing: Standing, finding: Finding, check: CheckContext) -> Snapshot | None:
+    """The finding as a baseline, or None if nothing of it could be held to."""
+    if check.profile.kind(finding.kind).only_if_required and not standing.required_by:
         return None
-    words = terms.reworded(held or (), finding.terms)
-    if held is not None and (pairs := terms.weakened(held, finding.terms)):
-        return wording.terms_change(finding, ChangeType.WEAKENED, pairs + words)
-    pairs = terms.eased(standing.failed or (), finding.terms)
-    if pairs and standing.expected and (held is None or terms.eased(held, finding.terms)):
-        return wording.edited_to_pass(finding, pairs)
-    return wording.terms_change(finding, ChangeType.REDEFINED, words) if words else None
+    fails_in_part = finding.outcome is Outcome.FAIL and bool(finding.holding)
+    if losses.problem_of(finding) and not fails_in_part:
+        return None
+    return Snapshot(
+        finding.holding if fails_in_part else finding.terms,
+        finding.outcome,
+        finding.failing,
+        finding.observed,
+        check.observation.version,
+        finding.deprecated,
+    )
 
 
-def _baseline(standing: Standing, seen: Terms) -> Terms:
-    """The terms to hold a finding to. What it adds as it recovers has yet to be confirmed."""
-    if standing.loss and standing.held is not None and terms.weakened(seen, standing.terms):
-        return standing.held
-    return seen
+def _next_baseline(
+    baseline: Snapshot | None, seen: Snapshot | None, lost: Sequence[Detail], kind: FindingKind
+) -> Snapshot | None:
+    """The baseline stands still during a loss, so that a rollback is a recovery and no more.
+
+    Text that only waits for review is the exception: all the rest is watched at once.
+    """
+    if seen is None or not lost:
+        return seen or baseline
+    if not kind.expands or lost[0].type.gravity > ChangeType.REDEFINED.gravity:
+        return baseline
+    waiting = {each.subject for each in lost}
+    reviewed = [term for term in (baseline.terms if baseline else ()) if term.name in waiting]
+    others = [term for term in seen.terms if term.name not in waiting]
+    return replace(baseline or seen, terms=(*others, *reviewed), unreviewed=WHOLE in waiting)
 
 
-def _hangs_on_its_terms(standing: Standing) -> bool:
-    """Whether to note which terms failed: an assertion can be made to pass by editing it.
+def _gains(baseline: Snapshot | None, seen: Snapshot | None) -> bool:
+    """Stronger terms join the baseline only once confirmed.
+
+    Otherwise one odd answer would make the usual terms look like a loss.
+    """
+    if baseline is None or seen is None:
+        return True
+    better = _RANKS[seen.outcome] > _RANKS[baseline.outcome] or seen.failing != baseline.failing
+    return better or bool(terms.strengthened(baseline.terms, seen.terms))
+
+
+def _transition(confirmed: Loss | None, lost: Sequence[Detail]) -> Transition | None:
+    if confirmed is None:
+        return Transition.LOST if lost else None
+    if not lost:
+        return Transition.BACK
+    told = confirmed.change.losses
+    if not all(any(losses.is_same_loss(old, new) for old in told) for new in lost):
+        return Transition.WORSE
+    if not all(losses.lasts(old, lost) for old in told):
+        return Transition.EASED
+    return None if {old.id for old in told} == {new.id for new in lost} else Transition.OTHER
+
+
+def _count(
+    standing: Standing,
+    finding: Finding | None,
+    transition: Transition | None,
+    lost: Sequence[Detail],
+    check: CheckContext,
+) -> tuple[Streak, bool]:
+    run = standing.streak
+    if transition is Transition.MORE and check.previous is None:
+        return Streak(), True
+    # A text that differs in every check would otherwise open an incident every few checks.
+    restless = (
+        run.flapping
+        and transition is Transition.WORSE
+        and standing.loss is not None
+        and lost[0].type.gravity <= standing.loss.change.change.gravity
+        and not lost[0].type.is_failure
+    )
+    # The observations before do not vouch for terms that they did not see.
+    now = finding.terms if finding else standing.terms
+    further = transition is Transition.MORE and terms.strengthened(standing.terms, now)
+    if further or (restless and terms.substance(standing.terms, now)):
+        run = streak.reset(run)
+    return streak.count(run, transition, check, steady=restless)
+
+
+def _loss(
+    standing: Standing, shortfall: Change | None, seen: Snapshot | None, check: CheckContext
+) -> Loss | None:
+    if shortfall is None:
+        return None
+    known = standing.loss
+    same = known is not None and known.change.change is shortfall.change
+    since = known.since if known and same else check.observation.observed_at
+    of_manifest = check.observation.reading is not Reading.WHOLE and seen is None
+    return Loss(
+        shortfall, since, seen, of_manifest and shortfall.change is not ChangeType.WITHDRAWN
+    )
+
+
+def _failed_terms(
+    standing: Standing,
+    finding: Finding | None,
+    lost: Sequence[Detail],
+    settled: bool,
+    check: CheckContext,
+) -> Terms | None:
+    """The terms with which a test failed, by which to notice that it was edited until it passed.
 
     Once the terms of the baseline have failed, no later failure takes their place.
     """
-    if standing.kind != "assertion" or not standing.expected:
-        return False
-    held, failed = standing.held, standing.failed
-    return held is None or failed is None or bool(terms.substance(held, failed))
-
-
-def _heading(standing: Standing, loss: Loss | None, seen: Terms) -> Heading | None:
-    if standing.loss:
-        return _between(standing, standing.loss, loss) if loss else Heading.BACK
-    if loss:
-        return Heading.LOST if standing.expected else None
-    # What is new or stronger waits, or a blip of more would make the old terms a loss.
-    if standing.held is None or terms.weakened(seen, standing.held):
-        return Heading.MORE
-    return None
-
-
-def _between(standing: Standing, confirmed: Loss, seen: Loss) -> Heading | None:
-    """How the loss seen now differs from the one that is confirmed."""
-    was, now = _GRAVITY[confirmed.change.change], _GRAVITY[seen.change.change]
-    before, after = confirmed.leaves or (), seen.leaves or ()
-    flapping = standing.streak.flapping
-    if now > was or (_brings_new_words(standing.held or (), before, after) and not flapping):
-        return Heading.WORSE
-    if now < was:
-        return None if flapping else Heading.EASED
-    same = seen.change.change is confirmed.change.change and not terms.substance(before, after)
-    return None if same else Heading.OTHER
-
-
-def _brings_new_words(held: Terms, told: Terms, seen: Terms) -> bool:
-    """Agents obey a tool's words, so words that nobody has accepted or been told of are a loss."""
-    return any(new not in held for _, new in terms.reworded(told, seen))
-
-
-def _streak_so_far(standing: Standing, heading: Heading | None, seen: Terms) -> Streak:
-    """The observations before do not vouch for terms that they did not see."""
-    further = heading is Heading.MORE and terms.weakened(seen, standing.terms)
-    other = heading is Heading.OTHER and terms.substance(standing.terms, seen)
-    return streak.reset(standing.streak) if further or other else standing.streak
-
-
-def _news(standing: Standing, finding: Finding | None, shortfall: Change | None) -> Change | None:
-    edits = terms.differences(standing.terms, finding.terms) if finding else []
-    if shortfall and (shortfall.change is not standing.short or (edits and finding and finding.ok)):
-        return shortfall
-    if finding and standing.short and not shortfall:
-        return wording.recovery(standing, finding)
-    return wording.terms_change(finding, ChangeType.EDITED, edits) if finding and edits else None
+    if finding is None or check.profile.kind(finding.kind).role is not Role.TEST:
+        return standing.failed
+    if not any(each.type is ChangeType.REGRESSED for each in lost):
+        return None if settled and not lost else standing.failed
+    baseline, failed = standing.baseline, standing.failed
+    if baseline and failed is not None and not terms.substance(baseline.terms, failed):
+        return failed
+    return finding.terms

@@ -1,59 +1,61 @@
-"""Counting observations until a change is confirmed, and noticing what flaps."""
+"""Counting observations until a transition is confirmed, and noticing what flaps."""
 
 from msgspec.structs import replace
 
-from monitor.model.frozen import Frozen
-from monitor.model.standing import Heading, Streak
+from monitor.drift.context import CheckContext
+from monitor.model.standing import Streak, Transition
 
-FLAP_CHANGES = 5
+#: Something flaps after so many confirmed transitions, or unconfirmed losses, in so many checks.
+FLAP_TRANSITIONS = 5
+FLAP_BLIPS = 8
 FLAP_WINDOW = 20
+#: While it flaps, so many checks in a row must agree.
 STEADY = 10
-#: The changes that open or resolve incidents, or lead up to that.
-NOTABLE = (Heading.LOST, Heading.BACK, Heading.WORSE, Heading.EASED)
 
 
-class Turn(Frozen, frozen=True):
-    """The observation being counted."""
+def count(
+    streak: Streak, transition: Transition | None, check: CheckContext, *, steady: bool = False
+) -> tuple[Streak, bool]:
+    """Count one observation, which agrees with what is confirmed if `transition` is None.
 
-    id: int
-    #: How many checks the watch has had, this one included.
-    number: int
-    at: float
-    confirm: int
-    #: The id of the conclusive observation before it, or None if there has been none.
-    previous: int | None
-    #: For what is missing: what came instead of a manifest, and the shell line that shows it.
-    note: str = ""
-    reproduce: str = ""
-
-
-def count(streak: Streak, heading: Heading | None, turn: Turn) -> tuple[Streak, bool]:
-    """Count one observation, which agrees with what is confirmed if `heading` is None.
-
-    Returns the new streak, and whether the change is now confirmed.
+    Returns the new streak, and whether the transition is now confirmed. With `steady`, that
+    takes as long as the recovery of something that flaps.
     """
-    if heading is None:
+    if transition is None:
         return reset(streak), False
-    if heading is streak.heading:
+    if transition is streak.transition:
         streak = replace(streak, count=streak.count + 1)
     else:
-        streak = replace(streak, heading=heading, count=1, began=turn.id, before=turn.previous)
-    if streak.flapping and heading is Heading.BACK:
-        steady = streak.count >= max(STEADY, turn.confirm)
-        return (Streak() if steady else streak), steady
-    if streak.count < turn.confirm:
-        return streak, False
-    if heading in NOTABLE:
-        streak = _flip(streak, turn.number)
-    if streak.flapping and heading in (Heading.BACK, Heading.EASED):
+        streak = replace(
+            streak, transition=transition, count=1, began=check.id, before=check.previous
+        )
+    mending = transition in (Transition.BACK, Transition.EASED)
+    if streak.flapping and (mending or steady):
+        if streak.count < max(STEADY, check.site.confirm):
+            return streak, False
+        return Streak(began=streak.began, before=streak.before), True
+    if streak.count < check.site.confirm:
+        return _count_blip(streak, check.number) if transition.leads_to_alert else (streak, False)
+    if transition.moves_incidents:
+        flips = (*_recent(streak.flips, check.number), check.number)
+        flapping = streak.flapping or len(flips) >= FLAP_TRANSITIONS
+        streak = replace(streak, flips=flips, blips=(), flapping=flapping)
+    if streak.flapping and mending:
         return streak, False
     return reset(streak), True
 
 
 def reset(streak: Streak) -> Streak:
-    return replace(streak, heading=None, count=0) if streak.count else streak
+    return replace(streak, transition=None, count=0) if streak.count else streak
 
 
-def _flip(streak: Streak, number: int) -> Streak:
-    flips = (*(flip for flip in streak.flips if flip > number - FLAP_WINDOW), number)
-    return replace(streak, flips=flips, flapping=streak.flapping or len(flips) >= FLAP_CHANGES)
+def _count_blip(streak: Streak, number: int) -> tuple[Streak, bool]:
+    """A loss that comes and goes too fast to be confirmed is a fault all the same."""
+    blips = (*_recent(streak.blips, number), number)
+    if len(blips) < FLAP_BLIPS or _recent(streak.flips, number):
+        return replace(streak, blips=blips), False
+    return reset(replace(streak, blips=(), flips=(number,), flapping=True)), True
+
+
+def _recent(numbers: tuple[int, ...], now: int) -> tuple[int, ...]:
+    return tuple(number for number in numbers if number > now - FLAP_WINDOW)

@@ -2,7 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from monitor.model.terms import Rule, Term, Terms
+from monitor.model.change import ChangeType, Detail, short_digest
+from monitor.model.difference import Difference, Effect
+from monitor.model.profile import FindingKind
+from monitor.model.terms import Comparisons, Rule, SchemaPair, Term, Terms
+from monitor.model.text import collapse_whitespace
 
 #: One term before and after. None is a term that is not there.
 Pair = tuple[Term | None, Term | None]
@@ -20,20 +24,47 @@ _LIMITS: dict[Rule, Callable[[Term, Term], bool]] = {
 }
 
 
+def compare(
+    before: Terms, after: Terms, kind: FindingKind, comparisons: Comparisons
+) -> Iterator[Detail]:
+    """Every way in which the terms differ. A schema with no comparison at hand is only edited."""
+    for old, new in differences(before, after):
+        pair = _schema_pair(old, new)
+        if pair is None or pair.key not in comparisons:
+            yield detail(_type_of(old, new, kind), old, new)
+        else:
+            yield from (_of_schema(pair.term, each) for each in comparisons[pair.key])
+
+
+def schema_pairs(before: Terms, after: Terms) -> Iterator[SchemaPair]:
+    """The comparisons that `compare` needs."""
+    return filter(None, (_schema_pair(*pair) for pair in differences(before, after)))
+
+
 def differences(before: Terms, after: Terms) -> list[Pair]:
     """Every term that changed, less those that came or went with what they are part of."""
-    return [] if before == after else list(_differences(before, after))
+    if before == after:
+        return []
+    old = {term.name: term for term in before}
+    new = {term.name: term for term in after}
+    return [
+        (old.get(name), new.get(name))
+        for name, term in (old | new).items()
+        if _meaning(old.get(name)) != _meaning(new.get(name))
+        and not ((name in old) != (name in new) and (term.within in old) != (term.within in new))
+    ]
 
 
 def weakened(before: Terms, after: Terms) -> list[Pair]:
     return [pair for pair in differences(before, after) if _promises_less(*pair)]
 
 
-def reworded(before: Terms, after: Terms) -> list[Pair]:
+def strengthened(before: Terms, after: Terms) -> list[Pair]:
+    """The changes that it could be a loss to undo."""
     return [
         (old, new)
         for old, new in differences(before, after)
-        if old and new and new.rule is Rule.WORDING
+        if _promises_less(new, old) or _rule(old, new) in (Rule.SCHEMA, Rule.ACCESS)
     ]
 
 
@@ -47,14 +78,67 @@ def eased(before: Terms, after: Terms) -> list[Pair]:
     return [(old, new) for old, new in substance(before, after) if old and not _implies(new, old)]
 
 
-def _differences(before: Terms, after: Terms) -> Iterator[Pair]:
-    old = {term.name: term for term in before}
-    new = {term.name: term for term in after}
-    for name, term in (old | new).items():
-        one_sided = (name in old) != (name in new)
-        with_its_owner = term.within and (term.within in old) != (term.within in new)
-        if old.get(name) != new.get(name) and not (one_sided and with_its_owner):
-            yield old.get(name), new.get(name)
+def detail(type_: ChangeType, old: Term | None, new: Term | None) -> Detail:
+    term = old or new
+    assert term
+    return Detail(
+        type_,
+        term.name,
+        variant=short_digest(_meaning(new)),
+        before=_spelt(old),
+        after=_spelt(new),
+        is_text=term.rule is Rule.WORDING,
+    )
+
+
+def _of_schema(term: str, difference: Difference) -> Detail:
+    return Detail(
+        ChangeType.WEAKENED if difference.effect is Effect.BREAKING else ChangeType.EDITED,
+        term,
+        difference.where,
+        variant=short_digest(difference.after),
+        before=difference.before,
+        after=difference.after,
+        may_break=difference.effect is Effect.UNPROVED,
+        cause=difference.cause,
+        example=difference.example,
+    )
+
+
+def _type_of(old: Term | None, new: Term | None, kind: FindingKind) -> ChangeType:
+    if _promises_less(old, new):
+        return ChangeType.WEAKENED
+    if old and new and new.rule is Rule.ACCESS and new.number != old.number:
+        return ChangeType.WITHDRAWN if new.number < old.number else ChangeType.EXPANDED
+    if new and new.rule is Rule.WORDING:
+        if old:
+            return ChangeType.REDEFINED
+        if kind.expands and _meaning(new):
+            return ChangeType.EXPANDED
+    return ChangeType.EDITED
+
+
+def _meaning(term: Term | None) -> object:
+    """What counts of a term: not its white space, nor which document its schema stands in."""
+    if term is None:
+        return None
+    if term.rule is Rule.WORDING:
+        return sorted(set(map(collapse_whitespace, term.values)) - {""})
+    return term.schema.fingerprint if term.schema else (term.rule, term.values, term.number)
+
+
+def _spelt(term: Term | None) -> str | None:
+    if term is None:
+        return None
+    if term.rule in (Rule.FLOOR, Rule.CAP) and not term.values:
+        return f"{term.number:g}"
+    return (" | " if term.rule is Rule.WORDING else ", ").join(term.values)
+
+
+def _schema_pair(old: Term | None, new: Term | None) -> SchemaPair | None:
+    if old and new and old.schema and new.schema:
+        return SchemaPair(new.name, old.schema, new.schema)
+    return None
 
 
 def _rule(old: Term | None, new: Term | None) -> Rule:

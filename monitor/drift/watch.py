@@ -4,13 +4,27 @@ from collections.abc import Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
-from monitor.drift import baseline, expiry, incidents, scope, standing, tally, wording
-from monitor.drift.streak import Turn
+from monitor.drift import (
+    drift_incidents,
+    expiry,
+    findings,
+    incidents,
+    scope,
+    standing,
+    status,
+    wording,
+)
+from monitor.drift.context import CheckContext
+from monitor.model.change import Change, ChangeType
 from monitor.model.frozen import Frozen
-from monitor.model.incident import Change, ChangeType, Incident, Kind, Resolution
+from monitor.model.incident import Incident, Kind, Resolution
+from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.standing import Standing, Standings, Streak
+from monitor.model.status import Expiring, Outage
+from monitor.model.terms import SchemaPair
 from monitor.model.watch import CheckResult, Watch
+from monitor.profiles import PROFILES
 
 
 class Situation(Frozen, frozen=True):
@@ -30,6 +44,9 @@ class Situation(Frozen, frozen=True):
             if incident.kind is kind and (whole_site or incident.profile == self.watch.profile)
         ]
 
+    def current_standings(self) -> Standings:
+        return scope.under_config(self.site, self.watch.profile, self.standings)
+
 
 class Ruling(Frozen, frozen=True):
     watch: Watch
@@ -40,62 +57,67 @@ class Ruling(Frozen, frozen=True):
     changes: tuple[Change, ...] = ()
 
 
+def comparisons_needed(situation: Situation, observation: Observation) -> list[SchemaPair]:
+    """The schemas to compare before `observe`, which itself compares none."""
+    return findings.schema_pairs(PROFILES[observation.profile], situation.standings, observation)
+
+
 def observe(
     situation: Situation, result: CheckResult, id_: int, others: scope.Others, now: float
 ) -> Ruling:
     """Take in the observation that is stored under `id_`."""
-    site, watch, observation = situation.site, situation.watch, result.observation
-    turn = Turn(
+    watch, observation = situation.watch, result.observation
+    standings = situation.current_standings()
+    remembered = {k: v for each in standings if each.compared for k, v in each.compared.items()}
+    check = CheckContext(
+        site=situation.site,
+        profile=PROFILES[watch.profile],
+        observation=observation,
         id=id_,
-        number=watch.tally.checks + 1,
-        at=observation.observed_at,
-        confirm=site.confirm,
-        previous=watch.tally.conclusive_id,
-        note=observation.note,
-        reproduce=wording.reproduce(site, watch.profile),
+        number=watch.status.checks + 1,
+        previous=watch.status.conclusive.id,
+        had_baseline=watch.status.baseline.exists,
+        comparisons=remembered | result.comparisons,
     )
-    before = baseline.under(site, situation.watch.profile, situation.standings)
-    comparison = baseline.compare(site, before, observation, turn, others)
-    counted = tally.count(watch.tally, result, comparison, turn)
-    counted = expiry.count(site, counted, comparison.standings, observation, turn)
-    counted = tally.with_streaks(counted, comparison, turn)
+    judgement = findings.judge(standings, check, others)
+    after = status.advance(watch.status, judgement, check, blind=result.blind)
+    renewed = {change.key: Resolution.RECOVERED for change in watch.status.expiring.changes}
     watch = replace(
         watch,
         observation_id=id_,
         observed_at=observation.observed_at,
         verdict=observation.verdict,
-        note=observation.note or wording.remark(observation, counted),
-        address=observation.address if counted.answered else watch.address,
+        note=observation.note or wording.remark(observation, after),
+        address=observation.address if after.latest.answered else watch.address,
         excused=result.blind and not situation.open(Kind.UNAVAILABLE),
-        tally=counted,
+        status=after,
     )
-    renewed = {change.key: Resolution.RECOVERED for change in situation.watch.tally.expiring}
-    ruling = _rule(
-        replace(situation, watch=watch, standings=comparison.standings),
-        now,
-        just_lost=comparison.lost,
-        ended=comparison.ended,
-        renewed=renewed,
-    )
-    return replace(ruling, changes=comparison.changes)
+    situation = replace(situation, watch=watch, standings=judgement.standings)
+    return replace(_rule(situation, now, judgement.ended, renewed), changes=judgement.changes)
 
 
 def review(situation: Situation, now: float) -> Ruling:
     """Take in the passing of time, or an edit of the config."""
-    standings = baseline.under(situation.site, situation.watch.profile, situation.standings)
-    lasted = [key for key, at in _accepted_at(situation.site, standings).items() if at <= now]
-    return accept(replace(situation, standings=standings), lasted, now)
+    site, standings = situation.site, situation.current_standings()
+    keys = {key for key, at in _accepted_at(site, standings).items() if at <= now}
+    keys |= {
+        each.key
+        for each in standings
+        if each.loss and all(scope.tolerates(site, each, t) for t in _types_of(each.loss.change))
+    }
+    return accept(situation, keys, now)
 
 
 def accept(situation: Situation, keys: Collection[str], now: float) -> Ruling:
-    """Take confirmed losses into the baseline. A required loss stays as it is."""
-    before = baseline.under(situation.site, situation.watch.profile, situation.standings)
-    taken = {s.key for s in before if s.key in keys and s.loss and not s.required_by}
-    after = (standing.accept(s) if s.key in taken else s for s in before)
-    standings = tuple(s for s in after if s)
-    watch = replace(situation.watch, tally=tally.with_standings(situation.watch.tally, standings))
+    """Take confirmed losses into the baseline. One that is not acceptable stays as it is."""
+    before = situation.current_standings()
+    taken = {each.key for each in before if each.key in keys and each.acceptable}
+    after = (standing.accept(each) if each.key in taken else each for each in before)
+    standings = tuple(each for each in after if each)
+    counted = replace(situation.watch.status, baseline=status.count_baseline(standings))
+    watch = replace(situation.watch, status=counted)
     ended = dict.fromkeys(taken, Resolution.ACCEPTED)
-    return _rule(replace(situation, watch=watch, standings=standings), now, ended=ended)
+    return _rule(replace(situation, watch=watch, standings=standings), now, ended, ended)
 
 
 def retire(situation: Situation, now: float) -> Ruling:
@@ -104,14 +126,12 @@ def retire(situation: Situation, now: float) -> Ruling:
     own = [*situation.open(Kind.DRIFT), *situation.open(Kind.STALE)]
     if not situation.siblings or not incidents.is_down(situation.site, situation.siblings):
         own += situation.open(Kind.UNAVAILABLE)
-    near = {change.key for sibling in situation.siblings for change in sibling.tally.expiring}
+    near = {c.key for sibling in situation.siblings for c in sibling.status.expiring.changes}
     own += [each for each in situation.open(Kind.EXPIRING) if near.isdisjoint(each.outstanding)]
-    counted = replace(
-        watch.tally, down=False, outage=Streak(), blamed=0, doubts=0, expiring=(), expiring_streak=0
-    )
+    cleared = replace(watch.status, outage=Outage(), inconclusive=0, expiring=Expiring())
     return Ruling(
-        replace(watch, tally=counted, state=tally.state(counted, drifted=False)),
-        tuple(replace(s, loss=None, streak=Streak()) for s in situation.standings),
+        replace(watch, status=cleared, state=status.state(cleared, drifted=False)),
+        tuple(replace(each, loss=None, streak=Streak()) for each in situation.standings),
         tuple(incidents.resolve(each, Resolution.REMOVED, watch, now) for each in own),
     )
 
@@ -119,20 +139,23 @@ def retire(situation: Situation, now: float) -> Ruling:
 def _rule(
     situation: Situation,
     now: float,
-    *,
     ended: Mapping[str, Resolution],
-    just_lost: frozenset[str] = frozenset(),
-    renewed: Mapping[str, Resolution] | None = None,
+    renewed: Mapping[str, Resolution],
 ) -> Ruling:
-    """Bring the incidents, the state and the next review in line with a watch and its standings."""
-    site, standings, counted = situation.site, situation.standings, situation.watch.tally
-    near = tuple(c for c in counted.expiring if expiry.matters(site, counted, standings, c.key))
+    """Bring the incidents, the state and the next review in line with a watch and its standings.
+
+    `ended` says how losses have ended, and `renewed` how warnings of expiry have.
+    """
+    site, standings, current = situation.site, situation.standings, situation.watch.status
+    if current.expiring.changes:
+        near = tuple(c for c in current.expiring.changes if expiry.matters(site, standings, c.key))
+        current = replace(current, expiring=replace(current.expiring, changes=near))
     drifted = any(each.loss and scope.alerts(site, each) for each in standings)
     watch = replace(
         situation.watch,
-        state=tally.state(counted, drifted),
-        tally=replace(counted, expiring=near),
-        expires_at=counted.conclusive_at and counted.conclusive_at + site.expires_after,
+        state=status.state(current, drifted),
+        status=current,
+        expires_at=current.conclusive.at and current.conclusive.at + site.expires_after,
     )
     watches = (watch, *situation.siblings)
     outage, stale = (next(iter(situation.open(k)), None) for k in (Kind.UNAVAILABLE, Kind.STALE))
@@ -140,13 +163,17 @@ def _rule(
     changed = (
         *incidents.for_outage(site, watch, watches, outage, now),
         *incidents.for_staleness(site, watch, stale, now),
-        *incidents.for_drift(site, watch, standings, drift, just_lost, ended, now),
-        *incidents.for_expiry(site, watch, watches, expiring, renewed or ended, now),
+        *drift_incidents.reconcile(site, watch, standings, drift, ended, now),
+        *incidents.for_expiry(site, watch, watches, expiring, renewed, now),
     )
     reviews = list(_accepted_at(site, standings).values())
     if (stale_at := incidents.stale_at(site, watch)) and stale_at > now:
         reviews.append(stale_at)
     return Ruling(replace(watch, review_at=min(reviews, default=None)), standings, changed)
+
+
+def _types_of(change: Change) -> set[ChangeType]:
+    return {change.change, *(detail.type for detail in change.losses)}
 
 
 def _accepted_at(site: Site, standings: Iterable[Standing]) -> dict[str, float]:
@@ -157,6 +184,7 @@ def _accepted_at(site: Site, standings: Iterable[Standing]) -> dict[str, float]:
         each.key: each.loss.since + site.accept_after
         for each in standings
         if each.loss
-        and each.loss.change.change is each.short is ChangeType.WITHDRAWN
-        and not each.required_by
+        and each.acceptable
+        and each.problem is ChangeType.WITHDRAWN
+        and _types_of(each.loss.change) == {ChangeType.WITHDRAWN}
     }

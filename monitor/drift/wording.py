@@ -1,90 +1,113 @@
-"""What a change and an incident say."""
+"""Putting in words what the other modules have decided."""
 
 import shlex
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 
 from msgspec.structs import replace
 
-from monitor.drift.streak import Turn
-from monitor.drift.terms import Pair
-from monitor.model.incident import Change, ChangeType
-from monitor.model.observation import Finding, Lifetime, Observation, Outcome
+from monitor.drift import terms
+from monitor.drift.context import CheckContext
+from monitor.model.change import LOSSES, Change, ChangeType, Detail
+from monitor.model.observation import CERTIFICATE, WHOLE, Finding, Lifetime, Observation, Outcome
+from monitor.model.product import NAME
+from monitor.model.profile import Profile
 from monitor.model.site import Site
 from monitor.model.standing import Standing
-from monitor.model.terms import Rule, Term
+from monitor.model.status import WatchStatus
 from monitor.model.text import clip, counted, first_sentence
 from monitor.model.times import duration, to_second
-from monitor.model.watch import Tally, Watch
+from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
-
-_RESTORE = "Restore it. If this is meant, run `xenia-monitor accept SITE`."
-#: What agents rely on comes before the checks that it rests on.
-_SUPPORTING = {"assertion": 1, "check": 2}
-_MOST_TERMS = 12
-_MOST_TEXT = 2000
-#: How much of a long text is shown before the place where it changed.
-_CONTEXT = 80
+from monitor.render.details import before_and_after
 
 
-def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
-    """By kind, and within a kind the grave ones first, since the first makes the summary."""
-    return tuple(sorted(changes, key=lambda c: (_SUPPORTING.get(c.kind, 0), not c.change.grave)))
+def in_order(profile: Profile, changes: Iterable[Change]) -> tuple[Change, ...]:
+    """What agents rely on before the checks that it rests on, and then the gravest first."""
+    return tuple(sorted(changes, key=lambda c: (profile.kind(c.kind).role, -c.change.gravity)))
 
 
 def reproduce(site: Site, profile: str) -> str:
     """A shell line that shows what the site lists under a profile."""
     if path := PROFILES[profile].manifest:
         return f"curl -i {shlex.quote(f'{site.url}{path}')}"
-    return f"xenia-monitor recheck {shlex.quote(site.name)}"
+    return f"{NAME} recheck {shlex.quote(site.name)}"
 
 
-def outcome_change(standing: Standing, finding: Finding, shift: ChangeType) -> Change:
-    return Change(
-        finding.kind,
-        finding.id,
-        shift,
-        before=standing.before,
-        after=finding.observed,
+def loss(
+    standing: Standing, finding: Finding | None, details: Sequence[Detail], check: CheckContext
+) -> Change:
+    """`details` has the gravest first."""
+    baseline, lead = standing.baseline, details[0]
+    versions = (baseline.version if baseline else "", check.observation.version)
+    change = Change(
+        standing.kind,
+        standing.id,
+        lead.type,
+        before=baseline.observed if baseline else "",
+        reproduce=(finding and finding.reproduce) or reproduce(check.site, check.profile.name),
+        fix=_fix(standing, lead.type, check.site),
+        details=tuple(details),
+        versions=versions if all(versions) and len(set(versions)) > 1 else None,
+    )
+    if finding is None:
+        after = "not offered" if standing.placeholder else "no longer listed"
+        note = check.observation.note
+        return replace(
+            change,
+            before=change.before if baseline else "required",
+            after=f"{after}: {note}" if note else after,
+        )
+    of_terms = [each for each in details if _is_of_terms(each)]
+    before, after = before_and_after([each for each in of_terms if each.type in LOSSES])
+    if _is_of_terms(lead):
+        return replace(change, before=before, after=after)
+    if lead.type is ChangeType.EXPANDED:
+        return replace(change, before="not offered", after=_joined("newly offered", after))
+    return replace(
+        change,
+        before=_joined(change.before, before),
+        after=_joined(finding.observed, after),
         expected=finding.expected,
-        reproduce=finding.reproduce,
-        fix=finding.fix or _RESTORE,
+        fix=finding.fix or change.fix,
         request=finding.request,
         because=finding.because,
     )
 
 
-def terms_change(finding: Finding, shift: ChangeType, pairs: Sequence[Pair]) -> Change:
-    before, after = zip(*map(_spell, pairs[:_MOST_TERMS]), strict=True)
-    more = f"; and {len(pairs) - _MOST_TERMS} more" if len(pairs) > _MOST_TERMS else ""
-    is_loss = shift is not ChangeType.EDITED
-    return Change(
-        finding.kind,
-        finding.id,
-        shift,
-        before="; ".join(before) + more,
-        after="; ".join(after) + more,
-        reproduce=finding.reproduce if is_loss else "",
-        fix=_RESTORE if is_loss else "",
-    )
+def for_history(
+    was: Standing, now: Standing, finding: Finding | None, check: CheckContext
+) -> Change | None:
+    """What this check saw of a finding that the one before did not."""
+    shortfall = now.shortfall
+    if shortfall and _is_news(shortfall, was.shortfall):
+        return shortfall
+    if finding is None:
+        return None
+    if now.problem and not shortfall and now.problem is not was.problem:
+        return _problem(finding, now.problem, was)
+    if was.problem and not now.problem:
+        before = was.shortfall.after if was.shortfall else str(was.problem)
+        return Change(finding.kind, finding.id, ChangeType.RECOVERED, before, finding.observed)
+    kind = check.profile.kind(finding.kind)
+    edits = list(terms.compare(was.terms, finding.terms, kind, check.comparisons))
+    if edits:
+        return edit(finding, edits)
+    baseline = was.baseline
+    if (
+        baseline
+        and finding.outcome is not baseline.outcome
+        and not (now.problem or was.streak.count)
+    ):
+        return Change(
+            finding.kind, finding.id, ChangeType.EDITED, baseline.observed, finding.observed
+        )
+    return None
 
 
-def edited_to_pass(finding: Finding, pairs: Sequence[Pair]) -> Change:
-    change = terms_change(finding, ChangeType.WEAKENED, pairs)
-    return replace(change, after=f"{change.after}, edited while it was failing")
-
-
-def withdrawal(standing: Standing, turn: Turn) -> Change:
-    after = "not offered" if standing.placeholder else "no longer listed"
-    return Change(
-        standing.kind,
-        standing.id,
-        ChangeType.WITHDRAWN,
-        before=standing.before or "required",
-        after=f"{after}: {turn.note}" if turn.note else after,
-        reproduce=turn.reproduce,
-        fix="Publish it, or take it out of `require`." if standing.required_by else _RESTORE,
-    )
+def edit(finding: Finding, details: Sequence[Detail]) -> Change:
+    before, after = before_and_after(details)
+    edits = tuple(replace(each, type=ChangeType.EDITED) for each in details)
+    return Change(finding.kind, finding.id, ChangeType.EDITED, before, after, details=edits)
 
 
 def addition(finding: Finding) -> Change:
@@ -96,32 +119,35 @@ def removal(standing: Standing) -> Change:
     return Change(standing.kind, standing.id, ChangeType.EDITED, "listed", "no longer listed")
 
 
-def recovery(standing: Standing, finding: Finding) -> Change:
-    before = standing.loss.change.after if standing.loss else str(standing.short)
-    return Change(finding.kind, finding.id, ChangeType.RECOVERED, before, finding.observed)
-
-
-def expiring(site: Site, life: Lifetime, turn: Turn) -> Change:
-    is_certificate = life.kind == "certificate"
-    left = duration(life.ends - turn.at)
+def expiring(life: Lifetime, check: CheckContext) -> Change:
+    left = duration(life.ends - check.observation.observed_at)
+    if life.kind == CERTIFICATE:
+        origin = (
+            f"https://{life.served_by.removesuffix(':443')}" if life.served_by else check.site.key
+        )
+        line, fix = f"curl -vI {shlex.quote(origin)}", "Renew the certificate."
+    else:
+        line = reproduce(check.site, check.profile.name)
+        fix = f"Publish fresh evidence for the {life.kind}."
     return Change(
         life.kind,
         life.id,
         ChangeType.EXPIRING,
         before=f"valid from {to_second(life.starts)}",
         after=f"ends at {to_second(life.ends)}, {left} after this check",
-        reproduce=f"curl -vI {shlex.quote(site.key)}" if is_certificate else turn.reproduce,
-        fix="Renew the certificate." if is_certificate else "Publish fresh evidence for the claim.",
+        reproduce=line,
+        fix=fix,
     )
 
 
-def remark(observation: Observation, tally: Tally) -> str:
+def remark(observation: Observation, status: WatchStatus) -> str:
     """What a valid manifest leaves open, where no loss says more."""
     doubts = [finding for finding in observation.findings if not (finding.ok or finding.because)]
+    lost = status.baseline.lost
     kinds = {
         "could not be judged": [f for f in doubts if not f.known],
-        "skipped": [f for f in doubts if f.outcome is Outcome.SKIPPED and not tally.losses],
-        "with expired evidence": [f for f in doubts if f.expired and not tally.losses],
+        "skipped": [f for f in doubts if f.outcome is Outcome.SKIPPED and not lost],
+        "with expired evidence": [f for f in doubts if f.expired and not lost],
     }
     for words, found in kinds.items():
         if found:
@@ -132,35 +158,52 @@ def remark(observation: Observation, tally: Tally) -> str:
 
 def unavailable(site: Site, watch: Watch) -> str:
     came = first_sentence(watch.note).removeprefix("no response: ")
-    cause, what = str(watch.tally.cause), clip(came, 200)
+    cause, what = str(watch.status.latest.cause), clip(came, 200)
     return f"{site.name}: unavailable ({what if cause in what.lower() else f'{cause}: {what}'})"
 
 
 def stale(site: Site, watch: Watch) -> str:
     title = PROFILES[watch.profile].title
-    checks = counted(watch.tally.doubts, "inconclusive check")
+    checks = counted(watch.status.inconclusive, "inconclusive check")
     return f"{site.name}: the {title} result has expired after {checks}"
 
 
-def _spell(pair: Pair) -> tuple[str, str]:
-    old, new = pair
-    name = next(term.name for term in pair if term)
-    before, after = _values(old), _values(new)
-    if max(len(before), len(after)) > _MOST_TEXT:
-        same = takewhile(lambda both: both[0] == both[1], zip(before, after, strict=False))
-        start = sum(1 for _ in same) - _CONTEXT
-        if start > 0:
-            before, after = f"…{before[start:]}", f"…{after[start:]}"
-    return _phrase(name, old, before), _phrase(name, new, after)
+def _fix(standing: Standing, type_: ChangeType, site: Site) -> str:
+    accept = f"`{NAME} accept {shlex.quote(site.name)}`"
+    if type_ in (ChangeType.REDEFINED, ChangeType.EXPANDED):
+        return f"Review the change. If it is fine, run {accept}."
+    if standing.required_by:
+        verb = "Restore" if standing.baseline else "Publish"
+        return f"{verb} it, or take it out of `require`."
+    return f"Restore it. If this is meant, run {accept}."
 
 
-def _values(term: Term | None) -> str:
-    if term is None:
-        return ""
-    if term.rule in (Rule.FLOOR, Rule.CAP) and not term.values:
-        return f"{term.number:g}"
-    return ", ".join(term.values)
+def _is_of_terms(detail: Detail) -> bool:
+    return detail.subject != WHOLE and detail.type is not ChangeType.REGRESSED
 
 
-def _phrase(name: str, term: Term | None, values: str) -> str:
-    return clip(f"{name} {values}".rstrip() if term else f"no {name}", _MOST_TEXT)
+def _is_news(shortfall: Change, earlier: Change | None) -> bool:
+    if earlier is None or earlier.change is not shortfall.change:
+        return True
+    # A loss from database format 1 has no details to go by.
+    return bool(earlier.details) and earlier.losses != shortfall.losses
+
+
+def _problem(finding: Finding, problem: ChangeType, standing: Standing) -> Change:
+    """A failure that is no loss."""
+    return Change(
+        finding.kind,
+        finding.id,
+        problem,
+        before=standing.baseline.observed if standing.baseline else "",
+        after=finding.observed,
+        expected=finding.expected,
+        reproduce=finding.reproduce,
+        fix=finding.fix,
+        request=finding.request,
+        because=finding.because,
+    )
+
+
+def _joined(*parts: str) -> str:
+    return "; ".join(filter(None, parts))

@@ -1,25 +1,31 @@
 """The operator takes confirmed losses into the baseline."""
 
+from collections.abc import Collection
+
 from sqlite_utils import Database
 
-from monitor.drift import baseline
+from monitor.drift import acceptance
 from monitor.drift import watch as rules
 from monitor.ledger import situations
-from monitor.model.acceptance import Acceptance
+from monitor.model.acceptance import Acceptance, Decided
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
-from monitor.model.incident import Change, Incident, Kind
+from monitor.model.incident import Incident, Kind
 from monitor.model.site import Site
 from monitor.store import incidents
 from monitor.store.database import transaction
 
 
 def accept(
-    db: Database, config: Config, site: Site, now: float, incident_id: int | None = None
+    db: Database,
+    config: Config,
+    site: Site,
+    now: float,
+    incident_id: int | None = None,
+    shown: Collection[str] | None = None,
 ) -> Acceptance:
-    """Accept all of a site's confirmed losses, or those of one incident."""
-    accepted: dict[str, list[Change]] = {}
-    required: dict[str, list[Change]] = {}
+    """Accept a site's confirmed losses: all, those of one incident, or those that were `shown`."""
+    decisions: list[Decided] = []
     touched: list[Incident] = []
     with transaction(db):
         chosen = None if incident_id is None else _acceptable(db, site, incident_id)
@@ -27,16 +33,12 @@ def accept(
             situation = situations.load(db, site, profile)
             if situation is None or (chosen and chosen.profile != profile):
                 continue
-            keys = set()
-            for each in baseline.under(site, situation.watch.profile, situation.standings):
-                if each.loss and (chosen is None or each.key in chosen.outstanding):
-                    into = required if each.required_by else accepted
-                    into.setdefault(profile, []).append(each.loss.change)
-                    keys.add(each.key)
+            decided = list(acceptance.decide(situation, chosen, shown))
+            keys = {each.change.key for each in decided if not each.decision.is_refusal}
             ruling = rules.accept(situation, keys, now)
             touched += situations.apply(db, config, situation, ruling, now)
-    resolved = tuple(incident for incident in touched if incident.resolution)
-    return Acceptance(accepted, required, resolved)
+            decisions += decided
+    return Acceptance(tuple(decisions), tuple(each for each in touched if each.resolution))
 
 
 def _acceptable(db: Database, site: Site, incident_id: int) -> Incident:

@@ -30,7 +30,7 @@ def begin(db: Database, config: Config, situation: Situation, now: float) -> lis
         _SUMMARY,
         now,
         sites=(watch.site,),
-        cause=watch.tally.cause,
+        cause=watch.status.latest.cause,
         detail=_DETAIL,
         opened_by=watch.observation_id,
     )
@@ -52,7 +52,9 @@ def widen(db: Database, config: Config, now: float) -> int:
 def some_site_is_back(db: Database, incident: Incident) -> bool:
     """Whether a site that the incident lists has answered since."""
     unexcused = {site.key for site in incident.sites} - {w.site.key for w in watches.excused(db)}
-    return any(watch.tally.answered for key in unexcused for watch in watches.of_site(db, key))
+    return any(
+        watch.status.latest.answered for key in unexcused for watch in watches.of_site(db, key)
+    )
 
 
 def end(db: Database, config: Config, resolution: Resolution, now: float) -> None:

@@ -6,14 +6,16 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor import cadence
-from monitor.drift import scope, tally
-from monitor.drift.watch import Situation, observe
+from monitor.drift import scope, status
+from monitor.drift.watch import Situation, comparisons_needed, observe
 from monitor.ledger import blindness, situations
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident
+from monitor.model.terms import SchemaPair
 from monitor.model.watch import CheckResult, Watch
-from monitor.store import observations, standings, watches
+from monitor.profiles import PROFILES
+from monitor.store import documents, observations, standings, watches
 from monitor.store.database import transaction
 
 
@@ -23,15 +25,25 @@ class Recorded(Frozen, frozen=True):
     incidents: tuple[Incident, ...] = ()
 
 
+class Uncompared(Frozen, frozen=True):
+    """Nothing was recorded. Compare these schemas, and bring the result again with the answers."""
+
+    pairs: tuple[SchemaPair, ...]
+    documents: dict[str, bytes]
+
+
+#: None stands for a result that came too late to count.
+Receipt = Recorded | Uncompared | None
+
+
 def record(
     db: Database, config: Config, results: Iterable[CheckResult], now: float
-) -> list[Recorded | None]:
-    """Record each result. None stands for one that came too late to count."""
+) -> list[Receipt]:
     with transaction(db):
         return [_record(db, config, result, now) for result in results]
 
 
-def _record(db: Database, config: Config, result: CheckResult, now: float) -> Recorded | None:
+def _record(db: Database, config: Config, result: CheckResult, now: float) -> Receipt:
     site, observation = result.site, result.observation
     # What was checked under a config since replaced is dropped; the watch is still due.
     if config.sites.get(site.key) != site:
@@ -39,18 +51,23 @@ def _record(db: Database, config: Config, result: CheckResult, now: float) -> Re
     situation = situations.load(db, site, observation.profile)
     if situation is None or _is_overtaken(situation.watch, observation.observed_at, now):
         return None
+    needed = comparisons_needed(situation, observation)
+    if pairs := tuple(pair for pair in needed if pair.key not in result.comparisons):
+        return Uncompared(pairs, documents.of_pairs(db, pairs) | observation.documents)
 
     id_ = observations.add(db, situation.watch.id, observation)
     ruling = observe(situation, result, id_, _others(db, situation), now)
     watch = ruling.watch
-    due, pace = cadence.next_check(site, watch.tally, watch.pace, observation, now)
+    due, pace = cadence.next_check(site, watch.status, watch.pace, observation, now)
     watch = replace(watch, next_due=due, pace=pace)
 
     if ruling.changes:
         observations.set_changes(db, id_, ruling.changes)
     if ruling.changes or _headline(watch) != _headline(situation.watch):
-        observations.keep(db, [id_, situation.watch.tally.conclusive_id])
-    watches.save_gauges(db, watch.id, tally.gauges(ruling.standings, observation))
+        observations.keep(db, [id_, situation.watch.status.conclusive.id])
+    watches.save_gauges(
+        db, watch.id, status.gauges(PROFILES[watch.profile], ruling.standings, observation)
+    )
     touched = situations.apply(db, config, situation, replace(ruling, watch=watch), now)
     if watch.excused:
         touched += blindness.begin(db, config, replace(situation, watch=watch), now)
@@ -63,7 +80,7 @@ def _is_overtaken(watch: Watch, observed_at: float, now: float) -> bool:
 
 
 def _headline(watch: Watch) -> tuple[object, ...]:
-    return watch.verdict, watch.tally.reading, watch.state
+    return watch.verdict, watch.status.latest.reading, watch.state
 
 
 def _others(db: Database, situation: Situation) -> scope.Others:
@@ -72,5 +89,5 @@ def _others(db: Database, situation: Situation) -> scope.Others:
     return {
         watch.profile: standings.load(db, watch.id)
         for watch in situation.siblings
-        if watch.tally.conclusive_id is not None or watch.tally.down
+        if watch.status.conclusive.id is not None or watch.status.outage.confirmed
     }

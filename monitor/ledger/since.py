@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from monitor.drift import baseline, scope
+from monitor.drift import scope
 from monitor.model.incident import Kind
 from monitor.model.site import Site
-from monitor.model.watch import State, Watch
+from monitor.model.status import State
+from monitor.model.watch import Watch
 from monitor.store import incidents, observations, standings
 
 #: How many checks to look back through, so that the cost does not grow with history.
@@ -35,7 +36,7 @@ def _confirmed_at(db: Database, site: Site, watch: Watch, state: State) -> float
     if state is State.STALE:
         return watch.expires_at
     if state is State.DRIFTED:
-        current = baseline.under(site, watch.profile, standings.load(db, watch.id))
+        current = scope.under_config(site, watch.profile, standings.load(db, watch.id))
         return min(
             (s.loss.since for s in current if s.loss and scope.alerts(site, s)), default=None
         )
@@ -58,4 +59,4 @@ def _unchanged_since(db: Database, watch: Watch, state: State) -> Since:
         if entry.changes:
             return Since(entry.observed_at)
         first = entry
-    return Since(first.observed_at if first else None, watch.tally.checks > _LOOK_BACK)
+    return Since(first.observed_at if first else None, watch.status.checks > _LOOK_BACK)

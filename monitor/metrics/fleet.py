@@ -6,7 +6,7 @@ from itertools import product
 from prometheus_client.core import GaugeMetricFamily
 
 from monitor.model.incident import Kind
-from monitor.model.watch import State
+from monitor.model.status import State
 from monitor.model.webhook import Webhook
 from monitor.profiles import PROFILES
 from monitor.store.figures import Totals

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from monitor.model.incident import Kind
+from monitor.model.status import State
 from monitor.model.text import printable
-from monitor.model.watch import State
 from monitor.profiles import declared_notes
 from monitor.store.figures import SiteFigures
 

@@ -1,22 +1,70 @@
 """What came of asking to take losses into the baseline."""
 
+from collections.abc import Iterator
+from enum import StrEnum
+
+from monitor.model.change import Change
 from monitor.model.frozen import Frozen
-from monitor.model.incident import Change, Incident
+from monitor.model.incident import Incident
 from monitor.model.text import clip
 
 
+class Decision(StrEnum):
+    ACCEPTED = "accepted"
+    #: Accepted, and nothing of it holds, so it has left the baseline.
+    UNWATCHED = "unwatched"
+    #: Refused: `require` names it.
+    REQUIRED = "required"
+    #: Refused: it has changed again since it was shown.
+    SUPERSEDED = "superseded"
+    #: Refused: it has not been seen often enough.
+    UNCONFIRMED = "unconfirmed"
+
+    @property
+    def is_refusal(self) -> bool:
+        return self not in (Decision.ACCEPTED, Decision.UNWATCHED)
+
+
+class Decided(Frozen, frozen=True):
+    profile: str
+    change: Change
+    decision: Decision
+    #: For `SUPERSEDED`, the incident that shows the loss as it now is.
+    incident: int | None = None
+
+
 class Acceptance(Frozen, frozen=True):
-    #: By profile, as is `required`. A profile with none is left out.
-    accepted: dict[str, list[Change]]
-    #: Losses that `require` names, which cannot be accepted.
-    required: dict[str, list[Change]]
+    losses: tuple[Decided, ...]
     resolved: tuple[Incident, ...]
 
     @property
-    def refusal(self) -> str:
-        """Why `required` was left as it is, and what to do about it."""
-        keys = ", ".join(change.key for changes in self.required.values() for change in changes)
-        return (
-            f"Not accepted, because it is required: {clip(keys, 300)}."
-            " Restore it on the site, or take it out of `require` in the config."
-        )
+    def accepted(self) -> list[Decided]:
+        return [each for each in self.losses if not each.decision.is_refusal]
+
+    def decided(self, decision: Decision) -> list[Decided]:
+        return [each for each in self.losses if each.decision is decision]
+
+    @property
+    def warning(self) -> str:
+        keys = self._keys(Decision.UNWATCHED)
+        return keys and f"Not watched until it passes again: {keys}."
+
+    def refusals(self) -> Iterator[str]:
+        """Why each refused loss was left as it is, and what to do about it."""
+        if keys := self._keys(Decision.REQUIRED):
+            yield (
+                f"Not accepted, because it is required: {keys}."
+                " Restore it on the site, or take it out of `require` in the config."
+            )
+        if keys := self._keys(Decision.SUPERSEDED):
+            ids = sorted({each.incident or 0 for each in self.decided(Decision.SUPERSEDED)} - {0})
+            newer = ", ".join(f"incident {id_}" for id_ in ids) or "the site as it now is"
+            yield f"Not accepted, because the site has changed since: {keys}. Review {newer}."
+        if keys := self._keys(Decision.UNCONFIRMED):
+            yield (
+                f"Not accepted, because the loss is not confirmed yet: {keys}."
+                " Run `recheck` until it opens an incident, and accept that."
+            )
+
+    def _keys(self, decision: Decision) -> str:
+        return clip(", ".join(each.change.key for each in self.decided(decision)), 300)

@@ -2,45 +2,10 @@
 
 from enum import StrEnum
 
+from monitor.model.change import Change, Detail
 from monitor.model.frozen import Frozen
 from monitor.model.observation import Cause
 from monitor.model.site import SiteRef
-
-
-class ChangeType(StrEnum):
-    """What happened to a finding."""
-
-    REGRESSED = "regressed"
-    WITHDRAWN = "withdrawn"
-    WEAKENED = "weakened"
-    EXPIRED = "expired"
-    REDEFINED = "redefined"
-    EXPIRING = "expiring"
-    ADDED = "added"
-    EDITED = "edited"
-    RECOVERED = "recovered"
-
-    @property
-    def grave(self) -> bool:
-        """Whether it makes an incident critical."""
-        return self in (ChangeType.REGRESSED, ChangeType.WITHDRAWN)
-
-
-class Change(Frozen, frozen=True):
-    kind: str
-    id: str
-    change: ChangeType
-    before: str = ""
-    after: str = ""
-    expected: str = ""
-    reproduce: str = ""
-    fix: str = ""
-    request: str = ""
-    because: tuple[str, ...] = ()
-
-    @property
-    def key(self) -> str:
-        return f"{self.kind}:{self.id}"
 
 
 class Kind(StrEnum):
@@ -85,6 +50,10 @@ class Incident(Frozen, frozen=True):
     changes: tuple[Change, ...] = ()
     #: The keys of the changes that are still lost.
     outstanding: tuple[str, ...] = ()
+    #: For each of those, the losses that this incident stands for. Any other opens a new one.
+    told: dict[str, tuple[Detail, ...]] = {}
+    #: How each of the other changes ended.
+    ended: dict[str, Resolution] = {}
     flapping: bool = False
     resolved_at: float | None = None
     resolution: Resolution | None = None

@@ -1,10 +1,16 @@
 """What one check of one watch saw."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from monitor.model.frozen import Frozen
 from monitor.model.report import Report
 from monitor.model.terms import Terms
+
+#: In place of a check's or a term's name: the finding as a whole.
+WHOLE = ""
+#: The kind of a TLS certificate's `Lifetime`. Every profile depends on certificates.
+CERTIFICATE = "certificate"
 
 
 class Verdict(StrEnum):
@@ -13,6 +19,12 @@ class Verdict(StrEnum):
     PASS = "pass"
     FAIL = "fail"
     UNKNOWN = "unknown"
+
+    @classmethod
+    def worst(cls, verdicts: Iterable["Verdict"]) -> "Verdict":
+        """A failure outranks a doubt."""
+        found = set(verdicts)
+        return next((each for each in (cls.FAIL, cls.UNKNOWN) if each in found), cls.PASS)
 
 
 class Outcome(StrEnum):
@@ -91,6 +103,12 @@ class Finding(Frozen, frozen=True):
     expired: bool = False
     #: False for what no manifest lists, such as a check: it can vanish, but is never withdrawn.
     listed: bool = True
+    #: The site has announced its end, so its withdrawal is only a warning.
+    deprecated: bool = False
+    #: Where it fails and has several checks: the names of those that fail, with `WHOLE` for a
+    #: failure that explains the others, and the terms of those that hold.
+    failing: tuple[str, ...] = ()
+    holding: Terms = ()
 
     @property
     def key(self) -> str:
@@ -142,6 +160,10 @@ class Observation(Frozen, frozen=True):
     retry_after: float | None = None
     #: The IP address that answered, or that was tried.
     address: str | None = None
+    #: The site's own version, if it gives one.
+    version: str = ""
+    #: What the findings' schemas refer to, by digest, compressed with zlib.
+    documents: dict[str, bytes] = {}
 
     @classmethod
     def unseen(cls, profile: str, observed_at: float, note: str) -> "Observation":

@@ -75,6 +75,9 @@ class Profile(Frozen, frozen=True):
     standalone: bool = False
     #: The operator writes its terms, so an edit of them is never drift.
     operators_own: bool = False
+    #: For a profile with schemas. It runs in a process of its own:
+    #: `def compare(pairs: list[SchemaPair], documents: dict[str, bytes]) -> list[list[Difference]]`
+    compare: str = ""
 
     @property
     def label(self) -> str:

@@ -30,6 +30,8 @@ class Site(Frozen, frozen=True):
     require: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    #: By type of change: the patterns for which it moves the baseline, and alerts nobody.
+    tolerate: dict[str, tuple[str, ...]] = {}
     #: Networks in CIDR form that the address guard lets through.
     allow_networks: tuple[str, ...] = ()
     allow_writes: bool = False

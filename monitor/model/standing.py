@@ -2,38 +2,67 @@
 
 from enum import StrEnum
 
+from monitor.model.change import Change, ChangeType
+from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
-from monitor.model.incident import Change, ChangeType
+from monitor.model.observation import Outcome
 from monitor.model.terms import Terms
 
 
-class Heading(StrEnum):
+class Transition(StrEnum):
     """How an observation disagrees with what is confirmed."""
 
     LOST = "lost"
     BACK = "back"
-    #: A loss that was a warning has become graver.
+    #: Something further is lost, or the loss is graver.
     WORSE = "worse"
+    #: Part of the loss is mended, or it is less grave.
     EASED = "eased"
-    #: A loss goes on in another way that is as grave, such as failing and then gone.
+    #: The same loss with another symptom, such as failing and then gone.
     OTHER = "other"
     #: A check is no longer run.
     GONE = "gone"
     #: Something new holds, or promises more.
     MORE = "more"
 
+    @property
+    def leads_to_alert(self) -> bool:
+        return self in (Transition.LOST, Transition.WORSE)
+
+    @property
+    def moves_incidents(self) -> bool:
+        """Whether confirming it can open or resolve an incident."""
+        return self.leads_to_alert or self in (Transition.BACK, Transition.EASED)
+
 
 class Streak(Frozen, frozen=True):
     """Observations in a row that disagree, in one way, with what is confirmed."""
 
-    heading: Heading | None = None
+    transition: Transition | None = None
     count: int = 0
     #: Ids of the observation that began the latest streak, and of the conclusive one before it.
     began: int | None = None
     before: int | None = None
-    #: At which of the watch's checks, by number, the latest changes were confirmed.
+    #: The numbers of the recent checks that confirmed a transition.
     flips: tuple[int, ...] = ()
+    #: The numbers of the recent checks that saw a loss, which was never confirmed.
+    blips: tuple[int, ...] = ()
     flapping: bool = False
+
+
+class Snapshot(Frozen, frozen=True):
+    """What a finding promised and did at one time."""
+
+    #: For a finding that fails in part, only the terms of the checks that hold.
+    terms: Terms = ()
+    #: `unknown` where the site declares that, and `fail` where some checks fail and others hold.
+    outcome: Outcome = Outcome.PASS
+    failing: tuple[str, ...] = ()
+    observed: str = ""
+    version: str = ""
+    deprecated: bool = False
+    #: It came after the first day, and nobody has accepted its text yet.
+    unreviewed: bool = False
 
 
 class Loss(Frozen, frozen=True):
@@ -41,8 +70,8 @@ class Loss(Frozen, frozen=True):
 
     change: Change
     since: float
-    #: The baseline if it is accepted: the weaker terms, or None for what no longer holds at all.
-    leaves: Terms | None = None
+    #: The baseline if it is accepted. None where nothing of the finding holds.
+    remains: Snapshot | None = None
     #: The manifest itself is at fault, so nothing that it lists can be seen.
     of_manifest: bool = False
 
@@ -50,17 +79,19 @@ class Loss(Frozen, frozen=True):
 class Standing(Frozen, frozen=True):
     kind: str
     id: str
-    #: Its terms in the baseline, or None while it is not in it.
-    held: Terms | None = None
-    #: What was observed when it last held.
-    before: str = ""
-    #: The terms last seen, and how they fell short, if they did.
+    #: What it is held to. None while it is not in the baseline.
+    baseline: Snapshot | None = None
+    #: As last seen: its terms, and what was wrong with it, whether or not that is a loss.
     terms: Terms = ()
-    short: ChangeType | None = None
-    #: For an assertion, the terms that failed and have not been seen to pass since.
+    problem: ChangeType | None = None
+    #: As last seen: how it fell short of its baseline, confirmed or not.
+    shortfall: Change | None = None
+    #: For a test, the terms that failed and have not been seen to pass since.
     failed: Terms | None = None
     loss: Loss | None = None
     streak: Streak = Streak()
+    #: The comparisons of schemas that the next check needs again if nothing changes.
+    compared: dict[str, tuple[Difference, ...]] | None = None
     #: The `require` pattern that names it.
     required_by: str | None = None
     #: It stands in for a `require` pattern that nothing meets.
@@ -74,18 +105,28 @@ class Standing(Frozen, frozen=True):
 
     @property
     def expected(self) -> bool:
-        """Whether falling short is a loss."""
-        return self.held is not None or self.required_by is not None
+        """Whether a failure of it is a loss."""
+        return self.baseline is not None or self.required_by is not None
 
     @property
     def established(self) -> bool:
         """Whether anything about it is confirmed: that it held, or that it is lost."""
-        return self.held is not None or self.loss is not None
+        return self.baseline is not None or self.loss is not None
 
     @property
-    def falls_short(self) -> bool:
-        """Whether it was lost when last seen, confirmed or not."""
-        return self.short is not None and self.expected
+    def acceptable(self) -> bool:
+        """Whether it has a loss that can be accepted. What is required may only be reworded."""
+        if self.loss is None:
+            return False
+        reworded = self.loss.change.change.gravity <= ChangeType.REDEFINED.gravity
+        return reworded or self.required_by is None
 
 
 Standings = tuple[Standing, ...]
+
+
+def documents_of(standings: Standings) -> set[str]:
+    """The digests of the documents that a later comparison may need."""
+    snapshots = (each for s in standings for each in (s.baseline, s.loss and s.loss.remains))
+    schemas = (term.schema for each in snapshots if each for term in each.terms)
+    return {schema.document for schema in schemas if schema and schema.document}

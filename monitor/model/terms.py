@@ -1,8 +1,14 @@
 """What a finding promises, in a form that can be compared without knowing its standard."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 
+from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
+
+#: Begins the fingerprint of a schema that database format 1 knew only in outline: the names,
+#: types and listed values of a tool's outermost arguments, and which of them are required.
+OUTLINE = "outline:"
 
 
 class Rule(StrEnum):
@@ -20,10 +26,24 @@ class Rule(StrEnum):
     CAP = "cap"
     #: Something asked of the caller, which must not appear: a required argument.
     DEMAND = "demand"
-    #: Text that agents obey. A change of it is `redefined`.
+    #: A schema, which the profile's `compare` judges. One that comes or goes is only an edit.
+    SCHEMA = "schema"
+    #: Whether agents may do something, as 1 or 0. A fall is `withdrawn`, and a rise `expanded`.
+    ACCESS = "access"
+    #: Text that agents obey. A change of it is `redefined`, unless only white space changed.
+    #: Where the kind `expands`, a new term with any text is `expanded`.
     WORDING = "wording"
     #: Any change is an edit and no more: a description.
     NOTE = "note"
+
+
+class Schema(Frozen, frozen=True):
+    #: Equal for two schemas that take and give the same, so that they need no comparison.
+    fingerprint: str
+    #: The schema as JSON, or where it stands in `document`.
+    source: str
+    #: The digest of one of the observation's documents.
+    document: str = ""
 
 
 class Term(Frozen, frozen=True):
@@ -32,11 +52,28 @@ class Term(Frozen, frozen=True):
     name: str
     #: Sorted, since order never counts.
     values: tuple[str, ...] = ()
-    #: For `FLOOR` and `CAP`; finite. `values` may spell it for people.
+    #: For `FLOOR`, `CAP` and `ACCESS`; finite. `values` may spell it for people.
     number: float = 0
     #: The name of the term that this is part of. What comes or goes with it is not judged alone,
     #: so the type of a new optional argument narrows nothing.
     within: str = ""
+    schema: Schema | None = None
 
 
 Terms = tuple[Term, ...]
+
+
+class SchemaPair(Frozen, frozen=True):
+    """Two versions of one term's schema, to be compared."""
+
+    term: str
+    old: Schema
+    new: Schema
+
+    @property
+    def key(self) -> str:
+        return f"{self.term} {self.old.fingerprint} {self.new.fingerprint}"
+
+
+#: By `SchemaPair.key`.
+Comparisons = Mapping[str, tuple[Difference, ...]]

@@ -1,7 +1,16 @@
 """Making a site's text safe to show."""
 
+import re
+
 # Joiners shape emoji and several scripts, and cannot move or hide other text.
 _JOINERS = "\u200c\u200d"
+# Python counts four control characters as white space, and Unicode does not.
+_WHITESPACE = re.compile(r"[^\S\x1c-\x1f]+")
+
+
+def collapse_whitespace(text: str) -> str:
+    """One space for each run of white space, and none at the ends. Invisible characters stay."""
+    return _WHITESPACE.sub(" ", text).strip(" ")
 
 
 def printable(text: str) -> str:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from monitor.model.acceptance import Acceptance
-from monitor.model.incident import Change, Incident
-from monitor.model.observation import Finding, Observation
+from monitor.model.acceptance import Acceptance, Decided, Decision
+from monitor.model.change import Change, Detail
+from monitor.model.incident import Incident
+from monitor.model.observation import WHOLE, Finding, Observation
 from monitor.model.profile import DECLARED
 from monitor.model.silence import Quiet, Silence
 from monitor.model.site import SiteRef
@@ -12,6 +13,7 @@ from monitor.model.times import rfc3339, rfc3339_or_none
 from monitor.model.watch import HistoryEntry, Watch
 from monitor.model.webhook import Delivery, Event
 from monitor.profiles import kind_of
+from monitor.render.details import sentence
 
 Document = dict[str, Any]
 
@@ -48,6 +50,7 @@ def finding_json(profile: str, finding: Finding) -> Document:
 
 
 def change_json(profile: str | None, change: Change) -> Document:
+    examples = (detail.example for detail in change.details if detail.example)
     return {"kind": change.kind, "id": change.id, "change": change.change} | _present(
         because=list(change.because),
         before=change.before,
@@ -56,7 +59,21 @@ def change_json(profile: str | None, change: Change) -> Document:
         reproduce=change.reproduce,
         fix=change.fix,
         note=kind_of(profile, change.kind).declared and DECLARED,
+        details=[_detail_json(detail) for detail in change.details if detail.subject != WHOLE],
+        examples=[{"in": e.direction, "where": e.where, "value": e.value} for e in examples],
+        may_break=any(detail.may_break for detail in change.details),
+        version=change.versions and dict(zip(("before", "after"), change.versions, strict=True)),
     )
+
+
+def _detail_json(detail: Detail) -> Document:
+    return {
+        "change": detail.type,
+        "what": detail.label,
+        "before": detail.before,
+        "after": detail.after,
+        "summary": sentence(detail),
+    } | _present(cause=detail.cause, may_break=detail.may_break)
 
 
 def site_json(site: SiteRef) -> Document:
@@ -77,7 +94,11 @@ def incident_json(incident: Incident, public_url: str | None = None) -> Document
         "resolution": incident.resolution,
         "cause": incident.cause,
         "flapping": incident.flapping,
-        "changes": [change_json(incident.profile, change) for change in incident.changes],
+        "changes": [
+            change_json(incident.profile, change)
+            | _present(resolution=incident.ended.get(change.key))
+            for change in incident.changes
+        ],
         "more_changes": 0,
         "more_sites": 0,
         "url": incident.url(public_url),
@@ -96,8 +117,8 @@ def watch_json(watch: Watch, now: float) -> Document:
         "expires_at": rfc3339_or_none(watch.expires_at),
         "next_due": rfc3339_or_none(watch.next_due),
         "observation": watch.observation_id,
-        "unconfirmed": watch.tally.unconfirmed,
-        "cause": watch.tally.cause,
+        "unconfirmed": watch.status.baseline.unconfirmed,
+        "cause": watch.status.latest.cause,
         "note": watch.note or None,
     }
 
@@ -117,7 +138,11 @@ def entry_json(entry: HistoryEntry) -> Document:
 def acceptance_json(done: Acceptance, public_url: str | None) -> Document:
     return {
         "accepted": _losses_json(done.accepted),
-        "required": _losses_json(done.required),
+        **{
+            str(each): _losses_json(done.decided(each))
+            for each in Decision
+            if each is not Decision.ACCEPTED
+        },
         "resolved": [incident_json(each, public_url) for each in done.resolved],
     }
 
@@ -158,8 +183,10 @@ def quiet_json(quiet: Quiet | None) -> Document | None:
     return {"until": rfc3339(quiet.until), "why": quiet.why} if quiet else None
 
 
-def _losses_json(by_profile: dict[str, list[Change]]) -> list[Document]:
-    return [change_json(name, each) for name, changes in by_profile.items() for each in changes]
+def _losses_json(losses: list[Decided]) -> list[Document]:
+    return [
+        change_json(each.profile, each.change) | _present(incident=each.incident) for each in losses
+    ]
 
 
 def _present(**fields: Any) -> Document:

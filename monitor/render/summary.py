@@ -1,33 +1,48 @@
 """An incident's changes in one line."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from monitor.model.incident import Change, ChangeType
+from monitor.model.change import Change, Detail
+from monitor.model.observation import WHOLE
 from monitor.model.profile import DECLARED, Role
 from monitor.model.text import clip, counted
 from monitor.profiles import PROFILES, kind_of
+from monitor.render.details import sentence
 
 
 def summary(
-    name: str, profile: str, changes: Sequence[Change], *, of_manifest: bool = False
+    name: str,
+    profile: str,
+    changes: Sequence[Change],
+    *,
+    of_manifest: bool = False,
+    new: Mapping[str, Sequence[Detail]] | None = None,
 ) -> str:
-    """`shop: affordance checkout regressed (GET /cart answered 500)`"""
+    """`shop: affordance checkout regressed (GET /cart answered 500)`
+
+    `new` has, by key, the details that no earlier incident told of. The reason is one of those.
+    """
     lead = changes[0]
+    kind = kind_of(profile, lead.kind)
     by_key = {change.key: change for change in changes}
     root = next((by_key[key] for key in lead.because if key in by_key), lead)
     others = sum(change.key not in lead.because for change in changes[1:])
-    reason = clip(_reason(root).rstrip("."), 160)
-    if of_manifest and kind_of(profile, lead.kind).role is Role.CHECK:
+    reason = clip(_reason(root, (new or {}).get(root.key, ())).rstrip("."), 160)
+    if of_manifest and kind.role is Role.CHECK:
         return f"{name}: the {PROFILES[profile].title} manifest {lead.change} ({reason})"
-    if kind_of(profile, lead.kind).declared:
+    if kind.declared:
         reason += f"; {DECLARED}"
     more = f", and {counted(others, 'more change')}" if others else ""
+    if versions := next((change.versions for change in changes if change.versions), None):
+        name += " ({} → {})".format(*(clip(version, 40) for version in versions))
     return f"{name}: {lead.kind} {clip(lead.id, 80)} {lead.change} ({reason}){more}"
 
 
-def _reason(change: Change) -> str:
+def _reason(change: Change, new: Sequence[Detail]) -> str:
+    ids = {detail.id for detail in new}
+    detail = next((each for each in change.losses if each.id in ids or not ids), None)
+    if detail and detail.subject != WHOLE and (detail.before, detail.after) != (None, None):
+        return sentence(detail)
     if change.request and change.after.startswith("status "):
         return f"{change.request} answered {change.after.removeprefix('status ')}"
-    if change.change is ChangeType.WEAKENED and change.before:
-        return f"was {change.before}; now {change.after}"
     return f"{change.request}: {change.after}" if change.request else change.after

@@ -29,11 +29,12 @@ _STEPS = {
 _TYPE_NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
 
 
-def texts(schema: Any, name: str = "") -> dict[str, str]:
+def texts(schema: Any, name: str = "", *, blank_descriptions: bool = False) -> dict[str, str]:
     """By place and keyword, as in `items[].price description`. `name` is the schema's own.
 
     A definition's texts stand where it is used, so moving or inlining it changes no key. One that
     is recursive stands at the shortest path to it, and one that is unused under `$defs.NAME`.
+    With `blank_descriptions`, each place that has no description has an empty one.
     """
     if not isinstance(schema, dict):
         return {}
@@ -43,7 +44,7 @@ def texts(schema: Any, name: str = "") -> dict[str, str]:
         title, definition = reader.definitions.popleft()
         if id(definition) not in reader.seen:
             reader.read("$defs" + words.name_step(title), title, definition)
-    found = {}
+    found = dict.fromkeys(reader.descriptions if blank_descriptions else (), "")
     for key, ranked in sorted(reader.found.items()):
         # Where several texts share a place, the one outside any `$ref` comes first.
         for number, text in enumerate(dict.fromkeys(text for _, text in sorted(ranked)), 1):
@@ -57,6 +58,8 @@ class _Reader:
         self._places = 0
         self.found: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
         self.seen: set[int] = set()
+        #: The key that the description of each place has, or would have.
+        self.descriptions: list[str] = []
         self.definitions: deque[tuple[str, Raw]] = deque()
         self._recursive: set[int] = set()
         self._below: dict[int, list[tuple[str, str, Raw]]] = {}
@@ -76,6 +79,7 @@ class _Reader:
             elif id(schema) in self._recursive or self._places > MAX_PLACES:
                 continue
             self.seen.add(id(schema))
+            self.descriptions.append(f"{words.path([path])} description".lstrip())
             for label, text in _own_texts(schema, names):
                 self.found[f"{words.path([path])} {label}".lstrip()].append((depth, text))
             for step, name, below in self._below[id(schema)]:

@@ -63,6 +63,11 @@ def open_database(path: Path) -> Database:
         return db
 
 
+def needs_migration(path: Path) -> bool:
+    with explained(path):
+        return 0 < (_format_of(path) or 0) < len(KNOWN)
+
+
 def read_database(path: Path) -> Database:
     """Open for reading. A database that does not exist yet reads as an empty one."""
     _require_usable_sqlite()

@@ -12,7 +12,7 @@ from sqlite_utils import Database
 
 from monitor.model.frozen import Frozen, decode, encode
 from monitor.model.incident import Kind
-from monitor.model.watch import NEEDS_ATTENTION, State
+from monitor.model.status import NEEDS_ATTENTION, State
 from monitor.store.watches import STATE_AT
 
 _SITES_AT_ONCE = 500
@@ -84,7 +84,7 @@ def sites_in_trouble(db: Database, now: float, limit: int) -> list[int]:
                 SELECT site_id, 2 AS weight FROM incidents
                 WHERE resolved_at IS NULL AND site_id IS NOT NULL
                 UNION ALL
-                SELECT site_id, coalesce(json_extract(tally, '$.has_baseline'), 0)
+                SELECT site_id, coalesce(json_extract(status, '$.baseline.exists'), 0)
                 FROM watches NOT INDEXED WHERE pool IS NOT NULL
                 AND {STATE_AT} IN (SELECT value FROM json_each(:states))
             ) GROUP BY site_id ORDER BY max(weight) DESC, site_id LIMIT :limit

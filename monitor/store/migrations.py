@@ -1,9 +1,12 @@
 """The database's format. A released migration is never edited: add the next one below."""
 
+import json
+
 from sqlite_utils import Database
 from sqlite_utils.migrations import Migrations
 
-from monitor.store import alert_tables
+from monitor.model.frozen import encode
+from monitor.store import alert_tables, format_1
 
 #: "XENM", in the file's header.
 APPLICATION_ID = 0x58454E4D
@@ -95,5 +98,28 @@ def _first_tables(db: Database) -> None:
     alert_tables.create(db)
 
 
+_DOCUMENTS_AND_STATUS = (
+    "CREATE TABLE documents (digest TEXT PRIMARY KEY, body BLOB NOT NULL)",
+    """CREATE TABLE document_uses (
+        watch_id INTEGER NOT NULL REFERENCES watches,
+        -- 0 where the watch's standings refer to it.
+        content_id INTEGER NOT NULL,
+        digest TEXT NOT NULL,
+        PRIMARY KEY (watch_id, content_id, digest)
+    ) WITHOUT ROWID""",
+    # Standings are converted as they are read, so that a large fleet starts without delay.
+    "ALTER TABLE standings ADD COLUMN format INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE watches RENAME COLUMN tally TO status",
+)
+
+
+@migrations(name="documents_and_status")
+def _documents_and_status(db: Database) -> None:
+    for statement in _DOCUMENTS_AND_STATUS:
+        db.execute(statement)
+    db.conn.create_function("new_status", 1, lambda old: encode(format_1.status(json.loads(old))))
+    db.execute("UPDATE watches SET status = new_status(status)")
+
+
 #: Every migration that this release knows. The file's `user_version` counts those applied.
-KNOWN = ("first_tables",)
+KNOWN = ("first_tables", "documents_and_status")

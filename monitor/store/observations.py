@@ -10,12 +10,12 @@ from typing import Any
 from msgspec.structs import replace
 from sqlite_utils import Database
 
+from monitor.model.change import Change
 from monitor.model.frozen import decode, encode
-from monitor.model.incident import Change
 from monitor.model.observation import Observation, Reading, Verdict
 from monitor.model.report import Report
 from monitor.model.watch import HistoryEntry
-from monitor.store import sites, varying
+from monitor.store import documents, sites, varying
 
 _ENTRIES = (
     "SELECT observations.id, profile, observations.observed_at, observations.verdict, reading,"
@@ -114,7 +114,12 @@ def _content(
     """The id of the row that holds all that repeats, and the values that it was first seen with."""
     report = observation.report
     content = replace(
-        observation, observed_at=0.0, report=Report(report.shape), retry_after=None, address=None
+        observation,
+        observed_at=0.0,
+        report=Report(report.shape),
+        retry_after=None,
+        address=None,
+        documents={},
     )
     body = encode(content).encode()
     digest = hashlib.sha256(body).digest()[:16]
@@ -128,4 +133,6 @@ def _content(
         "INSERT INTO contents (watch_id, digest, first_values, body) VALUES (?, ?, ?, ?)",
         [watch_id, digest, encode(report.values), zlib.compress(body)],
     )
-    return cursor.lastrowid or 0, report.values
+    content_id = cursor.lastrowid or 0
+    documents.add(db, watch_id, content_id, observation.documents)
+    return content_id, report.values

@@ -5,6 +5,8 @@ from contextlib import closing
 
 from sqlite_utils import Database
 
+from monitor.store import documents
+
 
 def prune(db: Database, before: float, after_id: int, limit: int) -> int | None:
     """Look at `limit` observations past `after_id`, and delete the old ones that say nothing.
@@ -14,7 +16,7 @@ def prune(db: Database, before: float, after_id: int, limit: int) -> int | None:
     """
     rows = db.execute(
         "SELECT observations.id, observations.observed_at, watch_id, content_id,"
-        " kept OR observations.id IN (observation_id, json_extract(tally, '$.conclusive_id'))"
+        " kept OR observations.id IN (observation_id, json_extract(status, '$.conclusive.id'))"
         " FROM observations JOIN watches ON watches.id = watch_id"
         " WHERE observations.id > ? ORDER BY observations.id LIMIT ?",
         [after_id, limit],
@@ -27,6 +29,7 @@ def prune(db: Database, before: float, after_id: int, limit: int) -> int | None:
     for watch_id, ids in contents.items():
         _free_unused(db, watch_id, ids)
     if len(rows) < limit or _is_recent(db, min(row[1] for row in rows), before):
+        documents.delete_unused(db)
         return None
     return int(rows[-1][0])
 
@@ -39,6 +42,7 @@ def _free_unused(db: Database, watch_id: int, content_ids: set[int]) -> None:
             content_ids.discard(content_id)
             if not content_ids:
                 return
+    documents.release(db, watch_id, content_ids)
     db.conn.executemany("DELETE FROM contents WHERE id = ?", [[id_] for id_ in content_ids])
 
 

@@ -5,14 +5,27 @@ import zlib
 from sqlite_utils import Database
 
 from monitor.model.frozen import decode, encode
-from monitor.model.standing import Standings
+from monitor.model.standing import Standings, documents_of
+from monitor.store import documents, format_1
+
+_FORMAT = 2
 
 
 def load(db: Database, watch_id: int) -> Standings:
-    row = db.conn.execute("SELECT body FROM standings WHERE watch_id = ?", [watch_id]).fetchone()
-    return decode(zlib.decompress(row[0]), Standings) if row else ()
+    row = db.conn.execute(
+        "SELECT body, format, profile FROM standings JOIN watches ON watches.id = watch_id"
+        " WHERE watch_id = ?",
+        [watch_id],
+    ).fetchone()
+    if row is None:
+        return ()
+    body, format_, profile = row
+    if format_ == _FORMAT:
+        return decode(zlib.decompress(body), Standings)
+    return format_1.standings(zlib.decompress(body), profile)
 
 
 def save(db: Database, watch_id: int, standings: Standings) -> None:
     body = zlib.compress(encode(standings).encode())
-    db.conn.execute("INSERT OR REPLACE INTO standings VALUES (?, ?)", [watch_id, body])
+    db.conn.execute("INSERT OR REPLACE INTO standings VALUES (?, ?, ?)", [watch_id, body, _FORMAT])
+    documents.keep_for_standings(db, watch_id, documents_of(standings))

@@ -13,14 +13,16 @@ from sqlite_utils import Database
 from monitor.model.frozen import Frozen, decode, encode
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation, Reading, Verdict
-from monitor.model.watch import NEEDS_ATTENTION, State, Watch
+from monitor.model.status import NEEDS_ATTENTION, State
+from monitor.model.watch import Watch
 from monitor.store import incidents, watches
 from monitor.store.watches import STATE_AT
 
 _RANKS = " ".join(f"WHEN '{state}' THEN {state.rank}" for state in State)
 # A pass that is in doubt comes before the other passes.
 _RANK = f"""2 * CASE {STATE_AT} {_RANKS} END - (state = 'passing' AND
-    coalesce(json_extract(tally, '$.unconfirmed'), json_extract(tally, '$.doubts'), 0) > 0)"""
+    coalesce(json_extract(status, '$.baseline.unconfirmed'), 0)
+    + coalesce(json_extract(status, '$.inconclusive'), 0) > 0)"""
 # The plus keeps SQLite from reading nearly every row by way of the schedule's index.
 _ACTIVE = "+pool IS NOT NULL"
 _AMONG = "IN (SELECT value FROM json_each(:ids))"

@@ -8,7 +8,8 @@ from sqlite_utils import Database
 
 from monitor.model.frozen import decode, encode
 from monitor.model.observation import Verdict
-from monitor.model.watch import Pace, State, Tally, Watch
+from monitor.model.status import State, WatchStatus
+from monitor.model.watch import Pace, Watch
 from monitor.store import sites
 
 #: `Watch.state_at`, for queries that filter or count by state. Binds `:now`.
@@ -18,7 +19,7 @@ ACTIVE = "watches JOIN sites ON sites.id = site_id AND pool IS NOT NULL"
 
 _COLUMNS = (
     "watches.id, profile, state, expires_at, next_due, observation_id, observed_at, verdict,"
-    f" note, address, excused, review_at, tally, retries, line, hurried, {sites.COLUMNS}"
+    f" note, address, excused, review_at, status, retries, line, hurried, {sites.COLUMNS}"
 )
 
 
@@ -35,7 +36,11 @@ class Line(IntEnum):
     def of(cls, watch: Watch) -> "Line":
         if not watch.pace.retrying:
             return cls.REGULAR
-        return cls.OUTAGE if watch.tally.down and not watch.tally.outage.count else cls.RETRY
+        return (
+            cls.OUTAGE
+            if watch.status.outage.confirmed and not watch.status.outage.streak.count
+            else cls.RETRY
+        )
 
 
 def select(
@@ -75,12 +80,12 @@ def save(db: Database, watch: Watch) -> None:
         "UPDATE watches SET state = ?, expires_at = ?, next_due = ?,"
         " retries = ?, line = ?, hurried = ?,"
         " observation_id = ?, observed_at = ?, verdict = ?, note = ?, address = ?, excused = ?,"
-        " review_at = ?, tally = ? WHERE id = ?",
+        " review_at = ?, status = ? WHERE id = ?",
         [
             *(watch.state, watch.expires_at, watch.next_due),
             *(watch.pace.retries, Line.of(watch), watch.pace.hurried),
             *(watch.observation_id, watch.observed_at, watch.verdict, encode(watch.note)),
-            *(watch.address, watch.excused, watch.review_at, encode(watch.tally), watch.id),
+            *(watch.address, watch.excused, watch.review_at, encode(watch.status), watch.id),
         ],
     )
 
@@ -93,7 +98,7 @@ def save_gauges(db: Database, watch_id: int, gauges: Sequence[tuple[str, str, bo
 
 def _from_row(row: Sequence[Any]) -> Watch:
     id_, profile, state, expires_at, next_due, observation_id, observed_at, verdict = row[:8]
-    note, address, is_excused, review_at, tally, retries, line, hurried = row[8:16]
+    note, address, is_excused, review_at, status, retries, line, hurried = row[8:16]
     return Watch(
         site=sites.from_row(*row[16:]),
         profile=profile,
@@ -108,6 +113,6 @@ def _from_row(row: Sequence[Any]) -> Watch:
         address=address,
         excused=bool(is_excused),
         review_at=review_at,
-        tally=decode(tally, Tally),
+        status=decode(status, WatchStatus),
         pace=Pace(retries, line != Line.REGULAR, hurried),
     )

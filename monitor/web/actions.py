@@ -7,6 +7,7 @@ from starlette.responses import RedirectResponse, Response
 
 from monitor.ledger import accept as accepting
 from monitor.ledger import silences
+from monitor.model.acceptance import Decision
 from monitor.model.errors import OperatorError
 from monitor.model.site import Site, SiteRef
 from monitor.render.documents import Document, acceptance_json, silence_json
@@ -27,20 +28,24 @@ async def recheck(context: RequestContext) -> Response:
 
 
 async def accept(context: RequestContext) -> Response:
-    site, fields = await _site(context), await inputs.fields(context, "incident")
+    site, fields = await _site(context), await inputs.fields(context, "incident", "shown")
     only = inputs.whole_number("incident", fields["incident"]) if "incident" in fields else None
+    shown = set(str(fields["shown"]).split()) if "shown" in fields else None
     try:
         done = await context.backend.write(
-            lambda db: accepting.accept(db, context.config, site, time.time(), only)
+            lambda db: accepting.accept(db, context.config, site, time.time(), only, shown)
         )
     except StoreError:
         raise
     except OperatorError as error:
         raise ProblemError("cannot_accept", str(error), see="/api/incidents") from error
-    if done.required and not done.accepted:
-        raise ProblemError("required_loss", done.refusal, see="/api/incidents")
+    refusals = " ".join(done.refusals())
+    if refusals and not done.accepted:
+        code = "required_loss" if done.decided(Decision.REQUIRED) else "cannot_accept"
+        raise ProblemError(code, refusals, see="/api/incidents")
     document = acceptance_json(done, context.settings.public_url)
-    outcome = "partly" if done.required else "accepted" if done.accepted else "nothing"
+    outcome = "partly" if refusals else "unwatched" if done.warning else "accepted"
+    outcome = outcome if done.accepted else "nothing"
     return _done(context, site, fields, outcome, document)
 
 

@@ -3,8 +3,9 @@
 from sqlite_utils import Database
 from starlette.responses import Response
 
+from monitor.model.status import State
 from monitor.model.times import to_second
-from monitor.model.watch import State, Watch
+from monitor.model.watch import Watch
 from monitor.profiles import PROFILES, declared_notes
 from monitor.store import watches
 from monitor.web import access, inputs, presentation
@@ -41,7 +42,7 @@ def _seconds_to_cache(watch: Watch, now: float) -> int:
 def _svg(watch: Watch, now: float) -> str:
     profile, word = PROFILES[watch.profile], presentation.watch_word(watch, now)
     # A stale badge dates the result that expired, and not the checks that could not tell.
-    observed = watch.tally.conclusive_at if word == State.STALE else watch.observed_at
+    observed = watch.status.conclusive.at if word == State.STALE else watch.observed_at
     label = f"{profile.label}"
     message = f"{word} · {to_second(observed)[:10]}" if observed else word
     title = f"{label}: {word}" + (f", observed {to_second(observed)}" if observed else "")

@@ -13,7 +13,8 @@ from sqlite_utils import Database
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation
 from monitor.model.site import SiteRef
-from monitor.model.watch import HistoryEntry, State
+from monitor.model.status import State
+from monitor.model.watch import HistoryEntry
 from monitor.profiles import PROFILES
 from monitor.store import incidents, observations, sites
 from monitor.store.views import Filter
@@ -22,7 +23,8 @@ from monitor.web.negotiation import JSON
 from monitor.web.problems import ProblemError, quoted
 
 LARGEST = 10**15
-_BODY_BYTES = 16 * 1024
+#: An Accept form names each loss that its page showed, and there can be thousands.
+_BODY_BYTES = 256 * 1024
 _BODY_SECONDS = 10
 _FORM = "application/x-www-form-urlencoded"
 _SEARCH_CHARACTERS = 500

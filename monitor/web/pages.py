@@ -12,7 +12,9 @@ from monitor.ledger.silences import quiet_until
 from monitor.ledger.since import state_since
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Observation
-from monitor.model.watch import HistoryEntry, State, Watch
+from monitor.model.status import State
+from monitor.model.watch import HistoryEntry, Watch
+from monitor.profiles import PROFILES
 from monitor.store import incidents, observations, outbox, silences, standings, views, watches
 from monitor.web import inputs, presentation, timeline
 from monitor.web.context import RequestContext
@@ -38,10 +40,8 @@ class Panel(NamedTuple):
     folded: Sequence[timeline.Row] = ()
     more_rows: int = 0
     not_tested: tuple[str, ...] = ()
-
-    @property
-    def acceptable(self) -> bool:
-        return any(row.loss and not row.required for row in (*self.rows, *self.folded))
+    #: The `Change.token` of each loss that can be accepted.
+    acceptable: list[str] = []
 
 
 def fleet(context: RequestContext, db: Database) -> Response:
@@ -91,7 +91,7 @@ def site(context: RequestContext, db: Database) -> Response:
         watched=configured is not None,
         panels=[_panel(db, watch, context.now) for watch in of_site],
         since={w.id: state_since(db, configured, w, context.now) for w in of_site if configured},
-        never_offered={watch.profile for watch in of_site if not watch.tally.has_baseline},
+        never_offered={watch.profile for watch in of_site if not watch.status.baseline.exists},
         quiet=quiet_until(db, context.config, found, context.now),
         silenced=bool(silences.for_site(db, found.key, context.now)),
         incidents=[*still_open, *(each for each in latest if each.resolution)],
@@ -129,13 +129,16 @@ def incident(context: RequestContext, db: Database) -> Response:
     found = inputs.incident(context, db)
     ids = (found.last_good, found.first_bad, found.opened_by, found.resolved_by)
     key = found.site.key if found.site else ""
+    required = _required(db, found)
+    left = set(found.outstanding) - required
     return page(
         context,
         "incident.html",
         incident=found,
         outage=presentation.outage_detail(found),
         entries={id_: entry for id_ in ids if (entry := _entry(db, id_))},
-        required=_required(db, found),
+        required=required,
+        acceptable=[c.token for c in found.changes if c.key in left and found.kind is Kind.DRIFT],
         watched=key in context.config.sites,
         quiet=found.site and quiet_until(db, context.config, found.site, context.now),
         silenced=bool(silences.for_site(db, key, context.now)),
@@ -148,7 +151,7 @@ def observation(context: RequestContext, db: Database) -> Response:
     entry, seen = inputs.observation(context, db)
     earlier, later = views.neighbours(db, entry.id)
     offered = any(
-        watch.profile == entry.profile and watch.tally.has_baseline
+        watch.profile == entry.profile and watch.status.baseline.exists
         for watch in watches.of_site(db, entry.site.key)
     )
     return page(
@@ -185,10 +188,13 @@ def _panel(db: Database, watch: Watch, now: float) -> Panel:
         return Panel(watch, marks)
     held = standings.load(db, watch.id)
     contents = views.contents(db, marks)
-    rows, more = timeline.rows(marks, contents, held, watch.state_at(now), _TIMELINE_ROWS)
-    conclusive = _stored(db, watch.tally.conclusive_id)
+    rows, more = timeline.rows(
+        PROFILES[watch.profile], marks, contents, held, watch.state_at(now), _TIMELINE_ROWS
+    )
+    conclusive = _stored(db, watch.status.conclusive.id)
     not_tested = conclusive[1].not_tested if conclusive else ()
-    return Panel(watch, marks, *timeline.fold(rows), more, not_tested)
+    acceptable = [each.loss.change.token for each in held if each.loss and each.acceptable]
+    return Panel(watch, marks, *timeline.fold(rows), more, not_tested, acceptable)
 
 
 def _stored(db: Database, id_: int | None) -> tuple[HistoryEntry, Observation] | None:
@@ -209,5 +215,5 @@ def _required(db: Database, incident: Incident) -> set[str]:
         for watch in watches.of_site(db, incident.site.key)
         if watch.profile == incident.profile
         for standing in standings.load(db, watch.id)
-        if standing.required_by
+        if standing.loss and not standing.acceptable
     }

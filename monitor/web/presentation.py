@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Finding, Reading
+from monitor.model.status import State
 from monitor.model.terms import Rule
 from monitor.model.text import clip, counted, first_sentence
-from monitor.model.watch import HistoryEntry, State, Watch
+from monitor.model.watch import HistoryEntry, Watch
 from monitor.store.views import Mark, Span
 
 #: A tone has a colour, a symbol and a height in a strip, so that colour is never needed.
 _WORDS = {
     "ok": "passing pass recovered delivered",
     "bad": "unavailable drifted failing fail down lost regressed withdrawn critical given_up",
-    "warn": "stale partial unconfirmed weakened expired redefined expiring skipped warning",
+    "warn": "stale partial unconfirmed weakened expired redefined expanded expiring skipped"
+    " warning",
     "doubt": "pending unknown",
 }
 _TONES = {word: tone for tone, words in _WORDS.items() for word in words.split()}
@@ -57,7 +59,9 @@ def tone(word: str) -> str:
 def watch_word(watch: Watch, now: float) -> str:
     """Its state, unless that is a pass which the latest check did not bear out."""
     state = watch.state_at(now)
-    in_doubt = state is State.PASSING and (watch.tally.unconfirmed or watch.tally.doubts)
+    in_doubt = state is State.PASSING and (
+        watch.status.baseline.unconfirmed or watch.status.inconclusive
+    )
     return "unconfirmed" if in_doubt else state
 
 
@@ -68,15 +72,15 @@ def tone_rank(word: str) -> int:
 
 def reason(watch: Watch, now: float) -> str:
     """One line on why a watch is as it is."""
-    tally = watch.tally
+    status = watch.status
     if watch.note:
         return clip(first_sentence(watch.note), 140)
-    if tally.unconfirmed:
-        return f"{counted(tally.unconfirmed, 'loss', 'losses')} seen, not yet confirmed"
+    if status.baseline.unconfirmed:
+        return f"{counted(status.baseline.unconfirmed, 'loss', 'losses')} seen, not yet confirmed"
     if watch.state_at(now) is State.STALE:
         return "The last result has expired"
-    if tally.losses:
-        return f"{counted(tally.losses, 'finding')} lost"
+    if status.baseline.lost:
+        return f"{counted(status.baseline.lost, 'finding')} lost"
     return {
         State.FAILING: "Has failed since it was first checked",
         State.PARTIAL: "Something was skipped, or could not be judged",
@@ -114,10 +118,10 @@ def strip(watch: Watch, marks: Sequence[Mark], drifts: Sequence[Span]) -> list[C
     """A verdict stays `pass` when a site deletes a claim, so a pass during a drift is `lost`."""
 
     def word(mark: Mark) -> str:
-        said = result_word(mark, watch.tally.has_baseline)
+        said = result_word(mark, watch.status.baseline.exists)
         if said != "pass":
             return said
-        if mark.id == watch.observation_id and watch.tally.unconfirmed:
+        if mark.id == watch.observation_id and watch.status.baseline.unconfirmed:
             return "unconfirmed"
         return "lost" if any(drift.holds(mark) for drift in drifts) else said
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from monitor.model.incident import Change
+from monitor.model.change import Change
 from monitor.model.observation import Finding, Observation, Reading
 from monitor.model.patterns import first_match
+from monitor.model.profile import Profile, Role
 from monitor.model.standing import Standing, Standings
-from monitor.model.watch import State
+from monitor.model.status import State
 from monitor.store.views import Mark
 from monitor.web import presentation
 
@@ -35,15 +36,12 @@ class Row(NamedTuple):
     loss: Change | None = None
     unconfirmed: bool = False
     required: bool = False
+    #: It only bears out something else, and is worth a look when it changes.
+    supporting: bool = False
 
     @property
     def in_trouble(self) -> bool:
         return presentation.tone(self.word) in ("bad", "warn")
-
-    @property
-    def supporting(self) -> bool:
-        """What only bears out something else, and is worth a look when it changes."""
-        return self.kind == "check"
 
 
 class _Seen(NamedTuple):
@@ -62,6 +60,7 @@ class _Seen(NamedTuple):
 
 
 def rows(
+    profile: Profile,
     marks: Sequence[Mark],
     contents: Iterable[tuple[list[int], Observation]],
     standings: Standings,
@@ -80,7 +79,7 @@ def rows(
     known = {key: Standing(f.kind, f.id, listed=f.listed) for key, f in latest.items()}
     known |= {standing.key: standing for standing in standings}
     present = [
-        _row(standing, latest.get(key), seen[marks[-1].id], state)
+        _row(profile, standing, latest.get(key), seen[marks[-1].id], state)
         for key, standing in known.items()
     ]
     present.sort(key=lambda row: (presentation.tone_rank(row.word), row.supporting))
@@ -102,9 +101,11 @@ def fold(every: list[Row]) -> tuple[list[Row], list[Row]]:
     return shown, checks
 
 
-def _row(standing: Standing, finding: Finding | None, seen: _Seen, state: State) -> Row:
+def _row(
+    profile: Profile, standing: Standing, finding: Finding | None, seen: _Seen, state: State
+) -> Row:
     word = seen.word(standing.key, standing.listed)
-    short = standing.short if standing.expected else None
+    short = standing.shortfall and standing.shortfall.change
     if short:
         word = short
     elif word == "pass" and state is State.STALE:
@@ -118,17 +119,18 @@ def _row(standing: Standing, finding: Finding | None, seen: _Seen, state: State)
         loss=standing.loss.change if short and standing.loss else None,
         unconfirmed=bool(short and not standing.loss),
         required=standing.required_by is not None,
+        supporting=profile.kind(standing.kind).role is Role.CHECK,
     )
 
 
 def _runs(standing: Standing, marks: Sequence[Mark], seen: dict[int, _Seen]) -> list[Run]:
     key = standing.key
     words = [seen[mark.id].word(key, standing.listed) for mark in marks]
-    if standing.short and standing.expected:
+    if standing.shortfall:
         # An observation alone cannot show that a pass promises less, or that a gap is a loss.
         began = standing.streak.began or marks[-1].id
         words = [
-            standing.short if mark.id >= began and word in ("pass", _UNLISTED) else word
+            standing.shortfall.change if mark.id >= began and word in ("pass", _UNLISTED) else word
             for mark, word in zip(marks, words, strict=True)
         ]
     runs, start = [], 0

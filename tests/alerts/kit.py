@@ -10,8 +10,9 @@ from monitor.alerts import events
 from monitor.alerts.announce import announce, catch_up, forget_webhooks
 from monitor.alerts.notifier import Notifier
 from monitor.alerts.sender import Sender
+from monitor.model.change import Change, ChangeType
 from monitor.model.config import Config, Settings
-from monitor.model.incident import Change, ChangeType, Incident, Kind, Resolution, Severity
+from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.secret import Secret
 from monitor.model.site import Site, SiteRef
 from monitor.model.webhook import EventType, Webhook

@@ -15,7 +15,8 @@ from monitor.alerts.formats import FORMATS, standard
 from monitor.alerts.formats.standard import MOST_IDS
 from monitor.alerts.sending import send
 from monitor.model import webhook as model
-from monitor.model.incident import Change, ChangeType, Incident, Kind, Resolution, Severity
+from monitor.model.change import Change, ChangeType
+from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.profile import DECLARED
 from monitor.model.site import SiteRef
 from monitor.model.webhook import Digest, EventType, Mention

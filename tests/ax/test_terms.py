@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.drift.terms import reworded, weakened
+from monitor.drift.terms import compare, schema_pairs
+from monitor.model.change import LOSSES
+from monitor.profiles import ax, tools
 from monitor.profiles.ax.evidence import Tool
 from monitor.profiles.ax.rules.help import Command
 from monitor.profiles.ax.terms import command_terms, tool_terms
@@ -23,9 +25,11 @@ def terms(schema, **entry):
 
 
 def shift(before, after):
-    return (
-        "weakened" if weakened(before, after) else "redefined" if reworded(before, after) else None
-    )
+    """The gravest loss, if there is any."""
+    pairs = list(schema_pairs(before, after))
+    answers = {pair.key: found for pair, found in zip(pairs, tools.compare(pairs, {}), strict=True)}
+    types = {each.type for each in compare(before, after, ax.PROFILE.kind("tool"), answers)}
+    return next((each for each in LOSSES if each in types), None)
 
 
 #: Each second schema takes less than the first.
@@ -47,7 +51,8 @@ NARROWINGS = [
     ({"type": "array"}, {"type": "array", "items": STRING}),
     (holding(a=STRING), holding(["a"], a=STRING)),
     (holding(a=STRING, b=STRING), holding(a=STRING)),
-    (holding(), {**holding(), "additionalProperties": False}),
+    (STRING, {**STRING, "pattern": "^a"}),
+    (INTEGER, {**INTEGER, "multipleOf": 2}),
     (
         {"type": "object", "additionalProperties": {}},
         {"type": "object", "additionalProperties": NULL},
@@ -132,7 +137,8 @@ def test_references_that_loop_or_multiply_come_to_an_end():
     tree = holding(
         me={"$ref": "#"}, far={"$ref": "https://shop.example/"}, x={"$ref": "#/$defs/L0"}
     )
-    assert "argument me.x" in {term.name for term in terms({**tree, "$defs": levels})}
+    tree["$defs"] = levels
+    assert shift(terms(tree), terms(tree | {"required": ["far"]})) == "weakened"
 
 
 KEYS = [
@@ -153,7 +159,7 @@ SCHEMAS = st.recursive(
 
 def backwards(value):
     if isinstance(value, dict):
-        keep = ("const", "allOf")  # In these, order is part of the meaning.
+        keep = ("const", "allOf", "items")  # In these, order is part of the meaning.
         return {k: v if k in keep else backwards(v) for k, v in reversed(value.items())}
     if isinstance(value, list) and not any(isinstance(each, list) for each in value):
         return [each if isinstance(each, dict) else backwards(each) for each in reversed(value)]
@@ -161,9 +167,9 @@ def backwards(value):
 
 
 @given(SCHEMAS, SCHEMAS)
-def test_any_schema_gives_terms_and_reordering_changes_none(one, other):
+def test_any_schema_gives_terms_and_reordering_alerts_nobody(one, other):
     schema = holding(["a", "b"], a=one, b=other)
-    assert terms(schema) == terms(backwards(schema))
+    assert shift(terms(schema), terms(backwards(schema))) is None
 
 
 @pytest.mark.parametrize(

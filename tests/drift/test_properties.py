@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -9,8 +10,9 @@ from msgspec.structs import replace
 from monitor import cadence
 from monitor.model.observation import Lifetime
 from monitor.model.site import Site
+from monitor.model.status import BaselineCounts, Waiting, WatchStatus
 from monitor.model.times import DAY, HOUR
-from monitor.model.watch import Pace, Tally
+from monitor.model.watch import Pace
 from tests.support.story import (
     ABSENT,
     BROKEN,
@@ -53,10 +55,10 @@ def test_the_last_run_long_enough_decides_whether_an_incident_is_open(confirm, r
 
 @some
 @given(confirms, st.lists(st.lists(st.sampled_from([*LOSSES, DOWN]), max_size=3), max_size=12))
-def test_a_blip_shorter_than_confirm_is_silent(confirm, blips):
+def test_rare_blips_shorter_than_confirm_are_silent(confirm, blips):
     story = Story(confirm=confirm).sees(GOOD)
     for blip in blips:
-        story.sees(*blip[: confirm - 1], GOOD)
+        story.sees(*blip[: confirm - 1], *[GOOD] * 2 * confirm)
     assert story.told == []
 
 
@@ -77,7 +79,7 @@ def test_whatever_happened_a_site_that_holds_again_ends_with_nothing_open(confir
             story.sees(step)
     story.sees(GOOD, times=10)
     assert all(incident.resolution for incident in story.incidents)
-    assert (story.state, story.watch.tally.unsettled) == ("passing", False)
+    assert (story.state, story.watch.status.waiting.any) == ("passing", False)
 
 
 sites = st.builds(
@@ -94,25 +96,31 @@ moments = st.floats(START, START + 400 * DAY)
 
 @given(
     sites,
-    st.builds(Tally, has_baseline=st.booleans(), unsettled=st.booleans(), news=st.booleans()),
+    st.builds(
+        WatchStatus,
+        baseline=st.builds(BaselineCounts, st.booleans()),
+        waiting=st.builds(Waiting, st.booleans(), st.booleans(), st.booleans()),
+    ),
     paces,
     moments,
     st.floats(0, 120),
     st.none() | st.floats(0, 1e9),
 )
-def test_the_check_after_a_conclusive_result_precedes_its_expiry(site, tally, pace, at, took, wait):
+def test_the_check_after_a_conclusive_result_precedes_its_expiry(
+    site, status, pace, at, took, wait
+):
     observation = replace(GOOD, observed_at=at, retry_after=wait)
-    due, _ = cadence.next_check(site, tally, pace, observation, at + took)
+    due, _ = cadence.next_check(site, status, pace, observation, at + took)
     assert at < due < at + site.expires_after
 
 
 @given(sites, moments)
 def test_a_settled_watch_keeps_its_period_and_its_phase(site, at):
-    tally = Tally(has_baseline=True)
+    status = WatchStatus(baseline=BaselineCounts(exists=True))
     dues = [at]
     for _ in range(3):
         observation = replace(GOOD, observed_at=dues[-1])
-        dues.append(cadence.next_check(site, tally, Pace(), observation, dues[-1])[0])
+        dues.append(cadence.next_check(site, status, Pace(), observation, dues[-1])[0])
     every = min(site.interval, 0.75 * site.expires_after)
     assert dues[1] - at <= every + 1e-3
     assert abs(dues[3] - dues[2] - every) < 1e-3
@@ -130,24 +138,47 @@ def test_retries_double_up_to_the_period_and_start_again_on_news():
     assert waits(story, GOOD, 1) == [30]
 
 
-def test_retry_after_is_heeded_up_to_expires_after():
+def test_retry_after_is_heeded_but_for_two_checks_before_the_result_expires():
     story = Story().sees(GOOD)
     assert waits(story, replace(THROTTLED, retry_after=2 * HOUR), 1) == [2 * HOUR]
-    assert waits(story, replace(THROTTLED, retry_after=9 * DAY), 1) == [DAY]
+    assert waits(story, replace(THROTTLED, retry_after=9 * DAY), 1) == [18 * HOUR - 120]
+    expires = story.watch.expires_at
+    for _ in range(2):
+        assert story.watch.next_due < expires
+        story.now = story.watch.next_due
+        story.sees(replace(THROTTLED, retry_after=9 * DAY))
+    assert story.watch.next_due == story.now + DAY
+
+
+@pytest.mark.parametrize("confirm", [2, 3])
+@pytest.mark.parametrize("trouble", [DOWN, BAD])
+def test_retry_after_never_puts_off_a_confirmation(trouble, confirm):
+    story = Story(confirm=confirm).sees(GOOD)
+    asked = waits(story, replace(trouble, retry_after=DAY), confirm - 1)
+    assert sum(asked) <= 4 * story.site.retry
+
+
+def test_retry_after_never_puts_off_the_check_of_expiring_evidence():
+    story = Story().sees(GOOD)
+    ends = story.now + HOUR
+    life = Lifetime("claim", "a", ends - 0.5, ends)
+    assert story.sees(replace(GOOD, lifetimes=(life,), retry_after=DAY)).watch.next_due < ends + 1
 
 
 def test_sites_are_spread_over_the_period():
     observation = replace(GOOD, observed_at=START)
     fleet = (Site("", f"https://site-{number}.example") for number in range(600))
-    dues = [cadence.next_check(site, Tally(), Pace(), observation, START)[0] for site in fleet]
+    dues = [
+        cadence.next_check(site, WatchStatus(), Pace(), observation, START)[0] for site in fleet
+    ]
     assert {(due - START) // 60 for due in dues} >= set(range(60))
 
 
 def test_a_row_that_never_offered_the_profile_is_checked_only_as_expiry_needs():
     story = Story(from_watchlist=True, interval=60.0).sees(ABSENT)
-    assert cadence.period(story.site, story.watch.tally) == 18 * HOUR
+    assert cadence.period(story.site, story.watch.status) == 18 * HOUR
     assert not story.confirms(DOWN).watch.pace.retrying
-    assert cadence.period(story.site, story.confirms(GOOD).watch.tally) == 60
+    assert cadence.period(story.site, story.confirms(GOOD).watch.status) == 60
 
 
 def test_a_check_comes_just_after_evidence_expires_and_a_site_cannot_abuse_that():

@@ -22,6 +22,7 @@ from tests.support.story import (
 GOOD = seen(claim(), claim("b"))
 BAD = seen(claim(outcome="fail"), claim("b"))
 UNKNOWN = seen(Finding("claim", "a", Outcome.UNKNOWN), claim("b"))
+PROBE = ("probe",)
 BOTH = ("surface", "probe")
 
 
@@ -44,9 +45,8 @@ class TestDayOneIsQuiet:
     def test_what_is_required_alerts_and_cannot_be_accepted(self):
         story = Story(require=("claim:*",)).sees(BAD)
         assert story.told == []
-        assert [change.key for change in story.sees(BAD).accepts().required["surface"]] == [
-            "claim:a"
-        ]
+        [refused] = story.sees(BAD).accepts().losses
+        assert (refused.change.key, refused.decision) == ("claim:a", "required")
         assert story.told == ["drift claim:a regressed"]
         assert story.confirms(GOOD).told == ["drift claim:a regressed -> recovered"]
 
@@ -90,7 +90,7 @@ class TestDayOneIsQuiet:
 class TestConfirm:
     def test_a_blip_is_silent_and_still_shown(self):
         story = Story(confirm=3).sees(GOOD, BAD, BAD)
-        assert (story.state, story.watch.tally.unconfirmed) == ("failing", 1)
+        assert (story.state, story.watch.status.baseline.unconfirmed) == ("failing", 1)
         story.sees(GOOD, BAD, BAD, GOOD)
         assert story.told == []
         assert story.history[:4] == [[], ["claim:a regressed"], [], ["claim:a recovered"]]
@@ -109,7 +109,9 @@ class TestConfirm:
     @pytest.mark.parametrize("failures", [1, 2])
     def test_an_assertion_edited_to_pass_is_weakened(self, edit, failures):
         story = (
-            Story().sees(seen(assertion())).sees(seen(assertion(outcome="fail")), times=failures)
+            Story(profiles=PROBE)
+            .sees(seen(assertion()))
+            .sees(seen(assertion(outcome="fail")), times=failures)
         )
         assert story.sees(seen(assertion(**edit)), times=5).told == [
             "drift assertion:cart weakened"
@@ -118,17 +120,23 @@ class TestConfirm:
 
     def test_an_assertion_that_passes_stricter_checks_has_recovered(self):
         stricter = assertion(more=(Term(Rule.PROMISE, "json $.ok"),))
-        story = Story().sees(seen(assertion())).confirms(seen(assertion(outcome="fail")))
+        story = (
+            Story(profiles=PROBE).sees(seen(assertion())).confirms(seen(assertion(outcome="fail")))
+        )
         assert story.confirms(seen(stricter)).incidents[0].resolution == "recovered"
 
     def test_an_edit_that_goes_out_before_its_endpoint_recovers(self):
         story = (
-            Story().sees(seen(assertion())).confirms(seen(assertion(outcome="fail", path="/v2")))
+            Story(profiles=PROBE)
+            .sees(seen(assertion()))
+            .confirms(seen(assertion(outcome="fail", path="/v2")))
         )
         assert story.confirms(seen(assertion(path="/v2"))).incidents[0].resolution == "recovered"
 
     def test_an_edit_long_after_a_blip_is_only_an_edit(self):
-        story = Story().sees(seen(assertion()), seen(assertion(outcome="fail")), seen(assertion()))
+        story = Story(profiles=PROBE).sees(
+            seen(assertion()), seen(assertion(outcome="fail")), seen(assertion())
+        )
         assert story.sees(seen(assertion(path="/v2")), times=3).told == []
 
 
@@ -170,7 +178,7 @@ class TestOneCauseOneIncident:
 
     def test_accepting_takes_nothing_unconfirmed(self):
         story = Story().sees(GOOD, BAD)
-        assert story.accepts().accepted == {}
+        assert [each.decision for each in story.accepts().losses] == ["unconfirmed"]
         assert story.sees(BAD).told == ["drift claim:a regressed"]
 
     def test_accepting_a_warning_does_not_accept_the_failure_seen_since(self):

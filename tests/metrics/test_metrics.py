@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from monitor.metrics import Metrics, exporter
 from monitor.metrics.per_site import LONGEST_ID, STATE_CODES
 from monitor.model.profile import DECLARED
-from monitor.model.watch import State
+from monitor.model.status import State
 from monitor.store import watches
 from tests.support.daemon import webhook_table
 from tests.support.programs import ROOT, need

@@ -1,11 +1,12 @@
 """The real ledger on a real database, fed observations that are written by hand."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
 from msgspec.structs import replace
 
 from monitor.ledger.accept import accept
-from monitor.ledger.record import record
+from monitor.ledger.record import Recorded, Uncompared, record
 from monitor.ledger.reload import reload
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config, Settings
@@ -14,6 +15,7 @@ from monitor.model.report import Report
 from monitor.model.site import Site
 from monitor.model.terms import Rule, Term
 from monitor.model.watch import CheckResult
+from monitor.profiles import PROFILES
 from monitor.store import incidents, observations, watches
 from monitor.store.database import read_database
 
@@ -25,7 +27,7 @@ def claim(name="a", outcome="pass", state="tested", scope=("GET /",), says="", e
     terms = (
         Term(Rule.FLOOR, "evidence state", (state,), STATES.index(state)),
         *(Term(Rule.PROMISE, f"scope {entry}") for entry in scope),
-        Term(Rule.NOTE, "statement", (says,)),
+        Term(Rule.WORDING, "statement", (says,)),
     )
     observed = f"declared {outcome}, {state}"
     return Finding(
@@ -87,7 +89,13 @@ class Story:
             result = CheckResult(
                 self.site, replace(observation, profile=name, observed_at=self.now), blind
             )
-            assert record(self.db, self.config, [result], self.now) != [None]
+            [receipt] = record(self.db, self.config, [result], self.now)
+            if isinstance(receipt, Uncompared):
+                found = resolve_name(PROFILES[name].compare)(receipt.pairs, receipt.documents)
+                answers = {p.key: tuple(d) for p, d in zip(receipt.pairs, found, strict=True)}
+                result = replace(result, comparisons=answers)
+                [receipt] = record(self.db, self.config, [result], self.now)
+            assert isinstance(receipt, Recorded)
         return self
 
     def confirms(self, observation, **options):
@@ -98,8 +106,8 @@ class Story:
         sweep(self.db, self.config, self.now)
         return self
 
-    def accepts(self, incident=None):
-        return accept(self.db, self.config, self.site, self.now, incident)
+    def accepts(self, incident=None, shown=None):
+        return accept(self.db, self.config, self.site, self.now, incident, shown)
 
     @property
     def incidents(self):

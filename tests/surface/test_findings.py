@@ -53,7 +53,7 @@ async def test_a_conformant_site_has_its_claims_resources_and_checks():
         (Rule.FLOOR, "evidence state"),
         (Rule.PROMISE, 'scope "b"'),
         (Rule.PROMISE, 'scope "z"'),
-        (Rule.NOTE, "statement"),
+        (Rule.WORDING, "statement"),
     ]
     promised = [term.name for term in found["resource:home"].terms if term.rule is Rule.PROMISE]
     assert promised == ["href", f"representation {JSON}", f"representation {HTML}"]

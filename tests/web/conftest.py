@@ -11,8 +11,9 @@ import pytest
 from monitor import cadence
 from monitor.model.observation import Observation
 from monitor.model.site import Site
+from monitor.model.status import WatchStatus
 from monitor.model.times import HOUR
-from monitor.model.watch import Pace, Tally
+from monitor.model.watch import Pace
 from tests.support import sites as scripted
 from tests.support.daemon import Monitor, site_table, wait_until, webhook_table
 from tests.support.receiver import Receiver
@@ -27,7 +28,7 @@ def still(origin):
 
     def wait(interval):
         site = Site("any", origin, interval=interval, retry=interval)
-        return cadence.next_check(site, Tally(), Pace(), seen, now)[0] - now
+        return cadence.next_check(site, WatchStatus(), Pace(), seen, now)[0] - now
 
     # A site's next slot falls anywhere within its interval, so also within a test.
     return {"interval": max((hours * HOUR for hours in range(7, 18)), key=wait), "retry": "6h"}

@@ -95,7 +95,7 @@ def test_a_site_that_left_the_config_keeps_its_page_and_takes_no_action(world):
         ("silence", {"json": ["1h"]}, 400, "JSON object"),
         ("silence", {"content": b'{"a":' + b"[" * 9000}, 400, "JSON object"),
         ("silence", {"content": b"why=%ff"}, 400, "UTF-8"),
-        ("silence", {"data": {"why": "x" * 20_000}}, 413, "16,384 bytes"),
+        ("silence", {"data": {"why": "x" * 300_000}}, 413, "262,144 bytes"),
         ("silence", {"files": {"for": b"1h"}}, 415, "application/json"),
         ("accept", {"data": {"incident": ""}}, 400, "whole number"),
         ("accept", {"json": {"incident": True}}, 400, "whole number"),

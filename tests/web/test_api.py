@@ -4,9 +4,10 @@ from urllib.parse import quote
 import pytest
 from jsonschema import Draft202012Validator
 
-from monitor.model.incident import ChangeType, Kind, Resolution
+from monitor.model.change import ChangeType
+from monitor.model.incident import Kind, Resolution
 from monitor.model.observation import Cause, Outcome, Reading, Verdict
-from monitor.model.watch import State
+from monitor.model.status import State
 from monitor.profiles import PROFILES
 from monitor.web.app import routes
 from tests.support.daemon import site_table, wait_until

@@ -4,7 +4,8 @@ import time
 from contextlib import closing
 from xml.etree import ElementTree
 
-from monitor.model.incident import Change, ChangeType, Incident, Kind, Resolution, Severity
+from monitor.model.change import Change, ChangeType
+from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.observation import Reading, Verdict
 from monitor.model.profile import DECLARED
 from monitor.model.site import SiteRef

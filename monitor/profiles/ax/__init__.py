@@ -4,7 +4,7 @@ run        one run, from the guard to the result
 calls/     makes the calls, through `monitor.process` and `monitor.mcp`, and writes `evidence`
 claims/    judges the evidence, with the standard's definitions in `rules/`
 result     the JSON report, which `pages` writes out for people
-findings   a result as an observation, with `terms/` for what can weaken
+findings   a result as an observation, with `terms` for what can weaken
 """
 
 from monitor.model.profile import ConfigTable, FindingKind, Profile, Role
@@ -23,4 +23,5 @@ PROFILE = Profile(
     check=f"{__name__}.check:check",
     table=ConfigTable(("ax",), "[site.ax]", f"{__name__}.config"),
     needs_url=False,
+    compare="monitor.profiles.tools:compare",
 )

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import WHOLE, Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.report import Report
+from monitor.model.terms import Terms
 from monitor.model.text import clip, counted, printable
 from monitor.profiles.probe.plan import Affordance, Assertion, Plan
 from monitor.profiles.probe.result import AssertionResult
+from monitor.profiles.probe.terms import holding_terms
 
 VERSION = "0.1"
 
@@ -32,8 +34,7 @@ def observe(
         for assertion, result in zip(plan.assertions, results, strict=True)
     }
     affordances = [_affordance_finding(each, assertions, fallback) for each in plan.affordances]
-    verdicts = {result.verdict for result in results}
-    verdict = next((v for v in (Verdict.FAIL, Verdict.UNKNOWN) if v in verdicts), Verdict.PASS)
+    verdict = Verdict.worst(result.verdict for result in results)
     waits = [result.retry_after for result in results if result.retry_after is not None]
     return Observation(
         profile,
@@ -91,6 +92,7 @@ def _assertion_finding(assertion: Assertion, result: AssertionResult, fallback: 
     line = assertion.reproduce_following if result.redirected else assertion.reproduce
     if result.cookies:
         line = assertion.reproduce_with_cookies
+    failing, holding = _by_check(assertion, result) if result.outcome is Outcome.FAIL else ((), ())
     return Finding(
         "assertion",
         assertion.id,
@@ -101,7 +103,24 @@ def _assertion_finding(assertion: Assertion, result: AssertionResult, fallback: 
         fix=result.fix,
         request=assertion.label,
         terms=assertion.terms,
+        failing=failing,
+        holding=holding,
     )
+
+
+def _by_check(assertion: Assertion, result: AssertionResult) -> tuple[tuple[str, ...], Terms]:
+    """Of an assertion that fails: the names of the checks that fail, and the terms of the rest."""
+    judged = result.verdict is Verdict.FAIL and len(result.checks) == len(assertion.checks)
+    holds = [ok for ok, _ in result.checks] if judged else [False] * len(assertion.checks)
+    outcomes = list(zip(assertion.checks, holds, strict=True))
+    failing = {
+        # A wrong status explains the other failures, as no answer does.
+        WHOLE if check[0].source == "status" else "; ".join(sorted(each.claim for each in check))
+        for check, ok in outcomes
+        if not ok
+    }
+    holding = holding_terms(assertion.terms, (check for check, ok in outcomes if ok))
+    return tuple(sorted(failing if judged else {WHOLE, *failing})), holding
 
 
 def _affordance_finding(

@@ -30,10 +30,16 @@ def assertion_terms(
     predicates = [predicate for check in checks for predicate in check]
     return (
         Term(Rule.PROMISE, "request", (_bounded(request),)),
-        *_status_terms([each.value for each in predicates if each.source == "status"]),
-        *_content_terms([each for each in predicates if each.source != "status"]),
+        *_check_terms(predicates),
         *_notes(entry, "describe"),
     )
+
+
+def holding_terms(terms: Terms, checks: Iterable[Check]) -> Terms:
+    """An assertion's terms as they would be with only these of its checks."""
+    if not (predicates := [predicate for check in checks for predicate in check]):
+        return ()
+    return (terms[0], *_check_terms(predicates))
 
 
 def affordance_terms(requires: Iterable[str], entry: dict[str, Any]) -> Terms:
@@ -43,6 +49,11 @@ def affordance_terms(requires: Iterable[str], entry: dict[str, Any]) -> Terms:
             via = via | {"method": via["method"].upper()}
         terms.append(Term(Rule.PROMISE, "via", (_bounded(canonical(via)),)))
     return (*terms, *_notes(entry, "describe", "returns"))
+
+
+def _check_terms(predicates: list[Predicate]) -> Iterator[Term]:
+    yield from _status_terms([each.value for each in predicates if each.source == "status"])
+    yield from _content_terms([each for each in predicates if each.source != "status"])
 
 
 def _status_terms(lists: list[frozenset[int]]) -> Iterator[Term]:

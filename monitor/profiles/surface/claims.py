@@ -33,7 +33,7 @@ def claim_finding(
     observed = f"declared {outcome}, {state}"
     expected = fix = ""
     expired = lifetime is not None and lifetime.ends <= now
-    if outcome is not Outcome.PASS:
+    if outcome is Outcome.FAIL:
         expected = "declared pass"
         fix = (
             f"The outcome is {DECLARED}. Its owner should restore what the claim states, "
@@ -64,5 +64,5 @@ def _terms(claim: Document) -> Terms:
     return (
         Term(Rule.FLOOR, "evidence state", (state,), _RANKS[state]),
         *(Term(Rule.PROMISE, f'scope "{entry}"') for entry in sorted(claim["scope"])),
-        Term(Rule.NOTE, "statement", (claim["statement"],)),
+        Term(Rule.WORDING, "statement", (claim["statement"],)),
     )

@@ -1,0 +1,21 @@
+"""What the rules know of the check that they are taking in."""
+
+from monitor.model.frozen import Frozen
+from monitor.model.observation import Observation
+from monitor.model.profile import Profile
+from monitor.model.site import Site
+from monitor.model.terms import Comparisons
+
+
+class CheckContext(Frozen, frozen=True):
+    site: Site
+    profile: Profile
+    observation: Observation
+    #: The observation's id, and how many checks the watch has had with this one.
+    id: int
+    number: int
+    #: The id of the conclusive observation before it, or None if there has been none.
+    previous: int | None
+    #: Whether the watch had a baseline before this check.
+    had_baseline: bool
+    comparisons: Comparisons

@@ -1,0 +1,256 @@
+"""All the findings of one watch, from one observation to the next."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from monitor.drift import scope, streak, terms, wording
+from monitor.drift.context import CheckContext
+from monitor.drift.standing import Step, advance, pairs
+from monitor.model.change import Change, ChangeType
+from monitor.model.frozen import Frozen
+from monitor.model.incident import Resolution
+from monitor.model.observation import Finding, Observation, Outcome, Reading
+from monitor.model.patterns import first_match
+from monitor.model.profile import Profile
+from monitor.model.standing import Standing, Standings, Streak, Transition
+from monitor.model.terms import SchemaPair
+
+#: Each by its key.
+_Standings = dict[str, Standing]
+_Findings = dict[str, Finding]
+
+
+class Judgement(Frozen, frozen=True):
+    standings: Standings
+    #: For the history.
+    changes: tuple[Change, ...] = ()
+    #: The keys whose loss it ended. One that is no longer lost and is not here was removed.
+    ended: dict[str, Resolution] = {}
+    #: The manifest was judged and, if it is valid, no finding of the baseline is unknown.
+    conclusive: bool = False
+    #: A `require` pattern cannot be judged until another profile has been read.
+    undecided: bool = False
+
+
+def judge(standings: Standings, check: CheckContext, others: scope.Others) -> Judgement:
+    observation = check.observation
+    if not observation.reading.judged:
+        return Judgement(standings)
+    known, findings = match(check.profile, standings, observation)
+    edited = _edited_by_operator(known, findings, check)
+    known = {key: standing for key, standing in known.items() if key not in edited}
+    findings |= _let_down_by_new_findings(known, findings, check.profile)
+    offered = [*findings, *(key for key, standing in known.items() if _is_real(standing))]
+    unmet = scope.unmet(check.site, check.profile.name, offered, others)
+    missing = [pattern for pattern, certain in unmet.items() if certain]
+
+    steps = [
+        *_present(known, findings, check, missing),
+        *_gone(known, findings, check),
+        *_placeholders(known, findings, check, unmet),
+    ]
+    recovered = [step.standing.key for step in steps if step.confirmed is Transition.BACK]
+    changes = {step.standing.key: step.change for step in steps if step.change} | edited
+    unknown = (known.get(key) for key, finding in findings.items() if not finding.known)
+    return Judgement(
+        standings=tuple(step.standing for step in steps if _worth_keeping(step.standing)),
+        changes=wording.in_order(check.profile, changes.values()),
+        ended=dict.fromkeys(recovered, Resolution.RECOVERED)
+        | dict.fromkeys(edited, Resolution.ACCEPTED),
+        conclusive=observation.reading is not Reading.WHOLE
+        or not any(standing and standing.baseline for standing in unknown),
+        undecided=len(missing) < len(unmet),
+    )
+
+
+def schema_pairs(
+    profile: Profile, standings: Standings, observation: Observation
+) -> list[SchemaPair]:
+    """The comparisons that `judge` needs, less those that the standings remember."""
+    if not (profile.compare and observation.reading.judged):
+        return []
+    known, findings = match(profile, standings, observation)
+    needed = {
+        pair.key: pair
+        for key, standing in known.items()
+        if key in findings
+        for pair in pairs(standing, findings[key])
+        if pair.key not in (standing.compared or ())
+    }
+    return list(needed.values())
+
+
+def match(
+    profile: Profile, standings: Standings, observation: Observation
+) -> tuple[_Standings, _Findings]:
+    """Both by key, with one key for a finding and its standing where only its id was re-spelt."""
+    known = {standing.key: standing for standing in standings}
+    # A site that never offered the profile may pass a check by chance, with a 404 in JSON.
+    if observation.reading is Reading.ABSENT and not any(map(_is_real, standings)):
+        return known, {}
+    findings = {finding.key: finding for finding in observation.findings}
+    for kind in profile.kinds:
+        if kind.identity is None:
+            continue
+        gone = (s for s in standings if s.kind == kind.name and s.key not in findings)
+        by_identity = {kind.identity(standing.id): standing for standing in gone}
+        for finding in [f for f in findings.values() if f.kind == kind.name and f.key not in known]:
+            standing = by_identity.pop(kind.identity(finding.id), None)
+            if standing and (standing.loss or standing.required_by):
+                # An incident or the config knows it by its old id.
+                findings[standing.key] = replace(findings.pop(finding.key), id=standing.id)
+            elif standing:
+                known[finding.key] = replace(known.pop(standing.key), id=finding.id)
+    return known, findings
+
+
+def is_out_of_sight(key: str, observation: Observation) -> bool:
+    """Whether a finding that is missing from an observation may well be there."""
+    return observation.reading is not Reading.WHOLE or bool(first_match(observation.unread, key))
+
+
+def _is_real(standing: Standing) -> bool:
+    """Whether the site is confirmed to have offered it, well or badly."""
+    return standing.established and not standing.placeholder
+
+
+def _edited_by_operator(
+    standings: _Standings, findings: _Findings, check: CheckContext
+) -> dict[str, Change]:
+    """The operator's own edits are no drift: those findings start again, as if they were new."""
+    if not check.profile.operators_own:
+        return {}
+    edited = {}
+    for key, standing in standings.items():
+        finding = findings.get(key)
+        if finding is None and not standing.placeholder:
+            edited[key] = wording.removal(standing)
+        elif finding and (differing := terms.substance(standing.terms, finding.terms)):
+            details = [terms.detail(ChangeType.EDITED, *pair) for pair in differing]
+            edited[key] = wording.edit(finding, details)
+    for key, standing in standings.items():
+        cause = standing.loss.change if standing.loss else findings.get(key)
+        if cause and cause.because and all(each in edited for each in cause.because):
+            edited.setdefault(key, Change(standing.kind, standing.id, ChangeType.EDITED))
+    return edited
+
+
+def _let_down_by_new_findings(
+    standings: _Standings, findings: _Findings, profile: Profile
+) -> _Findings:
+    """What fails only on something that has a first day of its own still holds on the rest."""
+    prefixes = tuple(f"{kind.name}:" for kind in profile.kinds if kind.has_own_first_day)
+    if not prefixes:
+        return {}
+    excused = {
+        key
+        for key, finding in findings.items()
+        if finding.parent.startswith(prefixes)
+        and not (key in standings and standings[key].expected)
+    }
+    return {
+        key: replace(finding, outcome=Outcome.PASS, observed=standing.baseline.observed)
+        for key, finding in findings.items()
+        if finding.because and excused.issuperset(finding.because)
+        if (standing := standings.get(key)) and standing.baseline and not standing.required_by
+    }
+
+
+def _present(
+    standings: _Standings, findings: _Findings, check: CheckContext, missing: list[str]
+) -> Iterator[Step]:
+    broken = check.observation.reading is not Reading.WHOLE
+    # A broken manifest withdraws nothing, so what is required makes the breakage itself a loss.
+    hidden = [pattern for pattern in missing if broken and pattern not in standings]
+    for key, finding in findings.items():
+        standing = standings.get(key)
+        if not finding.known:
+            if standing:
+                yield Step(standing)
+            continue
+        is_new = standing is None
+        if standing is None or standing.placeholder:
+            standing = _first_standing(finding, standing, check)
+        if hidden and finding.outcome is Outcome.FAIL:
+            standing = replace(standing, required_by=standing.required_by or hidden[0])
+        step = advance(standing, finding, check)
+        yield _as_new(step, finding, check) if is_new else step
+
+
+def _first_standing(
+    finding: Finding, placeholder: Standing | None, check: CheckContext
+) -> Standing:
+    """A finding's first standing, which carries on the loss of one that was awaited by name."""
+    return replace(
+        placeholder or Standing(finding.kind, finding.id),
+        terms=finding.terms,
+        required_by=first_match(check.site.require, finding.key),
+        placeholder=False,
+        listed=finding.listed,
+        parent=finding.parent,
+    )
+
+
+def _as_new(step: Step, finding: Finding, check: CheckContext) -> Step:
+    """The history lists what a site adds, and not all that it had on day one."""
+    shortfall = step.standing.shortfall
+    expands = shortfall is not None and shortfall.change is ChangeType.EXPANDED
+    if check.previous is not None and finding.listed and not expands:
+        return step._replace(change=wording.addition(finding))
+    return step._replace(change=shortfall)
+
+
+def _gone(standings: _Standings, findings: _Findings, check: CheckContext) -> Iterator[Step]:
+    for key, standing in standings.items():
+        if key in findings or standing.placeholder:
+            continue
+        tolerated = scope.tolerates(check.site, standing, ChangeType.WITHDRAWN)
+        if _is_hidden(key, findings, check):
+            yield Step(standing)
+        elif standing.established and standing.listed and not tolerated:
+            yield advance(standing, None, check)
+        elif standing.established:
+            # Its going is no loss, but one observation without it must not erase its past.
+            run, confirmed = streak.count(standing.streak, Transition.GONE, check)
+            news = wording.removal(standing) if confirmed and standing.listed else None
+            yield Step(_forgotten(standing) if confirmed else replace(standing, streak=run), news)
+        elif standing.listed:
+            yield Step(_forgotten(standing), wording.removal(standing))
+
+
+def _forgotten(standing: Standing) -> Standing:
+    return Standing(standing.kind, standing.id, problem=ChangeType.WITHDRAWN)
+
+
+def _is_hidden(key: str, findings: _Findings, check: CheckContext) -> bool:
+    # With no findings the profile was never offered, so there is no broken manifest to wait for.
+    never_offered = not findings and check.observation.reading is Reading.ABSENT
+    return not never_offered and is_out_of_sight(key, check.observation)
+
+
+def _placeholders(
+    standings: _Standings, findings: _Findings, check: CheckContext, unmet: dict[str, bool]
+) -> Iterator[Step]:
+    """A step for each `require` pattern that nothing meets, or that is met again."""
+    awaited = {key: s for key, s in standings.items() if s.placeholder and key not in findings}
+    for pattern in awaited | unmet:
+        kind, _, id_ = pattern.partition(":")
+        # A finding of that very name that came and went hands on its count of blips.
+        run = standings[pattern].streak if pattern in standings else Streak()
+        standing = awaited.get(pattern) or Standing(
+            kind, id_, streak=run, required_by=pattern, placeholder=True
+        )
+        if pattern not in unmet:
+            yield advance(standing, Finding(kind, id_, Outcome.PASS, "offered"), check)
+        elif unmet[pattern] and not _is_hidden(pattern, findings, check):
+            yield advance(standing, None, check)
+        else:
+            yield Step(standing)
+
+
+def _worth_keeping(standing: Standing) -> bool:
+    if standing.placeholder:
+        # Without its blips, something required that comes and goes would never be told.
+        return bool(standing.problem or standing.loss or standing.streak.blips)
+    return standing.expected or standing.problem is not ChangeType.WITHDRAWN

@@ -1,0 +1,120 @@
+"""What one finding has lost from its baseline. No count of checks comes into it."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from monitor.drift import terms
+from monitor.drift.context import CheckContext
+from monitor.model.change import LOSSES, ChangeType, Detail
+from monitor.model.observation import WHOLE, Finding, Outcome
+from monitor.model.profile import FindingKind
+from monitor.model.standing import Loss, Snapshot, Standing
+from monitor.model.terms import Rule
+
+
+def find(standing: Standing, finding: Finding | None, check: CheckContext) -> list[Detail]:
+    """Every difference from the baseline, the gravest first. None is a finding that is missing."""
+    if finding is None:
+        return [Detail(ChangeType.WITHDRAWN)]
+    kind = check.profile.kind(finding.kind)
+    found = list(_of_outcome(standing, finding)) if standing.expected else []
+    found += _of_terms(standing, finding, kind, check)
+    if standing.loss:
+        found = _with_known_variants(found, standing.loss, finding, kind, check)
+    return sorted(found, key=lambda detail: -detail.type.gravity)
+
+
+def problem_of(finding: Finding) -> ChangeType | None:
+    """What is wrong with a finding, whatever it did before."""
+    if finding.outcome is Outcome.FAIL:
+        return ChangeType.REGRESSED
+    if finding.outcome is Outcome.SKIPPED:
+        return ChangeType.WEAKENED
+    return ChangeType.EXPIRED if finding.expired else None
+
+
+def is_same_loss(told: Detail, seen: Detail) -> bool:
+    """Whether what is seen now is what was told, at most with another symptom."""
+    if told.id == seen.id:
+        return True
+    if not told.type.is_failure or seen.type is ChangeType.EXPANDED:
+        return False
+    if seen.type is ChangeType.REGRESSED:
+        return told.subject == WHOLE
+    return seen.subject == WHOLE or seen.edited_to_pass
+
+
+def lasts(told: Detail, seen: Sequence[Detail]) -> bool:
+    """Whether a loss that was told is still there, or cannot be seen behind a total failure."""
+    return any(
+        (each.subject == WHOLE and each.type.is_failure)
+        or (
+            (each.subject, each.where) == (told.subject, told.where)
+            and each.type.gravity >= told.type.gravity
+        )
+        for each in seen
+    )
+
+
+def _of_outcome(standing: Standing, finding: Finding) -> Iterator[Detail]:
+    baseline = standing.baseline
+    if finding.outcome is Outcome.FAIL:
+        known = baseline.failing if baseline and not standing.required_by else ()
+        failing = [name for name in finding.failing or (WHOLE,) if name not in known]
+        names = [WHOLE] if WHOLE in failing else failing
+        yield from (Detail(ChangeType.REGRESSED, name) for name in names)
+        return
+    passed = baseline is not None and baseline.outcome is Outcome.PASS
+    if finding.outcome is Outcome.SKIPPED or (finding.outcome is Outcome.UNKNOWN and passed):
+        yield Detail(ChangeType.WEAKENED)
+    if finding.expired:
+        yield Detail(ChangeType.EXPIRED)
+
+
+def _of_terms(
+    standing: Standing, finding: Finding, kind: FindingKind, check: CheckContext
+) -> Iterator[Detail]:
+    baseline = standing.baseline
+    if baseline is None and kind.expands and check.had_baseline and finding.ok:
+        # Only its text waits to be accepted.
+        others = tuple(term for term in finding.terms if term.rule is not Rule.WORDING)
+        baseline = Snapshot(others, unreviewed=True)
+    if baseline and baseline.unreviewed:
+        yield Detail(ChangeType.EXPANDED)
+    edits = {each.subject: each for each in _edited_to_pass(standing, finding)}
+    yield from edits.values()
+    if baseline:
+        compared = terms.compare(baseline.terms, finding.terms, kind, check.comparisons)
+        yield from (each for each in compared if each.subject not in edits)
+
+
+def _edited_to_pass(standing: Standing, finding: Finding) -> Iterator[Detail]:
+    """Only an observed pass recovers. A failing test that was edited until it passes has not."""
+    if standing.failed is None or not finding.ok or not standing.expected:
+        return
+    if standing.baseline is None or terms.eased(standing.baseline.terms, finding.terms):
+        for pair in terms.eased(standing.failed, finding.terms):
+            yield replace(terms.detail(ChangeType.WEAKENED, *pair), edited_to_pass=True)
+
+
+def _with_known_variants(
+    found: list[Detail], loss: Loss, finding: Finding, kind: FindingKind, check: CheckContext
+) -> list[Detail]:
+    """A weakened term that has come part of the way back is the loss that is known, not another."""
+    if loss.remains is None:
+        return found
+    since = terms.compare(loss.remains.terms, finding.terms, kind, check.comparisons)
+    worse = {(each.subject, each.where) for each in since if each.type in LOSSES}
+    known = {
+        (each.subject, each.where): each.variant
+        for each in loss.change.losses
+        if each.type is ChangeType.WEAKENED and (each.subject, each.where) not in worse
+    }
+    exact = {each.id for each in loss.change.losses}
+    return [
+        replace(each, variant=known.get((each.subject, each.where), each.variant))
+        if each.type is ChangeType.WEAKENED and each.id not in exact
+        else each
+        for each in found
+    ]

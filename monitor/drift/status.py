@@ -1,0 +1,122 @@
+"""A watch as a whole: whether it is down, how sure we are, and what its latest result shows."""
+
+from msgspec.structs import replace
+
+from monitor.drift import expiry, streak
+from monitor.drift.context import CheckContext
+from monitor.drift.findings import Judgement
+from monitor.model.observation import Observation, Outcome, Reading
+from monitor.model.profile import Profile, Role
+from monitor.model.standing import Standings, Transition
+from monitor.model.status import (
+    BaselineCounts,
+    ConclusiveCheck,
+    Expiring,
+    LatestCheck,
+    Outage,
+    State,
+    Waiting,
+    WatchStatus,
+)
+
+MOST_GAUGES = 50
+
+
+def advance(
+    status: WatchStatus, judgement: Judgement, check: CheckContext, *, blind: bool
+) -> WatchStatus:
+    observation = check.observation
+    failing = any(finding.outcome is Outcome.FAIL for finding in observation.findings)
+    baseline = count_baseline(judgement.standings)
+    conclusive = status.conclusive
+    if judgement.conclusive:
+        shown = _shown(observation, baseline.exists)
+        conclusive = ConclusiveCheck(check.id, observation.observed_at, shown)
+    outage = _outage(status.outage, check, blind)
+    expiring = expiry.advance(status.expiring, judgement.standings, check)
+    return WatchStatus(
+        checks=check.number,
+        latest=LatestCheck(observation.reading, observation.cause, failing),
+        conclusive=conclusive,
+        inconclusive=0 if judgement.conclusive else status.inconclusive + 1,
+        baseline=baseline,
+        outage=outage,
+        expiring=expiring,
+        waiting=_waiting(outage, expiring, judgement, check),
+    )
+
+
+def count_baseline(standings: Standings) -> BaselineCounts:
+    lost = [standing for standing in standings if standing.shortfall]
+    return BaselineCounts(
+        exists=any(standing.baseline and not standing.placeholder for standing in standings),
+        lost=len(lost),
+        unconfirmed=sum(standing.loss is None for standing in lost),
+    )
+
+
+def state(status: WatchStatus, drifted: bool) -> State:
+    if status.outage.confirmed:
+        return State.UNAVAILABLE
+    if drifted:
+        return State.DRIFTED
+    if status.latest.failing and status.conclusive.state not in (State.PENDING, State.ABSENT):
+        return State.FAILING
+    return status.conclusive.state
+
+
+def gauges(
+    profile: Profile, standings: Standings, observation: Observation
+) -> list[tuple[str, str, bool]]:
+    """Whether each thing that agents rely on holds, trouble first. What is unknown is left out."""
+    ok = {(s.kind, s.id): False for s in standings if s.shortfall}
+    if observation.reading is Reading.WHOLE:
+        ok |= {(f.kind, f.id): f.ok for f in observation.findings if f.known}
+    gauged = {kind.name for kind in profile.kinds if kind.role is Role.OFFER}
+    shown = [(kind, id_, holds) for (kind, id_), holds in ok.items() if kind in gauged]
+    return sorted(shown, key=lambda gauge: gauge[2])[:MOST_GAUGES]
+
+
+def _outage(outage: Outage, check: CheckContext, blind: bool) -> Outage:
+    reading = check.observation.reading
+    if reading is Reading.UNSEEN:
+        return outage
+    down = reading is Reading.DOWN
+    transition = None if down == outage.confirmed else Transition.LOST if down else Transition.BACK
+    run, confirmed = streak.count(outage.streak, transition, check)
+    if blind:  # Faults of our own network do not make a site flap.
+        run = replace(run, blips=())
+    return Outage(
+        confirmed=down if confirmed else outage.confirmed,
+        streak=run,
+        witnessed=outage.witnessed + 1 if down and not blind else 0,
+    )
+
+
+def _waiting(
+    outage: Outage, expiring: Expiring, judgement: Judgement, check: CheckContext
+) -> Waiting:
+    streaks = (outage.streak, *(standing.streak for standing in judgement.standings))
+    running = [each for each in streaks if each.count]
+    # What flaps already has its incident, so there is no hurry to confirm more of it.
+    pressing = [
+        (each.transition, each.began)
+        for each in running
+        if each.transition and not (each.flapping and each.transition.leads_to_alert)
+    ]
+    return Waiting(
+        any=bool(running or expiring.streak or judgement.undecided),
+        for_alert=any(transition.leads_to_alert for transition, _ in pressing),
+        is_new=any(began == check.id and each.moves_incidents for each, began in pressing),
+    )
+
+
+def _shown(observation: Observation, has_baseline: bool) -> State:
+    if observation.reading is Reading.ABSENT and not has_baseline:
+        return State.ABSENT
+    findings = observation.findings
+    if any(finding.outcome is Outcome.FAIL for finding in findings):
+        return State.FAILING
+    if any(finding.outcome is Outcome.SKIPPED or not finding.known for finding in findings):
+        return State.PARTIAL
+    return State.PASSING

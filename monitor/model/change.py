@@ -1,0 +1,114 @@
+"""How a finding differs from what it was."""
+
+import hashlib
+from enum import StrEnum
+
+from monitor.model.difference import Example
+from monitor.model.frozen import Frozen, encode
+
+
+class ChangeType(StrEnum):
+    REGRESSED = "regressed"
+    WITHDRAWN = "withdrawn"
+    WEAKENED = "weakened"
+    EXPIRED = "expired"
+    REDEFINED = "redefined"
+    EXPANDED = "expanded"
+    EXPIRING = "expiring"
+    ADDED = "added"
+    EDITED = "edited"
+    RECOVERED = "recovered"
+
+    @property
+    def gravity(self) -> int:
+        """Where a finding has changed in several ways, the gravest names the change."""
+        return _GRAVITY.get(self, 0)
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether something that worked no longer does."""
+        return self in (ChangeType.REGRESSED, ChangeType.WITHDRAWN)
+
+
+_GRAVITY = {
+    ChangeType.REGRESSED: 4,
+    ChangeType.WITHDRAWN: 4,
+    ChangeType.WEAKENED: 3,
+    ChangeType.EXPIRED: 3,
+    ChangeType.REDEFINED: 2,
+    ChangeType.EXPANDED: 1,
+}
+#: The types of change that open a `drift` incident.
+LOSSES = tuple(_GRAVITY)
+
+
+class Detail(Frozen, frozen=True):
+    """One of the ways in which a finding has changed."""
+
+    type: ChangeType
+    #: The name of a term or a check. Empty for the finding as a whole.
+    subject: str = ""
+    #: The place within a schema.
+    where: str = ""
+    #: Tells this loss from another of the same subject, as a second rewording from the first.
+    variant: str = ""
+    #: None where the subject was not there, or no longer is.
+    before: str | None = None
+    after: str | None = None
+    #: `before` and `after` are whole texts, which views show as a difference.
+    is_text: bool = False
+    #: A change of a schema that was neither shown safe nor proved to break.
+    may_break: bool = False
+    #: The site edited a failing test, which now passes.
+    edited_to_pass: bool = False
+    #: The shared component in which the change lies.
+    cause: str = ""
+    example: Example | None = None
+
+    @property
+    def id(self) -> tuple[str, ...]:
+        """Equal for the same loss, whatever its symptom."""
+        return self.type, self.subject, self.where, self.variant
+
+    @property
+    def label(self) -> str:
+        return self.where or self.subject
+
+    def bare(self) -> "Detail":
+        """Only what identifies it."""
+        return Detail(self.type, self.subject, self.where, self.variant)
+
+
+class Change(Frozen, frozen=True):
+    kind: str
+    id: str
+    change: ChangeType
+    #: A line each, made from `details` where the finding's terms have changed.
+    before: str = ""
+    after: str = ""
+    expected: str = ""
+    reproduce: str = ""
+    fix: str = ""
+    request: str = ""
+    because: tuple[str, ...] = ()
+    #: All that changed, the gravest first.
+    details: tuple[Detail, ...] = ()
+    #: The site's own version when the finding last held, and now, if it gives one.
+    versions: tuple[str, str] | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.id}"
+
+    @property
+    def losses(self) -> tuple[Detail, ...]:
+        return tuple(detail for detail in self.details if detail.type in LOSSES)
+
+    @property
+    def token(self) -> str:
+        """Names exactly this loss, so that accepting it can take nothing that came later."""
+        return short_digest((self.key, self.change, sorted(each.id for each in self.losses)))
+
+
+def short_digest(value: object) -> str:
+    return hashlib.sha256(encode(value).encode()).hexdigest()[:16]

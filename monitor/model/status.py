@@ -1,0 +1,92 @@
+"""What the rules remember of a watch as a whole."""
+
+from enum import StrEnum
+
+from monitor.model.change import Change
+from monitor.model.frozen import Frozen
+from monitor.model.observation import Cause, Reading
+from monitor.model.standing import Streak
+
+
+class State(StrEnum):
+    """Worst first. Every list of watches or states is in this order."""
+
+    UNAVAILABLE = "unavailable"
+    STALE = "stale"
+    DRIFTED = "drifted"
+    FAILING = "failing"
+    PARTIAL = "partial"
+    PENDING = "pending"
+    PASSING = "passing"
+    ABSENT = "absent"
+
+    @property
+    def rank(self) -> int:
+        return _RANKS[self]
+
+
+_RANKS = {state: rank for rank, state in enumerate(State)}
+NEEDS_ATTENTION = (State.UNAVAILABLE, State.STALE, State.DRIFTED, State.FAILING)
+
+
+class LatestCheck(Frozen, frozen=True):
+    reading: Reading | None = None
+    cause: Cause | None = None
+    #: Whether any finding failed.
+    failing: bool = False
+
+    @property
+    def answered(self) -> bool:
+        return self.reading is not None and self.reading.answered
+
+
+class ConclusiveCheck(Frozen, frozen=True):
+    """The latest check that told whether the baseline holds."""
+
+    id: int | None = None
+    at: float | None = None
+    #: The state that it alone gives.
+    state: State = State.PENDING
+
+
+class BaselineCounts(Frozen, frozen=True):
+    exists: bool = False
+    #: Findings that were lost when last seen, and how many of those losses are not confirmed.
+    lost: int = 0
+    unconfirmed: int = 0
+
+
+class Outage(Frozen, frozen=True):
+    confirmed: bool = False
+    streak: Streak = Streak()
+    #: Checks in a row that found the site down while we could see other sites.
+    witnessed: int = 0
+
+
+class Expiring(Frozen, frozen=True):
+    #: What is confirmed to be near its end.
+    changes: tuple[Change, ...] = ()
+    #: Checks in a row that said otherwise.
+    streak: int = 0
+
+
+class Waiting(Frozen, frozen=True):
+    """What the next checks may confirm."""
+
+    any: bool = False
+    #: It would open an incident.
+    for_alert: bool = False
+    #: It would open or resolve an incident, and the latest check was the first to see it.
+    is_new: bool = False
+
+
+class WatchStatus(Frozen, frozen=True):
+    checks: int = 0
+    latest: LatestCheck = LatestCheck()
+    conclusive: ConclusiveCheck = ConclusiveCheck()
+    #: How many checks have been inconclusive since.
+    inconclusive: int = 0
+    baseline: BaselineCounts = BaselineCounts()
+    outage: Outage = Outage()
+    expiring: Expiring = Expiring()
+    waiting: Waiting = Waiting()

@@ -1,0 +1,56 @@
+"""The details of a change, in words."""
+
+from collections.abc import Sequence
+
+from monitor.model.change import Detail
+from monitor.model.text import clip
+from monitor.render.text_diff import marked, sides, word_diff
+
+_MOST_JOINED = 12
+_LONGEST = 2000
+
+
+def before_and_after(details: Sequence[Detail]) -> tuple[str, str]:
+    """A line for what was, and one for what is. Of a text, each holds the part that changed."""
+    shown = [_sides(detail) for detail in details[:_MOST_JOINED]]
+    more = [f"and {len(details) - len(shown):,} more"] if len(details) > len(shown) else []
+    before = [clip(before, _LONGEST) for before, _ in shown if before]
+    after = [clip(after, _LONGEST) for _, after in shown]
+    return "; ".join(before), "; ".join(after + more)
+
+
+def sentence(detail: Detail) -> str:
+    """`argument id: was any string, now at most 8 characters`"""
+    label, before, after = detail.label, detail.before, detail.after
+    if detail.is_text:
+        return f"{label}: {marked(word_diff(before or '', after or ''))}"
+    if before is None and after is None:
+        return f"{label} fails"
+    if after is None:
+        said = f"lost: {label} {before}".rstrip()
+    elif before is None:
+        said = f"new: {label} {after}".rstrip()
+    elif before or after:
+        said = f"{label}: was {before}, now {after}"
+    else:
+        said = f"{label} changed"
+    return said + _remark(detail)
+
+
+def _sides(detail: Detail) -> tuple[str, str]:
+    label, before, after = detail.label, detail.before, detail.after
+    if detail.is_text:
+        old, new = sides(word_diff(before or "", after or ""))
+        return old and f'{label} "{old}"', f'{label} "{new}"'
+    if not (before or after) and before == after:
+        return "", f"{label} changed{_remark(detail)}"
+    separator = ": " if detail.where else " "
+    was = "" if before is None else f"{label}{separator}{before}".rstrip()
+    now = f"lost: {was}" if after is None else f"{label}{separator}{after}".rstrip()
+    return was, now + _remark(detail)
+
+
+def _remark(detail: Detail) -> str:
+    if detail.edited_to_pass:
+        return ", edited while it was failing"
+    return " (may break callers)" if detail.may_break else ""

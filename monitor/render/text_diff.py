@@ -1,0 +1,114 @@
+"""The difference between two texts, word by word."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from monitor.model.text import collapse_whitespace
+
+#: A word with the space after it. Chinese and Japanese have no spaces, so each character is one.
+_WORD = re.compile(r"[^ \u2e80-\u9fff]+ ?|[^ ] ?")
+_SENTENCE_ENDS = (". ", "! ", "? ", "。", "。 ")
+#: The product of two lengths that `difflib` may be given. Beyond it, all counts as replaced.
+_MOST_PAIRS = 100_000
+#: Words kept on each side of a change.
+CONTEXT_WORDS = 6
+GAP = "… "
+
+
+class Piece(NamedTuple):
+    action: Literal["same", "deleted", "inserted"]
+    #: Ends with its space, if one follows it.
+    text: str
+
+
+def word_diff(before: str, after: str, context: int | None = CONTEXT_WORDS) -> list[Piece]:
+    """Runs of white space count as one space. With `context`, longer unchanged runs are cut."""
+    old, new = (_WORD.findall(f"{collapse_whitespace(text)} ") for text in (before, after))
+    pieces = [
+        Piece(action, "".join(piece.text for piece in run))
+        for action, run in groupby(_by_sentence(old, new), key=lambda piece: piece.action)
+    ]
+    if context is None:
+        return pieces
+    last = len(pieces) - 1
+    return [
+        _shortened(piece, context * (at > 0), context * (at < last))
+        if piece.action == "same"
+        else piece
+        for at, piece in enumerate(pieces)
+    ]
+
+
+def sides(pieces: Sequence[Piece]) -> tuple[str, str]:
+    """The text before and the text after, as far as the pieces hold them."""
+    before = "".join(piece.text for piece in pieces if piece.action != "inserted")
+    after = "".join(piece.text for piece in pieces if piece.action != "deleted")
+    return before.rstrip(" "), after.rstrip(" ")
+
+
+def marked(pieces: Sequence[Piece]) -> str:
+    """One line, in the notation of `git diff --word-diff`: `a [-small-] {+large+} box`."""
+    forms = {"same": "{}", "deleted": "[-{}-]", "inserted": "{{+{}+}}"}
+    words = (
+        forms[action].format(text.rstrip(" ")) + " " * text.endswith(" ") for action, text in pieces
+    )
+    return "".join(words).rstrip(" ")
+
+
+def _by_sentence(old: list[str], new: list[str]) -> Iterator[Piece]:
+    """Whole sentences first, so that two small edits far apart in a long text stay small."""
+    budget = 10 * _MOST_PAIRS
+    for is_same, gone, come in _blocks(_sentences(old), _sentences(new), _MOST_PAIRS):
+        if is_same:
+            yield Piece("same", "".join(gone))
+            continue
+        old, new = _WORD.findall("".join(gone)), _WORD.findall("".join(come))
+        yield from _by_word(old, new, min(budget, _MOST_PAIRS))
+        budget -= min(len(old) * len(new), _MOST_PAIRS)
+
+
+def _by_word(old: list[str], new: list[str], most_pairs: int) -> Iterator[Piece]:
+    for is_same, gone, come in _blocks(old, new, most_pairs):
+        if gone:
+            yield Piece("same" if is_same else "deleted", "".join(gone))
+        if come and not is_same:
+            yield Piece("inserted", "".join(come))
+
+
+def _sentences(words: list[str]) -> list[str]:
+    ends = [at for at, word in enumerate(words, 1) if word.endswith(_SENTENCE_ENDS)]
+    spans = zip([0, *ends], [*ends, len(words)], strict=True)
+    return ["".join(words[start:end]) for start, end in spans if start < end]
+
+
+def _blocks(
+    old: list[str], new: list[str], most_pairs: int
+) -> Iterator[tuple[bool, list[str], list[str]]]:
+    """Runs of the two lists, and whether they are the same."""
+    head = _common_start(old, new)
+    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    gone, come = old[head : len(old) - tail], new[head : len(new) - tail]
+    if head:
+        yield True, old[:head], new[:head]
+    if len(gone) * len(come) > most_pairs:
+        yield False, gone, come
+    else:
+        for tag, i, j, k, m in SequenceMatcher(None, gone, come, autojunk=False).get_opcodes():
+            yield tag == "equal", gone[i:j], come[k:m]
+    if tail:
+        yield True, old[-tail:], new[-tail:]
+
+
+def _common_start(old: list[str], new: list[str]) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differing, min(len(old), len(new)))
+
+
+def _shortened(piece: Piece, first: int, last: int) -> Piece:
+    words = _WORD.findall(piece.text)
+    if len(words) <= first + last + 1:
+        return piece
+    return Piece("same", "".join([*words[:first], GAP, *words[len(words) - last :]]))

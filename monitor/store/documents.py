@@ -1,0 +1,50 @@
+"""The large documents that schemas stand in. Each is stored once, by its digest."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from sqlite_utils import Database
+
+from monitor.model.terms import SchemaPair
+
+#: In place of a content's id, for a document that a watch's standings refer to.
+_STANDINGS = 0
+
+
+def add(db: Database, watch_id: int, content_id: int, documents: Mapping[str, bytes]) -> None:
+    db.conn.executemany("INSERT OR IGNORE INTO documents VALUES (?, ?)", documents.items())
+    _use(db, watch_id, content_id, documents)
+
+
+def keep_for_standings(db: Database, watch_id: int, digests: Collection[str]) -> None:
+    release(db, watch_id, [_STANDINGS])
+    _use(db, watch_id, _STANDINGS, digests)
+
+
+def release(db: Database, watch_id: int, content_ids: Iterable[int]) -> None:
+    db.conn.executemany(
+        "DELETE FROM document_uses WHERE watch_id = ? AND content_id = ?",
+        [[watch_id, id_] for id_ in content_ids],
+    )
+
+
+def delete_unused(db: Database) -> None:
+    db.conn.execute("DELETE FROM documents WHERE digest NOT IN (SELECT digest FROM document_uses)")
+
+
+def get(db: Database, digest: str) -> bytes | None:
+    """Compressed with zlib, as in `Observation.documents`."""
+    row = db.conn.execute("SELECT body FROM documents WHERE digest = ?", [digest]).fetchone()
+    return bytes(row[0]) if row else None
+
+
+def of_pairs(db: Database, pairs: Iterable[SchemaPair]) -> dict[str, bytes]:
+    """Those that comparing these schemas needs, as far as they are stored."""
+    digests = {schema.document for pair in pairs for schema in (pair.old, pair.new)} - {""}
+    return {digest: body for digest in digests if (body := get(db, digest)) is not None}
+
+
+def _use(db: Database, watch_id: int, content_id: int, digests: Iterable[str]) -> None:
+    db.conn.executemany(
+        "INSERT OR IGNORE INTO document_uses VALUES (?, ?, ?)",
+        [[watch_id, content_id, digest] for digest in digests],
+    )
