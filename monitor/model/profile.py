@@ -78,6 +78,14 @@ class Profile(Frozen, frozen=True):
     #: For a profile with schemas. It runs in a process of its own:
     #: `def compare(pairs: list[SchemaPair], documents: dict[str, bytes]) -> list[list[Difference]]`
     compare: str = ""
+    #: For a profile whose documents the `compare` command takes. It runs in a process of its own,
+    #: and gives None for a document of another kind:
+    #: `def read_document(document: Any, raw: bytes) -> Observation | None`
+    read_document: str = ""
+    #: `profiles = ["all"]` includes it.
+    in_all: bool = False
+    #: Its session sends the site's `headers`, `oauth` and `client_cert`, and keeps to `timeout`.
+    signs_in: bool = False
 
     @property
     def label(self) -> str:

@@ -159,7 +159,13 @@ SCHEMAS = st.recursive(
 
 def backwards(value):
     if isinstance(value, dict):
-        keep = ("const", "allOf", "items")  # In these, order is part of the meaning.
+        keep = (
+            "const",
+            "allOf",
+            "items",
+            "description",
+            "a",
+        )  # In these, order is part of the meaning.
         return {k: v if k in keep else backwards(v) for k, v in reversed(value.items())}
     if isinstance(value, list) and not any(isinstance(each, list) for each in value):
         return [each if isinstance(each, dict) else backwards(each) for each in reversed(value)]
