@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import blackbox, fleet, growth, neighbours, pages, scaling, startup
+from benchmarks import blackbox, fleet, growth, neighbours, openapi, pages, scaling, startup
 from benchmarks.bench import Bench
 from benchmarks.sites import serve
 
@@ -31,6 +31,7 @@ LONG = {
     "fleet": fleet.over_http,
     "fleet-https": fleet.over_https,
     "catch-up": fleet.catch_up,
+    "openapi": openapi.run,
 }
 BENCHMARKS = QUICK | LONG
 
