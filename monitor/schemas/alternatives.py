@@ -5,7 +5,7 @@ from typing import Any
 
 from monitor.schemas.budget import Budget
 from monitor.schemas.digests import ANYTHING, NOTHING, seal
-from monitor.schemas.node import TYPES, Node, declared_names, in_place
+from monitor.schemas.node import MEMBERS, TYPES, Node, declared_names, in_place
 from monitor.schemas.shape import MENTIONS, SIZES, Shape, allows_nothing, allows_type
 from monitor.schemas.validation import Validator
 
@@ -66,6 +66,7 @@ class Alternatives:
             (
                 node if part in shape.declaring else self.selecting(node)
                 for part in shape.parts
+                if not MEMBERS.isdisjoint(part)
                 for node in self.applied_to(part, key)
             ),
         )

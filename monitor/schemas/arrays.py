@@ -17,13 +17,13 @@ def arrays(question: Question) -> Iterator[Finding]:
     shape, target = question.shape, question.target
     last = max(shape.prefix_length, len(target.get("prefixItems", ())))
     # The last of these stands for all further items.
-    items = [question.tools.alternatives.member(shape, index) for index in range(last + 1)]
-    ends = [index for index, item in enumerate(items) if not question.tools.alternatives.of(item)]
+    items = [question.context.alternatives.member(shape, index) for index in range(last + 1)]
+    ends = [index for index, item in enumerate(items) if not question.context.alternatives.of(item)]
     most = min([shape.max_size, *ends])
     items = items[: int(min(most, len(items)))]
     yield from scalars.sizes(question, most)
     for index, item in enumerate(items):
-        [wanted] = question.tools.alternatives.applied_to(target, index)
+        [wanted] = question.context.alternatives.applied_to(target, index)
         yield from question.link("[]" if index == last else f"[{index}]", index, item, wanted)
     if "uniqueItems" in target and most > 1 and not shape.given("uniqueItems"):
         yield _repeats(question, items)
@@ -34,7 +34,7 @@ def arrays(question: Question) -> Iterator[Finding]:
 
 
 def _repeats(question: Question, items: list[Node]) -> Finding:
-    shape, samples = question.shape, question.tools.samples
+    shape, samples = question.shape, question.context.samples
 
     def guesses() -> Iterator[Any]:
         for index, item in enumerate(items):
@@ -46,7 +46,7 @@ def _repeats(question: Question, items: list[Node]) -> Finding:
 
 
 def _contains(question: Question, items: list[Node], most: float) -> Iterator[Finding]:
-    shape, target, samples = question.shape, question.target, question.tools.samples
+    shape, target, samples = question.shape, question.target, question.context.samples
     wanted = target["contains"]
     own = [part for part in shape.parts if "contains" in part]
     least = [p.get("minContains", 1) for p in own if question.fits(p["contains"], wanted)]
@@ -65,9 +65,9 @@ def _contains(question: Question, items: list[Node], most: float) -> Iterator[Fi
         count = target["maxContains"] + 1
 
         def guesses() -> Iterator[Any]:
-            both = question.tools.alternatives.join("allOf", [items[-1], wanted])
-            matching = question.tools.alternatives.schema({"items": both})
-            for each in chain(question.tools.alternatives.within(shape, matching), [shape]):
+            both = question.context.alternatives.join("allOf", [items[-1], wanted])
+            matching = question.context.alternatives.schema({"items": both})
+            for each in chain(question.context.alternatives.within(shape, matching), [shape]):
                 yield from samples.arrays(each, max(count, shape.min_size), {})
 
         yield question.gap(
@@ -79,7 +79,7 @@ def _contains(question: Question, items: list[Node], most: float) -> Iterator[Fi
 
 
 def _matching(question: Question, end: str, count: float, wanted: Node) -> str:
-    what = words.summary(question.tools.alternatives.of(wanted))
+    what = words.summary(question.context.alternatives.of(wanted))
     if count == float("inf"):
         return f"any number of items matching: {what}"
     return f"at {end} {counted(int(count), 'item')} matching: {what}"
@@ -94,10 +94,10 @@ def _unevaluated(question: Question, most: float) -> Iterator[Finding]:
     if shape.prefix_length <= evaluated and question.source_has("unevaluatedItems"):
         return
     rest = target["unevaluatedItems"]
-    wanted = words.summary(question.tools.alternatives.of(rest))
+    wanted = words.summary(question.context.alternatives.of(rest))
     yield question.gap(
         "any further items",
         "no further items" if allows_nothing(rest) else f"further items are {wanted}",
         dict(target),
-        lambda: question.tools.samples.arrays(shape, max(evaluated + 1, shape.min_size), {}),
+        lambda: question.context.samples.arrays(shape, max(evaluated + 1, shape.min_size), {}),
     )

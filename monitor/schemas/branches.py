@@ -20,7 +20,7 @@ _COUNTED = 10
 class Branches:
     def __init__(self, fitting: "Fitting") -> None:
         self._fitting = fitting
-        self._alternatives = fitting.tools.alternatives
+        self._alternatives = fitting.context.alternatives
 
     def findings(self, question: Question) -> Iterator[Finding]:
         target = question.target
@@ -36,7 +36,7 @@ class Branches:
 
     def _union(self, question: Question, keyword: str) -> Iterator[Finding]:
         shape, branches = question.shape, question.target[keyword]
-        question.tools.budget.spend(len(branches) // 10)
+        question.context.budget.spend(len(branches) // 10)
         same = [branch for branch in branches if branch.digest in shape.digests]
         candidates = same[:1] or self._candidates(shape, branches)
         values = self._alternatives.all_values(shape)
@@ -57,12 +57,12 @@ class Branches:
     def _by_value(self, question: Question, keyword: str, values: list[Any]) -> Iterator[Finding]:
         demand = question.only(keyword)
         node = self._alternatives.schema(demand)
-        refused = [value for value in values if not question.tools.validator.accepts(node, value)]
+        refused = [value for value in values if not question.context.validator.accepts(node, value)]
         yield from scalars.refused_values(question, refused, demand)
 
     def _candidates(self, shape: Shape, branches: list[Node]) -> list[Node]:
         """The branches of the same type, and among several, those with the same tag."""
-        typed = [branch for branch in branches if self._shapes(branch, shape)]
+        typed = [branch for branch in dict.fromkeys(branches) if self._shapes(branch, shape)]
         if len(typed) == 1:
             return typed
         conflict = self._fitting.tags.conflict
@@ -143,7 +143,7 @@ class Branches:
     def _gap(
         self, question: Question, shapes: list[Shape], own: str, wanted: str, demand: dict[str, Any]
     ) -> Gap:
-        samples = question.tools.samples
+        samples = question.context.samples
         return question.gap(
             own,
             wanted,

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from monitor.model.difference import Difference, Direction, Effect, Example
 from monitor.schemas import words
 from monitor.schemas.budget import OverBudgetError, UndecidedError
-from monitor.schemas.declarations import Declarations
+from monitor.schemas.declarations import Declarations, Edit
 from monitor.schemas.fitting import Fitting
-from monitor.schemas.gaps import Gap, Link, Tools
+from monitor.schemas.gaps import Context, Gap, Link
 from monitor.schemas.node import Node
-from monitor.schemas.places import Place, walk
+from monitor.schemas.places import Pair, Place, Walker
 from monitor.schemas.proof import Confirm, prove
 
 #: Of each effect, for one pair of schemas.
@@ -35,11 +35,13 @@ class Subject:
 class Comparison:
     """Compares any number of pairs in one direction, and shares the work between them."""
 
-    def __init__(self, tools: Tools, direction: Direction) -> None:
-        self._tools = tools
+    def __init__(self, context: Context, direction: Direction) -> None:
+        self._context = context
         self._direction = direction
-        self._fitting = Fitting(tools, direction)
-        self._declarations = Declarations(tools, self._fitting.tags, direction)
+        self._fitting = Fitting(context, direction)
+        declarations = Declarations(context, self._fitting.tags, direction)
+        self._edits_behind = Walker[Edit](declarations.findings, context.budget).walk
+        self._gaps_behind = Walker[Gap](self._fitting.findings, context.budget).walk
 
     def compare(
         self, old: Node, new: Node, subject: Subject, confirm: Confirm = lambda _: True
@@ -50,7 +52,7 @@ class Comparison:
         found: list[Difference] = []
         is_complete = True
         for search in (self._edits(old, new, subject), self._gaps(old, new, subject, confirm)):
-            self._tools.budget.renew()
+            self._context.budget.renew()
             try:
                 for difference in search:
                     found.append(difference)  # noqa: PERF402 (what precedes an error is kept)
@@ -61,7 +63,14 @@ class Comparison:
         return gravest_first(found)
 
     def _edits(self, old: Node, new: Node, subject: Subject) -> Iterator[Difference]:
-        for place, edit in walk(Place(old, new), self._declarations.findings, self._tools.budget):
+        told = set()
+        for place, edit in self._edits_behind((old, new)):
+            key = place.spot(edit.cause), edit.step, edit.after
+            # Among branches that no tag tells apart, a harmless change may be no change at all.
+            is_guess = edit.effect is Effect.SAFE and any(each.is_ambiguous for each in place.links)
+            if key in told or is_guess:
+                continue
+            told.add(key)
             where = subject.at([*place.steps, edit.step])
             yield Difference(edit.effect, where, edit.before, edit.after, place.cause(edit.cause))
 
@@ -69,47 +78,49 @@ class Comparison:
         self, old: Node, new: Node, subject: Subject, confirm: Confirm
     ) -> Iterator[Difference]:
         is_input = self._direction == "input"
-        root = Place(old, new) if is_input else Place(new, old)
-        proved: set[tuple[str, str]] = set()
-        for place, gap in walk(root, self._fitting.findings, self._tools.budget):
+        root = (old, new) if is_input else (new, old)
+        proved = set()
+        for place, gap in self._gaps_behind(root):
             where = subject.at([*place.steps, gap.step])
             before, after = (gap.source, gap.target) if is_input else (gap.target, gap.source)
-            if (where, after) in proved:
+            key = place.spot(gap.cause), gap.step, after
+            if key in proved:
                 continue
             effect, values = self._judge(root, place, gap, confirm)
             if effect is not None:
                 example = Example(self._direction, subject.whole, values[0]) if values else None
                 yield Difference(effect, where, before, after, place.cause(gap.cause), example)
             if values:
-                proved.add((where, after))
+                proved.add(key)
             if len(proved) > MAX_DIFFERENCES:
                 raise OverBudgetError
 
     def _judge(
-        self, root: Place, place: Place, gap: Gap, confirm: Confirm
+        self, root: Pair, place: Place, gap: Gap, confirm: Confirm
     ) -> tuple[Effect | None, list[object]]:
         """The effect is None for a gap that lies in an alternative without values."""
         if gap.is_allowed:
             return Effect.SAFE, []
-        undecided = self._tools.validator.undecided
         path: list[Gap | Link] = [*place.links, gap]
+        undecided = self._context.validator.undecided
         try:
             if any(self._fitting.is_surely_empty(each.shape) for each in path):
                 return None, []
-            if values := prove(self._tools, root, place, gap, confirm):
+            if values := prove(self._context, root, place, gap, confirm):
                 return Effect.BREAKING, values
             if any(self._fitting.is_empty(each.shape) for each in path):
                 return None, []
+            sources = [root[0], *(link.source for link in place.links)]
+            is_blocked = self._context.validator.undecided > undecided or not all(
+                map(self._context.samples.of, sources)
+            )
         except UndecidedError:
-            return Effect.UNPROVED, []
-        # What is required needs no example, if only an unreadable neighbour stands in its way.
-        is_certain = (
-            gap.target == words.REQUIRED
-            and self._tools.validator.undecided > undecided
-            and not any(each.is_ambiguous or each.shape.excluded for each in path)
-            and not gap.shape.is_unknown
-        )
-        return Effect.BREAKING if is_certain else Effect.UNPROVED, []
+            is_blocked = True
+        # A change in what is required needs no example, if none can be built beside it.
+        is_plain = not any(each.is_ambiguous or each.shape.excluded for each in path)
+        if gap.target == words.REQUIRED and is_blocked and is_plain and not gap.shape.is_unknown:
+            return Effect.BREAKING, []
+        return Effect.UNPROVED, []
 
 
 def _rank(difference: Difference) -> tuple[int, bool]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from monitor.model.difference import Direction, Effect
 from monitor.schemas import words
 from monitor.schemas.budget import UndecidedError
-from monitor.schemas.gaps import Link, Tools
+from monitor.schemas.gaps import Context, Link
 from monitor.schemas.node import Node, declared_names
 from monitor.schemas.shape import Shape, allows_nothing
 from monitor.schemas.tags import Tags
@@ -27,20 +27,17 @@ class Edit:
 class Declarations:
     """Here a link's source is always the old schema, and its target the new one."""
 
-    def __init__(self, tools: Tools, tags: Tags, direction: Direction) -> None:
-        self._budget = tools.budget
-        self._alternatives = tools.alternatives
+    def __init__(self, context: Context, tags: Tags, direction: Direction) -> None:
+        self._budget = context.budget
+        self._alternatives = context.alternatives
         self._tags = tags
         self._direction = direction
-        self._known: dict[tuple[Node, Node], list[Edit | Link]] = {}
 
     def findings(self, old: Node, new: Node) -> list[Edit | Link]:
-        if (old, new) not in self._known:
-            try:
-                self._known[old, new] = list(self._compare(old, new))
-            except UndecidedError as error:
-                self._known[old, new] = [Edit(Effect.UNPROVED, str(error), str(error))]
-        return self._known[old, new]
+        try:
+            return list(self._compare(old, new))
+        except UndecidedError as error:
+            return [Edit(Effect.UNPROVED, "a schema", str(error))]
 
     def _compare(self, old: Node, new: Node) -> Iterator[Edit | Link]:
         before, after = self._alternatives.of(old), self._alternatives.of(new)
@@ -57,7 +54,8 @@ class Declarations:
             if not matches or any(each.digests == shape.digests for each in matches):
                 continue
             if shape.type == "object":
-                yield from self._properties(shape, matches)
+                alike = [each for each in matches if each.names.keys() == shape.names.keys()]
+                yield from self._properties(shape, alike or matches)
             elif shape.type == "array":
                 for index in range(shape.prefix_length + 1):
                     step = "[]" if index == shape.prefix_length else f"[{index}]"
@@ -98,7 +96,7 @@ class Declarations:
     ) -> Link:
         member = self._alternatives.member
         new = self._alternatives.join("anyOf", (member(each, key) for each in matches))
-        return Link(shape, step, key, member(shape, key), new, cause)
+        return Link(shape, step, key, member(shape, key), new, cause, len(matches) > 1)
 
 
 def _declared(shape: Shape) -> dict[str, str]:

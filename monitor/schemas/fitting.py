@@ -9,7 +9,7 @@ from monitor.schemas import allowances, scalars, words
 from monitor.schemas.arrays import arrays
 from monitor.schemas.branches import Branches
 from monitor.schemas.budget import UndecidedError
-from monitor.schemas.gaps import Finding, Gap, Link, Question, Tools
+from monitor.schemas.gaps import Context, Finding, Gap, Link, Question
 from monitor.schemas.node import Node, declared_names, in_place
 from monitor.schemas.objects import objects
 from monitor.schemas.shape import Shape, allows_type
@@ -26,12 +26,12 @@ _BY_TYPE = {
 class Fitting:
     """No findings, here or behind any link, means that every value of the source fits."""
 
-    def __init__(self, tools: Tools, direction: Direction | None) -> None:
-        self.tools = tools
+    def __init__(self, context: Context, direction: Direction | None) -> None:
+        self.context = context
         self.direction = direction
-        self.tags = Tags(tools.alternatives)
+        self.tags = Tags(context.alternatives)
         #: For conditions and exclusions, where the allowances for a direction would mislead.
-        self.exact: Fitting = Fitting(tools, None) if direction else self
+        self.exact: Fitting = Fitting(context, None) if direction else self
         self._branches = Branches(self)
         self._known: dict[tuple[Node, Node], list[Finding]] = {}
         self._open: set[tuple[Node, Node]] = set()
@@ -56,10 +56,10 @@ class Fitting:
     def of_shape(self, shape: Shape, target: Node) -> list[Finding]:
         if target.digest in shape.digests or (shape, target) in self._entered:
             return []
-        self.tools.budget.spend()
+        self.context.budget.spend()
         self._entered.add((shape, target))
         try:
-            question = Question(self.tools, self.direction, shape, target, self.exact.fits)
+            question = Question(self.context, self.direction, shape, target, self.exact.fits)
             return list(self._answer(question))
         finally:
             self._entered.remove((shape, target))
@@ -68,7 +68,7 @@ class Fitting:
         """How many gaps there are among these and behind their links, counting up to `most`."""
         pending, seen, count = list(findings), set(), 0
         for finding in pending:
-            self.tools.budget.spend()
+            self.context.budget.spend()
             if isinstance(finding, Gap):
                 count += not finding.is_allowed
                 if count == most:
@@ -105,13 +105,13 @@ class Fitting:
         return not self.exact.gaps_behind(findings, 1)
 
     def _of_schema(self, source: Node, target: Node) -> Iterator[Finding]:
-        shapes, wanted = self.tools.alternatives.of(source), self.tools.alternatives.of(target)
+        shapes, wanted = self.context.alternatives.of(source), self.context.alternatives.of(target)
         unknown = [shape for shape in shapes if shape.is_unknown]
         if unknown and not any(shape.is_unknown for shape in wanted) and target:
             yield Gap(unknown[0], "a schema that cannot be read", words.summary(wanted))
             return
         for shape in shapes:
-            self.tools.budget.spend(1 + (len(shapes) + len(wanted)) // 20)
+            self.context.budget.spend(1 + (len(shapes) + len(wanted)) // 20)
             peers = [each for each in shapes if each.type == shape.type]
             matches = [each for each in wanted if each.type == shape.type]
             if not matches:
@@ -131,7 +131,7 @@ class Fitting:
 
     def _whole_gap(self, shape: Shape, target: Node, own: str, wanted: str) -> Gap:
         cause = target.owner if target.owner in shape.owners else None
-        guesses = partial(self.tools.samples.guesses, shape)
+        guesses = partial(self.context.samples.guesses, shape)
         return Gap(shape, own, wanted, target, guesses, cause=cause)
 
     def _unmatched_variant(self, shape: Shape, peers: list[Shape], matches: list[Shape]) -> str:
@@ -152,12 +152,12 @@ class Fitting:
     def _answer(self, question: Question) -> Iterator[Finding]:
         shape, target = question.shape, question.target
         if not allows_type(target, shape.type):
-            wanted = words.types(self.tools.alternatives.of(target))
+            wanted = words.types(self.context.alternatives.of(target))
             yield question.gap(words.types([shape]), wanted, question.only("type"))
             return
         yield from scalars.unreadable(question)
         yield from scalars.enum(question)
-        values = self.tools.alternatives.all_values(shape)
+        values = self.context.alternatives.all_values(shape)
         if values is None:
             yield from scalars.formats(question)
         for rule in _BY_TYPE.get(shape.type, ()):
@@ -166,7 +166,7 @@ class Fitting:
             elif shape.type in ("string", "number"):
                 yield from self._among(values, rule(question))
         if values is not None and shape.type in ("array", "object"):
-            refused = [each for each in values if not self.tools.validator.accepts(target, each)]
+            refused = [each for each in values if not self.context.validator.accepts(target, each)]
             yield from scalars.refused_values(question, refused, dict(target))
             return
         for member in target.get("allOf", ()):
@@ -175,7 +175,7 @@ class Fitting:
 
     def _among(self, values: list[object], findings: Iterator[Finding]) -> Iterator[Finding]:
         """Where all of the source's values are known, a demand that they all meet is no gap."""
-        accepts = self.tools.validator.accepts
+        accepts = self.context.validator.accepts
         for gap in findings:
             if not isinstance(gap, Link) and gap.demand is not None:
                 refused = [value for value in values if not accepts(gap.demand, value)]

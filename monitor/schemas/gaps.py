@@ -56,7 +56,7 @@ Finding = Gap | Link
 
 
 @dataclass
-class Tools:
+class Context:
     """What all steps of a comparison share, with all that they have worked out so far."""
 
     budget: Budget
@@ -74,7 +74,7 @@ class Tools:
 class Question:
     """Do the values of `shape` meet the keywords that `target` has itself?"""
 
-    tools: Tools
+    context: Context
     #: None asks for an exact answer, without the allowances made for inputs or outputs.
     direction: Direction | None
     shape: Shape
@@ -94,8 +94,8 @@ class Question:
         guesses: Callable[[], Iterable[Any]] | None = None,
         step: str = "",
     ) -> Gap:
-        node = None if demand is None else self.tools.alternatives.schema(demand)
-        usual = lambda: self.tools.samples.guesses(self.shape)  # noqa: E731
+        node = None if demand is None else self.context.alternatives.schema(demand)
+        usual = lambda: self.context.samples.guesses(self.shape)  # noqa: E731
         return Gap(self.shape, source, target, node, guesses or usual, step, self.cause)
 
     def link(self, step: str, key: str | int | None, source: Node, target: Node) -> list[Finding]:
@@ -108,9 +108,9 @@ class Question:
 
     def source_has(self, *keywords: str) -> bool:
         """Whether the source says the very same in these keywords."""
-        wanted = self.tools.alternatives.schema(self.only(*keywords))
+        wanted = self.context.alternatives.schema(self.only(*keywords))
         return any(
-            self.tools.alternatives.schema({k: part[k] for k in keywords if k in part}) is wanted
+            self.context.alternatives.schema({k: part[k] for k in keywords if k in part}) is wanted
             for part in self.shape.parts
             if keywords[0] in part
         )

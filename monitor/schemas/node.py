@@ -13,6 +13,8 @@ LISTS = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
 MAPS = frozenset({"properties", "patternProperties"})
 #: Keywords whose schemas apply to the value itself, and not to a member of it.
 IN_PLACE = ("allOf", "anyOf", "oneOf", "if", "then", "else", "not")
+#: The others, whose schemas apply to properties, keys or items.
+MEMBERS = (SINGLE | LISTS | MAPS).difference(IN_PLACE)
 
 #: Our own keywords: a reference that leads nowhere, and a `type` that JSON does not have.
 UNRESOLVED = "x-unresolved"

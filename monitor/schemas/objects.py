@@ -29,14 +29,14 @@ def objects(question: Question) -> Iterator[Finding]:
 
 def _with(question: Question, name: str) -> Iterator[Any]:
     """Guesses at objects that have this property."""
-    tools, shape = question.tools, question.shape
-    for value in tools.samples.of(tools.alternatives.member(shape, name)):
-        yield from tools.samples.objects(shape, {name: value})
+    context, shape = question.context, question.shape
+    for value in context.samples.of(context.alternatives.member(shape, name)):
+        yield from context.samples.objects(shape, {name: value})
 
 
 def _may_have(question: Question, name: str) -> bool:
-    shape, alternatives = question.shape, question.tools.alternatives
-    matches = question.tools.validator.matches
+    shape, alternatives = question.shape, question.context.alternatives
+    matches = question.context.validator.matches
     is_declared = (
         name in shape.names or shape.is_map or any(matches(p, name) for p in shape.key_patterns)
     )
@@ -64,13 +64,13 @@ def _required(question: Question) -> Iterator[Finding]:
 
 
 def _named(question: Question) -> Iterator[Finding]:
-    shape, target, alternatives = question.shape, question.target, question.tools.alternatives
+    shape, target, alternatives = question.shape, question.target, question.context.alternatives
     declared = target.get("properties", {})
     names = list(shape.names)
     if question.direction is None:
         names += [name for name in declared if name not in names and _may_have(question, name)]
     evaluated = declared_names(target) if "unevaluatedProperties" in target else None
-    question.tools.budget.spend(len(names) // 10)
+    question.context.budget.spend(len(names) // 10)
     for name in names:
         wanted = alternatives.applied_to(target, name)
         if evaluated is not None and name not in evaluated and not _evaluates(question, name):
@@ -86,7 +86,7 @@ def _named(question: Question) -> Iterator[Finding]:
 
 
 def _evaluates(question: Question, name: str) -> bool:
-    applied_to = question.tools.alternatives.applied_to
+    applied_to = question.context.alternatives.applied_to
     return any(applied_to(part, name) for part in in_place(question.target))
 
 
@@ -94,7 +94,7 @@ def _banned(question: Question, name: str) -> Gap:
     return question.gap(
         words.REQUIRED if name in question.shape.required else words.OPTIONAL,
         words.REMOVED if question.direction == "input" else "not allowed",
-        {"not": question.tools.alternatives.schema({"required": [name]})},
+        {"not": question.context.alternatives.schema({"required": [name]})},
         partial(_with, question, name),
         words.name_step(name),
     )
@@ -102,7 +102,7 @@ def _banned(question: Question, name: str) -> Gap:
 
 def _unnamed(question: Question) -> Iterator[Finding]:
     """The values of a map: under each `patternProperties`, and under any other key."""
-    shape, target, alternatives = question.shape, question.target, question.tools.alternatives
+    shape, target, alternatives = question.shape, question.target, question.context.alternatives
     by_pattern = target.get("patternProperties", {})
     rest = _rest(target)
     for pattern in [*shape.key_patterns, *([None] if shape.is_map else [])]:
@@ -116,7 +116,7 @@ def _unnamed(question: Question) -> Iterator[Finding]:
         for wanted_pattern, wanted in demands.items():
             if not wanted or own.digest == wanted.digest:
                 continue
-            keys = question.tools.samples.free_keys(shape, 4, wanted_pattern)
+            keys = question.context.samples.free_keys(shape, 4, wanted_pattern)
             keys.sort(key=lambda key: wanted not in alternatives.applied_to(target, key))
             step = _ANY_KEY if wanted_pattern is None else f"./{words.short(wanted_pattern)}/"
             if not allows_nothing(wanted):
@@ -146,18 +146,18 @@ def _free_form(question: Question) -> Iterator[Finding]:
     rest = _rest(question.target)
     is_closed = any(allows_nothing(_rest(part)) for part in question.shape.parts)
     if question.direction and rest and not allows_nothing(rest) and not is_closed:
-        wanted = words.summary(question.tools.alternatives.of(rest))
+        wanted = words.summary(question.context.alternatives.of(rest))
         yield question.gap("any value", wanted, step=_ANY_KEY)
 
 
 def _keys(question: Question) -> Iterator[Finding]:
-    shape, tools, wanted = question.shape, question.tools, question.target["propertyNames"]
-    own = tools.alternatives.join(
-        "allOf", [tools.alternatives.schema({"type": ["string"]}), *shape.given("propertyNames")]
+    shape, context, wanted = question.shape, question.context, question.target["propertyNames"]
+    own = context.alternatives.join(
+        "allOf", [context.alternatives.schema({"type": ["string"]}), *shape.given("propertyNames")]
     )
     for name in shape.names:
-        is_refused = not tools.validator.accepts(wanted, name)
-        if is_refused and tools.validator.accepts(own, name) and _may_have(question, name):
+        is_refused = not context.validator.accepts(wanted, name)
+        if is_refused and context.validator.accepts(own, name) and _may_have(question, name):
             yield _banned(question, name)
     if shape.is_map or shape.key_patterns:
         yield from question.link(".(key)", None, own, wanted)

@@ -55,7 +55,7 @@ def matches_everything(pattern: str) -> bool:
 
 
 def strings_for(pattern: str, length: int) -> Iterator[str]:
-    """Varied guesses, the first of about `length`. Lookarounds are ignored, so check each."""
+    """Varied guesses, the first of about `length`. Not all of them match."""
     tree = _parsed(pattern)
     if tree is None:
         return
@@ -68,6 +68,8 @@ def strings_for(pattern: str, length: int) -> Iterator[str]:
     for stride in (1, 2):
         yield _Writer(0, spare, stride).write(tree)
     shortest = _Writer(0, 0).write(tree)
+    demanded = "".join(_Writer(0, 0).write(given[1]) for op, given in tree if op is _parser.ASSERT)
+    yield demanded + _Writer(0, spare).write(tree)[len(demanded) :]
     for padding in ("a" * max(1, spare), "!", " "):
         yield from (shortest + padding, padding + shortest)
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-from monitor.schemas.gaps import Gap, Link, Tools
-from monitor.schemas.places import Place
+from monitor.schemas.gaps import Context, Gap, Link
+from monitor.schemas.places import Pair, Place
 
 #: How many values of a shape are tried against a demand, and how many that it refuses are kept.
 _TRIED = 200
@@ -16,41 +16,44 @@ _PARENTS = 6
 Confirm = Callable[[Any], bool]
 
 
-def prove(tools: Tools, root: Place, place: Place, gap: Gap, confirm: Confirm) -> list[Any]:
+def prove(context: Context, root: Pair, place: Place, gap: Gap, confirm: Confirm) -> list[Any]:
     """One example in a list, or none. `jsonschema` has checked it against both roots."""
+    source, target = root
     keys = [link.key for link in place.links]
     location = tuple(key for key in keys if key is not None)
     wholes = (
-        whole for value in _examples(tools, gap) for whole in _wrapped(tools, place.links, value)
+        whole
+        for value in _examples(context, gap)
+        for whole in _wrapped(context, place.links, value)
     )
     for whole in islice(wholes, _KEPT * _PARENTS):
         if (
-            tools.validator.accepts(root.source, whole)
-            and tools.validator.refuses_at(root.target, whole, location)
+            context.validator.accepts(source, whole)
+            and context.validator.refuses_at(target, whole, location)
             and confirm(whole)
         ):
             return [whole]
     return []
 
 
-def _examples(tools: Tools, gap: Gap) -> Iterator[Any]:
+def _examples(context: Context, gap: Gap) -> Iterator[Any]:
     if gap.demand is None:
         return
-    values = islice(tools.samples.checked(gap.shape, gap.guesses()), _TRIED)
-    refused = (each for each in values if tools.validator.accepts(gap.demand, each) is False)
+    values = islice(context.samples.checked(gap.shape, gap.guesses()), _TRIED)
+    refused = (each for each in values if context.validator.accepts(gap.demand, each) is False)
     yield from islice(refused, _KEPT)
 
 
-def _wrapped(tools: Tools, links: tuple[Link, ...], value: Any) -> Iterator[Any]:
+def _wrapped(context: Context, links: tuple[Link, ...], value: Any) -> Iterator[Any]:
     """`value` within the smallest valid parents, up to the root."""
     if not links:
         yield value
         return
-    link, samples = links[-1], tools.samples
+    link, samples = links[-1], context.samples
     if link.key is not None:
         guesses = samples.around(link.shape, link.key, value)
     else:
-        members = samples.of(tools.alternatives.member(link.shape, value))
+        members = samples.of(context.alternatives.member(link.shape, value))
         guesses = samples.around(link.shape, value, members[0]) if members else ()
     for parent in islice(samples.checked(link.shape, guesses), _PARENTS):
-        yield from _wrapped(tools, links[:-1], parent)
+        yield from _wrapped(context, links[:-1], parent)

@@ -43,7 +43,7 @@ def enum(question: Question) -> Iterator[Finding]:
     if "enum" not in question.target:
         return
     shape, allowed = question.shape, question.target["enum"]
-    values = question.tools.alternatives.all_values(shape)
+    values = question.context.alternatives.all_values(shape)
     if values is not None:
         known = set(map(as_json, allowed))
         values = [value for value in values if as_json(value) not in known]
@@ -100,7 +100,7 @@ def sizes(question: Question, most: float | None = None) -> Iterator[Finding]:
 
 
 def _size_gap(question: Question, end: str, own: float, size: int) -> Gap:
-    shape, samples = question.shape, question.tools.samples
+    shape, samples = question.shape, question.context.samples
     keyword = end + SIZES[shape.type]
 
     def guesses() -> Iterator[Any]:

@@ -5,7 +5,7 @@ from typing import Any
 from monitor.model.difference import Difference, Direction
 from monitor.schemas.budget import Budget
 from monitor.schemas.comparison import Comparison, Subject
-from monitor.schemas.gaps import Tools
+from monitor.schemas.gaps import Context
 from monitor.schemas.graph import Graph
 
 
@@ -30,13 +30,13 @@ def compare_output(old: Any, new: Any, budget: Budget | None = None) -> list[Dif
 def _compare(
     old: Any, new: Any, direction: Direction, subject: Subject, budget: Budget | None
 ) -> list[Difference]:
-    tools = Tools(budget or Budget())
+    context = Context(budget or Budget())
     source, target = (old, new) if direction == "input" else (new, old)
 
     def confirm(value: Any) -> bool:
         # Clients validate by the schemas as written, so an example must hold for those too.
-        accepts = tools.validator.accepts_as_written
+        accepts = context.validator.accepts_as_written
         return accepts(source, value) is not False and accepts(target, value) is not True
 
     nodes = Graph(old).node(old), Graph(new).node(new)
-    return Comparison(tools, direction).compare(*nodes, subject, confirm)
+    return Comparison(context, direction).compare(*nodes, subject, confirm)

@@ -1,6 +1,7 @@
 """What callers lose when the schema of an input changes."""
 
 import pytest
+import regex
 from jsonschema import Draft202012Validator
 
 from monitor.model.difference import Difference, Effect, Example
@@ -265,3 +266,26 @@ def test_an_example_must_also_hold_for_the_schema_as_written():
     """Plain JSON Schema has no `nullable`, so null never was a valid call."""
     [found] = compare(STRING | {"nullable": True}, STRING)
     assert (found.effect, found.example) == (Effect.UNPROVED, None)
+
+
+def test_a_change_is_reported_for_every_argument_that_has_it():
+    names = [f"p{n}" for n in range(10)]
+    old, new = (record(**dict.fromkeys(names, each)) for each in (STRING, INTEGER))
+    assert told(compare_input(old, new)) == [(f"argument {name}", "an integer") for name in names]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"^(?=.*[A-Z])(?=.*\d)(?=.*[#$]).{8,}$",
+        r"^(?<year>\d{4})-(0[1-9]|1[0-2])$",
+        r"^\p{Lu}\p{L}+$",
+        r"^(?!-)[a-z-]{3,}(\.[^.\s]+)+$",
+        r"^(['x])\w+\1$",
+    ],
+)
+def test_an_example_is_built_around_a_required_pattern(pattern):
+    code = STRING | {"pattern": pattern}
+    old, new = (record("code", code=code, x=each) for each in (STRING, INTEGER))
+    [found] = compare_input(old, new)
+    assert regex.search(pattern, found.example.value["code"])

@@ -107,8 +107,8 @@ def test_a_reference_that_cannot_be_followed_is_never_fetched(target, monkeypatc
     assert dialled == []
 
 
-def test_a_new_demand_is_a_loss_even_beside_what_cannot_be_read():
-    unknown = {"$ref": "other.json"}
+@pytest.mark.parametrize("unknown", [{"$ref": "other.json"}, STRING | {"minLength": 10**6}])
+def test_a_new_demand_is_a_loss_even_where_no_example_can_be_built(unknown):
     found = compare_input(record("x", x=unknown), record("x", "y", x=unknown, y=STRING))
     assert told(found) == [("argument y", "required")]
 

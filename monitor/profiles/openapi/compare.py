@@ -12,13 +12,15 @@ from monitor.profiles.openapi.operation import Body, Content, Operation, Paramet
 from monitor.profiles.openapi.security import compare_security
 from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
 from monitor.schemas.comparison import Comparison, Subject, gravest_first, too_complex
-from monitor.schemas.gaps import Tools
+from monitor.schemas.gaps import Context
 from monitor.schemas.node import Node
 from monitor.schemas.one_way import OneWay
 from monitor.schemas.words import OPTIONAL, REMOVED, REQUIRED, UNDECLARED, short
 
 _DIRECTIONS: tuple[Direction, ...] = ("input", "output")
 _OFFERED = "offered"
+#: For one pair of schemas. The first to enter a web of components does the work for all the rest.
+STEPS = 1_000_000
 
 
 def compare_documents(old: Document, new: Document) -> dict[str, list[Difference]]:
@@ -36,9 +38,9 @@ class OperationComparer:
     """Compares operations of any documents. They share one budget, and all work on schemas."""
 
     def __init__(self, budget: Budget | None = None) -> None:
-        self._tools = Tools(budget or Budget())
-        self._views = {each: OneWay(each, self._tools.budget) for each in _DIRECTIONS}
-        self._comparisons = {each: Comparison(self._tools, each) for each in _DIRECTIONS}
+        self._context = Context(budget or Budget(STEPS))
+        self._views = {each: OneWay(each, self._context.budget) for each in _DIRECTIONS}
+        self._comparisons = {each: Comparison(self._context, each) for each in _DIRECTIONS}
         self._known: dict[tuple[Node, Node, Subject, bool], list[Difference]] = {}
 
     def compare(self, old: Operation, new: Operation) -> list[Difference]:
@@ -131,7 +133,7 @@ class OperationComparer:
         subject = Subject(where, where)
         key = old, new, subject, is_text
         if key not in self._known:
-            self._tools.budget.renew()
+            self._context.budget.renew()
             try:
                 self._known[key] = self._compare(direction, subject, old, new, is_text)
             except (OverBudgetError, UndecidedError, RecursionError):
@@ -145,10 +147,10 @@ class OperationComparer:
         if not is_text:
             return self._comparisons[direction].compare(old, new, subject)
         if direction == "input":
-            old, new = wire.as_text(self._tools.alternatives, old, new)
+            old, new = wire.as_text(self._context.alternatives, old, new)
         else:
-            new, old = wire.as_text(self._tools.alternatives, new, old)
-        confirm = partial(wire.differs_as_text, self._tools, new if direction == "input" else old)
+            new, old = wire.as_text(self._context.alternatives, new, old)
+        confirm = partial(wire.differs_as_text, self._context, new if direction == "input" else old)
         return self._comparisons[direction].compare(old, new, subject, confirm)
 
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from monitor.schemas.alternatives import Alternatives
-from monitor.schemas.gaps import Tools
+from monitor.schemas.gaps import Context
 from monitor.schemas.node import Node
 from monitor.schemas.shape import Shape
 
@@ -36,12 +36,12 @@ def as_text(alternatives: Alternatives, source: Node, target: Node) -> tuple[Nod
     return _not_null(alternatives, source, wanted), alternatives.join("anyOf", taken)
 
 
-def differs_as_text(tools: Tools, target: Node, value: Any) -> bool:
+def differs_as_text(context: Context, target: Node, value: Any) -> bool:
     """False for an example such as `1`, if the target takes `"1"` and names no format."""
     if not isinstance(value, int | float):
         return True
-    has_format = any(shape.given("format") for shape in tools.alternatives.of(target))
-    return has_format or not tools.validator.accepts(target, json.dumps(value))
+    has_format = any(shape.given("format") for shape in context.alternatives.of(target))
+    return has_format or not context.validator.accepts(target, json.dumps(value))
 
 
 def _types(alternatives: Alternatives, node: Node) -> set[str]:
