@@ -1,14 +1,19 @@
 """Run one watch, in the daemon, a worker or a command."""
 
+import asyncio
 import logging
 import time
+import traceback
 from collections.abc import Awaitable, Callable
 from functools import cache
 from pkgutil import resolve_name
 
 from msgspec.structs import replace
 
+from monitor.model.credentials import Credentials
+from monitor.model.masking import Mask, credentials_in
 from monitor.model.observation import Observation
+from monitor.model.redaction import redacted
 from monitor.model.site import Site
 from monitor.net import LocalFault, Network, Session
 from monitor.profiles import PROFILES
@@ -30,18 +35,31 @@ async def recheck(
     network: Network, site: Site, profile: str, clock: Callable[[], float] = time.time
 ) -> Observation:
     """Check a site under a profile. A fault of our own is an unseen observation, never raised."""
+    credentials = site.credentials if PROFILES[profile].signs_in else None
+    target = site.targets.get(profile)
+    session = None
     try:
-        async with network.session(site) as session:
+        session = network.session(site, credentials, target.credentials_url() if target else None)
+        async with session:
             seen = await checker(profile)(site, session, clock())
-            lifetimes = seen.lifetimes + session.certificates
-            # An address stands for the site's own URL, which may be asked to test our network.
-            address = session.address if site.url else None
-            return replace(seen, address=address, lifetimes=lifetimes)
+        if credentials:
+            seen = await asyncio.to_thread(redacted, seen, _mask(credentials, session))
+        # An address stands for the site's own URL, which may be asked to test our network.
+        address = session.address if site.url else None
+        return replace(seen, address=address, lifetimes=seen.lifetimes + session.certificates)
     except LocalFault as fault:
-        log.warning("%s: could not check %s: %s", site.name, profile, fault)
-        note = str(fault)
+        note = _mask(credentials, session).text(str(fault))
+        log.warning("%s: could not check %s: %s", site.name, profile, note)
     except Exception as error:
-        log.exception("%s: the %s checker failed", site.name, profile)
+        details = _mask(credentials, session).text(traceback.format_exc().rstrip())
+        log.error("%s: the %s checker failed\n%s", site.name, profile, details)
         # Only the type is stored: the message could hold a secret.
         note = f"The {profile} checker failed with {type(error).__name__}; the log has the details."
     return Observation.unseen(profile, clock(), note)
+
+
+def _mask(credentials: Credentials | None, session: Session | None) -> Mask:
+    if credentials is None or session is None:
+        return Mask(())
+    sent = (part for header in session.sent_credentials for part in credentials_in(*header))
+    return Mask([*credentials.secret_values(), *sent])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from monitor.config import values
+from monitor.config import credentials, values
 from monitor.config.entry import Entry, Place, Reader
 from monitor.config.labels import LabelNames
 from monitor.config.origin import DEFAULT_PORTS, authority_of, host_of
@@ -45,6 +45,8 @@ class Roster:
         self.notes: list[str] = []
         self._exclude = settings.exclude
         self._defaults: Fields = {"ca_file": settings.ca_file, "proxy": settings.proxy}
+        #: Kept apart, since only a `[[site]]` inherits them: a list may name anyone's servers.
+        self._default_credentials: Fields = {}
         self._default_targets: dict[str, Target] = {}
         self._label_names = LabelNames()
         self._places: dict[str, Place | Line] = {}  # by site name
@@ -55,6 +57,8 @@ class Roster:
         for entry in entries:
             readers = shared_readers(entry.place.document.folder)
             self._defaults |= read_fields(entry, readers, self._label_names)
+        for key in self._defaults.keys() & credentials.KEYS:
+            self._default_credentials[key] = self._defaults.pop(key)
         for _, table in tables(only_shared=True):
             if own := {key: self._defaults.pop(key) for key in table.keys if key in self._defaults}:
                 place = next(entry for key in own for entry in entries if key in entry.data).place
@@ -72,7 +76,7 @@ class Roster:
         if "name" not in own or not (url or own["targets"]):
             return
         if can_resolve:
-            own = self._resolve_site(entry, own)
+            own = self._resolve_site(entry, credentials.inherit(own, self._default_credentials))
         if url and is_excluded(url, self._exclude):
             self.notes.append(f"{entry.place}: left out, since exclude covers {host_of(url)}")
         else:
@@ -88,6 +92,12 @@ class Roster:
         path = Path(own.pop("file"))
         fields = resolve(entry, own, self._defaults, plain_http=False) if can_resolve else {}
         template = Site("", from_watchlist=True, **fields)
+        withheld = [key for key in sorted(self._default_credentials) if key not in own]
+        if withheld and credentials.signs_in(template):
+            self.notes.append(
+                f"{entry.place}: its rows do not get {', '.join(withheld)} from [defaults]; "
+                "if you trust every row, set that here too"
+            )
         try:
             self._add_rows(entry, path, template, "profiles" in self._defaults | own)
         except OperatorError as error:
@@ -107,6 +117,8 @@ class Roster:
         else:
             self.sites[site.key] = site
             self._places[site.name] = entry.place
+            if note := credentials.unused_note(entry, site):
+                self.notes.append(note)
 
     def _add_rows(self, entry: Entry, path: Path, template: Site, profiles_written: bool) -> None:
         plain_template = over_plain_http(template)

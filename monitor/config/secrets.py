@@ -4,10 +4,12 @@ import base64
 import importlib.util
 import logging
 from collections.abc import Callable, Collection, Iterable, Iterator
-from urllib.parse import urlsplit
+from functools import cache, partial
 
+from monitor.config.credentials import signs_in
 from monitor.config.problems import Problems, quoted
 from monitor.config.queues import queue_of, require_worker_extra
+from monitor.config.values import is_url
 from monitor.model.config import Config, Settings
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME
@@ -107,24 +109,28 @@ def _of_network(owner: Settings | Webhook | Site) -> Iterator[_Use]:
 def _of_requests(site: Site) -> Iterator[_Use]:
     yield from _of_network(site)
     yield from _of_targets(site, programs=False)
+    if site.credentials and signs_in(site):
+        yield from _of_credentials(site)
 
 
-def _is_url(value: str, schemes: tuple[str, ...]) -> bool:
-    try:
-        url = urlsplit(value)
-        reachable = url.path if url.scheme == "unix" else url.hostname and url.port != 0
-    except ValueError:
-        return False
-    return url.scheme in schemes and bool(reachable) and value.isprintable() and " " not in value
+def _of_credentials(site: Site) -> Iterator[_Use]:
+    for name, secret in site.headers:
+        yield f"headers: {name}", secret, _header_value
+    if site.oauth:
+        if isinstance(site.oauth.client_id, Secret):
+            yield "oauth: client_id", site.oauth.client_id, _header_value
+        yield "oauth: client_secret", site.oauth.client_secret, _header_value
+    if files := site.client_cert:
+        yield "client_cert", Secret("literal", files.cert), _pairs_with(files.key)
 
 
 def _http_url(value: str) -> None:
-    if not _is_url(value, ("http", "https")):
+    if not is_url(value, ("http", "https")):
         raise OperatorError("is not a URL; write it in full, from https:// or http://, unquoted")
 
 
 def _proxy_url(value: str) -> None:
-    if not _is_url(value if "://" in value else f"http://{value}", ("http", "https")):
+    if not is_url(value if "://" in value else f"http://{value}", ("http", "https")):
         raise OperatorError(
             "is not an HTTP proxy's URL; write http://user:password@host:port, "
             "with any punctuation in the password percent-encoded"
@@ -132,7 +138,7 @@ def _proxy_url(value: str) -> None:
 
 
 def _broker_url(value: str) -> None:
-    if not _is_url(value, _BROKER_SCHEMES):
+    if not is_url(value, _BROKER_SCHEMES):
         raise OperatorError("is not a broker's URL; use redis://, rediss://, valkey:// or unix://")
     require_worker_extra()
 
@@ -168,6 +174,28 @@ def _header_value(value: str) -> None:
 def _variable_value(value: str) -> None:
     if "\x00" in value:
         raise OperatorError("holds a NUL character; remove it")
+
+
+@cache  # one check for each key, so that a pair that many sites share is tried once
+def _pairs_with(key: str | None) -> _Check:
+    return partial(_client_certificate, key=key)
+
+
+def _client_certificate(cert: str, key: str | None) -> None:
+    import ssl  # slow to load, and few configs need it
+
+    def refuse_to_prompt() -> str:
+        raise OperatorError(f"{key or cert} is encrypted; save the key without a passphrase")
+
+    files = f"{cert} and {key}" if key else cert
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(cert, key, refuse_to_prompt)
+    except ssl.SSLError:
+        fix = "give cert a certificate and key its own private key, both in PEM form"
+        raise OperatorError(f"found no certificate with its key in {files}; {fix}") from None
+    except OSError as error:
+        fix = "check the path and permissions"
+        raise OperatorError(f"cannot read {files} ({error.strerror}); {fix}") from None
 
 
 def _certificates(path: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from monitor.config import values
+from monitor.config import credentials, values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.labels import LabelNames, read_labels
@@ -46,6 +46,8 @@ def shared_readers(folder: Path) -> dict[str, Reader]:
         "allow_networks": values.several(_network),
         "allow_writes": values.boolean,
         **values.network_readers(folder),
+        "timeout": values.or_off(parse_duration),
+        **credentials.credential_readers(folder),
         "queue": values.or_off(read_queue),
         **_table_readers(only_shared=True),
     }
@@ -65,6 +67,7 @@ def _table_readers(*, only_shared: bool = False) -> dict[str, Reader]:
 def read_fields(entry: Entry, readers: dict[str, Reader], label_names: LabelNames) -> Fields:
     """What one table sets, with the profiles' own keys as they were written."""
     fields = entry.read(readers)
+    credentials.read_tables(entry, fields)
     for problem in filter(None, map(label_names.problem, fields.get("labels", ()))):
         entry.report("labels", problem)
     return fields

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from monitor.config.problems import nearest, quoted
 from monitor.model.errors import OperatorError
@@ -152,6 +153,15 @@ def path(folder: Path, value: object) -> str:
         raise OperatorError("this locale cannot name the file; set LC_ALL=C.UTF-8") from None
     expanded = os.path.expanduser(os.path.expandvars(given))  # noqa: PTH111 (Path's can raise)
     return expanded if expanded.startswith("$") else str(folder / expanded)
+
+
+def is_url(value: str, schemes: tuple[str, ...]) -> bool:
+    try:
+        url = urlsplit(value)
+        reachable = url.path if url.scheme == "unix" else url.hostname and url.port != 0
+    except ValueError:
+        return False
+    return url.scheme in schemes and bool(reachable) and value.isprintable() and " " not in value
 
 
 def secret(folder: Path, value: object) -> Secret:

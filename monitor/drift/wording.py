@@ -121,7 +121,10 @@ def removal(standing: Standing) -> Change:
 
 def expiring(life: Lifetime, check: CheckContext) -> Change:
     left = duration(life.ends - check.observation.observed_at)
-    if life.kind == CERTIFICATE:
+    if life.file:
+        line = f"openssl x509 -noout -enddate -in {shlex.quote(life.file)}"
+        fix = "Renew the monitor's client_cert. The new file is used from the next check on."
+    elif life.kind == CERTIFICATE:
         origin = (
             f"https://{life.served_by.removesuffix(':443')}" if life.served_by else check.site.key
         )

@@ -1,16 +1,20 @@
 """How the monitor signs in to a site. These hold references to secrets, so are never stored."""
 
+from contextlib import suppress
+
 from monitor.model.frozen import Frozen
-from monitor.model.secret import Secret
+from monitor.model.masking import credentials_in
+from monitor.model.secret import Secret, SecretError
 
 
 class OAuthClient(Frozen, frozen=True):
     """For OAuth 2.0's client credentials grant."""
 
     token_url: str
-    client_id: str
+    client_id: str | Secret
     client_secret: Secret
     scope: str = ""
+    audience: str = ""
 
 
 class ClientCertificate(Frozen, frozen=True):
@@ -24,3 +28,13 @@ class Credentials(Frozen, frozen=True):
     headers: tuple[tuple[str, Secret], ...] = ()
     oauth: OAuthClient | None = None
     client_cert: ClientCertificate | None = None
+
+    def secret_values(self) -> list[str]:
+        """What must not be shown. A plain setting, such as `Accept = "text/html"`, may be."""
+        found = []
+        client = (("client_secret", self.oauth.client_secret),) if self.oauth else ()
+        for name, secret in self.headers + client:
+            with suppress(SecretError):  # What cannot be read was not sent either.
+                value = secret.reveal()
+                found += credentials_in(name if secret.source == "literal" else "secret", value)
+        return found

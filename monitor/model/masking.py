@@ -41,7 +41,12 @@ class Mask:
             re.escape(form) if len(form) >= _SHORTEST else rf"(?<!\w){re.escape(form)}(?!\w)"
             for form in sorted(forms, key=lambda form: (-len(form), form))
         ]
+        self._forms = forms
         self._pattern = re.compile("|".join(patterns)) if patterns else None
+
+    def occurs_in(self, text: str) -> bool:
+        """Whether there may be anything to mask. On a large text it is much faster than `text`."""
+        return any(form in text for form in self._forms)
 
     def text(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self._pattern else text

@@ -133,6 +133,8 @@ class Lifetime(Frozen, frozen=True):
     ends: float
     #: For a certificate, the `host:port` whose chain it is in.
     served_by: str = ""
+    #: For our own client certificate, its path.
+    file: str = ""
 
     def warn_at(self, warn_before: float) -> float:
         """From then on, less than `warn_before` and less than a tenth of its life is left."""

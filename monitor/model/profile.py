@@ -84,7 +84,8 @@ class Profile(Frozen, frozen=True):
     read_document: str = ""
     #: `profiles = ["all"]` includes it.
     in_all: bool = False
-    #: Its session sends the site's `headers`, `oauth` and `client_cert`, and keeps to `timeout`.
+    #: `session.client()` sends the site's `headers`, `oauth` and `client_cert`, and `recheck` masks
+    #: their echo in the observation. The check must use `site.timeout`, where that is set.
     signs_in: bool = False
 
     @property

@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+from monitor.model.credentials import ClientCertificate, Credentials, OAuthClient
 from monitor.model.frozen import Frozen
 from monitor.model.secret import Secret
 from monitor.model.target import Target
@@ -37,6 +38,11 @@ class Site(Frozen, frozen=True):
     allow_writes: bool = False
     ca_file: str | None = None
     proxy: Secret | None = None
+    #: These four serve only the profiles that sign in. With no `timeout`, each has its own.
+    timeout: float | None = None
+    headers: tuple[tuple[str, Secret], ...] = ()
+    oauth: OAuthClient | None = None
+    client_cert: ClientCertificate | None = None
     #: The workers that can reach it, when checks run on workers.
     queue: str | None = None
     #: A row of a watchlist, which is often someone else's domain that publishes nothing.
@@ -48,6 +54,11 @@ class Site(Frozen, frozen=True):
     def key(self) -> str:
         """What its history belongs to: the origin, or without one the name."""
         return self.url or f"name:{self.name}"
+
+    @property
+    def credentials(self) -> Credentials | None:
+        given = self.headers, self.oauth, self.client_cert
+        return Credentials(*given) if any(given) else None
 
     def target(self, of_type: type[T]) -> T:
         """A profile's target, or one with all defaults if the site has no table for it."""

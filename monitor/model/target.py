@@ -23,6 +23,10 @@ class Target(Frozen, frozen=True):
         """Such checks have slots of their own, and never go to a worker."""
         return False
 
+    def credentials_url(self) -> str | None:
+        """For a site with no `url`: the URL whose origin is sent the site's credentials."""
+        return None
+
     def secrets(self) -> Iterable[SecretUse]:
         """Tried at start, so that none fails for the first time during an incident."""
         return ()

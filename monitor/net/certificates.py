@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from monitor.model.observation import Lifetime
 from monitor.model.text import clip, printable
+from monitor.model.times import to_second
+from monitor.net.exchange import LocalFault
 from monitor.net.urls import Origin
 
 _Name = tuple[tuple[tuple[str, str], ...], ...]
@@ -44,6 +46,24 @@ def lifetimes(origin: Origin, tls: ssl.SSLObject) -> list[Lifetime]:
     return found
 
 
+def client_lifetime(path: str) -> Lifetime:
+    """Of the monitor's own certificate. Raises LocalFault if it is unreadable or out of date."""
+    try:
+        # Python has no public way to read a certificate from a file.
+        info = ssl._ssl._test_decode_cert(path)  # type: ignore[attr-defined]
+    except ssl.SSLError:
+        fix = "check its path and permissions, and that it is PEM"
+        raise LocalFault(f"cannot read client_cert {path}; {fix}") from None
+    own = _certificate(info)
+    # The server would refuse it, which must not read as the site's outage.
+    if time.time() > own.ends:
+        raise LocalFault(f"client_cert {path} expired at {to_second(own.ends)}; renew it")
+    if time.time() < own.starts:
+        fix = "check this machine's clock, or wait"
+        raise LocalFault(f"client_cert {path} is not valid before {to_second(own.starts)}; {fix}")
+    return Lifetime("certificate", f"client_cert ({own.subject})", own.starts, own.ends, file=path)
+
+
 def issuer_out_of_date(error: ssl.SSLCertVerificationError) -> str | None:
     """For an error about dates: the issuer's certificate to blame, unless the server's own is."""
     chain = [_read(each) for each in getattr(error, "chain", None) or ()]
@@ -65,7 +85,10 @@ def _native(tls: ssl.SSLObject) -> Any:
 @lru_cache(maxsize=256)
 def _read(certificate: Any) -> _Certificate:
     """Cached because most sites share a few issuers."""
-    info = certificate.get_info()
+    return _certificate(certificate.get_info())
+
+
+def _certificate(info: dict[str, Any]) -> _Certificate:
     subject, issuer = info["subject"], info["issuer"]
     starts, ends = (float(ssl.cert_time_to_seconds(info[key])) for key in ("notBefore", "notAfter"))
     return _Certificate(_short(subject), _short(issuer), subject == issuer, starts, ends)

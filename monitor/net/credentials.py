@@ -105,7 +105,9 @@ class CredentialsAuth(httpx.Auth):
 async def _request_token(session: "Session", client: OAuthClient) -> Exchange:
     """Authenticate with HTTP Basic, as RFC 6749 prefers, and if that is refused, in the body."""
     secret = _reveal(client.client_secret)
-    form = {"grant_type": "client_credentials"} | ({"scope": client.scope} if client.scope else {})
+    client_id = client.client_id if isinstance(client.client_id, str) else _reveal(client.client_id)
+    given = {"grant_type": "client_credentials", "scope": client.scope, "audience": client.audience}
+    form = {name: value for name, value in given.items() if value}
 
     async def post(fields: dict[str, str], secret_headers: Headers) -> Exchange:
         return await transport.fetch(
@@ -120,12 +122,10 @@ async def _request_token(session: "Session", client: OAuthClient) -> Exchange:
             body=urlencode(fields, errors="surrogateescape").encode(),
         )
 
-    pair = ":".join(
-        quote_plus(each, errors="surrogateescape") for each in (client.client_id, secret)
-    )
+    pair = ":".join(quote_plus(each, errors="surrogateescape") for each in (client_id, secret))
     exchange = await post(form, (("Authorization", basic(pair)),))
     if exchange.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        return await post(form | {"client_id": client.client_id, "client_secret": secret}, ())
+        return await post(form | {"client_id": client_id, "client_secret": secret}, ())
     return exchange
 
 

@@ -8,6 +8,7 @@ from monitor.model.credentials import ClientCertificate, Credentials
 from monitor.model.product import NAME, VERSION
 from monitor.model.secret import Secret
 from monitor.model.site import Site
+from monitor.net.certificates import client_lifetime
 from monitor.net.connector import Connector
 from monitor.net.dial import Dialer, system_dialer
 from monitor.net.dns import DnsCache, Resolver, system_resolver
@@ -55,12 +56,13 @@ class Network:
         """For one check of a site, which is not trusted with where it sends us.
 
         `credentials` are sent to the origin of `url`, by default the site's, and to no other.
+        Raises LocalFault if the client certificate is unreadable or out of date.
         """
         site_origin = _origin(site.url)
         signed_in = _origin(url or site.url) if credentials else None
         auth, client_certs = None, {}
         if credentials and signed_in:
-            if credentials.client_cert:
+            if credentials.client_cert and signed_in.scheme == "https":
                 client_certs[signed_in] = credentials.client_cert
             auth = self._auth(site, credentials, signed_in, client_certs)
         guard = Guard(site_origin.host if site_origin else "", site.allow_networks, self._exclude)
@@ -73,6 +75,9 @@ class Network:
             site_origin=site_origin,
             client_certs=client_certs,
         )
+        for files in client_certs.values():
+            own = client_lifetime(files.cert)
+            connector.certificates[own.id] = own
         return Session(connector, self.user_agent, self._host_limiter, site.proxy, auth)
 
     def trusted(self, ca_file: str | None = None, proxy: Secret | None = None) -> Session:

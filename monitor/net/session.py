@@ -67,7 +67,7 @@ class Session:
 
     @property
     def certificates(self) -> tuple[Lifetime, ...]:
-        """The certificates of every host that was reached over TLS, with their issuers'."""
+        """Those of every host that was reached over TLS, their issuers', and the client's own."""
         return tuple(sorted(self._connector.certificates.values(), key=lambda life: life.id))
 
     @property

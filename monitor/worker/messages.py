@@ -59,5 +59,10 @@ def digest_of(site: Site) -> str:
         if not target.runs_programs
     }
     access = sorted(site.allow_networks), site.allow_writes, bool(site.ca_file), bool(site.proxy)
-    definition = msgspec.to_builtins((site.url, access, targets), enc_hook=bool)
+    parts: list[object] = [site.url, access, targets]
+    # Only where they are set, so that other sites keep the digest that older workers expect.
+    if site.credentials or site.timeout:
+        headers = sorted(name.lower() for name, _ in site.headers)
+        parts.append((site.timeout, headers, site.oauth, bool(site.client_cert)))
+    definition = msgspec.to_builtins(parts, enc_hook=bool)
     return hashlib.sha256(json.dumps(definition).encode()).hexdigest()

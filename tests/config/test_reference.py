@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from monitor.config.credentials import client_cert_readers, oauth_readers
 from monitor.config.keys import homes
 from monitor.config.load import check_secrets, load_config
 from monitor.config.maintenance import maintenance_readers
@@ -27,6 +28,8 @@ KEYS = {
     "The top of the file": {"include"},
     "`[monitor]`": set(settings_readers(ROOT)),
     "`[[site]]`": set(site_readers(ROOT)),
+    "`oauth`": set(oauth_readers(ROOT)),
+    "`client_cert`": set(client_cert_readers(ROOT)),
     "`[[site.assertion]]`": set(assertion_readers()),
     "`request`": set(request_readers(ROOT, None)),
     "`[[site.affordance]]`": set(affordance_readers()),
@@ -40,7 +43,7 @@ ALL_KEYS = set().union(*KEYS.values())
 
 
 def uncommented_example():
-    return re.sub(r"^# (?=\w+ = |\[\[)", "", EXAMPLE, flags=re.MULTILINE)
+    return re.sub(r"^# (?=\w+ = |\[\[|\[site\.)", "", EXAMPLE, flags=re.MULTILINE)
 
 
 def keys_in(*tables):
@@ -62,6 +65,8 @@ def test_the_example_shows_each_key_in_its_table():
         "The top of the file": set(example),
         "`[monitor]`": set(example["monitor"]),
         "`[[site]]`": keys_in(example["defaults"], *example["site"], *example["watchlist"]),
+        "`oauth`": set(custom["oauth"]),
+        "`client_cert`": set(custom["client_cert"]),
         "`[[site.assertion]]`": keys_in(*custom["assertion"]),
         "`request`": set(custom["assertion"][0]["request"]),
         "`[[site.affordance]]`": keys_in(*custom["affordance"]),

@@ -33,4 +33,4 @@ async def test_our_own_fault_is_an_unseen_observation_and_a_log_line(
     assert words in seen.note
     assert "hunter2" not in seen.note
     (record,) = caplog.records
-    assert bool(record.exc_info) == traceback
+    assert ("Traceback" in record.message) == traceback

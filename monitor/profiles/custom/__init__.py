@@ -13,4 +13,5 @@ PROFILE = Profile(
         ("assertion", "affordance"), "[[site.assertion]]", f"{__name__}.config", shared=True
     ),
     operators_own=True,
+    signs_in=True,
 )

@@ -49,6 +49,10 @@ async def check_custom(
     def withholds(text: str) -> bool:
         return secrecy.withholds(text) or of_site(session.sent_credentials).withholds(text)
 
+    if site.timeout:
+        # One slow answer must leave the other assertions their time.
+        run_seconds = max(limits.run_seconds, 2 * site.timeout)
+        limits = limits._replace(request_seconds=site.timeout, run_seconds=run_seconds)
     run = Run(session, now, allow_writes=site.allow_writes, limits=limits)
     results = await run.results(plan, AssertionSecrets(revealed, withholds))
     return _as_a_whole(observe("custom", now, plan, results, fallback=curl(site.url)), results)
