@@ -11,7 +11,7 @@ from monitor.schemas.places import Pair, Place
 _TRIED = 200
 _KEPT = 12
 #: How many parents are tried around each value.
-_PARENTS = 6
+_PARENTS = 8
 
 Confirm = Callable[[Any], bool]
 
@@ -21,18 +21,14 @@ def prove(context: Context, root: Pair, place: Place, gap: Gap, confirm: Confirm
     source, target = root
     keys = [link.key for link in place.links]
     location = tuple(key for key in keys if key is not None)
-    wholes = (
-        whole
-        for value in _examples(context, gap)
-        for whole in _wrapped(context, place.links, value)
-    )
-    for whole in islice(wholes, _KEPT * _PARENTS):
-        if (
-            context.validator.accepts(source, whole)
-            and context.validator.refuses_at(target, whole, location)
-            and confirm(whole)
-        ):
-            return [whole]
+    for value in _examples(context, gap):
+        for whole in islice(_wrapped(context, place.links, value), _PARENTS):
+            if (
+                context.validator.accepts(source, whole)
+                and context.validator.refuses_at(target, whole, location)
+                and confirm(whole)
+            ):
+                return [whole]
     return []
 
 

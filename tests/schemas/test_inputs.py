@@ -289,3 +289,14 @@ def test_an_example_is_built_around_a_required_pattern(pattern):
     old, new = (record("code", code=code, x=each) for each in (STRING, INTEGER))
     [found] = compare_input(old, new)
     assert regex.search(pattern, found.example.value["code"])
+
+
+def test_an_example_is_found_where_the_smallest_value_fits_another_branch():
+    def nested(*required):
+        union = {
+            "anyOf": [record(kind={"const": "a"}), record(*required, kind={"const": "b"}, n=STRING)]
+        }
+        return record(a={}, b=record(c={}, d=union))
+
+    [found] = compare(nested(), nested("n"))
+    assert found.example.value["x"] == {"b": {"d": {"kind": "b"}}}
