@@ -52,7 +52,8 @@ def judge(standings: Standings, check: CheckContext, others: scope.Others) -> Ju
     ]
     recovered = [step.standing.key for step in steps if step.confirmed is Transition.BACK]
     changes = {step.standing.key: step.change for step in steps if step.change} | edited
-    unknown = (known.get(key) for key, finding in findings.items() if not finding.known)
+    unknown = [known.get(key) for key, finding in findings.items() if not finding.known]
+    unknown += _unreadable(known, findings, check)
     return Judgement(
         standings=tuple(step.standing for step in steps if _worth_keeping(step.standing)),
         changes=wording.in_order(check.profile, changes.values()),
@@ -107,7 +108,20 @@ def match(
 
 def is_out_of_sight(key: str, observation: Observation) -> bool:
     """Whether a finding that is missing from an observation may well be there."""
-    return observation.reading is not Reading.WHOLE or bool(first_match(observation.unread, key))
+    if observation.reading is not Reading.WHOLE or first_match(observation.unread, key):
+        return True
+    absence = observation.absence(key)
+    return absence is not None and not absence.known
+
+
+def _unreadable(
+    standings: _Standings, findings: _Findings, check: CheckContext
+) -> Iterator[Standing]:
+    """What was asked for in vain. That cannot be accepted, so `ignore` must be able to end it."""
+    for key, standing in standings.items():
+        absence = None if key in findings else check.observation.absence(key)
+        if absence and not absence.known and scope.alerts(check.site, standing):
+            yield standing
 
 
 def _is_real(standing: Standing) -> bool:
@@ -206,9 +220,10 @@ def _gone(standings: _Standings, findings: _Findings, check: CheckContext) -> It
         if key in findings or standing.placeholder:
             continue
         tolerated = scope.tolerates(check.site, standing, ChangeType.WITHDRAWN)
+        missed = standing.listed or check.observation.absence(key) is not None
         if _is_hidden(key, findings, check):
             yield Step(standing)
-        elif standing.established and standing.listed and not tolerated:
+        elif standing.established and missed and not tolerated:
             yield advance(standing, None, check)
         elif standing.established:
             # Its going is no loss, but one observation without it must not erase its past.

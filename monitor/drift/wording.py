@@ -52,11 +52,10 @@ def loss(
     if finding is None:
         after = "not offered" if standing.placeholder else "no longer listed"
         note = check.observation.note
-        return replace(
-            change,
-            before=change.before if baseline else "required",
-            after=f"{after}: {note}" if note else after,
-        )
+        after = f"{after}: {note}" if note else after
+        if absence := check.observation.absence(standing.key):
+            after, change = absence.observed, replace(change, reproduce=absence.reproduce)
+        return replace(change, before=change.before if baseline else "required", after=after)
     of_terms = [each for each in details if _is_of_terms(each)]
     before, after = before_and_after([each for each in of_terms if each.type in LOSSES])
     if _is_of_terms(lead):
@@ -156,7 +155,8 @@ def remark(observation: Observation, status: WatchStatus) -> str:
         if found:
             example = f"{clip(found[0].key, 80)} ({found[0].observed})"
             return f"{counted(len(found), 'finding')} {words}. First: {example}."
-    return ""
+    unread = [each.observed for each in observation.absences if not each.known]
+    return f"Not all could be read: {'; '.join(unread)}." if unread and status.inconclusive else ""
 
 
 def unavailable(site: Site, watch: Watch) -> str:

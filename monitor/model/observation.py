@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from monitor.model.frozen import Frozen
+from monitor.model.patterns import matches
 from monitor.model.report import Report
 from monitor.model.terms import Terms
 
@@ -123,6 +124,22 @@ class Finding(Frozen, frozen=True):
         return self.outcome is not Outcome.UNKNOWN or self.declared
 
 
+class Absence(Frozen, frozen=True):
+    """What came in place of something that was looked for.
+
+    It is no finding, since most sites never offered it. It counts only where the baseline or
+    `require` has it, and is then a withdrawal, even of a finding that is not `listed`.
+    """
+
+    #: A pattern over `kind:id`.
+    pattern: str
+    #: As for a finding.
+    observed: str
+    reproduce: str
+    #: False if it may well be there, as after a 429. Nothing is then withdrawn.
+    known: bool = True
+
+
 class Lifetime(Frozen, frozen=True):
     """How long a claim's longest-lived evidence, or a TLS certificate, is good for."""
 
@@ -155,6 +172,8 @@ class Observation(Frozen, frozen=True):
     cause: Cause | None = None
     #: Patterns of the keys whose own listing could not be read, so that missing means unknown.
     unread: tuple[str, ...] = ()
+    #: Why findings are missing, where there is more to say than "no longer listed".
+    absences: tuple[Absence, ...] = ()
     #: What a pass does not show.
     not_tested: tuple[str, ...] = ()
     lifetimes: tuple[Lifetime, ...] = ()
@@ -166,6 +185,10 @@ class Observation(Frozen, frozen=True):
     version: str = ""
     #: What the findings' schemas refer to, by digest, compressed with zlib.
     documents: dict[str, bytes] = {}
+
+    def absence(self, key: str) -> Absence | None:
+        """Why the finding with this key is missing."""
+        return next((each for each in self.absences if matches(each.pattern, key)), None)
 
     @classmethod
     def unseen(cls, profile: str, observed_at: float, note: str) -> "Observation":
