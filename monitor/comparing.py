@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from monitor.model.difference import Difference
+from monitor.model.observation import Observation, Outcome, Verdict
 from monitor.model.terms import SchemaPair
+from monitor.model.watch import CheckResult
 from monitor.process import offload
 from monitor.profiles import PROFILES
 
@@ -19,3 +23,30 @@ async def compare_schemas(
     except offload.OffloadError as error:
         raise offload.OffloadError(f"Comparing the schemas that changed {error}.") from None
     return {pair.key: tuple(each) for pair, each in zip(pairs, found, strict=True)}
+
+
+async def with_comparisons(
+    result: CheckResult, pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]
+) -> CheckResult:
+    """The result with these pairs compared, or else with the findings that have them unknown.
+
+    An unknown finding keeps its baseline and makes its watch go stale, and the others are judged.
+    So a costly schema hides no loss.
+    """
+    try:
+        found = await compare_schemas(result.observation.profile, pairs, documents)
+    except offload.OffloadError as error:
+        return replace(result, observation=_with_unknown(result.observation, pairs, str(error)))
+    return replace(result, comparisons=result.comparisons | found)
+
+
+def _with_unknown(observation: Observation, pairs: Sequence[SchemaPair], why: str) -> Observation:
+    uncompared = {pair.new.fingerprint for pair in pairs}
+    findings = tuple(
+        replace(each, outcome=Outcome.UNKNOWN, observed=why.rstrip("."), declared=False)
+        if any(term.schema and term.schema.fingerprint in uncompared for term in each.terms)
+        else each
+        for each in observation.findings
+    )
+    verdict = Verdict.worst((observation.verdict, Verdict.UNKNOWN))
+    return replace(observation, findings=findings, verdict=verdict)

@@ -5,10 +5,9 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
-from msgspec.structs import replace
 from sqlite_utils import Database
 
-from monitor.comparing import compare_schemas
+from monitor.comparing import with_comparisons
 from monitor.daemon import connectivity
 from monitor.daemon.jobs import JUMP_SECONDS, clock_offset
 from monitor.ledger import blindness
@@ -19,7 +18,6 @@ from monitor.model.observation import Observation, Outcome, Verdict
 from monitor.model.site import PROGRAMS, Site
 from monitor.model.watch import CheckResult
 from monitor.net import Network
-from monitor.process.offload import OffloadError
 from monitor.store import incidents, watches
 from monitor.store.writer import Writer
 
@@ -79,7 +77,7 @@ class Checker:
             offset = clock_offset()
             result = await self._unpaused_result(site, profile)
             while isinstance(recorded := await self._record(result), Uncompared):
-                result = await _with_comparisons(result, recorded)
+                result = await with_comparisons(result, recorded.pairs, recorded.documents)
             if recorded:
                 self._connectivity.note(site, recorded.watch)
             # If the clock was set back meanwhile, this has put the next check far into the future.
@@ -125,18 +123,6 @@ class Checker:
             return False
         address = next((watch.address for watch in known if watch.address), observation.address)
         return await self._connectivity.is_blind(site.url, address)
-
-
-async def _with_comparisons(result: CheckResult, needed: Uncompared) -> CheckResult:
-    seen = result.observation
-    try:
-        found = await compare_schemas(seen.profile, needed.pairs, needed.documents)
-    except OffloadError as error:
-        # The baseline is kept, and the watch goes stale: a costly schema cannot hide a loss.
-        return CheckResult(
-            result.site, Observation.unseen(seen.profile, seen.observed_at, str(error))
-        )
-    return replace(result, comparisons=result.comparisons | found)
 
 
 def _is_faultless(observation: Observation) -> bool:

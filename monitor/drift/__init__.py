@@ -13,6 +13,7 @@ expiry      evidence and certificates near their end
 drift_incidents, incidents
             which incidents must be open, given all of the above
 
-`context` is what they all know of the check, `scope` applies the site's config, and `gate`
-answers for commands that check now and exit.
+`context` is what they all know of the check, `scope` applies the site's config, `acceptance`
+chooses what an `accept` takes, `format_1` completes what an older database knew of a loss, and
+`gate` answers for commands that check now and exit.
 """

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from monitor.drift import incidents, losses, scope, wording
+from monitor.drift import format_1, incidents, losses, scope, wording
 from monitor.model.change import Change, ChangeType, Detail
 from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.profile import Profile
@@ -43,7 +43,7 @@ def reconcile(
         if new or not shares:
             untold.append((standing, standing.loss, new))
         else:
-            shows[max(shares)][key] = standing.loss.change
+            shows[_closest(shares, standing.loss.change)][key] = standing.loss.change
 
     # A finding that is still lost in another way has recovered from what was told here.
     endings = dict.fromkeys(lost, Resolution.RECOVERED) | dict(ended)
@@ -66,13 +66,13 @@ def _share_out(
 ) -> tuple[dict[int, _Told], _Told]:
     """What each open incident stands for of a finding's losses, and what none stands for."""
     lost = change.losses
-    told = {each.id: each.told.get(change.key) or _assumed(each, change) for each in holders}
-    if not lost:
+    told = {i.id: i.told.get(change.key) or format_1.told_by(i, change) for i in holders}
+    if not lost:  # It is from format 1, and has not been seen since.
         return told, ()
-    if not standing.streak.flapping:
-        shares = {id_: tuple(d for d in told[id_] if losses.lasts(d, lost)) for id_ in told}
-    else:
+    if standing.streak.flapping:
         shares = dict(told)
+    else:
+        shares = {id_: tuple(d for d in told[id_] if losses.lasts(d, lost)) for id_ in told}
     new = [each for each in lost if not any(_covers(share, each) for share in shares.values())]
     for id_ in sorted(told, reverse=True):
         # Its own loss is over, but a lesser symptom of it is left.
@@ -85,11 +85,10 @@ def _covers(told: _Told, seen: Detail) -> bool:
     return any(losses.is_same_loss(each, seen) for each in told)
 
 
-def _assumed(incident: Incident, change: Change) -> _Told:
-    """An incident from database format 1 lists no details. It stands for all that is no graver."""
-    shown = next(each.change for each in incident.changes if each.key == change.key)
-    found = tuple(each.bare() for each in change.losses if each.type.gravity <= shown.gravity)
-    return found or ((Detail(shown),) if change.losses else ())
+def _closest(shares: Mapping[int, _Told], change: Change) -> int:
+    """The incident that shows a loss as it now is: the newest of those that told of just that."""
+    ids = {each.id for each in change.losses}
+    return max(shares, key=lambda id_: (any(each.id in ids for each in shares[id_]), id_))
 
 
 def _open(
@@ -102,7 +101,7 @@ def _open(
     of_manifest = all(loss.of_manifest for _, loss, _ in untold)
     critical = any(_is_critical(profile, standing, loss.change) for standing, loss, _ in untold)
     return replace(
-        incidents.about(site, watch, Kind.DRIFT, changes, now),
+        incidents.about_changes(site, watch, Kind.DRIFT, changes, now),
         summary=summary(site.name, watch.profile, changes, of_manifest=of_manifest, new=told),
         severity=Severity.CRITICAL if critical else Severity.WARNING,
         told=told,

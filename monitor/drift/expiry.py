@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from monitor.drift import scope, wording
 from monitor.drift.context import CheckContext
 from monitor.model.change import Change, ChangeType
-from monitor.model.observation import CERTIFICATE, Reading
+from monitor.model.observation import CERTIFICATE, Observation, Reading
 from monitor.model.site import Site
 from monitor.model.standing import Standings
 from monitor.model.status import Expiring
@@ -39,19 +39,12 @@ def _near_their_end(
         for standing in standings
         if standing.problem and standing.problem.gravity >= ChangeType.EXPIRED.gravity
     }
-    whole = observation.reading is Reading.WHOLE
-    # A certificate that was replaced by one of another name is gone from a check that saw the rest.
-    saw_all = (
-        observation.reading.judged
-        and any(life.kind == CERTIFICATE for life in observation.lifetimes)
-        and not any(standing.shortfall for standing in standings)
-    )
     # What has run out, or is out of sight, has not been renewed.
     near = {
         key: change
         for key, change in warned.items()
         if key not in lifetimes
-        and (not saw_all if change.kind == CERTIFICATE else not whole or key in troubled)
+        and (key in troubled or not _is_gone(change, standings, observation))
     }
     now = observation.observed_at
     for key, life in lifetimes.items():
@@ -62,3 +55,14 @@ def _near_their_end(
         elif now < life.ends and key not in troubled and matters(site, standings, key):
             near[key] = wording.expiring(life, check)
     return near
+
+
+def _is_gone(warned: Change, standings: Standings, observation: Observation) -> bool:
+    """Whether a check that did not see this certificate or evidence shows that it is not in use."""
+    if warned.kind != CERTIFICATE:
+        return observation.reading is Reading.WHOLE
+    hosts = {life.id for life in observation.lifetimes if life.kind == CERTIFICATE}
+    if warned.id.partition(" ")[0] in hosts:  # Its host has another chain now.
+        return True
+    # Its host was not asked, and no failure kept the check from getting that far.
+    return bool(hosts) and observation.reading.judged and not any(s.shortfall for s in standings)

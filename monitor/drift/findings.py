@@ -75,7 +75,7 @@ def schema_pairs(
     needed = {
         pair.key: pair
         for key, standing in known.items()
-        if key in findings
+        if key in findings and findings[key].known
         for pair in pairs(standing, findings[key])
         if pair.key not in (standing.compared or ())
     }
@@ -231,7 +231,17 @@ def _gone(standings: _Standings, findings: _Findings, check: CheckContext) -> It
             news = wording.removal(standing) if confirmed and standing.listed else None
             yield Step(_forgotten(standing) if confirmed else replace(standing, streak=run), news)
         elif standing.listed:
-            yield Step(_forgotten(standing), wording.removal(standing))
+            yield _gone_unconfirmed(standing, check)
+
+
+def _gone_unconfirmed(standing: Standing, check: CheckContext) -> Step:
+    """Its blips are kept for a while, or a new tool that comes and goes would never be told."""
+    news = None if standing.problem is ChangeType.WITHDRAWN else wording.removal(standing)
+    blips = streak.recent(standing.streak.blips, check.number)
+    if standing.required_by or not blips:
+        return Step(_forgotten(standing), news)
+    gone = replace(standing, problem=ChangeType.WITHDRAWN, shortfall=None)
+    return Step(replace(gone, streak=Streak(blips=blips)), news)
 
 
 def _forgotten(standing: Standing) -> Standing:
@@ -265,7 +275,8 @@ def _placeholders(
 
 
 def _worth_keeping(standing: Standing) -> bool:
+    if standing.streak.blips:
+        return True
     if standing.placeholder:
-        # Without its blips, something required that comes and goes would never be told.
-        return bool(standing.problem or standing.loss or standing.streak.blips)
+        return bool(standing.problem or standing.loss)
     return standing.expected or standing.problem is not ChangeType.WITHDRAWN

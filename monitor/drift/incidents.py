@@ -102,7 +102,7 @@ def for_expiry(
             yield keep_only(incident, near, ended, watch, now)
     told = {key for incident in current for key in incident.outstanding}
     if new := tuple(change for change in watch.status.expiring.changes if change.key not in told):
-        yield about(site, watch, Kind.EXPIRING, new, now)
+        yield about_changes(site, watch, Kind.EXPIRING, new, now)
 
 
 def keep_only(
@@ -157,7 +157,7 @@ def _all_down(site: Site, watches: Sequence[Watch]) -> bool:
     return not site.from_watchlist and all(watch.status.outage.confirmed for watch in watches)
 
 
-def about(
+def about_changes(
     site: Site, watch: Watch, kind: Kind, changes: tuple[Change, ...], now: float
 ) -> Incident:
     return Incident(

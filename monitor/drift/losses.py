@@ -8,7 +8,6 @@ from monitor.drift import terms
 from monitor.drift.context import CheckContext
 from monitor.model.change import LOSSES, ChangeType, Detail
 from monitor.model.observation import WHOLE, Finding, Outcome
-from monitor.model.profile import FindingKind
 from monitor.model.standing import Loss, Snapshot, Standing
 from monitor.model.terms import Rule
 
@@ -16,12 +15,11 @@ from monitor.model.terms import Rule
 def find(standing: Standing, finding: Finding | None, check: CheckContext) -> list[Detail]:
     """Every difference from the baseline, the gravest first. None is a finding that is missing."""
     if finding is None:
-        return [Detail(ChangeType.WITHDRAWN)]
-    kind = check.profile.kind(finding.kind)
+        return [Detail(ChangeType.WITHDRAWN)] if standing.expected else []
     found = list(_of_outcome(standing, finding)) if standing.expected else []
-    found += _of_terms(standing, finding, kind, check)
+    found += _of_terms(standing, finding, check)
     if standing.loss:
-        found = _with_known_variants(found, standing.loss, finding, kind, check)
+        found = _with_known_variants(found, standing.loss, finding, check)
     return sorted(found, key=lambda detail: -detail.type.gravity)
 
 
@@ -49,19 +47,24 @@ def lasts(told: Detail, seen: Sequence[Detail]) -> bool:
     """Whether a loss that was told is still there, or cannot be seen behind a total failure."""
     return any(
         (each.subject == WHOLE and each.type.is_failure)
-        or (
-            (each.subject, each.where) == (told.subject, told.where)
-            and each.type.gravity >= told.type.gravity
-        )
+        or (each.place == told.place and each.type.gravity >= told.type.gravity)
         for each in seen
     )
+
+
+def worse_since(loss: Loss, finding: Finding, check: CheckContext) -> set[tuple[str, str]]:
+    """The places at which a finding promises less, or may, than when its loss was last seen."""
+    if loss.remains is None:
+        return set()
+    kind = check.profile.kind(finding.kind)
+    since = terms.compare(loss.remains.terms, finding.terms, kind, check.comparisons)
+    return {each.place for each in since if each.type in LOSSES or each.may_break}
 
 
 def _of_outcome(standing: Standing, finding: Finding) -> Iterator[Detail]:
     baseline = standing.baseline
     if finding.outcome is Outcome.FAIL:
-        known = baseline.failing if baseline and not standing.required_by else ()
-        failing = [name for name in finding.failing or (WHOLE,) if name not in known]
+        failing = _newly_failing(standing, finding)
         names = [WHOLE] if WHOLE in failing else failing
         yield from (Detail(ChangeType.REGRESSED, name) for name in names)
         return
@@ -72,10 +75,18 @@ def _of_outcome(standing: Standing, finding: Finding) -> Iterator[Detail]:
         yield Detail(ChangeType.EXPIRED)
 
 
-def _of_terms(
-    standing: Standing, finding: Finding, kind: FindingKind, check: CheckContext
-) -> Iterator[Detail]:
-    baseline = standing.baseline
+def _newly_failing(standing: Standing, finding: Finding) -> Sequence[str]:
+    """The failing checks that count. In a finding that already failed, only those that held do."""
+    baseline, failing = standing.baseline, finding.failing or (WHOLE,)
+    if baseline is None or baseline.outcome is not Outcome.FAIL or standing.required_by:
+        return failing
+    new = [name for name in failing if name not in baseline.failing]
+    still_holds = WHOLE not in new and not terms.eased(baseline.terms, finding.holding)
+    return () if still_holds else new
+
+
+def _of_terms(standing: Standing, finding: Finding, check: CheckContext) -> Iterator[Detail]:
+    baseline, kind = standing.baseline, check.profile.kind(finding.kind)
     if baseline is None and kind.expands and check.had_baseline and finding.ok:
         # Only its text waits to be accepted.
         others = tuple(term for term in finding.terms if term.rule is not Rule.WORDING)
@@ -99,21 +110,20 @@ def _edited_to_pass(standing: Standing, finding: Finding) -> Iterator[Detail]:
 
 
 def _with_known_variants(
-    found: list[Detail], loss: Loss, finding: Finding, kind: FindingKind, check: CheckContext
+    found: list[Detail], loss: Loss, finding: Finding, check: CheckContext
 ) -> list[Detail]:
     """A weakened term that has come part of the way back is the loss that is known, not another."""
     if loss.remains is None:
         return found
-    since = terms.compare(loss.remains.terms, finding.terms, kind, check.comparisons)
-    worse = {(each.subject, each.where) for each in since if each.type in LOSSES}
+    worse = worse_since(loss, finding, check)
     known = {
-        (each.subject, each.where): each.variant
+        each.place: each.variant
         for each in loss.change.losses
-        if each.type is ChangeType.WEAKENED and (each.subject, each.where) not in worse
+        if each.type is ChangeType.WEAKENED and each.place not in worse
     }
     exact = {each.id for each in loss.change.losses}
     return [
-        replace(each, variant=known.get((each.subject, each.where), each.variant))
+        replace(each, variant=known.get(each.place, each.variant))
         if each.type is ChangeType.WEAKENED and each.id not in exact
         else each
         for each in found

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from monitor.drift import losses, scope, streak, terms, wording
+from monitor.drift import format_1, losses, scope, streak, terms, wording
 from monitor.drift.context import CheckContext
 from monitor.model.change import LOSSES, Change, ChangeType, Detail
 from monitor.model.observation import WHOLE, Finding, Outcome, Reading
@@ -28,6 +28,7 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
     """Judge a known finding, or None for one that is missing from a manifest read whole."""
     if finding and _is_at_rest(standing, finding, check):
         return Step(standing)
+    standing = format_1.with_details(standing, finding, check)
 
     # What is lost, and what is gained?
     details = losses.find(standing, finding, check)
@@ -39,23 +40,24 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
     baseline = _next_baseline(standing.baseline, seen, lost, check.profile.kind(standing.kind))
     gains = baseline != standing.baseline and bool(tolerated or _gains(standing.baseline, baseline))
 
-    # Is it confirmed?
+    # Is it confirmed? A gain that only this check saw joins neither the baseline nor the loss.
     transition = _transition(standing.loss, lost) or (Transition.MORE if gains else None)
     run, confirmed = _count(standing, finding, transition, lost, check)
     settled = confirmed or transition is None
-    seen_before = finding is not None and not terms.strengthened(standing.terms, finding.terms)
-    vouched = confirmed and (seen_before or transition is Transition.MORE or check.site.confirm < 2)
+    repeated = transition is Transition.MORE or _was_seen_before(standing, finding, check)
+    moves_baseline = (confirmed and repeated) if gains else settled
+    moves_loss = confirmed or (settled and repeated)
 
     # Put it in words, and remember it.
     shortfall = wording.loss(standing, finding, lost + edits, check) if lost else None
     after = replace(
         standing,
-        baseline=baseline if settled and (vouched or not gains) else standing.baseline,
+        baseline=baseline if moves_baseline else standing.baseline,
         terms=finding.terms if finding else standing.terms,
         problem=shortfall.change if shortfall else finding and losses.problem_of(finding),
         shortfall=shortfall,
         failed=_failed_terms(standing, finding, lost, settled, check),
-        loss=_loss(standing, shortfall, seen, check) if settled else standing.loss,
+        loss=_loss(standing, shortfall, seen, check) if moves_loss else standing.loss,
         streak=run,
     )
     if finding:
@@ -74,18 +76,25 @@ def pairs(standing: Standing, finding: Finding) -> list[SchemaPair]:
 def accept(standing: Standing) -> Standing | None:
     """Take a confirmed loss into the baseline. None means that nothing is left to remember."""
     assert standing.loss
-    taken, shortfall = standing.loss, standing.shortfall
+    remains, shortfall = standing.loss.remains, standing.shortfall
     cleared = replace(standing, loss=None, failed=None, streak=Streak())
-    if taken.remains:
-        if shortfall and shortfall.token != taken.change.token:
-            return replace(cleared, baseline=taken.remains)
-        problem = ChangeType.REGRESSED if taken.remains.failing else None
-        return replace(cleared, baseline=taken.remains, shortfall=None, problem=problem)
+    if remains:
+        if has_further_loss(standing):
+            return replace(cleared, baseline=remains)
+        problem = ChangeType.REGRESSED if remains.failing else None
+        return replace(cleared, baseline=remains, shortfall=None, problem=problem)
     if shortfall is None:  # It passed when last seen, so it stays watched.
         return cleared
     if shortfall.change is ChangeType.WITHDRAWN:
         return None
     return replace(cleared, baseline=None, shortfall=None)
+
+
+def has_further_loss(standing: Standing) -> bool:
+    """Whether the latest check saw a loss that is not confirmed yet."""
+    if standing.shortfall is None:
+        return False
+    return standing.loss is None or standing.streak.transition is Transition.WORSE
 
 
 def _is_at_rest(standing: Standing, finding: Finding, check: CheckContext) -> bool:
@@ -146,6 +155,14 @@ def _gains(baseline: Snapshot | None, seen: Snapshot | None) -> bool:
         return True
     better = _RANKS[seen.outcome] > _RANKS[baseline.outcome] or seen.failing != baseline.failing
     return better or bool(terms.strengthened(baseline.terms, seen.terms))
+
+
+def _was_seen_before(standing: Standing, finding: Finding | None, check: CheckContext) -> bool:
+    """Whether the check before this one saw all that the finding promises now."""
+    if finding is None or check.site.confirm == 1:
+        return True
+    was_there = standing.problem is not ChangeType.WITHDRAWN
+    return was_there and not terms.strengthened(standing.terms, finding.terms)
 
 
 def _transition(confirmed: Loss | None, lost: Sequence[Detail]) -> Transition | None:

@@ -104,9 +104,12 @@ def _waiting(
         for each in running
         if each.transition and not (each.flapping and each.transition.leads_to_alert)
     ]
+    # Checks that our own network spoilt can confirm an outage, but not open its incident.
+    unwitnessed = 0 < outage.witnessed < check.site.confirm and not outage.streak.flapping
+    alerting = unwitnessed or bool(expiring.streak)
     return Waiting(
         any=bool(running or expiring.streak or judgement.undecided),
-        for_alert=any(transition.leads_to_alert for transition, _ in pressing),
+        for_alert=alerting or any(each.leads_to_alert for each, _ in pressing),
         is_new=any(began == check.id and each.moves_incidents for each, began in pressing),
     )
 

@@ -37,7 +37,7 @@ def count(
     if streak.count < check.site.confirm:
         return _count_blip(streak, check.number) if transition.leads_to_alert else (streak, False)
     if transition.moves_incidents:
-        flips = (*_recent(streak.flips, check.number), check.number)
+        flips = (*recent(streak.flips, check.number), check.number)
         flapping = streak.flapping or len(flips) >= FLAP_TRANSITIONS
         streak = replace(streak, flips=flips, blips=(), flapping=flapping)
     if streak.flapping and mending:
@@ -51,11 +51,12 @@ def reset(streak: Streak) -> Streak:
 
 def _count_blip(streak: Streak, number: int) -> tuple[Streak, bool]:
     """A loss that comes and goes too fast to be confirmed is a fault all the same."""
-    blips = (*_recent(streak.blips, number), number)
-    if len(blips) < FLAP_BLIPS or _recent(streak.flips, number):
+    blips = (*recent(streak.blips, number), number)
+    if len(blips) < FLAP_BLIPS or recent(streak.flips, number):
         return replace(streak, blips=blips), False
     return reset(replace(streak, blips=(), flips=(number,), flapping=True)), True
 
 
-def _recent(numbers: tuple[int, ...], now: int) -> tuple[int, ...]:
+def recent(numbers: tuple[int, ...], now: int) -> tuple[int, ...]:
+    """Those of the checks with these numbers that count towards flapping at check `now`."""
     return tuple(number for number in numbers if number > now - FLAP_WINDOW)

@@ -31,6 +31,8 @@ class Decided(Frozen, frozen=True):
     decision: Decision
     #: For `SUPERSEDED`, the incident that shows the loss as it now is.
     incident: int | None = None
+    #: It was accepted with failing checks, so only its other checks stay watched.
+    in_part: bool = False
 
 
 class Acceptance(Frozen, frozen=True):
@@ -46,8 +48,10 @@ class Acceptance(Frozen, frozen=True):
 
     @property
     def warning(self) -> str:
-        keys = self._keys(Decision.UNWATCHED)
-        return keys and f"Not watched until it passes again: {keys}."
+        """What the acceptance has taken out of the baseline, if anything."""
+        keys = [each.change.key for each in self.decided(Decision.UNWATCHED)]
+        keys += [f"what fails of {each.change.key}" for each in self.losses if each.in_part]
+        return f"Not watched until it passes again: {clip(', '.join(keys), 300)}." if keys else ""
 
     def refusals(self) -> Iterator[str]:
         """Why each refused loss was left as it is, and what to do about it."""

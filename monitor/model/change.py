@@ -71,6 +71,11 @@ class Detail(Frozen, frozen=True):
         return self.type, self.subject, self.where, self.variant
 
     @property
+    def place(self) -> tuple[str, str]:
+        """Equal for all that can happen to one term, check or part of a schema."""
+        return self.subject, self.where
+
+    @property
     def label(self) -> str:
         return self.where or self.subject
 

@@ -1,6 +1,8 @@
 """Reading the JSON that database format 1 holds. The upgrade itself must alert nobody."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -38,7 +40,9 @@ def standings(body: bytes, profile: str) -> Standings:
 def _standing(old: Json, profile: str) -> Json:
     is_claim = (profile, old["kind"]) == ("surface", "claim")
     is_tool = (profile, old["kind"]) == ("ax", "tool")
-    convert = _claim_terms if is_claim else _tool_terms if is_tool else list
+    convert: Callable[[list[Json]], list[Json]] = _tool_terms if is_tool else list
+    if is_claim:
+        convert = partial(_claim_terms, latest=old.get("terms", []))
     held, short, loss = old.get("held"), old.get("short"), old.get("loss", {})
     new: Json = old | {"terms": convert(old.get("terms", ())), "problem": short}
     new["streak"] = _streak(old, "streak")
@@ -71,8 +75,10 @@ def _is_asserted(terms: list[Json]) -> bool:
     )
 
 
-def _claim_terms(terms: list[Json]) -> list[Json]:
-    return [term | {"rule": "wording"} if term["name"] == "statement" else term for term in terms]
+def _claim_terms(terms: list[Json], latest: list[Json]) -> list[Json]:
+    """Format 1 let a statement change freely, so only the latest one can be held to."""
+    statement = [term | {"rule": "wording"} for term in latest if term["name"] == "statement"]
+    return [term for term in terms if term["name"] != "statement"] + statement
 
 
 def _tool_terms(terms: list[Json]) -> list[Json]:

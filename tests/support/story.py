@@ -16,7 +16,7 @@ from monitor.model.site import Site
 from monitor.model.terms import Rule, Term
 from monitor.model.watch import CheckResult
 from monitor.profiles import PROFILES
-from monitor.store import incidents, observations, watches
+from monitor.store import incidents, observations, standings, watches
 from monitor.store.database import read_database
 
 START = 1_800_000_000.0
@@ -137,3 +137,7 @@ class Story:
     @property
     def state(self):
         return self.watch.state_at(self.now)
+
+    @property
+    def standings(self):
+        return {each.key: each for each in standings.load(self.db, self.watch.id)}
