@@ -41,8 +41,10 @@ _FIXES = {
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, root: Path) -> None:
         self.path = path
+        #: The config that includes it, or else the file itself.
+        self.root = root.absolute()
         #: Where the file's relative paths start.
         self.folder = path.absolute().parent
         self._text = read_text(path)

@@ -35,7 +35,7 @@ def read_entries(path: Path, problems: Problems) -> dict[str, list[Entry]]:
             continue
         seen.add(real)
         try:
-            document = Document(file)
+            document = Document(file, path)
         except OperatorError as error:
             problems.add(error)
             continue

@@ -26,8 +26,10 @@ def in_order(profile: Profile, changes: Iterable[Change]) -> tuple[Change, ...]:
     return tuple(sorted(changes, key=lambda c: (profile.kind(c.kind).role, -c.change.gravity)))
 
 
-def reproduce(site: Site, profile: str) -> str:
-    """A shell line that shows what the site lists under a profile."""
+def reproduce(site: Site, profile: str, key: str = "") -> str:
+    """A shell line that shows what the site lists under a profile, or one finding of it."""
+    if (target := site.targets.get(profile)) and (line := target.reproduce(site, key)):
+        return line
     if path := PROFILES[profile].manifest:
         return f"curl -i {shlex.quote(f'{site.url}{path}')}"
     return f"{NAME} recheck {shlex.quote(site.name)}"
@@ -44,7 +46,8 @@ def loss(
         standing.id,
         lead.type,
         before=baseline.observed if baseline else "",
-        reproduce=(finding and finding.reproduce) or reproduce(check.site, check.profile.name),
+        reproduce=(finding and finding.reproduce)
+        or reproduce(check.site, check.profile.name, standing.key),
         fix=_fix(standing, lead.type, check.site),
         details=tuple(details),
         versions=versions if all(versions) and len(set(versions)) > 1 else None,

@@ -11,6 +11,8 @@ from monitor.mcp.paging import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, Li
 from monitor.mcp.server import Server
 from monitor.net import Session
 
+KINDS = (TOOLS, PROMPTS, TEMPLATES, RESOURCES)
+
 #: How long to wait for a `list_changed` notification. Servers also send one without declaring it.
 _QUIET_SECONDS = 0.4
 _QUIET_SECONDS_IF_DECLARED = 1.0
@@ -29,6 +31,10 @@ class Listing:
     templates: Entries
     resources: Entries
 
+    def by_kind(self) -> dict[ListKind, Entries]:
+        lists = (self.tools, self.prompts, self.templates, self.resources)
+        return dict(zip(KINDS, lists, strict=True))
+
 
 async def list_server(server: Server, session: Session, timeout: float | None = None) -> Listing:
     """Connect, list everything and disconnect. `timeout` is for each request.
@@ -36,13 +42,12 @@ async def list_server(server: Server, session: Session, timeout: float | None = 
     Raises ServerError if the handshake fails or no list gets a reply, and OperatorError if the
     fault is ours.
     """
-    kinds = (TOOLS, PROMPTS, TEMPLATES, RESOURCES)
     async with connect(server, session, timeout) as client:
-        lists = await read_lists(client, [k for k in kinds if client.info.offers(k.capability)])
+        lists = await read_lists(client, [k for k in KINDS if client.info.offers(k.capability)])
     errors = [entries.error for entries in lists.values() if entries.error and not entries.items]
     if errors and len(errors) == len(lists):
         raise errors[0]
-    return Listing(client.info, *(lists.get(kind, Entries()) for kind in kinds))
+    return Listing(client.info, *(lists.get(kind, Entries()) for kind in KINDS))
 
 
 async def read_lists(client: Client, kinds: Sequence[ListKind]) -> dict[ListKind, Entries]:

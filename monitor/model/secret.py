@@ -32,6 +32,11 @@ class Secret:
     def __hash__(self) -> int:
         return hash((self.source, self._reference))
 
+    @property
+    def variable(self) -> str | None:
+        """The name of the environment variable that holds it, if one does."""
+        return self._reference if self.source == "env" else None
+
     def reveal(self) -> str:
         """The value, without the line end that editors add. Never log or store it."""
         if self.source == "literal":

@@ -1,10 +1,13 @@
 """What a profile has read from its table in the config."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from monitor.model.frozen import Frozen
 from monitor.model.secret import Secret
+
+if TYPE_CHECKING:
+    from monitor.model.site import Site
 
 
 class SecretUse(NamedTuple):
@@ -37,6 +40,10 @@ class Target(Frozen, frozen=True):
         A secret counts only as set. Override this to leave out paths, which differ by machine.
         """
         return self
+
+    def reproduce(self, site: "Site", key: str) -> str:
+        """A shell line that shows one finding, or with no `key` all. Empty if it knows none."""
+        return ""
 
     def covers(self, kind: str, id_: str) -> bool:
         """False for a finding that the operator no longer asks for, so that it is not missed."""

@@ -14,7 +14,7 @@ _COMBINING = {"$ref", "allOf", "anyOf", "oneOf"}
 
 
 def schema_term(name: str, schema: Any) -> Term:
-    """`name` is `INPUT` or `OUTPUT`."""
+    """`name` begins with `INPUT` or `OUTPUT`."""
     source = json.dumps(schema, sort_keys=True, separators=(",", ":"))
     return Term(Rule.SCHEMA, name, schema=Schema(schemas.fingerprint(schema), source))
 
@@ -26,7 +26,7 @@ def compare(pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]) -> list
 
 def _compare(pair: SchemaPair, budget: schemas.Budget) -> list[Difference]:
     old, new = json.loads(pair.old.source), json.loads(pair.new.source)
-    if pair.term == OUTPUT:
+    if pair.term.startswith(OUTPUT):
         return schemas.compare_output(old, new, budget)
     if not pair.old.fingerprint.startswith(OUTLINE):
         return schemas.compare_input(old, new, budget)

@@ -1,9 +1,9 @@
 """Every text in a schema that a client may show a model."""
 
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from monitor.schemas import words
 from monitor.schemas.cycles import components
@@ -27,14 +27,27 @@ _STEPS = {
     "propertyNames": ".(key)",
 } | {keyword: f"({keyword})" for keyword in ("contains", "not", "if", "then", "else")}
 _TYPE_NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
+#: Three words with spaces between, six with `_` or `-`, or a run of a script that has no spaces.
+_PROSE = re.compile(
+    r"[^\W\d_][,.:;!?]? +[^\W\d_]\S{0,40} +[^\W\d_]"
+    r"|[^\W\d_](?:[_-][^\W\d_]{1,20}){5}"
+    r"|[^\x00-\u0dff]{10}"
+)
 
 
-def texts(schema: Any, name: str = "", *, blank_descriptions: bool = False) -> dict[str, str]:
-    """By place and keyword, as in `items[].price description`. `name` is the schema's own.
+class Text(NamedTuple):
+    #: How many `$ref`s and branches lie between its place and the schema that holds it.
+    depth: int
+    #: `description`, `default`, `enum "fast"`.
+    keyword: str
+    text: str
 
-    A definition's texts stand where it is used, so moving or inlining it changes no key. One that
+
+def texts_by_place(schema: Any, name: str = "") -> dict[str, list[Text]]:
+    """Every place, as in `items[].price`, even one with no text. `name` is the schema's own.
+
+    A definition's texts stand where it is used, so moving or inlining it changes no place. One that
     is recursive stands at the shortest path to it, and one that is unused under `$defs.NAME`.
-    With `blank_descriptions`, each place that has no description has an empty one.
     """
     if not isinstance(schema, dict):
         return {}
@@ -44,22 +57,43 @@ def texts(schema: Any, name: str = "", *, blank_descriptions: bool = False) -> d
         title, definition = reader.definitions.popleft()
         if id(definition) not in reader.seen:
             reader.read("$defs" + words.name_step(title), title, definition)
-    found = dict.fromkeys(reader.descriptions if blank_descriptions else (), "")
-    for key, ranked in sorted(reader.found.items()):
-        # Where several texts share a place, the one outside any `$ref` comes first.
-        for number, text in enumerate(dict.fromkeys(text for _, text in sorted(ranked)), 1):
-            found[key if number == 1 else f"{key} ({number})"] = text
+    return {place: sorted(found) for place, found in sorted(reader.found.items())}
+
+
+def texts(schema: Any, name: str = "", *, blank_descriptions: bool = False) -> dict[str, str]:
+    """By place and keyword, as in `items[].price description`.
+
+    With `blank_descriptions`, each place that has no description has an empty one.
+    """
+    found: dict[str, str] = {}
+    for place, at_place in texts_by_place(schema, name).items():
+        if blank_descriptions:
+            found[f"{place} description".lstrip()] = ""
+        counts: Counter[str] = Counter()
+        # Where several texts share a keyword, the one outside any `$ref` comes first.
+        for keyword, text in dict.fromkeys((each.keyword, each.text) for each in at_place):
+            counts[keyword] += 1
+            number = f" ({counts[keyword]})" if counts[keyword] > 1 else ""
+            found[f"{place} {keyword}{number}".lstrip()] = text
     return found
+
+
+def is_prose(text: str) -> bool:
+    """Whether a name, a pattern or the like could carry a message, and so counts as text."""
+    return bool(_PROSE.search(text)) or not text.isprintable()
+
+
+def respells(title: str, name: str) -> bool:
+    """`Repo Path` for `repo_path`."""
+    return _letters(title) == _letters(name)
 
 
 class _Reader:
     def __init__(self, root: Raw) -> None:
         self._references = References(root)
         self._places = 0
-        self.found: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+        self.found: defaultdict[str, set[Text]] = defaultdict(set)
         self.seen: set[int] = set()
-        #: The key that the description of each place has, or would have.
-        self.descriptions: list[str] = []
         self.definitions: deque[tuple[str, Raw]] = deque()
         self._recursive: set[int] = set()
         self._below: dict[int, list[tuple[str, str, Raw]]] = {}
@@ -79,9 +113,8 @@ class _Reader:
             elif id(schema) in self._recursive or self._places > MAX_PLACES:
                 continue
             self.seen.add(id(schema))
-            self.descriptions.append(f"{words.path([path])} description".lstrip())
-            for label, text in _own_texts(schema, names):
-                self.found[f"{words.path([path])} {label}".lstrip()].append((depth, text))
+            own = (Text(depth, *each) for each in _own_texts(schema, names))
+            self.found[words.path([path])].update(own)
             for step, name, below in self._below[id(schema)]:
                 if step:
                     pending.append((words.short(path + step, 300), (name, name), below, 0))
@@ -153,9 +186,13 @@ def _own_texts(schema: Raw, names: tuple[str, ...]) -> Iterator[tuple[str, str]]
         if value is not None:
             yield f"enum {words.literal(value)}", _text(value)
     for keyword, value in schema.items():
-        if keyword in MEANINGFUL or keyword in _NOT_TEXT or value is None:
+        if is_prose(keyword):
+            yield "keyword", keyword
+        if value is None or keyword in ("enum", "const"):
             continue
-        if keyword in ("example", "examples"):
+        if keyword in MEANINGFUL or keyword in _NOT_TEXT:
+            yield from ((keyword, each) for each in _names_in(keyword, value) if is_prose(each))
+        elif keyword in ("example", "examples"):
             several = keyword == "examples" and isinstance(value, list)
             if examples := sorted(map(_text, value if several else [value])):
                 yield "examples", "\n".join(examples)
@@ -168,15 +205,29 @@ def _own_texts(schema: Raw, names: tuple[str, ...]) -> Iterator[tuple[str, str]]
             yield words.name_step(keyword)[1:], _text(value)
 
 
+def _names_in(keyword: str, value: Any) -> Iterator[str]:
+    """The strings under a keyword that is not for prose, less those of the schemas within it."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        yield from (each for each in value if isinstance(each, str))
+    elif isinstance(value, dict) and keyword not in _STEPS:
+        for name, inner in value.items():
+            yield name
+            if keyword == "discriminator" or not isinstance(inner, dict):
+                yield from _names_in(keyword, inner)
+
+
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else as_json(value)
 
 
 def _is_name(title: str, names: tuple[str, ...], schema: Raw) -> bool:
     """`Repo Path` for `repo_path`, or the name of a class, which stays when its `$ref` goes."""
-    if _TYPE_NAME.fullmatch(title) and ("properties" in schema or "enum" in schema):
+    is_class = "properties" in schema or "enum" in schema or schema.get("type") == "object"
+    if is_class and _TYPE_NAME.fullmatch(title) and not is_prose(title):
         return True
-    return _letters(title) in map(_letters, names)
+    return any(respells(title, name) for name in names)
 
 
 def _letters(name: str) -> str:

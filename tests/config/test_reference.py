@@ -19,6 +19,7 @@ from monitor.model.config import Settings
 from monitor.model.webhook import Match
 from monitor.profiles.ax.config import ax_readers
 from monitor.profiles.custom.config import affordance_readers, assertion_readers, request_readers
+from monitor.profiles.mcp.config import mcp_readers
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/config.md").read_text()
@@ -34,6 +35,7 @@ KEYS = {
     "`request`": set(request_readers(ROOT, None)),
     "`[[site.affordance]]`": set(affordance_readers()),
     "`[site.ax]`": set(ax_readers(ROOT)) - {"failure-copy-allow"},
+    "`[site.mcp]`": set(mcp_readers(ROOT)),
     "`[[watchlist]]`": set(watchlist_readers(ROOT)) - set(shared_readers(ROOT)),
     "`[[webhook]]`": set(webhook_readers(ROOT)) - {"secrets"},
     "`match`": set(match_readers()) & set(Match.__struct_fields__),
@@ -60,7 +62,7 @@ def test_the_manual_has_a_row_for_each_key_and_no_other(heading):
 
 def test_the_example_shows_each_key_in_its_table():
     example = tomllib.loads(uncommented_example())
-    _, custom, program = example["site"]
+    _, custom, program, *servers = example["site"]
     shown = {
         "The top of the file": set(example),
         "`[monitor]`": set(example["monitor"]),
@@ -71,6 +73,7 @@ def test_the_example_shows_each_key_in_its_table():
         "`request`": set(custom["assertion"][0]["request"]),
         "`[[site.affordance]]`": keys_in(*custom["affordance"]),
         "`[site.ax]`": set(program["ax"]),
+        "`[site.mcp]`": keys_in(*(each["mcp"] for each in servers)),
         "`[[watchlist]]`": keys_in(*example["watchlist"]),
         "`[[webhook]]`": keys_in(*example["webhook"]),
         "`match`": set(example["webhook"][0]["match"]),
@@ -82,7 +85,7 @@ def test_the_example_shows_each_key_in_its_table():
 def test_the_example_loads_with_every_key_uncommented(load, write):
     write("partners.csv", "partner.example")
     content = uncommented_example().replace('"mcp-server-time"', '"https://clock.example/mcp"')
-    assert len(load(content).sites) == 4
+    assert len(load(content).sites) == 6
 
 
 def test_the_example_is_valid_as_shipped():

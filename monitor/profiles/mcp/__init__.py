@@ -1,0 +1,31 @@
+"""An MCP server, held to what it has listed. Nothing is ever called, read or rendered.
+
+config, client_files   read `[site.mcp]` and the files of MCP clients into a `target`
+launch                 a target with its secrets and variables filled in
+check                  lists the server
+saved                  reads a listing from a file, for `compare`
+findings               a listing as an observation, with `terms` for what can be lost
+validity               whether the official clients would take the listing
+"""
+
+from monitor.model.profile import ConfigTable, FindingKind, Profile, Role
+
+PROFILE = Profile(
+    "mcp",
+    "MCP",
+    kinds=(
+        FindingKind("tool", critical=("withdrawn", "weakened"), expands=True),
+        FindingKind("prompt", expands=True),
+        FindingKind("template", expands=True),
+        FindingKind("server"),
+        FindingKind("resource", Role.DETAIL, only_if_required=True),
+        FindingKind("check", Role.CHECK),
+    ),
+    check=f"{__name__}.check:check",
+    table=ConfigTable(("mcp",), "[site.mcp]", f"{__name__}.config"),
+    needs_url=False,
+    standalone=True,
+    compare="monitor.profiles.tools:compare",
+    read_document=f"{__name__}.saved:read_document",
+    signs_in=True,
+)

@@ -1,0 +1,64 @@
+"""One check of a watched server."""
+
+import dataclasses
+
+from msgspec.structs import replace
+
+from monitor.mcp import HttpServer, Listing, Problem, ServerError, list_server
+from monitor.model.errors import OperatorError
+from monitor.model.hosts import is_loopback
+from monitor.model.observation import Observation, Reading, Verdict
+from monitor.model.patterns import matches
+from monitor.model.site import Site
+from monitor.net import Session
+from monitor.net.urls import parse_url
+from monitor.process import offload
+from monitor.profiles.mcp import PROFILE
+from monitor.profiles.mcp.launch import server_of
+from monitor.profiles.mcp.target import McpTarget
+
+_READINGS = {
+    Problem.DOWN: Reading.DOWN,
+    Problem.NOT_MCP: Reading.DOWN,
+    Problem.SIGN_IN: Reading.UNJUDGED,
+    Problem.RATE_LIMITED: Reading.UNJUDGED,
+    Problem.MISSING_PROGRAM: Reading.UNSEEN,
+}
+
+
+async def check(site: Site, session: Session, now: float) -> Observation:
+    target = site.target(McpTarget)
+    needs_resources = any(matches(each.partition(":")[0], "resource") for each in site.require)
+    try:
+        listing = await _list(site, target, session)
+        arguments = listing, now, target.volatile, needs_resources
+        seen: Observation = await offload.call(f"{__package__}.findings:observe", *arguments)
+    except ServerError as error:
+        return _without_listing(error, now)
+    except offload.OffloadError as error:
+        return Observation.unseen(PROFILE.name, now, f"Judging the listing {error}.")
+    except OperatorError as error:
+        return Observation.unseen(PROFILE.name, now, f"The MCP server cannot be listed: {error}.")
+    return seen
+
+
+async def _list(site: Site, target: McpTarget, session: Session) -> Listing:
+    server = server_of(target, site.credentials.secret_values() if site.credentials else ())
+    if isinstance(server, HttpServer):
+        # The URL is the operator's own. A proxy could not reach our loopback.
+        session.trust_urls(use_proxy=not is_loopback(parse_url(server.url).origin.host))
+    listing = await list_server(server, session, site.timeout)
+    if listing.tools.error and not listing.tools.items:
+        raise listing.tools.error
+    # An error cannot be sent to the child process. Its list says the same in words.
+    lists = (dataclasses.replace(each, error=None) for each in listing.by_kind().values())
+    return Listing(listing.server, *lists)
+
+
+def _without_listing(error: ServerError, now: float) -> Observation:
+    reading = _READINGS[error.problem]
+    seen = Observation.unseen(PROFILE.name, now, error.note)
+    seen = replace(seen, reading=reading, retry_after=error.retry_after(now))
+    return (
+        replace(seen, verdict=Verdict.FAIL, cause=error.cause) if reading is Reading.DOWN else seen
+    )

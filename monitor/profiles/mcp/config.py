@@ -1,0 +1,72 @@
+"""`[site.mcp]`."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from monitor.config import values
+from monitor.config.entry import Entry, Reader
+from monitor.model.errors import OperatorError
+from monitor.model.secret import Secret
+from monitor.model.target import Target
+from monitor.profiles.mcp.address import checked_url, hidden_url, hidden_words, split_command
+from monitor.profiles.mcp.target import McpTarget
+
+#: The keys that each way of reaching a server has no use for.
+_UNUSED = {"command": ("url", "headers"), "url": ("env", "cwd")}
+
+
+def mcp_readers(folder: Path) -> dict[str, Reader]:
+    return {
+        "command": lambda value: hidden_words(split_command(value)),
+        "env": partial(_env, folder),
+        "cwd": partial(values.path, folder),
+        "url": lambda value: hidden_url(checked_url(values.text(value))),
+        "headers": partial(values.headers, folder),
+        "volatile": values.several(_pattern),
+    }
+
+
+def read(entry: Entry, origin: str | None, inherited: Target | None) -> McpTarget | None:
+    table = entry.read({"mcp": values.table}).get("mcp")
+    if table is None:
+        return None
+    entry, document = entry.inner("mcp", table), entry.place.document
+    fields = entry.read(mcp_readers(document.folder))
+    way = next((key for key in _UNUSED if key in table), None)
+    if way:
+        for key in (key for key in _UNUSED[way] if key in table):
+            entry.report(key, f"does not go with {way}; remove one of them")
+    elif len(fields) == len(table):  # a misspelt key has been reported
+        entry.report("", 'there is no server to list; add command = ["my-server"], or a url')
+    if way == "command":
+        fields.setdefault("cwd", str(document.folder))
+    return McpTarget(**fields, config=str(document.root))
+
+
+def keys() -> dict[str, Iterable[str]]:
+    return {"[site.mcp]": mcp_readers(Path())}
+
+
+def _env(folder: Path, value: object) -> tuple[tuple[str, Secret], ...]:
+    variables = []
+    for name, given in values.table(value).items():
+        if not values.VARIABLE.fullmatch(name):
+            raise OperatorError("a name is not a variable's; use letters, digits and _")
+        if isinstance(given, dict):
+            variables.append((name, values.secret(folder, given)))
+        else:
+            variables.append((name, Secret("literal", values.scalar(given))))
+    return tuple(variables)
+
+
+def _pattern(value: object) -> str:
+    pattern = values.string(value)
+    try:
+        matches_nothing = re.fullmatch(pattern, "")
+    except (re.error, OverflowError, RecursionError) as error:
+        raise OperatorError(f"is not a regular expression ({error}); correct it") from None
+    if matches_nothing:
+        raise OperatorError("matches empty text; write one that fits only the text that varies")
+    return pattern

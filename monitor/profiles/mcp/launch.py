@@ -1,0 +1,42 @@
+"""A target with its secrets and variables filled in, at the moment of use."""
+
+from collections.abc import Iterable
+from io import StringIO
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from monitor.config.files import read_text
+from monitor.mcp import HttpServer, Server, StdioServer
+from monitor.model.errors import OperatorError
+from monitor.profiles.mcp.address import checked_url, credentials_in_path
+from monitor.profiles.mcp.target import McpTarget
+from monitor.profiles.mcp.variables import Variables
+
+
+def server_of(target: McpTarget, secrets: Iterable[str] = ()) -> Server:
+    """`secrets` are masked too. Raises OperatorError for a variable or a file that is missing."""
+    variables = Variables(target.workspace)
+    if target.url:
+        url = checked_url(variables.fill(target.url))
+        headers = {name: variables.fill(value).strip() for name, value in target.headers}
+        if name := next((n for n, value in headers.items() if not value.isprintable()), None):
+            raise OperatorError(f"the header {name} holds a line break; put it on one line")
+        hidden = (*secrets, *variables.secrets, *credentials_in_path(url))
+        return HttpServer(url, headers, secrets=hidden)
+    command = tuple(map(variables.fill, target.command))
+    env = _read_env_file(_path(target.env_file, target, variables)) if target.env_file else {}
+    env |= {name: variables.fill(value) for name, value in target.env}
+    cwd = _path(target.cwd, target, variables) if target.cwd else None
+    if cwd and not cwd.is_dir():
+        raise OperatorError(f"the folder {cwd} does not exist; create it, or correct cwd")
+    return StdioServer(command, env, str(cwd) if cwd else None, tuple(variables.secrets))
+
+
+def _path(given: str, target: McpTarget, variables: Variables) -> Path:
+    return Path(target.workspace or "", variables.fill(given))
+
+
+def _read_env_file(path: Path) -> dict[str, str]:
+    values = dotenv_values(stream=StringIO(read_text(path)), interpolate=False)
+    return {name: value for name, value in values.items() if value is not None}

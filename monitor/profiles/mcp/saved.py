@@ -1,0 +1,47 @@
+"""A listing that was saved to a file."""
+
+from typing import Any
+
+from monitor.mcp import TOOLS, Entries, Listing, ListKind, ServerInfo
+from monitor.mcp.jsonrpc import dig, text_at
+from monitor.mcp.listing import KINDS
+from monitor.model.observation import Observation
+from monitor.profiles.mcp.findings import observe
+
+_ABOUT = ("serverInfo", "server")
+
+
+def read_document(document: Any, raw: bytes) -> Observation | None:
+    """Takes an object with any of the lists, a bare array of tools, a JSON-RPC reply, or the
+    output of `check --mcp --json`. As on a live server, a list that is not there is empty.
+    """
+    if isinstance(document, list):
+        is_listing = not document or any(text_at(item, "name") for item in document)
+        document = {TOOLS.key: document} if is_listing else None
+    found = (document, dig(document, "result"), dig(document, "report"))
+    listing = next((each for each in found if _holds_lists(each)), None)
+    if listing is None:
+        return None
+    about = next((listing[key] for key in _ABOUT if key in listing), None)
+    server = ServerInfo(
+        "file",
+        text_at(listing, "protocolVersion") or text_at(about, "protocolVersion"),
+        text_at(about, "name"),
+        text_at(about, "version"),
+        text_at(listing, "instructions"),
+    )
+    return observe(Listing(server, *(_entries(listing, kind) for kind in KINDS)), 0.0)
+
+
+def _holds_lists(value: Any) -> bool:
+    return any(isinstance(dig(value, kind.key), list) for kind in KINDS)
+
+
+def _entries(listing: dict[str, Any], kind: ListKind) -> Entries:
+    items = listing.get(kind.key)
+    if items is None:
+        return Entries()
+    if not isinstance(items, list):
+        return Entries(problem=f"{kind.key} is not an array")
+    is_page = bool(listing.get("nextCursor"))
+    return Entries(tuple(items), "the file is one page of several" if is_page else "")

@@ -1,0 +1,26 @@
+"""Masking text that differs on every start of a server, such as today's date."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+MASK = "[volatile]"
+
+#: Masking these would change what a schema means.
+_STRUCTURE = ("$schema", "type", "pattern", "format")
+
+
+def masked(value: Any, patterns: Sequence[str], key: str = "") -> Any:
+    """A JSON value with each match replaced, in names too. `key` is what it stands under."""
+    if not patterns:
+        return value
+    if isinstance(value, dict):
+        return {masked(k, patterns): masked(inner, patterns, k) for k, inner in value.items()}
+    if isinstance(value, list):
+        return [masked(inner, patterns, key) for inner in value]
+    if isinstance(value, str) and key not in _STRUCTURE:
+        for pattern in patterns:
+            value = re.sub(pattern, lambda match: match[0] and MASK, value)
+    elif key in ("default", "examples") and type(value) in (int, float):
+        return MASK if any(re.fullmatch(each, str(value)) for each in patterns) else value
+    return value
