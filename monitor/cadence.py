@@ -7,6 +7,7 @@ from monitor.model.observation import CERTIFICATE, Observation, Reading
 from monitor.model.site import Site
 from monitor.model.status import WatchStatus
 from monitor.model.watch import Pace
+from monitor.profiles import PROFILES
 
 #: A check is due by this much of a result's life, which leaves the rest for retries.
 LIFE_SHARE = 0.75
@@ -18,9 +19,10 @@ MOST_HURRIED = 3
 HURRIED_WAIT = 60.0
 
 
-def period(site: Site, status: WatchStatus) -> float:
+def period(site: Site, profile: str, status: WatchStatus) -> float:
     needed = LIFE_SHARE * site.expires_after
-    return needed if _is_bystander(site, status) else min(site.interval, needed)
+    rarely = _is_bystander(site, status) or _was_never_offered(site, profile, status)
+    return needed if rarely else min(site.interval, needed)
 
 
 def is_settled(status: WatchStatus) -> bool:
@@ -32,7 +34,7 @@ def next_check(
     site: Site, status: WatchStatus, pace: Pace, observation: Observation, now: float
 ) -> tuple[float, Pace]:
     """When the watch is next due, given the status that `observation` led to."""
-    every = period(site, status)
+    every = period(site, observation.profile, status)
     began = observation.observed_at
     due, retries, retrying = _slot_after(began, every, site.key), 0, False
 
@@ -72,6 +74,13 @@ def _latest(site: Site, status: WatchStatus, observation: Observation, now: floa
 def _is_bystander(site: Site, status: WatchStatus) -> bool:
     """A row of a watchlist that never offered the profile: most likely it never will."""
     return site.from_watchlist and not status.baseline.exists and not site.require
+
+
+def _was_never_offered(site: Site, profile: str, status: WatchStatus) -> bool:
+    """It came through `all`, the site answers without it, and nothing requires it."""
+    return site.never_offered(profile, status.conclusive.state) and not any(
+        map(PROFILES[profile].has_kind, site.require)
+    )
 
 
 def _slot_after(moment: float, every: float, key: str) -> float:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from typing import NamedTuple
 from uuid import uuid4
 
 from msgspec.structs import replace
@@ -21,15 +22,23 @@ from monitor.render.text_diff import sides, word_diff
 #: More changes or sites than this never fit in a body, so we do not measure them.
 _MOST_LISTED = 400
 _MOST_REASONS = 20
-_MOST_DETAILS = 4
-_EXAMPLE_BYTES = 500
 _LABEL_BYTES = 3000
+
+
+class _Room(NamedTuple):
+    """What each change may take up: so many details, each with texts of so many bytes."""
+
+    details: int
+    text: int
+
+
+#: The first in which every change fits is used. In the last, one change always does.
+_ROOMS = (_Room(100, 8000), _Room(20, 1500), _Room(4, 400))
 
 
 def build(
     event_type: EventType, incident: Incident, dedup_key: str, public_url: str | None, now: float
 ) -> Event:
-    changes = tuple(map(_short_change, incident.changes[:_MOST_LISTED]))
     sites = tuple(map(_short_site, incident.sites[:_MOST_LISTED]))
     short = replace(
         incident,
@@ -40,7 +49,7 @@ def build(
         told={},
     )
 
-    def listing(count: int) -> Event:
+    def listing(changes: tuple[Change, ...], count: int) -> Event:
         return Event(
             event_type,
             now,
@@ -56,8 +65,13 @@ def build(
             url=incident.url(public_url),
         )
 
-    count = max(len(changes), len(sites))
-    return listing(most(count, lambda n: len(standard.write(listing(n))), standard.BODY_BYTES))
+    for room in _ROOMS:
+        changes = tuple(_short_change(change, room) for change in incident.changes[:_MOST_LISTED])
+        count = max(len(changes), len(sites))
+        if len(standard.write(whole := listing(changes, count))) <= standard.BODY_BYTES:
+            return whole
+    fitting = most(count, lambda n: len(standard.write(listing(changes, n))), standard.BODY_BYTES)
+    return listing(changes, fitting)
 
 
 def mended(incident: Incident) -> tuple[str, ...]:
@@ -93,36 +107,43 @@ def _short_site(site: SiteRef) -> SiteRef:
     return replace(site, name=cut_for_json(site.name, 500), labels=dict(labels[:count]))
 
 
-def _short_change(change: Change) -> Change:
+def _short_change(change: Change, room: _Room) -> Change:
+    """Of a text, first the context goes. Only then is anything cut that changed."""
+    details = [_in_context(detail) for detail in change.details[: room.details]]
+    short = tuple(_short_detail(detail, room) for detail in details)
     return replace(
         change,
         id=cut_for_json(change.id, 500),
-        before=cut_for_json(change.before, 1500),
-        after=cut_for_json(change.after, 1500),
+        before=cut_for_json(change.before, min(room.text, 1500)),
+        after=cut_for_json(change.after, min(room.text, 1500)),
         expected=cut_for_json(change.expected, 1000),
         reproduce=cut_for_json(change.reproduce, 2500),
         fix=cut_for_json(change.fix, 1000),
         request=cut_for_json(change.request, 500),
         because=tuple(cut_for_json(key, 150) for key in change.because[:_MOST_REASONS]),
-        details=tuple(map(_short_detail, change.details[:_MOST_DETAILS])),
+        details=short,
         versions=change.versions and (clip(change.versions[0], 100), clip(change.versions[1], 100)),
+        truncated=len(change.details) > len(short) or tuple(details) != short,
     )
 
 
-def _short_detail(detail: Detail) -> Detail:
-    """Of a text, only what changed is kept, with a few words around it."""
-    before, after = detail.before, detail.after
-    if detail.is_text:
-        before, after = sides(word_diff(before or "", after or ""))
+def _in_context(detail: Detail) -> Detail:
+    if not detail.is_text:
+        return detail
+    before, after = sides(word_diff(detail.before or "", detail.after or ""))
+    return replace(detail, before=before, after=after)
+
+
+def _short_detail(detail: Detail, room: _Room) -> Detail:
     example = detail.example
     return replace(
         detail,
         subject=cut_for_json(detail.subject, 200),
         where=cut_for_json(detail.where, 200),
         cause=cut_for_json(detail.cause, 200),
-        before=before and cut_for_json(before, 400),
-        after=after and cut_for_json(after, 400),
-        example=example if example and len(encode(example)) <= _EXAMPLE_BYTES else None,
+        before=detail.before and cut_for_json(detail.before, room.text),
+        after=detail.after and cut_for_json(detail.after, room.text),
+        example=example if example and len(encode(example)) <= room.text else None,
     )
 
 

@@ -17,23 +17,29 @@ class Subject(Frozen, frozen=True):
     profiles: tuple[str, ...]
     kinds: tuple[Kind, ...]
     severity: str
+    #: The types of the changes that are still lost.
+    changes: tuple[str, ...] = ()
 
 
 def subjects(incident: Incident, config: Config) -> Iterator[Subject]:
     """A `blind` incident stands for an `unavailable` one on each of its sites."""
     kinds = (Kind.BLIND, Kind.UNAVAILABLE) if incident.kind is Kind.BLIND else (incident.kind,)
+    changes = tuple({each.change for each in incident.changes if each.key in incident.outstanding})
     for remembered in (incident.site,) if incident.site else incident.sites:
         site = config.sites.get(remembered.key)
         profiles: tuple[str, ...] = (incident.profile,) if incident.profile else ()
         if site and (Kind.UNAVAILABLE in kinds or not profiles):
             profiles += site.profiles
-        yield Subject(SiteRef.of(site) if site else remembered, profiles, kinds, incident.severity)
+        yield Subject(
+            SiteRef.of(site) if site else remembered, profiles, kinds, incident.severity, changes
+        )
 
 
 def fits(match: Match, subject: Subject) -> bool:
     return (
         _allows(match.kind, *subject.kinds)
         and _allows(match.severity, subject.severity)
+        and _allows(match.change, *subject.changes)
         and _allows(match.profile, *subject.profiles)
         and fits_site(match, subject.site)
     )

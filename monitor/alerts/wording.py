@@ -1,24 +1,29 @@
 """What a message says to people, whichever format carries it. Pure."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Literal
 
 from monitor.alerts.truncate import cut, most
-from monitor.model.change import Change
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident, Severity
+from monitor.model.product import NAME
 from monitor.model.profile import DECLARED
 from monitor.model.text import counted, printable
 from monitor.model.times import duration, to_second
 from monitor.model.webhook import Digest, Event, EventType, Mention
-from monitor.profiles import kind_of
+from monitor.render.changes import Block, Fact, blocks
 
 Tone = Literal["critical", "warning", "good", "info"]
 
 _LEADS = {EventType.REMINDER: "Still open", EventType.RESOLVED: "Resolved", EventType.TEST: "Test"}
 _MOST_CHANGES = 10
+#: With its title and advice, a change fits in one of Slack's sections.
+_CHANGED_BYTES = 1300
+_ADVICE_BYTES = {"reproduce": 900, "fix": 400}
 _MOST_MENTIONS = 10
 _NAMES_PER_PARAGRAPH = 25
 _MARKUP = re.compile(
@@ -85,7 +90,7 @@ def _incident(event: Event) -> Message:
         paragraphs += _names("Sites", [site.name for site in incident.sites])
         noun, total = "site", len(incident.sites) + event.more_sites
     else:
-        paragraphs += [_change(event, change) for change in incident.changes[:_MOST_CHANGES]]
+        paragraphs += islice(_changes(event), _MOST_CHANGES)
         noun, total = "change", len(incident.changes) + event.more_changes
     title = printable(f"{lead}{flapping}: {incident.summary}")
     return Message(title, _tone(event), tuple(paragraphs), noun, total, event.url)
@@ -121,22 +126,39 @@ def _heading(incident: Incident) -> str:
     return f"{name} ({about}), opened {to_second(incident.opened_at)}"
 
 
-def _change(event: Event, change: Change) -> Paragraph:
-    declared = f" ({DECLARED})" if kind_of(event.incident.profile, change.kind).declared else ""
-    heading = f"{change.kind} {cut(printable(change.id), 200)} {change.change}{declared}"
+def _changes(event: Event) -> Iterator[Paragraph]:
+    incident = event.incident
     if event.type is EventType.RESOLVED:
-        ending = event.incident.ended.get(change.key, "was")
-        return _paragraph(f"{ending.capitalize()}: {heading}", covers=1)
-    facts = (
-        ("Because of", ", ".join(change.because), 200),
-        ("Before", change.before, 400),
-        ("After", change.after, 400),
-        ("Expected", change.expected if change.expected != change.before else "", 200),
-        ("Reproduce", change.reproduce, 900),
-        ("Fix", change.fix, 400),
-    )
-    lines = (f"{label}: {cut(printable(text), limit)}" for label, text, limit in facts if text)
-    return _paragraph(heading, *lines, covers=1)
+        for change in incident.changes:
+            ending = incident.ended.get(change.key, "was").capitalize()
+            [block] = blocks(incident.profile, [change])
+            yield _paragraph(f"{ending}: {_title(block)}", covers=1)
+        return
+    covered: set[str] = set()
+    advised: set[Fact] = set()
+    for block in blocks(incident.profile, incident.changes):
+        keys = {change.key for change in block.changes} - covered
+        advice = [fact for fact in block.advice if fact not in advised]
+        covered |= keys
+        advised.update(advice)
+        yield _paragraph(_title(block), *_lines(block, advice, incident), covers=len(keys))
+
+
+def _title(block: Block) -> str:
+    name, declared, _ = block.title.partition(f" ({DECLARED})")
+    return f"{cut(printable(name), 220)} {block.type}{declared}"
+
+
+def _lines(block: Block, advice: list[Fact], incident: Incident) -> Iterator[str]:
+    """What changed, as far as it fits, and then what to do."""
+    changed = "\n".join(f"{label.capitalize()}: {printable(text)}" for label, text in block.facts)
+    shown = cut(changed, _CHANGED_BYTES)
+    yield from shown.splitlines()
+    if shown != changed or any(change.truncated for change in block.changes):
+        site = f" {shlex.quote(incident.site.name)}" if incident.site else ""
+        yield f"Too long to show in full: run `{NAME} incidents{cut(printable(site), 120)}`."
+    for label, text in advice:
+        yield f"{label.capitalize()}: {cut(printable(text), _ADVICE_BYTES[label])}"
 
 
 def _digest(digest: Digest) -> Message:

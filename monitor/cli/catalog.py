@@ -20,6 +20,11 @@ SECTIONS = {
         "init": Command("configure", "Write a first config", read_only=False),
         "validate": Command("configure", "Check the config"),
     },
+    "Gate": {
+        "compare": Command("compare", "Show what breaks between two versions of a document"),
+        "lock": Command("lock", "Write what the sites offer now to a lock file", read_only=False),
+        "verify": Command("lock", "Check the sites now against the lock file"),
+    },
     "Look": {
         "status": Command("status", "Show the state of every watch"),
         "why": Command("why", "Explain a site's present state"),

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 from monitor.cli.terminal import bold, dim, say, toned
-from monitor.model.change import Change
+from monitor.model.change import LOSSES, Change
 from monitor.model.incident import Incident
-from monitor.model.profile import DECLARED
 from monitor.model.text import clip, counted
 from monitor.model.times import relative, to_second
-from monitor.profiles import kind_of
+from monitor.render.changes import Block, Fact, blocks
 
-_MOST_CHANGES = 6
+#: What is no loss is cut short, so that it does not bury what is.
+_MOST_OTHERS = 10
+_MOST_OTHER_FACTS = 5
+_LONGEST_OTHER_FACT = 300
 
 
 def show_incident(incident: Incident, now: float) -> None:
@@ -20,6 +22,7 @@ def show_incident(incident: Incident, now: float) -> None:
     say(f"  {incident.summary}")
     if incident.resolution and incident.resolved_at is not None:
         say("  ", toned(incident.resolution), dim(f" at {to_second(incident.resolved_at)}"))
+        _show_endings(incident, unless=incident.resolution)
         return
     for line in incident.detail.splitlines():
         say(f"  {line}")
@@ -28,21 +31,39 @@ def show_incident(incident: Incident, now: float) -> None:
         say(f"  {counted(len(incident.sites), 'site')}: {names}")
     still_lost = [change for change in incident.changes if change.key in incident.outstanding]
     show_changes(incident.profile or "", still_lost, teach=True)
+    _show_endings(incident)
 
 
 def show_changes(profile: str, changes: Sequence[Change], *, teach: bool = False) -> None:
-    """With `teach`, also how to reproduce and fix each change that is not due to another."""
-    keys = {change.key for change in changes}
-    for change in changes[:_MOST_CHANGES]:
-        declared = f" ({DECLARED})" if kind_of(profile, change.kind).declared else ""
-        say("  ", toned(change.change), f" {change.kind} {clip(change.id, 120)}", dim(declared))
-        if keys.intersection(change.because):
-            continue
-        fields = {"before": change.before, "after": change.after}
-        if teach:
-            fields |= {"reproduce": change.reproduce, "fix": change.fix}
-        for label, text in fields.items():
-            if text:
-                say(dim(f"    {label:<11}"), text)
-    if len(changes) > _MOST_CHANGES:
-        say(dim(f"  and {len(changes) - _MOST_CHANGES:,} more; --json lists them all"))
+    """Every loss in full, and then the rest in brief. With `teach`, also what to do."""
+    found = blocks(profile, changes)
+    advised: set[Fact] = set()
+    for block in (each for each in found if each.type in LOSSES or teach):
+        advice = [fact for fact in block.advice if teach and fact not in advised]
+        advised.update(advice)
+        _show_block(block, block.facts + advice)
+    others = [each for each in found if each.type not in LOSSES and not teach]
+    others.sort(key=lambda block: not _may_break(block))
+    for block in others[:_MOST_OTHERS]:
+        brief = [Fact(label, clip(text, _LONGEST_OTHER_FACT)) for label, text in block.facts]
+        _show_block(block, brief[:_MOST_OTHER_FACTS])
+    if left_out := {change.key for block in others[_MOST_OTHERS:] for change in block.changes}:
+        say(dim(f"  and {len(left_out):,} more that are no loss; --json lists them all"))
+
+
+def _may_break(block: Block) -> bool:
+    return any(detail.may_break for change in block.changes for detail in change.details)
+
+
+def _show_block(block: Block, facts: Sequence[Fact]) -> None:
+    say("  ", toned(block.type), f" {block.title}")
+    for label, text in facts:
+        say(dim(f"    {label:<11}"), text)
+
+
+def _show_endings(incident: Incident, unless: str = "") -> None:
+    """Which loss ended in which way, where one word does not say it."""
+    ways = dict.fromkeys(incident.ended.values())
+    for way in ways if list(ways) != [unless] else ():
+        keys = ", ".join(key for key, ending in incident.ended.items() if ending is way)
+        say(dim(f"    {way:<11}"), clip(keys, 300))

@@ -8,16 +8,16 @@ from pathlib import Path
 import click
 
 from monitor.cli.exits import Exit
-from monitor.cli.findings import show_observation
+from monitor.cli.findings import not_offered, show_observation
 from monitor.cli.options import config_option, json_option, named_config
-from monitor.cli.terminal import Progress, print_json_line, say
-from monitor.config.origin import authority_of, parse_origins
+from monitor.cli.terminal import Progress, bold, dim, print_json_line, say
+from monitor.config.origin import authority_of, is_plain_http, parse_origins
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Observation, Reading, Verdict
 from monitor.model.secret import Secret
 from monitor.model.site import DEFAULT_PROFILES, Site
 from monitor.model.text import counted
-from monitor.profiles import PROFILES
+from monitor.profiles import ALL, PROFILES, expand
 from monitor.render.documents import observation_json
 
 #: The other profiles need more than a URL.
@@ -33,9 +33,9 @@ _AHEAD = 2_000
 @click.option(
     "--profile",
     "profiles",
-    type=click.Choice(_PROFILES, case_sensitive=False),
+    type=click.Choice([*_PROFILES, ALL], case_sensitive=False),
     multiple=True,
-    help="A profile that each site must offer. Repeatable. Default: whichever it offers.",
+    help="A profile that each site must offer. Repeatable. `all` looks for every profile.",
 )
 @click.option(
     "--from",
@@ -83,19 +83,22 @@ def check(
     if ca_file:
         TlsContexts().context(ca_file)
     allowed = tuple(map(_network, networks))
+    names = tuple(dict.fromkeys(profiles)) or DEFAULT_PROFILES
     sites = [
         Site(
             authority_of(origin),
             origin,
-            profiles=tuple(dict.fromkeys(profiles)) or DEFAULT_PROFILES,
+            profiles=chosen,
+            optional=optional if profiles else chosen,
             allow_networks=allowed,
             allow_writes=allow_writes,
             ca_file=ca_file,
             proxy=secret,
         )
         for origin in _origins(urls, watchlist)
+        for chosen, optional in [expand(names, https=not is_plain_http(origin))]
     ]
-    return Exit.of(uvloop.run(_report(sites, required=bool(profiles), as_json=as_json)))
+    return Exit.of(uvloop.run(_report(sites, by_default=not profiles, as_json=as_json)))
 
 
 def _origins(urls: Sequence[str], watchlist: Path | None) -> Iterable[str]:
@@ -116,24 +119,40 @@ def _network(text: str) -> str:
         raise OperatorError(f"--allow-network: {error}; write it like 10.2.0.0/16") from None
 
 
-async def _report(sites: Sequence[Site], required: bool, as_json: bool) -> Verdict:
+async def _report(sites: Sequence[Site], by_default: bool, as_json: bool) -> Verdict:
     progress = Progress("Checked", len(sites))
     verdicts: Counter[Verdict] = Counter()
+    found_nothing = False
     async for site, observations in _observe(sites):
         progress.clear()
-        for observation in observations:
-            if as_json:
+        absent = [seen for seen in observations if seen.reading is Reading.ABSENT]
+        offered = [s for s in observations if s not in absent or s.profile not in site.optional]
+        found_nothing = found_nothing or not offered
+        if as_json:
+            for observation in observations:
                 print_json_line(observation_json(site.url, observation))
-            else:
-                show_observation(site.key, observation)
-                say()
-        offered = [seen for seen in observations if required or seen.reading is not Reading.ABSENT]
+        else:
+            _show(site, observations if by_default else offered)
         verdicts[Verdict.worst(seen.verdict for seen in offered) if offered else Verdict.FAIL] += 1
         progress.step()
     if not as_json:
         tally = ", ".join(f"{verdicts[each]:,} {each}" for each in Verdict if verdicts[each])
         say(f"{counted(len(sites), 'site')}: {tally}")
+        if found_nothing and by_default:
+            others = [
+                p.title for p in PROFILES.values() if p.in_all and p.name not in DEFAULT_PROFILES
+            ]
+            say(f"With `--profile {ALL}` it also looks for: {', '.join(others)}.")
     return Verdict.worst(verdicts)
+
+
+def _show(site: Site, shown: Sequence[Observation]) -> None:
+    for observation in shown:
+        show_observation(site.key, observation)
+        say()
+    if rest := [name for name in site.profiles if all(seen.profile != name for seen in shown)]:
+        say(bold(site.key), "  ", dim(not_offered(rest)))
+        say()
 
 
 async def _observe(sites: Iterable[Site]) -> AsyncIterator[tuple[Site, list[Observation]]]:

@@ -10,10 +10,12 @@ from monitor.cli.options import DEFAULT_CONFIG, config_option, config_path, json
 from monitor.cli.terminal import bold, dim, print_json, say
 from monitor.config.origin import parse_origins
 from monitor.config.starter import write_starter
+from monitor.config.targets import tables
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
 from monitor.model.product import NAME
 from monitor.model.secret import Secret
+from monitor.model.site import Site
 from monitor.model.text import counted
 
 #: Tables in the config, which the model keeps as pairs.
@@ -72,10 +74,22 @@ def _summary(config: Config) -> str:
 def _resolved(config: Config) -> dict[str, Any]:
     return {
         "monitor": _plain(config.settings),
-        "sites": [_plain(site) for site in config.sites.values()],
+        "sites": [_site(site) for site in config.sites.values()],
         "webhooks": _plain(config.webhooks),
         "maintenance": _plain(config.maintenance),
     }
+
+
+def _site(site: Site) -> dict[str, Any]:
+    shown: dict[str, Any] = _plain(site)
+    del shown["targets"]
+    for name, table in tables():
+        target = _plain(site.targets.get(name))
+        flat: dict[str, Any] = {
+            field: target[field] if target else [] for field in table.shown_flat
+        }
+        shown |= flat or {name: target}
+    return shown
 
 
 def _plain(value: Any) -> Any:

@@ -73,7 +73,7 @@ def _let_checks_pass(stage: Stage, count: int) -> None:
 
     goal = checks() + count
     _wait(stage, lambda: checks() >= goal)
-    show_watches(_watches(stage), time.time())
+    show_watches(_watches(stage), {}, time.time())
 
 
 def _show_event(stage: Stage) -> None:

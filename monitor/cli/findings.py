@@ -1,7 +1,7 @@
 """One observation, for people."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from monitor.cli.terminal import Styled, bold, dim, say, toned
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
@@ -38,6 +38,11 @@ def show_observation(title: str, observation: Observation) -> None:
         # There is one cause, and every finding would only repeat it.
         say(f"  {observation.note[:1].upper()}{observation.note[1:]}")
         _field("reproduce", next((f.reproduce for f in findings if f.reproduce), ""))
+
+
+def not_offered(profiles: Iterable[str]) -> str:
+    """The one line for all the profiles that came through `all`, and that a site never offered."""
+    return f"Not offered: {', '.join(PROFILES[name].title for name in profiles)}."
 
 
 def _show_offers(observation: Observation) -> None:

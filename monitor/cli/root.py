@@ -19,7 +19,7 @@ from monitor.model.product import NAME, VERSION
 
 INTERRUPTED = 130
 #: Their exit code is a verdict, which one that was cut short has not reached. None is `--once`.
-_JUDGES = (None, "check", "recheck", "xray")
+_JUDGES = (None, "check", "recheck", "xray", "compare", "verify")
 
 
 class _Commands(click.Group):

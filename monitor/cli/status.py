@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import click
 from msgspec.structs import replace
@@ -55,18 +55,29 @@ def status(site: str | None, states: tuple[str, ...], summary: bool, as_json: bo
     if summary:
         _show_counts(found, now)
     else:
-        show_watches(found, now)
+        show_watches(found, config.sites, now)
     if not daemon_is_running(config.settings.database):
         say(dim(f"No daemon is running on {config.settings.database}."), err=True)
 
 
-def show_watches(found: Sequence[Watch], now: float) -> None:
+def show_watches(found: Sequence[Watch], sites: Mapping[str, Site], now: float) -> None:
     if not found:
         say("No watch fits.")
         return
     ordered = sorted(found, key=lambda watch: watch.state_at(now).rank)
     header = ("site", "profile", "state", "checked", "expires", "next", "note")
-    table(header, [_row(watch, now) for watch in ordered])
+    rows: list[list[Cell]] = []
+    not_offered: dict[str, list[Watch]] = {}
+    for watch in ordered:
+        site = sites.get(watch.site.key)
+        if site and site.never_offered(watch.profile, watch.state_at(now)):
+            not_offered.setdefault(site.key, []).append(watch)
+        else:
+            rows.append(_row(watch, now))
+    for first, *rest in not_offered.values():
+        names = ", ".join(watch.profile for watch in (first, *rest))
+        rows.append(_row(replace(first, profile="-", note=f"Not offered: {names}"), now))
+    table(header, rows)
     if len(found) >= _WORTH_COUNTING:
         say()
         _show_counts(found, now)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from monitor.alerts import quiet
 from monitor.cli.changes import show_changes, show_incident
 from monitor.cli.explanation import Explanation, Trouble, advice, explain, summary, waiting, when
-from monitor.cli.findings import show_causes
+from monitor.cli.findings import not_offered, show_causes
 from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
@@ -70,8 +70,15 @@ def why(site: str, as_json: bool) -> None:
         )
         return
     _show_site(ref, held, running, now)
-    for each in explanations:
-        _show_watch(each, now)
+    absent = [
+        e.watch.profile for e in explanations if found.never_offered(e.watch.profile, e.state)
+    ]
+    for each in sorted(explanations, key=lambda each: each.state.rank):
+        if each.watch.profile not in absent:
+            _show_watch(each, now)
+    if absent:
+        say()
+        say(dim(not_offered(absent)))
     _show_incidents(open_now, now)
 
 
@@ -132,9 +139,8 @@ def _show_watch(explanation: Explanation, now: float) -> None:
     for line in waiting(explanation):
         say(f"  {line}")
     if latest:
-        standard = f"{profile.label}"
         checked = when(latest.observed_at, now)
-        _field("checked", f"{checked}, {standard}, observation {watch.observation_id}")
+        _field("checked", f"{checked}, {profile.label}, observation {watch.observation_id}")
     if watch.expires_at is not None:
         _field("expires" if watch.expires_at > now else "expired", when(watch.expires_at, now))
     if watch.next_due is not None:

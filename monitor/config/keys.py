@@ -10,7 +10,8 @@ _HOMES = {
     "[monitor]": """database listen concurrency keep contact exclude canaries heartbeat
         heartbeat_interval public_url token public metrics_sites broker""",
     "[[site]] or [defaults]": """labels profiles interval retry confirm expires_after warn_before
-        accept_after require only ignore allow_networks allow_writes ca_file proxy queue
+        accept_after require only ignore tolerate
+        allow_networks allow_writes ca_file proxy queue
         timeout oauth client_cert""",
     "[[site]]": "url name",
     "oauth": "token_url client_id client_secret scope audience",
@@ -18,7 +19,7 @@ _HOMES = {
     "[[watchlist]]": "file",
     "[[webhook]]": "format secret routing_key match remind rate",
     "[[site]], [defaults] or [[webhook]]": "headers",
-    "match": "kind severity",
+    "match": "kind severity change",
     "[[maintenance]]": "cron duration timezone",
 }
 

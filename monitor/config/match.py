@@ -7,6 +7,7 @@ from monitor.config.entry import Entry, Reader
 from monitor.config.labels import label_value
 from monitor.config.origin import parse_origin
 from monitor.config.problems import quoted
+from monitor.model.change import LOSSES, ChangeType
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
 from monitor.model.incident import Kind, Severity
@@ -19,6 +20,7 @@ _FIELDS = {
     "profiles": "profile",
     "kinds": "kind",
     "severities": "severity",
+    "changes": "change",
 }
 
 
@@ -29,6 +31,7 @@ def match_readers() -> dict[str, Reader]:
         "profile": values.several(values.one_of(PROFILES)),
         "kind": values.several(values.one_of([kind.value for kind in Kind])),
         "severity": values.several(values.one_of([severity.value for severity in Severity])),
+        "change": values.several(values.one_of([*LOSSES, ChangeType.EXPIRING])),
     }
     return readers | {other: readers[field] for other, field in _FIELDS.items()}
 

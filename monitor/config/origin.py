@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from monitor.model.errors import OperatorError
+from monitor.model.hosts import is_loopback
 from monitor.model.text import clip, printable
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -97,6 +98,11 @@ def parse_origins(urls: Sequence[str]) -> list[str]:
     if mistakes:
         raise OperatorError("\n".join(mistakes))
     return list(dict.fromkeys(origins))
+
+
+def is_plain_http(origin: str) -> bool:
+    """Whether the profiles that want HTTPS beyond loopback are ruled out."""
+    return origin.startswith("http:") and not is_loopback(host_of(origin))
 
 
 def _ipv6(text: str) -> str:

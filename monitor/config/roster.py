@@ -8,13 +8,12 @@ from msgspec.structs import replace
 from monitor.config import credentials, values
 from monitor.config.entry import Entry, Place, Reader
 from monitor.config.labels import LabelNames
-from monitor.config.origin import DEFAULT_PORTS, authority_of, host_of
+from monitor.config.origin import DEFAULT_PORTS, authority_of, host_of, is_plain_http
 from monitor.config.problems import quoted
 from monitor.config.settings import is_excluded
 from monitor.config.sites import (
     Fields,
     https_problem,
-    is_plain_http,
     over_plain_http,
     read_fields,
     resolve,
@@ -29,7 +28,7 @@ from monitor.model.errors import OperatorError
 from monitor.model.site import Site
 from monitor.model.target import Target
 from monitor.model.text import counted
-from monitor.profiles import PROFILES
+from monitor.profiles import ALL, PROFILES
 
 
 def watchlist_readers(folder: Path) -> dict[str, Reader]:
@@ -106,6 +105,8 @@ class Roster:
     def _resolve_site(self, entry: Entry, own: Fields) -> Fields:
         if "url" in own:
             return resolve(entry, own, self._defaults, plain_http=is_plain_http(own["url"]))
+        # Only its own tables give such a site a profile, so `all` adds none.
+        own.pop("profiles", None)
         return resolve(entry, own, self._defaults | {"profiles": ()}, plain_http=False)
 
     def _keep_site(self, entry: Entry, site: Site) -> None:
@@ -122,7 +123,8 @@ class Roster:
 
     def _add_rows(self, entry: Entry, path: Path, template: Site, profiles_written: bool) -> None:
         plain_template = over_plain_http(template)
-        needs_https = https_problem(template.profiles, "for this list")
+        named = tuple(name for name in template.profiles if name not in template.optional)
+        needs_https = https_problem(named, "for this list")
         excluded = 0
         known_labels: set[str] = set()
         for row in read_rows(path, entry.problems):
@@ -187,7 +189,7 @@ def _url_fits_profiles(entry: Entry, own: Fields) -> bool:
     misfits = [key for name in written if name not in allowed for key in sorted(written[name])]
     if "url" in entry.data:
         misfits.append("url")
-    if set(own.get("profiles", ())) - set(allowed):
+    if set(own.get("profiles", ())) - {*allowed, ALL}:
         misfits.append("profiles")
     for key in misfits:
         fix = f"move {key} to another [[site]]" if alone else f"add a url, or remove {key}"

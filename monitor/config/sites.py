@@ -3,6 +3,7 @@
 import ipaddress
 import json
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +13,23 @@ from monitor.config import credentials, values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.labels import LabelNames, read_labels
-from monitor.config.origin import host_of, parse_origin
+from monitor.config.origin import parse_origin
 from monitor.config.problems import nearest, quoted
 from monitor.config.queues import read_queue
 from monitor.config.targets import read_targets, tables
+from monitor.model.change import ChangeType
 from monitor.model.errors import OperatorError
-from monitor.model.hosts import is_loopback
-from monitor.model.patterns import matches
 from monitor.model.site import DEFAULT_PROFILES, Site
 from monitor.model.target import Target
 from monitor.model.times import DAY
-from monitor.profiles import PROFILES
+from monitor.profiles import ALL, PROFILES, expand
 
 #: Fields of `Site`, by name.
 Fields = dict[str, Any]
 
 _PATTERN_KEYS = ("require", "only", "ignore")
+#: A failure or an expiry leaves nothing that could become the baseline.
+_TOLERABLE = (ChangeType.REDEFINED, ChangeType.EXPANDED, ChangeType.WEAKENED, ChangeType.WITHDRAWN)
 
 
 @lru_cache(maxsize=64)
@@ -35,7 +37,7 @@ def shared_readers(folder: Path) -> dict[str, Reader]:
     """The keys that may serve many sites at once."""
     return {
         "labels": read_labels,
-        "profiles": values.several(values.one_of(PROFILES)),
+        "profiles": values.several(values.one_of([*PROFILES, ALL])),
         "interval": parse_duration,
         "retry": parse_duration,
         "confirm": values.whole_number(1, 1000),
@@ -43,6 +45,7 @@ def shared_readers(folder: Path) -> dict[str, Reader]:
         "warn_before": lambda value: parse_duration(0 if value is False else value, zero_ok=True),
         "accept_after": values.or_off(parse_duration),
         **dict.fromkeys(_PATTERN_KEYS, values.several(_pattern)),
+        "tolerate": _tolerate,
         "allow_networks": values.several(_network),
         "allow_writes": values.boolean,
         **values.network_readers(folder),
@@ -90,27 +93,25 @@ def resolve(entry: Entry, own: Fields, defaults: Fields, *, plain_http: bool) ->
     fields = defaults | own
     if "labels" in own and "labels" in defaults:
         fields["labels"] = defaults["labels"] | own["labels"]
-    fields["profiles"] = _profiles(entry, own, fields, plain_http=plain_http)
+    fields["profiles"], optional = _profiles(entry, own, fields, plain_http=plain_http)
+    fields["optional"] = _unless_named(optional, tuple(fields["targets"]))
+    for pattern in chain(*own.get("tolerate", {}).values()):
+        if fields["profiles"] and not _fitting((pattern,), fields["profiles"]):
+            entry.report("tolerate", _misfit(pattern, fields["profiles"]))
     for key in _PATTERN_KEYS:
         if key in fields and fields["profiles"]:
             fitting = _fitting(fields[key], fields["profiles"])
             for pattern in (each for each in own.get(key, ()) if each not in fitting):
-                kinds = ", ".join(_kinds(fields["profiles"]))
-                entry.report(key, f"{quoted(pattern)} fits no profile here; use one of {kinds}")
+                entry.report(key, _misfit(pattern, fields["profiles"]))
             fields[key] = fitting
     return fields
-
-
-def is_plain_http(origin: str) -> bool:
-    """Whether the profiles that want HTTPS beyond loopback are ruled out."""
-    return origin.startswith("http:") and not is_loopback(host_of(origin))
 
 
 def over_plain_http(site: Site) -> Site:
     """A watchlist's keys, as far as they fit a row on plain HTTP."""
     profiles = _without_https(site.profiles)
     patterns = {key: _fitting(getattr(site, key), profiles) for key in _PATTERN_KEYS}
-    return replace(site, profiles=profiles, **patterns)
+    return replace(site, profiles=profiles, optional=_without_https(site.optional), **patterns)
 
 
 def https_problem(profiles: tuple[str, ...], where: str) -> str | None:
@@ -127,15 +128,18 @@ def _without_https(profiles: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for name in profiles if not PROFILES[name].needs_https)
 
 
-def _profiles(entry: Entry, own: Fields, fields: Fields, *, plain_http: bool) -> tuple[str, ...]:
-    profiles: tuple[str, ...] = fields.get("profiles", DEFAULT_PROFILES)
+def _profiles(
+    entry: Entry, own: Fields, fields: Fields, *, plain_http: bool
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The site's profiles, and those of them that came through `all`."""
+    profiles, optional = expand(fields.get("profiles", DEFAULT_PROFILES), https=not plain_http)
     for name, table in tables():
         if name in fields["targets"]:
             profiles += () if name in profiles else (name,)
         elif table.required and name in profiles:
             if "profiles" in own:
                 entry.report("profiles", f"{name} needs {table.header}; add one, or remove {name}")
-                return ()
+                return (), ()
             profiles = tuple(each for each in profiles if each != name)
     if plain_http and (problem := https_problem(profiles, "here")):
         if "profiles" in fields:
@@ -143,17 +147,20 @@ def _profiles(entry: Entry, own: Fields, fields: Fields, *, plain_http: bool) ->
         profiles = _without_https(profiles)
     elif not profiles:
         entry.report("profiles", "there is nothing to check; name a profile, or add an assertion")
-    return profiles
+    return profiles, optional
+
+
+def _unless_named(optional: tuple[str, ...], with_table: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in optional if name not in with_table)
+
+
+def _misfit(pattern: str, profiles: tuple[str, ...]) -> str:
+    return f"{quoted(pattern)} fits no profile here; use one of {', '.join(_kinds(profiles))}"
 
 
 @lru_cache(maxsize=256)
 def _fitting(patterns: tuple[str, ...], profiles: tuple[str, ...]) -> tuple[str, ...]:
-    kinds = _kinds(profiles)
-    return tuple(
-        pattern
-        for pattern in patterns
-        if any(matches(pattern.partition(":")[0], kind) for kind in kinds)
-    )
+    return tuple(each for each in patterns if any(PROFILES[p].has_kind(each) for p in profiles))
 
 
 def _kinds(profiles: tuple[str, ...]) -> list[str]:
@@ -181,6 +188,13 @@ def _pattern(value: object) -> str:
         fix = f'did you mean "{near}"?' if near else f"use one of {', '.join(kinds)}"
         raise OperatorError(f"{quoted(kind)} is no kind of finding; {fix}")
     return pattern
+
+
+def _tolerate(value: object) -> dict[str, tuple[str, ...]]:
+    if not isinstance(value, dict):
+        raise values.wrong_type(value, 'a table, such as { redefined = ["*"] }')
+    change, patterns = values.one_of(_TOLERABLE), values.several(_pattern)
+    return {change(name): patterns(given) for name, given in value.items()}
 
 
 def _expires_after(value: object) -> float:

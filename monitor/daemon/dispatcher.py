@@ -12,7 +12,7 @@ from sqlite_utils import Database
 from monitor.daemon.checker import PAUSE_SECONDS
 from monitor.daemon.health import Health
 from monitor.model.config import Config
-from monitor.model.site import PROGRAMS, Site
+from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
 from monitor.model.times import duration
 from monitor.store import schedule
 from monitor.store.database import StoreError, explained
@@ -25,7 +25,6 @@ LONGEST_WAIT = 1.0
 #: checks come thick, each may start late by this share of the shortest wait in the config.
 SLACK_SHARE = 0.02
 LONGEST_SLACK = 0.2
-PROGRAMS_AT_ONCE = 3
 #: Longer than any one check may take.
 STALL_SECONDS = 180.0
 PROGRAMS_STALL_SECONDS = 3600.0

@@ -6,13 +6,14 @@ from msgspec.structs import replace
 
 from monitor.drift import scope
 from monitor.drift.watch import Ruling, Situation, comparisons_needed, observe
-from monitor.model.change import Change, ChangeType
+from monitor.model.change import LOSSES, Change, ChangeType
 from monitor.model.observation import Observation, Verdict
 from monitor.model.site import Site, SiteRef
 from monitor.model.standing import Standings
 from monitor.model.status import BaselineCounts, ConclusiveCheck, WatchStatus
 from monitor.model.terms import Comparisons, SchemaPair
 from monitor.model.watch import CheckResult, Watch
+from monitor.profiles import PROFILES
 
 
 def first_baseline(site: Site, observation: Observation, others: scope.Others) -> Ruling:
@@ -43,6 +44,15 @@ def alerting(ruling: Ruling) -> list[Change]:
     return [change for change in changes if change.change is not ChangeType.EXPIRING]
 
 
+def changes(ruling: Ruling) -> list[Change]:
+    """What differs from the baseline: the losses that alert, and then what is no loss."""
+    lost = alerting(ruling)
+    # What could not have joined the baseline may have been there all along.
+    held = {standing.key for standing in ruling.standings if standing.baseline}
+    others = (each for each in ruling.changes if each.change not in LOSSES)
+    return lost + [c for c in others if c.change is not ChangeType.ADDED or c.key in held]
+
+
 def verdict(site: Site, watches: Sequence[Watch], *, lost: bool) -> Verdict:
     if lost:
         return Verdict.FAIL
@@ -50,8 +60,7 @@ def verdict(site: Site, watches: Sequence[Watch], *, lost: bool) -> Verdict:
     expected = [
         watch
         for watch in watches
-        if watch.status.baseline.exists
-        or any(scope.has_kind(watch.profile, pattern) for pattern in site.require)
+        if watch.status.baseline.exists or any(map(PROFILES[watch.profile].has_kind, site.require))
     ]
     doubted = any(watch.status.inconclusive for watch in expected or watches)
     return Verdict.UNKNOWN if doubted else Verdict.PASS

@@ -70,11 +70,7 @@ def unmet(site: Site, profile: str, offered: Iterable[str], others: Others) -> d
     keys = {*offered, *(s.key for each in others.values() for s in each or () if not s.placeholder)}
     found = {}
     for pattern in site.require:
-        able = [name for name in site.profiles if has_kind(name, pattern)]
+        able = [name for name in site.profiles if PROFILES[name].has_kind(pattern)]
         if able[:1] == [profile] and not any(matches(pattern, key) for key in keys):
             found[pattern] = all(others.get(name) is not None for name in able[1:])
     return found
-
-
-def has_kind(profile: str, pattern: str) -> bool:
-    return any(matches(pattern.partition(":")[0], kind.name) for kind in PROFILES[profile].kinds)

@@ -100,6 +100,8 @@ class Change(Frozen, frozen=True):
     details: tuple[Detail, ...] = ()
     #: The site's own version when the finding last held, and now, if it gives one.
     versions: tuple[str, str] | None = None
+    #: Some of `details` was cut, to fit it in a message.
+    truncated: bool = False
 
     @property
     def key(self) -> str:

@@ -120,6 +120,10 @@ class Finding(Frozen, frozen=True):
         return self.outcome is Outcome.PASS and not self.expired
 
     @property
+    def fails(self) -> bool:
+        return self.outcome is Outcome.FAIL
+
+    @property
     def known(self) -> bool:
         return self.outcome is not Outcome.UNKNOWN or self.declared
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import IntEnum
 
 from monitor.model.frozen import Frozen
+from monitor.model.patterns import matches
 
 DECLARED = "declared by the site, not verified"
 
@@ -53,6 +54,8 @@ class ConfigTable(Frozen, frozen=True):
     required: bool = True
     #: `[defaults]` and `[[watchlist]]` may hold it too.
     shared: bool = False
+    #: Fields of the target that `validate --json` shows as the site's own, not under its name.
+    shown_flat: tuple[str, ...] = ()
 
 
 class Profile(Frozen, frozen=True):
@@ -96,6 +99,10 @@ class Profile(Frozen, frozen=True):
     @property
     def needs_table(self) -> bool:
         return self.table is not None and self.table.required
+
+    def has_kind(self, pattern: str) -> bool:
+        """Whether a pattern over `kind:id` could name one of its findings."""
+        return any(matches(pattern.partition(":")[0], kind.name) for kind in self.kinds)
 
     def kind(self, name: str) -> FindingKind:
         """History can hold kinds that the profile does not list. Those get the defaults."""

@@ -5,11 +5,13 @@ from typing import TypeVar
 from monitor.model.credentials import ClientCertificate, Credentials, OAuthClient
 from monitor.model.frozen import Frozen
 from monitor.model.secret import Secret
+from monitor.model.status import State
 from monitor.model.target import Target
 from monitor.model.times import DAY, HOUR
 
 SITES = "sites"
 PROGRAMS = "programs"
+PROGRAMS_AT_ONCE = 3
 DEFAULT_PROFILES = ("surface", "probe")
 
 T = TypeVar("T", bound=Target)
@@ -21,6 +23,8 @@ class Site(Frozen, frozen=True):
     url: str | None = None
     labels: dict[str, str] = {}
     profiles: tuple[str, ...] = DEFAULT_PROFILES
+    #: Those of `profiles` that came only through `all`, and so are not expected to be offered.
+    optional: tuple[str, ...] = ()
     interval: float = HOUR
     retry: float = 30.0
     confirm: int = 2
@@ -63,6 +67,10 @@ class Site(Frozen, frozen=True):
     def target(self, of_type: type[T]) -> T:
         """A profile's target, or one with all defaults if the site has no table for it."""
         return next((t for t in self.targets.values() if isinstance(t, of_type)), None) or of_type()
+
+    def never_offered(self, profile: str, state: State) -> bool:
+        """Whether a watch in this state is one that `all` added, and that has found nothing."""
+        return state is State.ABSENT and profile in self.optional
 
     def pool(self, profile: str) -> str:
         """Which checks a watch shares its slots with, so that one slow kind holds up no other."""

@@ -4,6 +4,9 @@ import re
 
 # Joiners shape emoji and several scripts, and cannot move or hide other text.
 _JOINERS = "\u200c\u200d"
+# Python calls these printable, but they show nothing: fillers, and variation selectors other than
+# the two that choose between text and emoji. A run of selectors can hide a whole sentence.
+_BLANKS = re.compile("[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]")
 # Python counts four control characters as white space, and Unicode does not.
 _WHITESPACE = re.compile(r"[^\S\x1c-\x1f]+")
 
@@ -15,12 +18,21 @@ def collapse_whitespace(text: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out control characters, direction overrides and lone surrogates: ESC is `\\x1b`."""
-    if text.isprintable():
+    if text.isprintable() and (text.isascii() or not _BLANKS.search(text)):
         return text
     return "".join(
-        char if char.isprintable() or char in _JOINERS else char.encode("unicode_escape").decode()
+        char if is_visible(char) or char in _JOINERS else char.encode("unicode_escape").decode()
         for char in text
     )
+
+
+def is_visible(char: str) -> bool:
+    return char.isprintable() and not _BLANKS.match(char)
+
+
+def spelt_out(text: str) -> str:
+    """As `printable`, and also for joiners. For a text that is under review."""
+    return printable(text).translate({ord(char): ascii(char)[1:-1] for char in _JOINERS})
 
 
 def clip(text: str, limit: int) -> str:

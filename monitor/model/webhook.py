@@ -21,6 +21,8 @@ class Match(Frozen, frozen=True):
     #: Kinds of incident.
     kind: tuple[str, ...] = ()
     severity: tuple[str, ...] = ()
+    #: Types of change. An incident that lists no changes, such as an outage, fits none.
+    change: tuple[str, ...] = ()
 
 
 class Rate(Frozen, frozen=True):

@@ -1,6 +1,6 @@
 """The registry of profiles. It is all that the rest of the monitor imports from this package."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 
 from monitor.model.profile import DECLARED, FindingKind, Profile
@@ -8,11 +8,26 @@ from monitor.model.profile import DECLARED, FindingKind, Profile
 #: Each of these folders has a `PROFILE` in its `__init__.py`.
 _FOLDERS = ("surface", "probe", "custom", "ax", "mcp", "openapi")
 
+#: In a list of profiles: each one that any domain may offer.
+ALL = "all"
+
 PROFILES: dict[str, Profile] = {}
 
 
 def register(profile: Profile) -> None:
     PROFILES[profile.name] = profile
+
+
+def expand(names: Sequence[str], *, https: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The profiles that a list names, and those of them that come only through `ALL`."""
+    named = tuple(name for name in names if name != ALL)
+    optional = tuple(
+        name
+        for name, profile in PROFILES.items()
+        if ALL in names and profile.in_all and name not in named
+        if https or not profile.needs_https
+    )
+    return named + optional, optional
 
 
 def kind_of(profile: str | None, kind: str) -> FindingKind:

@@ -61,6 +61,7 @@ def change_json(profile: str | None, change: Change) -> Document:
         note=kind_of(profile, change.kind).declared and DECLARED,
         details=[_detail_json(detail) for detail in change.details if detail.subject != WHOLE],
         examples=[{"in": e.direction, "where": e.where, "value": e.value} for e in examples],
+        truncated=change.truncated,
         may_break=any(detail.may_break for detail in change.details),
         version=change.versions and dict(zip(("before", "after"), change.versions, strict=True)),
     )
@@ -70,8 +71,6 @@ def _detail_json(detail: Detail) -> Document:
     return {
         "change": detail.type,
         "what": detail.label,
-        "before": detail.before,
-        "after": detail.after,
         "summary": sentence(detail),
     } | _present(cause=detail.cause, may_break=detail.may_break)
 

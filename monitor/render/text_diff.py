@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from monitor.model.text import collapse_whitespace
+from monitor.model.text import collapse_whitespace, spelt_out
 
 #: A word with the space after it. Chinese and Japanese have no spaces, so each character is one.
 _WORD = re.compile(r"[^ \u2e80-\u9fff]+ ?|[^ ] ?")
@@ -53,7 +53,8 @@ def marked(pieces: Sequence[Piece]) -> str:
     """One line, in the notation of `git diff --word-diff`: `a [-small-] {+large+} box`."""
     forms = {"same": "{}", "deleted": "[-{}-]", "inserted": "{{+{}+}}"}
     words = (
-        forms[action].format(text.rstrip(" ")) + " " * text.endswith(" ") for action, text in pieces
+        forms[action].format(spelt_out(text.rstrip(" "))) + " " * text.endswith(" ")
+        for action, text in pieces
     )
     return "".join(words).rstrip(" ")
 

@@ -42,6 +42,8 @@ def test_an_incident_is_told_once_however_often_it_is_announced(harness):
         (Match(labels={"team": ("payments",), "tier": ("*",)}), False),
         (Match(profile=("probe",), kind=("drift",), severity=("critical",)), True),
         (Match(profile=("surface",)), False),
+        (Match(change=("withdrawn", "regressed")), True),
+        (Match(change=("redefined", "expanded")), False),
         (Match(kind=("unavailable", "blind")), False),
         (Match(site=("shop",), severity=("warning",)), False),
     ],

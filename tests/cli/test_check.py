@@ -104,3 +104,16 @@ def test_a_mistake_is_one_line_and_exit_2(arguments, words):
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert words in result.stderr
     assert "hunter2" not in result.stderr
+
+
+def test_all_looks_for_every_profile_and_the_rest_share_one_line():
+    with serve([*probe_routes(), route(None, status=404)]) as site:
+        result = check(site.origin, "--profile", "all")
+    assert result.returncode == 0
+    [line] = [line for line in result.stdout.splitlines() if "XENIA Surface" in line]
+    assert "Not offered: XENIA Surface, OpenAPI" in line
+
+
+def test_finding_nothing_points_to_all():
+    with serve([route(None, status=404)]) as site:
+        assert "--profile all" in check(site.origin).stdout

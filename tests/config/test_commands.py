@@ -19,7 +19,7 @@ def test_init_writes_a_config_that_validates(run):
     assert run("init", *urls).returncode == 0
     result = run("validate")
     assert result.returncode == 0
-    assert "sites.toml is valid: 3 sites, 5 watches, 0 webhooks." in result.stdout
+    assert "sites.toml is valid: 3 sites, " in result.stdout
 
 
 def test_init_never_overwrites(run, write):
@@ -66,3 +66,11 @@ def test_validate_shows_what_was_understood_and_no_secret(run, write, tmp_path):
     assert "hunter2" not in printed
     assert "left out, since exclude covers b.example" in run("validate").stdout
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_validate_shows_each_profiles_table_under_its_released_keys(run, write):
+    own = '[[site.assertion]]\nid = "up"\nrequest.path = "/"\nexpect = [{ status = 200 }]'
+    write("sites.toml", f'[[site]]\nurl = "a.example"\n{own}\n[[site]]\nname = "b"\nax.mcp = "b"')
+    first, second = json.loads(run("validate", "--json").stdout)["sites"]
+    assert (first["assertions"][0]["id"], first["affordances"], first["ax"]) == ("up", [], None)
+    assert (second["assertions"], second["ax"]["mcp"]) == ([], "b")

@@ -249,3 +249,29 @@ def test_any_value_of_any_key_loads_or_is_an_operator_error(load, header, choice
     assert all(
         line.isprintable() and ".toml" in line for line in str(caught.value).split("\n")[:50]
     )
+
+
+def test_all_is_each_profile_that_the_url_allows(site):
+    secure = site('[[site]]\nurl = "a.example"\nprofiles = ["probe", "all"]')
+    assert {"surface", "probe", "openapi"} <= set(secure.profiles)
+    assert set(secure.profiles) - set(secure.optional) == {"probe"}
+    plain = site('defaults.profiles = "all"\n[[site]]\nurl = "http://a.example"')
+    assert set(plain.profiles) == set(secure.profiles) - {"surface"}
+
+
+def test_all_adds_nothing_to_a_site_with_no_url(site):
+    program = '[[site]]\nname = "tool"\nax.mcp = "tool"'
+    assert site(f'defaults.profiles = ["all"]\n{program}').profiles == ("ax",)
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        ('["redefined"]', "write a table"),
+        ('{ redefine = "*" }', 'did you mean "redefined"'),
+        ('{ regressed = "*" }', "is unknown"),
+        ('{ redefined = "tool:*" }', "fits no profile here"),
+    ],
+)
+def test_a_mistake_in_tolerate_is_named(error, value, words):
+    assert words in error(f'[[site]]\nurl = "a.example"\ntolerate = {value}')

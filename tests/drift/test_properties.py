@@ -176,9 +176,9 @@ def test_sites_are_spread_over_the_period():
 
 def test_a_row_that_never_offered_the_profile_is_checked_only_as_expiry_needs():
     story = Story(from_watchlist=True, interval=60.0).sees(ABSENT)
-    assert cadence.period(story.site, story.watch.status) == 18 * HOUR
+    assert cadence.period(story.site, "surface", story.watch.status) == 18 * HOUR
     assert not story.confirms(DOWN).watch.pace.retrying
-    assert cadence.period(story.site, story.confirms(GOOD).watch.status) == 60
+    assert cadence.period(story.site, "surface", story.confirms(GOOD).watch.status) == 60
 
 
 def test_a_check_comes_just_after_evidence_expires_and_a_site_cannot_abuse_that():
@@ -189,3 +189,10 @@ def test_a_check_comes_just_after_evidence_expires_and_a_site_cannot_abuse_that(
         story.sees(replace(GOOD, lifetimes=(Lifetime("claim", "a", ends - 0.5, ends),)))
         soon.append(round(story.watch.next_due - story.now))
     assert soon == [1, 1, 1, 60, 60]
+
+
+def test_a_profile_from_all_is_looked_for_rarely_until_it_is_offered():
+    story = Story(optional=("surface",), interval=60.0).sees(ABSENT)
+    assert cadence.period(story.site, "surface", story.watch.status) == 18 * HOUR
+    assert story.confirms(DOWN).watch.pace.retrying
+    assert cadence.period(story.site, "surface", story.confirms(GOOD).watch.status) == 60

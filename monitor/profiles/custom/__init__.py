@@ -10,7 +10,11 @@ PROFILE = Profile(
     kinds=probe.PROFILE.kinds,
     check="monitor.profiles.probe.custom:check_custom",
     table=ConfigTable(
-        ("assertion", "affordance"), "[[site.assertion]]", f"{__name__}.config", shared=True
+        ("assertion", "affordance"),
+        "[[site.assertion]]",
+        f"{__name__}.config",
+        shared=True,
+        shown_flat=("assertions", "affordances"),
     ),
     operators_own=True,
     signs_in=True,

@@ -13,4 +13,5 @@ PROFILE = Profile(
     ),
     check=f"{__name__}.published:check",
     manifest="/.well-known/probe.json",
+    in_all=True,
 )

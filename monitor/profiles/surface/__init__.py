@@ -14,4 +14,5 @@ PROFILE = Profile(
     check=f"{__name__}.run:check",
     manifest="/.well-known/agent.json",
     needs_https=True,
+    in_all=True,
 )

@@ -1,0 +1,80 @@
+"""`compare`: what a new version of a document takes from those who rely on the old one."""
+
+import asyncio
+import re
+from pathlib import Path
+
+import click
+
+from monitor.cli.exits import Exit
+from monitor.cli.options import json_option
+from monitor.cli.verdicts import Section, form_of, markdown_option, show_verdict
+from monitor.gate.documents import Compared, Source
+from monitor.model.change import LOSSES
+from monitor.model.errors import OperatorError
+from monitor.model.observation import Verdict
+from monitor.process import offload
+
+MAX_BYTES = 64_000_000
+_FETCH_SECONDS = 60
+_REDIRECTS = 5
+_URL = re.compile(r"https?://", re.IGNORECASE)
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@json_option
+@markdown_option
+def compare(old: str, new: str, as_json: bool, as_markdown: bool) -> Exit:
+    """Show what breaks from OLD to NEW: two OpenAPI documents, MCP listings or A2A cards.
+
+    Each is a file or a URL. Exits with 1 if the daemon would alert, and with 2 if a document
+    cannot be read. Needs no config.
+    """
+    form = form_of(as_json, as_markdown)
+    profile, changes = asyncio.run(_compare(old, new))
+    verdict = Verdict.FAIL if any(each.change in LOSSES for each in changes) else Verdict.PASS
+    show_verdict(verdict, [Section(profile, changes)], form)
+    return Exit.of(verdict)
+
+
+async def _compare(old: str, new: str) -> Compared:
+    sources = [await _fetch(each) if _URL.match(each) else _read(each) for each in (old, new)]
+    try:
+        found: Compared = await offload.call("monitor.gate.documents:compare", *sources)
+    except offload.OffloadError as error:
+        raise OperatorError(f"the comparison {error}") from None
+    return found
+
+
+def _read(path: str) -> Source:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        fix = "give the path of a file, or an http(s) URL"
+        raise OperatorError(f"{path} cannot be read ({error.strerror}); {fix}") from None
+    if len(data) > MAX_BYTES:
+        raise OperatorError(f"{path} is larger than {MAX_BYTES // 10**6} MB, the limit for a file")
+    return Source(path, data)
+
+
+async def _fetch(url: str) -> Source:
+    from monitor.net import LocalFault, Network
+
+    # A password or a query may be a secret.
+    name = re.sub(r"(?<=://)[^/]*@", "", url.partition("?")[0])
+    try:
+        async with Network().trusted() as session:
+            exchange = await session.fetch(
+                url, timeout=_FETCH_SECONDS, limit=MAX_BYTES, redirects=_REDIRECTS
+            )
+    except LocalFault as fault:
+        raise OperatorError(f"{name} cannot be fetched: {fault}") from None
+    if exchange.failure:
+        raise OperatorError(f"{name} cannot be fetched: {exchange.failure.detail}")
+    if exchange.status != 200:
+        fix = "check the URL, or download the document and give its path"
+        raise OperatorError(f"{name} answered {exchange.status}; {fix}")
+    return Source(name, exchange.body)
