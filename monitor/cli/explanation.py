@@ -37,8 +37,6 @@ class Explanation(Frozen, frozen=True):
     latest: Observation | None = None
     troubles: tuple[Trouble, ...] = ()
     since: float | None = None
-    #: The state may be older than `since`, which is as far back as we looked.
-    or_earlier: bool = False
 
     @property
     def confirmed(self) -> list[Trouble]:
@@ -69,8 +67,8 @@ def explain(db: Database, site: Site, watch: Watch, now: float) -> Explanation:
         return Explanation(site, watch, state)
     latest = stored[1]
     troubles = _troubles(db, site, watch)
-    since, or_earlier = state_since(db, site, watch, now)
-    return Explanation(site, watch, state, latest, troubles, since, or_earlier)
+    since = state_since(db, site, watch, now)
+    return Explanation(site, watch, state, latest, troubles, since)
 
 
 def _troubles(db: Database, site: Site, watch: Watch) -> tuple[Trouble, ...]:

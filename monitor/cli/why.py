@@ -127,8 +127,6 @@ def _show_watch(explanation: Explanation, now: float) -> None:
     watch, latest = explanation.watch, explanation.latest
     profile = PROFILES[watch.profile]
     since = "" if explanation.since is None else f" since {when(explanation.since, now)}"
-    if since and explanation.or_earlier:
-        since += " or earlier"
     say()
     say(bold(f"{watch.profile} "), toned(explanation.state), since)
     say(f"  {summary(explanation)}")

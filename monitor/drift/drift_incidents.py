@@ -105,6 +105,7 @@ def _open(
         summary=summary(site.name, watch.profile, changes, of_manifest=of_manifest, new=told),
         severity=Severity.CRITICAL if critical else Severity.WARNING,
         told=told,
+        of_manifest=of_manifest,
         flapping=any(standing.streak.flapping for standing in standings),
         last_good=standings[0].streak.before,
         first_bad=standings[0].streak.began,

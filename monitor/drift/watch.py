@@ -55,6 +55,7 @@ class Ruling(Frozen, frozen=True):
     incidents: tuple[Incident, ...] = ()
     #: For the history.
     changes: tuple[Change, ...] = ()
+    accepted: tuple[Change, ...] = ()
 
 
 def comparisons_needed(situation: Situation, observation: Observation) -> list[SchemaPair]:
@@ -117,7 +118,9 @@ def accept(situation: Situation, keys: Collection[str], now: float) -> Ruling:
     counted = replace(situation.watch.status, baseline=status.count_baseline(standings))
     watch = replace(situation.watch, status=counted)
     ended = dict.fromkeys(taken, Resolution.ACCEPTED)
-    return _rule(replace(situation, watch=watch, standings=standings), now, ended, ended)
+    ruling = _rule(replace(situation, watch=watch, standings=standings), now, ended, ended)
+    changes = (each.loss.change for each in before if each.loss and each.key in taken)
+    return replace(ruling, accepted=wording.in_order(PROFILES[watch.profile], changes))
 
 
 def retire(situation: Situation, now: float) -> Ruling:

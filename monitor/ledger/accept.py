@@ -8,6 +8,7 @@ from monitor.drift import acceptance
 from monitor.drift import watch as rules
 from monitor.ledger import situations
 from monitor.model.acceptance import Acceptance, Decided
+from monitor.model.change import reference
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
 from monitor.model.incident import Incident, Kind
@@ -23,8 +24,12 @@ def accept(
     now: float,
     incident_id: int | None = None,
     shown: Collection[str] | None = None,
+    only: Collection[str] | None = None,
 ) -> Acceptance:
-    """Accept a site's confirmed losses: all, those of one incident, or those that were `shown`."""
+    """Accept a site's confirmed losses: all, those of one incident, or those that were `shown`.
+
+    With `only`, findings that it does not name by key or by `reference` are left out of it.
+    """
     decisions: list[Decided] = []
     touched: list[Incident] = []
     with transaction(db):
@@ -34,9 +39,15 @@ def accept(
             if situation is None or (chosen and chosen.profile != profile):
                 continue
             decided = list(acceptance.decide(situation, chosen, shown))
+            if only is not None:
+                decided = [
+                    each
+                    for each in decided
+                    if each.change.key in only or reference(each.change.key) in only
+                ]
             keys = {each.change.key for each in decided if not each.decision.is_refusal}
             ruling = rules.accept(situation, keys, now)
-            touched += situations.apply(db, config, situation, ruling, now)
+            touched += situations.apply(db, config, situation, ruling, now, by_operator=True)
             decisions += decided
     return Acceptance(tuple(decisions), tuple(each for each in touched if each.resolution))
 

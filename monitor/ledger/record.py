@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor import cadence
-from monitor.drift import scope, status
+from monitor.drift import health, scope, status
 from monitor.drift.watch import Situation, comparisons_needed, observe
 from monitor.ledger import blindness, situations
 from monitor.model.config import Config
@@ -15,7 +15,7 @@ from monitor.model.incident import Incident
 from monitor.model.terms import SchemaPair
 from monitor.model.watch import CheckResult, Watch
 from monitor.profiles import PROFILES
-from monitor.store import documents, observations, standings, watches
+from monitor.store import documents, observations, periods, standings, watches
 from monitor.store.database import transaction
 
 
@@ -59,12 +59,15 @@ def _record(db: Database, config: Config, result: CheckResult, now: float) -> Re
     ruling = observe(situation, result, id_, _others(db, situation), now)
     watch = ruling.watch
     due, pace = cadence.next_check(site, watch.status, watch.pace, observation, now)
-    watch = replace(watch, next_due=due, pace=pace)
+    judged = health.of_check(site, watch.status, ruling.standings)
+    watch = replace(watch, next_due=due, pace=pace, health=judged)
 
     if ruling.changes:
         observations.set_changes(db, id_, ruling.changes)
     if ruling.changes or _headline(watch) != _headline(situation.watch):
         observations.keep(db, [id_, situation.watch.status.conclusive.id])
+    if ruling.changes or _outline(watch) != _outline(situation.watch):
+        periods.begin(db, watch.id, id_, judged)
     watches.save_gauges(
         db, watch.id, status.gauges(PROFILES[watch.profile], ruling.standings, observation)
     )
@@ -80,7 +83,12 @@ def _is_overtaken(watch: Watch, observed_at: float, now: float) -> bool:
 
 
 def _headline(watch: Watch) -> tuple[object, ...]:
-    return watch.verdict, watch.status.latest.reading, watch.state
+    return watch.verdict, watch.state, *_outline(watch)
+
+
+def _outline(watch: Watch) -> tuple[object, ...]:
+    """What all the checks of one period share."""
+    return watch.health, watch.status.latest.reading
 
 
 def _others(db: Database, situation: Situation) -> scope.Others:

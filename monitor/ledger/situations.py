@@ -8,9 +8,10 @@ from sqlite_utils import Database
 from monitor.alerts.announce import announce
 from monitor.drift.watch import Ruling, Situation
 from monitor.model.config import Config
+from monitor.model.history import Accepted
 from monitor.model.incident import Incident
 from monitor.model.site import Site
-from monitor.store import incidents, observations, standings, watches
+from monitor.store import acceptances, incidents, observations, standings, watches
 
 log = logging.getLogger(__name__)
 
@@ -26,12 +27,23 @@ def load(db: Database, site: Site, profile: str) -> Situation | None:
 
 
 def apply(
-    db: Database, config: Config, situation: Situation, ruling: Ruling, now: float
+    db: Database,
+    config: Config,
+    situation: Situation,
+    ruling: Ruling,
+    now: float,
+    *,
+    by_operator: bool = False,
 ) -> list[Incident]:
     """Store a ruling and queue its alerts. Returns the incidents that it touched."""
     watches.save(db, ruling.watch)
     if ruling.standings != situation.standings:
         standings.save(db, ruling.watch.id, ruling.standings)
+    if ruling.accepted:
+        watch = ruling.watch
+        after = watch.observation_id or 0
+        accepted = Accepted(watch.profile, now, after, ruling.accepted, automatic=not by_operator)
+        acceptances.add(db, watch.id, accepted)
     return publish(db, config, ruling.incidents, now)
 
 

@@ -117,5 +117,10 @@ class Change(Frozen, frozen=True):
         return short_digest((self.key, self.change, sorted(each.id for each in self.losses)))
 
 
+def reference(key: str) -> str:
+    """Stands for a finding in URLs and forms, which cannot carry every character of a key."""
+    return short_digest(key)
+
+
 def short_digest(value: object) -> str:
     return hashlib.sha256(encode(value).encode()).hexdigest()[:16]

@@ -55,6 +55,8 @@ class Incident(Frozen, frozen=True):
     #: How each of the other changes ended.
     ended: dict[str, Resolution] = {}
     flapping: bool = False
+    #: The manifest itself is at fault, and the changes are the checks that say so.
+    of_manifest: bool = False
     resolved_at: float | None = None
     resolution: Resolution | None = None
     #: Ids of observations: the last that held, the first that did not, the one that confirmed

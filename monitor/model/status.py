@@ -29,6 +29,25 @@ _RANKS = {state: rank for rank, state in enumerate(State)}
 NEEDS_ATTENTION = (State.UNAVAILABLE, State.STALE, State.DRIFTED, State.FAILING)
 
 
+class Health(StrEnum):
+    """Our judgement of one check, against the baseline of its time. It is never revised."""
+
+    #: Everything in the baseline held, and nothing else failed.
+    HELD = "held"
+    #: Something in the baseline failed, was gone or promised less.
+    LOST = "lost"
+    #: Only texts changed, or more was offered than was reviewed.
+    CHANGED = "changed"
+    #: All that was lost is kept from alerting by `only` or `ignore`.
+    IGNORED = "ignored"
+    #: The baseline held, and something outside it failed.
+    FAILING = "failing"
+    DOWN = "down"
+    UNKNOWN = "unknown"
+    #: The site has never offered the profile.
+    ABSENT = "absent"
+
+
 class LatestCheck(Frozen, frozen=True):
     reading: Reading | None = None
     cause: Cause | None = None

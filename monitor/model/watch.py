@@ -5,7 +5,7 @@ from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
 from monitor.model.observation import Observation, Reading, Verdict
 from monitor.model.site import Site, SiteRef
-from monitor.model.status import State, WatchStatus
+from monitor.model.status import Health, State, WatchStatus
 
 
 class Pace(Frozen, frozen=True):
@@ -31,6 +31,7 @@ class Watch(Frozen, frozen=True):
     observation_id: int | None = None
     observed_at: float | None = None
     verdict: Verdict | None = None
+    health: Health | None = None
     note: str = ""
     #: The IP address that last answered.
     address: str | None = None
@@ -68,3 +69,4 @@ class HistoryEntry(Frozen, frozen=True):
     verdict: Verdict
     reading: Reading
     changes: tuple[Change, ...] = ()
+    health: Health = Health.UNKNOWN

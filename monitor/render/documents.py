@@ -4,6 +4,7 @@ from typing import Any
 
 from monitor.model.acceptance import Acceptance, Decided, Decision
 from monitor.model.change import Change, Detail
+from monitor.model.history import Accepted
 from monitor.model.incident import Incident
 from monitor.model.observation import WHOLE, Finding, Observation
 from monitor.model.profile import DECLARED
@@ -112,6 +113,7 @@ def watch_json(watch: Watch, now: float) -> Document:
         "profile": watch.profile,
         "state": watch.state_at(now),
         "verdict": watch.verdict,
+        "health": watch.health,
         "observed_at": rfc3339_or_none(watch.observed_at),
         "expires_at": rfc3339_or_none(watch.expires_at),
         "next_due": rfc3339_or_none(watch.next_due),
@@ -130,7 +132,19 @@ def entry_json(entry: HistoryEntry) -> Document:
         "observed_at": rfc3339(entry.observed_at),
         "verdict": entry.verdict,
         "reading": entry.reading,
+        "health": entry.health,
         "changes": [change_json(entry.profile, change) for change in entry.changes],
+    }
+
+
+def accepted_json(accepted: Accepted) -> Document:
+    return {
+        "id": accepted.id,
+        "profile": accepted.profile,
+        "accepted_at": rfc3339(accepted.at),
+        "automatic": accepted.automatic,
+        "after_observation": accepted.after,
+        "changes": [change_json(accepted.profile, change) for change in accepted.changes],
     }
 
 

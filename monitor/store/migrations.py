@@ -6,7 +6,7 @@ from sqlite_utils import Database
 from sqlite_utils.migrations import Migrations
 
 from monitor.model.frozen import encode
-from monitor.store import alert_tables, format_1
+from monitor.store import alert_tables, format_1, format_1_history
 
 #: "XENM", in the file's header.
 APPLICATION_ID = 0x58454E4D
@@ -110,6 +110,30 @@ _DOCUMENTS_AND_STATUS = (
     # Standings are converted as they are read, so that a large fleet starts without delay.
     "ALTER TABLE standings ADD COLUMN format INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE watches RENAME COLUMN tally TO status",
+    "ALTER TABLE watches ADD COLUMN health TEXT",
+    """CREATE TABLE periods (
+        watch_id INTEGER NOT NULL REFERENCES watches,
+        -- The observation that began it. It lasts until the watch's next period.
+        first_id INTEGER NOT NULL,
+        health TEXT NOT NULL,
+        PRIMARY KEY (watch_id, first_id)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE acceptances (
+        id INTEGER PRIMARY KEY,
+        watch_id INTEGER NOT NULL REFERENCES watches,
+        accepted_at REAL NOT NULL,
+        -- The watch's latest observation at the time.
+        observation_id INTEGER NOT NULL,
+        changes TEXT NOT NULL,
+        automatic INTEGER NOT NULL DEFAULT 0
+    )""",
+    "CREATE INDEX acceptances_by_watch ON acceptances (watch_id)",
+    "CREATE TABLE former_names (name TEXT PRIMARY KEY, site_id INTEGER NOT NULL REFERENCES sites)",
+    """CREATE TRIGGER site_renamed AFTER UPDATE OF name ON sites WHEN old.name != new.name BEGIN
+        INSERT INTO former_names VALUES (old.name, old.id)
+        ON CONFLICT (name) DO UPDATE SET site_id = excluded.site_id;
+    END""",
+    "CREATE TABLE revoked_sessions (id TEXT PRIMARY KEY, ends_at REAL NOT NULL)",
 )
 
 
@@ -119,6 +143,7 @@ def _documents_and_status(db: Database) -> None:
         db.execute(statement)
     db.conn.create_function("new_status", 1, lambda old: encode(format_1.status(json.loads(old))))
     db.execute("UPDATE watches SET status = new_status(status)")
+    format_1_history.rebuild(db)
 
 
 #: Every migration that this release knows. The file's `user_version` counts those applied.

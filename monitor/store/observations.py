@@ -14,12 +14,17 @@ from monitor.model.change import Change
 from monitor.model.frozen import decode, encode
 from monitor.model.observation import Observation, Reading, Verdict
 from monitor.model.report import Report
+from monitor.model.status import Health
 from monitor.model.watch import HistoryEntry
 from monitor.store import documents, sites, varying
 
+#: For any query on `observations`: the health of the period that each belongs to.
+HEALTH = """coalesce((SELECT periods.health FROM periods
+    WHERE periods.watch_id = observations.watch_id AND first_id <= observations.id
+    ORDER BY first_id DESC LIMIT 1), 'unknown')"""
 _ENTRIES = (
     "SELECT observations.id, profile, observations.observed_at, observations.verdict, reading,"
-    f" changes, {sites.COLUMNS} FROM observations JOIN watches ON watches.id = watch_id"
+    f" changes, {HEALTH}, {sites.COLUMNS} FROM observations JOIN watches ON watches.id = watch_id"
     " JOIN sites ON sites.id = site_id"
 )
 LARGEST_ID = 2**63 - 1
@@ -93,10 +98,12 @@ def watch_ids(db: Database, site_key: str, profile: str | None) -> list[int]:
     return [watch_id for (watch_id,) in rows]
 
 
-def select(db: Database, clauses: str, arguments: Sequence[Any]) -> Iterator[HistoryEntry]:
+def select(
+    db: Database, clauses: str, arguments: Sequence[Any] | dict[str, Any]
+) -> Iterator[HistoryEntry]:
     """Entries chosen and ordered by SQL. For the store's own modules."""
     rows = db.execute(f"{_ENTRIES} {clauses}", arguments)
-    for id_, profile, observed_at, verdict, reading, changes, *site in rows:
+    for id_, profile, observed_at, verdict, reading, changes, health, *site in rows:
         yield HistoryEntry(
             id=id_,
             site=sites.from_row(*site),
@@ -105,6 +112,7 @@ def select(db: Database, clauses: str, arguments: Sequence[Any]) -> Iterator[His
             verdict=Verdict(verdict),
             reading=Reading(reading),
             changes=decode(changes, tuple[Change, ...]) if changes else (),
+            health=Health(health),
         )
 
 

@@ -31,6 +31,13 @@ def find(db: Database, name_or_key: str) -> SiteRef | None:
     return from_row(*row) if row else None
 
 
+def find_renamed(db: Database, name: str) -> SiteRef | None:
+    """The site that last gave up this name. A trigger on `sites` records that."""
+    query = f"SELECT {COLUMNS} FROM former_names JOIN sites ON id = site_id"
+    row = db.execute(f"{query} WHERE former_names.name = ?", [name]).fetchone()
+    return from_row(*row) if row else None
+
+
 def save(db: Database, site: SiteRef, definition: bytes | None) -> None:
     db.conn.execute(
         "INSERT INTO sites (key, name, url, labels, definition) VALUES (?, ?, ?, ?, ?)"

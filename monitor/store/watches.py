@@ -8,7 +8,7 @@ from sqlite_utils import Database
 
 from monitor.model.frozen import decode, encode
 from monitor.model.observation import Verdict
-from monitor.model.status import State, WatchStatus
+from monitor.model.status import Health, State, WatchStatus
 from monitor.model.watch import Pace, Watch
 from monitor.store import sites
 
@@ -19,7 +19,7 @@ ACTIVE = "watches JOIN sites ON sites.id = site_id AND pool IS NOT NULL"
 
 _COLUMNS = (
     "watches.id, profile, state, expires_at, next_due, observation_id, observed_at, verdict,"
-    f" note, address, excused, review_at, status, retries, line, hurried, {sites.COLUMNS}"
+    f" note, address, excused, review_at, status, retries, line, hurried, health, {sites.COLUMNS}"
 )
 
 
@@ -80,12 +80,13 @@ def save(db: Database, watch: Watch) -> None:
         "UPDATE watches SET state = ?, expires_at = ?, next_due = ?,"
         " retries = ?, line = ?, hurried = ?,"
         " observation_id = ?, observed_at = ?, verdict = ?, note = ?, address = ?, excused = ?,"
-        " review_at = ?, status = ? WHERE id = ?",
+        " review_at = ?, status = ?, health = ? WHERE id = ?",
         [
             *(watch.state, watch.expires_at, watch.next_due),
             *(watch.pace.retries, Line.of(watch), watch.pace.hurried),
             *(watch.observation_id, watch.observed_at, watch.verdict, encode(watch.note)),
-            *(watch.address, watch.excused, watch.review_at, encode(watch.status), watch.id),
+            *(watch.address, watch.excused, watch.review_at, encode(watch.status)),
+            *(watch.health, watch.id),
         ],
     )
 
@@ -98,9 +99,9 @@ def save_gauges(db: Database, watch_id: int, gauges: Sequence[tuple[str, str, bo
 
 def _from_row(row: Sequence[Any]) -> Watch:
     id_, profile, state, expires_at, next_due, observation_id, observed_at, verdict = row[:8]
-    note, address, is_excused, review_at, status, retries, line, hurried = row[8:16]
+    note, address, is_excused, review_at, status, retries, line, hurried, health = row[8:17]
     return Watch(
-        site=sites.from_row(*row[16:]),
+        site=sites.from_row(*row[17:]),
         profile=profile,
         id=id_,
         state=State(state),
@@ -109,6 +110,7 @@ def _from_row(row: Sequence[Any]) -> Watch:
         observation_id=observation_id,
         observed_at=observed_at,
         verdict=verdict and Verdict(verdict),
+        health=health and Health(health),
         note=decode(note, str),
         address=address,
         excused=bool(is_excused),

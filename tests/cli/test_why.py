@@ -58,12 +58,6 @@ def test_a_pass_comes_with_its_times_and_what_was_not_tested(stage):
     assert watch_of(stage)["advice"] == []
 
 
-def test_since_admits_it_when_history_is_longer_than_it_looks(stage, monkeypatch):
-    monkeypatch.setattr("monitor.ledger.since._LOOK_BACK", 3)
-    stage.observe(holds(), times=5)
-    assert " or earlier" in stage.run("why", "shop")
-
-
 def test_an_unconfirmed_weakening_is_shown_with_its_terms_and_its_count(stage):
     stage.observe(holds(terms=(Term(Rule.PROMISE, "scope", ("a", "b")),)))
     stage.observe(holds(terms=(Term(Rule.PROMISE, "scope", ("a",)),)))
