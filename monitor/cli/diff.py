@@ -106,11 +106,17 @@ def _differences(
         old, new = olds.get(key), news.get(key)
         if old is None:
             yield _Difference(
-                finding, "unread" if is_out_of_sight(key, before) else "added", old, new
+                finding,
+                "unread" if is_out_of_sight(key, before, finding.source) else "added",
+                old,
+                new,
             )
         elif new is None:
             yield _Difference(
-                finding, "unread" if is_out_of_sight(key, after) else "removed", old, new
+                finding,
+                "unread" if is_out_of_sight(key, after, finding.source) else "removed",
+                old,
+                new,
             )
         elif (edits := _edits(after.profile, old, new, comparisons)) or _result(old) != _result(
             new

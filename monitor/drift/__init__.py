@@ -3,7 +3,8 @@
 An observation passes through these modules once, in this order:
 
 watch       the entry points: `observe`, `review`, `accept` and `retire`
-findings    pairs each finding with its standing, and finds what is missing
+matching    pairs each finding with its standing
+findings    takes each pair in turn, and finds what is missing
 standing    for one finding, takes the next three steps and moves its baseline
   losses      decides what is lost from the baseline, comparing through `terms`
   streak      decides whether that is confirmed, and whether it flaps

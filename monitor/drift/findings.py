@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from monitor.drift import scope, streak, terms, wording
 from monitor.drift.context import CheckContext
+from monitor.drift.matching import match
 from monitor.drift.standing import Step, advance, pairs
 from monitor.model.change import Change, ChangeType
 from monitor.model.frozen import Frozen
@@ -41,7 +42,7 @@ def judge(standings: Standings, check: CheckContext, others: scope.Others) -> Ju
     edited = _edited_by_operator(known, findings, check)
     known = {key: standing for key, standing in known.items() if key not in edited}
     findings |= _let_down_by_new_findings(known, findings, check.profile)
-    offered = [*findings, *(key for key, standing in known.items() if _is_real(standing))]
+    offered = [*findings, *(key for key, standing in known.items() if standing.is_real)]
     unmet = scope.unmet(check.site, check.profile.name, offered, others)
     missing = [pattern for pattern, certain in unmet.items() if certain]
 
@@ -82,36 +83,12 @@ def schema_pairs(
     return list(needed.values())
 
 
-def match(
-    profile: Profile, standings: Standings, observation: Observation
-) -> tuple[_Standings, _Findings]:
-    """Both by key, with one key for a finding and its standing where only its id was re-spelt."""
-    known = {standing.key: standing for standing in standings}
-    # A site that never offered the profile may pass a check by chance, with a 404 in JSON.
-    if observation.reading is Reading.ABSENT and not any(map(_is_real, standings)):
-        return known, {}
-    findings = {finding.key: finding for finding in observation.findings}
-    for kind in profile.kinds:
-        if kind.identity is None:
-            continue
-        gone = (s for s in standings if s.kind == kind.name and s.key not in findings)
-        by_identity = {kind.identity(standing.id): standing for standing in gone}
-        for finding in [f for f in findings.values() if f.kind == kind.name and f.key not in known]:
-            standing = by_identity.pop(kind.identity(finding.id), None)
-            if standing and (standing.loss or standing.required_by):
-                # An incident or the config knows it by its old id.
-                findings[standing.key] = replace(findings.pop(finding.key), id=standing.id)
-            elif standing:
-                known[finding.key] = replace(known.pop(standing.key), id=finding.id)
-    return known, findings
-
-
-def is_out_of_sight(key: str, observation: Observation) -> bool:
+def is_out_of_sight(key: str, observation: Observation, source: str = "") -> bool:
     """Whether a finding that is missing from an observation may well be there."""
     if observation.reading is not Reading.WHOLE or first_match(observation.unread, key):
         return True
     absence = observation.absence(key)
-    return absence is not None and not absence.known
+    return (absence is not None and not absence.known) or observation.has_unread_source(source)
 
 
 def _unreadable(
@@ -122,11 +99,6 @@ def _unreadable(
         absence = None if key in findings else check.observation.absence(key)
         if absence and not absence.known and scope.alerts(check.site, standing):
             yield standing
-
-
-def _is_real(standing: Standing) -> bool:
-    """Whether the site is confirmed to have offered it, well or badly."""
-    return standing.established and not standing.placeholder
 
 
 def _edited_by_operator(
@@ -203,6 +175,7 @@ def _first_standing(
         placeholder=False,
         listed=finding.listed,
         parent=finding.parent,
+        source=finding.source,
     )
 
 
@@ -221,7 +194,7 @@ def _gone(standings: _Standings, findings: _Findings, check: CheckContext) -> It
             continue
         tolerated = scope.tolerates(check.site, standing, ChangeType.WITHDRAWN)
         missed = standing.listed or check.observation.absence(key) is not None
-        if _is_hidden(key, findings, check):
+        if _is_hidden(key, findings, check, standing.source):
             yield Step(standing)
         elif standing.established and missed and not tolerated:
             yield advance(standing, None, check)
@@ -248,10 +221,10 @@ def _forgotten(standing: Standing) -> Standing:
     return Standing(standing.kind, standing.id, problem=ChangeType.WITHDRAWN)
 
 
-def _is_hidden(key: str, findings: _Findings, check: CheckContext) -> bool:
+def _is_hidden(key: str, findings: _Findings, check: CheckContext, source: str = "") -> bool:
     # With no findings the profile was never offered, so there is no broken manifest to wait for.
     never_offered = not findings and check.observation.reading is Reading.ABSENT
-    return not never_offered and is_out_of_sight(key, check.observation)
+    return not never_offered and is_out_of_sight(key, check.observation, source)
 
 
 def _placeholders(

@@ -16,7 +16,7 @@ def find(standing: Standing, finding: Finding | None, check: CheckContext) -> li
     """Every difference from the baseline, the gravest first. None is a finding that is missing."""
     if finding is None:
         return [Detail(ChangeType.WITHDRAWN)] if standing.expected else []
-    found = list(_of_outcome(standing, finding)) if standing.expected else []
+    found = list(_of_outcome(standing, finding, check)) if standing.expected else []
     found += _of_terms(standing, finding, check)
     if standing.loss:
         found = _with_known_variants(found, standing.loss, finding, check)
@@ -61,10 +61,10 @@ def worse_since(loss: Loss, finding: Finding, check: CheckContext) -> set[tuple[
     return {each.place for each in since if each.type in LOSSES or each.may_break}
 
 
-def _of_outcome(standing: Standing, finding: Finding) -> Iterator[Detail]:
+def _of_outcome(standing: Standing, finding: Finding, check: CheckContext) -> Iterator[Detail]:
     baseline = standing.baseline
     if finding.outcome is Outcome.FAIL:
-        failing = _newly_failing(standing, finding)
+        failing = _newly_failing(standing, finding, check.profile.kind(finding.kind).tested_term)
         names = [WHOLE] if WHOLE in failing else failing
         yield from (Detail(ChangeType.REGRESSED, name) for name in names)
         return
@@ -75,12 +75,16 @@ def _of_outcome(standing: Standing, finding: Finding) -> Iterator[Detail]:
         yield Detail(ChangeType.EXPIRED)
 
 
-def _newly_failing(standing: Standing, finding: Finding) -> Sequence[str]:
+def _newly_failing(standing: Standing, finding: Finding, tested_term: str) -> Sequence[str]:
     """The failing checks that count. In a finding that already failed, only those that held do."""
     baseline, failing = standing.baseline, finding.failing or (WHOLE,)
-    if baseline is None or baseline.outcome is not Outcome.FAIL or standing.required_by:
+    if baseline is None or standing.required_by:
         return failing
     new = [name for name in failing if name not in baseline.failing]
+    if tested_term:
+        return new if any(term.name == tested_term for term in baseline.terms) else ()
+    if baseline.outcome is not Outcome.FAIL:
+        return failing
     still_holds = WHOLE not in new and not terms.eased(baseline.terms, finding.holding)
     return () if still_holds else new
 

@@ -35,8 +35,15 @@ def tolerates(site: Site, standing: Standing, change: ChangeType) -> bool:
 
 def under_config(site: Site, profile: str, standings: Standings) -> Standings:
     """A watch's standings, as the site's present config has them."""
-    if target := site.targets.get(profile):
-        standings = tuple(each for each in standings if target.covers(each.kind, each.id))
+    table = PROFILES[profile].table if profile in PROFILES else None
+    if target := site.targets.get(profile) or (table and table.default):
+        sources = {each.source for each in standings if each.source}
+        dropped = {key for key in sources if not target.covers(*key.split(":", 1))}
+        standings = tuple(
+            each
+            for each in standings
+            if each.source not in dropped and target.covers(each.kind, each.id)
+        )
     if not site.require and not any(each.required_by for each in standings):
         return standings
     updated = (_with_require(site, profile, each) for each in standings)

@@ -212,7 +212,9 @@ def _loss(
     known = standing.loss
     same = known is not None and known.change.change is shortfall.change
     since = known.since if known and same else check.observation.observed_at
-    of_manifest = check.observation.reading is not Reading.WHOLE and seen is None
+    observation = check.observation
+    unread = observation.reading is not Reading.WHOLE or standing.key in observation.unread
+    of_manifest = unread and seen is None
     return Loss(
         shortfall, since, seen, of_manifest and shortfall.change is not ChangeType.WITHDRAWN
     )

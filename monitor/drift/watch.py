@@ -60,7 +60,8 @@ class Ruling(Frozen, frozen=True):
 
 def comparisons_needed(situation: Situation, observation: Observation) -> list[SchemaPair]:
     """The schemas to compare before `observe`, which itself compares none."""
-    return findings.schema_pairs(PROFILES[observation.profile], situation.standings, observation)
+    standings = situation.current_standings()
+    return findings.schema_pairs(PROFILES[observation.profile], standings, observation)
 
 
 def observe(

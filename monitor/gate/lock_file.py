@@ -65,6 +65,7 @@ class _Finding(Frozen, frozen=True, forbid_unknown_fields=True):
     deprecated: bool = False
     listed: bool = True
     parent: str = ""
+    source: str = ""
     terms: dict[Rule, dict[str, str | tuple[str, ...] | _Term]] = {}
 
 
@@ -133,7 +134,7 @@ def _watch_of(baseline: Baseline) -> _Watch:
                 terms.setdefault(term.rule, {})[term.name] = _written(term, numbers)
             findings[standing.key] = _Finding(
                 *(held.observed, held.outcome, held.failing, held.deprecated),
-                *(standing.listed, standing.parent, terms),
+                *(standing.listed, standing.parent, standing.source, terms),
             )
             version = version or held.version
     documents = tuple(json.loads(zlib.decompress(baseline.documents[each])) for each in numbers)
@@ -168,7 +169,15 @@ def _baseline_of(watch: _Watch) -> Baseline:
         )
         kind, _, id_ = key.partition(":")
         standings.append(
-            Standing(kind, id_, held, terms, listed=finding.listed, parent=finding.parent)
+            Standing(
+                kind,
+                id_,
+                held,
+                terms,
+                listed=finding.listed,
+                parent=finding.parent,
+                source=finding.source,
+            )
         )
     documents = {d: zlib.compress(text.encode(), 1) for d, text in zip(digests, texts, strict=True)}
     return Baseline(tuple(standings), documents)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from monitor.model.frozen import Frozen
-from monitor.model.patterns import matches
+from monitor.model.patterns import first_match, matches
 from monitor.model.report import Report
 from monitor.model.terms import Terms
 
@@ -98,6 +98,9 @@ class Finding(Frozen, frozen=True):
     because: tuple[str, ...] = ()
     #: The key of the finding that this is a check of.
     parent: str = ""
+    #: Where a site can have several documents: the key of the finding for the one that lists it.
+    #: While `unread` names that key this is not withdrawn, and it leaves the config with it.
+    source: str = ""
     #: The outcome is the site's own statement, so even `unknown` is a known fact.
     declared: bool = False
     #: It passes as declared, but has no unexpired evidence of the kind that its state needs.
@@ -142,6 +145,15 @@ class Absence(Frozen, frozen=True):
     reproduce: str
     #: False if it may well be there, as after a 429. Nothing is then withdrawn.
     known: bool = True
+
+
+def qualified(id_: str, source: str) -> str:
+    """For a finding whose id another document has taken: `GET /a (document /v2.json)`."""
+    return f"{id_} ({source.partition(':')[2]})"
+
+
+def unqualified(id_: str, source: str) -> str:
+    return id_.removesuffix(qualified("", source))
 
 
 class Lifetime(Frozen, frozen=True):
@@ -193,6 +205,12 @@ class Observation(Frozen, frozen=True):
     def absence(self, key: str) -> Absence | None:
         """Why the finding with this key is missing."""
         return next((each for each in self.absences if matches(each.pattern, key)), None)
+
+    def has_unread_source(self, source: str) -> bool:
+        """Whether the document that a `Finding.source` names could not be read."""
+        if not (source and first_match(self.unread, source)):
+            return False
+        return not next((each.ok for each in self.findings if each.key == source), False)
 
     @classmethod
     def unseen(cls, profile: str, observed_at: float, note: str) -> "Observation":

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from monitor.model.frozen import Frozen
 from monitor.model.patterns import matches
+from monitor.model.target import Target
 
 DECLARED = "declared by the site, not verified"
 
@@ -37,6 +38,9 @@ class FindingKind(Frozen, frozen=True):
     only_if_required: bool = False
     #: When a new one fails a check, the findings that rest on that check are not lost.
     has_own_first_day: bool = False
+    #: The name of a term that a finding has only while the operator has it tested. It regresses
+    #: only from a baseline with that term, so that turning the test on alerts nobody.
+    tested_term: str = ""
     #: Turns an id into what identifies the finding, where one finding can have several ids.
     identity: Callable[[str], str] | None = None
 
@@ -56,6 +60,8 @@ class ConfigTable(Frozen, frozen=True):
     shared: bool = False
     #: Fields of the target that `validate --json` shows as the site's own, not under its name.
     shown_flat: tuple[str, ...] = ()
+    #: What a site without the table is watched for, so that removing the table loses nothing.
+    default: Target | None = None
 
 
 class Profile(Frozen, frozen=True):

@@ -98,6 +98,7 @@ class Standing(Frozen, frozen=True):
     placeholder: bool = False
     listed: bool = True
     parent: str = ""
+    source: str = ""
 
     @property
     def key(self) -> str:
@@ -112,6 +113,11 @@ class Standing(Frozen, frozen=True):
     def established(self) -> bool:
         """Whether anything about it is confirmed: that it held, or that it is lost."""
         return self.baseline is not None or self.loss is not None
+
+    @property
+    def is_real(self) -> bool:
+        """Whether the site is confirmed to have offered it, well or badly."""
+        return self.established and not self.placeholder
 
     @property
     def acceptable(self) -> bool:

@@ -51,11 +51,13 @@ class _Seen(NamedTuple):
     whole: bool
     unread: tuple[str, ...]
 
-    def word(self, key: str, listed: bool) -> str:
+    def word(self, standing: Standing) -> str:
+        key, source = standing.key, standing.source
         if key in self.words:
             return self.words[key]
         # A broken manifest withdraws nothing, and what it listed is not shown as holding.
-        gone = self.whole and listed and not first_match(self.unread, key)
+        unread = first_match(self.unread, key) or (source and first_match(self.unread, source))
+        gone = self.whole and standing.listed and not unread
         return _UNLISTED if gone else "unknown"
 
 
@@ -104,7 +106,7 @@ def fold(every: list[Row]) -> tuple[list[Row], list[Row]]:
 def _row(
     profile: Profile, standing: Standing, finding: Finding | None, seen: _Seen, state: State
 ) -> Row:
-    word = seen.word(standing.key, standing.listed)
+    word = seen.word(standing)
     short = standing.shortfall and standing.shortfall.change
     if short:
         word = short
@@ -124,8 +126,7 @@ def _row(
 
 
 def _runs(standing: Standing, marks: Sequence[Mark], seen: dict[int, _Seen]) -> list[Run]:
-    key = standing.key
-    words = [seen[mark.id].word(key, standing.listed) for mark in marks]
+    words = [seen[mark.id].word(standing) for mark in marks]
     if standing.shortfall:
         # An observation alone cannot show that a pass promises less, or that a gap is a loss.
         began = standing.streak.began or marks[-1].id
