@@ -19,7 +19,9 @@ KEYS = ("headers", "oauth", "client_cert")
 def credential_readers(folder: Path) -> dict[str, Reader]:
     """`read_tables` then reads the insides of `oauth` and `client_cert`."""
     return {
-        "headers": lambda value: () if value is False else values.headers(folder, value),
+        "headers": lambda value: (
+            () if value is False else values.headers(folder, value, host_ok=True)
+        ),
         "oauth": values.or_off(values.table),
         "client_cert": values.or_off(_client_cert_table),
     }

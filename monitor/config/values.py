@@ -178,12 +178,14 @@ def secret(folder: Path, value: object) -> Secret:
     return Secret("env", variable)
 
 
-def headers(folder: Path, value: object) -> tuple[tuple[str, Secret], ...]:
+def headers(
+    folder: Path, value: object, *, host_ok: bool = False
+) -> tuple[tuple[str, Secret], ...]:
     found: dict[str, tuple[str, Secret]] = {}
     for header, given in table(value).items():
         if not HTTP_TOKEN.fullmatch(header):
             raise OperatorError('a name is not a header\'s; write { Header-Name = "value" }')
-        if header.lower() in _CLIENTS_OWN_HEADERS:
+        if header.lower() in _CLIENTS_OWN_HEADERS and not (host_ok and header.lower() == "host"):
             raise OperatorError(f"{header} is set by the HTTP client; remove it")
         if header.lower() in found:
             raise OperatorError(f"{header} is set twice; remove one")

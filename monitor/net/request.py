@@ -41,7 +41,7 @@ class Request(NamedTuple):
     method: str
     url: Url
     headers: Headers = ()
-    #: For this origin only.
+    #: For this origin only. They are the operator's, so they alone may name another `Host`.
     secret_headers: Headers = ()
     body: bytes | None = None
 
@@ -72,7 +72,10 @@ class Request(NamedTuple):
         if self.url.credentials:
             defaults["authorization"] = f"Authorization: {basic(self.url.credentials)}\r\n"
         given = ""
-        for name, value in self.headers + self.secret_headers:
+        hosts = (value for name, value in self.secret_headers if name.lower() == "host")
+        host = next(hosts, self.url.origin.authority)
+        _check_value("Host", host)
+        for name, value in self.headers + without(self.secret_headers, ("host",)):
             check_header(name, value)
             given += f"{name}: {on_the_wire(value)}\r\n"
             defaults.pop(name.lower(), None)
@@ -80,7 +83,7 @@ class Request(NamedTuple):
             given += f"Content-Length: {len(self.body or b'')}\r\n"
         target = self.url.target if proxy_lines is None else str(self.url)
         head = (
-            f"{self.method} {target} HTTP/1.1\r\nHost: {self.url.origin.authority}\r\n"
+            f"{self.method} {target} HTTP/1.1\r\nHost: {on_the_wire(host)}\r\n"
             f"{proxy_lines or ''}{''.join(defaults.values())}{given}\r\n"
         )
         return head.encode("latin-1") + (self.body or b"")
@@ -103,6 +106,10 @@ def check_header(name: str, value: str) -> None:
         raise unsendable("a header's name is not valid", "Use letters, digits and hyphens.")
     if name.lower() in TRANSPORT_HEADERS:
         raise unsendable(f"the header {name} cannot be set", "Remove that header.")
+    _check_value(name, value)
+
+
+def _check_value(name: str, value: str) -> None:
     if not is_header_value(value):
         detail = f"the value of the header {name} holds a line break or control character"
         raise unsendable(detail, "Write the value as one line of text.")

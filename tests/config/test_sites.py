@@ -182,7 +182,7 @@ def test_an_assertion_may_name_its_own_origin(site):
         ('"/"', '"http://shop.example/"', "own origin"),
         ('"/"', '"//other.example/"', "own origin"),
         ('"/"', "'/\\other.example'", "backslash"),
-        ('"/"', '"/", headers = { Host = "a" }', "set by the HTTP client"),
+        ('"/"', '"/", headers = { Connection = "a" }', "set by the HTTP client"),
         ('"/"', '"/", method = "G T"', "not an HTTP method"),
         ('path = "/"', "", "path is missing"),
         ("{ status = 200 }", "", "a table for each check"),

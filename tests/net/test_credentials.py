@@ -14,8 +14,8 @@ from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.net import LocalFault, Network, transport
 from monitor.net.tokens import TokenCache
+from monitor.profiles.custom.check import check as check_custom
 from monitor.profiles.custom.target import Assertion, CustomTarget
-from monitor.profiles.probe.custom import check_custom
 from tests.support.wire import Wire, answer, redirect, server_context
 
 SECRET = Secret("literal", "hunter2+x")

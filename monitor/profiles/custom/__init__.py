@@ -8,7 +8,7 @@ PROFILE = Profile(
     "Custom PROBE",
     version="0.1",
     kinds=probe.PROFILE.kinds,
-    check="monitor.profiles.probe.custom:check_custom",
+    check=f"{__name__}.check:check",
     table=ConfigTable(
         ("assertion", "affordance"),
         "[[site.assertion]]",

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from monitor.config import values
+from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import parse_origin
 from monitor.config.problems import nearest, quoted
@@ -42,15 +43,22 @@ def keys() -> dict[str, Iterable[str]]:
 
 
 def assertion_readers() -> dict[str, Reader]:
-    return {"id": values.name, "describe": values.string, "request": values.table, "expect": _list}
+    return {
+        "id": values.name,
+        "describe": values.string,
+        "request": values.table,
+        "expect": _list,
+        "within": parse_duration,
+    }
 
 
 def request_readers(folder: Path, origin: str | None) -> dict[str, Reader]:
     return {
         "method": _method,
         "path": partial(_path, origin),
-        "headers": partial(values.headers, folder),
+        "headers": partial(values.headers, folder, host_ok=True),
         "body": values.string,
+        "follow": values.boolean,
     }
 
 
@@ -123,6 +131,8 @@ def _assertion(entry: Entry, origin: str | None) -> Assertion | None:
     for number, check in enumerate(found.get("expect", ()), 1):
         if problem := _check_problem(check):
             entry.report(f"expect: check {number}", problem)
+    if "within" in found:
+        found["expect"] = (*found.get("expect", ()), {"within": found.pop("within")})
     if "request" in found:
         request = entry.inner("request", found.pop("request"))
         found |= request.read(request_readers(entry.place.document.folder, origin))
@@ -131,7 +141,7 @@ def _assertion(entry: Entry, origin: str | None) -> Assertion | None:
 
 
 def _check_problem(check: dict[str, Any]) -> str | None:
-    from monitor.profiles.probe.checks import check_problem  # slow to import
+    from monitor.profiles.custom.expect import check_problem  # slow to import
 
     return check_problem(check)
 

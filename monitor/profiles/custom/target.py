@@ -14,12 +14,14 @@ class Assertion(Frozen, frozen=True):
 
     id: str
     path: str
-    #: PROBE checks, as JSON values.
+    #: The checks, as JSON values.
     expect: tuple[dict[str, Any], ...]
     describe: str = ""
     method: str = "GET"
     headers: tuple[tuple[str, Secret], ...] = ()
     body: str | None = None
+    #: Whether redirects are followed. None leaves that to what `status` allows.
+    follow: bool | None = None
 
 
 class Affordance(Frozen, frozen=True):

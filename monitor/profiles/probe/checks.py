@@ -2,12 +2,17 @@
 
 import json
 import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from monitor.model.jsontext import brief, canonical
 from monitor.model.text import clip, printable
 from monitor.net.request import is_token
+
+if TYPE_CHECKING:
+    from monitor.profiles.probe.judge import Judge
 
 #: Takes secrets out of a text that is to be shown.
 Mask = Callable[[str], str]
@@ -15,7 +20,8 @@ JsonPath = tuple[str | int, ...]
 
 TYPES = ("array", "boolean", "null", "number", "object", "string")
 
-_TESTS = {
+#: The keys that a check may have, by the one that says what it looks at.
+TESTS: dict[str, tuple[str, ...]] = {
     "status": (),
     "header": ("contains", "equals", "present"),
     "json": ("equals", "minLength", "nonEmpty", "present", "type"),
@@ -36,10 +42,11 @@ class MalformedError(ValueError):
     """Part of a manifest cannot be evaluated. The message says which and why."""
 
 
-class Predicate(NamedTuple):
+@dataclass(frozen=True)
+class Predicate:
     """One thing that must be true of a response. A check has one or more."""
 
-    #: `status`, `header`, `json` or `body`.
+    #: `status`, `header`, `json` or `body`; for an extension, also `time`.
     source: str
     #: Within the source: a header's lower-case name, or the steps of a JSON path.
     path: JsonPath
@@ -56,17 +63,32 @@ class Predicate(NamedTuple):
     @property
     def claim(self) -> str:
         """In words: `status 200`, `$.name is of type "string"`."""
+        return f"{clip(printable(self.subject), 120)} {self.demand}"
+
+    @property
+    def demand(self) -> str:
+        """The claim without its subject."""
         value = clip(printable(self.spelling[:200]), 120)
         if self.source == "status":
-            return f"status {value}"
+            return value
         if self.test == "present":
-            predicate = "is present" if self.value else "is absent"
-        elif self.test == "nonEmpty":
-            predicate = "is not empty" if self.value else "is empty"
-        else:
-            verbs = {"type": "is of type", "minLength": "has a length of at least"}
-            predicate = f"{verbs.get(self.test, self.test)} {value}"
-        return f"{clip(printable(self.subject), 120)} {predicate}"
+            return "is present" if self.value else "is absent"
+        if self.test == "nonEmpty":
+            return "is not empty" if self.value else "is empty"
+        verbs = {"type": "is of type", "minLength": "has a length of at least"}
+        return f"{verbs.get(self.test, self.test)} {value}"
+
+
+class Extension(Predicate, ABC):
+    """A predicate beyond PROBE, which judges a response itself. No manifest is read into one."""
+
+    @abstractmethod
+    def objection(self, judge: "Judge") -> str | None:
+        """As `Judge.objection`. May raise TooCostlyError."""
+
+    def needs_process(self, body_size: int) -> bool:
+        """Whether it must be judged in a process that can be ended."""
+        return False
 
 
 Check = tuple[Predicate, ...]
@@ -99,41 +121,42 @@ def read_check(check: object, mask: Mask = str) -> Check:
     """Raises MalformedError."""
     if not isinstance(check, dict):
         raise MalformedError("a check must be an object with one of status, header, json or body")
-    source = _source_of(check)
+    source = source_of(check, TESTS)
     if source == "status":
-        statuses = sorted({int(each) for each in _listed(check["status"]) if _is_status(each)})
-        spelling = " or ".join(map(str, statuses)) or _spell(check["status"])
+        statuses = sorted({int(each) for each in _listed(check["status"]) if is_status(each)})
+        spelling = " or ".join(map(str, statuses)) or spell(check["status"])
         return (Predicate(source, (), "in", frozenset(statuses), spelling),)
-    path = _path_of(source, check[source])
+    path = path_of(source, check[source])
     predicates = []
-    for key in _TESTS[source]:
+    for key in TESTS[source]:
         if key in check:
             value = check[key]
             if key in _ARGUMENTS and type(value) not in _ARGUMENTS[key][0]:
                 raise MalformedError(f"{key} must be {_ARGUMENTS[key][1]}")
             test = "contains" if key == "value" else key
-            predicates.append(Predicate(source, path, test, value, mask(_spell(value))))
+            predicates.append(Predicate(source, path, test, value, mask(spell(value))))
     if not predicates:
-        raise MalformedError(f"a {source} check needs {_either(_TESTS[source])}")
+        raise MalformedError(f"a {source} check needs {either(TESTS[source])}")
     return tuple(predicates)
 
 
-def _source_of(check: dict[Any, Any]) -> str:
-    sources = [key for key in _TESTS if key in check]
+def source_of(check: dict[Any, Any], keys: Mapping[str, tuple[str, ...]]) -> str:
+    """What a check looks at, given the `keys` that each source takes. Raises MalformedError."""
+    sources = [key for key in keys if key in check]
     if len(sources) > 1:
         raise MalformedError(f"{' and '.join(sources)} must each have a check of their own")
     if not sources:
         found = f"unknown check {brief(next(iter(check)))}" if check else "empty check"
-        raise MalformedError(f"{found}; use {_either(tuple(_TESTS))}")
+        raise MalformedError(f"{found}; use {either(tuple(keys))}")
     (source,) = sources
     for key in check:
-        if key != source and key not in _TESTS[source]:
-            takes = _either(_TESTS[source]) or "no other key"
+        if key != source and key not in keys[source]:
+            takes = either(keys[source]) or "no other key"
             raise MalformedError(f"unknown key {brief(key)}; a {source} check takes {takes}")
     return source
 
 
-def _path_of(source: str, text: object) -> JsonPath:
+def path_of(source: str, text: object) -> JsonPath:
     if source == "body":
         if text != "contains":
             raise MalformedError('body must be "contains", with the text in value')
@@ -142,15 +165,23 @@ def _path_of(source: str, text: object) -> JsonPath:
         if not isinstance(text, str) or not is_token(text):
             raise MalformedError("header must be a header's name, such as content-type")
         return (text.lower(),)
-    if not isinstance(text, str) or not _PATH.fullmatch(text):
+    steps = steps_of(text) if isinstance(text, str) else None
+    if steps is None:
         raise MalformedError(
             "json must be a path of $, .key and [n] only, such as $.items[0].name"
             + (f", not {brief(text)}" if isinstance(text, str) else "")
         )
-    return tuple(key or int(index) for key, index in _STEP.findall(text))
+    return steps
 
 
-def _spell(value: Any) -> str:
+def steps_of(path: str) -> JsonPath | None:
+    """None for a path that is not in PROBE's grammar."""
+    if not _PATH.fullmatch(path):
+        return None
+    return tuple(key or int(index) for key, index in _STEP.findall(path))
+
+
+def spell(value: Any) -> str:
     try:
         return json.dumps(json.loads(canonical(value)), ensure_ascii=False)
     except TypeError:  # TOML has dates.
@@ -161,13 +192,13 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _is_status(value: Any) -> bool:
+def is_status(value: Any) -> bool:
     return type(value) in (int, float) and 100 <= value <= 999 and value == int(value)
 
 
 def _all_statuses(value: Any) -> bool:
-    return value != [] and all(map(_is_status, _listed(value)))
+    return value != [] and all(map(is_status, _listed(value)))
 
 
-def _either(words: tuple[str, ...]) -> str:
+def either(words: tuple[str, ...]) -> str:
     return " or ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from monitor.model.change import short_digest
 from monitor.model.observation import WHOLE, Finding, Observation, Outcome, Reading, Verdict
-from monitor.model.report import Report
+from monitor.model.report import Report, Varying
 from monitor.model.terms import Terms
 from monitor.model.text import clip, counted, printable
+from monitor.profiles.probe.checks import Check
 from monitor.profiles.probe.plan import Affordance, Assertion, Plan
 from monitor.profiles.probe.result import AssertionResult
 from monitor.profiles.probe.terms import holding_terms
@@ -66,12 +68,14 @@ def report(plan: Plan, results: Sequence[AssertionResult]) -> Report:
 
 
 def _result_entry(assertion: Assertion, result: AssertionResult) -> dict[str, Any]:
+    timing = {} if result.milliseconds is None else {"milliseconds": Varying(result.milliseconds)}
     return {
         "id": assertion.id,
         "describe": assertion.describe,
         "verdict": result.word,
         "url": assertion.url,
         "checks": [{"ok": ok, "detail": detail} for ok, detail in result.checks],
+        **timing,
     }
 
 
@@ -114,13 +118,27 @@ def _by_check(assertion: Assertion, result: AssertionResult) -> tuple[tuple[str,
     holds = [ok for ok, _ in result.checks] if judged else [False] * len(assertion.checks)
     outcomes = list(zip(assertion.checks, holds, strict=True))
     failing = {
-        # A wrong status explains the other failures, as no answer does.
-        WHOLE if check[0].source == "status" else "; ".join(sorted(each.claim for each in check))
-        for check, ok in outcomes
-        if not ok
+        name for name, ok in zip(_check_names(assertion.checks), holds, strict=True) if not ok
     }
     holding = holding_terms(assertion.terms, (check for check, ok in outcomes if ok))
     return tuple(sorted(failing if judged else {WHOLE, *failing})), holding
+
+
+def _check_names(checks: Sequence[Check]) -> list[str]:
+    """Checks that differ have different names, even if they differ only where a claim is cut."""
+    pairs = [
+        (
+            # A wrong status explains the other failures, as no answer does.
+            WHOLE if check[0].source == "status" else "; ".join(sorted(p.claim for p in check)),
+            tuple((p.subject, p.test, p.spelling) for p in check),
+        )
+        for check in checks
+    ]
+    uses = Counter(name for name, _ in set(pairs))
+    return [
+        name if name == WHOLE or uses[name] == 1 else f"{name} #{short_digest(whole)}"
+        for name, whole in pairs
+    ]
 
 
 def _affordance_finding(

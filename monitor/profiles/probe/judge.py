@@ -8,14 +8,14 @@ from typing import Any
 from monitor.model.jsontext import NotJsonError, brief, equal, parse, text_of, type_name
 from monitor.model.text import clip, counted, printable
 from monitor.net import Exchange, charset
-from monitor.profiles.probe.checks import JsonPath, Predicate
+from monitor.profiles.probe.checks import Extension, JsonPath, Predicate
 
 #: Whether a text of the site's may not be shown.
 Withholds = Callable[[str], bool]
 
 WITHHELD = "<withheld: it may hold a secret>"
 
-_MISSING = object()
+MISSING = object()
 _QUOTED = 400
 # What differs in each response: times, and the ids of requests.
 _FLEETING = re.compile(
@@ -27,14 +27,30 @@ _FLEETING = re.compile(
 )
 
 
+class TooCostlyError(Exception):
+    """Judging was given up, since it took too much time or memory."""
+
+
 class Judge:
     """Holds one whole response, and keeps what it has decoded and parsed."""
 
     def __init__(self, exchange: Exchange, withholds: Withholds, *, by_charset: bool) -> None:
         """Without `by_charset` every body is UTF-8, as it is for PROBE's reference verifier."""
         self._by_charset = by_charset
-        self._exchange = exchange
-        self._withholds = withholds
+        self.exchange = exchange
+        self.withholds = withholds
+        #: The CPU time that regular expressions have taken on this response.
+        self.pattern_seconds = 0.0
+
+    @property
+    def document(self) -> Any:
+        """The body as JSON, unless it is `not_json`."""
+        return self._json[0]
+
+    @cached_property
+    def texts(self) -> tuple[str, ...]:
+        """Many servers label UTF-8 as something else, and agents mostly read it as UTF-8."""
+        return tuple(dict.fromkeys((self._as_utf8, self._text)))
 
     @property
     def not_json(self) -> str:
@@ -43,79 +59,80 @@ class Judge:
 
     def objection(self, predicate: Predicate) -> str | None:
         """What keeps the predicate from holding, such as `$.name is absent`, or None."""
+        if isinstance(predicate, Extension):
+            return predicate.objection(self)
         if predicate.source == "status":
-            status = self._exchange.status
+            status = self.exchange.status
             return None if status in predicate.value else f"status {status}"
         if predicate.source == "body":
-            # Many servers label UTF-8 as something else, and agents mostly read it as UTF-8.
-            holds = predicate.value in self._as_utf8 or predicate.value in self._text
-            return None if holds else predicate.claim.replace("contains", "lacks", 1)
+            is_there = any(predicate.value in text for text in self.texts)
+            return None if is_there else predicate.claim.replace("contains", "lacks", 1)
         if predicate.source == "header":
-            found = self._exchange.headers.get(str(predicate.path[0]), _MISSING)
+            found = self.exchange.headers.get(str(predicate.path[0]), MISSING)
         else:
-            found = _follow(self._json[0], predicate.path)
-        if _holds(predicate, found):
+            found = follow(self.document, predicate.path)
+        if holds(predicate, found):
             return None
-        return f"{clip(printable(predicate.subject), 120)} {self._instead(predicate, found)}"
+        return f"{clip(printable(predicate.subject), 120)} {self.instead(predicate, found)}"
 
     @cached_property
     def _as_utf8(self) -> str:
-        return text_of(self._exchange.body)
+        return text_of(self.exchange.body)
 
     @cached_property
     def _text(self) -> str:
-        return charset.decode(self._exchange) if self._by_charset else self._as_utf8
+        return charset.decode(self.exchange) if self._by_charset else self._as_utf8
 
     @cached_property
     def _json(self) -> tuple[Any, str]:
         # JSON is UTF-8 by its standard, so a charset counts only for a body that cannot be that.
-        body = self._exchange.body
+        body = self.exchange.body
         by_charset = self._by_charset and (b"\0" in body[:4] or not charset.is_utf8(body))
         try:
             return parse(self._text if by_charset else self._as_utf8), ""
         except NotJsonError as error:
             return None, str(error)
 
-    def _instead(self, predicate: Predicate, found: Any) -> str:
-        if found is _MISSING:
+    def instead(self, predicate: Predicate, found: Any) -> str:
+        if found is MISSING:
             return "is absent"
         if predicate.test == "present":
             return "is present"
         if predicate.test in ("minLength", "nonEmpty") and isinstance(found, str | list | dict):
             return f"has a length of {len(found):,}"
         if predicate.test in ("equals", "contains"):
-            return f"is {self._quote(found, predicate)}"
+            return f"is {self.quote(found, predicate)}"
         return f'is of type "{type_name(found)}"'
 
-    def _quote(self, found: Any, predicate: Predicate) -> str:
+    def quote(self, found: Any, predicate: Predicate) -> str:
         if isinstance(found, list | dict) and not _is_small(found):
             unit = "item" if isinstance(found, list) else "key"
             return f"another {type_name(found)}, of {counted(len(found), unit)}"
         # Judged on more than is shown, so that cutting leaves no stub of a secret or a time.
         text = brief(found[:_QUOTED] if isinstance(found, str) else found, _QUOTED)
-        if self._withholds(text):
+        if self.withholds(text):
             return WITHHELD
         if not _FLEETING.search(predicate.spelling[:_QUOTED]):
             text = _FLEETING.sub("…", text)
         return clip(text, 120)
 
 
-def _follow(value: Any, path: JsonPath) -> Any:
+def follow(value: Any, path: JsonPath) -> Any:
     for step in path:
         if isinstance(step, str) and isinstance(value, dict):
-            value = value.get(step, _MISSING)
+            value = value.get(step, MISSING)
         elif isinstance(step, int) and isinstance(value, list) and step < len(value):
             value = value[step]
         else:
-            return _MISSING
+            return MISSING
     return value
 
 
-def _holds(predicate: Predicate, found: Any) -> bool:
+def holds(predicate: Predicate, found: Any) -> bool:
     test, wanted = predicate.test, predicate.value
     if test == "present":
-        return bool(wanted == (found is not _MISSING))
-    if found is _MISSING:
+        return bool(wanted == (found is not MISSING))
+    if found is MISSING:
         return False
     if test == "equals":
         return equal(wanted, found)

@@ -1,5 +1,6 @@
 """What a run is to do: assertions and affordances, read and ready."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,11 +12,15 @@ from monitor.net.request import SAFE_METHODS, TRANSPORT_HEADERS, Headers, is_hea
 from monitor.net.response import REDIRECTS
 from monitor.net.urls import Url, join_url
 from monitor.profiles.curl import curl
-from monitor.profiles.probe.checks import Check, MalformedError, Mask, read_check
+from monitor.profiles.probe.checks import Check, Extension, MalformedError, Mask, read_check
 from monitor.profiles.probe.terms import affordance_terms, assertion_terms
 
 # Many frameworks obey these, which would let a GET do the work of a DELETE.
 _METHOD_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
+_3XX = frozenset(range(300, 400))
+
+#: Raises MalformedError.
+CheckReader = Callable[[Any, Mask], Check]
 
 
 class Request(NamedTuple):
@@ -46,16 +51,32 @@ class Assertion(NamedTuple):
     reproduce_with_cookies: str = ""
     #: Whether the operator wrote it. A site's own assertions keep to PROBE's reference verifier.
     own: bool = False
+    #: The operator's choice of whether to follow redirects, if they made one.
+    follow: bool | None = None
 
     @property
     def reads_body(self) -> bool:
-        return any(check[0].source in ("json", "body") for check in self.checks)
+        """An answer is timed to its last byte."""
+        return any(check[0].source in ("json", "body", "time") for check in self.checks)
 
     @property
-    def expects_a_redirect(self) -> bool:
-        """Whether only a redirect could pass, so that following one would make it fail."""
+    def is_timed(self) -> bool:
+        return any(check[0].source == "time" for check in self.checks)
+
+    @property
+    def extensions(self) -> list[Extension]:
+        return [each for check in self.checks for each in check if isinstance(each, Extension)]
+
+    @property
+    def follows_redirects(self) -> bool:
+        """For the operator's own. By default it does, unless only a redirect could pass."""
+        if self.follow is not None:
+            return self.follow
         lists = [check[0].value for check in self.checks if check[0].source == "status"]
-        return bool(lists) and frozenset.intersection(*lists) <= REDIRECTS
+        if not lists:
+            return True
+        allowed = frozenset.intersection(*lists)
+        return not (allowed <= REDIRECTS or allowed == _3XX)
 
     def expects(self, status: int | None) -> bool:
         """Whether a check names this status."""
@@ -82,12 +103,13 @@ class Plan(NamedTuple):
 
 
 def read_assertion(
-    entry: dict[str, Any], subject: Url, mask: Mask = str, *, own: bool = False
+    entry: dict[str, Any], subject: Url, mask: Mask = str, *, read_own: CheckReader | None = None
 ) -> Assertion:
-    """Read an entry that has the schema's shape."""
+    """Read an entry that has the schema's shape. `read_own` reads the operator's own checks."""
+    own, read = read_own is not None, read_own or read_check
     try:
-        request = _read_request(entry["request"], subject)
-        checks = tuple(_read_check(at, check, mask) for at, check in enumerate(entry["expect"]))
+        request = _read_request(entry["request"], subject, own=own)
+        checks = tuple(_read_check(read, *each, mask) for each in enumerate(entry["expect"]))
         if not checks:
             raise MalformedError("expect has no check")
     except MalformedError as error:
@@ -96,18 +118,22 @@ def read_assertion(
     url = f"{request.url.origin}{target}"
     body = request.body and mask(request.body)
     line = partial(curl, url, method=method, headers=request.headers, body=body)
+    follow = entry["request"].get("follow") if own else None
+    label = f"{method} {target}"
+    choice = "" if follow is None else f" | follow {canonical(follow)}"
     return Assertion(
         entry["id"],
         entry.get("describe"),
         request=request,
         checks=checks,
-        terms=assertion_terms(f"{method} {target}", request.headers, body, checks, entry),
+        terms=assertion_terms(label + choice, request.headers, body, checks, entry),
         url=url,
-        label=clip(f"{method} {target}", 200),
+        label=clip(label, 200),
         reproduce=line(),
         reproduce_following=line(follow=True),
         reproduce_with_cookies=line(follow=True, cookies=True) if own else "",
         own=own,
+        follow=follow,
     )
 
 
@@ -121,19 +147,21 @@ def read_affordance(entry: dict[str, Any]) -> Affordance:
     return Affordance(entry["id"], entry.get("describe"), requires, entry.get("via"), terms)
 
 
-def _read_check(position: int, check: object, mask: Mask) -> Check:
+def _read_check(read: CheckReader, position: int, check: object, mask: Mask) -> Check:
     try:
-        return read_check(check, mask)
+        return read(check, mask)
     except MalformedError as error:
         raise MalformedError(f"expect[{position}]: {error}") from None
 
 
-def _read_request(given: dict[str, Any], subject: Url) -> Request:
+def _read_request(given: dict[str, Any], subject: Url, *, own: bool) -> Request:
     method = given.get("method") or "GET"
     if not is_token(method) or method.upper() == "CONNECT":
         raise MalformedError(f"request.method {brief(method)} cannot be sent")
     method = method.upper()
-    headers = tuple(_read_header(*header) for header in (given.get("headers") or {}).items())
+    headers = tuple(
+        _read_header(*header, own=own) for header in (given.get("headers") or {}).items()
+    )
     body = given.get("body") or None
     if body is not None:
         if method in ("GET", "HEAD"):
@@ -157,11 +185,11 @@ def _read_path(path: str, subject: Url) -> Url:
     return url
 
 
-def _read_header(name: str, value: Any) -> tuple[str, str]:
+def _read_header(name: str, value: Any, *, own: bool) -> tuple[str, str]:
     text = value if isinstance(value, str) else canonical(value)
     if not is_token(name):
         raise MalformedError(f"request.headers: {brief(name)} is not a header's name")
-    if name.lower() in TRANSPORT_HEADERS:
+    if name.lower() in TRANSPORT_HEADERS and not (own and name.lower() == "host"):
         raise MalformedError(f"request.headers may not set {name}")
     if not is_header_value(text):
         raise MalformedError(

@@ -8,12 +8,12 @@ from monitor.net import Exchange, Fault
 from monitor.profiles import diagnosis
 from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.probe.checks import Check
-from monitor.profiles.probe.judge import Judge, Withholds
+from monitor.profiles.probe.judge import Judge, TooCostlyError, Withholds
 from monitor.profiles.probe.plan import Assertion
 
 _MOST_TOLD = 3
 #: For one assertion. A thread cannot be cancelled, and would delay our exit.
-_MOST_CPU_SECONDS = 5.0
+MOST_CPU_SECONDS = 5
 _MEND = "Restore what the endpoint answered or, if the change is meant, update the assertion."
 
 
@@ -37,6 +37,8 @@ class AssertionResult(NamedTuple):
     #: Set if the answer was an unexpected sign of an outage or a rate limit.
     trouble: Diagnosis | None = None
     retry_after: float | None = None
+    #: How long the answer took, for an assertion that sets a limit to that.
+    milliseconds: int | None = None
 
 
 def malformed_result(problem: str) -> AssertionResult:
@@ -61,6 +63,12 @@ def out_of_time(assertion: Assertion) -> AssertionResult:
     return unjudged(assertion, Outcome.UNKNOWN, "not judged: the run's time ran out", fix)
 
 
+def too_costly(assertion: Assertion) -> AssertionResult:
+    fix = "Use fewer or simpler checks, or a smaller body."
+    result = unjudged(assertion, Outcome.UNKNOWN, "not judged: its checks take too long", fix)
+    return result._replace(sent=True)
+
+
 def result_of(
     assertion: Assertion, exchange: Exchange, withholds: Withholds, now: float
 ) -> AssertionResult:
@@ -76,6 +84,8 @@ def result_of(
     else:
         result = _judged(assertion, exchange, Judge(exchange, withholds, by_charset=assertion.own))
     result = result._replace(sent=True, redirected=redirected, cookies=exchange.cookies)
+    if assertion.is_timed:
+        result = result._replace(milliseconds=round(exchange.seconds * 1000))
     trouble = diagnosis.unavailable(exchange)
     if trouble is None or (result.word == "pass" and assertion.expects(exchange.status)):
         return result
@@ -110,9 +120,8 @@ def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> Assertion
     word: Literal["fail", "error"] = "fail"
     started = time.thread_time()
     for check in assertion.checks:
-        if time.thread_time() - started > _MOST_CPU_SECONDS:
-            fix = "Use fewer checks, or a smaller body."
-            return unjudged(assertion, Outcome.UNKNOWN, "not judged: its checks take too long", fix)
+        if time.thread_time() - started > MOST_CPU_SECONDS:
+            return too_costly(assertion)
         source = check[0].source
         if source in ("json", "body") and not exchange.decoded:
             fix = "Ask only for gzip or deflate in an assertion that checks the body."
@@ -120,7 +129,10 @@ def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> Assertion
         if source == "json" and judge.not_json:
             word, objection = "error", _not_json(exchange, judge)
         else:
-            objection = "; ".join(dict.fromkeys(filter(None, map(judge.objection, check))))
+            try:
+                objection = "; ".join(dict.fromkeys(filter(None, map(judge.objection, check))))
+            except TooCostlyError:
+                return too_costly(assertion)
         claims = _claims((check,))
         rows.append((False, f"expected {claims}, but {objection}") if objection else (True, claims))
         if objection:
@@ -135,6 +147,10 @@ def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> Assertion
         observed = f"{status}; {observed}"
     expected = _claims(tuple(check for check, _ in failed))
     fix = _fix(exchange, unparsed=word == "error")
+    if all(check[0].source == "time" for check, _ in failed):
+        fix = "Make the endpoint answer sooner, or raise within. The report has the time it took."
+    elif assertion.own and any("*" in check[0].path for check, _ in failed):
+        fix = f'In this path, .* is the key "*"; for every member, write [*]. {fix}'
     return AssertionResult(word, Verdict.FAIL, Outcome.FAIL, tuple(rows), observed, expected, fix)
 
 
@@ -146,7 +162,9 @@ def _not_json(exchange: Exchange, judge: Judge) -> str:
 
 def _fix(exchange: Exchange, *, unparsed: bool) -> str:
     if diagnosis.wants_client_certificate(exchange):
-        return "The server asks for a client certificate. Own assertions can send a client_cert."
+        return (
+            "The server asks for a client certificate. Own assertions send the site's client_cert."
+        )
     if exchange.status in (401, 403):
         return f"The endpoint now refuses this request's credentials, or asks for some. {_MEND}"
     if exchange.status in (404, 410):

@@ -13,10 +13,12 @@ from monitor.profiles.offload import Offloader
 from monitor.profiles.probe.judge import Withholds
 from monitor.profiles.probe.plan import Assertion, Plan
 from monitor.profiles.probe.result import (
+    MOST_CPU_SECONDS,
     AssertionResult,
     malformed_result,
     out_of_time,
     result_of,
+    too_costly,
     unjudged,
 )
 from monitor.profiles.probe.sending import send
@@ -43,7 +45,8 @@ class AssertionSecrets(NamedTuple):
 
     #: By assertion id: the headers, or why they cannot be read.
     headers: Mapping[str, Headers | str] = {}
-    withholds: Withholds = lambda _: False
+    #: Called once an answer has come, since only then is the token known that was sent for it.
+    withholding: Callable[[], Withholds] = lambda: lambda _: False
 
     def __repr__(self) -> str:
         return "<AssertionSecrets>"
@@ -111,11 +114,13 @@ class Run:
         timed_out = exchange.failure is not None and exchange.failure.cause is Cause.TIMEOUT
         if timed_out and timeout < self._limits.request_seconds:
             return out_of_time(assertion)  # It was not given its full time.
-        return await self._judge(assertion, exchange, secrets.withholds)
+        return await self._judge(assertion, exchange, secrets.withholding())
 
     async def _judge(
         self, assertion: Assertion, exchange: Exchange, withholds: Withholds
     ) -> AssertionResult:
+        if any(each.needs_process(len(exchange.body)) for each in assertion.extensions):
+            return await self._judge_in_process(assertion, exchange, withholds)
         heavy = _is_heavy(assertion, exchange)
 
         def judge() -> AssertionResult:
@@ -125,8 +130,22 @@ class Run:
 
         return await self.compute(judge, heavy=heavy)
 
+    async def _judge_in_process(
+        self, assertion: Assertion, exchange: Exchange, withholds: Withholds
+    ) -> AssertionResult:
+        from monitor.process import offload  # Few assertions need it.
+
+        function, arguments = f"{result_of.__module__}:result_of", (assertion, exchange, withholds)
+        try:
+            result: AssertionResult = await offload.call(
+                function, *arguments, self._now, cpu_seconds=MOST_CPU_SECONDS
+            )
+        except offload.OffloadError:
+            return too_costly(assertion)
+        return result
+
 
 def _is_heavy(assertion: Assertion, exchange: Exchange) -> bool:
-    if len(assertion.checks) > _LIGHT_CHECKS:
+    if len(assertion.checks) > _LIGHT_CHECKS or assertion.extensions:
         return True
     return assertion.reads_body and len(exchange.body) > _LIGHT_BODY

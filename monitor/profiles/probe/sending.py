@@ -32,7 +32,7 @@ async def send(
 
         # A client for each assertion, so that cookies last for one chain of redirects only.
         client = session.client(
-            timeout=timeout, limit=limit, redirects=0 if assertion.expects_a_redirect else redirects
+            timeout=timeout, limit=limit, redirects=redirects if assertion.follows_redirects else 0
         )
         reader = transport.read if assertion.reads_body else _read_for_diagnosis
         fetch = partial(transport.fetch, client, reader=reader)

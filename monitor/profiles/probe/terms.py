@@ -13,7 +13,7 @@ from typing import Any
 from monitor.model.jsontext import canonical, type_name
 from monitor.model.terms import Rule, Term, Terms
 from monitor.net.request import Headers
-from monitor.profiles.probe.checks import Check, JsonPath, Predicate, subject_of
+from monitor.profiles.probe.checks import Check, Extension, JsonPath, Predicate, subject_of
 
 _LONGEST = 200
 #: The floor of a value that is fixed outright, so that another such value is only an edit.
@@ -93,9 +93,9 @@ def _stated(predicate: Predicate) -> Term:
 
 
 def _implied(predicate: Predicate, by: str) -> Iterator[Term]:
-    source, path, test, value, spelling = predicate
-    subject = predicate.subject
-    if source == "body" or (test == "present" and not value):
+    source, subject, path = predicate.source, predicate.subject, predicate.path
+    test, value, spelling = predicate.test, predicate.value, predicate.spelling
+    if isinstance(predicate, Extension) or source == "body" or (test == "present" and not value):
         return
     if test != "present":
         yield _promise(subject, "present", "true", by)

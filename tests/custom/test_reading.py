@@ -11,8 +11,9 @@ import pytest
 from monitor.model.site import Site
 from monitor.net import Network
 from monitor.net.urls import parse_url
+from monitor.profiles.custom.check import check
+from monitor.profiles.custom.expect import read_check
 from monitor.profiles.custom.target import Assertion
-from monitor.profiles.probe.custom import check_custom
 from monitor.profiles.probe.plan import Plan, read_assertion
 from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Run
 from tests.support.probing import observe
@@ -33,7 +34,10 @@ def typed(body, content_type="text/html"):
 
 async def results(wire, *expectations, own=True):
     entries = [{"id": "a", "request": {"path": "/"}, "expect": each} for each in expectations]
-    assertions = tuple(read_assertion(each, parse_url(wire.url), own=own) for each in entries)
+    assertions = tuple(
+        read_assertion(each, parse_url(wire.url), read_own=read_check if own else None)
+        for each in entries
+    )
     async with Network().session(Site("shop", wire.url)) as session:
         run = Run(session, 0, allow_writes=False, limits=LIMITS)
         return await run.results(Plan(wire.url, "0.1", assertions, ()), AssertionSecrets())
@@ -124,7 +128,7 @@ async def test_the_curl_line_sends_that_cookie_back_too():
     need("curl")
     async with Wire(wants_its_cookie) as wire:
         assertions = (Assertion("a", "/", (contains("out"),)),)
-        seen = await observe(SimpleNamespace(origin=wire.url), check_custom, assertions=assertions)
+        seen = await observe(SimpleNamespace(origin=wire.url), check, assertions=assertions)
         line = seen.findings[0].reproduce
         shown = await asyncio.to_thread(
             subprocess.check_output, f"{line} -s --noproxy '*'", shell=True

@@ -1,61 +1,107 @@
 """The profile `custom`: the operator's own assertions about any site."""
 
+import shlex
 from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
 
 from monitor.model.observation import Observation, Outcome, Reading
-from monitor.model.secret import SecretError
+from monitor.model.secret import Secret, SecretError
 from monitor.model.site import Site
 from monitor.net import Session
 from monitor.net.request import Headers
 from monitor.net.urls import parse_url
 from monitor.profiles.curl import curl
+from monitor.profiles.custom.expect import read_check, separated
+from monitor.profiles.custom.predicates import Within
+from monitor.profiles.custom.secrecy import PLACEHOLDER, Secrecy
 from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
 from monitor.profiles.probe.checks import Mask
 from monitor.profiles.probe.findings import VERSION, observe
+from monitor.profiles.probe.judge import Withholds
+from monitor.profiles.probe.plan import Assertion as PlannedAssertion
 from monitor.profiles.probe.plan import Plan, read_affordance, read_assertion
 from monitor.profiles.probe.result import AssertionResult
 from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Limits, Run
-from monitor.profiles.probe.secrecy import PLACEHOLDER, Secrecy
 
 
-async def check_custom(
-    site: Site, session: Session, now: float, limits: Limits = LIMITS
-) -> Observation:
+async def check(site: Site, session: Session, now: float, limits: Limits = LIMITS) -> Observation:
     assert site.url is not None
     target = site.target(CustomTarget)
     revealed = {assertion.id: _reveal(assertion) for assertion in target.assertions}
-    secrecy = Secrecy(
+    own = frozenset(
         header
-        for headers in revealed.values()
-        if not isinstance(headers, str)
+        for assertion in target.assertions
+        if not isinstance(headers := revealed[assertion.id], str)
         for header in headers
+        if header not in _shown(assertion.headers).items()
     )
-    subject, mask = parse_url(site.url), secrecy.mask
+    secrecy = cache(Secrecy)
+    subject, mask = parse_url(site.url), secrecy(own).mask
     plan = Plan(
         site.url,
         VERSION,
         tuple(
-            read_assertion(_assertion(each, mask), subject, mask, own=True)
+            _with_options(
+                read_assertion(_assertion(each, mask), subject, mask, read_own=read_check), site
+            )
             for each in target.assertions
         ),
         tuple(read_affordance(_affordance(each, mask)) for each in target.affordances),
     )
-    # A token is known only once it has been sent.
-    of_site = cache(Secrecy)
 
-    def withholds(text: str) -> bool:
-        return secrecy.withholds(text) or of_site(session.sent_credentials).withholds(text)
+    def withholding() -> Withholds:
+        return secrecy(own | session.sent_credentials).withholds
 
-    if site.timeout:
-        # One slow answer must leave the other assertions their time.
-        run_seconds = max(limits.run_seconds, 2 * site.timeout)
-        limits = limits._replace(request_seconds=site.timeout, run_seconds=run_seconds)
-    run = Run(session, now, allow_writes=site.allow_writes, limits=limits)
-    results = await run.results(plan, AssertionSecrets(revealed, withholds))
+    run = Run(session, now, allow_writes=site.allow_writes, limits=_limits(limits, site, plan))
+    results = await run.results(plan, AssertionSecrets(revealed, withholding))
     return _as_a_whole(observe("custom", now, plan, results, fallback=curl(site.url)), results)
+
+
+def _limits(limits: Limits, site: Site, plan: Plan) -> Limits:
+    """By default an answer is awaited past its `within`, so that slow is not taken for down."""
+    extensions = (each for assertion in plan.assertions for each in assertion.extensions)
+    slowest = max((each.value for each in extensions if isinstance(each, Within)), default=0)
+    seconds = site.timeout or max(limits.request_seconds, 2 * slowest)
+    if seconds == limits.request_seconds:
+        return limits
+    # One slow answer must leave the other assertions their time.
+    return limits._replace(
+        request_seconds=seconds, run_seconds=max(limits.run_seconds, 2 * seconds)
+    )
+
+
+def _shown(headers: tuple[tuple[str, Secret], ...]) -> dict[str, str]:
+    """Only a `Host` that stands in the config itself is no secret."""
+    return {
+        name: value.reveal()
+        if name.lower() == "host" and value.source == "literal"
+        else PLACEHOLDER
+        for name, value in headers
+    }
+
+
+def _with_options(assertion: PlannedAssertion, site: Site) -> PlannedAssertion:
+    """Add the site's credentials, and the time taken, to an assertion's `curl` lines."""
+    if assertion.request is None:
+        return assertion
+    headers = {name.lower(): f"{name}: {value}" for name, value in _shown(site.headers).items()}
+    if site.oauth:
+        headers.setdefault("authorization", f"Authorization: Bearer {PLACEHOLDER}")
+    for name, _ in assertion.request.headers:
+        headers.pop(name.lower(), None)
+    words = [word for header in headers.values() for word in ("-H", header)]
+    if files := site.client_cert:
+        words += ["--cert", files.cert, *(["--key", files.key] if files.key else [])]
+    if assertion.is_timed:
+        words += ["-w", r"\n%{time_total}s\n"]
+    options = f" {shlex.join(words)}" if words else ""
+    return assertion._replace(
+        reproduce=assertion.reproduce + options,
+        reproduce_following=assertion.reproduce_following + options,
+        reproduce_with_cookies=assertion.reproduce_with_cookies + options,
+    )
 
 
 def _reveal(assertion: Assertion) -> Headers | str:
@@ -70,14 +116,15 @@ def _assertion(assertion: Assertion, mask: Mask) -> dict[str, Any]:
     request = {
         "method": assertion.method,
         "path": assertion.path,
-        "headers": {name: PLACEHOLDER for name, _ in assertion.headers},
+        "headers": _shown(assertion.headers),
         "body": assertion.body,
+        "follow": assertion.follow,
     }
     return {
         "id": assertion.id,
         "describe": mask(assertion.describe),
         "request": request,
-        "expect": assertion.expect,
+        "expect": separated(assertion.expect),
     }
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from monitor.model.frozen import encode
 from monitor.model.secret import Secret
+from monitor.profiles.custom.check import check
 from monitor.profiles.custom.target import Affordance, Assertion
-from monitor.profiles.probe.custom import check_custom
 from tests.support.probing import finding, observe, observe_routes, outcomes
 from tests.support.sites import Site, route
 from tests.support.wire import Internet
@@ -18,7 +18,7 @@ BOTH = (Assertion("a", "/a", OK), Assertion("b", "/b", OK))
 
 
 def custom(routes, *assertions, **keys):
-    return observe_routes(routes, checker=check_custom, assertions=assertions, **keys)
+    return observe_routes(routes, checker=check, assertions=assertions, **keys)
 
 
 def assert_no_secret(seen):
@@ -78,9 +78,7 @@ async def test_a_write_needs_allow_writes(allowed):
 async def test_a_header_goes_to_the_site_and_to_no_other_origin():
     async with Site([]) as away, Site([]) as home:
         home.routes = [{"status": 302, "headers": [["Location", away.origin]]}]
-        seen = await observe(
-            home, check_custom, assertions=(Assertion("a", "/", OK, headers=HEADERS),)
-        )
+        seen = await observe(home, check, assertions=(Assertion("a", "/", OK, headers=HEADERS),))
     assert home.requests[0].headers["x-key"] == f"Token {TOKEN}"
     assert "x-key" not in away.requests[0].headers
     assert (
@@ -119,7 +117,7 @@ async def test_a_redirect_to_a_host_named_after_a_secret_is_not_quoted():
         [{"status": 302, "headers": [["Location", "http://pl2mrtzq9kx.example/"]]}]
     ) as s:
         assertions = (Assertion("a", "/", OK, headers=HEADERS),)
-        seen = await observe(s, check_custom, network=Internet().network(), assertions=assertions)
+        seen = await observe(s, check, network=Internet().network(), assertions=assertions)
     assert outcomes(seen) == {"assertion:a": "fail"}
     assert_no_secret(seen)
 

@@ -14,7 +14,14 @@ PLACEHOLDER = "<secret>"
 #: A site's text that shares this many characters in a row with a secret is not shown.
 _RUN = 6
 #: Their values are common words, so only a site's echo of a whole one is withheld.
-_ORDINARY = ("accept", "accept-encoding", "accept-language", "cache-control", "content-type")
+_ORDINARY = (
+    "accept",
+    "accept-encoding",
+    "accept-language",
+    "cache-control",
+    "content-type",
+    "host",
+)
 _SHORTEST_MASKED = 6
 
 

@@ -1,0 +1,62 @@
+"""The path of a `json` check: PROBE's own grammar where that reads it, and otherwise RFC 9535."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from monitor.model.jsontext import MAX_DEPTH, brief
+from monitor.profiles.probe.checks import MalformedError, steps_of
+from monitor.profiles.probe.judge import MISSING, follow
+
+if TYPE_CHECKING:
+    import jsonpath
+
+#: Up to this many bytes of body, a path that visits each value once is quick.
+_SMALL_BODY = 16 * 1024
+#: Descendants, patterns and a second root may each take far longer than the body is long.
+_MAY_REVISIT = re.compile(r"\.\.|match\(|search\(|.\$", re.DOTALL)
+
+
+def selects_one(path: str) -> bool:
+    """Whether the path can select one value at most. Raises MalformedError."""
+    return steps_of(path) is not None or _compiled(path).singular_query()
+
+
+def select(path: str, document: Any) -> Iterator[tuple[str, Any]]:
+    """Each selected value, after its own path."""
+    if (steps := steps_of(path)) is not None:
+        if (found := follow(document, steps)) is not MISSING:
+            yield path, found
+    elif isinstance(document, list | dict):  # The library would parse a string as JSON.
+        yield from ((match.path, match.obj) for match in _compiled(path).finditer(document))
+
+
+def may_be_costly(path: str, body_size: int) -> bool:
+    """Whether a body could make the library use much time or memory, to which it has no limit."""
+    return steps_of(path) is None and (body_size > _SMALL_BODY or bool(_MAY_REVISIT.search(path)))
+
+
+@lru_cache(maxsize=1024)
+def _compiled(path: str) -> "jsonpath.JSONPath":
+    import jsonpath
+
+    try:
+        compiled = _environment().compile(path)
+    except (jsonpath.JSONPathError, RecursionError) as error:
+        reason = brief(getattr(error, "message", "nested too deep")).strip('"')
+        raise MalformedError(
+            f"json {brief(path)} is no JSONPath ({reason}); write one like $.items[*].id, "
+            "with a key that has punctuation in brackets: $['a-b'][*]"
+        ) from None
+    assert isinstance(compiled, jsonpath.JSONPath)  # Only the library's own syntax joins paths.
+    return compiled
+
+
+@cache
+def _environment() -> "jsonpath.JSONPathEnvironment":
+    import jsonpath  # slow to import, and most paths do not need it
+
+    environment = jsonpath.JSONPathEnvironment(strict=True)
+    environment.max_recursion_depth = 2 * MAX_DEPTH  # deeper than any body that was parsed
+    return environment

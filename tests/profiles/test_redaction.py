@@ -1,0 +1,31 @@
+import json
+import zlib
+
+from monitor.model.credentials import Credentials
+from monitor.model.masking import Mask
+from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.redaction import redacted
+from monitor.model.report import Report, Varying
+from monitor.model.secret import Secret
+from monitor.model.terms import Rule, Term
+
+KEY = "20481234567"
+
+
+def observation(echo, number):
+    terms = (Term(Rule.WORDING, "description", (f"for {echo}, as application/json",)),)
+    finding = Finding("tool", f"of-{echo}", Outcome.PASS, echo, terms=terms)
+    report = Report.of({"user": number, "at": Varying(echo)})
+    document = json.dumps({"example": number}, separators=(",", ":")).encode()
+    return Observation(
+        *("mcp", 0, Verdict.PASS, Reading.WHOLE, (finding,), report),
+        version=echo,
+        documents={"digest": zlib.compress(document)},
+    )
+
+
+def test_an_echo_is_masked_in_every_part_and_a_plain_setting_is_not():
+    headers = {"X-Api-Key": KEY, "Accept": "application/json"}
+    given = Credentials(tuple((name, Secret("literal", text)) for name, text in headers.items()))
+    masked = redacted(observation(KEY, int(KEY)), Mask(given.secret_values()))
+    assert masked == observation("[secret]", "[secret]")
