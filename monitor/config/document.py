@@ -9,10 +9,10 @@ from typing import Any
 
 from monitor.config.files import read_text
 from monitor.config.origin import INVISIBLE
+from monitor.config.positions import KeyPath, lines_of
 from monitor.config.problems import quoted
 from monitor.model.errors import OperatorError
 
-_HEADER = re.compile(r"^[ \t]*\[\[?[ \t]*([\w-]+)[ \t]*\]", re.MULTILINE)
 _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
 #: Python reads a number of any length in hex, but will not write one as text.
 _TOO_LARGE = 10**100
@@ -56,29 +56,14 @@ class Document:
             fix = 'shorten it, or put it "in quotes" if it is text'
             raise OperatorError(f"{path}: {quoted(key)} holds a number of over 100 digits; {fix}")
 
-    def line_of(self, table: str, index: int, key: str) -> int | None:
-        """The line of a key, or else of its table's header. None for tables written inline."""
-        if not table and key in self.data and key in self._spans:
-            return self.line_of(key, 0, "")
-        spans, found = self._spans.get(table, []), self.data.get(table)
-        if len(spans) != (len(found) if isinstance(found, list) else 1):
-            return None
-        start, end = spans[index]
-        setting = re.compile(rf"^[ \t]*{re.escape(key)}[ \t]*[=.]", re.MULTILINE)
-        match = setting.search(self._text, start, end) if key else None
-        if not (match or table):
-            return None
-        return self._text.count("\n", 0, match.start() if match else start) + 1
+    def line_of(self, path: KeyPath) -> int | None:
+        """The line of a value or, if it is not written, of the nearest table around it."""
+        nearest_first = (path[:length] for length in range(len(path), 0, -1))
+        return next((self._lines[each] for each in nearest_first if each in self._lines), None)
 
     @cached_property
-    def _spans(self) -> dict[str, list[tuple[int, int]]]:
-        spans: dict[str, list[tuple[int, int]]] = {}
-        name, start = "", 0
-        for header in _HEADER.finditer(self._text):
-            spans.setdefault(name, []).append((start, header.start()))
-            name, start = header[1], header.start()
-        spans.setdefault(name, []).append((start, len(self._text)))
-        return spans
+    def _lines(self) -> dict[KeyPath, int]:
+        return lines_of(self._text)
 
 
 def _key_of_huge_number(data: dict[str, Any]) -> str | None:

@@ -8,6 +8,7 @@ from typing import Any
 from monitor.config.document import Document
 from monitor.config.keys import unknown_key
 from monitor.config.origin import authority_of, parse_origin
+from monitor.config.positions import KeyPath
 from monitor.config.problems import Problems, quoted
 from monitor.model.errors import OperatorError
 
@@ -22,14 +23,20 @@ class Place:
     document: Document
     table: str = ""
     index: int = 0
-    key: str = ""
+    #: The way from that table to a key or table inside it.
+    inside: KeyPath = ()
+
+    def at(self, *steps: str | int) -> "Place":
+        return replace(self, inside=self.inside + steps)
 
     def __str__(self) -> str:
-        line = self.document.line_of(self.table, self.index, self.key)
+        repeated = bool(self.table) and isinstance(self.document.data[self.table], list)
+        start = (self.table, self.index) if repeated else (self.table,) if self.table else ()
+        line = self.document.line_of((*start, *self.inside))
         file = f"{self.document.path}: line {line}" if line else str(self.document.path)
         if not self.table:
             return file
-        if not isinstance(self.document.data[self.table], list):
+        if not repeated:
             return f"{file}: [{self.table}]"
         return f"{file}: [[{self.table}]] {self._title() or self.index + 1}"
 
@@ -71,10 +78,19 @@ class Entry:
             self.report("", f"{key} is missing; add {key} = {example}")
 
     def report(self, key: str, problem: str, *, name_key: bool = True) -> None:
-        # Several tables inside one entry may have the same key, so these give the entry's line.
-        place = self.place if self.within else replace(self.place, key=key)
+        place = self.place.at(key) if key else self.place
         self.problems.add(place, self.within, key if name_key else "", problem)
 
     def inner(self, title: str, data: dict[str, Any]) -> "Entry":
         within = f"{self.within}: {title}" if self.within else title
-        return Entry(data, self.place, self.problems, within)
+        return Entry(data, self.place.at(*self._steps_to(data)), self.problems, within)
+
+    def _steps_to(self, table: dict[str, Any]) -> KeyPath:
+        """Empty for a table that is not in the file as such: a default, or a copy."""
+        for key, value in self.data.items():
+            if value is table:
+                return (key,)
+            for index, item in enumerate(value if isinstance(value, list) else ()):
+                if item is table:
+                    return key, index
+        return ()

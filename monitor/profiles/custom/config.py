@@ -27,10 +27,9 @@ def read(entry: Entry, origin: str | None, inherited: Target | None) -> CustomTa
     assertions = inherited.assertions if isinstance(inherited, CustomTarget) else ()
     if "assertion" in tables:
         assertions = _assertions(entry, tables["assertion"], origin)
-    all_read = entry.problems.count == mistakes
-    affordances = _affordances(entry, tables.get("affordance", []))
-    if all_read:
-        _check_requires(entry, affordances, assertions)
+    # After a mistake, an assertion that is missing here may well be in the file.
+    ids = [each.id for each in assertions] if entry.problems.count == mistakes else None
+    affordances = _affordances(entry, tables.get("affordance", []), ids)
     return CustomTarget(assertions, affordances) if assertions else None
 
 
@@ -82,31 +81,29 @@ def _assertions(
     return tuple(filter(None, found))
 
 
-def _affordances(entry: Entry, tables: list[dict[str, Any]]) -> tuple[Affordance, ...]:
+def _affordances(
+    entry: Entry, tables: list[dict[str, Any]], assertion_ids: list[str] | None
+) -> tuple[Affordance, ...]:
     affordances = []
     for inner in _entries(entry, "affordance", tables):
         found = inner.read(affordance_readers())
         inner.require("requires", '["an assertion\'s id"]')
         if found.get("requires") == ():
             inner.report("requires", "is empty, so nothing proves it; name an assertion's id")
+        if assertion_ids is not None:
+            _check_requires(inner, found.get("requires", ()), assertion_ids)
         found.pop("returns", None)  # for readers only: PROBE neither checks nor reports it
         if "id" in found and "requires" in found:
             affordances.append(Affordance(**found))
     return tuple(affordances)
 
 
-def _check_requires(
-    entry: Entry, affordances: tuple[Affordance, ...], assertions: tuple[Assertion, ...]
-) -> None:
-    ids = [assertion.id for assertion in assertions]
-    for affordance in affordances:
-        for missing in (wanted for wanted in affordance.requires if wanted not in ids):
-            near = nearest(missing, ids)
-            fix = f"did you mean {quoted(near)}?" if near else "add it, or remove the id"
-            entry.report(
-                f"affordance {quoted(affordance.id)}",
-                f"requires {quoted(missing)}, which is no assertion's id; {fix}",
-            )
+def _check_requires(entry: Entry, requires: tuple[str, ...], ids: list[str]) -> None:
+    for missing in (wanted for wanted in requires if wanted not in ids):
+        near = nearest(missing, ids)
+        fix = f"did you mean {quoted(near)}?" if near else "add it, or remove the id"
+        problem = f"requires {quoted(missing)}, which is no assertion's id; {fix}"
+        entry.report("requires", problem, name_key=False)
 
 
 def _entries(entry: Entry, kind: str, tables: list[dict[str, Any]]) -> list[Entry]:
@@ -130,7 +127,7 @@ def _assertion(entry: Entry, origin: str | None) -> Assertion | None:
     entry.require("expect", "[{ status = 200 }]")
     for number, check in enumerate(found.get("expect", ()), 1):
         if problem := _check_problem(check):
-            entry.report(f"expect: check {number}", problem)
+            entry.inner(f"expect: check {number}", check).report("", problem)
     if "within" in found:
         found["expect"] = (*found.get("expect", ()), {"within": found.pop("within")})
     if "request" in found:
