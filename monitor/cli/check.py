@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from monitor.cli.check_named import check_named, named_site_options
 from monitor.cli.exits import Exit
 from monitor.cli.findings import not_offered, show_observation
 from monitor.cli.options import config_option, json_option, named_config
@@ -54,6 +55,7 @@ _AHEAD = 2_000
 @click.option("--allow-writes", is_flag=True, help="Send PROBE's POST, PUT and other writes.")
 @click.option("--ca-file", metavar="FILE", help="Also trust the authorities in this PEM file.")
 @click.option("--proxy", metavar="URL", help="Connect through this HTTP proxy.")
+@named_site_options
 @json_option
 @config_option
 def check(
@@ -64,7 +66,10 @@ def check(
     allow_writes: bool,
     ca_file: str | None,
     proxy: str | None,
+    site_name: str | None,
+    show: str | None,
     as_json: bool,
+    **by_profile: str | None,
 ) -> Exit:
     """Check sites now, side by side, with no config or database.
 
@@ -83,6 +88,13 @@ def check(
     if ca_file:
         TlsContexts().context(ca_file)
     allowed = tuple(map(_network, networks))
+    given = {name: value for name, value in by_profile.items() if value is not None}
+    if given or show or site_name is not None:
+        if len(given) + (site_name is not None) != 1 or urls or watchlist or profiles:
+            flags = " or ".join(f"--{name}" for name in (*by_profile, "site"))
+            raise click.UsageError(f"Give one of {flags}, with no URL, --from or --profile.")
+        keys = {"allow_networks": allowed, "allow_writes": allow_writes, "ca_file": ca_file}
+        return Exit.of(check_named(site_name, given, show, as_json, proxy=secret, **keys))
     names = tuple(dict.fromkeys(profiles)) or DEFAULT_PROFILES
     sites = [
         Site(

@@ -9,7 +9,7 @@ import click
 from monitor.cli.options import DEFAULT_CONFIG, config_option, config_path, json_option
 from monitor.cli.terminal import bold, dim, print_json, say
 from monitor.config.origin import parse_origins
-from monitor.config.starter import write_starter
+from monitor.config.starter import table_for, write_starter
 from monitor.config.targets import tables
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
@@ -23,15 +23,25 @@ _PAIRS = ("headers", "env", "sample")
 
 
 @click.command()
-@click.argument("urls", metavar="URL...", nargs=-1, required=True)
+@click.argument("urls", metavar="URL...", nargs=-1)
+@click.option(
+    "--from",
+    "file",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Also watch the servers in a file such as .mcp.json, or the sites in a list.",
+)
 @config_option
-def init(urls: tuple[str, ...]) -> None:
+def init(urls: tuple[str, ...], file: Path | None) -> None:
     """Write a first config that watches these sites. An existing one is never overwritten."""
+    if not urls and file is None:
+        raise click.UsageError("Name a site, as in `init shop.example`, or a file with --from.")
     path = config_path()
     origins = parse_origins(urls)
-    write_starter(path, origins)
+    table, listed = table_for(file, path) if file else ("", [])
+    write_starter(path, origins, filter(None, [table]))
     option = "" if path == Path(DEFAULT_CONFIG) else f" --config {shlex.quote(str(path))}"
-    say(f"Wrote {path}, with {counted(len(origins), 'site')}.")
+    say(f"Wrote {path}, with {counted(len({*origins, *listed}), 'site')}.")
     say("Start watching with: ", bold(NAME + option))
 
 

@@ -1,11 +1,13 @@
 """One observation, for people."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from monitor.cli.terminal import Styled, bold, dim, say, toned
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.profile import DECLARED, Role
+from monitor.model.terms import Rule, Term
 from monitor.model.text import clip, counted
 from monitor.model.times import to_second
 from monitor.profiles import PROFILES, kind_of
@@ -43,6 +45,28 @@ def show_observation(title: str, observation: Observation) -> None:
 def not_offered(profiles: Iterable[str]) -> str:
     """The one line for all the profiles that came through `all`, and that a site never offered."""
     return f"Not offered: {', '.join(PROFILES[name].title for name in profiles)}."
+
+
+def show_in_full(title: str, observation: Observation) -> None:
+    """Print each finding with all that it promises."""
+    profile = PROFILES[observation.profile]
+    say(bold(title), f"  {profile.label}  ", dim(observation.version))
+    for finding in observation.findings:
+        say(*_outcome(finding), bold(finding.key), f": {finding.observed}")
+        _field("expected", finding.expected)
+        _field("fix", finding.fix)
+        for term in finding.terms:
+            lines = _lines_of(term)
+            if lines or term.rule is not Rule.WORDING:
+                say(dim(f"    {term.name}"))
+            for line in lines:
+                say(f"      {line}")
+
+
+def _lines_of(term: Term) -> list[str]:
+    if term.schema and not term.schema.document:
+        return json.dumps(json.loads(term.schema.source), indent=2, ensure_ascii=False).split("\n")
+    return [line for value in term.values for line in value.split("\n")]
 
 
 def _show_offers(observation: Observation) -> None:

@@ -10,10 +10,11 @@ from monitor.config import values
 from monitor.config.document import Document
 from monitor.config.entry import Entry, Place, Reader
 from monitor.config.problems import Problems
+from monitor.config.targets import site_files
 from monitor.model.errors import OperatorError
 
 _SINGLE = ("monitor", "defaults")
-_REPEATED = ("site", "watchlist", "webhook", "maintenance")
+_REPEATED = ("site", "watchlist", "webhook", "maintenance", *(f.table for _, f in site_files()))
 
 
 def top_readers() -> dict[str, Reader]:

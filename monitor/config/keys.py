@@ -26,10 +26,12 @@ _HOMES = {
 
 def homes() -> dict[str, str]:
     """Where each key belongs. This imports every profile's reader, so it waits for a mistake."""
-    from monitor.config.targets import module_of, tables
+    from monitor.config.targets import module_of, site_files, tables
 
     keys: dict[str, list[str]] = {home: text.split() for home, text in _HOMES.items()}
     of_profiles: dict[str, str] = {}
+    for _, file in site_files():
+        keys[f"[[{file.table}]]"] = ["skip"]
     for _, table in tables():
         keys["[[site]]"] += table.keys
         for home, inner in module_of(table).keys().items():

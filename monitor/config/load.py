@@ -10,6 +10,7 @@ from monitor.config.problems import Problems
 from monitor.config.roster import Roster
 from monitor.config.secrets import check_secrets
 from monitor.config.settings import read_settings
+from monitor.config.targets import site_files
 from monitor.config.webhooks import read_webhooks
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
@@ -39,6 +40,9 @@ def load_with_notes(path: Path) -> tuple[Config, list[str]]:
     roster.add_defaults(entries["defaults"])
     for entry in entries["site"]:
         roster.add_site(entry)
+    for profile, file in site_files():
+        for entry in entries[file.table]:
+            roster.add_site_file(entry, profile, file)
     for entry in entries["watchlist"]:
         roster.add_watchlist(entry)
     webhooks = read_webhooks(entries["webhook"])

@@ -1,4 +1,4 @@
-"""Every site of a config, each once, from its `[[site]]` tables and watchlists."""
+"""Every site of a config, each once, from its `[[site]]` tables and the files that it names."""
 
 from functools import partial
 from pathlib import Path
@@ -21,10 +21,12 @@ from monitor.config.sites import (
     site_readers,
     take_targets,
 )
-from monitor.config.targets import read_targets, tables
+from monitor.config.targets import Listed, file_module, read_targets, tables
 from monitor.config.watchlist import Line, Row, read_rows
 from monitor.model.config import Settings
 from monitor.model.errors import OperatorError
+from monitor.model.patterns import first_match
+from monitor.model.profile import SiteFile
 from monitor.model.site import Site
 from monitor.model.target import Target
 from monitor.model.text import counted
@@ -33,6 +35,13 @@ from monitor.profiles import ALL, PROFILES
 
 def watchlist_readers(folder: Path) -> dict[str, Reader]:
     return {"file": partial(values.path, folder), **shared_readers(folder)}
+
+
+def site_file_readers(folder: Path, file: SiteFile) -> dict[str, Reader]:
+    """Its sites have one profile, so there are no keys for choosing or configuring others."""
+    of_profiles = {"profiles", *(key for _, table in tables() for key in table.keys)}
+    readers = {k: v for k, v in watchlist_readers(folder).items() if k not in of_profiles}
+    return readers | {"skip": values.several(values.text)} | file_module(file).readers()
 
 
 class Roster:
@@ -48,7 +57,7 @@ class Roster:
         self._default_credentials: Fields = {}
         self._default_targets: dict[str, Target] = {}
         self._label_names = LabelNames()
-        self._places: dict[str, Place | Line] = {}  # by site name
+        self._places: dict[str, Place | Line | Path] = {}  # by site name
         self._label_sets: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
 
     def add_defaults(self, entries: list[Entry]) -> None:
@@ -81,6 +90,27 @@ class Roster:
         else:
             own["labels"] = self._shared(own.get("labels", {}))
             self._keep_site(entry, Site(**own))
+
+    def add_site_file(self, entry: Entry, profile: str, file: SiteFile) -> None:
+        document, module = entry.place.document, file_module(file)
+        own = read_fields(entry, site_file_readers(document.folder, file), self._label_names)
+        entry.require("file", f'"{file.example}"')
+        if "file" not in own:
+            return
+        path, skip = Path(own.pop("file")), own.pop("skip", ())
+        options = {key: own.pop(key) for key in module.readers() if key in own}
+        try:
+            listed = module.read_file(path, document.root, options)
+        except OperatorError as error:
+            entry.report("file", str(error))
+            return
+        # Which profile it is decides the fields, which are the same for every entry.
+        own = credentials.inherit(own, self._default_credentials) | {"targets": {profile: Target()}}
+        fields = self._resolve_site(entry, own)
+        for each in (each for each in listed if not first_match(skip, each.name)):
+            self._keep_listed(entry, path, each, Site("", **fields))
+        if not listed:
+            self.notes.append(f"{path}: lists nothing that is enabled")
 
     def add_watchlist(self, entry: Entry) -> None:
         own = read_fields(entry, watchlist_readers(entry.place.document.folder), self._label_names)
@@ -120,6 +150,24 @@ class Roster:
             self._places[site.name] = entry.place
             if note := credentials.unused_note(entry, site):
                 self.notes.append(note)
+
+    def _keep_listed(self, entry: Entry, path: Path, listed: Listed, template: Site) -> None:
+        where = f"{path}: {quoted(listed.name)}"
+        try:
+            name = values.composed(values.name(listed.name))
+        except OperatorError as error:
+            entry.problems.add(where, f"the name {error}")
+            return
+        if listed.problem:
+            entry.problems.add(where, listed.problem)
+        elif listed.target is None:
+            self.notes.append(f"{where}: {listed.note}")
+        elif name in self._places:
+            entry.problems.add(path, f"{self._name_taken(name)}, or add it to skip")
+        else:
+            targets = dict.fromkeys(template.targets, listed.target)
+            site = replace(template, name=name, targets=targets)
+            self.sites[site.key], self._places[name] = site, path
 
     def _add_rows(self, entry: Entry, path: Path, template: Site, profiles_written: bool) -> None:
         plain_template = over_plain_http(template)

@@ -1,9 +1,15 @@
 """The first config, as `init` writes it."""
 
+import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from monitor.config.files import read_text
 from monitor.config.origin import authority_of
+from monitor.config.problems import quoted
+from monitor.config.targets import file_module, site_files
+from monitor.config.watchlist import read_origins
 from monitor.model.errors import OperatorError
 from monitor.model.product import NAME
 
@@ -25,9 +31,9 @@ _TAIL = """\
 """
 
 
-def write_starter(path: Path, origins: Iterable[str]) -> None:
-    """Never overwrites a file."""
-    text = "\n".join([_HEAD, *_site_tables(origins), _TAIL])
+def write_starter(path: Path, origins: Iterable[str], tables: Iterable[str] = ()) -> None:
+    """Never overwrites a file. `tables` are written as they are."""
+    text = "\n".join([_HEAD, *_site_tables(origins), *tables, _TAIL])
     try:
         if not path.parent.exists():
             path.parent.mkdir(parents=True)
@@ -41,6 +47,23 @@ def write_starter(path: Path, origins: Iterable[str]) -> None:
         raise OperatorError(
             f"{path} cannot be written ({error.strerror}); name another file with --config"
         ) from None
+
+
+def table_for(file: Path, config: Path) -> tuple[str, list[str]]:
+    """The table that reads a file of sites, and their names. Raises OperatorError."""
+    # From the config, so that the two can be moved or checked out together.
+    relative = os.path.relpath(file.parent.resolve() / file.name, config.parent.resolve())
+    written = relative if relative.count("..") <= 1 else os.path.abspath(file)  # noqa: PTH100
+    key = f"file = {json.dumps(written, ensure_ascii=False)}\n"
+    for _, kind in site_files():
+        if file.suffix.lower() in (".json", ".jsonc") or read_text(file).lstrip()[:1] in ("{", "/"):
+            listed = file_module(kind).read_file(file.absolute(), config, {})
+            if wrong := [f"{file}: {quoted(e.name)}: {e.problem}" for e in listed if e.problem]:
+                raise OperatorError("\n".join(wrong))
+            if not (names := [each.name for each in listed if each.target]):
+                raise OperatorError(f"{file}: lists nothing that can be watched; add a server")
+            return f"# We run the programs that this file names.\n[[{kind.table}]]\n{key}", names
+    return f"[[watchlist]]\n{key}", read_origins(file)
 
 
 def _site_tables(origins: Iterable[str]) -> Iterable[str]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from importlib import import_module
-from typing import Protocol, cast
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, cast
 
-from monitor.config.entry import Entry
-from monitor.model.profile import ConfigTable
+from monitor.config.entry import Entry, Reader
+from monitor.model.profile import ConfigTable, SiteFile
 from monitor.model.target import Target
 from monitor.profiles import PROFILES
 
@@ -22,6 +23,45 @@ class TableModule(Protocol):
 
     def keys(self) -> dict[str, Iterable[str]]:
         """The keys of each of its tables, by header, for telling where a stray key belongs."""
+
+
+class ArgumentModule(Protocol):
+    """What that module also defines if its table has an `argument`."""
+
+    def read_argument(self, text: str) -> tuple[str, Target]:
+        """A name that holds no secret, and the target. Raises OperatorError."""
+
+
+class Listed(NamedTuple):
+    """One entry of a `SiteFile`. It has a target, a problem, or a note on why it is left out."""
+
+    name: str
+    target: Target | None = None
+    problem: str = ""
+    note: str = ""
+
+
+class FileModule(Protocol):
+    """What the module that a `SiteFile` names must define."""
+
+    def readers(self) -> dict[str, Reader]:
+        """The keys of its table, beside `file`, `skip` and those of `[defaults]`."""
+
+    def read_file(self, path: Path, config: Path, options: dict[str, Any]) -> list[Listed]:
+        """`options` were read by `readers`. Raises OperatorError if the whole file is unusable."""
+
+
+def site_files() -> Iterator[tuple[str, SiteFile]]:
+    """Each profile that has one, by name."""
+    return ((name, table.file) for name, table in tables() if table.file)
+
+
+def file_module(file: SiteFile) -> FileModule:
+    return cast(FileModule, import_module(file.module))
+
+
+def argument_module(profile: str) -> ArgumentModule:
+    return cast(ArgumentModule, module_of(dict(tables())[profile]))
 
 
 def tables(*, only_shared: bool = False) -> Iterator[tuple[str, ConfigTable]]:

@@ -45,6 +45,17 @@ class FindingKind(Frozen, frozen=True):
     identity: Callable[[str], str] | None = None
 
 
+class SiteFile(Frozen, frozen=True):
+    """A table at the top of the config that names another program's file, which lists sites."""
+
+    #: `mcp_servers`, for `[[mcp_servers]]`.
+    table: str
+    #: Imported when a config has that table. See `monitor.config.targets.FileModule`.
+    module: str
+    #: A usual name of such a file.
+    example: str
+
+
 class ConfigTable(Frozen, frozen=True):
     """The part of a `[[site]]` that belongs to one profile, and turns it on."""
 
@@ -62,6 +73,11 @@ class ConfigTable(Frozen, frozen=True):
     shown_flat: tuple[str, ...] = ()
     #: What a site without the table is watched for, so that removing the table loses nothing.
     default: Target | None = None
+    #: For a standalone profile: a file that stands for a `[[site]]` with this table for each entry.
+    file: SiteFile | None = None
+    #: For a standalone profile: what `check --PROFILE` takes in place of the table, as help shows
+    #: it. See `monitor.config.targets.ArgumentModule`.
+    argument: str = ""
 
 
 class Profile(Frozen, frozen=True):

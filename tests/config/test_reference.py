@@ -11,12 +11,13 @@ from monitor.config.keys import homes
 from monitor.config.load import check_secrets, load_config
 from monitor.config.maintenance import maintenance_readers
 from monitor.config.match import match_readers
-from monitor.config.roster import watchlist_readers
+from monitor.config.roster import site_file_readers, watchlist_readers
 from monitor.config.settings import settings_readers
 from monitor.config.sites import shared_readers, site_readers
 from monitor.config.webhooks import webhook_readers
 from monitor.model.config import Settings
 from monitor.model.webhook import Match
+from monitor.profiles import PROFILES
 from monitor.profiles.ax.config import ax_readers
 from monitor.profiles.custom.config import affordance_readers, assertion_readers, request_readers
 from monitor.profiles.mcp.config import mcp_readers
@@ -36,6 +37,8 @@ KEYS = {
     "`[[site.affordance]]`": set(affordance_readers()),
     "`[site.ax]`": set(ax_readers(ROOT)) - {"failure-copy-allow"},
     "`[site.mcp]`": set(mcp_readers(ROOT)),
+    "`[[mcp_servers]]`": set(site_file_readers(ROOT, PROFILES["mcp"].table.file))
+    - set(shared_readers(ROOT)),
     "`[[watchlist]]`": set(watchlist_readers(ROOT)) - set(shared_readers(ROOT)),
     "`[[webhook]]`": set(webhook_readers(ROOT)) - {"secrets"},
     "`match`": set(match_readers()) & set(Match.__struct_fields__),
@@ -74,6 +77,7 @@ def test_the_example_shows_each_key_in_its_table():
         "`[[site.affordance]]`": keys_in(*custom["affordance"]),
         "`[site.ax]`": set(program["ax"]),
         "`[site.mcp]`": keys_in(*(each["mcp"] for each in servers)),
+        "`[[mcp_servers]]`": keys_in(*example["mcp_servers"]),
         "`[[watchlist]]`": keys_in(*example["watchlist"]),
         "`[[webhook]]`": keys_in(*example["webhook"]),
         "`match`": set(example["webhook"][0]["match"]),
@@ -83,6 +87,7 @@ def test_the_example_shows_each_key_in_its_table():
 
 
 def test_the_example_loads_with_every_key_uncommented(load, write):
+    write(".mcp.json", '{"mcpServers": {"scratch-1": {"command": "true"}}}')
     write("partners.csv", "partner.example")
     content = uncommented_example().replace('"mcp-server-time"', '"https://clock.example/mcp"')
     assert len(load(content).sites) == 6

@@ -8,7 +8,7 @@ findings               a listing as an observation, with `terms` for what can be
 validity               whether the official clients would take the listing
 """
 
-from monitor.model.profile import ConfigTable, FindingKind, Profile, Role
+from monitor.model.profile import ConfigTable, FindingKind, Profile, Role, SiteFile
 
 PROFILE = Profile(
     "mcp",
@@ -22,7 +22,13 @@ PROFILE = Profile(
         FindingKind("check", Role.CHECK),
     ),
     check=f"{__name__}.check:check",
-    table=ConfigTable(("mcp",), "[site.mcp]", f"{__name__}.config"),
+    table=ConfigTable(
+        ("mcp",),
+        "[site.mcp]",
+        f"{__name__}.config",
+        file=SiteFile("mcp_servers", f"{__name__}.client_files", ".mcp.json"),
+        argument="COMMAND_OR_URL",
+    ),
     needs_url=False,
     standalone=True,
     compare="monitor.profiles.tools:compare",

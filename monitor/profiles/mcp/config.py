@@ -7,10 +7,18 @@ from pathlib import Path
 
 from monitor.config import values
 from monitor.config.entry import Entry, Reader
+from monitor.config.origin import authority_of, parse_origin
 from monitor.model.errors import OperatorError
 from monitor.model.secret import Secret
 from monitor.model.target import Target
-from monitor.profiles.mcp.address import checked_url, hidden_url, hidden_words, split_command
+from monitor.model.text import clip
+from monitor.profiles.mcp.address import (
+    checked_url,
+    hidden_url,
+    hidden_words,
+    is_url,
+    split_command,
+)
 from monitor.profiles.mcp.target import McpTarget
 
 #: The keys that each way of reaching a server has no use for.
@@ -43,6 +51,14 @@ def read(entry: Entry, origin: str | None, inherited: Target | None) -> McpTarge
     if way == "command":
         fields.setdefault("cwd", str(document.folder))
     return McpTarget(**fields, config=str(document.root))
+
+
+def read_argument(text: str) -> tuple[str, McpTarget]:
+    if is_url(text):
+        url = checked_url(text)
+        return authority_of(parse_origin(url, any_path=True)), McpTarget(url=hidden_url(url))
+    command = hidden_words(split_command(text))
+    return clip(" ".join(map(str, command)), 80), McpTarget(command=command)
 
 
 def keys() -> dict[str, Iterable[str]]:

@@ -1,0 +1,161 @@
+"""`[[mcp_servers]]`: the files in which Claude, Cursor and VS Code keep their servers.
+
+No error quotes the file's text, which often holds keys.
+"""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from monitor.config import values
+from monitor.config.entry import Reader
+from monitor.config.files import read_text
+from monitor.config.problems import quoted
+from monitor.config.targets import Listed
+from monitor.mcp.jsonrpc import dig
+from monitor.model.errors import OperatorError
+from monitor.model.secret import Secret
+from monitor.profiles.mcp.address import checked_url, hidden_url, hidden_words, split_command
+from monitor.profiles.mcp.config import mcp_readers
+from monitor.profiles.mcp.target import McpTarget
+
+#: Where the servers stand. The last two are in VS Code's settings.
+_HOLDERS = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp.servers",))
+_URL_KEYS = ("url", "serverUrl", "httpUrl")
+#: A file in one of these belongs to the project in the folder above.
+_CLIENT_FOLDERS = (".vscode", ".cursor", ".claude")
+_OTHER_TRANSPORTS = ("ws", "websocket", "sdk")
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
+
+
+class _Object(dict[str, Any]):
+    """A JSON object that remembers which keys it had more than once."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__()
+        self.repeated: list[str] = []
+        for key, value in pairs:
+            self.repeated += [key] if key in self else []
+            self[key] = value
+
+
+def readers() -> dict[str, Reader]:
+    return {"volatile": mcp_readers(Path())["volatile"]}
+
+
+def read_file(path: Path, config: Path, options: dict[str, Any]) -> list[Listed]:
+    folder = path.parent
+    workspace = folder.parent if folder.name in _CLIENT_FOLDERS else folder
+    common = {"workspace": str(workspace), "config": str(config), **options}
+    return [_listed(name, given, common) for name, given in _servers(path) if _is_enabled(given)]
+
+
+def _servers(path: Path) -> list[tuple[str, Any]]:
+    document = _parse(path)
+    holders = [each for keys in _HOLDERS if isinstance(each := dig(document, *keys), _Object)]
+    if not holders:
+        raise OperatorError(
+            f'{path}: has no object "mcpServers" or "servers"; name the file in which Claude, '
+            "Cursor or VS Code keeps its MCP servers, such as .mcp.json"
+        )
+    twice = [name for holder in holders for name in holder.repeated]
+    if twice := twice + [key for key, *_ in _HOLDERS if key in document.repeated]:
+        raise OperatorError(f"{path}: the name {quoted(twice[0])} is used twice; rename one")
+    return [server for holder in holders for server in holder.items()]
+
+
+def _parse(path: Path) -> Any:
+    """JSON with comments and trailing commas. Blanking them keeps each line's number."""
+
+    def blank(found: re.Match[str]) -> str:
+        return found[1] or re.sub(r"[^\n]", " ", found[0])
+
+    text = _LAST_COMMA.sub(blank, _COMMENT.sub(blank, read_text(path)))
+    if not text.strip():
+        raise OperatorError(f"{path}: is empty; add your servers to it, or name another file")
+    try:
+        return json.loads(text, object_pairs_hook=_Object)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise OperatorError(f"{path}: {where}: not valid JSON: {_explain(error)}") from None
+    except (ValueError, RecursionError):
+        raise OperatorError(
+            f"{path}: a value is too long or nested too deep; simplify it"
+        ) from None
+
+
+def _explain(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos :]
+    if rest.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return "it has the markers of a merge conflict; resolve that"
+    if rest.startswith(("\u201c", "\u201d", "'")):
+        return 'curly or single quotes; retype them as straight ones, "like these"'
+    if rest[:1].isspace() and not rest[:1].isascii():
+        return "a non-breaking space; retype it as a plain one"
+    if not rest:
+        return "it ends too early; close each bracket, or restore the file if it was cut off"
+    return f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}; correct it"
+
+
+def _is_enabled(given: Any) -> bool:
+    return dig(given, "disabled") is not True and dig(given, "enabled") is not False
+
+
+def _listed(name: str, given: Any, common: dict[str, Any]) -> Listed:
+    if dig(given, "type") in _OTHER_TRANSPORTS:
+        return Listed(name, note=f"left out, since the transport {given['type']} is not supported")
+    try:
+        return Listed(name, McpTarget(**_fields(given, common["workspace"]), **common))
+    except OperatorError as error:
+        return Listed(name, problem=str(error))
+
+
+def _fields(given: Any, workspace: str) -> dict[str, Any]:
+    if not isinstance(given, dict):
+        raise OperatorError('is not an object; write it like { "command": "my-server" }')
+    url = next((_text(given, key) for key in _URL_KEYS if given.get(key)), None)
+    if url and (not given.get("command") or given.get("type") not in (None, "stdio")):
+        url = url.strip() if "${" in url else checked_url(url)
+        return {"url": hidden_url(url), "headers": _pairs(given, "headers", values.HTTP_TOKEN)}
+    if not given.get("command"):
+        raise OperatorError("has no command and no url; add one, or remove the server")
+    return {
+        "command": hidden_words(_command(given, workspace)),
+        "env": _pairs(given, "env", re.compile(r"[^=\x00]+")),
+        "env_file": _text(given, "envFile") or None,
+        "cwd": _text(given, "cwd") or workspace,
+    }
+
+
+def _command(given: dict[str, Any], workspace: str) -> tuple[str, ...]:
+    program, arguments = _text(given, "command").strip(), given.get("args") or []
+    if not isinstance(arguments, list) or any(isinstance(a, list | dict | None) for a in arguments):
+        raise OperatorError('args is not a list of words; write it like ["-y", "my-server"]')
+    # Cursor takes a whole command line here. A path may have spaces in it too.
+    is_line = " " in program and not os.path.lexists(Path(workspace, program))
+    is_path = program.startswith(("/", "${")) and bool(arguments)
+    start = split_command(program) if is_line and not is_path else (program,)
+    return split_command([*start, *arguments])
+
+
+def _text(given: dict[str, Any], key: str) -> str:
+    value = given.get(key) or ""
+    if not isinstance(value, str):
+        raise OperatorError(f'{key} is not text; write it "in quotes"')
+    return value
+
+
+def _pairs(
+    given: dict[str, Any], key: str, name: re.Pattern[str]
+) -> tuple[tuple[str, Secret], ...]:
+    table = given.get(key) or {}
+    if not isinstance(table, dict) or any(isinstance(v, list | dict) for v in table.values()):
+        raise OperatorError(f'{key} is not names with values; write it like {{ "NAME": "value" }}')
+    if not all(map(name.fullmatch, table)):
+        raise OperatorError(f"a name in {key} is empty, or holds a character that it may not")
+    pairs = ((each, value) for each, value in table.items() if value is not None)
+    return tuple((each, Secret("literal", values.scalar(value))) for each, value in pairs)
