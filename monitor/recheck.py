@@ -48,7 +48,7 @@ async def recheck(
         address = session.address if site.url else None
         return replace(seen, address=address, lifetimes=seen.lifetimes + session.certificates)
     except LocalFault as fault:
-        note = _mask(credentials, session).text(str(fault))
+        note = str(fault)
         log.warning("%s: could not check %s: %s", site.name, profile, note)
     except Exception as error:
         details = _mask(credentials, session).text(traceback.format_exc().rstrip())

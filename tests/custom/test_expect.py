@@ -120,6 +120,11 @@ def test_a_mistake_is_named(expect, words):
     assert words in check_problem(expect)
 
 
+@pytest.mark.parametrize("test", [{"equals": 1}, {"min": 1}])
+async def test_a_star_after_a_dot_is_a_key_and_the_fix_says_so(test):
+    assert "write [*]" in (await judged({"json": "$.items.*.id", **test})).fix
+
+
 def test_a_check_that_probe_can_hold_keeps_its_terms():
     given = entry({"status": [200, 204]}, {"json": "$.a-b[0].*", "type": "array", "minLength": 2})
     subject = parse_url("https://shop.example")
@@ -192,3 +197,15 @@ async def test_a_body_cannot_make_a_check_run_for_ever(monkeypatch, expect):
     monkeypatch.setattr(run, "MOST_CPU_SECONDS", 1)
     found = await judged(expect, answer={"json": ["a" * 200 + "!"]})
     assert (found.outcome, found.observed) == ("unknown", "not judged: its checks take too long")
+
+
+@pytest.mark.parametrize(("timeout", "reading"), [(0.05, "down"), (30, "whole")])
+async def test_the_sites_timeout_replaces_the_usual_one(timeout, reading):
+    seen = await observe_routes(
+        [route("/", delay=0.5)],
+        checker=check,
+        assertions=(Assertion("a", "/", ({"status": 200},)),),
+        limits=run.Limits(request_seconds=0.2),
+        timeout=timeout,
+    )
+    assert seen.reading == reading

@@ -49,6 +49,23 @@ def test_a_secret_is_read_by_the_worker_and_never_crosses_the_broker(
     assert "open-sesame" not in crossed
 
 
+def test_a_worker_signs_in_with_secrets_that_the_daemon_lacks(
+    configure, monitor, start_worker, site
+):
+    signed = {"authorization": "Bearer the-t0ken", "x-key": "open-sesame"}
+    site.routes = [route("/private", when=signed, json={})]
+    with serve([route("/token", method="POST", json={"access_token": "the-t0ken"})]) as issuer:
+        secret = {"env": "XENIA_TEST_KEY"}
+        oauth = {"token_url": f"{issuer.origin}/token", "client_id": "me", "client_secret": secret}
+        keys = {"profiles": [], "oauth": oauth, "headers": {"X-Key": secret}}
+        configure(site_table(site.origin, **keys), own_assertion("/private"))
+        start_worker(env={"XENIA_TEST_KEY": "open-sesame"})
+        monitor.start()
+        monitor.wait_for_state("passing")
+        monitor.wait_for_checks(2)
+    assert len(issuer.requests) == 1
+
+
 def test_a_sites_queue_picks_its_workers_and_the_one_without_any_is_named(
     configure, monitor, start_worker, site, receiver
 ):

@@ -130,7 +130,8 @@ def _value_tests(source: str, check: dict[str, Any], mask: Mask) -> ValueTests:
     else:
         which = "every" if every else "any"
     spelling = " and ".join(f"{each.test} {each.spelling}" for each in tests)
-    return ValueTests(source, (), which, subject, spelling, mask(subject), tests)
+    steps = (subject,) if source == "header" else steps_of(subject) or ()
+    return ValueTests(source, steps, which, subject, spelling, mask(subject), tests)
 
 
 def _tests_of(source: str) -> tuple[str, ...]:
