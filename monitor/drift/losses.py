@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from monitor.drift import terms
 from monitor.drift.context import CheckContext
 from monitor.model.change import LOSSES, ChangeType, Detail
-from monitor.model.observation import WHOLE, Finding, Outcome
+from monitor.model.observation import WHOLE, Finding, Outcome, Reading
 from monitor.model.standing import Loss, Snapshot, Standing
 from monitor.model.terms import Rule
 
@@ -90,6 +90,8 @@ def _newly_failing(standing: Standing, finding: Finding, tested_term: str) -> Se
 
 
 def _of_terms(standing: Standing, finding: Finding, check: CheckContext) -> Iterator[Detail]:
+    if not (finding.terms or finding.ok or check.observation.reading is Reading.WHOLE):
+        return  # Its terms stand in the manifest, which could not be read.
     baseline, kind = standing.baseline, check.profile.kind(finding.kind)
     if baseline is None and kind.expands and check.had_baseline and finding.ok:
         # Only its text waits to be accepted.

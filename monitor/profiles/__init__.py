@@ -6,7 +6,7 @@ from importlib import import_module
 from monitor.model.profile import DECLARED, FindingKind, Profile
 
 #: Each of these folders has a `PROFILE` in its `__init__.py`.
-_FOLDERS = ("surface", "probe", "custom", "ax", "mcp", "openapi")
+_FOLDERS = ("surface", "probe", "custom", "ax", "mcp", "openapi", "a2a", "content")
 
 #: In a list of profiles: each one that any domain may offer.
 ALL = "all"

@@ -19,6 +19,7 @@ from monitor.model.config import Settings
 from monitor.model.webhook import Match
 from monitor.profiles import PROFILES
 from monitor.profiles.ax.config import ax_readers
+from monitor.profiles.content.config import content_readers
 from monitor.profiles.custom.config import affordance_readers, assertion_readers, request_readers
 from monitor.profiles.mcp.config import mcp_readers
 
@@ -39,6 +40,7 @@ KEYS = {
     "`[site.mcp]`": set(mcp_readers(ROOT)),
     "`[[mcp_servers]]`": set(site_file_readers(ROOT, PROFILES["mcp"].table.file))
     - set(shared_readers(ROOT)),
+    "`[site.content]`": set(content_readers()),
     "`[[watchlist]]`": set(watchlist_readers(ROOT)) - set(shared_readers(ROOT)),
     "`[[webhook]]`": set(webhook_readers(ROOT)) - {"secrets"},
     "`match`": set(match_readers()) & set(Match.__struct_fields__),
@@ -78,6 +80,7 @@ def test_the_example_shows_each_key_in_its_table():
         "`[site.ax]`": set(program["ax"]),
         "`[site.mcp]`": keys_in(*(each["mcp"] for each in servers)),
         "`[[mcp_servers]]`": keys_in(*example["mcp_servers"]),
+        "`[site.content]`": set(example["site"][0]["content"]),
         "`[[watchlist]]`": keys_in(*example["watchlist"]),
         "`[[webhook]]`": keys_in(*example["webhook"]),
         "`match`": set(example["webhook"][0]["match"]),

@@ -1,0 +1,109 @@
+"""Finding a site's agent card."""
+
+import time
+from functools import partial
+from http import HTTPStatus
+
+from msgspec.structs import replace
+
+from monitor.model import jsontext
+from monitor.model.observation import Observation, Reading
+from monitor.model.site import Site
+from monitor.net import Exchange, Session
+from monitor.profiles import diagnosis
+from monitor.profiles.a2a import PROFILE
+from monitor.profiles.a2a.card import is_card
+from monitor.profiles.a2a.findings import broken, observe, without_card
+from monitor.profiles.curl import curl
+from monitor.profiles.diagnosis import Diagnosis
+from monitor.profiles.parse_cache import ParseCache
+
+PATH = PROFILE.manifest
+#: Where cards stood before 0.3. Other standards use it too, XENIA Surface among them.
+OLD_PATH = "/.well-known/agent.json"
+LIMIT = 1024 * 1024
+
+_SECONDS = 10.0
+_REDIRECTS = 5
+_ACCEPT = (("Accept", "application/json"),)
+#: Only a card has one of these, so they mark one whose JSON is broken.
+_CARD_MARKS = (b'"supportedInterfaces"', b'"defaultInputModes"', b'"preferredTransport"')
+
+#: None is a document of another kind.
+_cache: ParseCache[Observation | None] = ParseCache(32 * 2**20)
+
+
+async def check(site: Site, session: Session, now: float) -> Observation:
+    assert site.url is not None
+    instead, lines = [], []
+    for path in (PATH, OLD_PATH):
+        exchange = await _fetch(site, session, site.url + path)
+        line = curl(site.url + path, follow=exchange.url != site.url + path)
+        seen = await _judge(exchange, site.url, line, expected=path == PATH)
+        if seen:
+            wait = exchange.retry_after(now) if exchange.status in (429, 503) else None
+            return replace(seen, observed_at=now, retry_after=wait)
+        instead.append(exchange)
+        lines.append(line)
+    return replace(without_card(_absent(*instead), "; ".join(lines)), observed_at=now)
+
+
+async def _fetch(site: Site, session: Session, url: str) -> Exchange:
+    timeout = site.timeout or _SECONDS
+    if site.credentials is None:
+        return await session.fetch(
+            url, headers=_ACCEPT, timeout=timeout, limit=LIMIT, redirects=_REDIRECTS
+        )
+    from monitor.net import transport  # httpx is slow to import
+
+    client = session.client(timeout=timeout, limit=LIMIT, redirects=_REDIRECTS)
+    return await transport.fetch(client, url, headers=_ACCEPT)
+
+
+async def _judge(
+    exchange: Exchange, origin: str, reproduce: str, *, expected: bool
+) -> Observation | None:
+    """None if the site answered, and has no card at this path."""
+    if found := diagnosis.unread(exchange, "A2A"):
+        return None if found.reading is Reading.ABSENT else without_card(found, reproduce)
+    if exchange.status != HTTPStatus.OK or not _opens_as_object(exchange.body):
+        return None
+    return await _cache.get(
+        partial(_parse, exchange.body, origin, reproduce, expected),
+        exchange.body,
+        (origin, reproduce, expected),
+        size=500 + 8 * len(exchange.body),
+        deadline=time.monotonic() + _SECONDS,
+    )
+
+
+def _opens_as_object(body: bytes) -> bool:
+    """After any byte order mark, and in UTF-16 too, so that such a card is told what is wrong."""
+    return body.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+
+
+def _parse(body: bytes, origin: str, reproduce: str, expected: bool) -> Observation | None:
+    try:
+        document = jsontext.parse(body)
+    except jsontext.NotJsonError as error:
+        if not expected and not any(mark in body for mark in _CARD_MARKS):
+            return None
+        line = f" on line {error.line}" if error.line else ""
+        return without_card(broken(f"it is not JSON ({error}{line})"), reproduce)
+    return observe(document, origin, reproduce) if is_card(document, expected=expected) else None
+
+
+def _absent(first: Exchange, second: Exchange) -> Diagnosis:
+    fix = f"Publish an A2A agent card at {PATH}, as JSON with status 200."
+    denied = first.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+    if denied or diagnosis.wants_client_certificate(first):
+        fix = "Let anyone read the card, or check the site's headers, oauth or client_cert."
+    elif first.status == HTTPStatus.OK and diagnosis.is_page(first):
+        fix += " Route it before the app's fallback."
+    return Diagnosis(f"{PATH} answered {_came(first)}, and {OLD_PATH} {_came(second)}", fix)
+
+
+def _came(exchange: Exchange) -> str:
+    if exchange.status != HTTPStatus.OK:
+        return str(exchange.status)
+    return "an HTML page" if diagnosis.is_page(exchange) else "something that is no card"

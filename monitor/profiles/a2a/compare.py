@@ -1,0 +1,60 @@
+"""Modes and security as terms, and whether a caller loses by a change of one.
+
+They are judged by meaning: `*/*` includes `text/plain`, and fewer scopes are less to ask.
+"""
+
+import json
+from collections.abc import Iterator
+
+from monitor.model.change import short_digest
+from monitor.model.difference import Difference, Effect
+from monitor.model.terms import Rule, Schema, SchemaPair, Term
+from monitor.profiles.a2a.security import Security
+from monitor.profiles.openapi.media import covering
+from monitor.profiles.openapi.security import Credential, Requirement, compare_security
+
+_SECURITY = "security"
+
+
+def modes_term(name: str, modes: frozenset[str]) -> Term:
+    return _term(name, sorted(modes), sorted(modes))
+
+
+def security_term(security: Security) -> Term:
+    words = (" and ".join(sorted(map(str, each))) or "no credentials" for each in security)
+    source = sorted(sorted(credential.key for credential in each) for each in security)
+    return _term(_SECURITY, sorted(words), source)
+
+
+def compare(pairs: list[SchemaPair], documents: dict[str, bytes]) -> list[list[Difference]]:
+    return [list(_differences(pair)) for pair in pairs]
+
+
+def _term(name: str, words: list[str], source: object) -> Term:
+    schema = Schema(short_digest(source), json.dumps(source))
+    return Term(Rule.SCHEMA, name, tuple(words), schema=schema)
+
+
+def _differences(pair: SchemaPair) -> Iterator[Difference]:
+    if pair.term == _SECURITY:
+        yield from compare_security(_requirements(pair.old), _requirements(pair.new))
+        return
+    old, new = (json.loads(schema.source) for schema in (pair.old, pair.new))
+    offered = set(new)
+    lost = [mode for mode in old if not covering(mode, offered)]
+    # A difference for each, so that a second mode that goes is told too.
+    for mode in lost:
+        where = f"{pair.term.removesuffix('s')} {mode}"
+        yield Difference(Effect.BREAKING, where, "offered", "not offered")
+    if not lost or not offered.issubset(old):
+        before, after = (", ".join(each) or "none" for each in (old, new))
+        yield Difference(Effect.SAFE, pair.term, before, after)
+
+
+def _requirements(schema: Schema) -> list[Requirement]:
+    return [
+        frozenset(
+            Credential(kind, frozenset(flows), frozenset(scopes)) for kind, flows, scopes in each
+        )
+        for each in json.loads(schema.source)
+    ]

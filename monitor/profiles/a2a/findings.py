@@ -1,0 +1,168 @@
+"""What a card promises, as findings. Pure."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from monitor.model.masking import without_user
+from monitor.model.observation import Absence, Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.report import Report
+from monitor.model.terms import Rule, Term
+from monitor.model.text import clip, printable
+from monitor.profiles.a2a import card as cards
+from monitor.profiles.a2a.card import Card, Interface, Skill
+from monitor.profiles.a2a.compare import modes_term, security_term
+from monitor.profiles.a2a.fields import CardError
+from monitor.profiles.diagnosis import Diagnosis
+
+_NOT_TESTED = ("whether the agent does what its card says: it is never called",)
+_UNVERIFIED = "whether the card's signatures are valid: they are not verified"
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+#: Each skill repeats the card's defaults, so a small card could fill the database.
+_MOST_TERM_BYTES = 4 * 2**20
+
+
+def read_document(document: Any, raw: bytes) -> Observation | None:
+    return observe(document, "", "") if cards.is_card(document) else None
+
+
+def observe(document: dict[str, Any], origin: str, reproduce: str) -> Observation:
+    """Judge a document that is meant as a card. The caller sets the time."""
+    try:
+        card = cards.read(document)
+        findings = tuple(_findings(card, origin, reproduce))
+    except CardError as error:
+        return without_card(broken(str(error)), reproduce)
+    report = {
+        "name": card.name,
+        "version": card.version,
+        "interfaces": [
+            {"binding": each.binding, "protocol_version": each.version, "url": _shown(each.url)}
+            for each in dict.fromkeys(card.interfaces)
+        ],
+        "signed": card.signed,
+    }
+    return Observation(
+        "a2a",
+        0.0,
+        Verdict.PASS,
+        Reading.WHOLE,
+        findings,
+        Report.of(report),
+        unread=tuple(f"capability:{name}" for name in card.unstated_capabilities),
+        absences=(
+            Absence("capability:*", "false or left out in the card", reproduce),
+            Absence("*", "not in the card", reproduce),
+        ),
+        not_tested=(*_NOT_TESTED, _UNVERIFIED) if card.signed else _NOT_TESTED,
+        version=card.version,
+    )
+
+
+def broken(why: str) -> Diagnosis:
+    fix = "Correct the card. Until then its skills cannot be checked."
+    return Diagnosis(f"the card is not valid: {why}", fix, Reading.BROKEN)
+
+
+def without_card(found: Diagnosis, reproduce: str) -> Observation:
+    judged = found.reading.judged
+    finding = Finding(
+        "agent",
+        "card",
+        Outcome.FAIL if judged else Outcome.UNKNOWN,
+        found.observed,
+        expected="status 200 and a valid A2A agent card",
+        reproduce=reproduce,
+        fix=found.fix,
+    )
+    return Observation(
+        "a2a",
+        0.0,
+        Verdict.FAIL if judged else Verdict.UNKNOWN,
+        found.reading,
+        (finding,),
+        Report.of({"error": found.observed}),
+        note=found.note,
+        cause=found.cause,
+    )
+
+
+def _findings(card: Card, origin: str, reproduce: str) -> Iterator[Finding]:
+    def offered(kind: str, id_: str, observed: str, terms: Iterable[Term] = ()) -> Finding:
+        ordered = tuple(sorted({term.name: term for term in terms}.values(), key=lambda t: t.name))
+        return Finding(kind, id_, Outcome.PASS, observed, reproduce=reproduce, terms=ordered)
+
+    yield offered("agent", "card", "a valid card", _card_terms(card))
+    spent = 0
+    for skill in sorted(card.skills):
+        terms = list(_skill_terms(skill))
+        spent += sum(len(term.schema.source) for term in terms if term.schema)
+        if spent > _MOST_TERM_BYTES:
+            raise CardError("the modes and security of all its skills come to over 4 MiB")
+        yield offered("skill", skill.id, "in the card", terms)
+    by_binding: dict[str, list[Interface]] = {}
+    for interface in sorted(card.interfaces):
+        by_binding.setdefault(interface.binding, []).append(interface)
+    for binding, interfaces in by_binding.items():
+        observed = f"at {clip(printable(_shown(interfaces[-1].url)), 200)}"
+        yield offered("interface", binding, observed, _interface_terms(interfaces, origin))
+    for name in card.capabilities:
+        yield offered("capability", name, "true in the card")
+
+
+def _card_terms(card: Card) -> Iterator[Term]:
+    yield _wording("name", [card.name])
+    yield _wording("description", [card.description])
+    yield security_term(card.defaults.security)
+    if not card.skills:  # Otherwise they count only for the skills that inherit them.
+        yield modes_term("input modes", card.defaults.input_modes)
+        yield modes_term("output modes", card.defaults.output_modes)
+    if card.signed:
+        yield Term(Rule.PROMISE, "signature", ("(not verified)",))
+    for extension in card.extensions:
+        yield _wording(f"description of {extension.uri}", [extension.description])
+        if extension.required:
+            yield Term(Rule.DEMAND, f"required extension {extension.uri}")
+
+
+def _skill_terms(skill: Skill) -> Iterator[Term]:
+    yield _wording("name", [skill.name])
+    yield _wording("description", [skill.description])
+    yield _wording("tags", skill.tags)
+    yield _wording("examples", skill.examples)
+    yield modes_term("input modes", skill.usage.input_modes)
+    yield modes_term("output modes", skill.usage.output_modes)
+    yield security_term(skill.usage.security)
+
+
+def _interface_terms(interfaces: list[Interface], origin: str) -> Iterator[Term]:
+    """An origin for each version, so that a version that is added elsewhere moves nothing."""
+    origins: dict[str, set[str]] = {}
+    for each in interfaces:
+        origins.setdefault(each.version, set()).add(_origin_of(each.url, origin))
+    yield Term(Rule.ACCEPTS, "protocol versions", tuple(sorted(origins)))
+    yield Term(Rule.NOTE, "urls", tuple(sorted({_shown(each.url) for each in interfaces})))
+    for version, served_at in origins.items():
+        yield _wording(f"origin for {version}", served_at)
+
+
+def _wording(name: str, texts: Iterable[str]) -> Term:
+    return Term(Rule.WORDING, name, tuple(sorted({text.strip() for text in texts} - {""})))
+
+
+def _origin_of(url: str, own: str) -> str:
+    if url.startswith("/") and not url.startswith("//"):
+        return own or "the card's own origin"
+    # A browser reads a backslash as a slash, and gRPC addresses are often a bare `host:port`.
+    url = url.replace("\\", "/")
+    try:
+        parts = urlsplit(url if "://" in url else f"https://{url.lstrip('/')}")
+    except ValueError:
+        return _shown(url)
+    host = parts.netloc.rpartition("@")[2].lower()
+    return f"{parts.scheme}://{host.removesuffix(_DEFAULT_PORTS.get(parts.scheme, ''))}"
+
+
+def _shown(url: str) -> str:
+    """Without the parts that may hold a credential, or differ at every request."""
+    return without_user(url).partition("?")[0]

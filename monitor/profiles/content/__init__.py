@@ -1,0 +1,19 @@
+"""What any site offers agents to read: `robots.txt`, `llms.txt`, Markdown and pinned documents."""
+
+from monitor.model.profile import ConfigTable, FindingKind, Profile, Role
+
+PROFILE = Profile(
+    "content",
+    "Content",
+    kinds=(
+        FindingKind("access"),
+        FindingKind("document"),
+        FindingKind("link", Role.DETAIL, critical=()),
+    ),
+    check=f"{__name__}.check:check",
+    manifest="/robots.txt",
+    table=ConfigTable(
+        ("content",), "[site.content]", f"{__name__}.config", required=False, shared=True
+    ),
+    in_all=True,
+)

@@ -1,0 +1,103 @@
+"""The `access` findings: what an answer to `/robots.txt` lets each agent fetch."""
+
+from functools import lru_cache
+from http import HTTPStatus
+
+from monitor.model.observation import Cause, Finding, Outcome, Reading
+from monitor.model.terms import Rule, Term
+from monitor.net import Exchange
+from monitor.profiles import diagnosis
+from monitor.profiles.content import bodies
+from monitor.profiles.content.target import ContentTarget
+from monitor.profiles.diagnosis import Diagnosis
+from monitor.profiles.parse_cache import ParseCache
+
+PATH = "/robots.txt"
+#: RFC 9309 has a crawler read at least this much.
+LIMIT = 500 * 1024
+
+_NO_FILE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
+#: An entry is a digest and a reference to findings that many sites share.
+_ENTRY_BYTES = 200
+_cache: ParseCache[tuple[Finding, ...]] = ParseCache(100_000 * _ENTRY_BYTES)
+
+
+def unreadable(exchange: Exchange) -> Diagnosis | None:
+    """Why the answer gives neither the rules nor proof that there are none."""
+    if found := diagnosis.unavailable(exchange):
+        if exchange.status and found.cause is Cause.BLOCKED:
+            fix = f"Agents cannot solve it either. Exempt {PATH} from bot protection."
+            return found._replace(fix=fix)
+        return found
+    if _has_no_file(exchange):
+        return None
+    if exchange.status and exchange.status // 100 == 2:
+        return None if bodies.is_truncated(exchange) else diagnosis.cut(exchange)
+    why = f": {exchange.failure.detail}" if exchange.failure else ""
+    return Diagnosis(
+        f"{PATH} answered {exchange.status}{why}, so its rules are unknown",
+        f"Let anyone read {PATH}, or answer 404 if there is none.",
+        Reading.UNJUDGED,
+    )
+
+
+async def read(exchange: Exchange, target: ContentTarget, deadline: float) -> tuple[Finding, ...]:
+    """A finding for each agent, from an answer that is not `unreadable`. None has `reproduce`."""
+    agents, paths = target.agents, target.paths
+    if _has_no_file(exchange):
+        return _findings(agents, paths, ((),) * len(agents))
+    body = exchange.body
+    if bodies.is_truncated(exchange):
+        # Half of `Disallow: /private` would bar the whole site.
+        body = body[: max(body.rfind(b"\n"), body.rfind(b"\r")) + 1]
+
+    def parse() -> tuple[Finding, ...]:
+        from monitor.profiles.content.robots import barred  # Protego is needed only for a file.
+
+        return _findings(agents, paths, barred(bodies.text_of(body), agents, paths))
+
+    return await _cache.get(parse, body, (agents, paths), size=_ENTRY_BYTES, deadline=deadline)
+
+
+def unknown(target: ContentTarget, found: Diagnosis, reproduce: str) -> tuple[Finding, ...]:
+    expected = "a robots.txt, or status 404"
+    return tuple(
+        Finding("access", agent, Outcome.UNKNOWN, found.observed, expected, reproduce, found.fix)
+        for agent in target.agents
+    )
+
+
+def describe(exchange: Exchange) -> str:
+    """For the report."""
+    if _has_no_file(exchange):
+        return f"none ({diagnosis.answered(exchange)})"
+    return "read up to 500 KiB" if bodies.is_truncated(exchange) else "read"
+
+
+def _has_no_file(exchange: Exchange) -> bool:
+    # Crawlers obey a real file even where it is served as text/html, so only the body decides.
+    status = exchange.status or 0
+    return status in _NO_FILE or (status // 100 == 2 and bodies.opens_as_html(exchange))
+
+
+@lru_cache(maxsize=1024)
+def _findings(
+    agents: tuple[str, ...], paths: tuple[str, ...], barred: tuple[tuple[str, ...], ...]
+) -> tuple[Finding, ...]:
+    return tuple(_finding(agent, paths, each) for agent, each in zip(agents, barred, strict=True))
+
+
+@lru_cache(maxsize=1024)
+def _finding(agent: str, paths: tuple[str, ...], barred: tuple[str, ...]) -> Finding:
+    """It passes either way: barring an agent is the site's choice, and only a change is told."""
+    allowed = [path for path in paths if path not in barred]
+    sides = (("allowed on", allowed), ("barred from", barred))
+    observed = "; ".join(f"{words} {', '.join(some)}" for words, some in sides if some)
+    terms = tuple(_term(path, allowed=path in allowed) for path in sorted(paths))
+    # Not listed, since it goes only when the operator stops asking about the agent.
+    return Finding("access", agent, Outcome.PASS, observed, terms=terms, listed=False)
+
+
+def _term(path: str, *, allowed: bool) -> Term:
+    value = "allowed" if allowed else "barred"
+    return Term(Rule.ACCESS, f"{path} in robots.txt", (value,), int(allowed))

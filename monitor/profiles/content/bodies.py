@@ -1,0 +1,40 @@
+"""Telling a text document from an HTML page, where servers often name the wrong type."""
+
+import codecs
+import re
+
+from monitor.net import Exchange, Fault
+from monitor.profiles.diagnosis import SNIFFED_BYTES, media_type
+
+# Markdown may open with a comment too, so what follows the comments decides.
+_PAGE = re.compile(
+    r"(?:\s|<!--(?>.*?-->)|<\?xml[^>]*+>)*+<(?:!doctype\s+html|html|head|body)[\s>]",
+    re.IGNORECASE | re.DOTALL,
+)
+_MARKDOWN_HEADING = re.compile(r"(?:\s|<!--(?>.*?-->))*+(?:#|---)", re.DOTALL)
+
+
+def text_of(body: bytes) -> str:
+    """UTF-8, which both standards ask for, unless a byte order mark says UTF-16."""
+    is_utf16 = body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return body.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+
+
+def is_truncated(exchange: Exchange) -> bool:
+    """Whether the body is sound as far as our limit, where we stopped reading."""
+    return exchange.failure is not None and exchange.failure.fault is Fault.OVER_LIMIT
+
+
+def opens_as_html(exchange: Exchange) -> bool:
+    return bool(_PAGE.match(_start(exchange)))
+
+
+def is_html(exchange: Exchange) -> bool:
+    """Whether it opens as HTML, or is called HTML and does not open as Markdown."""
+    if media_type(exchange) == "text/html":
+        return not _MARKDOWN_HEADING.match(_start(exchange))
+    return opens_as_html(exchange)
+
+
+def _start(exchange: Exchange) -> str:
+    return text_of(exchange.body[:SNIFFED_BYTES])

@@ -1,0 +1,161 @@
+"""The requests of one check: `robots.txt`, the documents, the links, and `/` as Markdown."""
+
+import time
+from collections.abc import Mapping
+from functools import partial
+from http import HTTPStatus
+
+from msgspec.structs import replace
+
+from monitor.model.observation import Absence, Cause, Finding, Observation, Reading, Verdict
+from monitor.model.report import Report
+from monitor.model.site import Site
+from monitor.model.text import counted
+from monitor.net import Exchange, Session
+from monitor.net.exchange import no_response
+from monitor.profiles.content import access, bodies, documents, links
+from monitor.profiles.content.target import LLMS_TXT, ContentTarget
+from monitor.profiles.curl import curl
+from monitor.profiles.diagnosis import SNIFFED_BYTES, Diagnosis
+from monitor.profiles.parse_cache import ParseCache
+
+_REQUEST_SECONDS = 10.0
+_CHECK_SECONDS = 90.0
+#: RFC 9309 has a crawler follow at least five.
+_REDIRECTS = 5
+_OUT_OF_TIME = no_response(Cause.TIMEOUT, "the check ran out of time", "Make the site faster.")
+_THROTTLED = no_response(Cause.STATUS, "not sent after a 429", "Raise the site's rate limit.")
+_NOT_TESTED = ("whether a firewall lets in the agents that robots.txt allows",)
+
+_link_cache: ParseCache[list[str]] = ParseCache(8 * 2**20)
+_LINK_BYTES = 150
+
+
+async def check(site: Site, session: Session, now: float) -> Observation:
+    assert site.url is not None
+    origin, target, requests = site.url, site.target(ContentTarget), _Requests(session)
+    robots = await requests.get(origin + access.PATH, access.LIMIT)
+    problem = access.unreadable(robots)
+    # Object stores answer 403 for any missing file, and may well serve the other documents.
+    denied = robots.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+    if problem and (problem.reading is Reading.DOWN or not denied):
+        return _unjudged(problem, robots, now)
+
+    offered, absences, urls = await _documents(requests, origin, target)
+    if problem and not offered:
+        return _unjudged(problem, robots, now)
+    tried = dict(zip(urls, await session.map(requests.try_link, urls), strict=True))
+    untried = [url for url, finding in tried.items() if finding is None]
+
+    line = curl(origin + access.PATH, follow=robots.url != origin + access.PATH)
+    if problem:
+        agents = access.unknown(target, problem, line)
+    else:
+        read = await access.read(robots, target, requests.deadline)
+        agents = tuple(replace(each, reproduce=line) for each in read)
+    findings = (*agents, *offered, *filter(None, tried.values()))
+    unsure = {each.pattern for each in absences if not each.known}
+    report = {
+        "robots_txt": problem.observed if problem else access.describe(robots),
+        "not_offered": [each.observed for each in absences if each.known],
+        "not_read": [each.observed for each in absences if not each.known] + untried,
+    }
+    return Observation(
+        "content",
+        now,
+        Verdict.worst(Verdict(finding.outcome) for finding in findings),
+        Reading.WHOLE,
+        findings,
+        Report.of(report),
+        unread=(
+            ("link:*",) if f"document:{LLMS_TXT}" in unsure else tuple(f"link:{u}" for u in untried)
+        ),
+        absences=absences,
+        not_tested=_not_tested(target, absences, untried),
+        retry_after=requests.throttled.retry_after(now) if requests.throttled else None,
+    )
+
+
+class _Requests:
+    """They share one deadline, and stop once the site has answered 429."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.deadline = time.monotonic() + _CHECK_SECONDS
+        self.throttled: Exchange | None = None
+
+    async def get(
+        self, url: str, limit: int, *, method: str = "GET", headers: Mapping[str, str] | None = None
+    ) -> Exchange:
+        timeout = min(_REQUEST_SECONDS, self.deadline - time.monotonic())
+        if self.throttled or timeout <= 0:
+            return Exchange(url, failure=_THROTTLED if self.throttled else _OUT_OF_TIME)
+        exchange = await self._session.fetch(
+            url,
+            method=method,
+            headers=headers or (),
+            timeout=timeout,
+            limit=limit,
+            redirects=_REDIRECTS,
+        )
+        if exchange.status == HTTPStatus.TOO_MANY_REQUESTS:
+            self.throttled = exchange
+        return exchange
+
+    async def try_link(self, url: str) -> Finding | None:
+        """HEAD spares the site a body, but many refuse it, so only a GET can show a fault."""
+        exchange = await self.get(url, SNIFFED_BYTES, method="HEAD")
+        timed_out = exchange.failure is not None and exchange.failure.cause is Cause.TIMEOUT
+        if (exchange.status or 0) // 100 != 2 and not timed_out:
+            exchange = await self.get(url, SNIFFED_BYTES)
+        return links.finding(url, exchange)
+
+
+async def _documents(
+    requests: _Requests, origin: str, target: ContentTarget
+) -> tuple[list[Finding], tuple[Absence, ...], list[str]]:
+    """Those that are offered, those that are not, and the links of `llms.txt`."""
+    results, urls = [], []
+    for path in dict.fromkeys((LLMS_TXT, *target.pin)):
+        exchange = await requests.get(origin + path, documents.LIMIT)
+        results.append(documents.at_path(origin, path, exchange, pinned=path in target.pin))
+        if path == LLMS_TXT and isinstance(results[-1], Finding):
+            urls = await _link_cache.get(
+                partial(_links_in, exchange, origin),
+                exchange.body,
+                (exchange.url, origin),
+                size=links.MOST * _LINK_BYTES,
+                deadline=requests.deadline,
+            )
+    home = await requests.get(f"{origin}/", SNIFFED_BYTES, headers=documents.ACCEPT_MARKDOWN)
+    results.append(documents.markdown(origin, home))
+    absences = tuple(each for each in results if isinstance(each, Absence))
+    return [each for each in results if isinstance(each, Finding)], absences, urls
+
+
+def _links_in(exchange: Exchange, origin: str) -> list[str]:
+    return links.first_links(bodies.text_of(exchange.body), exchange.url, origin)
+
+
+def _not_tested(
+    target: ContentTarget, absences: tuple[Absence, ...], untried: list[str]
+) -> tuple[str, ...]:
+    pins = {f"document:{path}" for path in target.pin}
+    lines = [f"a pinned text, since {each.observed}" for each in absences if each.pattern in pins]
+    if untried:
+        lines.append(f"{counted(len(untried), 'link')} of llms.txt that gave no clear answer")
+    return (*_NOT_TESTED, *lines)
+
+
+def _unjudged(problem: Diagnosis, robots: Exchange, now: float) -> Observation:
+    return Observation(
+        "content",
+        now,
+        Verdict.UNKNOWN,
+        problem.reading,
+        (),
+        Report.of({"robots_txt": problem.observed}),
+        note=problem.note,
+        cause=problem.cause,
+        retry_after=robots.retry_after(now) if robots.status in (429, 503) else None,
+    )

@@ -1,0 +1,100 @@
+"""The `document` findings, from the answers to their requests. Pure."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from monitor.model.observation import Absence, Finding, Outcome
+from monitor.model.terms import Rule, Term
+from monitor.net import Exchange, Fault
+from monitor.profiles import diagnosis
+from monitor.profiles.content import bodies
+from monitor.profiles.content.target import LLMS_TXT, MARKDOWN
+from monitor.profiles.curl import curl
+
+LIMIT = 1024 * 1024
+ACCEPT_MARKDOWN = {"Accept": "text/markdown"}
+
+_MARKDOWN_TYPES = ("text/markdown", "text/x-markdown")
+_GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
+_NOT_IN_THAT_FORM = (HTTPStatus.NOT_ACCEPTABLE, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
+
+
+def at_path(origin: str, path: str, exchange: Exchange, *, pinned: bool) -> Finding | Absence:
+    """`llms.txt` or a pinned document."""
+    asked = _Asked(path, f"GET {path}", origin + path, exchange)
+    if absence := asked.refusal(_GONE):
+        return absence
+    if bodies.is_html(exchange) and not path.lower().endswith((".html", ".htm")):
+        return asked.absence("an HTML page")
+    # Only a pin needs the whole text.
+    if (cut := diagnosis.cut(exchange)) and (pinned or not bodies.is_truncated(exchange)):
+        return asked.absence(cut.observed.removeprefix("status "), known=False)
+    if path == LLMS_TXT and diagnosis.media_type(exchange).endswith("json"):
+        return asked.absence("JSON, not text")
+    if path == LLMS_TXT and not bodies.text_of(exchange.body[:1024]).strip():
+        return asked.absence("an empty file")
+    terms = (Term(Rule.WORDING, "text", (_pinned_text(exchange),)),) if pinned else ()
+    # The operator adds and removes pins, so only an `Absence` may withdraw one.
+    return asked.finding("served", terms, listed=path == LLMS_TXT)
+
+
+def markdown(origin: str, exchange: Exchange) -> Finding | Absence:
+    request = "GET / with Accept: text/markdown"
+    asked = _Asked(MARKDOWN, request, f"{origin}/", exchange, ACCEPT_MARKDOWN)
+    if absence := asked.refusal(_GONE + _NOT_IN_THAT_FORM):
+        return absence
+    if bodies.opens_as_html(exchange):
+        return asked.absence("an HTML page")
+    if diagnosis.media_type(exchange) not in _MARKDOWN_TYPES:
+        return asked.absence(diagnosis.answered(exchange).removeprefix("status "))
+    return asked.finding("/ is served as Markdown on request")
+
+
+def _pinned_text(exchange: Exchange) -> str:
+    from monitor.net import charset  # Few sites have a pin.
+
+    return charset.decode(exchange).replace("\r\n", "\n").strip()
+
+
+class _Asked:
+    """One request for a document, and its answer."""
+
+    def __init__(
+        self,
+        id_: str,
+        request: str,
+        url: str,
+        exchange: Exchange,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        self._id, self._request, self._exchange = id_, request, exchange
+        self._reproduce = curl(url, headers=headers or {}, follow=exchange.url != url)
+
+    def refusal(self, gone: tuple[int, ...]) -> Absence | None:
+        """None for a success. Of all other answers, only the statuses `gone` prove anything."""
+        exchange = self._exchange
+        if found := diagnosis.unavailable(exchange):
+            came = found.observed.removeprefix("status ")
+            return self.absence(came, known=False, verb="answered" if exchange.status else "got")
+        if exchange.failure and exchange.failure.fault is Fault.REDIRECTS:
+            return self.absence(f"{exchange.status}: {exchange.failure.detail}", known=False)
+        if exchange.status and exchange.status // 100 == 2:
+            return None
+        return self.absence(str(exchange.status), known=exchange.status in gone)
+
+    def absence(self, came: str, *, known: bool = True, verb: str = "answered") -> Absence:
+        observed = f"{self._request} {verb} {came}"
+        return Absence(f"document:{self._id}", observed, self._reproduce, known)
+
+    def finding(
+        self, observed: str, terms: tuple[Term, ...] = (), *, listed: bool = True
+    ) -> Finding:
+        return Finding(
+            "document",
+            self._id,
+            Outcome.PASS,
+            observed,
+            reproduce=self._reproduce,
+            terms=terms,
+            listed=listed,
+        )

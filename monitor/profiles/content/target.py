@@ -1,0 +1,36 @@
+"""Which agents, paths and documents the operator asks about."""
+
+from monitor.model.target import Target
+
+LLMS_TXT = "/llms.txt"
+#: The id of the document that `/` gives to a request for Markdown.
+MARKDOWN = "markdown"
+#: The product tokens of the main AI crawlers and assistants. `*` is any agent that is not named.
+DEFAULT_AGENTS = (
+    "*",
+    "Amazonbot",
+    "Applebot-Extended",
+    "Bytespider",
+    "CCBot",
+    "ChatGPT-User",
+    "Claude-SearchBot",
+    "Claude-User",
+    "ClaudeBot",
+    "Google-Extended",
+    "GPTBot",
+    "meta-externalagent",
+    "OAI-SearchBot",
+    "Perplexity-User",
+    "PerplexityBot",
+)
+
+
+class ContentTarget(Target, frozen=True):
+    agents: tuple[str, ...] = DEFAULT_AGENTS
+    paths: tuple[str, ...] = ("/",)
+    pin: tuple[str, ...] = ()
+
+    def covers(self, kind: str, id_: str) -> bool:
+        if kind == "access":
+            return id_ in self.agents
+        return kind != "document" or id_ in (LLMS_TXT, MARKDOWN, *self.pin)
