@@ -39,6 +39,11 @@ class Validator:
             self.undecided += 1
             return None
 
+    def errors(self, node: Node, value: Any) -> Errors:
+        """Each reason why `node` refuses `value`. Reading them may raise UndecidedError."""
+        found: Errors = self._root.descend(value, node)
+        return found
+
     def refuses_at(self, node: Node, value: Any, location: Location) -> bool:
         """Whether `node` refuses `value` for a reason at `location`, or below it."""
         try:

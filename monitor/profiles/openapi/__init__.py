@@ -1,19 +1,26 @@
 """OpenAPI 2.0, 3.0 and 3.1: the operations that a document offers, and what they lose.
 
+check        one check, from the requests to the observation
+discovery    finds the documents, with `catalog` for RFC 9727
+loading      fetches one document and those that it links to, through `cache`
+parsing      in a child process: bytes to a `description` and, by `examples`, the calls to make
 document     reads a document into operations, which `compare` compares
-description  a parsed document as findings, and the comparison of two stored ones
+calling      sends the calls, and has their bodies checked by `bodies` in a child process
 """
 
 import re
 
-from monitor.model.profile import FindingKind, Profile, Role
+from monitor.model.profile import ConfigTable, FindingKind, Profile, Role
+from monitor.profiles.openapi.target import CHECK, OpenApiTarget
 
 OPERATION = "operation"
+#: The term of an operation that was called, and gave an answer whose body could be judged.
+LIVE_ANSWER = "live answer"
 
 _PARAMETER = re.compile(r"\{[^{}]*\}")
 
 
-def _identity(id_: str) -> str:
+def identity(id_: str) -> str:
     """Path parameters match by their position, so renaming one loses nothing."""
     return _PARAMETER.sub("{}", id_)
 
@@ -22,10 +29,22 @@ PROFILE = Profile(
     "openapi",
     "OpenAPI",
     kinds=(
-        FindingKind(OPERATION, critical=("regressed", "withdrawn", "weakened"), identity=_identity),
-        FindingKind("check", Role.CHECK),
+        FindingKind(
+            OPERATION,
+            critical=("regressed", "withdrawn", "weakened"),
+            tested_term=LIVE_ANSWER,
+            identity=identity,
+        ),
+        FindingKind(CHECK, Role.CHECK),
     ),
     check=f"{__name__}.check:check",
+    table=ConfigTable(
+        ("openapi",),
+        "[site.openapi]",
+        f"{__name__}.config",
+        required=False,
+        default=OpenApiTarget(),
+    ),
     compare=f"{__name__}.description:compare",
     read_document=f"{__name__}.description:read_document",
     in_all=True,

@@ -4,7 +4,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from monitor.model.difference import Difference
@@ -14,6 +14,7 @@ from monitor.model.report import Report
 from monitor.model.terms import Rule, Schema, SchemaPair, Term
 from monitor.model.text import printable
 from monitor.profiles.openapi import OPERATION, PROFILE, document
+from monitor.profiles.openapi.call import Call
 from monitor.profiles.openapi.compare import OperationComparer
 from monitor.profiles.openapi.operation import Operation
 from monitor.profiles.openapi.prose import without_prose
@@ -35,6 +36,9 @@ class Description(Frozen, frozen=True):
     stored: bytes
     #: The references that could not be followed.
     unresolved: tuple[str, ...]
+    #: These two are known only for a document that came from a URL.
+    servers: tuple[str, ...] = ()
+    calls: tuple[Call, ...] = ()
 
 
 def describe(value: Any, read: document.Document) -> Description:
@@ -72,12 +76,14 @@ def read_document(value: Any, raw: bytes) -> Observation | None:
     )
 
 
-def compare(pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]) -> list[list[Difference]]:
-    @cache
-    def operations(digest: str) -> dict[str, Operation]:
-        read = document.read_document(json.loads(zlib.decompress(documents[digest])))
-        return {id_of(each): each for each in read.operations.values()}
+def stored_operations(documents: Mapping[str, bytes], digest: str) -> dict[str, Operation]:
+    """By the ids of their findings."""
+    read = document.read_document(json.loads(zlib.decompress(documents[digest])))
+    return {id_of(each): each for each in read.operations.values()}
 
+
+def compare(pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]) -> list[list[Difference]]:
+    operations = cache(partial(stored_operations, documents))
     comparer = OperationComparer()
     return [
         comparer.compare(*(operations(each.document)[each.source] for each in (pair.old, pair.new)))

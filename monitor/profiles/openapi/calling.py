@@ -1,0 +1,149 @@
+"""Sending the calls that the operator's patterns name, and judging their answers."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from msgspec.structs import replace
+
+from monitor.model.observation import Finding, Outcome, Reading
+from monitor.net import Exchange, Fault
+from monitor.process import offload
+from monitor.profiles.curl import curl
+from monitor.profiles.diagnosis import RATE_LIMIT, Diagnosis
+from monitor.profiles.openapi import answers
+from monitor.profiles.openapi.call import Body, BodyVerdict, Call, no_example
+from monitor.profiles.openapi.fetching import OUT_OF_TIME, Fetcher
+
+MAX_ANSWER_BYTES = 10_000_000
+#: Once this much is waiting, it is validated before more is fetched.
+_BATCH_BYTES = 10_000_000
+_BATCH_CALLS = 8
+_MOST_VERDICTS = 10_000
+_JUDGE = "monitor.profiles.openapi.bodies:judge"
+
+#: By a digest of the body and its schema. An answer that repeats needs no child process.
+_verdicts: dict[bytes, BodyVerdict] = {}
+
+
+@dataclass
+class Attempt:
+    """One call, and what is known of it so far."""
+
+    call: Call
+    finding: Finding
+    #: The digest of the operation's document.
+    document: str
+    #: What the finding does not show, for `not_tested`.
+    untested: str = ""
+    status: int = 0
+    #: Set while it waits to be validated.
+    body: Body | None = None
+
+
+class Caller:
+    def __init__(self, fetcher: Fetcher, origin: str, documents: Mapping[str, bytes]) -> None:
+        self._fetcher, self._origin, self._documents = fetcher, origin, documents
+        self._is_rate_limited = False
+
+    async def call_all(self, attempts: Sequence[Attempt]) -> None:
+        """Fills in each attempt."""
+        for start in range(0, len(attempts), _BATCH_CALLS):
+            await self._fetcher.session.map(self._call, attempts[start : start + _BATCH_CALLS])
+            waiting = {at: each.body for at, each in enumerate(attempts) if each.body}
+            is_last = start + _BATCH_CALLS >= len(attempts)
+            if is_last or sum(len(each.data) for each in waiting.values()) > _BATCH_BYTES:
+                await self._validate([(attempts[at], body) for at, body in waiting.items()])
+
+    async def _call(self, attempt: Attempt) -> None:
+        call = attempt.call
+        own = [each for each in call.servers if f"{each}/".startswith(f"{self._origin}/")]
+        signed = self._signed_headers() if own else []
+        given = {name.lower() for name in signed}
+        lacking = [name for name in call.lacks if name.lower() not in given]
+        if skipped := call.skipped or (no_example("header", lacking[0]) if lacking else ""):
+            attempt.untested = f"not called, since {skipped}"
+            return
+        url = (own or call.servers)[0] + call.target
+        headers = (("Accept", answers.accept_header(call)), *call.headers)
+        headers = tuple(each for each in headers if each[0].lower() not in given)
+        line = curl(url, method=call.method, headers=(*headers, *((n, "<secret>") for n in signed)))
+        finding = replace(attempt.finding, reproduce=line)
+        if self._is_rate_limited or self._fetcher.is_out_of_time:
+            trouble = RATE_LIMIT if self._is_rate_limited else OUT_OF_TIME
+            attempt.finding = answers.troubled(finding, call, trouble, Outcome.UNKNOWN)
+            return
+        # No redirect is followed, since no pattern names where it leads.
+        exchange = await self._fetcher.fetch(
+            url, headers, method=call.method, limit=MAX_ANSWER_BYTES
+        )
+        failure = exchange.failure
+        if failure and failure.fault in (Fault.FORBIDDEN, Fault.UNSENDABLE):
+            attempt.untested = f"not called, since {failure.detail}"
+            return
+        attempt.finding = finding
+        self._read(attempt, exchange)
+
+    def _signed_headers(self) -> list[str]:
+        site = self._fetcher.site
+        return [name for name, _ in site.headers] + (["Authorization"] if site.oauth else [])
+
+    def _read(self, attempt: Attempt, exchange: Exchange) -> None:
+        call, attempt.status = attempt.call, exchange.status or 0
+        found = answers.declared(call, exchange)
+        if isinstance(found, Diagnosis):
+            self._is_rate_limited |= found == RATE_LIMIT
+            outcome = Outcome.UNKNOWN if found.reading is Reading.UNJUDGED else Outcome.FAIL
+            attempt.finding = answers.troubled(attempt.finding, call, found, outcome)
+            return
+        if attempt.status >= HTTPStatus.MULTIPLE_CHOICES:
+            attempt.untested = f"it answered {attempt.status}, so no success was seen"
+        if not found.media_type:
+            _conclude(attempt, BodyVerdict())
+        elif exchange.failure or not exchange.decoded:
+            reason = (
+                f"it is over {MAX_ANSWER_BYTES // 10**6} MB"
+                if exchange.failure
+                else "of its coding"
+            )
+            _conclude(attempt, BodyVerdict(undecided=reason))
+        else:
+            body = Body(attempt.document, call.id, found.status, found.media_type, exchange.body)
+            if verdict := _verdicts.get(_digest(body)):
+                _conclude(attempt, verdict)
+            else:
+                attempt.body = body
+
+    async def _validate(self, waiting: list[tuple[Attempt, Body]]) -> None:
+        if not waiting:
+            return
+        bodies = [body for _, body in waiting]
+        documents = {each.document: self._documents[each.document] for each in bodies}
+        try:
+            verdicts: list[BodyVerdict] = await offload.call(_JUDGE, bodies, documents)
+        except offload.OffloadError as error:
+            trouble = Diagnosis(f"validating the answers {error}", "Call fewer operations.")
+            for attempt, _ in waiting:
+                attempt.body = None
+                attempt.finding = answers.troubled(
+                    attempt.finding, attempt.call, trouble, Outcome.UNKNOWN
+                )
+            return
+        if len(_verdicts) > _MOST_VERDICTS:
+            _verdicts.clear()
+        for (attempt, body), verdict in zip(waiting, verdicts, strict=True):
+            _verdicts[_digest(body)] = verdict
+            _conclude(attempt, verdict)
+
+
+def _conclude(attempt: Attempt, verdict: BodyVerdict) -> None:
+    attempt.body = None
+    attempt.finding = answers.judged(attempt.finding, attempt.status, verdict)
+    if verdict.undecided:
+        attempt.untested = f"its body was not validated whole, because {verdict.undecided}"
+
+
+def _digest(body: Body) -> bytes:
+    place = repr((body.document, body.operation, body.status, body.media_type))
+    return hashlib.sha256(place.encode() + body.data).digest()

@@ -1,0 +1,84 @@
+"""One check of the profile `openapi`."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from monitor.model.observation import Finding, Observation, qualified
+from monitor.model.site import Site
+from monitor.model.text import clip, counted
+from monitor.net import Session
+from monitor.profiles.openapi import discovery, findings, identity
+from monitor.profiles.openapi.call import is_named
+from monitor.profiles.openapi.calling import Attempt, Caller
+from monitor.profiles.openapi.description import Description
+from monitor.profiles.openapi.fetching import Fetcher
+from monitor.profiles.openapi.target import CHECK, OpenApiTarget
+
+_MOST_NAMED = 50
+
+
+async def check(site: Site, session: Session, now: float) -> Observation:
+    assert site.url is not None
+    target, fetcher = site.target(OpenApiTarget), Fetcher(site, session, now)
+    if target.documents:
+        search = await discovery.named(fetcher, site.url, target.documents)
+    else:
+        search = await discovery.discover(fetcher, site.url)
+    valid = _valid(search.sources, skip_copies=not target.documents)
+    documents = {each.digest: each.stored for each in valid.values()}
+    operations, attempts = _operations(valid)
+    await Caller(fetcher, site.url, documents).call_all(attempts)
+    operations |= {each.finding.id: each.finding for each in attempts}
+    return replace(
+        findings.observe(search, tuple(operations.values()), now, looked=not target.documents),
+        not_tested=tuple(_not_tested(search, valid, attempts, target.call)) if valid else (),
+        retry_after=fetcher.retry_after,
+        version=clip(", ".join(dict.fromkeys(e.version for e in valid.values() if e.version)), 200),
+        documents=documents,
+    )
+
+
+def _valid(sources: Sequence[discovery.Source], skip_copies: bool) -> dict[str, Description]:
+    """By the key of each one's finding. Sites often publish one document as both JSON and YAML."""
+    found: dict[object, tuple[str, Description]] = {}
+    for id_, _, result in sources:
+        if isinstance(result, Description):
+            content = result.title, result.version, result.servers, result.digest
+            found.setdefault(content if skip_copies else id_, (f"{CHECK}:{id_}", result))
+    return dict(found.values())
+
+
+def _operations(valid: dict[str, Description]) -> tuple[dict[str, Finding], list[Attempt]]:
+    """The findings by id, and the calls to make. The first document to use an id keeps it plain."""
+    found: dict[str, Finding] = {}
+    attempts = []
+    for source, description in valid.items():
+        taken = set(map(identity, found))
+        calls = {each.id: each for each in description.calls}
+        for each in description.findings:
+            id_ = qualified(each.id, source) if taken and identity(each.id) in taken else each.id
+            found[id_] = replace(each, id=id_, source=source)
+            if each.id in calls:
+                attempts.append(Attempt(calls[each.id], found[id_], description.digest))
+    return found, attempts
+
+
+def _not_tested(
+    search: discovery.Search,
+    valid: dict[str, Description],
+    attempts: Sequence[Attempt],
+    patterns: tuple[str, ...],
+) -> Iterator[str]:
+    yield "the answers of operations that `call` does not name"
+    untested = [f"{each.finding.id}: {each.untested}" for each in attempts if each.untested]
+    yield from untested[:_MOST_NAMED]
+    if len(untested) > _MOST_NAMED:
+        yield f"{counted(len(untested) - _MOST_NAMED, 'more operation')} that `call` names"
+    for pattern in patterns:
+        if not any(is_named(each.call.id, (pattern,)) for each in attempts):
+            yield f'call = "{pattern}", which names no GET or HEAD operation'
+    if unresolved := [reference for each in valid.values() for reference in each.unresolved]:
+        yield f"what lies behind {counted(len(unresolved), '$ref')} not followed: {unresolved[0]}"
+    if search.is_incomplete and search.has_catalog:
+        yield "some of what the API catalog lists, which is too much or could not be read"

@@ -1,0 +1,59 @@
+"""Reading `[site.openapi]`."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+
+from monitor.config import values
+from monitor.config.entry import Entry, Reader
+from monitor.config.origin import INVISIBLE, parse_origin
+from monitor.model.errors import OperatorError
+from monitor.model.target import Target
+from monitor.profiles.openapi.target import MAX_DOCUMENTS, OpenApiTarget, document_id, location_of
+
+_URL = re.compile(r"(https?://[^/?#]*)(.*)", re.IGNORECASE)
+
+
+def read(entry: Entry, origin: str | None, inherited: Target | None) -> OpenApiTarget | None:
+    table = entry.read({"openapi": values.table}).get("openapi")
+    if table is None:
+        return None
+    inner = entry.inner("openapi", table)
+    target = OpenApiTarget(**inner.read(_readers(origin)))
+    if len(target.documents) > MAX_DOCUMENTS:
+        inner.report("documents", f"has more than {MAX_DOCUMENTS} entries; remove some")
+    elif len(set(map(document_id, target.documents))) < len(target.documents):
+        problem = "two differ only in a long value of their query, which is never shown"
+        inner.report("documents", f"{problem}; add a short one to each, such as &n=1")
+    return target
+
+
+def keys() -> dict[str, Iterable[str]]:
+    return {"[site.openapi]": _readers(None)}
+
+
+def _readers(origin: str | None) -> dict[str, Reader]:
+    return {"documents": values.several(partial(_location, origin)), "call": values.several(_call)}
+
+
+def _location(origin: str | None, value: object) -> str:
+    given = values.text(value).translate(INVISIBLE).partition("#")[0]
+    if "\\" in given or not given.isprintable():
+        raise OperatorError("holds a backslash or a control character; percent-encode it")
+    if given.startswith("/") and not given.startswith("//"):
+        return given
+    url = _URL.fullmatch(given)
+    if url is None:
+        raise OperatorError('write a path like "/openapi.json", or a URL that starts with https://')
+    return location_of(f"{parse_origin(url[1])}/{url[2].removeprefix('/')}", origin or "")
+
+
+def _call(value: object) -> str:
+    method, *path = values.name(value).split(maxsplit=1)
+    if method == "*" and not path:
+        return method
+    if not (path and path[0].startswith(("/", "*"))):
+        raise OperatorError('write a method and a path, like "GET /products*"')
+    if method.upper() not in ("GET", "HEAD", "*"):
+        raise OperatorError('only GET and HEAD are ever called; write it like "GET /products*"')
+    return f"{method.upper()} {path[0]}"

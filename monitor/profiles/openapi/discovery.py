@@ -1,0 +1,126 @@
+"""Finding a site's documents: those that the operator names, or else by looking."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from monitor.model.observation import Cause, Reading
+from monitor.profiles.diagnosis import RATE_LIMIT, Diagnosis
+from monitor.profiles.openapi import catalog, loading
+from monitor.profiles.openapi.description import Description
+from monitor.profiles.openapi.fetching import Fetcher
+from monitor.profiles.openapi.target import (
+    MAX_DOCUMENTS,
+    USUAL_PATHS,
+    document_id,
+    listed_id,
+    location_of,
+    url_of,
+)
+
+MAX_CATALOGS = 10
+#: In place of an id, for a catalog that could not be read.
+CATALOG = "catalog"
+
+_LINKSET = (("Accept", "application/linkset+json, application/json;q=0.9"),)
+
+
+class Source(NamedTuple):
+    """One document, and what came of loading it."""
+
+    #: Of its finding.
+    id: str
+    url: str
+    result: Description | Diagnosis
+
+
+@dataclass
+class Search:
+    #: What is meant to be a document, whether or not it could be read.
+    sources: list[Source] = field(default_factory=list)
+    #: The places that had none, in the order in which we looked.
+    misses: list[Source] = field(default_factory=list)
+    #: Whether a catalog may list documents that are in neither.
+    is_incomplete: bool = False
+    #: Whether a catalog answered, so that the site is up even if all that it lists is down.
+    has_catalog: bool = False
+
+
+async def named(fetcher: Fetcher, origin: str, locations: tuple[str, ...]) -> Search:
+    async def load(location: str) -> Source:
+        url = url_of(location, origin)
+        return Source(document_id(location), url, await loading.load(fetcher, url, is_named=True))
+
+    return Search(await fetcher.session.map(load, locations))
+
+
+async def discover(fetcher: Fetcher, origin: str) -> Search:
+    """All that the catalog lists, and the first of the usual paths that has a document."""
+    search = Search()
+    listed, trouble = await _read_catalogs(fetcher, origin + catalog.PATH, search)
+
+    async def load(url: str) -> Source:
+        return Source(listed_id(location_of(url, origin)), url, await loading.load(fetcher, url))
+
+    for source in await fetcher.session.map(load, listed):
+        # A catalog also lists other kinds of description, such as AsyncAPI.
+        (search.misses if source.result == loading.NOT_OPENAPI else search.sources).append(source)
+    if trouble != RATE_LIMIT:
+        await _try_usual_paths(fetcher, origin, search, trouble)
+    return search
+
+
+async def _read_catalogs(
+    fetcher: Fetcher, first: str, search: Search
+) -> tuple[list[str], Diagnosis | None]:
+    """The URLs that they list, and what kept the first from being read, unless there is none."""
+    urls, listed, trouble = [first], {}, None
+    for url in urls:
+        found = await _read_catalog(fetcher, url)
+        if isinstance(found, catalog.Catalog):
+            search.has_catalog = True
+            listed |= {listed_id(each): each for each in found.documents[: MAX_DOCUMENTS + 1]}
+            more = [each for each in dict.fromkeys(found.catalogs) if each not in urls]
+            search.is_incomplete |= len(urls) + len(more) > MAX_CATALOGS
+            urls += more[: MAX_CATALOGS - len(urls)]
+        elif url != first or found.reading is not Reading.ABSENT:
+            search.is_incomplete = True
+            search.misses.append(Source(CATALOG, url, found))
+            trouble = found if url == first else trouble
+    search.is_incomplete |= len(listed) > MAX_DOCUMENTS
+    return list(listed.values())[:MAX_DOCUMENTS], trouble
+
+
+async def _read_catalog(fetcher: Fetcher, url: str) -> catalog.Catalog | Diagnosis:
+    exchange = await fetcher.fetch(
+        url, _LINKSET, limit=loading.FIRST_BYTES, redirects=loading.REDIRECTS
+    )
+    if problem := loading.refusal(exchange):
+        return problem
+    if b"linkset" not in exchange.body:
+        return Diagnosis("status 200, but no API catalog", "Serve a linkset in JSON.")
+    fix = "Serve the catalog as a linkset in JSON, as RFC 9727 describes."
+    found = catalog.read_catalog(exchange.body, exchange.url)
+    return found or Diagnosis("a broken API catalog", fix, Reading.BROKEN)
+
+
+async def _try_usual_paths(
+    fetcher: Fetcher, origin: str, search: Search, catalog_trouble: Diagnosis | None
+) -> None:
+    # Some servers answer 500 for every path that they do not know, and yet have a document.
+    fails_anywhere = catalog_trouble is not None and catalog_trouble.reading is Reading.DOWN
+    for path in USUAL_PATHS:
+        url = origin + path
+        if any(source.url == url for source in search.sources):
+            return
+        result = await loading.load(fetcher, url)
+        source = Source(document_id(path), url, result)
+        if isinstance(result, Description) or result.reading not in (Reading.ABSENT, Reading.DOWN):
+            search.sources.append(source)
+            return
+        if result.reading is Reading.DOWN and not fails_anywhere:
+            # A later path may hold an older copy, which must not pass for this one.
+            search.sources.append(source)
+            return
+        search.misses.append(source)
+        if result.reading is Reading.DOWN and result.cause is not Cause.STATUS:
+            return

@@ -1,0 +1,67 @@
+"""The requests of one check, within its time."""
+
+import time
+from http import HTTPStatus
+
+from monitor.model.observation import Reading
+from monitor.model.site import Site
+from monitor.net import Exchange, Session
+from monitor.net.request import Headers
+from monitor.profiles.diagnosis import Diagnosis
+
+REQUEST_SECONDS = 10.0
+#: For a request whose answer is known to be large.
+DOWNLOAD_SECONDS = 60.0
+#: No request starts later than this into a check.
+CHECK_SECONDS = 240.0
+
+OUT_OF_TIME = Diagnosis(
+    "not judged: the check's time ran out",
+    "Make the site answer sooner, or watch fewer documents and calls.",
+    Reading.UNJUDGED,
+)
+
+
+class Fetcher:
+    def __init__(self, site: Site, session: Session, now: float) -> None:
+        self.site = site
+        self.session = session
+        #: The longest wait that the site has asked for.
+        self.retry_after: float | None = None
+        self._now = now
+        self._deadline = time.monotonic() + CHECK_SECONDS
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    async def fetch(
+        self,
+        url: str,
+        headers: Headers,
+        *,
+        limit: int,
+        method: str = "GET",
+        redirects: int = 0,
+        seconds: float = REQUEST_SECONDS,
+    ) -> Exchange:
+        timeout = self.site.timeout or seconds
+        if self.site.credentials:
+            # httpx is slow to import, and costs more for each request than a whole fleet can pay.
+            from monitor.net import transport
+
+            client = self.session.client(timeout=timeout, limit=limit, redirects=redirects)
+            exchange = await transport.fetch(client, url, method=method, headers=headers)
+        else:
+            exchange = await self.session.fetch(
+                url,
+                method=method,
+                headers=headers,
+                timeout=timeout,
+                limit=limit,
+                redirects=redirects,
+            )
+        if exchange.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+            wait = exchange.retry_after(self._now)
+            self.retry_after = max(filter(None, (wait, self.retry_after)), default=None)
+        return exchange

@@ -1,0 +1,172 @@
+"""From a URL to a description of the document there, or to why there is none."""
+
+import re
+from http import HTTPStatus
+
+from monitor.model.observation import Reading
+from monitor.net import Exchange, Fault
+from monitor.process import offload
+from monitor.profiles import diagnosis
+from monitor.profiles.diagnosis import Diagnosis
+from monitor.profiles.openapi.cache import FileVersion, ParseCache, Parsed
+from monitor.profiles.openapi.description import Description
+from monitor.profiles.openapi.fetching import (
+    DOWNLOAD_SECONDS,
+    OUT_OF_TIME,
+    REQUEST_SECONDS,
+    Fetcher,
+)
+from monitor.profiles.openapi.target import OpenApiTarget, shown
+from monitor.schemas.reading import MAX_JSON_BYTES, UnreadableError
+
+REDIRECTS = 5
+MAX_LINKED_FILES = 1_000
+MAX_LINK_DEPTH = 16
+#: An unknown answer is read this far, so that large pages on a whole fleet cost little.
+FIRST_BYTES = 1_000_000
+
+_PARSE = "monitor.profiles.openapi.parsing:parse"
+_ACCEPT = "application/vnd.oai.openapi+json, application/json, application/yaml, */*;q=0.5"
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
+# One pattern for each, since a search is fast only for a fixed start.
+_VERSION_KEYS = [
+    re.compile(key + rb"""["']?\s*:\s*["']?\d""") for key in (rb"openapi", rb"swagger")
+]
+_SERVE = "Serve the OpenAPI document here, or name its address in `documents` of [site.openapi]."
+_BUNDLE = "Bundle the document into one file."
+NOT_OPENAPI = Diagnosis("status 200, but no OpenAPI document", _SERVE)
+
+_cache = ParseCache(128 * 2**20)
+
+
+async def load(fetcher: Fetcher, url: str, *, is_named: bool = False) -> Description | Diagnosis:
+    """What the operator has named is parsed whatever it holds, so as to say what is wrong."""
+    if fetcher.is_out_of_time:
+        return OUT_OF_TIME
+    patterns = fetcher.site.target(OpenApiTarget).call
+    # Another site may be sent something else, since it has other credentials.
+    key = fetcher.site.key, url, patterns
+    known = _cache.get(key)
+    root = await _get(fetcher, url, known and known.root, REDIRECTS)
+    if known and (confirmed := await _confirmed(fetcher, known, root)):
+        if confirmed != known:
+            _cache.put(key, confirmed)
+        return known.result
+    if known and root.status == HTTPStatus.NOT_MODIFIED:
+        root = await _get(fetcher, url, known.root._replace(etag=""), REDIRECTS)
+    if problem := refusal(root):
+        return problem
+    if not (is_named or _claims_to_be_openapi(root.body)):
+        return NOT_OPENAPI
+    parsed = await _parse(fetcher, root, patterns)
+    if isinstance(parsed, Diagnosis):
+        return parsed
+    _cache.put(key, parsed)
+    return parsed.result
+
+
+def refusal(exchange: Exchange) -> Diagnosis | None:
+    """Why an answer has no body to parse."""
+    failure = exchange.failure
+    if failure and failure.fault is Fault.REDIRECTS:
+        return Diagnosis(failure.detail, failure.fix)
+    if found := diagnosis.unavailable(exchange):
+        return found
+    is_refused = exchange.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+    if is_refused or diagnosis.wants_client_certificate(exchange):
+        fix = "If the document is behind a sign-in, check the site's headers, oauth or client_cert."
+        return Diagnosis(diagnosis.answered(exchange), fix)
+    if exchange.status != HTTPStatus.OK:
+        return Diagnosis(diagnosis.answered(exchange), _SERVE)
+    if _MARKUP.match(exchange.body):
+        observed = "an HTML page with status 200, as from a single-page app that answers every path"
+        return Diagnosis(observed, _SERVE)
+    return diagnosis.cut(exchange)
+
+
+def _claims_to_be_openapi(body: bytes) -> bool:
+    """Spares a child process for each path of a site that answers every one with some JSON."""
+    plain = body.replace(b"\0", b"") if b"\0" in body[:4] else body
+    return any(key.search(plain) for key in _VERSION_KEYS)
+
+
+async def _get(fetcher: Fetcher, url: str, known: FileVersion | None, redirects: int) -> Exchange:
+    headers: tuple[tuple[str, str], ...] = (("Accept", _ACCEPT),)
+    if known and known.etag:
+        headers += (("If-None-Match", known.etag),)
+    if known is None or known.size <= FIRST_BYTES:
+        start = await fetcher.fetch(url, headers, limit=FIRST_BYTES, redirects=redirects)
+        failure = start.failure
+        is_slow = start.seconds >= REQUEST_SECONDS and not fetcher.site.timeout
+        goes_on = failure and (failure.fault is Fault.OVER_LIMIT or is_slow)
+        if not goes_on or start.status != HTTPStatus.OK or _MARKUP.match(start.body):
+            return start
+    return await fetcher.fetch(
+        url, headers, limit=MAX_JSON_BYTES, redirects=redirects, seconds=DOWNLOAD_SECONDS
+    )
+
+
+async def _confirmed(fetcher: Fetcher, known: Parsed, answer: Exchange) -> Parsed | None:
+    """What is known, with today's ETags, if neither the document nor a linked file has changed."""
+    root, linked = known.root.confirmed_by(answer), {}
+    if root is None:
+        return None
+    for url, version in known.linked.items():
+        if fetcher.is_out_of_time:
+            return None
+        same = version.confirmed_by(await _get(fetcher, url, version, redirects=0))
+        if same is None:
+            return None
+        linked[url] = same
+    return Parsed(known.result, root, linked)
+
+
+async def _parse(fetcher: Fetcher, root: Exchange, patterns: tuple[str, ...]) -> Parsed | Diagnosis:
+    """A bare diagnosis is one that may not hold next time, though no file has changed."""
+    files = {root.url: root}
+    result: Description | Diagnosis = _broken(
+        f"its $refs lead more than {MAX_LINK_DEPTH} files deep", _BUNDLE
+    )
+    for _ in range(MAX_LINK_DEPTH + 1):
+        bodies = {url: each.body for url, each in files.items()}
+        try:
+            found: Description | list[str] = await offload.call(_PARSE, root.url, bodies, patterns)
+        except UnreadableError as error:
+            result = _broken(str(error), "Correct the document.")
+            break
+        except offload.OffloadError as error:
+            fix = "Split the document, or report this if it is an ordinary one."
+            return Diagnosis(f"parsing the document {error}", fix, Reading.UNJUDGED)
+        if isinstance(found, Description):
+            result = found
+            break
+        if problem := await _fetch_linked(fetcher, found, files):
+            return problem
+    versions = {url: FileVersion.of(each) for url, each in files.items()}
+    return Parsed(result, versions.pop(root.url), versions)
+
+
+async def _fetch_linked(
+    fetcher: Fetcher, urls: list[str], files: dict[str, Exchange]
+) -> Diagnosis | None:
+    """Adds to `files`. To go on without one would let a schema leave the baseline unnoticed."""
+    if len(files) + len(urls) > MAX_LINKED_FILES + 1:
+        return _broken(f"its $refs lead to more than {MAX_LINKED_FILES:,} files", _BUNDLE)
+    for url in urls:
+        if fetcher.is_out_of_time:
+            return OUT_OF_TIME
+        # A redirect could lead off the document's origin.
+        files[url] = await _get(fetcher, url, None, redirects=0)
+        if problem := refusal(files[url]):
+            observed = f"a $ref leads to {shown(url)[:200]}, which gave {problem.observed}"
+            if problem.reading is Reading.UNJUDGED:
+                return problem._replace(observed=observed)
+            return _broken(observed, "Serve that file, or correct the $ref.")
+        if sum(len(each.body) for each in files.values()) > MAX_JSON_BYTES:
+            fix = "Split it into several documents."
+            return _broken(f"its files are over {MAX_JSON_BYTES // 10**6} MB in all", fix)
+    return None
+
+
+def _broken(problem: str, fix: str) -> Diagnosis:
+    return Diagnosis(f"a broken OpenAPI document: {problem}", fix, Reading.BROKEN)

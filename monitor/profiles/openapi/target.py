@@ -1,0 +1,49 @@
+"""What `[site.openapi]` asks for, and the ids of the findings about documents."""
+
+from monitor.model.masking import Mask, url_secrets
+from monitor.model.target import Target
+from monitor.model.text import clip
+
+CHECK = "check"
+#: The id of the check that looking found a document.
+DISCOVERY = "discovery"
+USUAL_PATHS = ("/openapi.json", "/openapi.yaml", "/swagger.json", "/v3/api-docs")
+MAX_DOCUMENTS = 50
+
+_LISTED = "listed "
+
+
+class OpenApiTarget(Target, frozen=True):
+    #: A path for one on the site's origin, and otherwise a URL. With none, we look for them.
+    documents: tuple[str, ...] = ()
+    #: Patterns over the ids of operations.
+    call: tuple[str, ...] = ()
+
+    def covers(self, kind: str, id_: str) -> bool:
+        if kind != CHECK:
+            return True
+        if self.documents:
+            return id_ in map(document_id, self.documents)
+        return id_ == DISCOVERY or id_.startswith(_LISTED) or id_ in map(document_id, USUAL_PATHS)
+
+
+def document_id(location: str) -> str:
+    return f"document {clip(shown(location), 500)}"
+
+
+def listed_id(location: str) -> str:
+    """For an entry of a catalog. The id shows that no edit of the config can have removed it."""
+    return document_id(location) if location in USUAL_PATHS else _LISTED + document_id(location)
+
+
+def location_of(url: str, origin: str) -> str:
+    return url.removeprefix(origin) if url.startswith(f"{origin}/") else url
+
+
+def url_of(location: str, origin: str) -> str:
+    return origin + location if location.startswith("/") else location
+
+
+def shown(url: str) -> str:
+    """Without the key or signature that its query may hold."""
+    return Mask(url_secrets(url)).text(url) if "?" in url else url
