@@ -118,7 +118,7 @@ class Validator:
     def _properties(self, validator: Any, given: Any, value: Any, _: Any) -> Errors:
         for name, member in value.items() if isinstance(value, dict) else ():
             if name in given and not self._accepts(given[name], member):
-                yield from validator.descend(member, given[name], path=name)
+                yield from validator.descend(member, given[name], path=name, schema_path=name)
 
     def _pattern(self, _: Any, pattern: Any, value: Any, __: Any) -> Errors:
         if isinstance(value, str) and not self.matches(pattern, value):

@@ -22,6 +22,7 @@ from monitor.profiles.ax.config import ax_readers
 from monitor.profiles.content.config import content_readers
 from monitor.profiles.custom.config import affordance_readers, assertion_readers, request_readers
 from monitor.profiles.mcp.config import mcp_readers
+from monitor.profiles.openapi.config import openapi_readers
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/config.md").read_text()
@@ -37,6 +38,7 @@ KEYS = {
     "`request`": set(request_readers(ROOT, None)),
     "`[[site.affordance]]`": set(affordance_readers()),
     "`[site.ax]`": set(ax_readers(ROOT)) - {"failure-copy-allow"},
+    "`[site.openapi]`": set(openapi_readers(None)),
     "`[site.mcp]`": set(mcp_readers(ROOT)),
     "`[[mcp_servers]]`": set(site_file_readers(ROOT, PROFILES["mcp"].table.file))
     - set(shared_readers(ROOT)),
@@ -78,6 +80,7 @@ def test_the_example_shows_each_key_in_its_table():
         "`request`": set(custom["assertion"][0]["request"]),
         "`[[site.affordance]]`": keys_in(*custom["affordance"]),
         "`[site.ax]`": set(program["ax"]),
+        "`[site.openapi]`": set(custom["openapi"]),
         "`[site.mcp]`": keys_in(*(each["mcp"] for each in servers)),
         "`[[mcp_servers]]`": keys_in(*example["mcp_servers"]),
         "`[site.content]`": set(example["site"][0]["content"]),

@@ -19,7 +19,7 @@ def read(entry: Entry, origin: str | None, inherited: Target | None) -> OpenApiT
     if table is None:
         return None
     inner = entry.inner("openapi", table)
-    target = OpenApiTarget(**inner.read(_readers(origin)))
+    target = OpenApiTarget(**inner.read(openapi_readers(origin)))
     if len(target.documents) > MAX_DOCUMENTS:
         inner.report("documents", f"has more than {MAX_DOCUMENTS} entries; remove some")
     elif len(set(map(document_id, target.documents))) < len(target.documents):
@@ -29,10 +29,10 @@ def read(entry: Entry, origin: str | None, inherited: Target | None) -> OpenApiT
 
 
 def keys() -> dict[str, Iterable[str]]:
-    return {"[site.openapi]": _readers(None)}
+    return {"[site.openapi]": openapi_readers(None)}
 
 
-def _readers(origin: str | None) -> dict[str, Reader]:
+def openapi_readers(origin: str | None) -> dict[str, Reader]:
     return {"documents": values.several(partial(_location, origin)), "call": values.several(_call)}
 
 

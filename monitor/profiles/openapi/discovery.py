@@ -73,7 +73,9 @@ async def _read_catalogs(
     fetcher: Fetcher, first: str, search: Search
 ) -> tuple[list[str], Diagnosis | None]:
     """The URLs that they list, and what kept the first from being read, unless there is none."""
-    urls, listed, trouble = [first], {}, None
+    urls, trouble = [first], None
+    # By id, so that two which differ only in a signature are one.
+    listed: dict[str, str] = {}
     for url in urls:
         found = await _read_catalog(fetcher, url)
         if isinstance(found, catalog.Catalog):

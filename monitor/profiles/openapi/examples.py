@@ -167,7 +167,9 @@ def _request(
     path: str, values: list[tuple[Parameter, Any]]
 ) -> tuple[str, tuple[tuple[str, str], ...]]:
     """The path with its query, and the headers."""
-    in_path, query, cookies, headers = {}, [], [], []
+    in_path, headers = {}, []
+    query: list[str] = []
+    cookies: list[str] = []
     for parameter, value in values:
         name = parameter.name
         if _OVERRIDE.fullmatch(name):

@@ -1,0 +1,28 @@
+import pytest
+
+from monitor.process import offload
+from monitor.profiles.openapi import loading
+from monitor.profiles.openapi.cache import ParseCache
+from tests.openapi.kit import Watched
+from tests.support.sites import serve
+
+
+@pytest.fixture
+def api(monkeypatch):
+    # A later test's site may get the same port.
+    monkeypatch.setattr(loading, "_cache", ParseCache(2**26))
+    with serve([]) as server:
+        yield Watched(server)
+
+
+@pytest.fixture
+def children(monkeypatch):
+    """The function of each child process that is started."""
+    started, real = [], offload.call
+
+    async def call(function, *arguments):
+        started.append(function.rpartition(":")[2])
+        return await real(function, *arguments)
+
+    monkeypatch.setattr(offload, "call", call)
+    return started
