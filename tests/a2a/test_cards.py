@@ -174,8 +174,12 @@ def test_the_stored_form_of_terms_stays_so_that_an_upgrade_alerts_nobody():
     assert list(terms) == sorted(terms)
     assert json.loads(terms["security"].schema.source) == [
         [
-            ["an API key in header x-key", [], []],
-            ["an OAuth token", ["clientCredentials (https://id.example/token)"], ["read"]],
+            {"needs": "an API key in header x-key"},
+            {
+                "needs": "an OAuth token",
+                "flows": ["clientCredentials (https://id.example/token)"],
+                "scopes": ["read"],
+            },
         ]
     ]
 

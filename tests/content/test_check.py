@@ -107,6 +107,15 @@ def test_a_firewall_does_not_read_as_all_allowed(site, answer, reading):
     assert site.told == (["unavailable"] if reading == "down" else [])
 
 
+def test_a_file_that_is_built_to_be_costly_is_unknown(site):
+    agents = [f"bot{number}" for number in range(30)]
+    own = "".join(f"User-agent: {agent}\nAllow: /{agent}\n" for agent in agents)
+    shared = "".join(f"User-agent: {agent}\n" for agent in agents) + "Disallow: /\n" * 3000
+    site.configure(**asking(agents=tuple(agents)))
+    assert site.serves().serves(robots(own + shared)).told == []
+    assert "too many rules" in site.watch.note
+
+
 def test_documents_are_watched_where_only_robots_txt_is_refused(site):
     refusal = {"status": 403}
     site.serves(llms(), MARKDOWN, refusal).serves(llms(), file("/", PAGE, HTML), refusal)

@@ -16,7 +16,7 @@ def paths(text):
         ('[A](HTTPS://Shop.example:443/a "title") [A](/a#part) [top](#top)', ["/a"]),
         ("[A](/wiki/Tea_(drink)) [B](</a b>)", ["/wiki/Tea_(drink)", "/a%20b"]),
         ("<https://shop.example/a>\n[b]: /b\n[Note]: read this", ["/a", "/b"]),
-        (f"- Docs: {ORIGIN}/a.\n* {ORIGIN}/b - more\n- MCP: POST {ORIGIN}/mcp", ["/a", "/b"]),
+        (f"- Docs: {ORIGIN}/a.\r* {ORIGIN}/b - more\n- MCP: POST {ORIGIN}/mcp", ["/a", "/b"]),
         ("[A](/a?x=1&amp;y=2)", ["/a?x=1&y=2"]),
         ("[A](https://other.example/) [B](http://shop.example/) [C](mailto:a@b) [D](//[)", []),
         ("`[A](/a)` <!-- [B](/b) -->\n```md\n[C](/c)\n```\n[`D`](/d)", ["/d"]),

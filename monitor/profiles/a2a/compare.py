@@ -5,6 +5,7 @@ They are judged by meaning: `*/*` includes `text/plain`, and fewer scopes are le
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 from monitor.model.change import short_digest
 from monitor.model.difference import Difference, Effect
@@ -22,12 +23,19 @@ def modes_term(name: str, modes: frozenset[str]) -> Term:
 
 def security_term(security: Security) -> Term:
     words = (" and ".join(sorted(map(str, each))) or "no credentials" for each in security)
-    source = sorted(sorted(credential.key for credential in each) for each in security)
+    ordered = sorted(sorted(credential.key for credential in each) for each in security)
+    source = [[_stored(*key) for key in each] for each in ordered]
     return _term(_SECURITY, sorted(words), source)
 
 
 def compare(pairs: list[SchemaPair], documents: dict[str, bytes]) -> list[list[Difference]]:
     return [list(_differences(pair)) for pair in pairs]
+
+
+def _stored(kind: str, flows: list[str], scopes: list[str]) -> dict[str, object]:
+    """People review this in the lock file."""
+    given = {"flows": flows, "needs": kind, "scopes": scopes}
+    return {name: value for name, value in given.items() if value}
 
 
 def _term(name: str, words: list[str], source: object) -> Term:
@@ -52,9 +60,9 @@ def _differences(pair: SchemaPair) -> Iterator[Difference]:
 
 
 def _requirements(schema: Schema) -> list[Requirement]:
-    return [
-        frozenset(
-            Credential(kind, frozenset(flows), frozenset(scopes)) for kind, flows, scopes in each
-        )
-        for each in json.loads(schema.source)
-    ]
+    return [frozenset(map(_credential, each)) for each in json.loads(schema.source)]
+
+
+def _credential(stored: dict[str, Any]) -> Credential:
+    flows, scopes = (frozenset(stored.get(name, ())) for name in ("flows", "scopes"))
+    return Credential(stored["needs"], flows, scopes)

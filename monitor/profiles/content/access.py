@@ -17,9 +17,14 @@ PATH = "/robots.txt"
 LIMIT = 500 * 1024
 
 _NO_FILE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
+_TOO_MANY_RULES = Diagnosis(
+    f"{PATH} has too many rules for these agents to be judged",
+    "Remove rules from it, or name fewer agents in [site.content].",
+    Reading.UNJUDGED,
+)
 #: An entry is a digest and a reference to findings that many sites share.
 _ENTRY_BYTES = 200
-_cache: ParseCache[tuple[Finding, ...]] = ParseCache(100_000 * _ENTRY_BYTES)
+_cache: ParseCache[tuple[Finding, ...] | Diagnosis] = ParseCache(100_000 * _ENTRY_BYTES)
 
 
 def unreadable(exchange: Exchange) -> Diagnosis | None:
@@ -41,7 +46,9 @@ def unreadable(exchange: Exchange) -> Diagnosis | None:
     )
 
 
-async def read(exchange: Exchange, target: ContentTarget, deadline: float) -> tuple[Finding, ...]:
+async def read(
+    exchange: Exchange, target: ContentTarget, deadline: float
+) -> tuple[Finding, ...] | Diagnosis:
     """A finding for each agent, from an answer that is not `unreadable`. None has `reproduce`."""
     agents, paths = target.agents, target.paths
     if _has_no_file(exchange):
@@ -51,10 +58,11 @@ async def read(exchange: Exchange, target: ContentTarget, deadline: float) -> tu
         # Half of `Disallow: /private` would bar the whole site.
         body = body[: max(body.rfind(b"\n"), body.rfind(b"\r")) + 1]
 
-    def parse() -> tuple[Finding, ...]:
+    def parse() -> tuple[Finding, ...] | Diagnosis:
         from monitor.profiles.content.robots import barred  # Protego is needed only for a file.
 
-        return _findings(agents, paths, barred(bodies.text_of(body), agents, paths))
+        found = barred(bodies.text_of(body), agents, paths)
+        return _TOO_MANY_RULES if found is None else _findings(agents, paths, found)
 
     return await _cache.get(parse, body, (agents, paths), size=_ENTRY_BYTES, deadline=deadline)
 

@@ -11,8 +11,7 @@ from monitor.model.observation import Absence, Cause, Finding, Observation, Read
 from monitor.model.report import Report
 from monitor.model.site import Site
 from monitor.model.text import counted
-from monitor.net import Exchange, Session
-from monitor.net.exchange import no_response
+from monitor.net import Exchange, Failure, Fault, Session
 from monitor.profiles.content import access, bodies, documents, links
 from monitor.profiles.content.target import LLMS_TXT, ContentTarget
 from monitor.profiles.curl import curl
@@ -23,8 +22,8 @@ _REQUEST_SECONDS = 10.0
 _CHECK_SECONDS = 90.0
 #: RFC 9309 has a crawler follow at least five.
 _REDIRECTS = 5
-_OUT_OF_TIME = no_response(Cause.TIMEOUT, "the check ran out of time", "Make the site faster.")
-_THROTTLED = no_response(Cause.STATUS, "not sent after a 429", "Raise the site's rate limit.")
+_OUT_OF_TIME = Failure(Fault.UNSENDABLE, Cause.TIMEOUT, "the check ran out of time")
+_THROTTLED = Failure(Fault.UNSENDABLE, Cause.STATUS, "an earlier request got a 429")
 _NOT_TESTED = ("whether a firewall lets in the agents that robots.txt allows",)
 
 _link_cache: ParseCache[list[str]] = ParseCache(8 * 2**20)
@@ -35,28 +34,28 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     assert site.url is not None
     origin, target, requests = site.url, site.target(ContentTarget), _Requests(session)
     robots = await requests.get(origin + access.PATH, access.LIMIT)
-    problem = access.unreadable(robots)
+    rules = access.unreadable(robots) or await access.read(robots, target, requests.deadline)
     # Object stores answer 403 for any missing file, and may well serve the other documents.
     denied = robots.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
-    if problem and (problem.reading is Reading.DOWN or not denied):
-        return _unjudged(problem, robots, now)
+    if isinstance(rules, Diagnosis) and (rules.reading is Reading.DOWN or not denied):
+        return _unjudged(rules, robots, now)
 
     offered, absences, urls = await _documents(requests, origin, target)
-    if problem and not offered:
-        return _unjudged(problem, robots, now)
+    if isinstance(rules, Diagnosis) and not offered:
+        return _unjudged(rules, robots, now)
     tried = dict(zip(urls, await session.map(requests.try_link, urls), strict=True))
     untried = [url for url, finding in tried.items() if finding is None]
 
     line = curl(origin + access.PATH, follow=robots.url != origin + access.PATH)
-    if problem:
-        agents = access.unknown(target, problem, line)
+    if isinstance(rules, Diagnosis):
+        agents, robots_txt = access.unknown(target, rules, line), rules.observed
     else:
-        read = await access.read(robots, target, requests.deadline)
-        agents = tuple(replace(each, reproduce=line) for each in read)
+        agents = tuple(replace(each, reproduce=line) for each in rules)
+        robots_txt = access.describe(robots)
     findings = (*agents, *offered, *filter(None, tried.values()))
     unsure = {each.pattern for each in absences if not each.known}
     report = {
-        "robots_txt": problem.observed if problem else access.describe(robots),
+        "robots_txt": robots_txt,
         "not_offered": [each.observed for each in absences if each.known],
         "not_read": [each.observed for each in absences if not each.known] + untried,
     }

@@ -73,6 +73,8 @@ class _Asked:
     def refusal(self, gone: tuple[int, ...]) -> Absence | None:
         """None for a success. Of all other answers, only the statuses `gone` prove anything."""
         exchange = self._exchange
+        if exchange.failure and exchange.failure.fault is Fault.UNSENDABLE:
+            return self.absence(exchange.failure.detail, known=False, verb="was not sent, since")
         if found := diagnosis.unavailable(exchange):
             came = found.observed.removeprefix("status ")
             return self.absence(came, known=False, verb="answered" if exchange.status else "got")

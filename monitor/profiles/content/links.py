@@ -72,7 +72,7 @@ def finding(url: str, exchange: Exchange) -> Finding | None:
 
 def _references(text: str) -> Iterator[str]:
     """The targets of Markdown links, outside code and comments, and without their fragments."""
-    for match in _LINK_OR_CODE.finditer(text):
+    for match in _LINK_OR_CODE.finditer(text.replace("\r", "\n")):
         target = match["inline"] or match["angled"] or match["auto"] or match["reference"] or ""
         # Many files list `- Title: URL`. In prose, a bare URL is often an endpoint for POST.
         target = target or (match["bare"] or "").rstrip(".,;:")

@@ -16,12 +16,19 @@ _LINE_BREAK = re.compile(r"[\r\n]+")
 _RECORD = re.compile(r"(user[- ]?agent|allow|disallow)(?:\s*+:|\s)\s*+(.*)", re.IGNORECASE)
 _PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[a-z0-9_.-]*")
 _ANY_AGENT = "*"
+#: More than 500 KiB can hold. Only a huge group that many agents share, each with a group of its
+#: own too, comes to this, since it is then parsed once for each of them.
+_MOST_RULES = 75_000
 
 
-def barred(text: str, agents: Sequence[str], paths: Sequence[str]) -> tuple[tuple[str, ...], ...]:
-    """For each agent, those of `paths` that it may not fetch."""
+def barred(
+    text: str, agents: Sequence[str], paths: Sequence[str]
+) -> tuple[tuple[str, ...], ...] | None:
+    """For each agent, those of `paths` that it may not fetch. None if that would cost too much."""
     groups, naming = _groups(text, {_ANY_AGENT, *(agent.lower() for agent in agents)})
     chosen = [tuple(naming.get(each.lower()) or naming.get(_ANY_AGENT, ())) for each in agents]
+    if sum(len(groups[number]) for numbers in set(chosen) for number in numbers) > _MOST_RULES:
+        return None
     verdicts = {}
     for numbers in set(chosen):
         rules = (rule for number in numbers for rule in groups[number])
