@@ -35,12 +35,16 @@ class StdioServer:
     def credentials(self) -> list[str]:
         """The values that must not be shown if the server echoes them."""
         settings = list(self.env.items())
-        for before, argument in pairwise(self.command):
+        # An argument may be a command line itself, as after `sh -c`, or a header with its name.
+        words = [word for argument in self.command for word in argument.split()]
+        for before, argument in {*pairwise(self.command), *pairwise(["", *words])}:
             name, equals, value = argument.partition("=")
             if equals and "://" not in name:
                 settings.append((name, value))
             elif not argument.startswith("-"):
-                settings.append((before if before.startswith("-") else "", argument))
+                settings.append(
+                    (before if before.startswith("-") or before.endswith(":") else "", argument)
+                )
         return [*self.secrets, *(part for each in settings for part in credentials_in(*each))]
 
 

@@ -28,7 +28,7 @@ VS_CODE = """\
     "tickets": {
       "type": "http",
       "url": "https://tickets.example/mcp", // not a comment before this
-      "headers": { "Authorization": "Bearer ${env:API_KEY}" }
+      "headers": { "Authorization": "Bearer ${env:API_KEY}", "Accept": "application/json" }
     },
     "off": { "command": "off", "disabled": true },
     "also-off": { "enabled": false },
@@ -170,6 +170,26 @@ def test_a_mistake_in_the_file_gets_one_line_without_its_text(error, write, cont
     line = error(TABLE)
     assert said in line
     assert "hunter2" not in line
+
+
+@pytest.mark.parametrize(
+    "server",
+    [
+        {"command": "serve", "args": ["--api-key=hunter2"]},
+        {"command": "sh", "args": ["-c", "cd /srv && serve --token hunter2"]},
+        {"command": "bridge", "args": ["--header", "X-Api-Key: hunter2"]},
+        {"command": "serve", "args": ["postgresql://me:hunter2@db/shop"]},
+        {"command": "serve", "env": {"PLAIN": "hunter2"}},
+        {"url": "https://a.example/mcp?key=hunter2"},
+        {"url": "https://a.example/s/hunter2aB3dE5gH7jK9/mcp"},
+    ],
+)
+def test_the_line_that_reproduces_a_loss_holds_no_secret(site, write, tmp_path, server):
+    write(".mcp.json", claude(files=server))
+    found = site(TABLE)
+    assert found.targets["mcp"].reproduce(found, "tool:a") == (
+        f"xenia-monitor check --config {tmp_path}/sites.toml --site files --show tool:a"
+    )
 
 
 def test_a_name_that_a_site_has_too_is_an_error(error, write):

@@ -27,6 +27,7 @@ def hints(**given):
 
 TOOL_CHANGES = {
     "an argument becomes required": ({}, {"inputSchema": record("path", path=STRING)}, "weakened"),
+    "a schema's missing type is corrected": ({"inputSchema": {}}, takes(), None),
     "an argument goes": ({}, takes(), "weakened"),
     "a bare optional argument comes": ({}, takes(path=STRING, more=STRING), None),
     "a described argument comes": ({}, takes(path=STRING, more=SAID), "expanded"),

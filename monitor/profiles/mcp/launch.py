@@ -13,13 +13,17 @@ from monitor.profiles.mcp.address import checked_url, credentials_in_path
 from monitor.profiles.mcp.target import McpTarget
 from monitor.profiles.mcp.variables import Variables
 
+#: Files often repeat these from a `curl` example. Like the official clients, we send our own.
+_OF_THE_PROTOCOL = ("accept", "content-type", "content-length", "connection")
+
 
 def server_of(target: McpTarget, secrets: Iterable[str] = ()) -> Server:
     """`secrets` are masked too. Raises OperatorError for a variable or a file that is missing."""
     variables = Variables(target.workspace)
     if target.url:
         url = checked_url(variables.fill(target.url))
-        headers = {name: variables.fill(value).strip() for name, value in target.headers}
+        given = (each for each in target.headers if each[0].lower() not in _OF_THE_PROTOCOL)
+        headers = {name: variables.fill(value).strip() for name, value in given}
         if name := next((n for n, value in headers.items() if not value.isprintable()), None):
             raise OperatorError(f"the header {name} holds a line break; put it on one line")
         hidden = (*secrets, *variables.secrets, *credentials_in_path(url))

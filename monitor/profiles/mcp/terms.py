@@ -62,9 +62,13 @@ def effect(entries: Sequence[Entry]) -> str:
 
 
 def _schema_terms(entries: Sequence[Entry]) -> Iterator[Term]:
-    inputs = [entry.get("inputSchema") for entry in entries]
+    given = (
+        each if isinstance(each := entry.get("inputSchema"), dict) else {} for entry in entries
+    )
+    # Arguments are an object whatever the schema says, so correcting its `type` breaks no call.
+    inputs = [each | {"type": "object"} for each in given]
     outputs = [each for entry in entries if isinstance(each := entry.get("outputSchema"), dict)]
-    yield from _numbered(INPUT, [each if isinstance(each, dict) else {} for each in inputs])
+    yield from _numbered(INPUT, inputs)
     yield from _numbered(OUTPUT, outputs)
     if len(outputs) == len(entries):
         # Without the schema, nothing is promised of the output. One that comes only adds promises.
@@ -186,4 +190,7 @@ def _wording_terms(wording: Iterable[_Wording]) -> Iterator[Term]:
 
 
 def _sorted(*terms: Term) -> Terms:
-    return tuple(sorted(terms, key=lambda term: term.name))
+    """An alert keeps this order and may be cut short, so what says most comes first."""
+    return tuple(
+        sorted(terms, key=lambda t: (t.name not in _DESCRIBED, " enum " in t.name, t.name))
+    )
