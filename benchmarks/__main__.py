@@ -7,7 +7,17 @@ from pathlib import Path
 
 import click
 
-from benchmarks import blackbox, fleet, growth, neighbours, openapi, pages, scaling, startup
+from benchmarks import (
+    blackbox,
+    fleet,
+    growth,
+    neighbours,
+    openapi,
+    openapi_watch,
+    pages,
+    scaling,
+    startup,
+)
 from benchmarks.bench import Bench
 from benchmarks.sites import serve
 
@@ -32,12 +42,13 @@ LONG = {
     "fleet-https": fleet.over_https,
     "catch-up": fleet.catch_up,
     "openapi": openapi.run,
+    "openapi-watch": openapi_watch.run,
 }
 BENCHMARKS = QUICK | LONG
 
 
 def _listing(title: str, benchmarks: dict) -> str:
-    lines = (f"  {name:<12} {run.__doc__}" for name, run in benchmarks.items())
+    lines = (f"  {name:<14} {run.__doc__}" for name, run in benchmarks.items())
     return "\n".join(["\b", title, *lines])
 
 

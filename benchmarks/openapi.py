@@ -24,7 +24,7 @@ MOST_MEGABYTES = 250
 
 def run(bench: Bench) -> None:
     """Two releases of GitHub's description, against parsing them. Needs npm."""
-    files = [_download(bench.folder, release) for release in RELEASES]
+    files = [download(bench.folder, release) for release in RELEASES]
     runs = range(bench.count(5))
     parsing = min(_in_new_process(_parse, files) for _ in runs)
     cpu, megabytes, withdrawn, weakened = min(_in_new_process(_compare, files) for _ in runs)
@@ -37,7 +37,7 @@ def run(bench: Bench) -> None:
     bench.report("Peak memory", f"{megabytes:.0f} MB", f"{MOST_MEGABYTES} MB", met)
 
 
-def _download(folder: Path, release: str) -> Path:
+def download(folder: Path, release: str) -> Path:
     command = ["npm", "pack", "--silent", f"@octokit/openapi@{release}"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
     file = folder / f"{release}.json"

@@ -61,6 +61,13 @@ class Sites:
         if not path.exists():
             self._authority.issue_cert(host).private_key_and_cert_chain_pem.write_to_path(path)
 
+    def publish(self, file: Path, *, has_etag: bool) -> tuple[str, str]:
+        """Serve a file in place of the one before. Returns an origin of its own, and the path."""
+        name = "tagged.json" if has_etag else "untagged.json"
+        shutil.copy(file, self._folder / "next.json")
+        (self._folder / "next.json").replace(self._folder / name)
+        return self.origins(1, kind=Kind.STAMPED)[0], f"/{name}"
+
     def hang(self) -> None:
         """From now on, a request for a fragile site's manifest gets no answer."""
         (self._folder / "hang").touch()

@@ -1,0 +1,89 @@
+"""Watching GitHub's OpenAPI description, of 12 MB, while it stays the same and when it changes."""
+
+import json
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks.bench import Bench
+from benchmarks.daemon import Daemon, wait
+from benchmarks.openapi import RELEASES, download
+from monitor.profiles.openapi.parsing import parse
+from tests.support.daemon import site_table, table
+
+RECHECKS = 100
+SHARE_OF_PARSING = 0.25
+MOST_BYTES = 500
+NEIGHBOURS = 200
+INTERVAL = 4
+
+
+def run(bench: Bench) -> None:
+    """Rechecking GitHub's description, and the lag when it changes. Needs npm."""
+    old, new = (download(bench.folder, release) for release in RELEASES)
+    body, url = new.read_bytes(), "http://api.example/openapi.json"
+    parsing = _least_cpu(partial(parse, url, {url: body}, ()))
+    figure = (
+        f"{parsing * 1000:.0f} ms; json alone {_least_cpu(partial(json.loads, body)) * 1000:.0f} ms"
+    )
+    bench.report("CPU to parse it into operations", figure)
+    for has_etag in (True, False):
+        _unchanged(bench, new, has_etag, parsing)
+    _changed(bench, old, new)
+
+
+def _least_cpu(work: Callable[[], object]) -> float:
+    def once() -> float:
+        started = time.process_time()
+        work()
+        return time.process_time() - started
+
+    return min(once() for _ in range(3))
+
+
+def _api(bench: Bench, file: Path, has_etag: bool, interval: float) -> str:
+    origin, path = bench.sites.publish(file, has_etag=has_etag)
+    keys = {"profiles": [], "interval": interval, "openapi": {"documents": [path]}}
+    return site_table(origin, "api", **keys)
+
+
+def _unchanged(bench: Bench, file: Path, has_etag: bool, parsing: float) -> None:
+    with bench.daemon() as daemon:
+        daemon.configure(_api(bench, file, has_etag, interval=0.2))
+        daemon.start()
+        daemon.wait_for_stored(3)
+        size, first = _size(daemon), daemon.stored()
+        window = daemon.measure(partial(daemon.wait_for_stored, first + bench.count(RECHECKS)))
+        grown = (_size(daemon) - size) / (daemon.stored() - first)
+        daemon.insist_on_passing()
+    measure = f"Unchanged, with{'' if has_etag else 'out'} an ETag"
+    share = window.ms_a_check / 1000 / parsing
+    figure = f"{window.ms_a_check:.0f} ms, {share:.0%} of parsing"
+    bench.report(f"{measure}: CPU", figure, f"{SHARE_OF_PARSING:.0%}", share < SHARE_OF_PARSING)
+    figure = f"{grown:.0f} bytes a check"
+    bench.report(f"{measure}: stored", figure, f"{MOST_BYTES} bytes", grown < MOST_BYTES)
+
+
+def _size(daemon: Daemon) -> int:
+    return daemon.query("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[
+        0
+    ][0]
+
+
+def _changed(bench: Bench, old: Path, new: Path) -> None:
+    interval = bench.seconds(INTERVAL)
+    others = [table("[[site]]", url=each) for each in bench.sites.origins(bench.count(NEIGHBOURS))]
+    with bench.daemon() as daemon:
+        daemon.configure(*others, _api(bench, old, True, interval), defaults={"interval": interval})
+        daemon.start()
+        wait(lambda: set(daemon.states()) == {"passing"}, "every first check", 600)
+        time.sleep(interval)
+        before = daemon.lags()
+        bench.sites.publish(new, has_etag=True)
+        window = daemon.measure(lambda: wait(lambda: daemon.states()["drifted"], "the alert", 600))
+        time.sleep(interval)
+        bench.report_lag(
+            f"{len(others)} sites beside one that changed: lag", daemon.lags() - before
+        )
+        bench.report("From the change to its incident", f"{window.seconds:.1f} s")
