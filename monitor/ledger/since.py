@@ -74,17 +74,21 @@ def _unchanged_since(db: Database, watch: Watch, state: State) -> float | None:
     return first.observed_at if first else None
 
 
-def lapses(db: Database, watch: Watch, back_to: int) -> dict[str, list[Lapse]]:
-    """By key and oldest first, at least all that lasted until the observation `back_to`."""
-    start = periods.last_held(db, watch.id, back_to)
-    accepted = acceptances.of_site(db, watch.site.key, watch.profile)
-    events: list[HistoryEntry | Accepted] = [
-        *periods.firsts(db, watch.id, start),
-        *takewhile(lambda each: each.after >= start, accepted),
-    ]
+def lapses(
+    db: Database, site_key: str, profile: str, first: int, last: int
+) -> dict[str, list[Lapse]]:
+    """By key and oldest first: at least all that touch the observations from `first` to `last`."""
+    [watch_id] = observations.watch_ids(db, site_key, profile)
+    start = periods.last_held(db, watch_id, first)
+    accepted = takewhile(lambda a: a.after >= start, acceptances.of_site(db, site_key, profile))
+    events: list[HistoryEntry | Accepted] = [*periods.firsts(db, watch_id, start, last + 1)]
+    return _replay(sorted([*events, *accepted], key=position))
+
+
+def _replay(events: Iterable[HistoryEntry | Accepted]) -> dict[str, list[Lapse]]:
     found: dict[str, list[Lapse]] = {}
     lasting: set[str] = set()
-    for event in sorted(events, key=position):
+    for event in events:
         if isinstance(event, Accepted):
             end, over = event.after + 1, {change.key for change in event.changes}
         else:
@@ -107,7 +111,8 @@ def lapses(db: Database, watch: Watch, back_to: int) -> dict[str, list[Lapse]]:
 
 def onsets(db: Database, watch: Watch, keys: Iterable[str]) -> dict[str, Onset]:
     """For findings that do not hold now. One that never did, since the first check, is left out."""
-    known = lapses(db, watch, watch.observation_id or 0)
+    latest = watch.observation_id or 0
+    known = lapses(db, watch.site.key, watch.profile, latest, latest)
     by_beginning: dict[Moment, set[str]] = {}
     for key in known.keys() & keys:
         by_beginning.setdefault(known[key][-1].began, set()).add(key)

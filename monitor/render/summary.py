@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from monitor.model.change import Change, Detail
+from monitor.model.change import Change, ChangeType, Detail
 from monitor.model.observation import WHOLE
 from monitor.model.profile import DECLARED, Role
 from monitor.model.text import clip, counted
@@ -22,25 +22,39 @@ def summary(
 
     `new` has, by key, the details that no earlier incident told of. The reason is one of those.
     """
+    if versions := next((change.versions for change in changes if change.versions), None):
+        name += " ({} → {})".format(*(clip(version, 40) for version in versions))
+    return f"{name}: {what_changed(profile, changes, of_manifest=of_manifest, new=new)}"
+
+
+def what_changed(
+    profile: str,
+    changes: Sequence[Change],
+    *,
+    of_manifest: bool = False,
+    new: Mapping[str, Sequence[Detail]] | None = None,
+    quote: bool = True,
+) -> str:
+    """A summary without the site. Without `quote`, a changed text is only named."""
     lead = changes[0]
     kind = kind_of(profile, lead.kind)
     by_key = {change.key: change for change in changes}
     root = next((by_key[key] for key in lead.because if key in by_key), lead)
     others = sum(change.key not in lead.because for change in changes[1:])
-    reason = clip(_reason(root, (new or {}).get(root.key, ())).rstrip("."), 160)
+    reason = clip(_reason(root, (new or {}).get(root.key, ()), quote).rstrip("."), 160)
     if of_manifest and kind.role is Role.CHECK:
-        return f"{name}: the {PROFILES[profile].title} manifest {lead.change} ({reason})"
+        return f"the {PROFILES[profile].title} manifest {lead.change} ({reason})"
     if kind.declared:
         reason += f"; {DECLARED}"
     more = f", and {counted(others, 'more change')}" if others else ""
-    if versions := next((change.versions for change in changes if change.versions), None):
-        name += " ({} → {})".format(*(clip(version, 40) for version in versions))
-    return f"{name}: {lead.kind} {clip(lead.id, 80)} {lead.change} ({reason}){more}"
+    return f"{lead.kind} {clip(lead.id, 80)} {lead.change} ({reason}){more}"
 
 
-def _reason(change: Change, new: Sequence[Detail]) -> str:
+def _reason(change: Change, new: Sequence[Detail], quote: bool) -> str:
     ids = {detail.id for detail in new}
     detail = next((each for each in change.losses if each.id in ids or not ids), None)
+    if not quote and change.change.gravity <= ChangeType.REDEFINED.gravity and detail:
+        return "newly offered" if detail.subject == WHOLE else f"{detail.label} changed"
     if detail and detail.subject != WHOLE and (detail.before, detail.after) != (None, None):
         return sentence(detail)
     if change.request and change.after.startswith("status "):

@@ -12,6 +12,12 @@ problems    refusals, as Surface problems or as pages
 surface     the manifests, and what else is open to everyone
 api         reads, as JSON
 actions     what is posted
-pages       reads, as pages; `presentation` and `timeline` hold their rules
+notices     what the next page says of an action; `cookies` carries it, and the session
+pages       reads, as pages. Their rules are pure functions:
+  presentation  words and colours
+  headline      the fleet in one sentence
+  review        changes as cards, one for each cause
+  differences   changed texts and values, with invisible characters shown
+  timeline      each finding over its latest checks
 badge       a watch as an image
 """

@@ -3,12 +3,16 @@
 import hashlib
 import hmac
 import logging
+import secrets
 from urllib.parse import urlsplit
 
 from starlette.responses import Response
 
 from monitor.model.secret import SecretError
 from monitor.model.times import DAY
+from monitor.store import sessions
+from monitor.store.database import StoreError
+from monitor.web import cookies
 from monitor.web.context import RequestContext
 from monitor.web.problems import ProblemError, quoted
 
@@ -52,16 +56,43 @@ def reader(context: RequestContext) -> None:
     operator(context)
 
 
+def badge_reader(context: RequestContext) -> None:
+    """A badge's own key opens that badge, and nothing else."""
+    key = badge_key(context, context.segment("name"), context.segment("profile"))
+    offered = context.request.query_params.get("key", "")
+    if not (key and hmac.compare_digest(offered.encode(), key.encode())):
+        reader(context)
+
+
+def badge_key(context: RequestContext, name: str, profile: str) -> str | None:
+    """None where a badge needs none, or there is no token to make one from."""
+    token = None if reading_is_open(context) else _token(context)
+    return _signature(token, f"badge {profile} of {name}")[:32] if token else None
+
+
 def operator(context: RequestContext) -> None:
     need_token_set(context)
-    if not _has_bearer(context) and not is_signed_in(context):
-        sent = "authorization" in context.request.headers
-        raise ProblemError(
-            "token_required",
-            ("That is not the monitor's token. " if sent else "")
-            + "Send the value of [monitor] token as `Authorization: Bearer TOKEN`.",
-            headers=CHALLENGE,
-        )
+    if _has_bearer(context) or context.session:
+        return
+    if context.session_error:
+        raise context.session_error
+    wrong = (
+        "That is not the monitor's token. " if "authorization" in context.request.headers else ""
+    )
+    how = "Send the value of [monitor] token as `Authorization: Bearer TOKEN`."
+    raise ProblemError("token_required", token_fault(context) or wrong + how, headers=CHALLENGE)
+
+
+def token_fault(context: RequestContext) -> str | None:
+    """Why no token can be right. Strangers read this, so the path is left to the log."""
+    token = context.settings.token
+    if token is None or _token(context):
+        return None
+    source = "environment variable" if token.source == "env" else "file"
+    return (
+        f"The monitor cannot read its own token: the {source} that [monitor] token names is"
+        " missing, empty or unreadable. The monitor's log says which."
+    )
 
 
 def need_token_set(context: RequestContext) -> None:
@@ -82,24 +113,36 @@ def is_token(context: RequestContext, offered: bytes) -> bool:
     return hmac.compare_digest(*digests) and token is not None
 
 
-def is_signed_in(context: RequestContext) -> bool:
-    cookie = context.request.cookies.get(_cookie_name(context))
+async def identify(context: RequestContext) -> None:
+    """Find the browser's session, unless its cookie is forged, too old or signed out."""
+    cookie = cookies.read(context, cookies.SESSION)
     if not cookie or not (token := _token(context)):
-        return False
-    ends = cookie.partition(".")[0]
-    genuine = hmac.compare_digest(cookie.encode(), _session(token, ends).encode())
-    return genuine and context.now < int(ends)
+        return
+    session = cookie.partition(".")[0]
+    genuine = hmac.compare_digest(cookie.encode(), _cookie(token, session).encode())
+    try:
+        if genuine and context.now < _end_of(session):
+            revoked = await context.read(lambda db: sessions.is_revoked(db, session))
+            context.session = None if revoked else session
+    except StoreError as error:
+        # Pages that need no database must still answer.
+        context.session_error = error
 
 
 def sign_in(context: RequestContext, response: Response) -> None:
-    """The cookie is its own end, signed with the token. A new token signs everyone out."""
+    """The cookie is its own end and a random id, signed with the token."""
     if token := _token(context):
-        session = _session(token, str(int(context.now) + _SESSION_SECONDS))
-        _set_cookie(context, response, session, _SESSION_SECONDS)
+        session = f"{int(context.now) + _SESSION_SECONDS}-{secrets.token_hex(8)}"
+        cookies.write(context, response, cookies.SESSION, _cookie(token, session), _SESSION_SECONDS)
 
 
-def sign_out(context: RequestContext, response: Response) -> None:
-    _set_cookie(context, response, "", 0)
+async def sign_out(context: RequestContext, response: Response) -> None:
+    if context.session_error:
+        raise context.session_error
+    if session := context.session:
+        ends_at = _end_of(session)
+        await context.backend.write(lambda db: sessions.revoke(db, session, ends_at, context.now))
+    cookies.write(context, response, cookies.SESSION, "", 0)
 
 
 def _has_bearer(context: RequestContext) -> bool:
@@ -118,26 +161,16 @@ def _token(context: RequestContext) -> bytes | None:
         return None
 
 
-def _session(token: bytes, ends: str) -> str:
-    return f"{ends}.{hmac.new(token, f'session until {ends}'.encode(), 'sha256').hexdigest()}"
+def _cookie(token: bytes, session: str) -> str:
+    return f"{session}.{_signature(token, f'session until {session}')}"
 
 
-def _cookie_name(context: RequestContext) -> str:
-    # Cookies know no ports, and two monitors may share a host.
-    return f"xenia_monitor_{context.port}"
+def _signature(token: bytes, message: str) -> str:
+    return hmac.new(token, message.encode(), "sha256").hexdigest()
 
 
-def _set_cookie(context: RequestContext, response: Response, value: str, seconds: int) -> None:
-    response.set_cookie(
-        _cookie_name(context),
-        value,
-        max_age=seconds,
-        path=context.address.prefix or "/",
-        secure=context.address.origin.startswith("https:"),
-        httponly=True,
-        # Strict would ask for the token again after every link in an alert.
-        samesite="lax",
-    )
+def _end_of(session: str) -> int:
+    return int(session.partition("-")[0])
 
 
 def _is_cross_site(context: RequestContext) -> bool:

@@ -9,10 +9,13 @@ from monitor.ledger import accept as accepting
 from monitor.ledger import silences
 from monitor.model.acceptance import Decision
 from monitor.model.errors import OperatorError
+from monitor.model.incident import Resolution
 from monitor.model.site import Site, SiteRef
+from monitor.model.text import clip
 from monitor.render.documents import Document, acceptance_json, silence_json
+from monitor.store import incidents
 from monitor.store.database import StoreError
-from monitor.web import access, api, inputs
+from monitor.web import access, api, inputs, notices
 from monitor.web.context import RequestContext
 from monitor.web.links import Links
 from monitor.web.problems import ProblemError, quoted
@@ -28,16 +31,23 @@ async def recheck(context: RequestContext) -> Response:
 
 
 async def accept(context: RequestContext) -> Response:
-    site, fields = await _site(context), await inputs.fields(context, "incident", "shown")
-    only = inputs.whole_number("incident", fields["incident"]) if "incident" in fields else None
-    shown = set(str(fields["shown"]).split()) if "shown" in fields else None
+    site = await _site(context)
+    fields = await inputs.fields(context, "incident", "finding", "shown")
+    id_ = inputs.whole_number("incident", fields["incident"]) if "incident" in fields else None
+    only, tokens = inputs.texts(fields, "finding"), inputs.texts(fields, "shown")
+    shown = None if tokens is None else set(" ".join(tokens).split())
     try:
         done = await context.backend.write(
-            lambda db: accepting.accept(db, context.config, site, time.time(), only, shown)
+            lambda db: accepting.accept(db, context.config, site, time.time(), id_, shown, only)
         )
     except StoreError:
         raise
     except OperatorError as error:
+        # A second click, or a page that was left open, finds its incident resolved.
+        incident = await context.read(lambda db: incidents.get(db, id_ or 0))
+        if context.from_browser and incident and incident.resolution:
+            again = incident.resolution is Resolution.ACCEPTED
+            return _done(context, site, fields, "again" if again else "nothing", None)
         raise ProblemError("cannot_accept", str(error), see="/api/incidents") from error
     refusals = " ".join(done.refusals())
     if refusals and not done.accepted:
@@ -52,9 +62,12 @@ async def accept(context: RequestContext) -> Response:
 async def silence(context: RequestContext) -> Response:
     site, fields = await _site(context), await inputs.fields(context, "for", "why")
     try:
-        seconds = context.backend.parse_duration(str(fields.get("for", "1h")))
+        seconds = _duration(context, str(fields.get("for", "1h")))
     except OperatorError as error:
-        raise ProblemError("bad_request", f"for: {error}") from error
+        if not context.from_browser:
+            raise ProblemError("bad_request", f"for: {error}") from error
+        form = {"site": SiteRef.of(site), "back": _back(context, site, fields), "typed": fields}
+        return page(context, "silence.html", 400, error=str(error), **form)
     why = fields.get("why", "")
     if not isinstance(why, str):
         raise ProblemError("bad_request", "why must be text.")
@@ -72,9 +85,8 @@ async def unsilence(context: RequestContext) -> Response:
 
 async def login_form(context: RequestContext) -> Response:
     access.need_token_set(context)
-    return page(
-        context, "login.html", back=Links(context).local(context.request.query_params.get("next"))
-    )
+    back = Links(context).local(context.request.query_params.get("next"))
+    return page(context, "login.html", back=back, error=access.token_fault(context))
 
 
 async def login(context: RequestContext) -> Response:
@@ -82,7 +94,8 @@ async def login(context: RequestContext) -> Response:
     fields = await inputs.fields(context, "token")
     back = Links(context).local(fields.get("next"))
     if not access.is_token(context, str(fields.get("token", "")).encode(errors="surrogatepass")):
-        refused = page(context, "login.html", 401, back=back, refused=True)
+        error = access.token_fault(context) or "That is not the monitor's token."
+        refused = page(context, "login.html", 401, back=back, error=error)
         refused.headers.update(access.CHALLENGE)
         return refused
     response = RedirectResponse(back, 303)
@@ -92,7 +105,7 @@ async def login(context: RequestContext) -> Response:
 
 async def logout(context: RequestContext) -> Response:
     response = RedirectResponse(Links(context).to("/"), 303)
-    access.sign_out(context, response)
+    await access.sign_out(context, response)
     return response
 
 
@@ -107,9 +120,22 @@ async def _site(context: RequestContext) -> Site:
 def _done(
     context: RequestContext, site: Site, fields: Document, outcome: str, document: Any
 ) -> Response:
-    """`outcome` picks one of the notices in base.html."""
+    """`outcome` names one of the notices."""
     if not context.from_browser:
         return as_json(document)
+    response = RedirectResponse(_back(context, site, fields), 303)
+    notices.leave(context, response, outcome)
+    return response
+
+
+def _back(context: RequestContext, site: Site, fields: Document) -> str:
     links = Links(context)
-    back = links.local(fields.get("next") or links.site(SiteRef.of(site)))
-    return RedirectResponse(f"{back.partition('?')[0]}?done={outcome}", 303)
+    return links.local(fields.get("next") or links.site(SiteRef.of(site)))
+
+
+def _duration(context: RequestContext, text: str) -> float:
+    """A bare number is seconds to a program, but a person who types 30 rarely means that."""
+    if context.from_browser and (number := text.strip()).replace(".", "", 1).isdecimal():
+        number = clip(number, 10)
+        raise OperatorError(f"add a unit: {number}m is minutes, and {number}h is hours")
+    return context.backend.parse_duration(text)

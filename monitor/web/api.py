@@ -2,20 +2,21 @@
 
 import json
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import islice
 from typing import TypeVar
 
 from sqlite_utils import Database
 from starlette.responses import Response
 
 from monitor.ledger.silences import quiet_until
+from monitor.model.history import Accepted
 from monitor.model.incident import Incident
 from monitor.model.site import SiteRef
 from monitor.model.watch import HistoryEntry, Watch
 from monitor.profiles import PROFILES
 from monitor.render import documents
 from monitor.render.documents import Document, delivery_json
-from monitor.store import incidents, observations, outbox, views, watches
+from monitor.store import acceptances, fleet, incidents, observations, outbox, views, watches
 from monitor.web import inputs
 from monitor.web.context import RequestContext
 from monitor.web.links import Links
@@ -23,7 +24,7 @@ from monitor.web.negotiation import JSON
 from monitor.web.problems import ProblemError
 from monitor.web.responses import as_json
 
-Row = TypeVar("Row", Watch, HistoryEntry, Incident)
+Row = TypeVar("Row", Watch, HistoryEntry, Incident, Accepted)
 
 _LIMIT = 1_000
 _MOST = 10_000
@@ -34,11 +35,13 @@ def watch_list(context: RequestContext, db: Database) -> Response:
     wanted = inputs.watch_filter(context)
     if name := context.request.query_params.get("site"):
         ours = {watch.id for watch in watches.of_site(db, inputs.site(db, name).key)}
-        fitting = ours.intersection(chain.from_iterable(views.ranking(db, wanted, context.now)))
+        fitting = ours & {
+            i for each in fleet.ranking(db, wanted, context.now) for i in each.watch_ids
+        }
         by_id = views.watches_by_id(db, fitting)
         found = [by_id[id_] for id_ in sorted(by_id) if id_ > cursor]
     else:
-        found = views.watches_after(db, wanted, context.now, cursor, limit + 1)
+        found = fleet.watches_after(db, wanted, context.now, cursor, limit + 1)
     return _paged(context, found, limit, lambda watch: documents.watch_json(watch, context.now))
 
 
@@ -63,6 +66,13 @@ def history(context: RequestContext, db: Database) -> Response:
     return _paged(context, found, limit, documents.entry_json)
 
 
+def acceptance_list(context: RequestContext, db: Database) -> Response:
+    key, limit = inputs.site(db, context.segment("name")).key, _limit(context)
+    profile = inputs.choice(context, "profile", PROFILES)
+    found = acceptances.of_site(db, key, profile, inputs.number(context, "cursor", inputs.LARGEST))
+    return _paged(context, islice(found, limit + 1), limit, documents.accepted_json)
+
+
 def incident_list(context: RequestContext, db: Database) -> Response:
     name, limit = context.request.query_params.get("site"), _limit(context)
     found = incidents.listing(
@@ -79,6 +89,7 @@ def incident(context: RequestContext, db: Database) -> Response:
     found = inputs.incident(context, db)
     more = {
         "outstanding": found.outstanding,
+        "shown": [change.token for change in found.changes if change.key in found.outstanding],
         "last_good": found.last_good,
         "first_bad": found.first_bad,
         "opened_by": found.opened_by,

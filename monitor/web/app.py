@@ -17,12 +17,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from monitor.model.errors import OperatorError
 from monitor.model.text import printable
 from monitor.store.database import StoreError
-from monitor.web import access, actions, api, badge, pages, surface
-from monitor.web.access import anyone, operator, reader
+from monitor.web import access, actions, api, badge, surface
+from monitor.web.access import anyone, badge_reader, operator, reader
 from monitor.web.address import route_path
 from monitor.web.backend import Backend
 from monitor.web.context import RequestContext
 from monitor.web.negotiation import HTML, JSON, choose
+from monitor.web.pages import finding, fleet, incident, observation, site
 from monitor.web.problems import MANIFEST, ProblemError, quoted
 from monitor.web.responses import refusal
 from monitor.web.threads import Threads
@@ -30,6 +31,7 @@ from monitor.web.threads import Threads
 log = logging.getLogger(__name__)
 
 Handler = Callable[[RequestContext], Awaitable[Response]]
+Admission = Callable[[RequestContext], None]
 View = Callable[[RequestContext, Database], Response]
 
 _HEADERS = {
@@ -59,15 +61,17 @@ def routes() -> list[Route]:
         _route("POST", "/login", anyone, actions.login),
         _route("POST", "/logout", anyone, actions.logout),
         _route("GET", "/metrics", reader, _metrics),
-        _view("/", pages.fleet, api.watch_list),
-        _view("/sites/{name:path}", pages.site, api.site),
-        _view("/incidents", pages.incident_list, api.incident_list),
-        _view("/incidents/{id}", pages.incident, api.incident),
-        _view("/observations/{id}", pages.observation, api.observation),
-        _view("/badge/{name:path}/{profile}.svg", badge.badge),
+        _view("/", fleet.show, api.watch_list),
+        _view("/sites/{name:path}", site.show, api.site),
+        _view("/incidents", incident.show_list, api.incident_list),
+        _view("/incidents/{id}", incident.show, api.incident),
+        _view("/observations/{id}", observation.show, api.observation),
+        _view("/findings/{name:path}/{profile}/{finding}", finding.show),
+        _view("/badge/{name:path}/{profile}.svg", badge.badge, admit=badge_reader),
         _view("/api/watches", api.watch_list),
         _view("/api/sites/{name}", api.site),
         _view("/api/sites/{name:path}/history", api.history),
+        _view("/api/sites/{name:path}/acceptances", api.acceptance_list),
         _view("/api/incidents", api.incident_list),
         _view("/api/incidents/{id}", api.incident),
         _view("/api/observations/{id}", api.observation),
@@ -93,6 +97,7 @@ def application(backend: Backend, threads: Threads, listening: tuple[str, int]) 
         with suppress(asyncio.CancelledError, ClientDisconnect):
             try:
                 access.check_origin(context)
+                await access.identify(context)
                 await router(scope, receive, send)
             except ClientDisconnect:
                 raise
@@ -110,9 +115,7 @@ class _Static(StaticFiles):
         return response
 
 
-def _route(
-    method: str, path: str, admit: Callable[[RequestContext], None], handler: Handler
-) -> Route:
+def _route(method: str, path: str, admit: Admission, handler: Handler) -> Route:
     async def endpoint(request: Request) -> Response:
         context: RequestContext = request.scope["context"]
         admit(context)
@@ -121,14 +124,14 @@ def _route(
     return Route(path, endpoint, methods=[method])
 
 
-def _view(path: str, view: View, as_json: View | None = None) -> Route:
+def _view(path: str, view: View, as_json: View | None = None, admit: Admission = reader) -> Route:
     """A read of the database, made and rendered in a thread. A program may ask a page for JSON."""
 
     async def handler(context: RequestContext) -> Response:
         chosen = as_json if as_json and choose(context.accept, (HTML, JSON)) == JSON else view
         return await context.read(lambda db: chosen(context, db))
 
-    return _route("GET", path, reader, handler)
+    return _route("GET", path, admit, handler)
 
 
 async def _metrics(context: RequestContext) -> Response:

@@ -3,6 +3,7 @@
 from sqlite_utils import Database
 from starlette.responses import Response
 
+from monitor.model.condition import Condition
 from monitor.model.status import State
 from monitor.model.times import to_second
 from monitor.model.watch import Watch
@@ -40,7 +41,9 @@ def _seconds_to_cache(watch: Watch, now: float) -> int:
 
 
 def _svg(watch: Watch, now: float) -> str:
-    profile, word = PROFILES[watch.profile], presentation.watch_word(watch, now)
+    profile, word = PROFILES[watch.profile], str(watch.state_at(now))
+    if word == State.PASSING and Condition.of(watch, now) is not Condition.PASSING:
+        word = Condition.UNCONFIRMED
     # A stale badge dates the result that expired, and not the checks that could not tell.
     observed = watch.status.conclusive.at if word == State.STALE else watch.observed_at
     label = f"{profile.label}"

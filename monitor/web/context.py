@@ -9,6 +9,7 @@ from sqlite_utils import Database
 from starlette.requests import Request
 
 from monitor.model.hosts import is_loopback
+from monitor.store.database import StoreError
 from monitor.web.address import locate
 from monitor.web.backend import Backend
 from monitor.web.negotiation import HTML, JSON, PROBLEM, choose
@@ -33,6 +34,9 @@ class RequestContext:
         # By the socket, since a reload may change `listen` and not the socket.
         self.on_loopback = is_loopback(listening[0])
         self.port = listening[1]
+        #: Set by `access.identify`: the browser's session, or why it could not be looked up.
+        self.session: str | None = None
+        self.session_error: StoreError | None = None
 
     @property
     def accept(self) -> str:

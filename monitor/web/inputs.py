@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 
 from sqlite_utils import Database
 
+from monitor.model.condition import Condition
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation
 from monitor.model.site import SiteRef
@@ -17,7 +18,7 @@ from monitor.model.status import State
 from monitor.model.watch import HistoryEntry
 from monitor.profiles import PROFILES
 from monitor.store import incidents, observations, sites
-from monitor.store.views import Filter
+from monitor.store.fleet import Filter
 from monitor.web.context import RequestContext
 from monitor.web.negotiation import JSON
 from monitor.web.problems import ProblemError, quoted
@@ -29,15 +30,18 @@ _BODY_SECONDS = 10
 _FORM = "application/x-www-form-urlencoded"
 _SEARCH_CHARACTERS = 500
 _MOST_TERMS = 20
+_LISTS = ("finding", "shown")
 
 
 def site(db: Database, name: str) -> SiteRef:
-    """By its name, its origin or its host. One that has left the config keeps its history."""
+    """By its name, origin, host or former name. One that has left the config keeps its history."""
     name = unicodedata.normalize("NFC", name)
     origin = name.lower().rstrip("/")
     for spelling in (name, origin, f"https://{origin}", f"http://{origin}"):
         if found := sites.find(db, spelling):
             return found
+    if found := sites.find_renamed(db, name):
+        return found
     raise ProblemError("site_not_found", f"No site is named {quoted(name)}.", see="/api/watches")
 
 
@@ -86,7 +90,8 @@ def flag(context: RequestContext, name: str) -> bool:
     return name in context.request.query_params and said not in ("false", "0")
 
 
-def watch_filter(context: RequestContext) -> Filter:
+def watch_filter(context: RequestContext, *, by_condition: bool = False) -> Filter:
+    """With `by_condition`, `state` takes the words that pages show, which set doubts apart."""
     query = context.request.query_params
     search = unicodedata.normalize("NFC", query.get("q", "")).replace("\0", " ")
     words, labels = search.split(), list(filter(None, query.getlist("label")))
@@ -95,22 +100,41 @@ def watch_filter(context: RequestContext) -> Filter:
         raise ProblemError("bad_request", f"A search takes up to {limits}. Shorten it.")
     if not all("=" in label for label in labels):
         raise ProblemError("bad_request", "Write a label as name=value, such as team=payments.")
-    state = choice(context, "state", list(State))
+    state = choice(context, "state", list(Condition if by_condition else State))
     return Filter(
         words=tuple(words),
         labels=tuple(label.partition("=")[::2] for label in labels),
         profile=choice(context, "profile", PROFILES),
-        state=State(state) if state else None,
+        state=State(state) if state and not by_condition else None,
+        condition=Condition(state) if state and by_condition else None,
     )
 
 
 async def fields(context: RequestContext, *known: str) -> dict[str, Any]:
     """From the query and the body. An unknown one is refused, since ignoring it would do more."""
-    given = dict(context.request.query_params) | _parse(context, await _body(context))
+    given = _by_name(context.request.query_params.multi_items()) | _parse(
+        context, await _body(context)
+    )
     if unknown := given.keys() - {*known, "next"}:
         takes = " and ".join(known) or "no fields"
         raise ProblemError("bad_request", f"This takes {takes}, not {quoted(min(unknown))}.")
     return {name: value for name, value in given.items() if value is not None}
+
+
+def texts(fields: dict[str, Any], name: str) -> list[str] | None:
+    """A field that takes a text, or a list of them."""
+    if name not in fields:
+        return None
+    given = fields[name] if isinstance(fields[name], list) else [fields[name]]
+    if not all(isinstance(each, str) for each in given):
+        raise ProblemError("bad_request", f"{name} must be text, or a list of texts.")
+    return list(given)
+
+
+def _by_name(pairs: list[tuple[str, str]]) -> dict[str, Any]:
+    """Of a repeated field the last value counts, unless it is one that takes a list."""
+    lists = {name: [v for n, v in pairs if n == name] for name in _LISTS}
+    return dict(pairs) | {name: values for name, values in lists.items() if values}
 
 
 async def _body(context: RequestContext) -> bytes:
@@ -139,7 +163,7 @@ def _parse(context: RequestContext, body: bytes) -> dict[str, Any]:
         text = body.decode("utf-8-sig").strip()
         # `curl -d` calls whatever it sends a form.
         if media_type == _FORM and not text.startswith("{"):
-            return dict(parse_qsl(text, keep_blank_values=True, errors="strict"))
+            return _by_name(parse_qsl(text, keep_blank_values=True, errors="strict"))
         document = json.loads(text)
     except (ValueError, RecursionError):
         document = None

@@ -1,13 +1,16 @@
 """The addresses that pages link to."""
 
 import re
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
+from monitor.model.change import reference
 from monitor.model.site import SiteRef
+from monitor.web import access
 from monitor.web.context import RequestContext
 
 # A browser reads `//host` and `/\host` as another site, and first drops tabs and line ends.
 _LOCAL = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
+_FILTERS = ("q", "label", "profile", "state")
 
 
 class Links:
@@ -28,7 +31,28 @@ class Links:
         return self.to(f"/api/sites/{self._segment(site)}/{action}".removesuffix("/"))
 
     def badge(self, site: SiteRef, profile: str) -> str:
-        return self.to(f"/badge/{self._segment(site)}/{profile}.svg")
+        name = self._segment(site)
+        key = access.badge_key(self._context, unquote(name), profile)
+        return self.to(f"/badge/{name}/{profile}.svg", key=key)
+
+    def finding(self, site: SiteRef, profile: str, key: str) -> str:
+        return self.to(f"/findings/{self._segment(site)}/{profile}/{reference(key)}")
+
+    def incident(self, id_: int) -> str:
+        return self.to(f"/incidents/{id_}")
+
+    def observation(self, id_: int) -> str:
+        return self.to(f"/observations/{id_}")
+
+    def filtered(self, path: str) -> str:
+        """Another page, with the filters of this one."""
+        params = self._context.request.query_params
+        return self.to(path, **{name: params.getlist(name) for name in _FILTERS})
+
+    def with_label(self, label: str, *, wanted: bool = True) -> str:
+        """This view, with one label more or fewer."""
+        others = [e for e in self._context.request.query_params.getlist("label") if e != label]
+        return self.changed(label=[*others, label] if wanted else others, page=None)
 
     def absolute(self, link: str) -> str:
         return (self._context.settings.public_url or self._context.address.origin) + link[
@@ -40,7 +64,6 @@ class Links:
         params = self._context.request.query_params
         kept = {name: params.getlist(name) for name in params}
         query = {name: value for name, value in (kept | changes).items() if value}
-        query.pop("done", None)
         path = self.root + quote(self._context.path, safe="/%:@")
         return path + (f"?{urlencode(query, doseq=True)}" if query else "")
 

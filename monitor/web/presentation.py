@@ -1,49 +1,59 @@
-"""How results are shown, as pure functions. Nothing looks better than what was seen."""
+"""The words and colours of results, as pure functions. Nothing looks better than what was seen."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from monitor.model.incident import Incident, Kind
-from monitor.model.observation import Finding, Reading
-from monitor.model.status import State
-from monitor.model.terms import Rule
-from monitor.model.text import clip, counted, first_sentence
-from monitor.model.watch import HistoryEntry, Watch
-from monitor.store.views import Mark, Span
+from monitor.model.observation import Finding, Outcome
+from monitor.model.standing import Streak, Transition
+from monitor.model.terms import Rule, Terms
+from monitor.model.text import counted
+from monitor.render.summary import what_changed
+from monitor.store.views import Mark
 
 #: A tone has a colour, a symbol and a height in a strip, so that colour is never needed.
 _WORDS = {
-    "ok": "passing pass recovered delivered",
-    "bad": "unavailable drifted failing fail down lost regressed withdrawn critical given_up",
-    "warn": "stale partial unconfirmed weakened expired redefined expanded expiring skipped"
-    " warning",
-    "doubt": "pending unknown",
+    "ok": "passing pass held recovered delivered",
+    "bad": "unavailable drifted failing fail down lost regressed withdrawn weakened critical"
+    " given_up",
+    "warn": "stale partial unanswered unconfirmed expired redefined expanded expiring skipped"
+    " warning changed ignored recovering",
+    "doubt": "pending inconclusive unknown",
 }
 _TONES = {word: tone for tone, words in _WORDS.items() for word in words.split()}
 SYMBOLS = {"ok": "✓", "bad": "✕", "warn": "!", "doubt": "?", "plain": "\N{EN DASH}"}
+#: Words of the model that would need a glossary.
+_LABELS = {"unanswered": "no answer", "absent": "not offered", "given_up": "given up"}
 
-_READINGS = {
-    Reading.DOWN: "down",
-    Reading.ABSENT: "absent",
-    Reading.UNJUDGED: "unknown",
-    Reading.UNSEEN: "unknown",
+DECLARED_UNKNOWN = "declared unknown"
+HEALTHS = {
+    "held": "Everything in the baseline held.",
+    "lost": "Something that used to hold failed, was gone or promised less.",
+    "changed": "A text changed, or more was offered than was reviewed.",
+    "ignored": "Something was lost that the config keeps from alerting.",
+    "failing": "Nothing was lost, but something outside the baseline failed.",
+    "down": "The site gave no answer, a 5xx or a bot challenge.",
+    "unknown": "The check could not tell whether the baseline held.",
+    "absent": "The site answered, and has never offered this.",
 }
-_DESCRIPTIONS = ("statement", "describe", "description")
-
-
-class Cell(NamedTuple):
-    word: str
-    tone: str
-    observed_at: float
-
-
-class HistoryGroup(NamedTuple):
-    """Observations of one profile in a row, of which only the first may have changed anything."""
-
-    first: HistoryEntry
-    last: HistoryEntry
-    checks: int
+CHANGES = {
+    "regressed": "It used to pass, and now fails.",
+    "withdrawn": "It used to be offered, and is gone.",
+    "weakened": "It promises less than it did, or demands more of callers.",
+    "expired": "Its evidence has run out.",
+    "redefined": "Text that agents read has changed.",
+    "expanded": "Agents are offered something that nobody has reviewed.",
+    "expiring": "It runs out soon.",
+}
+_PROGRESS = {
+    Transition.LOST: "Not yet confirmed: seen in {} checks",
+    Transition.BACK: "Passed, {} checks",
+    Transition.WORSE: "Changed again, seen in {} checks",
+    Transition.OTHER: "Changed again, seen in {} checks",
+    Transition.EASED: "Partly mended, seen in {} checks",
+}
+_DESCRIPTIONS = ("statement", "describe", "description", "summary")
 
 
 class OutageDetail(NamedTuple):
@@ -56,53 +66,56 @@ def tone(word: str) -> str:
     return _TONES.get(word, "plain")
 
 
-def watch_word(watch: Watch, now: float) -> str:
-    """Its state, unless that is a pass which the latest check did not bear out."""
-    state = watch.state_at(now)
-    in_doubt = state is State.PASSING and (
-        watch.status.baseline.unconfirmed or watch.status.inconclusive
-    )
-    return "unconfirmed" if in_doubt else state
+def label(word: str) -> str:
+    return _LABELS.get(word, word)
 
 
 def tone_rank(word: str) -> int:
     """Sorts trouble first."""
-    return ("bad", "warn", "doubt", "ok", "plain").index(tone(word))
+    return ("bad", "warn", "doubt").index(tone(word)) if is_trouble(word) else 3
 
 
-def reason(watch: Watch, now: float) -> str:
-    """One line on why a watch is as it is."""
-    status = watch.status
-    if watch.note:
-        return clip(first_sentence(watch.note), 140)
-    if status.baseline.unconfirmed:
-        return f"{counted(status.baseline.unconfirmed, 'loss', 'losses')} seen, not yet confirmed"
-    if watch.state_at(now) is State.STALE:
-        return "The last result has expired"
-    if status.baseline.lost:
-        return f"{counted(status.baseline.lost, 'finding')} lost"
-    return {
-        State.FAILING: "Has failed since it was first checked",
-        State.PARTIAL: "Something was skipped, or could not be judged",
-        State.PENDING: "Waits for its first result",
-    }.get(watch.state, "")
-
-
-def result_word(result: Mark | HistoryEntry, has_baseline: bool = True) -> str:
-    """A missing manifest is a failure only where there once was one."""
-    if result.reading is Reading.ABSENT and has_baseline:
-        return result.verdict
-    return _READINGS.get(result.reading, result.verdict)
+def is_trouble(word: str) -> bool:
+    return tone(word) not in ("ok", "plain")
 
 
 def finding_word(finding: Finding) -> str:
-    return "expired" if finding.expired else finding.outcome
+    if finding.expired:
+        return "expired"
+    is_declared_unknown = finding.outcome is Outcome.UNKNOWN and finding.declared
+    return DECLARED_UNKNOWN if is_declared_unknown else finding.outcome
 
 
-def description(finding: Finding) -> str:
+def description(terms: Terms) -> str:
     """What the site says that a finding stands for."""
-    notes = (t for t in finding.terms if t.rule is Rule.NOTE and t.name in _DESCRIPTIONS)
-    return next((" ".join(term.values) for term in notes), "")
+    texts = [term for term in terms if term.rule in (Rule.WORDING, Rule.NOTE) and any(term.values)]
+    named = [term for term in texts if term.name in _DESCRIPTIONS]
+    chosen = named or [term for term in texts if term.rule is Rule.WORDING]
+    return " ".join(chosen[0].values) if chosen else ""
+
+
+def progress(streak: Streak, confirm: int) -> str:
+    """How far a confirmation has come, if one is under way."""
+    if streak.transition not in _PROGRESS or not streak.count:
+        return ""
+    if streak.flapping and streak.transition is Transition.BACK:
+        return f"Passed {counted(streak.count, 'check')}, but it flaps and must hold for longer"
+    return _PROGRESS[streak.transition].format(f"{streak.count} of {max(confirm, streak.count)}")
+
+
+def what_broke(incident: Incident) -> str:
+    """Without the site's name. While it is open, only what is still lost."""
+    lost = [c for c in incident.changes if c.key in incident.outstanding] or incident.changes
+    if lost and incident.profile:
+        return what_changed(incident.profile, lost, of_manifest=incident.of_manifest, quote=False)
+    return incident.summary.removeprefix(f"{incident.site.name}: " if incident.site else "")
+
+
+def title(incident: Incident) -> str:
+    """A summary stays as it was first told. This follows the incident."""
+    if incident.site and incident.changes:
+        return f"{incident.site.name}: {what_broke(incident)}"
+    return incident.summary
 
 
 def outage_detail(incident: Incident) -> OutageDetail | None:
@@ -114,46 +127,7 @@ def outage_detail(incident: Incident) -> OutageDetail | None:
     return OutageDetail(observed, fix, reproduce)
 
 
-def strip(watch: Watch, marks: Sequence[Mark], drifts: Sequence[Span]) -> list[Cell]:
-    """A verdict stays `pass` when a site deletes a claim, so a pass during a drift is `lost`."""
-
-    def word(mark: Mark) -> str:
-        said = result_word(mark, watch.status.baseline.exists)
-        if said != "pass":
-            return said
-        if mark.id == watch.observation_id and watch.status.baseline.unconfirmed:
-            return "unconfirmed"
-        return "lost" if any(drift.holds(mark) for drift in drifts) else said
-
-    return [Cell(said := word(mark), tone(said), mark.observed_at) for mark in marks]
-
-
-def strip_in_words(cells: Sequence[Cell]) -> str:
-    counts = Counter(cell.word for cell in cells)
-    tally = ", ".join(f"{count} {word}" for word, count in counts.items())
-    return f"Last {counted(len(cells), 'check')}: {tally}" if cells else "No checks yet"
-
-
-def fold_history(
-    entries: Iterable[HistoryEntry], most: int
-) -> tuple[list[HistoryGroup], int | None]:
-    """Fold a history, given newest first. Also returns the id of the oldest entry that it took."""
-    found: list[HistoryGroup] = []
-    growing: dict[str, int] = {}
-    oldest = None
-    for entry in entries:
-        at = growing.get(entry.profile)
-        if at is not None and _continues(entry, found[at].first):
-            found[at] = found[at]._replace(first=entry, checks=found[at].checks + 1)
-        elif len(found) == most:
-            break
-        else:
-            growing[entry.profile] = len(found)
-            found.append(HistoryGroup(entry, entry, 1))
-        oldest = entry.id
-    return sorted(found, key=lambda group: -group.first.id), oldest
-
-
-def _continues(earlier: HistoryEntry, later: HistoryEntry) -> bool:
-    same = (earlier.verdict, earlier.reading) == (later.verdict, later.reading)
-    return same and not later.changes
+def strip_in_words(marks: Sequence[Mark]) -> str:
+    counts = Counter(mark.health for mark in marks)
+    tally = ", ".join(f"{count} {label(word)}" for word, count in counts.items())
+    return f"Last {counted(len(marks), 'check')}: {tally}" if marks else "No checks yet"

@@ -30,6 +30,7 @@ KINDS = {
     "site_not_found": Kind(404, "There is no such site"),
     "watch_not_found": Kind(404, "There is no such watch"),
     "incident_not_found": Kind(404, "There is no such incident"),
+    "finding_not_found": Kind(404, "There is no such finding"),
     "observation_not_found": Kind(404, "There is no such observation"),
     "method_not_allowed": Kind(405, "This address does not take that method"),
     "not_acceptable": Kind(406, "No representation is acceptable"),

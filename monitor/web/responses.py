@@ -6,7 +6,7 @@ from typing import Any
 
 from starlette.responses import HTMLResponse, Response
 
-from monitor.web import access
+from monitor.web import access, notices
 from monitor.web.context import RequestContext
 from monitor.web.links import Links
 from monitor.web.negotiation import JSON, PROBLEM
@@ -32,10 +32,13 @@ def page(context: RequestContext, name: str, status: int = 200, **values: Any) -
         "here": context.path,
         "problems": context.problems,
         "has_token": context.settings.token is not None,
-        "signed_in": access.is_signed_in(context),
-        "done": context.request.query_params.get("done"),
+        "signed_in": context.session is not None,
+        "notice": notices.waiting(context),
+        "whole": "whole" in context.request.query_params,
     }
-    return HTMLResponse(template(name).render(common | values), status)
+    response = HTMLResponse(template(name).render(common | values), status)
+    notices.clear(context, response)
+    return response
 
 
 def refusal(context: RequestContext, problem: ProblemError) -> Response:
@@ -44,7 +47,13 @@ def refusal(context: RequestContext, problem: ProblemError) -> Response:
     if not context.from_browser or problem.code == "not_acceptable":
         response = as_json(problem.document(context.address), status, media_type=PROBLEM)
     elif problem.code == "token_required":
-        response = page(context, "login.html", status, back=Links(context).back)
+        response = page(
+            context,
+            "login.html",
+            status,
+            back=Links(context).back,
+            error=access.token_fault(context),
+        )
     else:
         response = page(context, "problem.html", status, problem=problem)
     response.headers.update(problem.headers)

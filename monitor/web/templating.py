@@ -8,11 +8,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
 from monitor.model import times
+from monitor.model.change import reference
 from monitor.model.product import NAME, VERSION
 from monitor.model.profile import DECLARED
 from monitor.model.text import clip, counted, printable
 from monitor.profiles import PROFILES, declared_notes, kind_of
-from monitor.web import presentation
+from monitor.web import differences, presentation
 
 
 def template(name: str) -> Template:
@@ -44,6 +45,8 @@ def _environment() -> Environment:
         "duration": _duration,
         "number": "{:,}".format,
         "relative": _relative,
+        "reference": reference,
+        "visible": differences.visible,
         "rfc3339": times.rfc3339,
     }
     environment.globals |= {
@@ -53,6 +56,7 @@ def _environment() -> Environment:
         "PROFILES": PROFILES,
         "kind_of": kind_of,
         "declared_notes": declared_notes,
+        "differences": differences,
         "presentation": presentation,
     }
     return environment

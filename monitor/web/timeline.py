@@ -1,15 +1,15 @@
 """Each finding of a watch over its latest observations, as pure functions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from monitor.model.change import Change
+from monitor.ledger.since import Lapse
 from monitor.model.observation import Finding, Observation, Reading
 from monitor.model.patterns import first_match
 from monitor.model.profile import Profile, Role
 from monitor.model.standing import Standing, Standings
-from monitor.model.status import State
+from monitor.model.status import Health, State
 from monitor.store.views import Mark
 from monitor.web import presentation
 
@@ -27,17 +27,13 @@ class Run(NamedTuple):
 
 
 class Row(NamedTuple):
-    kind: str
-    id: str
-    #: How it stands now, and what was last seen of it.
+    standing: Standing
+    #: How it stands now, and what the latest check saw of it.
     word: str
     finding: Finding | None
-    runs: list[Run]
-    loss: Change | None = None
-    unconfirmed: bool = False
-    required: bool = False
     #: It only bears out something else, and is worth a look when it changes.
-    supporting: bool = False
+    supporting: bool
+    runs: Sequence[Run] = ()
 
     @property
     def in_trouble(self) -> bool:
@@ -52,48 +48,75 @@ class _Seen(NamedTuple):
     unread: tuple[str, ...]
 
     def word(self, standing: Standing) -> str:
-        key, source = standing.key, standing.source
-        if key in self.words:
-            return self.words[key]
+        if standing.key in self.words:
+            return self.words[standing.key]
         # A broken manifest withdraws nothing, and what it listed is not shown as holding.
-        unread = first_match(self.unread, key) or (source and first_match(self.unread, source))
+        keys = filter(None, (standing.key, standing.source))
+        unread = any(first_match(self.unread, key) for key in keys)
         gone = self.whole and standing.listed and not unread
         return _UNLISTED if gone else "unknown"
 
 
-def rows(
-    profile: Profile,
-    marks: Sequence[Mark],
-    contents: Iterable[tuple[list[int], Observation]],
-    standings: Standings,
-    state: State,
-    most: int,
-) -> tuple[list[Row], int]:
-    """Up to `most` rows, trouble first, and how many were left out. `marks` is not empty."""
-    seen: dict[int, _Seen] = {}
-    latest: dict[str, Finding] = {}
-    for ids, content in contents:
-        words = {finding.key: presentation.finding_word(finding) for finding in content.findings}
-        seen |= dict.fromkeys(ids, _Seen(words, content.reading is Reading.WHOLE, content.unread))
-        if marks[-1].id in ids:
-            latest = {finding.key: finding for finding in content.findings}
+class Timeline:
+    def __init__(
+        self,
+        marks: Sequence[Mark],
+        contents: Iterable[tuple[list[int], Observation]],
+        lapses: Mapping[str, Sequence[Lapse]],
+    ) -> None:
+        """`marks` is not empty."""
+        self.marks, self._lapses = marks, lapses
+        self._seen: dict[int, _Seen] = {}
+        self._latest: dict[str, Finding] = {}
+        for ids, content in contents:
+            words = {each.key: presentation.finding_word(each) for each in content.findings}
+            seen = _Seen(words, content.reading is Reading.WHOLE, content.unread)
+            self._seen |= dict.fromkeys(ids, seen)
+            if marks[-1].id in ids:
+                self._latest = {finding.key: finding for finding in content.findings}
 
-    known = {key: Standing(f.kind, f.id, listed=f.listed) for key, f in latest.items()}
-    known |= {standing.key: standing for standing in standings}
-    present = [
-        _row(profile, standing, latest.get(key), seen[marks[-1].id], state)
-        for key, standing in known.items()
-    ]
-    present.sort(key=lambda row: (presentation.tone_rank(row.word), row.supporting))
-    shown = [
-        row._replace(runs=_runs(known[f"{row.kind}:{row.id}"], marks, seen))
-        for row in present[:most]
-    ]
-    return shown, len(present) - len(shown)
+    def rows(self, profile: Profile, standings: Standings, state: State) -> list[Row]:
+        """Trouble first, and without their runs."""
+        known = {
+            key: Standing(each.kind, each.id, terms=each.terms, listed=each.listed)
+            for key, each in self._latest.items()
+        }
+        known |= {standing.key: standing for standing in standings}
+        found = [self._row(profile, standing, state) for standing in known.values()]
+        return sorted(found, key=lambda row: (presentation.tone_rank(row.word), row.supporting))
+
+    def with_runs(self, row: Row) -> Row:
+        lapses = self._lapses.get(row.standing.key, ())
+        words = (
+            word_in_check(self._seen[mark.id].word(row.standing), mark.id, mark.health, lapses)
+            for mark in self.marks
+        )
+        runs, start = [], 0
+        for word, same in groupby(words):
+            runs.append(Run(word, start, len(list(same)), self.marks[start]))
+            start += runs[-1].length
+        return row._replace(runs=runs)
+
+    def _row(self, profile: Profile, standing: Standing, state: State) -> Row:
+        word = self._seen[self.marks[-1].id].word(standing)
+        if standing.shortfall:
+            word = standing.shortfall.change
+        elif word == "pass" and (standing.loss or state is State.STALE):
+            word = "recovering" if standing.loss else "stale"
+        supporting = profile.kind(standing.kind).role is Role.CHECK
+        return Row(standing, word, self._latest.get(standing.key), supporting)
+
+
+def word_in_check(word: str, id_: int, health: Health, lapses: Iterable[Lapse]) -> str:
+    """An observation alone cannot show that a pass promises less, or that a gap is a loss."""
+    had_losses = health in (Health.LOST, Health.CHANGED, Health.IGNORED)
+    if presentation.is_trouble(word) or not had_losses:
+        return word
+    return next((lapse.change for lapse in lapses if lapse.start <= id_ < lapse.end), word)
 
 
 def fold(every: list[Row]) -> tuple[list[Row], list[Row]]:
-    """The rows to show, and the checks to fold away. OutageDetail is never only among those."""
+    """The rows to show, and the checks to fold away. Trouble is never only among those."""
     checks = [row for row in every if row.supporting]
     if len(checks) <= _FEW_CHECKS:
         return every, []
@@ -101,41 +124,3 @@ def fold(every: list[Row]) -> tuple[list[Row], list[Row]]:
     if not any(row.in_trouble for row in shown):
         shown = [row for row in checks[:_FEW_CHECKS] if row.in_trouble] + shown
     return shown, checks
-
-
-def _row(
-    profile: Profile, standing: Standing, finding: Finding | None, seen: _Seen, state: State
-) -> Row:
-    word = seen.word(standing)
-    short = standing.shortfall and standing.shortfall.change
-    if short:
-        word = short
-    elif word == "pass" and state is State.STALE:
-        word = "stale"
-    return Row(
-        standing.kind,
-        standing.id,
-        word,
-        finding,
-        runs=[],
-        loss=standing.loss.change if short and standing.loss else None,
-        unconfirmed=bool(short and not standing.loss),
-        required=standing.required_by is not None,
-        supporting=profile.kind(standing.kind).role is Role.CHECK,
-    )
-
-
-def _runs(standing: Standing, marks: Sequence[Mark], seen: dict[int, _Seen]) -> list[Run]:
-    words = [seen[mark.id].word(standing) for mark in marks]
-    if standing.shortfall:
-        # An observation alone cannot show that a pass promises less, or that a gap is a loss.
-        began = standing.streak.began or marks[-1].id
-        words = [
-            standing.shortfall.change if mark.id >= began and word in ("pass", _UNLISTED) else word
-            for mark, word in zip(marks, words, strict=True)
-        ]
-    runs, start = [], 0
-    for word, same in groupby(words):
-        runs.append(Run(word, start, len(list(same)), marks[start]))
-        start += runs[-1].length
-    return runs

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from monitor.model.config import Config, Settings
 from monitor.model.secret import Secret
 from monitor.model.times import DAY
+from monitor.store.database import open_database
 from monitor.web.app import application, routes
 from monitor.web.threads import Threads
 
@@ -27,7 +28,7 @@ LET_IN = 404
 
 def paths(method):
     chosen = (route.path_format for route in routes() if method in route.methods)
-    return [path.format(name="shop", id=1, profile="probe") for path in chosen]
+    return [path.format(name="shop", id=1, profile="probe", finding="a:b") for path in chosen]
 
 
 class Daemon:
@@ -41,6 +42,10 @@ class Daemon:
 
     def metrics_text(self):
         return b"xenia_watches 0\n"
+
+    async def write(self, work):
+        with closing(open_database(self.config.settings.database)) as db:
+            return work(db)
 
     def set(self, **settings):
         self.config = replace(self.config, settings=replace(self.config.settings, **settings))

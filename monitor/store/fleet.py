@@ -1,0 +1,164 @@
+"""Filtering, counting and ranking the whole fleet. No query here grows with its history.
+
+Long answers come as one row of JSON. Python lets go of its lock for every row, and a busy event
+loop makes the reader wait to get it back.
+"""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from sqlite_utils import Database
+
+from monitor.model.condition import Condition
+from monitor.model.frozen import Frozen, decode, encode
+from monitor.model.incident import Incident
+from monitor.model.status import State
+from monitor.model.watch import Watch
+from monitor.store import incidents, watches
+from monitor.store.watches import STATE_AT
+
+#: `Condition.of`. A check that held, as most do, is settled without reading any JSON.
+_CONDITION = f"""CASE
+    WHEN {STATE_AT} IN ('unavailable', 'stale', 'drifted') THEN {STATE_AT}
+    WHEN health IN ('held', 'absent') THEN state
+    WHEN health = 'down' THEN 'unanswered'
+    WHEN state = 'failing' THEN state
+    WHEN json_extract(status, '$.baseline.unconfirmed') THEN 'unconfirmed'
+    WHEN health = 'unknown' THEN 'inconclusive'
+    ELSE state END"""
+_RANK = f"CASE {_CONDITION} " + "".join(f"WHEN '{c}' THEN {c.rank} " for c in Condition) + "END"
+_URGENCY = """CASE WHEN kind = 'expiring' THEN 2
+    WHEN json_extract(body, '$.severity') = 'critical' THEN 0 ELSE 1 END"""
+# An outage and a certificate concern every profile of their site.
+_OF_PROFILE = """(:profile IS NULL OR kind NOT IN ('drift', 'stale')
+    OR json_extract(body, '$.profile') = :profile)"""
+_OPEN = "incidents.id IN (SELECT id FROM incidents WHERE resolved_at IS NULL)"
+# The plus keeps SQLite from reading nearly every row by way of the schedule's index.
+_ACTIVE = "+pool IS NOT NULL"
+_SEARCHED = """(name || ' ' || coalesce(url, '') || ' ' || replace(labels, '":"', '='))"""
+
+
+class Filter(Frozen, frozen=True):
+    """Which watches to show. Everything that is set must fit."""
+
+    #: Each is somewhere in the site's name, URL or labels, in any letter case.
+    words: tuple[str, ...] = ()
+    labels: tuple[tuple[str, str], ...] = ()
+    profile: str | None = None
+    state: State | None = None
+    condition: Condition | None = None
+
+
+class Urgency(IntEnum):
+    """Of a site's most pressing open incident."""
+
+    CRITICAL = 0
+    WARNING = 1
+    EXPIRING = 2
+    NONE = 3
+
+
+class Ranked(NamedTuple):
+    """A site, as far as its watches fit a filter."""
+
+    urgency: Urgency
+    #: The `Condition.rank` of its worst watch.
+    rank: int
+    watch_ids: list[int]
+
+
+def ranking(db: Database, wanted: Filter, now: float) -> list[Ranked]:
+    """Every site that fits: those with an open incident first, and then the worst."""
+    where, values = _where(wanted, now)
+    query = f"""SELECT json_group_array(json_array(urgency, rank, json(ids))) FROM (
+        SELECT coalesce(urgency, {Urgency.NONE}) AS urgency, rank, ids FROM (
+            SELECT site_id, json_group_array(id) AS ids, min({_RANK}) AS rank
+            FROM watches WHERE {where} GROUP BY site_id
+        ) LEFT JOIN (
+            SELECT site_id, min({_URGENCY}) AS urgency FROM incidents
+            WHERE resolved_at IS NULL AND {_OF_PROFILE} GROUP BY site_id
+        ) USING (site_id)
+        JOIN sites ON sites.id = site_id ORDER BY 1, rank, name COLLATE NOCASE, site_id)"""
+    return decode(db.execute(query, values).fetchone()[0], list[Ranked])
+
+
+def counts(db: Database, wanted: Filter, now: float) -> dict[Condition, int]:
+    """Of watches, trouble first, and without zeros."""
+    where, values = _where(wanted, now)
+    query = f"SELECT {_CONDITION}, count(*) FROM watches WHERE {where} GROUP BY 1"
+    found = dict(db.execute(query, values).fetchall())
+    return {condition: found[condition] for condition in Condition if condition in found}
+
+
+def next_due(db: Database, wanted: Filter, now: float) -> float | None:
+    where, values = _where(wanted, now)
+    [(due,)] = db.execute(f"SELECT min(next_due) FROM watches WHERE {where}", values)
+    return None if due is None else float(due)
+
+
+def watches_after(db: Database, wanted: Filter, now: float, after: int, limit: int) -> list[Watch]:
+    """By id, so that a change of state between two pages neither repeats nor hides a watch."""
+    where, values = _where(wanted, now)
+    clauses = f"WHERE watches.id > :after AND {where} ORDER BY watches.id LIMIT :limit"
+    return list(watches.select(db, clauses, values | {"after": after, "limit": limit}))
+
+
+def open_incidents(
+    db: Database, wanted: Filter, now: float, limit: int
+) -> tuple[list[Incident], int]:
+    """The most pressing, and how many there are."""
+    where, values = _where_incidents(wanted, now)
+    [(count,)] = db.execute(f"SELECT count(*) FROM incidents WHERE {_OPEN} AND {where}", values)
+    order = f"site_id IS NOT NULL, {_URGENCY}, incidents.id DESC"
+    clauses = f"WHERE {_OPEN} AND {where} ORDER BY {order} LIMIT :limit"
+    return list(incidents.select(db, clauses, values | {"limit": limit})), count
+
+
+def incidents_before(
+    db: Database, wanted: Filter, now: float, before: int, limit: int, *, only_open: bool
+) -> list[Incident]:
+    """Newest first."""
+    where, values = _where_incidents(wanted, now)
+    clauses = f"""WHERE incidents.id < :before AND {_OPEN if only_open else 1} AND {where}
+        ORDER BY incidents.id DESC LIMIT :limit"""
+    return list(incidents.select(db, clauses, values | {"before": before, "limit": limit}))
+
+
+def _where_incidents(wanted: Filter, now: float) -> tuple[str, dict[str, Any]]:
+    """The monitor's own incidents concern every view."""
+    where, values = _where(wanted, now)
+    if wanted == Filter():
+        return "1", values
+    of_sites = f"site_id IN (SELECT site_id FROM watches WHERE {where})"
+    return f"(site_id IS NULL OR {of_sites} AND {_OF_PROFILE})", values
+
+
+def _where(wanted: Filter, now: float) -> tuple[str, dict[str, Any]]:
+    values: dict[str, Any] = {"now": now, "profile": wanted.profile}
+    of_site = []
+    for number, (name, value) in enumerate(wanted.labels):
+        of_site.append(f"instr(labels, :label{number})")
+        values[f"label{number}"] = f"{encode(name)}:{encode(value)}"
+    for number, word in enumerate(wanted.words):
+        if word.isascii():
+            of_site.append(f"instr(lower({_SEARCHED}), :word{number})")
+            values[f"word{number}"] = word.lower()
+        else:
+            of_site.append(f"{_SEARCHED} GLOB :word{number}")
+            values[f"word{number}"] = f"*{''.join(map(_in_any_case, word))}*"
+    conditions = [_ACTIVE]
+    if wanted.profile:
+        conditions.append("profile = :profile")
+    if wanted.state:
+        conditions.append(f"{STATE_AT} = '{wanted.state}'")
+    if wanted.condition:
+        conditions.append(f"{_CONDITION} = '{wanted.condition}'")
+    if of_site:
+        conditions.append(f"site_id IN (SELECT id FROM sites WHERE {' AND '.join(of_site)})")
+    return " AND ".join(conditions), values
+
+
+def _in_any_case(char: str) -> str:
+    """A GLOB pattern for one character. SQLite knows the letter case of ASCII alone."""
+    cases = {case for case in (char, char.lower(), char.upper()) if len(case) == 1}
+    return f"[{''.join(sorted(cases))}]" if len(cases) > 1 or char in "*?[" else char

@@ -1,0 +1,76 @@
+"""The fleet, or a filtered part of it, in one sentence."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from monitor.model.condition import Condition
+from monitor.model.text import counted
+from monitor.store.fleet import Ranked, Urgency
+
+_Phrases = dict[str, tuple[str, str]]
+
+_CONDITIONS = list(Condition)
+#: What is said of one site, and of several. Each is counted once, under the first that fits.
+_TROUBLES: _Phrases = {
+    Condition.UNAVAILABLE: ("is down", "are down"),
+    Condition.STALE: ("has no current result", "have no current result"),
+    Condition.DRIFTED: ("has changed what it promised", "have changed what they promised"),
+    Condition.FAILING: ("fails a check", "fail a check"),
+    "incident": ("has an open incident", "have an open incident"),
+    "expiring": ("has something about to expire", "have something about to expire"),
+}
+_DOUBTS: _Phrases = {
+    Condition.UNANSWERED: ("did not answer", "did not answer"),
+    Condition.UNCONFIRMED: ("may have lost something", "may have lost something"),
+    Condition.INCONCLUSIVE: ("could not be judged", "could not be judged"),
+    Condition.PARTIAL: ("could be tested only in part", "could be tested only in part"),
+    Condition.PENDING: ("waits for a first result", "wait for a first result"),
+}
+_PHRASES: _Phrases = {
+    **_TROUBLES,
+    **_DOUBTS,
+    Condition.ABSENT: ("offers nothing that is watched", "offer nothing that is watched"),
+}
+
+
+class Headline(NamedTuple):
+    text: str
+    #: What else is so.
+    clauses: list[str]
+    #: How many sites need attention.
+    troubled: int = 0
+
+
+def of(
+    sites: Sequence[Ranked],
+    noun: str,
+    *,
+    confirming: Mapping[str, str],
+    own_fault: str = "",
+) -> Headline:
+    """`confirming` has, by condition, when its next check comes. `own_fault` is the monitor's."""
+    counts: Counter[str] = Counter()
+    for (urgency, rank), count in Counter(site[:2] for site in sites).items():
+        counts[_concern(urgency, _CONDITIONS[rank])] += count
+    clauses = [
+        f"{counted(counts[key], 'site')} {forms[counts[key] > 1]}"
+        + (f"; confirming {confirming[key]}" if key in confirming else "")
+        for key, forms in _PHRASES.items()
+        if counts[key]
+    ]
+    troubled, total = sum(counts[key] for key in _TROUBLES), counted(len(sites), noun)
+    if own_fault:
+        return Headline(own_fault, clauses, troubled)
+    if troubled:
+        verb = "needs" if troubled == 1 else "need"
+        return Headline(f"{troubled:,} of {total} {verb} attention", clauses, troubled)
+    if counts[Condition.PASSING] and not any(counts[key] for key in _DOUBTS):
+        return Headline(f"No trouble seen on {total}", clauses)
+    return Headline(clauses[0], clauses[1:]) if clauses else Headline(f"No {noun}", [])
+
+
+def _concern(urgency: Urgency, worst: Condition) -> str:
+    if worst in _TROUBLES or urgency is Urgency.NONE:
+        return worst
+    return "expiring" if urgency is Urgency.EXPIRING else "incident"

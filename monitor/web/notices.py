@@ -1,0 +1,34 @@
+"""What the page after an action says of it.
+
+A cookie carries it and is then deleted, so that Reload, Back or a copied link cannot repeat it.
+"""
+
+from starlette.responses import Response
+
+from monitor.web import cookies
+from monitor.web.context import RequestContext
+
+_SECONDS = 30
+_NOTICES = {
+    "rechecked": "Checked just now.",
+    "accepted": "Accepted. The site is now held to what you accepted.",
+    "again": "Accepted already.",
+    "partly": "Accepted in part. What is required, or has changed since you saw it, is still lost.",
+    "unwatched": "Accepted. What fails is not watched until it passes again.",
+    "nothing": "Nothing was left to accept: it has been accepted already, or holds again.",
+    "silenced": "Silenced. Checks and history go on.",
+    "unsilenced": "The silence has ended.",
+}
+
+
+def leave(context: RequestContext, response: Response, outcome: str) -> None:
+    cookies.write(context, response, cookies.NOTICE, outcome, _SECONDS)
+
+
+def waiting(context: RequestContext) -> str | None:
+    return _NOTICES.get(cookies.read(context, cookies.NOTICE) or "")
+
+
+def clear(context: RequestContext, response: Response) -> None:
+    if waiting(context):
+        cookies.write(context, response, cookies.NOTICE, "", 0)

@@ -1,0 +1,104 @@
+"""The front page."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+from sqlite_utils import Database
+from starlette.responses import Response
+
+from monitor.model import times
+from monitor.model.condition import Condition
+from monitor.model.incident import Incident
+from monitor.model.site import SiteRef
+from monitor.model.watch import Watch
+from monitor.store import fleet, incidents, silences, views
+from monitor.store.fleet import Filter, Ranked, Urgency
+from monitor.web import headline, inputs
+from monitor.web.context import RequestContext
+from monitor.web.pages import common, reasons
+from monitor.web.responses import page
+
+_SITES = 50
+_INCIDENTS = 3
+_STRIP_CHECKS = 24
+
+
+class WatchRow(NamedTuple):
+    watch: Watch
+    condition: Condition
+    reason: str
+    incident: Incident | None
+    marks: list[views.Mark]
+
+
+class SiteRow(NamedTuple):
+    site: SiteRef
+    watches: list[WatchRow]
+    #: The profiles that came through `all`, and have found nothing.
+    not_offered: list[str]
+
+
+def show(context: RequestContext, db: Database) -> Response:
+    wanted, now = inputs.watch_filter(context, by_condition=True), context.now
+    refresh = inputs.number(context, "refresh", 0, most=86_400)
+    ranking = fleet.ranking(db, wanted, now)
+    counts = fleet.counts(db, replace(wanted, condition=None), now)
+    pressing, open_count = fleet.open_incidents(db, wanted, now, _INCIDENTS)
+    shown, filtered = common.paged(context, ranking, _SITES), wanted != Filter()
+    confirming = {
+        str(each): _when(fleet.next_due(db, replace(wanted, condition=each), now), now)
+        for each in (Condition.UNANSWERED, Condition.UNCONFIRMED)
+        if each in counts
+    }
+    response = page(
+        context,
+        "fleet.html",
+        headline=headline.of(
+            ranking,
+            "matching site" if filtered else "site",
+            confirming=confirming,
+            own_fault=_own_fault(context, pressing),
+        ),
+        has_sites=bool(context.config.sites),
+        matching=len(ranking),
+        wanted=wanted,
+        filtered=filtered,
+        counts=counts,
+        sites=list(_rows(context, db, shown.rows)),
+        silenced={silence.site.key for silence in silences.active(db, now)},
+        open_count=open_count,
+        incidents=pressing,
+        paged=shown,
+        refresh=refresh,
+    )
+    if refresh:
+        response.headers["Refresh"] = str(refresh)
+    return response
+
+
+def _own_fault(context: RequestContext, pressing: Sequence[Incident]) -> str:
+    if context.problems:
+        return "The monitor is not healthy"
+    is_blind = any(incident.site is None for incident in pressing)
+    return "The monitor cannot reach the network" if is_blind else ""
+
+
+def _when(due: float | None, now: float) -> str:
+    return f"in {times.duration(round(due - now))}" if due and due - now >= 1 else "now"
+
+
+def _rows(context: RequestContext, db: Database, sites: Sequence[Ranked]) -> Iterator[SiteRow]:
+    found = views.watches_by_id(db, [id_ for site in sites for id_ in site.watch_ids])
+    offered = {id_ for id_, watch in found.items() if not common.never_offered(context, watch)}
+    marks = views.marks(db, offered, _STRIP_CHECKS)
+    for urgency, _, ids in sites:
+        site = found[ids[0]].site
+        still_open = [] if urgency is Urgency.NONE else incidents.open_at(db, site.key)
+        rows = []
+        for watch in (found[id_] for id_ in sorted(offered.intersection(ids))):
+            condition = Condition.of(watch, context.now)
+            incident = reasons.incident_of(watch, still_open)
+            reason = reasons.of_watch(db, watch, condition, incident)
+            rows.append(WatchRow(watch, condition, reason, incident, marks[watch.id]))
+        yield SiteRow(site, rows, [found[id_].profile for id_ in sorted(set(ids) - offered)])

@@ -1,0 +1,121 @@
+"""Lists of incidents, and one incident as a review of what changed."""
+
+import math
+from collections.abc import Sequence
+
+from sqlite_utils import Database
+from starlette.responses import Response
+
+from monitor.model.history import Accepted
+from monitor.model.incident import Incident, Kind
+from monitor.model.standing import Transition
+from monitor.model.watch import Watch
+from monitor.store import (
+    acceptances,
+    fleet,
+    incidents,
+    observations,
+    outbox,
+    standings,
+    views,
+    watches,
+)
+from monitor.web import inputs, presentation, review
+from monitor.web.context import RequestContext
+from monitor.web.pages import common
+from monitor.web.responses import page
+
+_INCIDENTS = 50
+_RESOLVED = 5
+
+
+def show_list(context: RequestContext, db: Database) -> Response:
+    name = context.request.query_params.get("site")
+    site = inputs.site(db, name) if name else None
+    wanted = inputs.watch_filter(context, by_condition=True)
+    only_open, limit = not inputs.flag(context, "all"), _INCIDENTS + 1
+    before = inputs.number(context, "cursor", inputs.LARGEST)
+    if site:
+        key = site.key
+        found = [
+            *incidents.listing(db, only_open=only_open, site_key=key, before=before, limit=limit)
+        ]
+    else:
+        found = fleet.incidents_before(db, wanted, context.now, before, limit, only_open=only_open)
+    filtered = not site and wanted != fleet.Filter()
+    has_room = only_open and not (site or filtered) and len(found) <= _INCIDENTS
+    return page(
+        context,
+        "incidents.html",
+        site=site,
+        filtered=filtered,
+        only_open=only_open,
+        incidents=found[:_INCIDENTS],
+        resolved=views.lately_resolved(db, _RESOLVED) if has_room else [],
+        older=found[_INCIDENTS - 1].id if len(found) > _INCIDENTS else None,
+        paged=before != inputs.LARGEST,
+    )
+
+
+def show(context: RequestContext, db: Database) -> Response:
+    incident = inputs.incident(context, db)
+    of_site = watches.of_site(db, incident.site.key) if incident.site else []
+    watch = next((each for each in of_site if each.profile == incident.profile), None)
+    lost, over = _items(context, db, incident, watch)
+    cards = common.paged(context, review.cards(lost) + review.cards(over), common.CARDS_PER_PAGE)
+    ids = (incident.last_good, incident.first_bad, incident.opened_by, incident.resolved_by)
+    return page(
+        context,
+        "incident.html",
+        incident=incident,
+        watch=watch,
+        outage=presentation.outage_detail(incident),
+        recovery=watch and _recovery(context, incident, watch, lost),
+        cards=cards,
+        lost=lost,
+        acceptable=review.acceptable(cards.rows),
+        versions=next((each.versions for each in incident.changes if each.versions), None),
+        entries={id_: stored[0] for id_ in ids if (stored := observations.get(db, id_ or 0))},
+        accepted=_acceptances(db, incident),
+        deliveries=outbox.for_incident(db, incident.id),
+        has_webhooks=bool(context.config.webhooks),
+        **common.controls(context, db, incident.site),
+    )
+
+
+def _items(
+    context: RequestContext, db: Database, incident: Incident, watch: Watch | None
+) -> tuple[list[review.Item], list[review.Item]]:
+    if watch is None or incident.kind is not Kind.DRIFT or incident.resolution:
+        return review.of_incident(incident, {}, ())
+    current = common.losses(context, db, watch, standings.load(db, watch.id))
+    newer = (
+        each
+        for each in incidents.open_at(db, watch.site.key)
+        if each.id > incident.id and (each.kind, each.profile) == (Kind.DRIFT, watch.profile)
+    )
+    return review.of_incident(incident, current, newer)
+
+
+def _recovery(
+    context: RequestContext, incident: Incident, watch: Watch, lost: Sequence[review.Item]
+) -> str:
+    """How far it has come, if the latest check saw nothing of the incident's trouble."""
+    streak = watch.status.outage.streak
+    if incident.resolution:
+        return ""
+    if incident.kind is Kind.UNAVAILABLE and streak.transition is Transition.BACK:
+        return presentation.progress(streak, common.confirm(context, watch))
+    return lost[0].progress if lost and all(item.recovering for item in lost) else ""
+
+
+def _acceptances(db: Database, incident: Incident) -> list[Accepted]:
+    """Those that ended some of its losses, oldest first."""
+    if incident.site is None or incident.kind is not Kind.DRIFT:
+        return []
+    keys, end = {change.key for change in incident.changes}, incident.resolved_at or math.inf
+    return [
+        each
+        for each in acceptances.of_site(db, incident.site.key, incident.profile)
+        if incident.opened_at <= each.at <= end and keys & {change.key for change in each.changes}
+    ][::-1]

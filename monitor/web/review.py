@@ -1,0 +1,137 @@
+"""Changes as cards to review, as pure functions. Those with one cause share a card.
+
+A finding is accepted whole, so it is on just one card, and that card shows all that it has lost.
+"""
+
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from monitor.ledger.since import Onset
+from monitor.model.change import LOSSES, Change, ChangeType, Detail
+from monitor.model.incident import Incident, Resolution
+from monitor.model.observation import WHOLE
+from monitor.model.standing import Standing, Transition
+from monitor.web import presentation
+
+_LAST_STEP = re.compile(r"[^ .]*$")
+
+
+class Item(NamedTuple):
+    """A change, and how it stands now."""
+
+    change: Change
+    acceptable: bool = False
+    #: `require` keeps it from being accepted.
+    required: bool = False
+    #: The latest check saw it hold.
+    recovering: bool = False
+    progress: str = ""
+    #: The newer incident that shows it as it now is.
+    superseded_by: int | None = None
+    ended: Resolution | None = None
+    onset: Onset | None = None
+    #: What the site said of a finding that is gone.
+    description: str = ""
+
+
+class Card(NamedTuple):
+    items: list[Item]
+
+    @property
+    def lead(self) -> Item:
+        return self.items[0]
+
+    @property
+    def causes(self) -> list[str]:
+        return sorted({detail.cause for detail in self.lead.change.losses} - {""})
+
+    @property
+    def details(self) -> list[Detail]:
+        """Each way in which the terms changed, once however many findings share it."""
+        found: dict[Hashable, Detail] = {}
+        for detail in (each for item in self.items for each in item.change.details):
+            if detail.subject != WHOLE and detail.type is not ChangeType.REGRESSED:
+                found.setdefault(_substance(detail) if self.items[1:] else len(found), detail)
+        return sorted(found.values(), key=lambda each: (-each.type.gravity, not each.may_break))
+
+    @property
+    def shows_outcome(self) -> bool:
+        """Whether `before` and `after` say something that the details do not."""
+        change = self.lead.change
+        if not self.details:
+            return bool(change.before or change.after)
+        of_whole = {detail.type for detail in change.details if detail.subject == WHOLE}
+        return change.change is ChangeType.REGRESSED or bool(of_whole - {ChangeType.EXPANDED})
+
+
+def of_standing(standing: Standing, confirm: int, onset: Onset | None) -> Item | None:
+    """A finding's loss as it now is, confirmed or not."""
+    change = standing.loss.change if standing.loss else standing.shortfall
+    if change is None:
+        return None
+    # What has moved on since it was confirmed is not offered for acceptance.
+    settled = standing.shortfall is not None and standing.shortfall.token == change.token
+    is_gone = change.change is ChangeType.WITHDRAWN
+    return Item(
+        standing.shortfall or change,
+        acceptable=standing.acceptable and (settled or not change.details),
+        required=standing.loss is not None and not standing.acceptable,
+        recovering=standing.streak.transition is Transition.BACK,
+        progress=presentation.progress(standing.streak, confirm),
+        onset=onset,
+        description=presentation.description(standing.terms) if is_gone else "",
+    )
+
+
+def of_incident(
+    incident: Incident, current: Mapping[str, Item], newer: Iterable[Incident]
+) -> tuple[list[Item], list[Item]]:
+    """What is still lost, and what is over. `current` is by key."""
+    holders = {key: each.id for each in newer for key in each.outstanding}
+    lost, over = [], []
+    for change in incident.changes:
+        if change.key not in incident.outstanding:
+            over.append(Item(change, ended=incident.ended.get(change.key, incident.resolution)))
+        elif change.key in holders:
+            lost.append(Item(change, superseded_by=holders[change.key]))
+        else:
+            lost.append(current.get(change.key) or Item(change))
+    return sorted(lost, key=lambda item: item.recovering), over
+
+
+def cards(items: Iterable[Item]) -> list[Card]:
+    """In the order of their first items."""
+    groups: dict[Hashable, list[Item]] = {}
+    for item in items:
+        standing = (item.acceptable, item.required, item.progress, item.superseded_by, item.ended)
+        groups.setdefault((item.change.kind, standing, _cause(item.change)), []).append(item)
+    return [Card(group) for group in groups.values()]
+
+
+def of_changes(changes: Iterable[Change]) -> list[Card]:
+    return cards(map(Item, changes))
+
+
+def acceptable(shown: Sequence[Card]) -> list[Item]:
+    return [item for card in shown for item in card.items if item.acceptable]
+
+
+def _cause(change: Change) -> Hashable:
+    """Equal for changes that one card can show in full."""
+    details = [each for each in change.details if each.type in LOSSES] or change.details
+    if details and all(detail.cause for detail in details):
+        return change.change, frozenset(detail.cause for detail in details)
+    is_failure = change.change is ChangeType.REGRESSED
+    return (
+        (change.change, change.before, change.after, change.because),
+        (change.request, change.reproduce) if is_failure else None,
+        frozenset(map(_substance, details)),
+    )
+
+
+def _substance(detail: Detail) -> Hashable:
+    """A shared component lies at another place in each finding, so only its last step counts."""
+    step = _LAST_STEP.search(detail.where)
+    place = step[0] if step and detail.cause else detail.label
+    return detail.type, detail.cause, place, detail.before, detail.after
