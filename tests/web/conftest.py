@@ -1,5 +1,7 @@
 """The real daemon, over sites whose history the tests write by asking for each check."""
 
+import html
+import re
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -19,6 +21,10 @@ from tests.support.daemon import Monitor, site_table, wait_until, webhook_table
 from tests.support.receiver import Receiver
 
 TOKEN = "s3cret-token"
+
+
+def text(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
 
 
 def still(origin):

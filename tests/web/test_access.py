@@ -111,6 +111,12 @@ async def test_a_token_that_cannot_be_read_lets_nobody_in(daemon, tmp_path):
     client = daemon.client()
     assert (await client.post(ACTION, headers={"Authorization": "Bearer "})).status_code == 401
     assert (await client.post("/login", data={"token": ""})).status_code == 401
+    for refused in (
+        await client.post(ACTION, headers=BEARER),
+        await client.post("/login", data={"token": TOKEN}),
+    ):
+        assert "cannot read its own token" in refused.text
+        assert str(tmp_path) not in refused.text
 
 
 async def test_the_token_is_entered_once_and_the_cookie_is_not_it(daemon):
@@ -131,6 +137,19 @@ async def test_the_token_is_entered_once_and_the_cookie_is_not_it(daemon):
     assert (await client.post(ACTION)).status_code == LET_IN
     await client.post("/logout")
     assert (await client.post(ACTION)).status_code == 401
+
+
+async def test_signing_out_ends_every_copy_of_that_cookie_and_no_other(daemon):
+    leaving, staying, copy = daemon.client(), daemon.client(), daemon.client()
+    for client in (leaving, staying):
+        await client.post("/login", data={"token": TOKEN})
+    copy.cookies = dict(leaving.cookies)
+    assert (await copy.post(ACTION)).status_code == LET_IN
+
+    await leaving.post("/logout")
+
+    assert (await copy.post(ACTION)).status_code == 401
+    assert (await staying.post(ACTION)).status_code == LET_IN
 
 
 @pytest.mark.parametrize("spoil", ["new token", "later end", "no end", "age"])

@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 from monitor.model.change import ChangeType
 from monitor.model.incident import Kind, Resolution
 from monitor.model.observation import Cause, Outcome, Reading, Verdict
-from monitor.model.status import State
+from monitor.model.status import Health, State
 from monitor.profiles import PROFILES
 from monitor.web.app import routes
 from tests.support.daemon import site_table, wait_until
@@ -177,6 +177,7 @@ def test_the_openapi_document_knows_every_word_of_the_model(fleet):
     incident = schemas["Incident"]["properties"]
     for schema, words in [
         (schemas["State"], State),
+        (schemas["Health"], Health),
         (schemas["Verdict"], Verdict),
         (schemas["Reading"], Reading),
         (schemas["Cause"], Cause),
@@ -189,18 +190,32 @@ def test_the_openapi_document_knows_every_word_of_the_model(fleet):
         assert set(schema["enum"]) == set(words)
 
 
+def keys_in(value):
+    """At any depth, but not within what has no fixed keys."""
+    if isinstance(value, dict):
+        free = ("report", "labels", "links", "value")
+        return set(value).union(*(keys_in(v) for k, v in value.items() if k not in free))
+    return set().union(*map(keys_in, value)) if isinstance(value, list) else set()
+
+
 def test_every_real_answer_fits_the_openapi_document(world):
     world.start()
+    world.withdraw_claim()
+    world.act("shop", "accept")
     world.break_cart()
     world.act("shop", "silence")
     wait_until(lambda: world.get("/api/incidents/1").json()["deliveries"])
     document = world.get("/openapi.json").json()
+
+    described = keys_in(document["components"]["schemas"])
 
     def validate(answer, content):
         schema = content[answer.headers["content-type"].partition(";")[0]]["schema"]
         body = answer.json() if "json" in answer.headers["content-type"] else answer.text
         assert body
         Draft202012Validator(schema | {"components": document["components"]}).validate(body)
+        if "json" in answer.headers["content-type"] and "$ref" in str(schema):
+            assert keys_in(body) <= described, answer.url
 
     for method in ("get", "post"):
         for template, item in document["paths"].items():

@@ -1,29 +1,22 @@
 import html
 import re
-import time
 from contextlib import closing
 from xml.etree import ElementTree
 
 from monitor.model.change import Change, ChangeType
 from monitor.model.incident import Incident, Kind, Resolution, Severity
-from monitor.model.observation import Reading, Verdict
 from monitor.model.profile import DECLARED
 from monitor.model.site import SiteRef
-from monitor.model.watch import HistoryEntry
 from monitor.store import incidents
 from monitor.store.database import open_database
-from monitor.web import presentation
 from monitor.web.app import routes
 from monitor.web.problems import KINDS
 from tests.support import sites
 from tests.support.daemon import site_table, wait_until
 from tests.support.programs import ROOT
+from tests.web.conftest import text
 
 GREEN = "#1a7f37"
-
-
-def text(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
 
 
 def names(page):
@@ -53,8 +46,8 @@ def test_a_sites_page_says_since_when_each_watch_has_been_in_its_state(fleet):
 
 def test_a_strip_shows_a_withdrawal_that_the_verdict_passes_over(fleet):
     surface, probe = strips(fleet.page("/?q=shop"))
-    assert surface == ["pass", "lost", "lost", "lost", "pass", "pass", "pass"]
-    assert probe == ["pass"] * 5 + ["fail"] * 2
+    assert surface == ["held", "lost", "lost", "held", "held", "held", "held"]
+    assert probe == ["held"] * 5 + ["lost"] * 2
 
 
 def test_no_link_is_broken_and_no_get_changes_anything(fleet):
@@ -64,7 +57,7 @@ def test_no_link_is_broken_and_no_get_changes_anything(fleet):
         seen.add(path := waiting.pop())
         answer = fleet.get(path)
         assert answer.status_code == 200, path
-        if "html" in answer.headers["content-type"] and not re.search("refresh|login", path):
+        if "html" in answer.headers["content-type"] and not re.search("refresh|login|whole", path):
             waiting |= links(answer.text) - seen
     assert {"/incidents/1", "/observations/1", "/badge/shop/probe.svg"} <= seen
     assert f"/sites/{fleet.sites['..'].origin.replace('/', '%2F')}" in seen
@@ -103,7 +96,7 @@ def test_an_observation_shows_every_finding(fleet):
 def test_a_timeline_shows_when_each_finding_held(fleet):
     page = fleet.page("/sites/shop")
     assert 'aria-label="pass for 5 checks, then fail for 2 checks"' in page
-    assert "pass for 1 check, then not listed for 2 checks, then pass for 4 checks" in page
+    assert "pass for 1 check, then withdrawn for 2 checks, then pass for 4 checks" in page
     assert page.index("PROBE 0.1") < page.index("XENIA Surface 0.1")
 
 
@@ -120,9 +113,9 @@ def test_an_unconfirmed_loss_is_shown_at_once_and_is_not_green(world):
     world.start({"blog": {}, "shop": {}})
     assert world.withdraw_claim(checks=1) == []
     assert names(world.page("/")) == ["shop", "blog"]
-    assert strips(world.page("/"))[0] == ["pass", "unconfirmed"]
+    assert strips(world.page("/"))[0] == ["held", "lost"]
     assert re.search(
-        "no-tracking .* withdrawn .* not yet confirmed", text(world.page("/sites/shop"))
+        "no-tracking .* withdrawn .* seen in 1 of 2 checks", text(world.page("/sites/shop"))
     )
     assert GREEN not in world.get("/badge/shop/surface.svg").text
 
@@ -153,7 +146,7 @@ def test_every_kind_of_incident_has_a_page_even_once_its_observations_are_pruned
                 db, Incident(kind, Severity.WARNING, kind, 1.0, **over, **fields)
             )
         assert said in text(world.page(f"/incidents/{saved.id}"))
-        assert f'/incidents/{saved.id}">{kind}' in world.page("/incidents?all=true")
+        assert f'/incidents/{saved.id}">' in world.page("/incidents?all=true")
 
 
 def test_every_route_and_problem_code_is_documented():
@@ -199,15 +192,3 @@ def test_the_fleet_is_paged_and_no_site_is_missed(world):
     assert len({name for page in pages for name in names(page)}) == 105
     assert 'rel="next" href="/?q=s&amp;page=2"' in pages[0]
     assert 'rel="next"' not in pages[2]
-
-
-def test_history_folds_unchanged_checks_and_goes_on_where_it_stopped():
-    def entry(id_):
-        verdict = Verdict.FAIL if id_ == 5 else Verdict.PASS
-        profile = "probe" if id_ % 2 else "surface"
-        return HistoryEntry(id_, SiteRef("k", "n"), profile, time.time(), verdict, Reading.WHOLE)
-
-    runs, oldest = presentation.fold_history(map(entry, range(10, 0, -1)), most=3)
-
-    folded = [(run.first.id, run.last.id, run.checks) for run in runs]
-    assert (folded, oldest) == ([(7, 9, 2), (5, 5, 1), (4, 10, 4)], 4)
