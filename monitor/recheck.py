@@ -17,6 +17,7 @@ from monitor.model.redaction import redacted
 from monitor.model.site import Site
 from monitor.net import LocalFault, Network, Session
 from monitor.profiles import PROFILES
+from monitor.render.reproduce import needs_access, with_access
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,8 @@ async def recheck(
             seen = await checker(profile)(site, session, clock())
         if credentials:
             seen = await asyncio.to_thread(redacted, seen, _mask(credentials, session))
+        if needs_access(site, PROFILES[profile].signs_in):
+            seen = _with_access(seen, site)
         # An address stands for the site's own URL, which may be asked to test our network.
         address = session.address if site.url else None
         return replace(seen, address=address, lifetimes=seen.lifetimes + session.certificates)
@@ -56,6 +59,20 @@ async def recheck(
         # Only the type is stored: the message could hold a secret.
         note = f"The {profile} checker failed with {type(error).__name__}; the log has the details."
     return Observation.unseen(profile, clock(), note)
+
+
+def _with_access(seen: Observation, site: Site) -> Observation:
+    signs_in = PROFILES[seen.profile].signs_in
+
+    @cache  # Many findings share a line.
+    def completed(line: str) -> str:
+        return with_access(line, site, signs_in)
+
+    return replace(
+        seen,
+        findings=tuple(replace(f, reproduce=completed(f.reproduce)) for f in seen.findings),
+        absences=tuple(replace(a, reproduce=completed(a.reproduce)) for a in seen.absences),
+    )
 
 
 def _mask(credentials: Credentials | None, session: Session | None) -> Mask:

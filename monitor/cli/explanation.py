@@ -56,7 +56,7 @@ class Explanation(Frozen, frozen=True):
         return [
             finding
             for finding in self.latest.findings
-            if not finding.ok and finding.key not in lost and (whole or finding.known)
+            if not finding.holds and finding.key not in lost and (whole or finding.known)
         ]
 
 

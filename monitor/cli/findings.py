@@ -1,8 +1,7 @@
 """One observation, for people."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from monitor.cli.terminal import Styled, bold, dim, say, toned
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
@@ -12,31 +11,46 @@ from monitor.model.text import clip, counted
 from monitor.model.times import to_second
 from monitor.profiles import PROFILES, kind_of
 
+#: More offers of one kind than this, all passing, are counted and not listed.
+_OFFERS_LISTED = 8
+_OFFERS_NAMED = 40
 _NAMES_SHOWN = 6
 _EXPECTATIONS_SHOWN = 3
 
 
 def show_observation(title: str, observation: Observation) -> None:
-    """Print the verdict, what the site offers, and each cause of failure once, with its fix."""
+    """Print the verdict, each cause of failure once with its fix, and then what passes."""
+    show_verdict_line(title, observation)
+    show_findings(observation, names=_OFFERS_NAMED)
+
+
+def show_verdict_line(title: str, observation: Observation, word: str = "") -> None:
     profile, reading = PROFILES[observation.profile], observation.reading
-    word = "absent" if reading is Reading.ABSENT else observation.verdict.value
+    word = word or ("absent" if reading is Reading.ABSENT else observation.verdict.value)
     say(
         bold(title),
         f"  {profile.label}  ",
         toned(word),
         dim(f"  {to_second(observation.observed_at)}"),
     )
-    findings = observation.findings
+
+
+def show_findings(
+    observation: Observation, shown_already: Collection[str] = (), names: int = _NAMES_SHOWN
+) -> None:
+    findings = [each for each in observation.findings if each.key not in shown_already]
+    reading = observation.reading
     if reading is Reading.WHOLE:
-        _show_offers(observation)
+        _show_blocked_offers(observation.profile, findings)
         show_causes(observation.profile, findings)
-        if observation.verdict is Verdict.PASS and not all(f.ok for f in findings):
+        _show_passes(observation.profile, findings, names)
+        if observation.verdict is Verdict.PASS and not all(f.holds for f in findings):
             say(dim("  The verdict is the standard's own, which does not count these findings."))
         if observation.not_tested:
             say(dim(f"  Not tested: {'; '.join(observation.not_tested)}"))
     elif reading is Reading.BROKEN and any(f.outcome is Outcome.FAIL for f in findings):
         show_causes(observation.profile, [f for f in findings if f.outcome is Outcome.FAIL])
-    else:
+    elif observation.note:
         # There is one cause, and every finding would only repeat it.
         say(f"  {observation.note[:1].upper()}{observation.note[1:]}")
         _field("reproduce", next((f.reproduce for f in findings if f.reproduce), ""))
@@ -69,27 +83,43 @@ def _lines_of(term: Term) -> list[str]:
     return [line for value in term.values for line in value.split("\n")]
 
 
-def _show_offers(observation: Observation) -> None:
-    for finding in observation.findings:
-        if _is_offer(observation.profile, finding) and (finding.ok or finding.because):
-            text = _name(observation.profile, finding)
-            if finding.because:
-                text += f": because of {_some(finding.because)}"
-            elif finding.observed:
-                text += f": {finding.observed}"
-            say(*_outcome(finding), text)
-    held = Counter(
-        f.kind for f in observation.findings if f.ok and not _is_offer(observation.profile, f)
-    )
-    if held:
-        counts = ", ".join(counted(count, kind) for kind, count in held.items())
-        say(*_column("pass"), counts)
+def _show_blocked_offers(profile: str, findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        if finding.because and not finding.holds and _is_offer(profile, finding):
+            say(
+                *_outcome(finding),
+                f"{_name(profile, finding)}: because of {_some(finding.because)}",
+            )
+
+
+def _show_passes(profile: str, findings: Sequence[Finding], most_names: int) -> None:
+    by_kind: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.holds:
+            by_kind.setdefault(finding.kind, []).append(finding)
+    counts = []
+    for kind, group in by_kind.items():
+        if not _is_offer(profile, group[0]):
+            counts.append(counted(len(group), kind))
+        elif len(group) > _OFFERS_LISTED:
+            declared = f" ({DECLARED})" if kind_of(profile, kind).declared else ""
+            names = _some([finding.id for finding in group], most_names)
+            say(*_column("pass"), f"{counted(len(group), kind)}{declared}: {names}")
+        else:
+            for each in group:
+                say(
+                    *_column("pass" if each.ok else "listed"),
+                    _name(profile, each),
+                    each.observed and f": {each.observed}",
+                )
+    if counts:
+        say(*_column("pass"), ", ".join(counts))
 
 
 def show_causes(profile: str, findings: Sequence[Finding]) -> None:
     causes: dict[tuple[str, ...], list[Finding]] = {}
     for finding in findings:
-        if not finding.ok and not (finding.because and _is_offer(profile, finding)):
+        if not finding.holds and not (finding.because and _is_offer(profile, finding)):
             cause = (finding.kind, finding.outcome, finding.observed, finding.fix)
             causes.setdefault(cause, []).append(finding)
     for group in causes.values():
@@ -113,9 +143,9 @@ def _name(profile: str, *group: Finding) -> str:
     return f"{name} ({DECLARED})" if kind_of(profile, kind).declared else name
 
 
-def _some(names: Sequence[str]) -> str:
-    shown = ", ".join(clip(name, 120) for name in names[:_NAMES_SHOWN])
-    more = len(names) - _NAMES_SHOWN
+def _some(names: Sequence[str], most: int = _NAMES_SHOWN) -> str:
+    shown = ", ".join(clip(name, 120) for name in names[:most])
+    more = len(names) - most
     return f"{shown} and {more:,} more" if more > 0 else shown
 
 

@@ -2,25 +2,41 @@
 
 import logging
 import time
+from typing import NamedTuple
 
 import click
 import uvloop
+from msgspec.structs import replace
+from sqlite_utils import Database
 
 from monitor.cli.changes import show_changes, show_incident
 from monitor.cli.exits import Exit
-from monitor.cli.findings import show_observation
+from monitor.cli.findings import not_offered, show_findings, show_verdict_line
 from monitor.cli.options import config_option, json_option
 from monitor.cli.session import mention_waiting_deliveries, writing
-from monitor.cli.terminal import bold, print_json_line, say
+from monitor.cli.terminal import bold, dim, print_json_line, say
 from monitor.config.lookup import find_site
 from monitor.daemon.logs import log_to_stderr
 from monitor.daemon.once import check_site
 from monitor.drift import gate, wording
+from monitor.ledger.record import Recorded
+from monitor.model.change import Change
 from monitor.model.errors import OperatorError
+from monitor.model.incident import Kind
+from monitor.model.observation import Observation, Reading
+from monitor.model.site import Site
 from monitor.model.text import clip
+from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
 from monitor.render.documents import observation_json
 from monitor.store import standings, watches
+
+
+class _Report(NamedTuple):
+    observation: Observation
+    recorded: Recorded | None
+    #: Confirmed or not.
+    losses: tuple[Change, ...]
 
 
 @click.command()
@@ -43,21 +59,41 @@ def recheck(site: str, as_json: bool) -> int:
             )
         results = uvloop.run(check_site(config, found))
         now = {watch.profile: watch for watch in watches.of_site(db, found.key)}
-        for observation, recorded in results:
-            watch = now[observation.profile]
-            losses = [each.shortfall for each in standings.load(db, watch.id) if each.shortfall]
-            lost = [change.key for change in losses]
-            if as_json:
-                extra = {"id": recorded and recorded.watch.observation_id, "lost": lost}
-                print_json_line(observation_json(found.url, observation) | extra)
-                continue
-            show_observation(found.name, observation)
-            if lost:
-                say(bold(f"  Lost from the baseline: {clip(', '.join(lost), 400)}"))
-                show_changes(watch.profile, wording.in_order(PROFILES[watch.profile], losses))
-            for incident in recorded.incidents if recorded else ():
-                show_incident(incident, time.time())
+        reports = [
+            _Report(seen, recorded, _losses(db, now[seen.profile])) for seen, recorded in results
+        ]
+        if as_json:
+            for seen, recorded, losses in reports:
+                id_, lost = recorded and recorded.watch.observation_id, [c.key for c in losses]
+                print_json_line(observation_json(found.url, seen) | {"id": id_, "lost": lost})
+        else:
+            _show(found, reports, now)
         mention_waiting_deliveries(config, db)
     checked = list(now.values())
     any_lost = any(watch.status.baseline.lost for watch in checked)
     return Exit.of(gate.verdict(found, checked, lost=any_lost))
+
+
+def _losses(db: Database, watch: Watch) -> tuple[Change, ...]:
+    found = (standing.shortfall for standing in standings.load(db, watch.id))
+    return wording.in_order(PROFILES[watch.profile], filter(None, found))
+
+
+def _show(site: Site, reports: list[_Report], now: dict[str, Watch]) -> None:
+    """What is lost comes first."""
+    absent = [name for name, watch in now.items() if site.never_offered(name, watch.state)]
+    for seen, recorded, losses in sorted(reports, key=lambda report: not report.losses):
+        if seen.profile in absent and seen.reading is Reading.ABSENT:
+            continue
+        # The standard's own verdict can be a pass over a promise that was deleted.
+        show_verdict_line(site.name, seen, "lost" if losses else "")
+        keys = [change.key for change in losses]
+        if losses:
+            say(bold(f"  Lost from the baseline: {clip(', '.join(keys), 400)}"))
+            show_changes(seen.profile, losses, teach=True)
+        show_findings(seen, keys)
+        for incident in recorded.incidents if recorded else ():
+            shown_above = incident.kind is Kind.DRIFT and not incident.resolution
+            show_incident(replace(incident, changes=()) if shown_above else incident, time.time())
+    if absent:
+        say(dim(not_offered(absent)))

@@ -12,7 +12,16 @@ from monitor.model.text import printable
 
 _TONES = {
     "green": ("pass", "passing", "recovered", "delivered"),
-    "red": ("fail", "failing", "drifted", "unavailable", "critical", "regressed", "withdrawn"),
+    "red": (
+        "fail",
+        "lost",
+        "failing",
+        "drifted",
+        "unavailable",
+        "critical",
+        "regressed",
+        "withdrawn",
+    ),
     "yellow": (
         *("unknown", "stale", "partial", "skipped", "warning"),
         *("weakened", "expired", "redefined", "expanded", "expiring"),

@@ -14,11 +14,13 @@ from monitor.model.profile import Profile
 from monitor.model.site import Site
 from monitor.model.standing import Standing
 from monitor.model.status import WatchStatus
+from monitor.model.terms import Rule
 from monitor.model.text import clip, counted, first_sentence
 from monitor.model.times import duration, to_second
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
 from monitor.render.details import before_and_after
+from monitor.render.reproduce import with_access
 
 
 def in_order(profile: Profile, changes: Iterable[Change]) -> tuple[Change, ...]:
@@ -28,11 +30,11 @@ def in_order(profile: Profile, changes: Iterable[Change]) -> tuple[Change, ...]:
 
 def reproduce(site: Site, profile: str, key: str = "") -> str:
     """A shell line that shows what the site lists under a profile, or one finding of it."""
-    if (target := site.targets.get(profile)) and (line := target.reproduce(site, key)):
-        return line
-    if path := PROFILES[profile].manifest:
-        return f"curl -i {shlex.quote(f'{site.url}{path}')}"
-    return f"{NAME} recheck {shlex.quote(site.name)}"
+    described, target = PROFILES[profile], site.targets.get(profile)
+    line = target.reproduce(site, key) if target else ""
+    if not line and site.url:
+        line = f"curl -i {shlex.quote(site.url + (described.manifest or '/'))}"
+    return with_access(line, site, described.signs_in) or f"{NAME} recheck {shlex.quote(site.name)}"
 
 
 def loss(
@@ -130,7 +132,8 @@ def expiring(life: Lifetime, check: CheckContext) -> Change:
         origin = (
             f"https://{life.served_by.removesuffix(':443')}" if life.served_by else check.site.key
         )
-        line, fix = f"curl -vI {shlex.quote(origin)}", "Renew the certificate."
+        line = with_access(f"curl -vI {shlex.quote(origin)}", check.site, check.profile.signs_in)
+        fix = "Renew the certificate."
     else:
         line = reproduce(check.site, check.profile.name)
         fix = f"Publish fresh evidence for the {life.kind}."
@@ -178,10 +181,13 @@ def _fix(standing: Standing, type_: ChangeType, site: Site) -> str:
     accept = f"`{NAME} accept {shlex.quote(site.name)}`"
     if type_ in (ChangeType.REDEFINED, ChangeType.EXPANDED):
         return f"Review the change. If it is fine, run {accept}."
+    held = standing.baseline.terms if standing.baseline and type_ is ChangeType.WITHDRAWN else ()
+    urls = (v for term in held if term.rule is Rule.PROMISE for v in term.values if "://" in v[:8])
+    what = next((f"it at {clip(url, 300)}" for url in urls), "it")
     if standing.required_by:
         verb = "Restore" if standing.baseline else "Publish"
-        return f"{verb} it, or take it out of `require`."
-    return f"Restore it. If this is meant, run {accept}."
+        return f"{verb} {what}, or take it out of `require`."
+    return f"Restore {what}. If this is meant, run {accept}."
 
 
 def _is_of_terms(detail: Detail) -> bool:

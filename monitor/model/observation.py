@@ -123,6 +123,12 @@ class Finding(Frozen, frozen=True):
         return self.outcome is Outcome.PASS and not self.expired
 
     @property
+    def holds(self) -> bool:
+        """It passes, or it is a promise whose outcome the site declares as unknown."""
+        undecided = self.declared and self.outcome is Outcome.UNKNOWN
+        return self.ok or (undecided and not self.expired)
+
+    @property
     def fails(self) -> bool:
         return self.outcome is Outcome.FAIL
 

@@ -37,6 +37,11 @@ class Secret:
         """The name of the environment variable that holds it, if one does."""
         return self._reference if self.source == "env" else None
 
+    @property
+    def path(self) -> str | None:
+        """The file that holds it, if one does."""
+        return self._reference if self.source == "file" else None
+
     def reveal(self) -> str:
         """The value, without the line end that editors add. Never log or store it."""
         if self.source == "literal":

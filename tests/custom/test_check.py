@@ -81,9 +81,7 @@ async def test_a_header_goes_to_the_site_and_to_no_other_origin():
         seen = await observe(home, check, assertions=(Assertion("a", "/", OK, headers=HEADERS),))
     assert home.requests[0].headers["x-key"] == f"Token {TOKEN}"
     assert "x-key" not in away.requests[0].headers
-    assert (
-        finding(seen, "assertion:a").reproduce == f"curl -i -L -H 'X-Key: <secret>' {home.origin}/"
-    )
+    assert "'X-Key: '\"${X_KEY_VALUE:?" in finding(seen, "assertion:a").reproduce
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from tests.support import sites
 from tests.support.daemon import free_port, site_table, wait_until, webhook_table
 from tests.support.programs import XENIA_MONITOR
 from tests.support.receiver import Receiver
@@ -151,3 +152,20 @@ def test_colour_and_progress_are_for_terminals_only(checked):
     assert "\x1b[32mpassing" in on_terminal
     piped = checked.run("--once")
     assert "\x1b" not in piped.stdout + piped.stderr
+
+
+def test_recheck_leads_with_what_is_lost_and_counts_what_passes(monitor):
+    def offering(count):
+        return sites.probe_routes(
+            affordances=[sites.affordance(f"a{n}", "cart") for n in range(count)]
+        )
+
+    with sites.serve(offering(300)) as site:
+        monitor.configure(site_table(site.origin, profiles=["probe"]))
+        monitor.run("recheck", "shop")
+        site.routes = offering(299)
+        lines = monitor.run("recheck", "shop").stdout.splitlines()
+    assert "lost" in lines[0]
+    assert "affordance:a299" in lines[1]
+    assert len(lines) < 15
+    assert any("299 affordances" in line for line in lines)

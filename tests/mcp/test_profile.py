@@ -2,9 +2,7 @@
 
 import json
 import shlex
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -17,7 +15,8 @@ from monitor.recheck import recheck
 from tests.mcp import scripted, sdk_server
 from tests.mcp.judging import STRING, observed, record, tool
 from tests.mcp.scripted import FIRST, address, error, page, serving_script
-from tests.support.daemon import XENIA_MONITOR, free_port, webhook_table
+from tests.support.daemon import free_port, webhook_table
+from tests.support.programs import pasted
 from tests.support.receiver import Receiver
 
 KEY = "hunter2-hunter2"
@@ -37,13 +36,6 @@ def server_in(folder, settings, **keys):
     """An entry of a client's file. Its command works only in the project's folder."""
     (folder / "listing.json").write_text(json.dumps(settings))
     return {"command": sys.executable, "args": ["-SE", scripted.__file__, "listing.json"], **keys}
-
-
-def pasted(line, env):
-    """What a shell line prints in another folder."""
-    path = f"{Path(XENIA_MONITOR).parent}:{env['PATH']}"
-    options = {"capture_output": True, "text": True, "timeout": 120, "check": False}
-    return subprocess.run(["/bin/sh", "-c", line], cwd="/", env=env | {"PATH": path}, **options)
 
 
 async def test_a_server_on_the_official_sdk_passes_alike_over_each_transport():

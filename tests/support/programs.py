@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -15,3 +16,10 @@ def need(program):
     """The path of a program, or skip the test and name what is missing."""
     search = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], "/usr/sbin"])
     return shutil.which(program, path=search) or pytest.skip(f"{program} is not installed")
+
+
+def pasted(line, env):
+    """What a shell line prints in another folder."""
+    path = f"{Path(XENIA_MONITOR).parent}:{env['PATH']}"
+    options = {"capture_output": True, "text": True, "timeout": 120, "check": False}
+    return subprocess.run(["/bin/sh", "-c", line], cwd="/", env=env | {"PATH": path}, **options)

@@ -63,7 +63,7 @@ def _target(entry: Entry) -> AxTarget:
     folder = entry.place.document.folder
     found = entry.read(ax_readers(folder))
     fields = {key.replace("-", "_"): value for key, value in found.items()}
-    target = AxTarget(**fields, directory=str(folder))
+    target = AxTarget(**fields, directory=str(folder), config=str(entry.place.document.root))
     if len(found) == len(entry.data):  # a key that failed would look missing
         _check_together(entry, target)
     return target

@@ -41,7 +41,7 @@ def observe(result: AxRun, site: str, now: float) -> Observation:
         )
 
     rerun = shell.run_line(result.target, site)
-    found = [*_listed(result, rerun), *(f for c in result.claims for f in _of_claim(c, rerun))]
+    found = [*_listed(result), *(f for c in result.claims for f in _of_claim(c, rerun))]
     unread = _unread(result)
     surfaces = sum(
         part is not None for part in (result.seen.cli, result.seen.http, result.seen.mcp)
@@ -124,16 +124,16 @@ def _check(claim: Claim, rows: Iterable[Row], rerun: str) -> Finding:
     )
 
 
-def _listed(result: AxRun, rerun: str) -> Iterator[Finding]:
+def _listed(result: AxRun) -> Iterator[Finding]:
     if result.seen.cli:
         yield from _commands(result.seen.cli)
     if result.seen.http:
-        yield from _routes(result.seen.http, rerun)
+        yield from _routes(result.seen.http)
     if result.seen.mcp:
-        yield from _tools(result.seen.mcp, rerun)
+        yield from _tools(result.seen.mcp)
 
 
-def _offered(kind: str, id_: str, promised: Iterable[Term], reproduce: str) -> Finding:
+def _offered(kind: str, id_: str, promised: Iterable[Term], reproduce: str = "") -> Finding:
     return Finding(kind, id_, Outcome.PASS, "listed", reproduce=reproduce, terms=tuple(promised))
 
 
@@ -149,9 +149,9 @@ def _commands(cli: CliEvidence) -> Iterator[Finding]:
         yield replace(overview, listed=False)
 
 
-def _routes(http: HttpEvidence, rerun: str) -> Iterator[Finding]:
+def _routes(http: HttpEvidence) -> Iterator[Finding]:
     for route in sorted(http.manifest.routes):
-        finding = _offered("route", route, terms.route_terms(route, http.manifest), rerun)
+        finding = _offered("route", route, terms.route_terms(route, http.manifest))
         answer = http.reads.get(route)
         if answer and not _is_served(route, answer):
             finding = replace(
@@ -172,7 +172,7 @@ def _is_served(route: str, answer: HttpResponse) -> bool:
     return 0 < answer.status < 500 and not gone
 
 
-def _tools(mcp: McpEvidence, rerun: str) -> Iterator[Finding]:
+def _tools(mcp: McpEvidence) -> Iterator[Finding]:
     named = (tool for tool in mcp.tools if tool.named)
     for name, listings in groupby(named, key=lambda tool: tool.name):
-        yield _offered("tool", name, terms.tool_terms(listings), rerun)
+        yield _offered("tool", name, terms.tool_terms(listings))

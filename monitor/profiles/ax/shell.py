@@ -35,7 +35,7 @@ def call_line(target: AxTarget, program: Program, extra: Mapping[str, str]) -> s
 
 def run_line(target: AxTarget, site: str) -> str:
     if target.secret_names:
-        return join([NAME, "recheck", site])  # `xray` takes no secret in the environment.
+        return target.check_line(site)  # `xray` takes no secret in the environment.
     words = [join([NAME, "xray", *_flags(target)])]
     words += [f"--env {variable}" for variable in _variables(target)]
     if target.mcp_url and shown_url(target.mcp_url) != target.mcp_url:

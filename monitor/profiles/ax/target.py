@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from monitor.model.secret import Secret
+from monitor.model.site import Site
 from monitor.model.target import SecretUse, Target
+from monitor.render.reproduce import check_line
 
 _CREDENTIAL = re.compile(
     "TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|APIKEY|API_KEY|AUTH|COOKIE|SESSION", re.IGNORECASE
@@ -59,6 +61,8 @@ class AxTarget(Target, frozen=True):
     call_tools: bool = False
     #: Where commands start: the folder of the config file. None is the current folder.
     directory: str | None = None
+    #: The config that it was read from, if any.
+    config: str = ""
 
     @property
     def runs_programs(self) -> bool:
@@ -70,6 +74,14 @@ class AxTarget(Target, frozen=True):
         for name, value in self.env:
             if isinstance(value, Secret):
                 yield SecretUse(f"ax: env: {name}", value, "variable")
+
+    def reproduce(self, site: Site, key: str) -> str:
+        return self.check_line(site.name, key)
+
+    def check_line(self, site: str, key: str = "") -> str:
+        line = check_line("--config", self.config, "--site", site, show=key)
+        needed = ", ".join(filter(None, (use.secret.variable for use in self.secrets())))
+        return self.config and line + (f"  # needs {needed}" if needed else "")
 
     def covers(self, kind: str, id_: str) -> bool:
         return bool({"command": self.cli, "route": self.http, "tool": self.mcp}.get(kind, True))

@@ -24,6 +24,9 @@ from monitor.profiles.probe.plan import Assertion as PlannedAssertion
 from monitor.profiles.probe.plan import Plan, read_affordance, read_assertion
 from monitor.profiles.probe.result import AssertionResult
 from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Limits, Run
+from monitor.render.reproduce import secret_header
+
+_TIME_TAKEN = shlex.join(["-w", r"\n%{time_total}s\n"])
 
 
 async def check(site: Site, session: Session, now: float, limits: Limits = LIMITS) -> Observation:
@@ -44,7 +47,7 @@ async def check(site: Site, session: Session, now: float, limits: Limits = LIMIT
         VERSION,
         tuple(
             _with_options(
-                read_assertion(_assertion(each, mask), subject, mask, read_own=read_check), site
+                read_assertion(_assertion(each, mask), subject, mask, read_own=read_check), each
             )
             for each in target.assertions
         ),
@@ -82,25 +85,18 @@ def _shown(headers: tuple[tuple[str, Secret], ...]) -> dict[str, str]:
     }
 
 
-def _with_options(assertion: PlannedAssertion, site: Site) -> PlannedAssertion:
-    """Add the site's credentials, and the time taken, to an assertion's `curl` lines."""
-    if assertion.request is None:
-        return assertion
-    headers = {name.lower(): f"{name}: {value}" for name, value in _shown(site.headers).items()}
-    if site.oauth:
-        headers.setdefault("authorization", f"Authorization: Bearer {PLACEHOLDER}")
-    for name, _ in assertion.request.headers:
-        headers.pop(name.lower(), None)
-    words = [word for header in headers.values() for word in ("-H", header)]
-    if files := site.client_cert:
-        words += ["--cert", files.cert, *(["--key", files.key] if files.key else [])]
-    if assertion.is_timed:
-        words += ["-w", r"\n%{time_total}s\n"]
-    options = f" {shlex.join(words)}" if words else ""
-    return assertion._replace(
-        reproduce=assertion.reproduce + options,
-        reproduce_following=assertion.reproduce_following + options,
-        reproduce_with_cookies=assertion.reproduce_with_cookies + options,
+def _with_options(planned: PlannedAssertion, assertion: Assertion) -> PlannedAssertion:
+    """In its `curl` lines, name where each secret is kept, and show the time taken if it counts."""
+
+    def completed(line: str) -> str:
+        for name, secret in assertion.headers:
+            line = line.replace(shlex.quote(f"{name}: {PLACEHOLDER}"), secret_header(name, secret))
+        return f"{line} {_TIME_TAKEN}" if line and planned.is_timed else line
+
+    return planned._replace(
+        reproduce=completed(planned.reproduce),
+        reproduce_following=completed(planned.reproduce_following),
+        reproduce_with_cookies=completed(planned.reproduce_with_cookies),
     )
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import urljoin
 
 from monitor.config.problems import quoted
 from monitor.model.frozen import Frozen
 from monitor.model.secret import Secret
+from monitor.model.site import Site
 from monitor.model.target import SecretUse, Target
+from monitor.profiles.curl import curl
 
 
 class Assertion(Frozen, frozen=True):
@@ -36,6 +39,11 @@ class Affordance(Frozen, frozen=True):
 class CustomTarget(Target, frozen=True):
     assertions: tuple[Assertion, ...] = ()
     affordances: tuple[Affordance, ...] = ()
+
+    def reproduce(self, site: Site, key: str) -> str:
+        """For an outage, which every assertion shows."""
+        paths = (each.path for each in self.assertions if each.method == "GET")
+        return curl(urljoin(site.key, next(paths, "/")))
 
     def secrets(self) -> Iterator[SecretUse]:
         for assertion in self.assertions:

@@ -1,20 +1,16 @@
 """How to reach one server, as the operator wrote it."""
 
-import re
 import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from monitor.model.product import NAME
 from monitor.model.secret import Secret, SecretError
 from monitor.model.target import SecretUse, Target
 from monitor.profiles.mcp.variables import Variables
+from monitor.render.reproduce import check_line
 
 if TYPE_CHECKING:
     from monitor.model.site import Site
-
-#: What a shell line can hold without being broken up or misread by whatever shows it.
-_ONE_LINE = re.compile(r"[ -~]*")
 
 
 class McpTarget(Target, frozen=True):
@@ -53,12 +49,11 @@ class McpTarget(Target, frozen=True):
         return self.url, self.headers, self.volatile
 
     def reproduce(self, site: "Site", key: str) -> str:
-        show = f" --show {shlex.quote(_as_pattern(key))}" if key else ""
         if self.config and not self._stands_alone(site):
-            line = shlex.join([NAME, "check", "--config", self.config, "--site", site.name])
+            line = check_line("--config", self.config, "--site", site.name, show=key)
             needed = ", ".join(self._needs(site))
-            return line + show + (f"  # needs {needed}" if needed else "")
-        line = shlex.join([NAME, "check", "--mcp", self._address()]) + show
+            return line + (f"  # needs {needed}" if needed else "")
+        line = check_line("--mcp", self._address(), show=key)
         return f"(cd {shlex.quote(self.cwd)} && {line})" if self.command and self.cwd else line
 
     def _address(self) -> str:
@@ -84,9 +79,3 @@ class McpTarget(Target, frozen=True):
             of_site += (site.oauth.client_id, site.oauth.client_secret) if site.oauth else ()
             names += Variables(None).needed(filter(None, of_site))
         return [f"${name}" for name in dict.fromkeys(names)]
-
-
-def _as_pattern(key: str) -> str:
-    """A server chooses its names. What a shell line should not hold is matched by `?` or `*`."""
-    short = key if len(key) <= 200 else f"{key[:200]}*"
-    return "".join(char if _ONE_LINE.fullmatch(char) else "?" for char in short)

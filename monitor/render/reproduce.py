@@ -1,0 +1,72 @@
+"""Shell lines that show a fault when they are pasted in any folder. None holds a secret."""
+
+import re
+import shlex
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+
+from monitor.model.product import NAME
+from monitor.model.secret import Secret
+from monitor.model.site import Site
+
+_LONGEST_KEY = 200
+_CURL = re.compile(r"(printf '[^']*' \| )?curl ")
+_URL = re.compile(r"https?://", re.IGNORECASE)
+_TOKEN = "'Authorization: Bearer '\"${ACCESS_TOKEN:?get one from the oauth token_url}\""
+
+
+def check_line(*arguments: str, show: str = "") -> str:
+    """A run of `check` that prints the finding with the key `show` in full."""
+    # A site chooses its names. What a shell line should not hold is matched by `?` or `*`.
+    short = show if len(show) <= _LONGEST_KEY else f"{show[:_LONGEST_KEY]}*"
+    pattern = ["--show", re.sub("[^ -~]", "?", short)] if show else []
+    return shlex.join([NAME, "check", *arguments, *pattern])
+
+
+def with_access(line: str, site: Site, signs_in: bool) -> str:
+    """Add the site's CA, proxy and credentials. Any line but `curl`'s is left as it is."""
+    start = _CURL.match(line)
+    if start is None or not needs_access(site, signs_in):
+        return line
+    words = shlex.split(line[start.end() :])
+    options = list(_route(site))
+    # A document may name any URL, and credentials are for the site's own origin alone.
+    at_home = {f"{word}/".startswith(f"{site.url}/") for word in words if _URL.match(word)}
+    if signs_in and at_home == {True} and "--url" not in words:
+        own = {value.partition(":")[0].lower() for flag, value in pairwise(words) if flag == "-H"}
+        options += _credentials(site, own)
+    return " ".join([start[0].rstrip(), *options, line[start.end() :]])
+
+
+def needs_access(site: Site, signs_in: bool) -> bool:
+    return bool(site.ca_file or site.proxy or (signs_in and site.credentials))
+
+
+def secret_header(name: str, secret: Secret) -> str:
+    """One word for a shell. It names where the value is kept, and never shows it."""
+    return shlex.quote(f"{name}: ") + _value_of(secret, name)
+
+
+def _route(site: Site) -> Iterator[str]:
+    if site.ca_file:
+        yield shlex.join(["--cacert", site.ca_file])
+    if site.proxy:
+        yield f"--proxy {_value_of(site.proxy, 'proxy')}"
+
+
+def _credentials(site: Site, unless: Collection[str]) -> Iterator[str]:
+    headers = {"authorization": _TOKEN} if site.oauth else {}
+    headers |= {name.lower(): secret_header(name, secret) for name, secret in site.headers}
+    yield from (f"-H {word}" for name, word in headers.items() if name not in unless)
+    if files := site.client_cert:
+        yield shlex.join(["--cert", files.cert, *(["--key", files.key] if files.key else [])])
+
+
+def _value_of(secret: Secret, key: str) -> str:
+    """With `:?`, a shell refuses to run the line until the variable is set, and names it."""
+    if secret.path:
+        return f'"$(cat {shlex.quote(secret.path)})"'
+    if secret.variable:
+        return f'"${{{secret.variable}:?}}"'
+    variable = re.sub(r"\W|^(?=\d)", "_", key, flags=re.ASCII).upper()
+    return f'"${{{variable}_VALUE:?set it as it is in the config}}"'
