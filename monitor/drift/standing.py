@@ -28,7 +28,7 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
     """Judge a known finding, or None for one that is missing from a manifest read whole."""
     if finding and _is_at_rest(standing, finding, check):
         return Step(standing)
-    standing = format_1.with_details(standing, finding, check)
+    standing = format_1.completed(standing, finding, check)
 
     # What is lost, and what is gained?
     details = losses.find(standing, finding, check)

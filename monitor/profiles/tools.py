@@ -32,7 +32,12 @@ def _compare(pair: SchemaPair, budget: schemas.Budget) -> list[Difference]:
         return schemas.compare_input(old, new, budget)
     if not isinstance(new, dict) or _COMBINING & new.keys():
         return []
-    return schemas.compare_input(old, _outline(new), budget)
+    outline = _outline(new)
+    # Where the new outline says nothing of an argument, it has not been seen to change.
+    old["properties"] |= {
+        name: {} for name in old["properties"] if outline["properties"].get(name) == {}
+    }
+    return schemas.compare_input(old, outline, budget)
 
 
 def _outline(schema: dict[str, Any]) -> dict[str, Any]:

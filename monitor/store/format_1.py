@@ -14,6 +14,7 @@ from monitor.model.terms import OUTLINE
 Json = dict[str, Any]
 
 _VALUES: dict[str, list[Any]] = {"null": [None], "boolean": [True, False]}
+_LISTED_KINDS = ("string", "number", "boolean", "array", "object")
 _PLAIN_TOOL_TERMS = ("description", "read-only", "hints", "details")
 #: Keeps a loss open that an outline does not show, until it is accepted.
 _FORMER_INPUT = {"rule": "promise", "name": "the input that it took before this loss"}
@@ -122,19 +123,20 @@ def _property(place: str, types: list[str], by_name: dict[str, Json]) -> Json:
 def _deep_edit(held: list[Json], seen: list[Json]) -> bool:
     """Whether a term changed that an outline leaves out, such as a bound or a nested argument."""
     common = {term["name"] for term in held} & {term["name"] for term in seen}
-    shown = tuple(
-        f"{start} {place}"
+    starts = ("", "required ", "type of ", *(f"{kind} values of " for kind in _LISTED_KINDS))
+    shown = {
+        f"{start}argument {place}"
         for terms in (held, seen)
         for place in _outermost(terms, "promise", "argument ")
-        for start in ("argument", "required argument", "type of argument", "values of argument")
-    )
+        for start in starts
+    }
     before, after = (
         [
             term
             for term in terms
             if term["rule"] not in ("note", "wording")
             and term.get("within", "") in {"", *common}
-            and not term["name"].endswith(("read-only", *shown))
+            and term["name"] not in {"read-only", *shown}
         ]
         for terms in (held, seen)
     )
