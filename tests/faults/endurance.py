@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from monitor.store.database import read_database
-from tests.faults.world import CONDITIONS, HEALTHY, Restless, staged
+from tests.faults.world import Restless, faults, healthy, staged
 from tests.support import sites
 from tests.support.daemon import Monitor, site_table, webhook_table
 from tests.support.receiver import Receiver
@@ -22,8 +22,7 @@ STALL_SECONDS = 60
 
 
 def _by_turns(profile):
-    conditions = CONDITIONS[profile]
-    script = [each for fault in conditions.values() for each in (fault, conditions[HEALTHY])]
+    script = [each for _, fault in faults(profile) for each in (healthy(profile), fault)]
     return lambda n: script[n // 15 % len(script)]
 
 
@@ -41,8 +40,8 @@ def _broken(fault):
 
 
 SCRIPTS = (
-    ("surface", lambda _: CONDITIONS["surface"][HEALTHY]),
-    ("probe", lambda _: CONDITIONS["probe"][HEALTHY]),
+    ("surface", lambda _: healthy("surface")),
+    ("probe", lambda _: healthy("probe")),
     ("surface", _by_turns("surface")),
     ("probe", _by_turns("probe")),
     ("surface", _new_claims),

@@ -43,14 +43,30 @@ def _about_incidents(record):
             yield f"false: {name} opened during {spell}"
             continue
         explained[cause].append(incident["id"])
-        recovered = incident["resolution"] == "recovered"
-        if not recovered or _spell_at(record, incident, "resolved_at") != cause + 1:
-            yield f"unresolved: {name} did not end when the site recovered from {spell}"
+        if incident["flapping"] != spell.flaps:
+            yield f"flapping: {name} has flapping {incident['flapping']} during {spell}"
+        if _ending(record, incident) != _due_ending(record, cause):
+            yield f"unresolved: {name} did not end as and when {spell} did"
     for number, spell in enumerate(record.spells):
         if len(explained[number]) > 1:
             yield f"twice: incidents {explained[number]} are all about {spell}"
         if spell.condition != HEALTHY and spell.lasted and not explained[number]:
             yield f"missed: no incident is about {spell}"
+
+
+def _ending(record, incident):
+    return incident["resolution"] and (
+        incident["resolution"],
+        _spell_at(record, incident, "resolved_at"),
+    )
+
+
+def _due_ending(record, cause):
+    """How the incident about a spell must be resolved, and in which spell."""
+    if record.spells[cause].accepted:
+        return "accepted", cause
+    later = range(cause + 1, len(record.spells))
+    return "recovered", next((n for n in later if record.spells[n].condition == HEALTHY), None)
 
 
 def _about_identity(record):
@@ -69,9 +85,13 @@ def _about_identity(record):
 def _about_order(record):
     """An event may come again, but never once a later one about its site has been taken."""
     due, taken = defaultdict(list), defaultdict(list)
-    for incident in sorted(record.incidents, key=lambda incident: incident["id"]):
-        site = _site(incident)
-        due[site] += [(site, incident["id"], OPENED), (site, incident["id"], RESOLVED)]
+    events = [
+        (incident[field] or "never", incident["id"], _site(incident), type_)
+        for incident in record.incidents
+        for field, type_ in (("opened_at", OPENED), ("resolved_at", RESOLVED))
+    ]
+    for _, id_, site, type_ in sorted(events):
+        due[site].append((site, id_, type_))
     for request in record.requests:
         if request.accepted:
             taken[_event(request)[0]].append(_event(request))

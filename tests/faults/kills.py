@@ -16,7 +16,7 @@ from random import Random
 from monitor.store import outbox
 from monitor.store.database import StoreError, open_database, read_database
 from tests.faults.judge import Record
-from tests.faults.world import Actor, staged
+from tests.faults.world import HEALTHY, Actor, staged
 from tests.support.daemon import Monitor, site_table, wait_until, webhook_table
 from tests.support.programs import XENIA_MONITOR
 from tests.support.receiver import DROP, HANG, Receiver
@@ -50,6 +50,7 @@ def fault_run(folder, seed, kills, on_kill=lambda: None):
             damage += damage_to(monitor.database)
             for each in actors:
                 each.daemon_was_killed()
+            _accept_what_waits(monitor, actors)
             on_kill()
         _let_it_settle(monitor, receiver, actors)
         return Record(
@@ -126,20 +127,37 @@ def _set_mood(receiver, mood):
     receiver.status = mood
 
 
+def _accept_what_waits(monitor, actors):
+    for each in actors:
+        if each.awaits_acceptance:
+            monitor.json("accept", each.name)
+            each.was_accepted()
+
+
 def _let_it_settle(monitor, receiver, actors):
     def pending():
         with closing(read_database(monitor.database)) as db:
             return outbox.pending_counts(db)
 
     def had_a_lasting_fault(actor):
-        return any(spell.lasted for spell in actor.spells[1::2])
+        return any(spell.lasted and spell.condition != HEALTHY for spell in actor.spells)
+
+    def all_at_rest():
+        _accept_what_waits(monitor, actors)
+        return all(each.at_rest for each in actors)
+
+    def has_played_every_part():
+        _accept_what_waits(monitor, actors)
+        spells = [spell for each in actors for spell in each.spells]
+        rare = any(each.accepted for each in spells) and any(each.flaps for each in spells)
+        return rare and sum(map(had_a_lasting_fault, actors)) >= SITES / 2
 
     receiver.mend()
     monitor.start()
-    wait_until(lambda: sum(map(had_a_lasting_fault, actors)) >= SITES / 2, "faults", 120)
+    wait_until(has_played_every_part, "faults", 120)
     for each in actors:
         each.retiring = True
-    wait_until(lambda: all(each.at_rest for each in actors), "every site to be checked", 120)
+    wait_until(all_at_rest, "every site to be checked", 120)
     with suppress(AssertionError):  # The judge says which never came.
         wait_until(lambda: not pending())
     assert monitor.stop() == 0

@@ -43,6 +43,8 @@ def _kills(folder, kills, seed):
         (len(faults), "faults"),
         (sum(spell.lasted for spell in faults), "of them lasted, and must be told"),
         (sum(spell.served < spell.confirm for spell in faults), "of them were blips, and must not"),
+        (sum(spell.flaps for spell in faults), "of them flapped"),
+        (sum(spell.accepted for spell in faults), "of them were accepted"),
         (len(record.incidents), "incidents"),
         (len(set(taken)), "events delivered"),
         (len(taken) - len(set(taken)), "repeats of an event that had been taken"),

@@ -1,6 +1,7 @@
 from msgspec.structs import replace
 
 from monitor.model.report import Report, Varying
+from monitor.model.terms import Rule, Term
 from monitor.model.times import DAY
 from monitor.store import observations
 from monitor.store.pruning import prune
@@ -9,6 +10,7 @@ from tests.support.daemon import wait_until
 from tests.support.story import DOWN, THROTTLED, Story, claim, seen
 
 GOOD, BAD = seen(claim()), seen(claim(outcome="fail"))
+NOTED = seen(replace(claim(), terms=(*claim().terms, Term(Rule.NOTE, "remark"))))
 STEP = 5
 
 
@@ -32,7 +34,7 @@ def numbered(observation, number, shape=""):
 
 def test_what_changed_something_or_belongs_to_an_incident_stays_and_reads_back_exactly():
     story = Story(confirm=3)
-    runs = (GOOD, BAD, GOOD, seen(claim(says="reworded")), DOWN, GOOD)
+    runs = (GOOD, BAD, GOOD, NOTED, DOWN, GOOD)
     story.sees(*(numbered(each, n) for n, each in enumerate(e for e in runs for _ in range(12))))
     whole = {id_: observations.get(story.db, id_) for id_ in ids(story)}
     incidents = story.incidents

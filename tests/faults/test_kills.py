@@ -63,6 +63,15 @@ def _never_resolved(record):
     record.incidents[0] |= {"resolution": None, "resolved_at": None}
 
 
+def _an_acceptance_was_called_a_recovery(record):
+    accepted = next(each for each in record.incidents if each["resolution"] == "accepted")
+    accepted["resolution"] = "recovered"
+
+
+def _flapping_was_told_as_steady(record):
+    next(each for each in record.incidents if each["flapping"])["flapping"] = False
+
+
 def _told_but_not_stored(record):
     record.incidents.pop()
 
@@ -100,6 +109,8 @@ DOCTORED = (
     (_a_fault_went_untold, "missed"),
     (_opened_twice, "twice"),
     (_never_resolved, "unresolved"),
+    (_an_acceptance_was_called_a_recovery, "unresolved"),
+    (_flapping_was_told_as_steady, "flapping"),
     (_told_but_not_stored, "forgotten"),
     (_a_retry_had_another_id, "unstable"),
     (_a_retry_had_another_body, "unstable"),

@@ -13,28 +13,43 @@ from tests.support.sites import PROBE_MANIFEST, SURFACE_MANIFEST, claim, route
 HEALTHY = "healthy"
 #: So many good checks between faults keep a site from counting as flapping.
 REST = 12
+#: So many checks in a row, with a fault in every second, must be told as flapping.
+FLAPS = 20
+REDEFINED, WEAKENED = "drift redefined", "drift weakened"
 
-_PROBE, _SURFACE = sites.probe_routes(), sites.surface_routes()
-_OUTAGES = {
-    "unavailable status": [route(None, status=503)],
-    "unavailable refused": [route(None, fault="hang-up")],
-}
-#: By profile: what a site serves, under the words that its incident must have.
-CONDITIONS = {
-    "probe": {
-        HEALTHY: _PROBE,
-        "drift regressed": [route("/cart", status=500), *_PROBE],
-        "drift withdrawn": sites.probe_routes(affordances=[]),
-        **_OUTAGES,
-    },
-    "surface": {
-        HEALTHY: _SURFACE,
-        "drift regressed": sites.surface_routes([claim("no-tracking", outcome="fail")]),
-        "drift weakened": sites.surface_routes([claim("no-tracking", state="asserted")]),
-        "drift withdrawn": sites.surface_routes([]),
-        **_OUTAGES,
-    },
-}
+_PROBE = sites.probe_routes()
+_OUTAGES = [
+    ("unavailable status", [route(None, status=503)]),
+    ("unavailable refused", [route(None, fault="hang-up")]),
+]
+
+
+def _surface(edition, others=None, **keys):
+    """A tested claim in its nth wording, and one as real sites make them."""
+    untested = claim("fair-prices", state="asserted", outcome="unknown")
+    worded = claim("no-tracking", statement=f"Reads set no cookie, take {edition}.", **keys)
+    return sites.surface_routes([worded, *([untested] if others is None else others)])
+
+
+def healthy(profile, edition=0):
+    return _PROBE if profile == "probe" else _surface(edition)
+
+
+def faults(profile, edition=0):
+    """The words that its incident must have, and what the site serves."""
+    if profile == "probe":
+        return [
+            ("drift regressed", [route("/cart", status=500), *_PROBE]),
+            ("drift withdrawn", sites.probe_routes(affordances=[])),
+            *_OUTAGES,
+        ]
+    return [
+        ("drift regressed", _surface(edition, outcome="fail")),
+        ("drift withdrawn", _surface(edition, others=[])),
+        *[(WEAKENED, _surface(edition, state="asserted"))] * 2,
+        *[(REDEFINED, _surface(edition + 1))] * 2,
+        *_OUTAGES,
+    ]
 
 
 @dataclass
@@ -49,11 +64,15 @@ class Spell:
     served: int = 0
     #: Checks after which the same process came again, which it does only once it has stored them.
     stored: int = 0
+    #: The fault shows only in every second check. Then `stored` starts again after a kill.
+    flaps: bool = False
+    #: The site does not recover: the operator accepts the loss.
+    accepted: bool = False
 
     @property
     def lasted(self):
         """One to spare, for a check that was made again because the machine stood still."""
-        return self.stored > self.confirm
+        return self.stored > (FLAPS if self.flaps else self.confirm)
 
 
 class Stagehand:
@@ -71,45 +90,78 @@ class Stagehand:
 
 
 class Actor(Stagehand):
-    """A site that is healthy, then at fault for a blip or for longer, then healthy again."""
+    """A site that is healthy, then at fault in one of several ways, then healthy again.
+
+    A fault is a blip, lasts, or flaps. A weakening that lasts gets worse before it is mended, and
+    a rewording that lasts stays until it is accepted.
+    """
 
     def __init__(self, name, profile, confirm, random):
-        super().__init__(CONDITIONS[profile][HEALTHY])
+        super().__init__(healthy(profile))
         self.name, self.profile, self.confirm = name, profile, confirm
         self.spells = [Spell(name, confirm, HEALTHY, time.time())]
         self.retiring = False
         self._random = random
         self._same_process = False
         self._most_served = None
+        self._edition = 0
+        self._routes = self.site.routes
+        self._was_accepted = False
 
     @property
     def at_rest(self):
         return self.spells[-1].condition == HEALTHY and self.spells[-1].stored >= REST
 
+    @property
+    def awaits_acceptance(self):
+        return self.spells[-1].accepted and self.spells[-1].lasted and not self._was_accepted
+
+    def was_accepted(self):
+        self._was_accepted = True
+
     def daemon_was_killed(self):
         self._same_process = False
 
     def before_check(self):
-        self.spells[-1].stored += self._same_process
+        spell = self.spells[-1]
+        if self._same_process:
+            spell.stored += 1
+        elif spell.flaps:
+            spell.stored = 0
         self._same_process = True
-        if self._is_over(self.spells[-1]):
-            self._move_on()
-        self.spells[-1].served += 1
+        if self._is_over(spell):
+            spell = self._move_on(spell)
+        spell.served += 1
+        is_good_turn = spell.flaps and spell.stored % 2 == 0
+        self.site.routes = healthy(self.profile, self._edition) if is_good_turn else self._routes
 
     def _is_over(self, spell):
         if spell.condition == HEALTHY:
             return self.at_rest and not self.retiring
+        if spell.accepted:
+            return self._was_accepted
         return spell.served == self._most_served or spell.lasted
 
-    def _move_on(self):
-        conditions, last = CONDITIONS[self.profile], self.spells[-1]
-        condition = HEALTHY
-        if last.condition == HEALTHY:
-            condition = self._random.choice(list(conditions)[1:])
-            self._most_served = self._random.choice([self.confirm - 1, self.confirm, None, None])
+    def _move_on(self, last):
         last.ended = time.time()
-        self.spells.append(Spell(self.name, self.confirm, condition, last.ended))
-        self.site.routes = conditions[condition]
+        spell = Spell(self.name, self.confirm, HEALTHY, last.ended)
+        self._edition += last.accepted
+        self._routes, self._was_accepted = healthy(self.profile, self._edition), False
+        if last.condition == HEALTHY:
+            spell.condition, self._routes = self._random.choice(faults(self.profile, self._edition))
+            self._most_served = self._random.choice([self.confirm - 1, self.confirm, *[None] * 3])
+            spell.flaps = self._most_served is None and self._random.random() < 0.15
+            lasts = self._most_served is None and not spell.flaps
+            spell.accepted = lasts and spell.condition == REDEFINED
+        elif self._gets_worse(last):
+            spell.condition = WEAKENED
+            self._routes = _surface(self._edition, state="asserted", scope=["GET /about"])
+        self.spells.append(spell)
+        return spell
+
+    def _gets_worse(self, last):
+        is_first = self.spells[-2].condition == HEALTHY
+        return is_first and last.condition == WEAKENED and last.lasted and not last.flaps
 
 
 class Restless(Stagehand):
