@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from monitor.cli.check_named import check_named, named_site_options
 from monitor.cli.exits import Exit
@@ -13,6 +14,7 @@ from monitor.cli.findings import not_offered, show_observation
 from monitor.cli.options import config_option, json_option, named_config
 from monitor.cli.terminal import Progress, bold, dim, print_json_line, say
 from monitor.config.origin import authority_of, is_plain_http, parse_origins
+from monitor.model.config import Config
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Observation, Reading, Verdict
 from monitor.model.secret import Secret
@@ -21,8 +23,6 @@ from monitor.model.text import counted
 from monitor.profiles import ALL, PROFILES, expand
 from monitor.render.documents import observation_json
 
-#: The other profiles need more than a URL.
-_PROFILES = [name for name, profile in PROFILES.items() if not profile.needs_table]
 #: With four connections each, this stays under the usual limit of 1,024 open files.
 _IN_FLIGHT = 128
 #: How far the checks may run ahead of a slow site, whose turn to be printed has come.
@@ -34,7 +34,9 @@ _AHEAD = 2_000
 @click.option(
     "--profile",
     "profiles",
-    type=click.Choice([*_PROFILES, ALL], case_sensitive=False),
+    type=click.Choice(
+        [*(name for name, each in PROFILES.items() if each.needs_url), ALL], case_sensitive=False
+    ),
     multiple=True,
     help="A profile that each site must offer. Repeatable. `all` looks for every profile.",
 )
@@ -110,7 +112,40 @@ def check(
         for origin in _origins(urls, watchlist)
         for chosen, optional in [expand(names, https=not is_plain_http(origin))]
     ]
-    return Exit.of(uvloop.run(_report(sites, by_default=not profiles, as_json=as_json)))
+    config = _named_config()
+    sites = [_with_tables(site, config) for site in sites]
+    return Exit.of(uvloop.run(_report(sites, config, by_default=not profiles, as_json=as_json)))
+
+
+def _named_config() -> Config | None:
+    if (path := named_config()) is None or not path.exists():
+        return None
+    from monitor.config.load import load_config
+
+    return load_config(path)
+
+
+def _with_tables(site: Site, config: Config | None) -> Site:
+    """For a profile that needs its table, the site is checked as the config defines it."""
+    needing = [PROFILES[name] for name in site.profiles if PROFILES[name].needs_table]
+    if not needing:
+        return site
+    configured = config.sites.get(site.key, site) if config else site
+    for profile in needing:
+        if profile.table and profile.name not in configured.targets:
+            raise OperatorError(
+                f"{profile.name} needs {profile.table.header};"
+                f" give --config a file in which {site.key} has one"
+            )
+    return replace(
+        configured,
+        profiles=site.profiles,
+        optional=site.optional,
+        allow_networks=site.allow_networks + configured.allow_networks,
+        allow_writes=site.allow_writes or configured.allow_writes,
+        ca_file=site.ca_file or configured.ca_file,
+        proxy=site.proxy or configured.proxy,
+    )
 
 
 def _origins(urls: Sequence[str], watchlist: Path | None) -> Iterable[str]:
@@ -131,11 +166,13 @@ def _network(text: str) -> str:
         raise OperatorError(f"--allow-network: {error}; write it like 10.2.0.0/16") from None
 
 
-async def _report(sites: Sequence[Site], by_default: bool, as_json: bool) -> Verdict:
+async def _report(
+    sites: Sequence[Site], config: Config | None, by_default: bool, as_json: bool
+) -> Verdict:
     progress = Progress("Checked", len(sites))
     verdicts: Counter[Verdict] = Counter()
     found_nothing = False
-    async for site, observations in _observe(sites):
+    async for site, observations in _observe(sites, config):
         progress.clear()
         absent = [seen for seen in observations if seen.reading is Reading.ABSENT]
         offered = [s for s in observations if s not in absent or s.profile not in site.optional]
@@ -167,7 +204,9 @@ def _show(site: Site, shown: Sequence[Observation]) -> None:
         say()
 
 
-async def _observe(sites: Iterable[Site]) -> AsyncIterator[tuple[Site, list[Observation]]]:
+async def _observe(
+    sites: Iterable[Site], config: Config | None
+) -> AsyncIterator[tuple[Site, list[Observation]]]:
     """Each site's observations, in the order given."""
     import asyncio
 
@@ -175,11 +214,8 @@ async def _observe(sites: Iterable[Site]) -> AsyncIterator[tuple[Site, list[Obse
     from monitor.recheck import recheck
 
     network, in_flight = Network(), asyncio.Semaphore(_IN_FLIGHT)
-    if (path := named_config()) and path.exists():
-        from monitor.config.load import load_config
-
-        settings = load_config(path).settings
-        network.configure(settings.contact, settings.exclude)
+    if config:
+        network.configure(config.settings.contact, config.settings.exclude)
 
     async def under(site: Site, profile: str) -> Observation:
         async with in_flight:

@@ -83,5 +83,5 @@ def client_certificate_failure(host: str, *, sent: bool) -> Failure:
         fix = "Check that client_cert is current, and from an authority that the server trusts."
     else:
         detail = f"{host} asks for a client certificate, and closed the connection without one"
-        fix = "Give the site a client_cert. Surface and PROBE never send one."
+        fix = "Give the site a client_cert. Only the profiles that sign in send one."
     return no_response(Cause.TLS, detail, fix)
