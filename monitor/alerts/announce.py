@@ -45,7 +45,8 @@ def catch_up(db: Database, config: Config, now: float) -> None:
     silences.remove_ended(db, now)
     for incident_id in announcements.released(db, now, _MOST_RELEASED):
         if found := _load(db, incident_id):
-            _open(db, config, *found, now)
+            tell = _resolve if found[0].resolution else _open
+            tell(db, config, *found, now)
     for webhook in config.webhooks:
         if every := FORMATS[webhook.format].keep_alive or webhook.remind:
             for incident_id in announcements.to_repeat(

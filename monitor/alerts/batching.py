@@ -79,15 +79,7 @@ def _digest_is_due(db: Database, capacity: Capacity, rate: Rate) -> bool:
 
 def _mentions(deliveries: Collection[Delivery]) -> tuple[Mention, ...]:
     return tuple(
-        Mention(
-            event.type,
-            event.incident.id,
-            event.incident.kind,
-            event.incident.severity,
-            cut_for_json(event.incident.summary, 300),
-            event.incident.site.name if event.incident.site else None,
-            event.incident.resolution,
-        )
+        Mention.of(event, cut_for_json(event.incident.summary, 300))
         for event in (delivery.event for delivery in deliveries)
         if isinstance(event, Event)
     )

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 
 from monitor import cadence
 from monitor.alerts.announce import BLIND_HOLD
-from monitor.daemon import dispatcher
+from monitor.daemon import dispatcher, integrity
 from monitor.daemon.checker import Checker
 from monitor.daemon.components import Components, open_store
 from monitor.daemon.recorder import write_results
@@ -38,6 +38,7 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
     unserved: set[str] = set()
     async with _components(config) as parts:
         writer, checker = parts.writer, parts.checker
+        await integrity.check_identity(writer, config.settings.database)
         await writer.run(lambda db: reload(db, config, time.time()))
         await checker.review_blindness(writer)
 
@@ -57,6 +58,7 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
         if await checker.review_blindness(writer):
             await asyncio.sleep(BLIND_HOLD)
         await writer.run(lambda db: sweep(db, config, time.time()))
+        await integrity.log_damage(writer)
         await parts.notifier.try_each_once()
     return unserved
 

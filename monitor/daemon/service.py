@@ -15,7 +15,7 @@ from sqlite_utils import Database
 from monitor.alerts.self_alerts import SelfAlerts
 from monitor.config.duration import parse_duration
 from monitor.config.load import check_secrets, load_config
-from monitor.daemon import systemd
+from monitor.daemon import integrity, systemd
 from monitor.daemon.components import Components, open_store
 from monitor.daemon.dispatcher import Dispatcher
 from monitor.daemon.health import Health
@@ -28,6 +28,7 @@ from monitor.model.errors import OperatorError
 from monitor.model.site import Site
 from monitor.model.text import counted
 from monitor.store.database import StoreError, explained
+from monitor.store.identity import DatabaseFile, database_file
 from monitor.store.lock import daemon_lock
 from monitor.store.writer import Writer
 from monitor.web.server import WebServer
@@ -44,9 +45,11 @@ _BLIND_REVIEW_SECONDS = 0.5
 async def serve(config: Config, listener: socket.socket) -> None:
     """Run until SIGTERM or SIGINT. SIGHUP reads the config again."""
     path = config.settings.database
-    with daemon_lock(path), open_store(path) as (writer, reader):
+    with daemon_lock(path), database_file(path) as file, open_store(path) as (writer, reader):
+        file.open()
+        await integrity.check_identity(writer, path)
         await writer.run(lambda db: reload(db, config, time.time()))
-        await Daemon(config, writer, reader).run(listener)
+        await Daemon(config, writer, reader).run(listener, file)
 
 
 class Daemon:
@@ -74,7 +77,7 @@ class Daemon:
         self._dispatcher = Dispatcher(current, reader, self._dispatch, health)
         self._jobs = Jobs(current, writer, parts.network, health)
 
-    async def run(self, listener: socket.socket) -> None:
+    async def run(self, listener: socket.socket, file: DatabaseFile) -> None:
         await self._parts.executor.require_supported_broker()
         stop, hangup = asyncio.Event(), asyncio.Event()
         loop = asyncio.get_running_loop()
@@ -95,6 +98,9 @@ class Daemon:
                 self._jobs.run(),
                 self._self_alerts.run(),
                 self._health.alert(self._self_alerts),
+                integrity.watch_file(file, self._health),
+                integrity.report_damage(self._writer, self._health),
+                integrity.scrub_regularly(self._writer),
                 self._review_blindness(),
                 self._reload_on(hangup),
                 systemd.feed_watchdog(),

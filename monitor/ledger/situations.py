@@ -3,14 +3,19 @@
 import logging
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.alerts.announce import announce
+from monitor.drift.status import count_baseline
 from monitor.drift.watch import Ruling, Situation
 from monitor.model.config import Config
 from monitor.model.history import Accepted
 from monitor.model.incident import Incident
 from monitor.model.site import Site
+from monitor.model.standing import Standings
+from monitor.model.status import BaselineCounts, ConclusiveCheck
+from monitor.model.watch import Watch
 from monitor.store import acceptances, incidents, observations, standings, watches
 
 log = logging.getLogger(__name__)
@@ -23,7 +28,20 @@ def load(db: Database, site: Site, profile: str) -> Situation | None:
     if watch is None:
         return None
     current = tuple(incidents.open_at(db, site.key))
-    return Situation(site, watch, standings.load(db, watch.id), tuple(of_site.values()), current)
+    held = standings.load(db, watch.id)
+    return Situation(site, _in_step(watch, held), held, tuple(of_site.values()), current)
+
+
+def _in_step(watch: Watch, held: Standings) -> Watch:
+    """The status and the standings disagree only where one of them was damaged, and is gone."""
+    status = watch.status
+    if status.baseline.exists and not held:
+        status = replace(status, baseline=BaselineCounts(), conclusive=ConclusiveCheck())
+    elif held and not status.checks:
+        status = replace(status, baseline=count_baseline(held))
+    else:
+        return watch
+    return replace(watch, status=status)
 
 
 def apply(

@@ -83,6 +83,13 @@ class Mention(Frozen, frozen=True):
     site: str | None = None
     resolution: Resolution | None = None
 
+    @classmethod
+    def of(cls, event: Event, summary: str) -> "Mention":
+        """`summary` is the incident's, cut short."""
+        incident = event.incident
+        site, ending = incident.site.name if incident.site else None, incident.resolution
+        return cls(event.type, incident.id, incident.kind, incident.severity, summary, site, ending)
+
 
 class Digest(Frozen, frozen=True, tag_field="form", tag="digest"):
     """One message in place of many."""

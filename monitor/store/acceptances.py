@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from sqlite_utils import Database
 
 from monitor.model.change import Change
-from monitor.model.frozen import decode, encode
+from monitor.model.frozen import encode
 from monitor.model.history import Accepted
+from monitor.store import damage
 from monitor.store.observations import LARGEST_ID
 
 
@@ -31,4 +32,5 @@ def of_site(
         [site_key, profile, before],
     )
     for name, at, after, changes, automatic, id_ in rows:
-        yield Accepted(name, at, after, decode(changes, tuple[Change, ...]), bool(automatic), id_)
+        taken = damage.or_default(changes, tuple[Change, ...], ())
+        yield Accepted(name, at, after, taken, bool(automatic), id_)

@@ -2,8 +2,9 @@
 
 from sqlite_utils import Database
 
-from monitor.model.frozen import Frozen, decode, encode
+from monitor.model.frozen import Frozen, encode
 from monitor.model.site import SiteRef
+from monitor.store import damage
 
 
 class Announcement(Frozen, frozen=True):
@@ -28,7 +29,8 @@ def get(db: Database, incident_id: int) -> Announcement | None:
     query = """SELECT site_key, dedup_key, untold, held_until FROM announcements
         WHERE incident_id = ?"""
     if row := db.execute(query, [incident_id]).fetchone():
-        return Announcement(incident_id, row[0], row[1], decode(row[2], tuple[str, ...]), row[3])
+        untold = damage.or_default(row[2], tuple[str, ...], ())
+        return Announcement(incident_id, row[0], row[1], untold, row[3])
     return None
 
 
@@ -60,6 +62,11 @@ def released(db: Database, now: float, limit: int) -> list[int]:
     return sorted({row[0] for row in db.execute(query, {"now": now, "limit": limit})})
 
 
+def release(db: Database, incident_id: int) -> None:
+    """Have the next sweep think again about one incident."""
+    db.execute("UPDATE announcements SET held_until = 0 WHERE incident_id = ?", [incident_id])
+
+
 def reconsider(db: Database, site_key: str | None = None) -> None:
     """End the holds that concern one site, or all. Those that still apply are made again."""
     query = """UPDATE announcements SET held_until = 0
@@ -75,7 +82,7 @@ def mark_told(db: Database, incident_id: int, webhook: str, heard: AsTold, now: 
 def told(db: Database, incident_id: int) -> dict[str, AsTold]:
     """By webhook."""
     rows = db.execute("SELECT webhook, heard FROM told WHERE incident_id = ?", [incident_id])
-    return {webhook: decode(heard, AsTold) for webhook, heard in rows}
+    return {webhook: damage.or_default(heard, AsTold, AsTold()) for webhook, heard in rows}
 
 
 def to_repeat(db: Database, webhook: str, every: float, now: float, limit: int) -> list[int]:

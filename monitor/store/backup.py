@@ -10,7 +10,9 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from monitor.store.database import StoreError, beside, explained
+from monitor.model.text import counted
+from monitor.store import scrub
+from monitor.store.database import StoreError, beside, connect, explained
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +47,7 @@ def copy(db: Database, source: Path, target: Path) -> None:
             with explained(source):
                 if connection.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
                     raise StoreError(f"the database {source} is damaged; restore it from a backup")
+            _require_readable_rows(draft, source)
         shutil.copymode(source, draft)
         draft.replace(target)
     folder_descriptor = os.open(target.parent, os.O_RDONLY)
@@ -52,6 +55,17 @@ def copy(db: Database, source: Path, target: Path) -> None:
         os.fsync(folder_descriptor)
     finally:
         os.close(folder_descriptor)
+
+
+def _require_readable_rows(draft: Path, source: Path) -> None:
+    with closing(connect(draft, "mode=rw")) as db:
+        found = scrub.find_damage(db)
+    if found:
+        more = f", nor can {counted(len(found) - 1, 'more row')}" if len(found) > 1 else ""
+        raise StoreError(
+            f"the database {source} is damaged: {found[0].problem}{more}; restore it from a"
+            " backup, or restart the daemon, which sets such rows aside"
+        )
 
 
 def set_old_log_aside(database: Path) -> None:

@@ -51,7 +51,7 @@ def open_database(path: Path) -> Database:
         # Root may write to anything, but a file that nobody may write is meant to stay as it is.
         if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
             raise StoreError(f"the database {path} {_PROBLEMS['SQLITE_READONLY']}")
-        db = _connect(path, "mode=rwc")
+        db = connect(path, "mode=rwc")
         try:
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = FULL")
@@ -74,12 +74,12 @@ def read_database(path: Path) -> Database:
     with explained(path):
         version = _format_of(path)
         if version is None:
-            db = Database(sqlite3.connect(":memory:", isolation_level=None), execute_plugins=False)
+            db = _wrap(sqlite3.connect(":memory:", isolation_level=None))
             _migrate(db)
             return db
         if version < len(KNOWN):
             open_database(path).close()
-        return _connect(path, _read_mode(path))
+        return connect(path, _read_mode(path))
 
 
 @contextmanager
@@ -179,7 +179,7 @@ def _read_mode(path: Path) -> str:
     return "immutable=1" if at_rest else "mode=ro"
 
 
-def _connect(path: Path, mode: str) -> Database:
+def connect(path: Path, mode: str) -> Database:
     connection = sqlite3.connect(
         f"{path.resolve().as_uri()}?{mode}",
         uri=True,
@@ -187,6 +187,12 @@ def _connect(path: Path, mode: str) -> Database:
         isolation_level=None,
         check_same_thread=False,
     )
+    return _wrap(connection)
+
+
+def _wrap(connection: sqlite3.Connection) -> Database:
+    # The default fails a whole query on one byte of text that is not UTF-8.
+    connection.text_factory = lambda text: text.decode("utf-8", "replace")
     return Database(connection, execute_plugins=False)
 
 
@@ -196,7 +202,7 @@ def _format_of(path: Path) -> int | None:
         raise StoreError(f"the database {path} is a folder; {_ELSEWHERE}")
     if not path.exists() or not path.stat().st_size:
         return None
-    with closing(_connect(path, _read_mode(path))) as db:
+    with closing(connect(path, _read_mode(path))) as db:
         owner, version, tables = db.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_schema)"
             " FROM pragma_application_id, pragma_user_version"

@@ -13,9 +13,11 @@ from sqlite_utils import Database
 from monitor.model.frozen import Frozen, decode, encode
 from monitor.model.incident import Kind
 from monitor.model.status import NEEDS_ATTENTION, State
+from monitor.store.damage import valid_json
 from monitor.store.watches import STATE_AT
 
 _SITES_AT_ONCE = 500
+_STATUS, _BODY = valid_json("status"), valid_json("body")
 
 
 class Totals(Frozen, frozen=True):
@@ -84,7 +86,7 @@ def sites_in_trouble(db: Database, now: float, limit: int) -> list[int]:
                 SELECT site_id, 2 AS weight FROM incidents
                 WHERE resolved_at IS NULL AND site_id IS NOT NULL
                 UNION ALL
-                SELECT site_id, coalesce(json_extract(status, '$.baseline.exists'), 0)
+                SELECT site_id, coalesce(json_extract({_STATUS}, '$.baseline.exists'), 0)
                 FROM watches NOT INDEXED WHERE pool IS NOT NULL
                 AND {STATE_AT} IN (SELECT value FROM json_each(:states))
             ) GROUP BY site_id ORDER BY max(weight) DESC, site_id LIMIT :limit
@@ -97,15 +99,17 @@ def of_sites(db: Database, ids: Sequence[int], now: float) -> Iterator[list[Site
     """In batches, so that memory does not grow with the fleet."""
     query = f"""
         SELECT json_group_array(json_array(
-            name, url, json(labels),
+            name, url, json({valid_json("labels")}),
             json((
-                SELECT json_group_array(json_array(profile, {STATE_AT}, expires_at, json(gauges)))
+                SELECT json_group_array(json_array(
+                    profile, {STATE_AT}, expires_at, json({valid_json("gauges", "[]")})
+                ))
                 FROM watches WHERE site_id = sites.id AND pool IS NOT NULL
             )),
             json((
                 SELECT json_group_array(json_array(
-                    id, kind, json_extract(body, '$.severity'), json_extract(body, '$.profile'),
-                    opened_at
+                    id, kind, coalesce(json_extract({_BODY}, '$.severity'), 'warning'),
+                    json_extract({_BODY}, '$.profile'), opened_at
                 ))
                 FROM incidents INDEXED BY incidents_open
                 WHERE site_id = sites.id AND resolved_at IS NULL

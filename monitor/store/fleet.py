@@ -15,7 +15,10 @@ from monitor.model.incident import Incident
 from monitor.model.status import State
 from monitor.model.watch import Watch
 from monitor.store import incidents, watches
+from monitor.store.damage import valid_json
 from monitor.store.watches import STATE_AT
+
+_STATUS, _BODY = valid_json("status"), valid_json("body")
 
 #: `Condition.of`. A check that held, as most do, is settled without reading any JSON.
 _CONDITION = f"""CASE
@@ -23,15 +26,15 @@ _CONDITION = f"""CASE
     WHEN health IN ('held', 'absent') THEN state
     WHEN health = 'down' THEN 'unanswered'
     WHEN state = 'failing' THEN state
-    WHEN json_extract(status, '$.baseline.unconfirmed') THEN 'unconfirmed'
+    WHEN json_extract({_STATUS}, '$.baseline.unconfirmed') THEN 'unconfirmed'
     WHEN health = 'unknown' THEN 'inconclusive'
     ELSE state END"""
 _RANK = f"CASE {_CONDITION} " + "".join(f"WHEN '{c}' THEN {c.rank} " for c in Condition) + "END"
-_URGENCY = """CASE WHEN kind = 'expiring' THEN 2
-    WHEN json_extract(body, '$.severity') = 'critical' THEN 0 ELSE 1 END"""
+_URGENCY = f"""CASE WHEN kind = 'expiring' THEN 2
+    WHEN json_extract({_BODY}, '$.severity') = 'critical' THEN 0 ELSE 1 END"""
 # An outage and a certificate concern every profile of their site.
-_OF_PROFILE = """(:profile IS NULL OR kind NOT IN ('drift', 'stale')
-    OR json_extract(body, '$.profile') = :profile)"""
+_OF_PROFILE = f"""(:profile IS NULL OR kind NOT IN ('drift', 'stale')
+    OR json_extract({_BODY}, '$.profile') = :profile)"""
 _OPEN = "incidents.id IN (SELECT id FROM incidents WHERE resolved_at IS NULL)"
 # The plus keeps SQLite from reading nearly every row by way of the schedule's index.
 _ACTIVE = "+pool IS NOT NULL"

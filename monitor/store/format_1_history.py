@@ -12,7 +12,10 @@ from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
+from monitor.store.damage import valid_json
+
 _LOSSES = ("regressed", "withdrawn", "weakened", "expired", "redefined")
+_BODY = valid_json("body")
 _CHECKS = "SELECT watch_id, id, verdict, reading, changes FROM observations"
 
 
@@ -41,9 +44,9 @@ def _endings(db: Database) -> defaultdict[int, list[_Ending]]:
     """By watch. Records each acceptance, and spares the check after each ending."""
     endings = defaultdict(list)
     for watch_id, at, body in db.execute(
-        """SELECT watches.id, resolved_at, body FROM incidents JOIN watches USING (site_id)
-        WHERE kind = 'drift' AND profile = json_extract(body, '$.profile')
-        AND json_extract(body, '$.resolution') IN ('accepted', 'removed') ORDER BY resolved_at"""
+        f"""SELECT watches.id, resolved_at, body FROM incidents JOIN watches USING (site_id)
+        WHERE kind = 'drift' AND profile = json_extract({_BODY}, '$.profile')
+        AND json_extract({_BODY}, '$.resolution') IN ('accepted', 'removed') ORDER BY resolved_at"""
     ).fetchall():
         incident = json.loads(body)
         changes = incident.get("changes", [])

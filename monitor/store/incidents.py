@@ -1,5 +1,6 @@
 """Incidents. Each is read with its site's present name and labels."""
 
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,8 +8,8 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.model.frozen import decode, encode
-from monitor.model.incident import Incident
-from monitor.store import sites
+from monitor.model.incident import Incident, Kind, Resolution, Severity
+from monitor.store import announcements, damage, sites
 from monitor.store.observations import LARGEST_ID
 
 _OPEN = "resolved_at IS NULL"
@@ -43,11 +44,12 @@ def get(db: Database, id_: int) -> Incident | None:
 def open_at(db: Database, site_key: str) -> list[Incident]:
     """A site's open incidents, oldest first."""
     found = select(db, f"WHERE {_OPEN} AND sites.key = ?", [site_key])
-    return sorted(found, key=lambda incident: incident.id)
+    return sorted((each for each in found if not each.resolution), key=lambda incident: incident.id)
 
 
 def open_blind(db: Database) -> Incident | None:
-    return next(select(db, f"WHERE {_OPEN} AND site_id IS NULL AND kind = 'blind'", []), None)
+    found = select(db, f"WHERE {_OPEN} AND site_id IS NULL AND kind = 'blind'", [])
+    return next((each for each in found if each.sites), None)
 
 
 def listing(
@@ -81,4 +83,29 @@ def select(
         arguments,
     )
     for id_, body, *site in rows:
-        yield replace(decode(body, Incident), id=id_, site=site[0] and sites.from_row(*site))
+        try:
+            incident = decode(body, Incident)
+        except damage.UNREADABLE:
+            incident = _stand_in(db, id_, site[1] or "the monitor")
+        yield replace(incident, id=id_, site=site[0] and sites.from_row(*site))
+
+
+def _stand_in(db: Database, id_: int, name: str) -> Incident:
+    """One that was open is closed, since nothing says any longer what would resolve it."""
+    query = "SELECT kind, opened_at, resolved_at FROM incidents WHERE id = ?"
+    kind, opened_at, resolved_at = db.conn.execute(query, [id_]).fetchone()
+    incident = Incident(
+        Kind(kind) if kind in tuple(Kind) else Kind.DRIFT,
+        Severity.WARNING,
+        f"{name}: the record of this incident is damaged",
+        opened_at,
+        id_,
+        detail="If what it told of is still wrong, a new incident says so.",
+    )
+    ended = replace(incident, resolved_at=resolved_at or time.time(), resolution=Resolution.REMOVED)
+    problem = f"incident {id_} of {name} cannot be read"
+    remedy = "its details are lost" if resolved_at else "it is closed, and opens anew if it lasts"
+    if not damage.set_aside(db, "incidents.body", id_, problem, remedy):
+        return ended if resolved_at else incident
+    announcements.release(db, id_)
+    return save(db, ended)

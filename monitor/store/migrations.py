@@ -6,7 +6,7 @@ from sqlite_utils import Database
 from sqlite_utils.migrations import Migrations
 
 from monitor.model.frozen import encode
-from monitor.store import alert_tables, format_1, format_1_history
+from monitor.store import alert_tables, damage, format_1, format_1_history
 
 #: "XENM", in the file's header.
 APPLICATION_ID = 0x58454E4D
@@ -134,6 +134,17 @@ _DOCUMENTS_AND_STATUS = (
         ON CONFLICT (name) DO UPDATE SET site_id = excluded.site_id;
     END""",
     "CREATE TABLE revoked_sessions (id TEXT PRIMARY KEY, ends_at REAL NOT NULL)",
+    """CREATE TABLE damage (
+        id INTEGER PRIMARY KEY,
+        found_at REAL NOT NULL,
+        problem TEXT NOT NULL,
+        remedy TEXT NOT NULL,
+        reported INTEGER NOT NULL DEFAULT 0,
+        -- The value that could not be read.
+        original BLOB
+    )""",
+    "CREATE INDEX damage_unreported ON damage (id) WHERE NOT reported",
+    "CREATE TABLE identity AS SELECT lower(hex(randomblob(16))) AS id",
 )
 
 
@@ -141,9 +152,16 @@ _DOCUMENTS_AND_STATUS = (
 def _documents_and_status(db: Database) -> None:
     for statement in _DOCUMENTS_AND_STATUS:
         db.execute(statement)
-    db.conn.create_function("new_status", 1, lambda old: encode(format_1.status(json.loads(old))))
-    db.execute("UPDATE watches SET status = new_status(status)")
+    db.conn.create_function("new_status", 1, _new_status)
+    db.execute("UPDATE watches SET status = new_status(CAST(status AS BLOB))")
     format_1_history.rebuild(db)
+
+
+def _new_status(old: bytes) -> str:
+    try:
+        return encode(format_1.status(json.loads(old)))
+    except (*damage.UNREADABLE, AttributeError):
+        return "null"  # Valid JSON and no status, so the first to read it reports it.
 
 
 #: Every migration that this release knows. The file's `user_version` counts those applied.

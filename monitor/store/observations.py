@@ -16,7 +16,7 @@ from monitor.model.observation import Observation, Reading, Verdict
 from monitor.model.report import Report
 from monitor.model.status import Health
 from monitor.model.watch import HistoryEntry
-from monitor.store import documents, sites, varying
+from monitor.store import damage, documents, sites, varying
 
 #: For any query on `observations`: the health of the period that each belongs to.
 HEALTH = """coalesce((SELECT periods.health FROM periods
@@ -28,6 +28,7 @@ _ENTRIES = (
     " JOIN sites ON sites.id = site_id"
 )
 LARGEST_ID = 2**63 - 1
+_DAMAGED = "The stored report of this check is damaged, and cannot be read."
 
 
 def add(db: Database, watch_id: int, observation: Observation) -> int:
@@ -61,15 +62,41 @@ def get(db: Database, id_: int) -> tuple[HistoryEntry, Observation] | None:
     entry = next(select(db, "WHERE observations.id = ?", [id_]), None)
     if entry is None:
         return None
-    packed, first, body = db.execute(
-        "SELECT varying, first_values, body FROM observations"
-        " JOIN contents ON contents.id = content_id WHERE observations.id = ?",
-        [id_],
-    ).fetchone()
-    content = decode(zlib.decompress(body), Observation)
-    values = varying.unpack(packed, decode(first, list[varying.Value]), entry.observed_at)
-    report = Report(content.report.shape, values)
-    return entry, replace(content, observed_at=entry.observed_at, report=report)
+    query = "SELECT varying, content_id FROM observations WHERE id = ?"
+    packed, content_id = db.execute(query, [id_]).fetchone()
+    seen = content(db, content_id)
+    try:
+        values = varying.unpack(packed, seen.report.values, entry.observed_at)
+    except damage.UNREADABLE:
+        return entry, Observation.unseen(entry.profile, entry.observed_at, _DAMAGED)
+    report = Report(seen.report.shape, values)
+    return entry, replace(seen, observed_at=entry.observed_at, report=report)
+
+
+def content(db: Database, content_id: int) -> Observation:
+    """What some observations share. It has no time, and its report has the first one's values."""
+    query = """SELECT watch_id, profile, first_values, body FROM contents
+        LEFT JOIN watches ON watches.id = watch_id WHERE contents.id = ?"""
+    watch_id, profile, first, body = db.conn.execute(query, [content_id]).fetchone()
+    try:
+        seen = decode(zlib.decompress(body), Observation)
+        values = decode(first, tuple[varying.Value, ...])
+    except damage.UNREADABLE:
+        return _replace_content(db, content_id, watch_id, profile)
+    return replace(seen, report=Report(seen.report.shape, values))
+
+
+def _replace_content(db: Database, content_id: int, watch_id: int, profile: str) -> Observation:
+    stand_in = Observation.unseen(profile, 0.0, _DAMAGED)
+    problem = f"a stored report of {damage.watch_name(db, watch_id)} cannot be read"
+    if damage.set_aside(db, "contents.body", content_id, problem, "its history goes on without it"):
+        # With another digest, so that the next check that sees the same stores it anew.
+        db.conn.execute(
+            "UPDATE contents SET digest = randomblob(16), first_values = '[]', body = ?"
+            " WHERE id = ?",
+            [zlib.compress(encode(stand_in).encode()), content_id],
+        )
+    return stand_in
 
 
 def history(
@@ -111,7 +138,7 @@ def select(
             observed_at=observed_at,
             verdict=Verdict(verdict),
             reading=Reading(reading),
-            changes=decode(changes, tuple[Change, ...]) if changes else (),
+            changes=damage.or_default(changes, tuple[Change, ...], ()) if changes else (),
             health=Health(health),
         )
 
@@ -121,7 +148,7 @@ def _content(
 ) -> tuple[int, Sequence[varying.Value]]:
     """The id of the row that holds all that repeats, and the values that it was first seen with."""
     report = observation.report
-    content = replace(
+    shared = replace(
         observation,
         observed_at=0.0,
         report=Report(report.shape),
@@ -129,14 +156,17 @@ def _content(
         address=None,
         documents={},
     )
-    body = encode(content).encode()
+    body = encode(shared).encode()
     digest = hashlib.sha256(body).digest()[:16]
     row = db.conn.execute(
         "SELECT id, first_values FROM contents WHERE watch_id = ? AND digest = ?",
         [watch_id, digest],
     ).fetchone()
     if row:
-        return row[0], decode(row[1], list[varying.Value])
+        first = damage.or_default(row[1], list[varying.Value], [])
+        if len(first) == len(report.values):
+            return row[0], first
+        _replace_content(db, row[0], watch_id, observation.profile)
     cursor = db.conn.execute(
         "INSERT INTO contents (watch_id, digest, first_values, body) VALUES (?, ?, ?, ?)",
         [watch_id, digest, encode(report.values), zlib.compress(body)],

@@ -4,10 +4,13 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import uuid4
 
+from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.model.frozen import Frozen, decode, encode
-from monitor.model.webhook import Delivery, Digest, Event, EventType, Progress
+from monitor.model.text import clip
+from monitor.model.webhook import Delivery, Digest, Event, EventType, Mention, Progress
+from monitor.store import announcements, damage, incidents
 from monitor.store.observations import LARGEST_ID
 
 #: A digest waits behind nothing. What it carries keeps its place in its own queue.
@@ -218,10 +221,40 @@ def _types_and_states(db: Database, webhook: str, incident_id: int) -> set[tuple
 
 
 def _select(db: Database, where: str, *values: object) -> list[Delivery]:
-    return [_delivery(row) for row in db.execute(f"{_SELECT} WHERE {where}", values)]
+    return [_delivery(db, row) for row in db.execute(f"{_SELECT} WHERE {where}", values)]
 
 
-def _delivery(row: Sequence[Any]) -> Delivery:
+def _delivery(db: Database, row: Sequence[Any]) -> Delivery:
     number, message_id, webhook, site_key, event, state, *rest = row
-    stored = decode(event, _Stored)
+    try:
+        stored = decode(event, _Stored)
+    except damage.UNREADABLE:
+        stored = _Stored(_stand_in(db, number))
+        problem = f"the message of delivery {number}, to {webhook}, cannot be read"
+        if damage.set_aside(db, "deliveries.event", number, problem, "a short one takes its place"):
+            db.execute("UPDATE deliveries SET event = ? WHERE id = ?", [encode(stored), number])
     return Delivery(number, message_id, webhook, site_key, stored.event, Progress(state), *rest)
+
+
+def _stand_in(db: Database, delivery_id: int) -> Event | Digest:
+    """A message with only the incident's summary, so that the alert still arrives."""
+    query = "SELECT type, incident_id, queued_at FROM deliveries WHERE id = ?"
+    stored_type, incident_id, at = db.execute(query, [delivery_id]).fetchone()
+    incident = incidents.get(db, incident_id or 0)
+    if incident is None:
+        events = (d.event for d in carried_by(db, delivery_id) if isinstance(d.event, Event))
+        return Digest(at, tuple(Mention.of(e, clip(e.incident.summary, 100)) for e in events))
+    event_type = EventType(stored_type) if stored_type in tuple(EventType) else EventType.OPENED
+    short = replace(incident, changes=(), sites=(), outstanding=(), told={}, ended={})
+    if event_type is not EventType.RESOLVED:
+        short = replace(short, resolved_at=None, resolution=None, resolved_by=None)
+    key = _dedup_key(db, incident_id)
+    return Event(event_type, at, short, key, more_changes=len(incident.changes))
+
+
+def _dedup_key(db: Database, incident_id: int) -> str:
+    if announcement := announcements.get(db, incident_id):
+        return announcement.dedup_key
+    key = f"json_extract({damage.valid_json('event')}, '$.event.dedup_key')"
+    query = f"SELECT max({key}) FROM deliveries WHERE incident_id = ?"
+    return db.execute(query, [incident_id]).fetchone()[0] or uuid4().hex

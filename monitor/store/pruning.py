@@ -5,7 +5,7 @@ from contextlib import closing
 
 from sqlite_utils import Database
 
-from monitor.store import documents
+from monitor.store import damage, documents
 
 
 def prune(db: Database, before: float, after_id: int, limit: int) -> int | None:
@@ -16,7 +16,8 @@ def prune(db: Database, before: float, after_id: int, limit: int) -> int | None:
     """
     rows = db.execute(
         "SELECT observations.id, observations.observed_at, watch_id, content_id,"
-        " kept OR observations.id IN (observation_id, json_extract(status, '$.conclusive.id'))"
+        " kept OR observations.id IN"
+        f" (observation_id, json_extract({damage.valid_json('status')}, '$.conclusive.id'))"
         " FROM observations JOIN watches ON watches.id = watch_id"
         " WHERE observations.id > ? ORDER BY observations.id LIMIT ?",
         [after_id, limit],

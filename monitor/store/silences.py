@@ -2,9 +2,10 @@
 
 from sqlite_utils import Database
 
-from monitor.model.frozen import decode, encode
+from monitor.model.frozen import encode
 from monitor.model.silence import Silence
 from monitor.model.site import SiteRef
+from monitor.store.damage import or_default
 
 
 def add(db: Database, site: SiteRef, why: str, starts_at: float, ends_at: float) -> Silence:
@@ -32,8 +33,8 @@ def remove_ended(db: Database, now: float) -> None:
 
 
 def _select(db: Database, where: str, *values: object) -> list[Silence]:
-    query = f"SELECT id, site, why, starts_at, ends_at FROM silences WHERE {where} ORDER BY ends_at"
+    query = f"SELECT id, site_key, site, why, starts_at, ends_at FROM silences WHERE {where}"
     return [
-        Silence(number, decode(site, SiteRef), decode(why, str), starts_at, ends_at)
-        for number, site, why, starts_at, ends_at in db.execute(query, values)
+        Silence(id_, or_default(site, SiteRef, SiteRef(key, key)), or_default(why, str, ""), *times)
+        for id_, key, site, why, *times in db.execute(f"{query} ORDER BY ends_at", values)
     ]

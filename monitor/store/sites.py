@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from sqlite_utils import Database
 
-from monitor.model.frozen import decode, encode
+from monitor.model.frozen import encode
 from monitor.model.site import SiteRef
+from monitor.store import damage
 
 #: For any query that joins `sites`; read back by `from_row`.
 COLUMNS = "sites.key, sites.name, sites.url, sites.labels"
 
 
 def from_row(key: str, name: str, url: str | None, labels: str) -> SiteRef:
-    return SiteRef(key, name, url, decode(labels, dict[str, str]))
+    return SiteRef(key, name, url, damage.or_default(labels, dict[str, str], {}))
 
 
 def configured(db: Database) -> Iterator[tuple[SiteRef, bytes]]:

@@ -1,12 +1,13 @@
 """A watch's standings: one compressed row, rewritten only when something changes."""
 
+import time
 import zlib
 
 from sqlite_utils import Database
 
 from monitor.model.frozen import decode, encode
 from monitor.model.standing import Standings, documents_of
-from monitor.store import documents, format_1
+from monitor.store import damage, documents, format_1, schedule
 
 _FORMAT = 2
 
@@ -20,9 +21,17 @@ def load(db: Database, watch_id: int) -> Standings:
     if row is None:
         return ()
     body, format_, profile = row
-    if format_ == _FORMAT:
-        return decode(zlib.decompress(body), Standings)
-    return format_1.standings(zlib.decompress(body), profile)
+    try:
+        if format_ == _FORMAT:
+            return decode(zlib.decompress(body), Standings)
+        return format_1.standings(zlib.decompress(body), profile)
+    except damage.UNREADABLE:
+        problem = f"the baseline of {damage.watch_name(db, watch_id)} cannot be read"
+        remedy = "that watch starts afresh, and takes what it sees next as its baseline"
+        if damage.set_aside(db, "standings.body", watch_id, problem, remedy):
+            save(db, watch_id, ())
+            schedule.hurry(db, watch_id, time.time())
+        return ()
 
 
 def save(db: Database, watch_id: int, standings: Standings) -> None:

@@ -1,6 +1,5 @@
 """What pages ask the store about a few watches. `fleet` has what they ask about all."""
 
-import zlib
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from monitor.model.incident import Incident
 from monitor.model.observation import Observation
 from monitor.model.status import Health
 from monitor.model.watch import Watch
-from monitor.store import incidents, watches
+from monitor.store import incidents, observations, watches
 from monitor.store.observations import HEALTH
 
 _AMONG = "IN (SELECT value FROM json_each(:ids))"
@@ -44,15 +43,15 @@ def marks(db: Database, ids: Collection[int], limit: int) -> dict[int, list[Mark
 def contents(db: Database, wanted: Sequence[Mark]) -> Iterator[tuple[list[int], Observation]]:
     """What these observations saw, each content once, with the ids of those that share it.
 
-    A content has no time, and its report lacks the values that vary.
+    A content has no time, and its report has the first one's values.
     """
     rows = db.execute(
-        "SELECT json_group_array(id), (SELECT body FROM contents WHERE contents.id = content_id)"
+        "SELECT json_group_array(id), content_id"
         f" FROM observations WHERE id {_AMONG} GROUP BY content_id",
         {"ids": encode([mark.id for mark in wanted])},
     )
-    for ids, body in rows:
-        yield decode(ids, list[int]), decode(zlib.decompress(body), Observation)
+    for ids, content_id in rows:
+        yield decode(ids, list[int]), observations.content(db, content_id)
 
 
 def neighbours(db: Database, id_: int) -> tuple[int | None, int | None]:

@@ -1,5 +1,6 @@
 """Watches: their state and their place in the schedule."""
 
+import time
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import Any
@@ -10,7 +11,7 @@ from monitor.model.frozen import decode, encode
 from monitor.model.observation import Verdict
 from monitor.model.status import Health, State, WatchStatus
 from monitor.model.watch import Pace, Watch
-from monitor.store import sites
+from monitor.store import damage, sites
 
 #: `Watch.state_at`, for queries that filter or count by state. Binds `:now`.
 STATE_AT = "CASE WHEN expires_at <= :now AND state != 'unavailable' THEN 'stale' ELSE state END"
@@ -47,7 +48,12 @@ def select(
     db: Database, clauses: str, arguments: Sequence[Any] | dict[str, Any] = ()
 ) -> Iterator[Watch]:
     """Active watches, chosen and ordered by SQL. For the store's own modules."""
-    return map(_from_row, db.conn.execute(f"SELECT {_COLUMNS} FROM {ACTIVE} {clauses}", arguments))
+    for row in db.conn.execute(f"SELECT {_COLUMNS} FROM {ACTIVE} {clauses}", arguments):
+        try:
+            watch = _from_row(row)
+        except damage.UNREADABLE:
+            watch = _afresh(db, row)
+        yield watch
 
 
 def every(db: Database) -> Iterator[Watch]:
@@ -95,6 +101,18 @@ def save_gauges(db: Database, watch_id: int, gauges: Sequence[tuple[str, str, bo
     db.conn.execute(
         "UPDATE watches SET gauges = ?1 WHERE id = ?2 AND gauges != ?1", [encode(gauges), watch_id]
     )
+
+
+def _afresh(db: Database, row: Sequence[Any]) -> Watch:
+    """A stand-in for a damaged row. The baseline is stored elsewhere, and still holds."""
+    site, profile, id_ = sites.from_row(*row[17:]), row[1], row[0]
+    note = "Its stored status could not be read, so it waits for its next check."
+    watch = Watch(site, profile, id_, next_due=time.time(), note=note)
+    problem = f"the status of {site.name} ({profile}) cannot be read"
+    remedy = "that watch is checked afresh, against the baseline that it had"
+    if damage.set_aside(db, "watches.status", id_, problem, remedy):
+        save(db, watch)
+    return watch
 
 
 def _from_row(row: Sequence[Any]) -> Watch:
