@@ -13,7 +13,7 @@ _GAPS = "A gap is a time when it was not known to hold."
 
 
 def _findings(title: str, description: str, kinds: str, ok: str = "holds") -> Json:
-    query = f'min by (profile, kind, id) (xenia_finding_ok{{{_WATCH}, kind=~"{kinds}"}})'
+    query = f"min by (profile, kind, id) (xenia_finding_ok{{{_WATCH}, {kinds}}})"
     return timeline(
         title,
         f"{description} {_GAPS}",
@@ -34,18 +34,18 @@ _expiry = stat(
 _claims = _findings(
     f"Claims (a Surface claim is {DECLARED})",
     "Only AX claims are tested by the monitor.",
-    "claim",
+    'kind="claim"',
     ok="pass",
 )
 _offers = _findings(
-    "Affordances, resources and tools",
-    "Whether each passed its checks.",
-    "affordance|resource|tool",
+    "What it offers agents",
+    "Whether each tool, operation, skill, document or other offer held.",
+    'kind!="claim"',
 )
 
 SITE = dashboard(
     "Site",
-    "One site's claims and affordances over time, with its incidents.",
+    "One site's offers and claims over time, with its incidents.",
     [common.LABEL_FILTER, one_of("site", common.LABELLED), common.PROFILE_FILTER, common.PAGES],
     [
         (4, [_state, _expiry]),

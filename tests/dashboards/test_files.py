@@ -93,6 +93,12 @@ def test_a_dashboard_links_to_the_others(dashboard):
     assert targets <= {other["uid"] for other in DASHBOARDS.values()}
 
 
+def test_the_site_dashboard_shows_every_kind_of_finding():
+    queries = [t["expr"] for panel in DASHBOARDS["site"]["panels"] for t in panel["targets"]]
+    chosen = [re.search(r'kind(!?=~?)"(.*?)"', q).groups() for q in queries if "finding_ok" in q]
+    assert sorted(chosen) == [("!=", "claim"), ("=", "claim")]
+
+
 def test_provisioning_fits_the_scrape_config_and_the_manual():
     def read(kind):
         return yaml.safe_load((FOLDER / f"provisioning/{kind}/xenia-monitor.yml").read_text())
