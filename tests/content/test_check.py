@@ -35,12 +35,21 @@ def site():
         yield Watching(served, "content", **asking())
 
 
-@pytest.mark.parametrize("routes", [[], [APP], [{"status": 410}], [route(None, json={"a": 1})]])
+@pytest.mark.parametrize(
+    "routes",
+    [
+        [],
+        [APP],
+        [{"status": 410}],
+        [route(None, json={"a": 1})],
+        [file(None, "OK")],
+        [file("/llms.txt", '{"error": "no such page"}')],
+    ],
+)
 def test_a_site_with_none_of_it_allows_all_in_three_requests(site, routes):
     site.serves(*routes)
-    assert {key: each.observed for key, each in site.findings.items()} == {
-        "access:GPTBot": "allowed on /"
-    }
+    assert list(site.findings) == ["access:GPTBot"]
+    assert site.findings["access:GPTBot"].observed.startswith("allowed on /")
     assert (site.state, len(site.served.requests)) == ("passing", 3)
 
 

@@ -3,6 +3,8 @@
 from functools import lru_cache
 from http import HTTPStatus
 
+from msgspec.structs import replace
+
 from monitor.model.observation import Cause, Finding, Outcome, Reading
 from monitor.model.terms import Rule, Term
 from monitor.net import Exchange
@@ -52,7 +54,7 @@ async def read(
     """A finding for each agent, from an answer that is not `unreadable`. None has `reproduce`."""
     agents, paths = target.agents, target.paths
     if _has_no_file(exchange):
-        return _findings(agents, paths, ((),) * len(agents))
+        return _without_file(agents, paths)
     body = exchange.body
     if bodies.is_truncated(exchange):
         # Half of `Disallow: /private` would bar the whole site.
@@ -86,6 +88,12 @@ def _has_no_file(exchange: Exchange) -> bool:
     # Crawlers obey a real file even where it is served as text/html, so only the body decides.
     status = exchange.status or 0
     return status in _NO_FILE or (status // 100 == 2 and bodies.opens_as_html(exchange))
+
+
+@lru_cache(maxsize=1024)
+def _without_file(agents: tuple[str, ...], paths: tuple[str, ...]) -> tuple[Finding, ...]:
+    allowed = _findings(agents, paths, ((),) * len(agents))
+    return tuple(replace(f, observed=f"{f.observed}, as there is no robots.txt") for f in allowed)
 
 
 @lru_cache(maxsize=1024)

@@ -11,6 +11,7 @@ _PAGE = re.compile(
     r"(?:\s|<!--(?>.*?-->)|<\?xml[^>]*+>)*+<(?:!doctype\s+html|html|head|body)[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
+_JSON_OBJECT = re.compile(r'\s*+\{\s*+["}]')
 _MARKDOWN_HEADING = re.compile(r"(?:\s|<!--(?>.*?-->))*+(?:#|---)", re.DOTALL)
 
 
@@ -34,6 +35,10 @@ def is_html(exchange: Exchange) -> bool:
     if media_type(exchange) == "text/html":
         return not _MARKDOWN_HEADING.match(_start(exchange))
     return opens_as_html(exchange)
+
+
+def is_json(exchange: Exchange) -> bool:
+    return media_type(exchange).endswith("json") or bool(_JSON_OBJECT.match(_start(exchange)))
 
 
 def _start(exchange: Exchange) -> str:

@@ -40,7 +40,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     if isinstance(rules, Diagnosis) and (rules.reading is Reading.DOWN or not denied):
         return _unjudged(rules, robots, now)
 
-    offered, absences, urls = await _documents(requests, origin, target)
+    offered, absences, urls = await _documents(requests, origin, target, robots)
     if isinstance(rules, Diagnosis) and not offered:
         return _unjudged(rules, robots, now)
     tried = dict(zip(urls, await session.map(requests.try_link, urls), strict=True))
@@ -111,13 +111,13 @@ class _Requests:
 
 
 async def _documents(
-    requests: _Requests, origin: str, target: ContentTarget
+    requests: _Requests, origin: str, target: ContentTarget, robots: Exchange
 ) -> tuple[list[Finding], tuple[Absence, ...], list[str]]:
     """Those that are offered, those that are not, and the links of `llms.txt`."""
     results, urls = [], []
     for path in dict.fromkeys((LLMS_TXT, *target.pin)):
         exchange = await requests.get(origin + path, documents.LIMIT)
-        results.append(documents.at_path(origin, path, exchange, pinned=path in target.pin))
+        results.append(documents.at_path(origin, path, exchange, robots, pinned=path in target.pin))
         if path == LLMS_TXT and isinstance(results[-1], Finding):
             urls = await _link_cache.get(
                 partial(_links_in, exchange, origin),

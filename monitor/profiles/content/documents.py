@@ -7,7 +7,7 @@ from monitor.model.observation import Absence, Finding, Outcome
 from monitor.model.terms import Rule, Term
 from monitor.net import Exchange, Fault
 from monitor.profiles import diagnosis
-from monitor.profiles.content import bodies
+from monitor.profiles.content import access, bodies
 from monitor.profiles.content.target import LLMS_TXT, MARKDOWN
 from monitor.profiles.curl import curl
 
@@ -19,8 +19,10 @@ _GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 _NOT_IN_THAT_FORM = (HTTPStatus.NOT_ACCEPTABLE, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
 
 
-def at_path(origin: str, path: str, exchange: Exchange, *, pinned: bool) -> Finding | Absence:
-    """`llms.txt` or a pinned document."""
+def at_path(
+    origin: str, path: str, exchange: Exchange, robots: Exchange, *, pinned: bool
+) -> Finding | Absence:
+    """`llms.txt` or a pinned document. The answer for `robots.txt` gives away a catch-all route."""
     asked = _Asked(path, f"GET {path}", origin + path, exchange)
     if absence := asked.refusal(_GONE):
         return absence
@@ -29,10 +31,13 @@ def at_path(origin: str, path: str, exchange: Exchange, *, pinned: bool) -> Find
     # Only a pin needs the whole text.
     if (cut := diagnosis.cut(exchange)) and (pinned or not bodies.is_truncated(exchange)):
         return asked.absence(cut.observed.removeprefix("status "), known=False)
-    if path == LLMS_TXT and diagnosis.media_type(exchange).endswith("json"):
+    if path == LLMS_TXT and bodies.is_json(exchange):
         return asked.absence("JSON, not text")
     if path == LLMS_TXT and not bodies.text_of(exchange.body[:1024]).strip():
         return asked.absence("an empty file")
+    is_copy = (robots.status, robots.body) == (exchange.status, exchange.body)
+    if is_copy and exchange.body and path != access.PATH:
+        return asked.absence(f"the same as {access.PATH}, like a route for every path")
     terms = (Term(Rule.WORDING, "text", (_pinned_text(exchange),)),) if pinned else ()
     # The operator adds and removes pins, so only an `Absence` may withdraw one.
     return asked.finding("served", terms, listed=path == LLMS_TXT)
