@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from monitor.cli.check_named import check_named, named_site_options
 from monitor.cli.exits import Exit
-from monitor.cli.findings import not_offered, show_observation
+from monitor.cli.findings import not_offered, show_findings, show_observation, show_verdict_line
 from monitor.cli.options import config_option, json_option, named_config
 from monitor.cli.terminal import Progress, bold, dim, print_json_line, say
 from monitor.config.origin import authority_of, is_plain_http, parse_origins
@@ -114,7 +114,8 @@ def check(
     ]
     config = _named_config()
     sites = [_with_tables(site, config) for site in sites]
-    return Exit.of(uvloop.run(_report(sites, config, by_default=not profiles, as_json=as_json)))
+    report = _report(sites, config, by_default=not profiles, brief=ALL in profiles, as_json=as_json)
+    return Exit.of(uvloop.run(report))
 
 
 def _named_config() -> Config | None:
@@ -167,7 +168,7 @@ def _network(text: str) -> str:
 
 
 async def _report(
-    sites: Sequence[Site], config: Config | None, by_default: bool, as_json: bool
+    sites: Sequence[Site], config: Config | None, by_default: bool, brief: bool, as_json: bool
 ) -> Verdict:
     progress = Progress("Checked", len(sites))
     verdicts: Counter[Verdict] = Counter()
@@ -181,7 +182,7 @@ async def _report(
             for observation in observations:
                 print_json_line(observation_json(site.url, observation))
         else:
-            _show(site, observations if by_default else offered)
+            _show(site, observations if by_default else offered, brief)
         verdicts[Verdict.worst(seen.verdict for seen in offered) if offered else Verdict.FAIL] += 1
         progress.step()
     if not as_json:
@@ -192,12 +193,20 @@ async def _report(
                 p.title for p in PROFILES.values() if p.in_all and p.name not in DEFAULT_PROFILES
             ]
             say(f"With `--profile {ALL}` it also looks for: {', '.join(others)}.")
+        if brief:
+            say(dim("`--profile NAME` shows more of one profile, or why it is not offered."))
     return Verdict.worst(verdicts)
 
 
-def _show(site: Site, shown: Sequence[Observation]) -> None:
+def _show(site: Site, shown: Sequence[Observation], brief: bool) -> None:
+    causes = {seen.cause if seen.reading is Reading.DOWN else None for seen in shown}
+    if brief and len(shown) == len(site.profiles) and len(causes) == 1 and None not in causes:
+        show_verdict_line(site.key, shown[0], label="every profile")
+        show_findings(shown[0])
+        say()
+        return
     for observation in shown:
-        show_observation(site.key, observation)
+        show_observation(site.key, observation, brief=brief)
         say()
     if rest := [name for name in site.profiles if all(seen.profile != name for seen in shown)]:
         say(bold(site.key), "  ", dim(not_offered(rest)))

@@ -1,6 +1,7 @@
 """One observation, for people."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Sequence
 
 from monitor.cli.terminal import Styled, bold, dim, say, toned
@@ -14,22 +15,26 @@ from monitor.profiles import PROFILES, kind_of
 #: More offers of one kind than this, all passing, are counted and not listed.
 _OFFERS_LISTED = 8
 _OFFERS_NAMED = 40
+_OFFERS_NAMED_IN_BRIEF = 2
+_LINES_A_KIND = 3
 _NAMES_SHOWN = 6
 _EXPECTATIONS_SHOWN = 3
 
 
-def show_observation(title: str, observation: Observation) -> None:
+def show_observation(title: str, observation: Observation, *, brief: bool = False) -> None:
     """Print the verdict, each cause of failure once with its fix, and then what passes."""
     show_verdict_line(title, observation)
-    show_findings(observation, names=_OFFERS_NAMED)
+    show_findings(observation, names=_OFFERS_NAMED_IN_BRIEF if brief else _OFFERS_NAMED)
 
 
-def show_verdict_line(title: str, observation: Observation, word: str = "") -> None:
+def show_verdict_line(
+    title: str, observation: Observation, word: str = "", label: str = ""
+) -> None:
     profile, reading = PROFILES[observation.profile], observation.reading
     word = word or ("absent" if reading is Reading.ABSENT else observation.verdict.value)
     say(
         bold(title),
-        f"  {profile.label}  ",
+        f"  {label or profile.label}  ",
         toned(word),
         dim(f"  {to_second(observation.observed_at)}"),
     )
@@ -44,6 +49,7 @@ def show_findings(
         _show_blocked_offers(observation.profile, findings)
         show_causes(observation.profile, findings)
         _show_passes(observation.profile, findings, names)
+        _show_absences(observation, shown_already)
         if observation.verdict is Verdict.PASS and not all(f.holds for f in findings):
             say(dim("  The verdict is the standard's own, which does not count these findings."))
         if observation.not_tested:
@@ -93,27 +99,53 @@ def _show_blocked_offers(profile: str, findings: Sequence[Finding]) -> None:
 
 
 def _show_passes(profile: str, findings: Sequence[Finding], most_names: int) -> None:
-    by_kind: dict[str, list[Finding]] = {}
-    for finding in findings:
-        if finding.holds:
-            by_kind.setdefault(finding.kind, []).append(finding)
     counts = []
-    for kind, group in by_kind.items():
+    for kind, group in _grouped((f for f in findings if f.holds), "kind").items():
         if not _is_offer(profile, group[0]):
             counts.append(counted(len(group), kind))
-        elif len(group) > _OFFERS_LISTED:
-            declared = f" ({DECLARED})" if kind_of(profile, kind).declared else ""
-            names = _some([finding.id for finding in group], most_names)
-            say(*_column("pass"), f"{counted(len(group), kind)}{declared}: {names}")
+            continue
+        if len(group) <= min(_OFFERS_LISTED, most_names):
+            lines = [[each] for each in group]
         else:
-            for each in group:
-                say(
-                    *_column("pass" if each.ok else "listed"),
-                    _name(profile, each),
-                    each.observed and f": {each.observed}",
-                )
+            # Passing can mean opposite things, as for a crawler that is allowed and one barred.
+            alike = list(_grouped(group, "observed").values())
+            lines = alike if len(alike) <= _LINES_A_KIND else [group]
+        for line in lines:
+            word = "pass" if any(each.ok for each in line) else "listed"
+            say(*_column(word), _offers(profile, line, most_names))
     if counts:
         say(*_column("pass"), ", ".join(counts))
+
+
+def _grouped(findings: Iterable[Finding], field: str) -> dict[str, list[Finding]]:
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(getattr(finding, field), []).append(finding)
+    return groups
+
+
+def _offers(profile: str, group: Sequence[Finding], most_names: int) -> str:
+    kind, observed = group[0].kind, group[0].observed
+    if len(group) == 1:
+        return _name(profile, *group) + (observed and f": {observed}")
+    declared = f" ({DECLARED})" if kind_of(profile, kind).declared else ""
+    remark = f" ({observed})" if observed and all(f.observed == observed for f in group) else ""
+    names = _some([finding.id for finding in group], most_names)
+    return f"{counted(len(group), kind, _plural(kind))}{declared}: {names}{remark}"
+
+
+def _plural(kind: str) -> str:
+    return re.sub("(?<=s)$", "e", re.sub("(?<![aeiou])y$", "ie", kind)) + "s"
+
+
+def _show_absences(observation: Observation, shown_already: Collection[str]) -> None:
+    missing = [
+        each.pattern.replace(":", " ", 1)
+        for each in observation.absences
+        if each.known and "*" not in each.pattern and each.pattern not in shown_already
+    ]
+    if missing:
+        say(*_column("absent"), _some(missing))
 
 
 def show_causes(profile: str, findings: Sequence[Finding]) -> None:
@@ -139,7 +171,7 @@ def _is_offer(profile: str, finding: Finding) -> bool:
 
 def _name(profile: str, *group: Finding) -> str:
     kind = group[0].kind
-    name = f"{kind}{'s' if len(group) > 1 else ''} {_some([finding.id for finding in group])}"
+    name = f"{_plural(kind) if len(group) > 1 else kind} {_some([finding.id for finding in group])}"
     return f"{name} ({DECLARED})" if kind_of(profile, kind).declared else name
 
 

@@ -114,6 +114,34 @@ def test_all_looks_for_every_profile_and_the_rest_share_one_line():
     assert "Not offered: XENIA Surface, OpenAPI" in line
 
 
+def test_all_fits_one_screen_however_much_is_offered():
+    paths = {f"/things/{n}": {"get": {"responses": {"200": {}}}} for n in range(300)}
+    skills = [{"id": f"skill-{n}"} for n in range(40)]
+    card = {"name": "A", "url": "/a2a", "protocolVersion": "0.3", "skills": skills}
+    routes = [
+        route("/openapi.json", json={"openapi": "3.1.0", "info": {}, "paths": paths}),
+        route("/.well-known/agent-card.json", json=card),
+        route("/robots.txt", "text/plain", text="User-agent: GPTBot\nDisallow: /\n"),
+        route(None, status=404),
+    ]
+    with serve(routes) as site:
+        shown = check(site.origin, "--profile", "all").stdout.splitlines()
+        in_full = check(site.origin, "--profile", "openapi").stdout
+    assert len(shown) <= 24
+    assert max(map(len, shown)) <= 100
+    assert "  pass     access GPTBot: barred from /" in shown
+    assert "  absent   document /llms.txt, document markdown" in shown
+    assert "  pass     300 operations: GET /things/0, GET /things/1 and 298 more (offered)" in shown
+    assert "and 260 more" in in_full
+
+
+def test_all_says_once_that_a_site_is_down():
+    with serve([route(None, status=503)]) as site:
+        result = check(site.origin, "--profile", "all")
+    assert result.returncode
+    assert result.stdout.count("Status 503") == result.stdout.count("every profile") == 1
+
+
 def test_finding_nothing_points_to_all():
     with serve([route(None, status=404)]) as site:
         assert "--profile all" in check(site.origin).stdout
