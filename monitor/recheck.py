@@ -5,11 +5,12 @@ import logging
 import time
 import traceback
 from collections.abc import Awaitable, Callable
-from functools import cache
+from functools import cache, partial
 from pkgutil import resolve_name
 
 from msgspec.structs import replace
 
+from monitor.model.answers import Answers, observation_of
 from monitor.model.credentials import Credentials
 from monitor.model.masking import Mask, credentials_in
 from monitor.model.observation import Observation
@@ -22,7 +23,7 @@ from monitor.render.reproduce import needs_access, with_access
 log = logging.getLogger(__name__)
 
 #: Takes the site, its session and the time. A checker has no history and no clock of its own.
-Checker = Callable[[Site, Session, float], Awaitable[Observation]]
+Checker = Callable[[Site, Session, float], Awaitable[Observation | Answers]]
 
 
 @cache
@@ -36,6 +37,13 @@ async def recheck(
     network: Network, site: Site, profile: str, clock: Callable[[], float] = time.time
 ) -> Observation:
     """Check a site under a profile. A fault of our own is an unseen observation, never raised."""
+    return observation_of(await ask(network, site, profile, clock))
+
+
+async def ask(
+    network: Network, site: Site, profile: str, clock: Callable[[], float] = time.time
+) -> Observation | Answers:
+    """As `recheck`, but answers that the profile has left unjudged stay so."""
     credentials = site.credentials if PROFILES[profile].signs_in else None
     target = site.targets.get(profile)
     session = None
@@ -44,25 +52,44 @@ async def recheck(
         async with session:
             seen = await checker(profile)(site, session, clock())
         if credentials:
-            seen = await asyncio.to_thread(redacted, seen, _mask(credentials, session))
-        if needs_access(site, PROFILES[profile].signs_in):
-            seen = _with_access(seen, site)
+            mask = _mask(credentials, session)
+            seen = await asyncio.to_thread(redacted, observation_of(seen), mask)
         # An address stands for the site's own URL, which may be asked to test our network.
         address = session.address if site.url else None
-        return replace(seen, address=address, lifetimes=seen.lifetimes + session.certificates)
+        seen = replace(seen, address=address, lifetimes=seen.lifetimes + session.certificates)
+        if isinstance(seen, Answers):
+            return replace(seen, observation=partial(_judged, seen, site))
+        return _with_access(seen, site)
     except LocalFault as fault:
         note = str(fault)
         log.warning("%s: could not check %s: %s", site.name, profile, note)
     except Exception as error:
-        details = _mask(credentials, session).text(traceback.format_exc().rstrip())
-        log.error("%s: the %s checker failed\n%s", site.name, profile, details)
-        # Only the type is stored: the message could hold a secret.
-        note = f"The {profile} checker failed with {type(error).__name__}; the log has the details."
+        note = _failure_note(error, site, profile, _mask(credentials, session))
     return Observation.unseen(profile, clock(), note)
+
+
+def _judged(answers: Answers, site: Site) -> Observation:
+    try:
+        seen = answers.observation()
+        assert seen.report.values == answers.values, "a reused report would not be exact"
+        seen = replace(seen, address=answers.address, lifetimes=answers.lifetimes)
+        return _with_access(seen, site)
+    except Exception as error:
+        note = _failure_note(error, site, answers.profile, Mask(()))
+    return Observation.unseen(answers.profile, answers.observed_at, note)
+
+
+def _failure_note(error: Exception, site: Site, profile: str, mask: Mask) -> str:
+    details = mask.text("".join(traceback.format_exception(error)).rstrip())
+    log.error("%s: the %s checker failed\n%s", site.name, profile, details)
+    # Only the type is stored: the message could hold a secret.
+    return f"The {profile} checker failed with {type(error).__name__}; the log has the details."
 
 
 def _with_access(seen: Observation, site: Site) -> Observation:
     signs_in = PROFILES[seen.profile].signs_in
+    if not needs_access(site, signs_in):
+        return seen
 
     @cache  # Many findings share a line.
     def completed(line: str) -> str:

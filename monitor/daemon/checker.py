@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 import time
 from collections.abc import Awaitable, Callable
 
@@ -10,13 +11,15 @@ from sqlite_utils import Database
 from monitor.comparing import with_comparisons
 from monitor.daemon import connectivity
 from monitor.daemon.jobs import JUMP_SECONDS, clock_offset
+from monitor.drift import reuse
 from monitor.ledger import blindness
-from monitor.ledger.record import Receipt, Recorded, Uncompared
+from monitor.ledger.record import Receipt, Recorded, Uncompared, Unjudged
+from monitor.model.answers import Answers
 from monitor.model.config import Config
 from monitor.model.incident import Kind, Resolution
 from monitor.model.observation import Observation, Outcome, Verdict
 from monitor.model.site import PROGRAMS, Site
-from monitor.model.watch import CheckResult
+from monitor.model.watch import AnyResult, CheckResult, UnjudgedResult, judged
 from monitor.net import Network
 from monitor.store import incidents, watches
 from monitor.store.writer import Writer
@@ -30,8 +33,8 @@ _TRIES = 3
 _KEPT_PAUSING = "The monitor kept being paused during the check; see to its machine's load."
 
 #: Runs a check, here or on a worker.
-Check = Callable[[Site, str], Awaitable[Observation]]
-Record = Callable[[CheckResult], Awaitable[Receipt]]
+Check = Callable[[Site, str], Awaitable[Observation | Answers]]
+Record = Callable[[AnyResult], Awaitable[Receipt]]
 
 
 class _PauseDetector:
@@ -69,20 +72,21 @@ class Checker:
             network, config, watches.lately_answering(reader, connectivity.REMEMBERED)
         )
         self._pause_detector = _PauseDetector()
+        self._salted: tuple[Config, bytes] | None = None
 
-    async def check_and_record(
-        self, site: Site, profile: str
-    ) -> tuple[Observation, Recorded | None]:
+    async def check_and_record(self, site: Site, profile: str) -> tuple[AnyResult, Recorded | None]:
         while True:
             offset = clock_offset()
             result = await self._unpaused_result(site, profile)
-            while isinstance(recorded := await self._record(result), Uncompared):
-                result = await with_comparisons(result, recorded.pairs, recorded.documents)
+            while isinstance(recorded := await self._record(result), Unjudged | Uncompared):
+                result = judged(result)
+                if isinstance(recorded, Uncompared):
+                    result = await with_comparisons(result, recorded.pairs, recorded.documents)
             if recorded:
                 self._connectivity.note(site, recorded.watch)
             # If the clock was set back meanwhile, this has put the next check far into the future.
             if clock_offset() > offset - JUMP_SECONDS:
-                return result.observation, recorded
+                return result, recorded
 
     async def review_blindness(self, writer: Writer) -> int:
         """End an open `blind` incident if we can see again. Returns how many sites it lists."""
@@ -98,11 +102,14 @@ class Checker:
         await writer.run(lambda db: blindness.end(db, config, Resolution.RECOVERED, time.time()))
         return 0
 
-    async def _unpaused_result(self, site: Site, profile: str) -> CheckResult:
+    async def _unpaused_result(self, site: Site, profile: str) -> AnyResult:
         """A site is not blamed for the time that ran out while we were not listening."""
         for _ in range(_TRIES):
             pauses = self._pause_detector.pauses()
+            salt = self._salt()
             observation = await self._check(site, profile)
+            if isinstance(observation, Answers):  # No request timed out.
+                return UnjudgedResult(site, observation, reuse.key(salt, site, observation))
             blind = await self._is_blind(site, observation)
             if self._pause_detector.pauses() == pauses or _is_faultless(observation):
                 return CheckResult(site, observation, blind)
@@ -110,6 +117,13 @@ class Checker:
         return CheckResult(
             site, Observation.unseen(profile, observation.observed_at, _KEPT_PAUSING)
         )
+
+    def _salt(self) -> bytes:
+        """A new one for each start and each reload, after which every check is judged anew."""
+        config = self._config()
+        if self._salted is None or self._salted[0] is not config:
+            self._salted = config, secrets.token_bytes(16)
+        return self._salted[1]
 
     async def _is_blind(self, site: Site, observation: Observation) -> bool:
         """Others are tried only when this result could lead to an alert."""

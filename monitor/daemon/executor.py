@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from monitor.config.queues import goes_to_workers
 from monitor.config.secrets import check_broker
 from monitor.daemon.health import Health
+from monitor.model.answers import Answers
 from monitor.model.config import Config
 from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.net import Network
-from monitor.recheck import recheck
+from monitor.recheck import ask
 
 
 class Executor:
@@ -42,12 +43,12 @@ class Executor:
         if self._health:
             self._health.report_all("workers", problems, undecided=undecided)
 
-    async def check(self, site: Site, profile: str) -> Observation:
+    async def check(self, site: Site, profile: str) -> Observation | Answers:
         if self._client and goes_to_workers(site, profile):
             return await self._client.check(
                 site, profile, wait_for_workers=self._health is not None
             )
-        return await recheck(self._network, site, profile)
+        return await ask(self._network, site, profile)
 
     def require_workers(self, site: Site) -> None:
         """Raises UnservedError if the site is known to lack the workers that it needs."""

@@ -146,9 +146,9 @@ class Daemon:
         await self._check_and_record(site, profile)
 
     async def _check_and_record(self, site: Site, profile: str) -> None:
-        observation, recorded = await self._parts.checker.check_and_record(site, profile)
-        if recorded:
-            self._metrics.observed(profile, observation.verdict)
+        _, recorded = await self._parts.checker.check_and_record(site, profile)
+        if recorded and recorded.watch.verdict:
+            self._metrics.observed(profile, recorded.watch.verdict)
             if recorded.incidents:
                 self._parts.notifier.wake()
 

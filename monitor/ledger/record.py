@@ -6,14 +6,14 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor import cadence
-from monitor.drift import health, scope, status
-from monitor.drift.watch import Situation, comparisons_needed, observe
+from monitor.drift import health, reuse, scope, status
+from monitor.drift.watch import Situation, comparisons_needed, observe, observe_again
 from monitor.ledger import blindness, situations
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident
 from monitor.model.terms import SchemaPair
-from monitor.model.watch import CheckResult, Watch
+from monitor.model.watch import AnyResult, CheckResult, UnjudgedResult, Watch
 from monitor.profiles import PROFILES
 from monitor.store import documents, observations, periods, standings, watches
 from monitor.store.database import transaction
@@ -32,25 +32,54 @@ class Uncompared(Frozen, frozen=True):
     documents: dict[str, bytes]
 
 
+class Unjudged(Frozen, frozen=True):
+    """Nothing was recorded. These answers are news, so bring them again as an observation."""
+
+
 #: None stands for a result that came too late to count.
-Receipt = Recorded | Uncompared | None
+Receipt = Recorded | Uncompared | Unjudged | None
 
 
-def record(
-    db: Database, config: Config, results: Iterable[CheckResult], now: float
-) -> list[Receipt]:
+def record(db: Database, config: Config, results: Iterable[AnyResult], now: float) -> list[Receipt]:
     with transaction(db):
-        return [_record(db, config, result, now) for result in results]
+        return [_record_if_current(db, config, result, now) for result in results]
 
 
-def _record(db: Database, config: Config, result: CheckResult, now: float) -> Receipt:
-    site, observation = result.site, result.observation
+def _record_if_current(db: Database, config: Config, result: AnyResult, now: float) -> Receipt:
+    site = result.site
+    seen = result.observation if isinstance(result, CheckResult) else result.answers
     # What was checked under a config since replaced is dropped; the watch is still due.
     if config.sites.get(site.key) != site:
         return None
-    situation = situations.load(db, site, observation.profile)
-    if situation is None or _is_overtaken(situation.watch, observation.observed_at, now):
+    situation = situations.load(db, site, seen.profile)
+    if situation is None or _is_overtaken(situation.watch, seen.observed_at, now):
         return None
+    if isinstance(result, CheckResult):
+        return _record(db, config, situation, result, now)
+    return _record_again(db, config, situation, result, now)
+
+
+def _record_again(
+    db: Database, config: Config, situation: Situation, result: UnjudgedResult, now: float
+) -> Receipt:
+    answers, last = result.answers, situation.watch.observation_id
+    if last is None or not reuse.applies(situation.watch, result.reuse_key):
+        return Unjudged()
+    id_ = observations.add_like(db, last, answers.observed_at, answers.values)
+    if id_ is None:
+        return Unjudged()
+    ruling = observe_again(situation, answers, id_, now)
+    watch = ruling.watch
+    due, pace = cadence.next_check(result.site, watch.status, watch.pace, answers, now)
+    watch = replace(watch, next_due=due, pace=pace)
+    touched = situations.apply(db, config, situation, replace(ruling, watch=watch), now)
+    return Recorded(watch, tuple(touched))
+
+
+def _record(
+    db: Database, config: Config, situation: Situation, result: CheckResult, now: float
+) -> Receipt:
+    site, observation = result.site, result.observation
     needed = comparisons_needed(situation, observation)
     if pairs := tuple(pair for pair in needed if pair.key not in result.comparisons):
         return Uncompared(pairs, documents.of_pairs(db, pairs) | observation.documents)

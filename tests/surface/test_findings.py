@@ -9,6 +9,7 @@ from monitor.model.site import Site
 from monitor.model.terms import Rule
 from monitor.model.times import DAY, rfc3339
 from monitor.net import Network
+from monitor.profiles.surface.result import observation_of
 from monitor.profiles.surface.run import Run
 from monitor.recheck import recheck
 from tests.support import sites
@@ -200,7 +201,7 @@ async def test_a_rate_limit_keeps_the_standards_verdict_but_loses_nothing(status
 async def test_what_only_the_runs_deadline_stopped_is_unknown():
     async with sites.Site([route("/", delay=60), *conformant()]) as served:
         async with Network().session(Site("shop", served.origin)) as session:
-            seen = await Run(served.origin, session, NOW, seconds=3).observe()
+            seen = observation_of(await Run(served.origin, session, NOW, seconds=3).send())
         assert len(served.requests) < 10
     assert (seen.verdict, seen.reading) == (Verdict.UNKNOWN, Reading.WHOLE)
     assert list(not_passing(seen).values()) == [Outcome.UNKNOWN] * 21

@@ -7,20 +7,17 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Cause, Finding, Observation, Reading
+from monitor.model.answers import Answers
+from monitor.model.observation import Cause, Observation
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
 from monitor.profiles.offload import Offloader
 from monitor.profiles.surface import matrix, standard
-from monitor.profiles.surface.advice import with_vary_causes
 from monitor.profiles.surface.answers import judge_resource, judge_wrong_route
-from monitor.profiles.surface.checks import OUT_OF_TIME, Check, Trace, trace_of, unsent
-from monitor.profiles.surface.claims import claim_finding, lifetime_of
-from monitor.profiles.surface.discovery import Discovery, discover
-from monitor.profiles.surface.findings import check_finding, reproduce, resource_finding
+from monitor.profiles.surface.checks import OUT_OF_TIME, Check, Trace, trace_of
+from monitor.profiles.surface.discovery import discover
 from monitor.profiles.surface.matrix import Ask
-from monitor.profiles.surface.report import not_tested, report_of, verdict_of
-from monitor.profiles.surface.validation import Document
+from monitor.profiles.surface.result import RunResult, answers_of
 
 T = TypeVar("T")
 
@@ -28,9 +25,9 @@ T = TypeVar("T")
 _SMALL_BYTES = 32_768
 
 
-async def check(site: Site, session: Session, now: float) -> Observation:
+async def check(site: Site, session: Session, now: float) -> Observation | Answers:
     assert site.url is not None
-    return await Run(site.url, session, now).observe()
+    return answers_of(await Run(site.url, session, now).send())
 
 
 class Run:
@@ -41,78 +38,16 @@ class Run:
         self._deadline = time.monotonic() + seconds
         self._offloader = Offloader(self._deadline)
 
-    async def observe(self) -> Observation:
-        found = await self._ask(matrix.for_manifest(self._origin), discover)
-        if found.trouble or found.manifest is None:
-            return self._without_manifest(found)
-        return await self._with_manifest(found.checks, found.manifest)
-
-    def _without_manifest(self, found: Discovery) -> Observation:
-        trouble, origin = found.trouble, self._origin
-        assert trouble is not None
-        checks = found.checks + [
-            Check(
-                name,
-                unsent(Ask(name, origin, "/", accept, accept), self._session.user_agent),
-                "not_run",
-                expected,
-                "the manifest's checks did not all pass",
-                trouble.fix,
-            )
-            for name, accept, expected in (
-                ("R.NOT_RUN", standard.JSON, "each resource's checks"),
-                ("E.NOT_RUN", standard.PROBLEM, "the checks of a wrong route"),
-            )
-        ]
-        return Observation(
-            "surface",
-            self._now,
-            verdict_of(checks),
-            trouble.reading,
-            tuple(map(check_finding, checks)),
-            report_of(origin, self._now, checks, found.manifest),
-            trouble.note,
-            trouble.cause,
-            not_tested=not_tested(found.manifest),
-            retry_after=checks[0].trace.retry_after,
-        )
-
-    async def _with_manifest(self, discovery: list[Check], manifest: Document) -> Observation:
-        matrices = [matrix.for_resource(self._origin, each) for each in manifest["resources"]]
-        asks = [*(ask for asks in matrices for ask in asks), matrix.for_wrong_route(self._origin)]
-        answers = iter(await self._session.map(self._ask_listed, asks))
-
-        checks = list(discovery)
-        of_checks = list(map(check_finding, discovery))
-        of_resources: list[Finding] = []
-        for resource, sent in zip(manifest["resources"], matrices, strict=True):
-            own = with_vary_causes([check for _ in sent for check in next(answers)])
-            parent = f"resource:{resource['id']}"
-            findings = [check_finding(check, parent) for check in own]
-            checks += own
-            of_checks += findings
-            of_resources.append(resource_finding(resource, findings))
-        wrong_route = next(answers)
-        checks += wrong_route
-        of_checks += map(check_finding, wrong_route)
-
-        line = reproduce(discovery[0].trace.ask)
-        claims = [(claim, lifetime_of(claim)) for claim in manifest["claims"]]
-        of_claims = [claim_finding(claim, lifetime, self._now, line) for claim, lifetime in claims]
-        pauses = [
-            check.trace.retry_after for check in checks if check.trace.retry_after is not None
-        ]
-        return Observation(
-            "surface",
-            self._now,
-            verdict_of(checks),
-            Reading.WHOLE,
-            (*of_claims, *of_resources, *of_checks),
-            report_of(self._origin, self._now, checks, manifest),
-            not_tested=not_tested(manifest),
-            lifetimes=tuple(lifetime for _, lifetime in claims if lifetime),
-            retry_after=max(pauses, default=None),
-        )
+    async def send(self) -> RunResult:
+        origin = self._origin
+        found = await self._ask(matrix.for_manifest(origin), discover)
+        requests = []
+        if found.manifest and not found.trouble:
+            resources = found.manifest["resources"]
+            asks = [ask for each in resources for ask in matrix.for_resource(origin, each)]
+            asks.append(matrix.for_wrong_route(origin))
+            requests = await self._session.map(self._ask_listed, asks)
+        return RunResult(origin, self._session.user_agent, self._now, found, requests)
 
     async def _ask_listed(self, ask: Ask) -> list[Check]:
         return await self._ask(ask, judge_resource if ask.resource else judge_wrong_route)
