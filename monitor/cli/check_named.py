@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import click
 from msgspec.structs import replace
 
-from monitor.cli.findings import show_in_full, show_observation
+from monitor.cli.findings import not_offered, show_in_full, show_observation
 from monitor.cli.options import config_path
-from monitor.cli.terminal import print_json_line, say
+from monitor.cli.terminal import dim, print_json_line, say
 from monitor.config.targets import argument_module, tables
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Observation, Reading, Verdict
@@ -83,13 +83,18 @@ def _report(
     verdicts = [seen.verdict for seen in offered] or [Verdict.FAIL]
     if show:
         all_seen = [_only(seen, show) for seen in offered or all_seen]
+    never = [
+        s.profile for s in all_seen if s.reading is Reading.ABSENT and s.profile in site.optional
+    ]
     for seen in all_seen:
         if as_json:
             print_json_line(observation_json(site.url, seen))
         elif show and seen.reading is Reading.WHOLE:
             show_in_full(site.name, seen)
-        else:
+        elif seen.profile not in never:
             show_observation(site.name, seen)
+    if never and not as_json:
+        say(dim(not_offered(never)))
     if show and not any(seen.findings or _may_hide(seen, show) for seen in all_seen):
         say(f"{show} is not listed.", err=as_json)
         return Verdict.FAIL

@@ -52,7 +52,11 @@ def lock(names: tuple[str, ...], file: Path | None) -> Exit:
     unseen = [(site, profile, each) for (site, profile), each in found.items() if each.unknown]
     for name, profile, each in unseen:
         say(f"{NAME}: cannot lock {name} ({profile}): {each.unknown}", err=True)
-    if unseen:
+    closed = [site for site in sites if _is_closed([found[site.name, p] for p in site.profiles])]
+    for site in closed:
+        fix = "check its headers, oauth or client_cert"
+        say(f"{NAME}: cannot lock {site.name}: it refused to show anything; {fix}", err=True)
+    if unseen or closed:
         say(f"{NAME}: {path} was not written.", err=True)
         return Exit.UNKNOWN
     configured = {site.name for site in config.sites.values()}
@@ -156,6 +160,11 @@ async def _verify_all(config: Config, sites: Sequence[Site], locked: Lock) -> li
     return await asyncio.gather(*(checks.verify(s, locked[s.name].baselines) for s in sites))
 
 
+def _is_closed(watches: Sequence[Locked]) -> bool:
+    has_result = any(each.baseline.standings or each.unknown for each in watches)
+    return not has_result and any(each.denied for each in watches)
+
+
 def _show_locked(site: Site, watches: Sequence[Locked]) -> None:
     count = sum(len(each.baseline.standings) for each in watches)
     say(
@@ -165,6 +174,8 @@ def _show_locked(site: Site, watches: Sequence[Locked]) -> None:
     )
     if left_out := [key for each in watches for key in each.left_out]:
         say(dim(f"  Failing, so not locked in full: {clip(', '.join(left_out), 300)}"))
+    if denied := [key for each in watches for key in each.denied]:
+        say(dim(f"  Refused by the site, so not locked: {clip(', '.join(denied), 300)}"))
 
 
 def _advised(change: Change, site: Site) -> Change:

@@ -13,6 +13,7 @@ from monitor.gate.lock_file import Baseline
 from monitor.model.change import LOSSES, Change
 from monitor.model.config import Settings
 from monitor.model.observation import Observation, Reading, Verdict
+from monitor.model.patterns import first_match
 from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
 from monitor.model.standing import Standing
 from monitor.model.text import clip
@@ -23,6 +24,7 @@ from monitor.recheck import recheck
 #: Someone is waiting for the answer, so `retry` and `confirm` count only up to these.
 LONGEST_PAUSE = 2.0
 MOST_CONFIRMATIONS = 3
+_ALL = "*"
 
 
 class Locked(NamedTuple):
@@ -31,6 +33,8 @@ class Locked(NamedTuple):
     left_out: list[str]
     #: Why the watch could not be seen whole. The baseline is then empty.
     unknown: str = ""
+    #: What the site refused to show, and so is not in it: keys, or the profile's name.
+    denied: tuple[str, ...] = ()
 
 
 class Verified(NamedTuple):
@@ -52,13 +56,14 @@ class Checks:
         for attempt in range(_confirmations(site)):
             seen = await self._check(site, profile, attempt)
             failing = [f.key for f in seen.findings if seen.reading is Reading.WHOLE and f.fails]
-            if not (failing or _blind_spot(seen)):
+            if not (failing or _blind_spot(site, seen)):
                 break
-        if unknown := _blind_spot(seen):
+        if unknown := _blind_spot(site, seen):
             return Locked(Baseline(), [], unknown)
         standings = gate.first_baseline(site, seen, {}).standings
         held = tuple(each for each in standings if each.baseline and not each.placeholder)
-        return Locked(Baseline(held, seen.documents), failing)
+        denied = tuple(profile if each == _ALL else each for each in seen.denied)
+        return Locked(Baseline(held, seen.documents), failing, denied=denied)
 
     async def verify(self, site: Site, baselines: Mapping[str, Baseline]) -> Verified:
         """A loss counts only if every look at the site finds it, as it must for the daemon."""
@@ -94,14 +99,23 @@ def _confirmations(site: Site) -> int:
     return min(max(site.confirm, 2), MOST_CONFIRMATIONS)
 
 
-def _blind_spot(observation: Observation) -> str:
-    """What keeps an observation from showing all that the site offers."""
-    if observation.reading is Reading.ABSENT:
-        return ""
-    if observation.reading is not Reading.WHOLE or observation.unread:
-        return observation.note or "It could not be read whole."
-    unknown = next((finding for finding in observation.findings if not finding.known), None)
-    return f"{clip(unknown.key, 120)} could not be judged: {unknown.observed}" if unknown else ""
+def _blind_spot(site: Site, seen: Observation) -> str:
+    """What keeps an observation from showing all that the site offers us."""
+    is_optional = seen.profile in site.optional
+    if seen.reading is Reading.ABSENT:
+        return seen.note if seen.denied and not is_optional else ""
+    if seen.reading is not Reading.WHOLE:
+        # A site behind a sign-in may show nothing to the profiles that never sign in.
+        if seen.denied and is_optional and site.credentials:
+            return ""
+        return seen.note or "It could not be read whole."
+    reasons = {each.key: each.observed for each in seen.findings if not each.known}
+    reasons |= {each.pattern: each.observed for each in seen.absences if not each.known}
+    for pattern in seen.unread:
+        reasons.setdefault(pattern, seen.note or "it could not be read whole")
+    hidden = (key for key in reasons if not first_match((*seen.denied, *site.ignore), key))
+    key = next(hidden, None)
+    return f"{clip(key, 120)} could not be judged: {reasons[key]}" if key else ""
 
 
 async def _judge(

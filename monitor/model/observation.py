@@ -207,6 +207,9 @@ class Observation(Frozen, frozen=True):
     version: str = ""
     #: What the findings' schemas refer to, by digest, compressed with zlib.
     documents: dict[str, bytes] = {}
+    #: Patterns of the keys that the site refused to show, as with a 403, so that asking again will
+    #: not help. `*` is the whole profile.
+    denied: tuple[str, ...] = ()
 
     def absence(self, key: str) -> Absence | None:
         """Why the finding with this key is missing."""

@@ -117,6 +117,12 @@ def wants_client_certificate(exchange: Exchange) -> bool:
     return exchange.status == HTTPStatus.BAD_REQUEST and _NO_CERTIFICATE in exchange.body[:1024]
 
 
+def is_denied(exchange: Exchange) -> bool:
+    """Whether the answer asks for credentials, or for better ones."""
+    refused = exchange.status in (401, 403) and not challenge(exchange)
+    return refused or wants_client_certificate(exchange)
+
+
 def cut(exchange: Exchange) -> Diagnosis | None:
     """The headers came, and then a timeout, a broken body, the size limit or an unasked coding."""
     if not exchange.status or (exchange.failure is None and exchange.decoded):

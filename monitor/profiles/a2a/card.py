@@ -15,7 +15,9 @@ _UNSTATED_VERSION = "0.3"
 _VERSION = re.compile(r"v?([0-9]{1,6})(?:\.([0-9]{1,6}))?", re.IGNORECASE)
 _BINDINGS = {"jsonrpc": "JSONRPC", "json-rpc": "JSONRPC", "grpc": "GRPC", "http+json": "HTTP+JSON"}
 _MOST_SKILLS = 2000
-_CAPABILITIES = ("streaming", "pushNotifications", "stateTransitionHistory", "extendedAgentCard")
+#: The capability that 1.0 no longer has.
+DROPPED = "stateTransitionHistory"
+_CAPABILITIES = ("streaming", "pushNotifications", DROPPED, "extendedAgentCard")
 
 
 class Interface(NamedTuple):
@@ -56,8 +58,8 @@ class Card(NamedTuple):
     interfaces: list[Interface]
     #: Those that are true.
     capabilities: list[str]
-    #: Those that its shape has no place for, so that their absence says nothing.
-    unstated_capabilities: list[str]
+    #: Those that are false, or are left out though its shape has a place for them.
+    lacking_capabilities: list[str]
     extensions: list[Extension]
     defaults: Usage
     skills: list[Skill]
@@ -99,14 +101,14 @@ def read(document: dict[str, Any]) -> Card:
     offered = {each for each in _CAPABILITIES if capabilities.flag(each)}
     if card.flag("supportsAuthenticatedExtendedCard"):
         offered.add("extendedAgentCard")
-    history = "stateTransitionHistory"  # 1.0 dropped it.
+    unstated = {DROPPED} if is_1_0 and not capabilities.has(DROPPED) else set()
     return Card(
         name,
         card.text("description"),
         _own_version(document.get("version")),
         interfaces,
         sorted(offered),
-        [history] if is_1_0 and not capabilities.has(history) else [],
+        sorted(set(_CAPABILITIES) - offered - unstated),
         [
             Extension(each.required_text("uri"), each.text("description"), each.flag("required"))
             for each in capabilities.objects("extensions")

@@ -45,7 +45,10 @@ async def check(site: Site, session: Session, now: float) -> Observation:
             return replace(seen, observed_at=now, retry_after=wait)
         instead.append(exchange)
         lines.append(line)
-    return replace(without_card(_absent(*instead), "; ".join(lines)), observed_at=now)
+    denied = ("*",) if diagnosis.is_denied(instead[0]) else ()
+    return replace(
+        without_card(_absent(*instead), "; ".join(lines)), observed_at=now, denied=denied
+    )
 
 
 async def _fetch(site: Site, session: Session, url: str) -> Exchange:
@@ -95,8 +98,7 @@ def _parse(body: bytes, origin: str, reproduce: str, expected: bool) -> Observat
 
 def _absent(first: Exchange, second: Exchange) -> Diagnosis:
     fix = f"Publish an A2A agent card at {PATH}, as JSON with status 200."
-    denied = first.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
-    if denied or diagnosis.wants_client_certificate(first):
+    if diagnosis.is_denied(first):
         fix = "Let anyone read the card, or check the site's headers, oauth or client_cert."
     elif first.status == HTTPStatus.OK and diagnosis.is_page(first):
         fix += " Route it before the app's fallback."

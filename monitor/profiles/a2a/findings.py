@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from monitor.model.masking import without_user
 from monitor.model.observation import Absence, Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.report import Report
@@ -49,10 +51,15 @@ def observe(document: dict[str, Any], origin: str, reproduce: str) -> Observatio
         Reading.WHOLE,
         findings,
         Report.of(report),
-        unread=tuple(f"capability:{name}" for name in card.unstated_capabilities),
         absences=(
-            Absence("capability:*", "false or left out in the card", reproduce),
-            Absence("*", "not in the card", reproduce),
+            *(
+                Absence(f"capability:{name}", "false or left out in the card", reproduce)
+                for name in card.lacking_capabilities
+            ),
+            *(
+                Absence(f"{kind}:*", "not in the card", reproduce)
+                for kind in ("skill", "interface")
+            ),
         ),
         not_tested=(*_NOT_TESTED, _UNVERIFIED) if card.signed else _NOT_TESTED,
         version=card.version,
@@ -107,7 +114,8 @@ def _findings(card: Card, origin: str, reproduce: str) -> Iterator[Finding]:
         observed = f"at {clip(printable(_shown(interfaces[-1].url)), 200)}"
         yield offered("interface", binding, observed, _interface_terms(interfaces, origin))
     for name in card.capabilities:
-        yield offered("capability", name, "true in the card")
+        # A 1.0 card has no place for one of them, so only an `Absence` may withdraw that one.
+        yield replace(offered("capability", name, "true in the card"), listed=name != cards.DROPPED)
 
 
 def _card_terms(card: Card) -> Iterator[Term]:

@@ -12,8 +12,9 @@ from monitor.model.report import Report
 from monitor.model.site import Site
 from monitor.model.text import counted
 from monitor.net import Exchange, Failure, Fault, Session
+from monitor.profiles import diagnosis
 from monitor.profiles.content import access, bodies, documents, links
-from monitor.profiles.content.target import LLMS_TXT, ContentTarget
+from monitor.profiles.content.target import LLMS_TXT, MARKDOWN, ContentTarget
 from monitor.profiles.curl import curl
 from monitor.profiles.diagnosis import SNIFFED_BYTES, Diagnosis
 from monitor.profiles.parse_cache import ParseCache
@@ -72,6 +73,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         absences=absences,
         not_tested=_not_tested(target, absences, untried),
         retry_after=requests.throttled.retry_after(now) if requests.throttled else None,
+        denied=_denied(requests.denied, origin, unsure, untried),
     )
 
 
@@ -82,6 +84,8 @@ class _Requests:
         self._session = session
         self.deadline = time.monotonic() + _CHECK_SECONDS
         self.throttled: Exchange | None = None
+        #: The URLs whose last answer was one that will not pass by itself.
+        self.denied: set[str] = set()
 
     async def get(
         self, url: str, limit: int, *, method: str = "GET", headers: Mapping[str, str] | None = None
@@ -99,6 +103,9 @@ class _Requests:
         )
         if exchange.status == HTTPStatus.TOO_MANY_REQUESTS:
             self.throttled = exchange
+        self.denied.discard(url)
+        if _is_lasting_refusal(exchange):
+            self.denied.add(url)
         return exchange
 
     async def try_link(self, url: str) -> Finding | None:
@@ -108,6 +115,23 @@ class _Requests:
         if (exchange.status or 0) // 100 != 2 and not timed_out:
             exchange = await self.get(url, SNIFFED_BYTES)
         return links.finding(url, exchange)
+
+
+def _is_lasting_refusal(exchange: Exchange) -> bool:
+    """A redirect counts too, since it is one that could not be followed."""
+    status = exchange.status or 0
+    is_passing = status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+    return status // 100 in (3, 4) and not is_passing
+
+
+def _denied(denied: set[str], origin: str, unsure: set[str], untried: list[str]) -> tuple[str, ...]:
+    urls = {key: origin + key.removeprefix("document:") for key in unsure}
+    urls |= {f"link:{url}": url for url in untried}
+    if f"document:{MARKDOWN}" in unsure:
+        urls[f"document:{MARKDOWN}"] = f"{origin}/"
+    if f"document:{LLMS_TXT}" in unsure:
+        urls["link:*"] = origin + LLMS_TXT
+    return tuple(sorted(key for key, url in urls.items() if url in denied))
 
 
 async def _documents(
@@ -157,4 +181,5 @@ def _unjudged(problem: Diagnosis, robots: Exchange, now: float) -> Observation:
         note=problem.note,
         cause=problem.cause,
         retry_after=robots.retry_after(now) if robots.status in (429, 503) else None,
+        denied=("*",) if diagnosis.is_denied(robots) else (),
     )

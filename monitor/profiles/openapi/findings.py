@@ -9,7 +9,7 @@ from monitor.profiles.curl import curl
 from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.openapi import PROFILE, catalog
 from monitor.profiles.openapi.discovery import CATALOG, Search, Source
-from monitor.profiles.openapi.loading import NOT_OPENAPI
+from monitor.profiles.openapi.loading import NOT_OPENAPI, SIGN_IN
 from monitor.profiles.openapi.target import CHECK, DISCOVERY, USUAL_PATHS, shown
 
 _EXPECTED = "status 200 and a valid OpenAPI document"
@@ -43,6 +43,7 @@ def observe(
         cause=trouble.cause if trouble and is_down else None,
         unread=() if trouble else unread,
         absences=() if trouble else absences,
+        denied=("*",) if trouble and trouble.fix.endswith(SIGN_IN) else (),
     )
 
 

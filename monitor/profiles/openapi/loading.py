@@ -34,6 +34,7 @@ _VERSION_KEYS = [
 ]
 _SERVE = "Serve the OpenAPI document here, or name its address in `documents` of [site.openapi]."
 _BUNDLE = "Bundle the document into one file."
+SIGN_IN = "If the document is behind a sign-in, check the site's headers, oauth or client_cert."
 NOT_OPENAPI = Diagnosis("status 200, but no OpenAPI document", _SERVE)
 
 _cache = ParseCache(128 * 2**20)
@@ -72,10 +73,8 @@ def refusal(exchange: Exchange) -> Diagnosis | None:
         return Diagnosis(failure.detail, failure.fix)
     if found := diagnosis.unavailable(exchange):
         return found
-    is_refused = exchange.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
-    if is_refused or diagnosis.wants_client_certificate(exchange):
-        fix = "If the document is behind a sign-in, check the site's headers, oauth or client_cert."
-        return Diagnosis(diagnosis.answered(exchange), fix)
+    if diagnosis.is_denied(exchange):
+        return Diagnosis(diagnosis.answered(exchange), SIGN_IN)
     if exchange.status != HTTPStatus.OK:
         return Diagnosis(diagnosis.answered(exchange), _SERVE)
     if _MARKUP.match(exchange.body):
