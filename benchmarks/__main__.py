@@ -9,6 +9,7 @@ import click
 
 from benchmarks import (
     blackbox,
+    catch_up,
     fleet,
     growth,
     neighbours,
@@ -40,7 +41,9 @@ LONG = {
     "pages": _pages,
     "fleet": fleet.over_http,
     "fleet-https": fleet.over_https,
-    "catch-up": fleet.catch_up,
+    "fleet-all": fleet.all_profiles,
+    "fleet-offered": fleet.all_offered,
+    "catch-up": catch_up.run,
     "openapi": openapi.run,
     "openapi-watch": openapi_watch.run,
 }

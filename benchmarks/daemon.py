@@ -77,10 +77,13 @@ class Daemon(Monitor):
         """Only its end, which is printed when a run fails: a fleet's log is very long."""
         return super().log[-2_000:]
 
-    def watch(self, origins: Iterable[str], **defaults: object) -> None:
+    def watch(
+        self, origins: Iterable[str], settings: dict | None = None, **defaults: object
+    ) -> None:
         """Write a config with a `[[site]]` for each origin, and the built-in pace by default."""
         tables = (table("[[site]]", url=origin) for origin in origins)
-        self.configure(*tables, defaults={"interval": "1h", "retry": "30s"} | defaults)
+        defaults = {"interval": "1h", "retry": "30s"} | defaults
+        self.configure(*tables, defaults=defaults, **settings or {})
 
     def query(self, sql: str, *arguments: object) -> list[tuple]:
         with closing(read_database(self.database)) as db:
@@ -95,9 +98,9 @@ class Daemon(Monitor):
 
     def wait_until_caught_up(self, watches: int) -> None:
         """Until each has been checked, and so has whatever came due in the meantime."""
-        first = "SELECT min(next_due) FROM watches WHERE pool = 'sites' AND line = 0"
         self.wait_for_stored(watches, 2 * HOUR)
-        wait(lambda: self.query(first)[0][0] > time.time() - 1, "the backlog to end", HOUR, 1)
+        late = "SELECT 1 FROM watches WHERE pool = 'sites' AND next_due < ? LIMIT 1"
+        wait(lambda: not self.query(late, time.time() - 1), "the backlog to end", HOUR, 1)
 
     def states(self) -> Counter[str]:
         return Counter(dict(self.query("SELECT state, count(*) FROM watches GROUP BY state")))

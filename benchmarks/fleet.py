@@ -1,12 +1,14 @@
-"""100,000 sites under both default profiles, at the built-in interval and concurrency."""
+"""100,000 sites at the built-in interval and concurrency."""
 
 import time
 from functools import partial
 
+import click
+
 from benchmarks.bench import Bench
 from benchmarks.daemon import MB, Daemon, cpu_seconds, peak_bytes
 from benchmarks.sites import Kind
-from monitor.model.times import HOUR
+from monitor.model.times import DAY, HOUR
 
 SITES = 100_000
 WINDOW = 180
@@ -23,30 +25,47 @@ def over_https(bench: Bench) -> None:
     _steady(bench, "https")
 
 
-def catch_up(bench: Bench) -> None:
-    """The first minutes of a first start with a tenth hanging. About 5 minutes."""
-    bench.sites.hang()
+def all_profiles(bench: Bench) -> None:
+    """100,000 sites with a robots.txt and an llms.txt, under "all". About 20 minutes."""
+    _under_all(bench, Kind.CONTENT)
+
+
+def all_offered(bench: Bench) -> None:
+    """The same with sites that offer Surface and PROBE too. About 25 minutes."""
+    _under_all(bench, Kind.PLAIN)
+
+
+def _under_all(bench: Bench, kind: Kind) -> None:
     with bench.daemon() as daemon:
-        count = _configure(bench, daemon, "http")
-        daemon.start()
-        # Retries compete with first checks only once `retry` has passed a few times.
-        time.sleep(bench.seconds(WINDOW / 2))
-        before = _checked(daemon)
-        window = daemon.measure(partial(time.sleep, bench.seconds(WINDOW)))
-        pace = (_checked(daemon) - before) / window.seconds
-        figure = f"{pace:.0f} a second, with {window.share:.0%} of a core"
-        bench.report(f"First checks among {count:,} sites", figure)
-        bench.report("All of them at that pace, projected", f"{2 * count / pace / 60:.0f} minutes")
+        origins = bench.sites.origins(bench.count(SITES), kind=kind)
+        # What a site does not offer is looked for at a pace that follows `expires_after`.
+        pace = {"interval": HOUR * bench.scale, "expires_after": DAY * bench.scale}
+        # As at full scale, the fleet is too large for a series of each site.
+        settings = {"metrics_sites": bench.count(10_000)}
+        daemon.watch(origins, settings, profiles=["all"], **pace)
+        bench.report(f"First start, {len(origins):,} sites", f"{_start(daemon):.1f} s")
+        _catch_up(bench, daemon, daemon.states().total())
+        _window(bench, daemon, "Steady")
+        states = daemon.states()
+        bench.report("Watches", ", ".join(f"{count:,} {state}" for state, count in states.items()))
+        if states.keys() != {"passing", "absent"} or states["passing"] % len(origins):
+            raise click.ClickException("some checks did not pass, so the run is void")
+        peak = peak_bytes(daemon.process.pid)
+        bench.report("Peak memory", f"{peak / MB:.0f} MB", "300 MB", peak < 300 * MB)
+
+
+def _catch_up(bench: Bench, daemon: Daemon, watches: int) -> None:
+    first = daemon.measure(partial(daemon.wait_until_caught_up, watches))
+    figure = f"{first.seconds:.0f} s, {first.checks:,} checks, {first.ms_a_check:.2f} ms each"
+    bench.report("First catch-up", figure)
 
 
 def _steady(bench: Bench, scheme: str) -> None:
     with bench.daemon() as daemon:
         # A site that has been down for an hour has backed off to `interval`. This skips that hour.
-        count = _configure(bench, daemon, scheme, retry=HOUR)
+        count = configure(bench, daemon, scheme, retry=HOUR)
         bench.report(f"First start, {count:,} sites", f"{_start(daemon):.1f} s")
-        first = daemon.measure(partial(daemon.wait_until_caught_up, 2 * count))
-        figure = f"{first.seconds:.0f} s, {first.checks:,} checks, {first.ms_a_check:.2f} ms each"
-        bench.report("First catch-up", figure)
+        _catch_up(bench, daemon, 2 * count)
         peak = peak_bytes(daemon.process.pid)
 
         daemon.stop()
@@ -64,7 +83,7 @@ def _steady(bench: Bench, scheme: str) -> None:
         bench.report("Database", f"{daemon.database.stat().st_size / MB:,.0f} MB")
 
 
-def _configure(bench: Bench, daemon: Daemon, scheme: str, **defaults: object) -> int:
+def configure(bench: Bench, daemon: Daemon, scheme: str, **defaults: object) -> int:
     """Every tenth site is fragile. A smaller scale keeps the checks a second as they are."""
     fragile = bench.sites.origins(bench.count(SITES // 10), scheme, Kind.FRAGILE)
     plain = iter(bench.sites.origins(9 * len(fragile), scheme))
@@ -94,7 +113,3 @@ def _window(bench: Bench, daemon: Daemon, name: str) -> None:
     figure = f"{window.share:.1%} of a core; {window.checks:,} checks in {window.seconds:.0f} s"
     bench.report(f"{name}: CPU", figure, "25%", window.share < 0.25)
     bench.report_lag(f"{name}: lag", daemon.lags() - before)
-
-
-def _checked(daemon: Daemon) -> int:
-    return daemon.query("SELECT count(observed_at) FROM watches")[0][0]

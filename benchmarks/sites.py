@@ -34,6 +34,8 @@ class Kind(Enum):
     STAMPED = "127.96.0.0"
     #: Its JSON is as large as Surface allows, and dear to parse, and never the same twice.
     HOSTILE = "127.112.0.0"
+    #: It has no manifests, only the `robots.txt` and the `llms.txt` that every kind has.
+    CONTENT = "127.128.0.0"
 
 
 def program(name: str) -> str:

@@ -4,6 +4,7 @@ import math
 import zlib
 
 from monitor.model.answers import Answers
+from monitor.model.lane import Lane, Reason, interval_class
 from monitor.model.observation import CERTIFICATE, Observation, Reading
 from monitor.model.site import Site
 from monitor.model.status import WatchStatus
@@ -18,6 +19,8 @@ JUST_AFTER = 0.05
 #: A site whose dates keep bringing checks forward gets this many at its word, then one a minute.
 MOST_HURRIED = 3
 HURRIED_WAIT = 60.0
+#: After a check that took this long, a watch waits apart from those that are quick.
+SLOW_SECONDS = 4.0
 
 
 def period(site: Site, profile: str, status: WatchStatus) -> float:
@@ -53,7 +56,16 @@ def next_check(
     if (date := _next_date(site, observation)) < due:
         hurried = pace.hurried + 1
         due = date if hurried <= MOST_HURRIED else min(due, max(date, now + HURRIED_WAIT))
-    return due, Pace(retries, retrying, hurried)
+    slow = not status.latest.answered or now - began >= SLOW_SECONDS
+    lane = Lane(_reason(status, retrying=retrying), slow, interval_class(site.interval))
+    return due, Pace(retries, lane, hurried)
+
+
+def _reason(status: WatchStatus, *, retrying: bool) -> Reason:
+    if not retrying:
+        return Reason.REGULAR
+    still_down = status.outage.confirmed and not status.outage.streak.count
+    return Reason.OUTAGE if still_down else Reason.RETRY
 
 
 def _latest(

@@ -75,7 +75,7 @@ _now = [
 _checks = [
     graph(
         "Schedule lag",
-        "How long after they were due checks started. If it grows, raise concurrency.",
+        "How long after they were due checks started. If it grows, see to CPU or concurrency.",
         _quantiles("xenia_schedule_lag_seconds"),
         unit="s",
     ),

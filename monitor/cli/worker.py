@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
     "--concurrency",
     type=click.IntRange(1, 100_000),
     metavar="N",
-    help="Checks at a time. Default: [monitor] concurrency.",
+    help="Checks at a time. Default: [monitor] concurrency, or 100.",
 )
 @config_option
 def worker(names: tuple[str, ...], concurrency: int | None) -> int:
@@ -61,7 +61,7 @@ def worker(names: tuple[str, ...], concurrency: int | None) -> int:
     prepare_for_many_checks()
     for queue in sorted(set(queues) - queues_in(config)):
         log.warning("no site in the config has the queue %s; check --queue", queue)
-    uvloop.run(_serve(url, config, queues, concurrency or config.settings.concurrency))
+    uvloop.run(_serve(url, config, queues, concurrency or config.settings.fixed_concurrency))
     return Exit.OK
 
 

@@ -3,19 +3,26 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple, Protocol
 
 from sqlite_utils import Database
 
+from monitor.daemon import admission, limits
 from monitor.daemon.checker import PAUSE_SECONDS
 from monitor.daemon.health import Health
 from monitor.model.config import Config
+from monitor.model.lane import Lane, Reason
 from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
 from monitor.model.times import duration
+from monitor.net.host_limit import TICKET, Ticket
 from monitor.store import schedule
 from monitor.store.database import StoreError, explained
+from monitor.store.schedule import Due
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +32,10 @@ LONGEST_WAIT = 1.0
 #: checks come thick, each may start late by this share of the shortest wait in the config.
 SLACK_SHARE = 0.02
 LONGEST_SLACK = 0.2
+#: Between two batches of a backlog. A busy event loop lengthens it, and so slows the backlog down.
+BATCH_PAUSE = 0.02
+#: If one round of the event loop takes longer, the checks in flight are all that we can serve.
+LONGEST_ROUND = 0.05
 #: Longer than any one check may take.
 STALL_SECONDS = 180.0
 PROGRAMS_STALL_SECONDS = 3600.0
@@ -35,28 +46,67 @@ FAULT_PAUSE = 10.0
 Job = Callable[[Site, str, float], Awaitable[None]]
 
 
+class Runtime(Protocol):
+    """What the dispatcher needs from the rest of the daemon."""
+
+    def is_overloaded(self) -> bool: ...
+
+    def silent_addresses(self) -> Set[str]: ...
+
+    async def write(self, work: Callable[[Database], None]) -> None: ...
+
+
 def slots(config: Config, pool: str) -> int:
-    return PROGRAMS_AT_ONCE if pool == PROGRAMS else config.settings.concurrency
+    if pool == PROGRAMS:
+        return PROGRAMS_AT_ONCE
+    if config.settings.broker:
+        # More jobs than the workers take would wait in the broker, where there are no lanes.
+        return config.settings.fixed_concurrency
+    return config.settings.concurrency or limits.most_checks()
 
 
 def pools(config: Config) -> set[str]:
     return {site.pool(profile) for site in config.sites.values() for profile in site.profiles}
 
 
+class _Check(NamedTuple):
+    due: Due
+    ticket: Ticket
+    task: asyncio.Task[None]
+
+
 @dataclass
 class _Pool:
     name: str
-    running: set[schedule.Due] = field(default_factory=set)
+    #: By the id of the watch.
+    running: dict[int, _Check] = field(default_factory=dict)
+    in_lane: Counter[Lane] = field(default_factory=Counter)
+    #: The higher, the more lately the lane has started a check.
+    served: dict[Lane, int] = field(default_factory=dict)
     #: When a check last finished, or the pool was last seen idle.
     progress: float = field(default_factory=time.monotonic)
 
 
+class _Wait(NamedTuple):
+    """Until the next look at the schedule. Between the two, a check that ends brings it on."""
+
+    least: float
+    most: float
+
+
 class Dispatcher:
     def __init__(
-        self, config: Callable[[], Config], reader: Database, job: Job, health: Health
+        self,
+        config: Callable[[], Config],
+        reader: Database,
+        job: Job,
+        health: Health,
+        runtime: Runtime,
     ) -> None:
         self._config, self._reader, self._job, self._health = config, reader, job, health
+        self._runtime = runtime
         self._pools: dict[str, _Pool] = {}
+        self._starts = count()
         self._wake = asyncio.Event()
         self._last_look = time.monotonic()
         self.reconfigure()
@@ -74,33 +124,28 @@ class Dispatcher:
         """Cancelling this cancels the checks in flight, which are then due again."""
         async with asyncio.TaskGroup() as checks:
             while True:
+                overloaded = await _loop_is_late() or self._runtime.is_overloaded()
                 self._wake.clear()
-                wait = self._start_due(checks)
-                if not self._is_full():
-                    await asyncio.sleep(self._slack)
-                    wait -= self._slack
+                wait = await self._start_due(checks, overloaded=overloaded)
+                if wait.least:
+                    await asyncio.sleep(wait.least)
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(wait):
+                    async with asyncio.timeout(wait.most - wait.least):
                         await self._wake.wait()
 
-    def _is_full(self) -> bool:
-        """Whether a backlog may be waiting for the next free slot."""
-        config = self._config()
-        return any(len(pool.running) >= slots(config, name) for name, pool in self._pools.items())
-
-    def _start_due(self, checks: asyncio.TaskGroup) -> float:
-        """Returns how long to wait, if nothing wakes us."""
+    async def _start_due(self, checks: asyncio.TaskGroup, *, overloaded: bool) -> _Wait:
         self._discount_any_pause()
         self._discount_known_problems()
-        config, now = self._config(), time.time()
+        pools = list(self._pools.values())
         try:
-            with explained(config.settings.database):
-                upcoming = [self._fill(pool, config, now, checks) for pool in self._pools.values()]
+            with explained(self._config().settings.database):
+                waits = [await self._fill(pool, checks, overloaded=overloaded) for pool in pools]
         except StoreError as error:
             self._health.report("schedule", str(error))
-            return LONGEST_WAIT
+            return _Wait(self._slack, LONGEST_WAIT)
         self._health.report("schedule", next(filter(None, map(_stall, self._pools.values())), None))
-        return min([LONGEST_WAIT, *(at - now for at in upcoming if at is not None and at > now)])
+        least = min((wait.least for wait in waits), default=0.0)
+        return _Wait(least, min((wait.most for wait in waits), default=LONGEST_WAIT))
 
     def _discount_any_pause(self) -> None:
         """No check could finish while this process stood still, so that time is no stall."""
@@ -117,34 +162,72 @@ class Dispatcher:
                 if not _stall(pool):
                     pool.progress = time.monotonic()
 
-    def _fill(
-        self, pool: _Pool, config: Config, now: float, checks: asyncio.TaskGroup
-    ) -> float | None:
-        """Start what there is room for. Returns when the pool's next watch is due."""
+    async def _fill(self, pool: _Pool, checks: asyncio.TaskGroup, *, overloaded: bool) -> _Wait:
+        """Start a batch of what there is room for."""
         if not pool.running:
             pool.progress = time.monotonic()
-        room = slots(config, pool.name) - len(pool.running)
-        if room <= 0:
-            return None
-        due, upcoming = schedule.take(self._reader, pool.name, now, room, pool.running)
-        for each in due:
-            # In the middle of a reload, the schedule may list what the config no longer does.
-            site = config.sites.get(each.site_key)
-            if site and each.profile in site.profiles:
-                pool.running.add(each)
-                checks.create_task(self._run(pool, site, each))
-        return upcoming
+        config, now = self._config(), time.time()
+        first = schedule.first_in_each_lane(
+            self._reader, pool.name, now + LONGEST_WAIT, admission.BATCH, pool.running
+        )
+        due = [each for each in first if each.at <= now and _is_configured(config, each)]
+        room = slots(config, pool.name)
+        admitted = admission.admit(due, pool.in_lane, pool.served, room, overloaded=overloaded)
+        for each in admitted:
+            self._start(pool, config.sites[each.site_key], each, checks)
 
-    async def _run(self, pool: _Pool, site: Site, due: schedule.Due) -> None:
+        if len(admitted) == admission.BATCH:
+            return _Wait(BATCH_PAUSE, BATCH_PAUSE)
+        upcoming = min((each.at - now for each in first if each.at > now), default=LONGEST_WAIT)
+        if len(admitted) == len(due):
+            return _Wait(self._slack, upcoming)
+        await self._put_back(pool, {each.lane for each in set(due) - set(admitted)})
+        return _Wait(0, min(upcoming, LONGEST_ROUND) if overloaded else upcoming)
+
+    def _start(self, pool: _Pool, site: Site, due: Due, checks: asyncio.TaskGroup) -> None:
+        def release(_: object) -> None:
+            del pool.running[due.watch_id]
+            pool.in_lane[due.lane] -= 1
+            self.wake()
+
+        ticket = Ticket(due.lane)
+        task = checks.create_task(self._run(pool, site, due, ticket))
+        task.add_done_callback(release)
+        pool.running[due.watch_id] = _Check(due, ticket, task)
+        pool.in_lane[due.lane] += 1
+        pool.served[due.lane] = next(self._starts)
+
+    async def _run(self, pool: _Pool, site: Site, due: Due, ticket: Ticket) -> None:
+        TICKET.set(ticket)
         try:
             await self._job(site, due.profile, due.at)
             pool.progress = time.monotonic()
         except Exception:
             log.exception("%s: the %s check could not be completed", site.name, due.profile)
             await asyncio.sleep(FAULT_PAUSE)
-        finally:
-            pool.running.discard(due)
-            self.wake()
+
+    async def _put_back(self, pool: _Pool, full: Set[Lane]) -> None:
+        """Free these lanes of checks that queue at a silent address. They have sent nothing yet."""
+        full = {lane for lane in full if lane.reason is not Reason.SILENT_ADDRESS}
+        silent = self._runtime.silent_addresses() if full else ()
+        moved = []
+        for due, ticket, task in pool.running.values() if silent else ():
+            if ticket.waits_for in silent and due.lane in full:
+                task.cancel()
+                moved.append(due._replace(lane=due.lane._replace(reason=Reason.SILENT_ADDRESS)))
+        if moved:
+            await self._runtime.write(lambda db: schedule.move(db, moved))
+
+
+async def _loop_is_late() -> bool:
+    started = time.monotonic()
+    await asyncio.sleep(0)
+    return time.monotonic() - started > LONGEST_ROUND
+
+
+def _is_configured(config: Config, due: Due) -> bool:
+    """In the middle of a reload, the schedule may list what the config no longer does."""
+    return due.site_key in config.sites and due.profile in config.sites[due.site_key].profiles
 
 
 def _slack(config: Config) -> float:

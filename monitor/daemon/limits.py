@@ -5,8 +5,13 @@ import resource
 import sys
 from contextlib import suppress
 
-#: A hundred checks with four connections each come near the usual limit of 1,024.
+from monitor.net.session import MOST_CONNECTIONS
+
 _OPEN_FILES = 65536
+#: For the database, the pages, webhooks and child processes.
+_OTHER_FILES = 256
+#: Bounds the memory of checks that wait.
+_MOST_CHECKS = 5000
 #: Checks make many objects and hardly any cycles. At Python's 700, a twelfth of the CPU is spent
 #: looking for some.
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
@@ -22,3 +27,11 @@ def prepare_for_many_checks() -> None:
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
     with suppress(OSError, ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def most_checks() -> int:
+    """How many checks this process can hold in flight."""
+    files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if files == resource.RLIM_INFINITY:
+        return _MOST_CHECKS
+    return min(max(files - _OTHER_FILES, files // 2) // MOST_CONNECTIONS, _MOST_CHECKS)

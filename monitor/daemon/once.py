@@ -17,7 +17,7 @@ from monitor.ledger.sweep import sweep
 from monitor.model.config import Config
 from monitor.model.errors import UnservedError
 from monitor.model.observation import Observation
-from monitor.model.site import Site
+from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
 from monitor.model.watch import AnyResult, judged
 from monitor.store.lock import daemon_lock
 
@@ -52,9 +52,9 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
                 on_settled()
 
         queues = {pool: _watches_in(config, pool) for pool in dispatcher.pools(config)}
-        await asyncio.gather(
-            *(work(queues[pool]) for pool in queues for _ in range(dispatcher.slots(config, pool)))
-        )
+        slots = dict.fromkeys(queues, config.settings.fixed_concurrency)
+        slots[PROGRAMS] = PROGRAMS_AT_ONCE
+        await asyncio.gather(*(work(queues[pool]) for pool in queues for _ in range(slots[pool])))
         if await checker.review_blindness(writer):
             await asyncio.sleep(BLIND_HOLD)
         await writer.run(lambda db: sweep(db, config, time.time()))

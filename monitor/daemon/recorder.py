@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 1.0
 #: How long a result waits for others to share its commit.
 GATHER_SECONDS = 0.02
+#: With more results than this waiting for the next commit, checks come faster than we store them.
+MOST_WAITING = 50
 
 
 class Recorder:
@@ -25,6 +27,10 @@ class Recorder:
         self._writer, self._config, self._health = writer, config, health
         self._waiting: list[tuple[AnyResult, asyncio.Future[Receipt]]] = []
         self._arrived = asyncio.Event()
+
+    @property
+    def is_behind(self) -> bool:
+        return len(self._waiting) > MOST_WAITING
 
     async def record(self, result: AnyResult) -> Receipt:
         """Returns once the result is on disk, however long that takes."""
@@ -37,7 +43,7 @@ class Recorder:
         while True:
             await self._arrived.wait()
             # A waiting result holds its check's slot, so with few slots there is no time to lose.
-            if 2 * len(self._waiting) < self._config().settings.concurrency:
+            if 2 * len(self._waiting) < self._config().settings.fixed_concurrency:
                 await asyncio.sleep(GATHER_SECONDS)
             self._arrived.clear()
             batch, self._waiting = self._waiting, []

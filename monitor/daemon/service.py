@@ -53,7 +53,7 @@ async def serve(config: Config, listener: socket.socket) -> None:
 
 
 class Daemon:
-    """Also the backend of the web server."""
+    """Also the backend of the web server, and the dispatcher's runtime."""
 
     def __init__(self, config: Config, writer: Writer, reader: Database) -> None:
         self._config, self._writer = config, writer
@@ -74,7 +74,7 @@ class Daemon:
             on_delivery=metrics.delivery,
         )
         self._self_alerts = SelfAlerts(parts.sender, current, metrics.delivery)
-        self._dispatcher = Dispatcher(current, reader, self._dispatch, health)
+        self._dispatcher = Dispatcher(current, reader, self._dispatch, health, self)
         self._jobs = Jobs(current, writer, parts.network, health)
 
     async def run(self, listener: socket.socket, file: DatabaseFile) -> None:
@@ -130,6 +130,12 @@ class Daemon:
 
     def parse_duration(self, text: str) -> float:
         return parse_duration(text)
+
+    def is_overloaded(self) -> bool:
+        return self._recorder.is_behind or self._parts.network.is_crowded
+
+    def silent_addresses(self) -> set[str]:
+        return self._parts.network.silent_addresses()
 
     async def write(self, work: Callable[[Database], T]) -> T:
         result = await self._writer.run(work)

@@ -48,7 +48,7 @@ class Verified(NamedTuple):
 class Checks:
     def __init__(self, settings: Settings) -> None:
         self._network = Network(settings.contact, settings.exclude)
-        self._sites = asyncio.Semaphore(settings.concurrency)
+        self._sites = asyncio.Semaphore(settings.fixed_concurrency)
         self._programs = asyncio.Semaphore(PROGRAMS_AT_ONCE)
 
     async def lock(self, site: Site, profile: str) -> Locked:

@@ -47,7 +47,7 @@ def _definition(site: Site) -> bytes:
 def _enter(db: Database, site: Site, now: float) -> None:
     sites.save(db, SiteRef.of(site), _definition(site))
     for profile in site.profiles:
-        schedule.enter(db, site.key, profile, site.pool(profile), now)
+        schedule.enter(db, site, profile, now)
 
 
 def _update(db: Database, config: Config, site: Site, definition: bytes, now: float) -> None:

@@ -14,7 +14,8 @@ class Settings(Frozen, frozen=True):
 
     database: Path
     listen: tuple[str, int] = ("127.0.0.1", 19366)
-    concurrency: int = 100
+    #: None leaves it to the daemon; see `fixed_concurrency` for the rest.
+    concurrency: int | None = None
     keep: float | None = None
     contact: str | None = None
     #: Domains, in ASCII and lower case, that are never requested. Each covers its subdomains.
@@ -33,6 +34,11 @@ class Settings(Frozen, frozen=True):
     metrics_sites: int = 10_000
     #: The URL of Valkey or Redis. With it, site checks run on workers.
     broker: Secret | None = None
+
+    @property
+    def fixed_concurrency(self) -> int:
+        """For commands and workers, which fill all their slots at once."""
+        return self.concurrency or 100
 
 
 class Config(Frozen, frozen=True):

@@ -4,6 +4,7 @@ from monitor.model.answers import Answers
 from monitor.model.change import Change
 from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
+from monitor.model.lane import Lane, Reason
 from monitor.model.observation import Observation, Reading, Verdict
 from monitor.model.site import Site, SiteRef
 from monitor.model.status import Health, State, WatchStatus
@@ -12,11 +13,16 @@ from monitor.model.status import Health, State, WatchStatus
 class Pace(Frozen, frozen=True):
     """Why a watch is due when it is."""
 
-    #: Checks in a row that settled nothing, and whether the next is still sooner for that.
+    #: Checks in a row that settled nothing.
     retries: int = 0
-    retrying: bool = False
+    lane: Lane = Lane()
     #: Checks in a row that the site's own dates brought forward.
     hurried: int = 0
+
+    @property
+    def retrying(self) -> bool:
+        """Whether the next check is sooner because the last settled nothing."""
+        return self.lane.reason in (Reason.RETRY, Reason.OUTAGE)
 
 
 class Watch(Frozen, frozen=True):

@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 import time
+from collections.abc import Callable
 from typing import cast
 
 from monitor.net.response import HEAD_LIMIT, Response
@@ -19,6 +20,8 @@ class Connection(asyncio.Protocol):
         self.is_open = False
         #: What the TLS handshake agreed on by ALPN, if anything.
         self.protocol: str | None = None
+        #: Is told how many bytes have come, each time that some do.
+        self.on_data: Callable[[int], None] | None = None
         self._loop = asyncio.get_running_loop()
         self._transport: asyncio.Transport
         self._timer: asyncio.TimerHandle
@@ -78,6 +81,8 @@ class Connection(asyncio.Protocol):
             self.close()  # Nothing was asked, so the next answer could not be told from this.
             return
         self._unparsed += data
+        if self.on_data:
+            self.on_data(len(data))
         if self._waiting and not self._paused:
             self._parse()
 

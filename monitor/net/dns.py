@@ -60,6 +60,11 @@ class DnsCache:
         self._known: dict[str, tuple[float, Sequence[str]]] = {}
         self._pending: dict[str, asyncio.Task[Sequence[str]]] = {}
 
+    @property
+    def is_crowded(self) -> bool:
+        """Whether so many look-ups are unanswered that a burst of more could be refused."""
+        return len(self._pending) >= _MOST_PENDING // 2
+
     async def addresses(self, host: str, timeout: float) -> Sequence[str]:
         """At least one address. Raises FetchError or LocalFault."""
         if as_address(host):

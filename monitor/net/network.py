@@ -50,6 +50,15 @@ class Network:
         self.user_agent = f"{NAME}/{VERSION}{comment}"
         self._exclude = frozenset(domain.lower().strip(".") for domain in exclude)
 
+    @property
+    def is_crowded(self) -> bool:
+        """Whether many look-ups or large downloads are under way. Neither is cheap to hold."""
+        return self._dns.is_crowded or self._host_limiter.is_crowded
+
+    def silent_addresses(self) -> set[str]:
+        """Those at which some check has been kept waiting for an answer."""
+        return self._host_limiter.silent_addresses()
+
     def session(
         self, site: Site, credentials: Credentials | None = None, url: str | None = None
     ) -> Session:

@@ -213,6 +213,7 @@ class Session:
             kept = None
         while True:
             connection = kept or await self._connector.connect(origin, deadline)
+            connection.on_data = self._received
             response = new_response()
             try:
                 await connection.exchange(message, response, deadline)
@@ -232,6 +233,10 @@ class Session:
                 raise_if_unauthorized(response)
             return response
 
+    def _received(self, count: int) -> None:
+        if self._slot:
+            self._slot.received(count)
+
     def _take_idle(self, origin: Origin) -> Connection | None:
         for entry in reversed(self._idle):
             if entry[0] == origin and entry[1].is_open:
@@ -240,6 +245,7 @@ class Session:
         return None
 
     def _release(self, origin: Origin, connection: Connection, *, reusable: bool) -> None:
+        connection.on_data = None
         if not reusable or self._ended:
             connection.close()
             return

@@ -30,7 +30,7 @@ _FIRST_TABLES = (
         profile TEXT NOT NULL,
         -- Which of the dispatcher's pools runs it, or NULL once it has left the config.
         pool TEXT,
-        -- See `watches.Line`.
+        -- See `model.lane.Lane`.
         line INTEGER NOT NULL DEFAULT 0,
         retries INTEGER NOT NULL DEFAULT 0,
         hurried INTEGER NOT NULL DEFAULT 0,

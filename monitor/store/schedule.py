@@ -1,17 +1,13 @@
 """The schedule: an index on when each watch is due. There is no job for each site."""
 
-from collections.abc import Collection, Container
-from contextlib import closing
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from monitor.store.watches import ACTIVE, Line
-
-#: The share of a pool's slots that retries of outages can count on, and the share that they
-#: leave free when they take more. A site that hangs holds its slot for seconds.
-OUTAGE_SHARE = 0.1
-KEPT_FREE = 0.25
+from monitor.model.frozen import decode, encode
+from monitor.model.lane import Lane, Reason, interval_class
+from monitor.model.site import Site
 
 
 class Due(NamedTuple):
@@ -19,64 +15,67 @@ class Due(NamedTuple):
     site_key: str
     profile: str
     at: float
-    line: Line
+    lane: Lane
 
 
-def take(
-    db: Database, pool: str, now: float, limit: int, running: Collection[Due]
-) -> tuple[list[Due], float | None]:
-    """Up to `limit` due watches that are not running, and when the next is due.
-
-    Retries go first, but those of a mass outage cannot crowd out the sites that are up.
-    """
-    slots = limit + len(running)
-    owed = max(1, int(slots * OUTAGE_SHARE)) - sum(each.line is Line.OUTAGE for each in running)
-    busy = {each.watch_id for each in running}
-    due: list[Due] = []
-    upcoming: list[float] = []
-
-    def take_from(line: Line, most: int) -> None:
-        found, then = _first_in_line(db, pool, line, now, min(most, limit - len(due)), busy)
-        due.extend(found)
-        busy.update(each.watch_id for each in found)
-        upcoming.extend(then)
-
-    take_from(Line.RETRY, limit)
-    take_from(Line.OUTAGE, owed)
-    take_from(Line.REGULAR, limit)
-    take_from(Line.OUTAGE, limit - len(due) - int(slots * KEPT_FREE))
-    return due, min(upcoming, default=None)
-
-
-def _first_in_line(
-    db: Database, pool: str, line: Line, now: float, limit: int, busy: Container[int]
-) -> tuple[list[Due], list[float]]:
-    """Those that are due and, if that leaves room, the time of the one behind them."""
-    due: list[Due] = []
-    query = (
-        f"SELECT watches.id, sites.key, profile, next_due FROM {ACTIVE}"
-        " WHERE pool = ? AND line = ? ORDER BY next_due"
+# It steps through the index from lane to lane, so its cost does not grow with a backlog. The answer
+# is one row, since Python gives up its lock for each, and a busy writer is slow to hand it back.
+_FIRST_IN_EACH_LANE = """
+    WITH RECURSIVE lanes (number) AS (
+        SELECT min(line) FROM watches WHERE pool = :pool
+        UNION ALL
+        SELECT (SELECT min(line) FROM watches WHERE pool = :pool AND line > number)
+        FROM lanes WHERE number IS NOT NULL
     )
-    # A cursor left open would hold this reader to an old snapshot.
-    with closing(db.conn.execute(query, [pool, line])) as rows:
-        for watch_id, site_key, profile, at in rows:
-            if len(due) >= limit:
-                break
-            if at > now:
-                return due, [at]
-            if watch_id not in busy:
-                due.append(Due(watch_id, site_key, profile, at, line))
-    return due, []
+    SELECT CAST(json_group_array(json_array(
+        watches.id, sites.key || '', profile || '', next_due, CAST(line AS INTEGER))) AS BLOB)
+    FROM lanes CROSS JOIN watches CROSS JOIN sites
+    WHERE sites.id = site_id AND watches.id IN (
+        SELECT id FROM watches
+        WHERE pool = :pool AND line = number AND next_due <= :until
+            AND id NOT IN (SELECT value FROM json_each(:running))
+        ORDER BY next_due LIMIT :limit
+    )"""
 
 
-def enter(db: Database, site_key: str, profile: str, pool: str, due: float) -> None:
+def first_in_each_lane(
+    db: Database, pool: str, until: float, limit: int, running: Collection[int]
+) -> list[Due]:
+    """Up to `limit` watches of each lane that are due by `until`, apart from those running."""
+    values = {"pool": pool, "until": until, "limit": limit, "running": encode(list(running))}
+    (rows,) = db.conn.execute(_FIRST_IN_EACH_LANE, values).fetchall()[0]
+    # With the casts above, a damaged name or lane harms no other row.
+    found = decode(rows.decode(errors="replace"), list[tuple[int, str, str, float, int]])
+    return [
+        Due(id_, key, profile, at, Lane.from_number(number))
+        for id_, key, profile, at, number in found
+    ]
+
+
+def enter(db: Database, site: Site, profile: str, due: float) -> None:
     """Schedule a watch, which may be new, or back with the history that it had."""
+    interval = interval_class(site.interval)
     db.conn.execute(
-        "INSERT INTO watches (site_id, profile, pool, next_due)"
-        " SELECT id, ?, ?, ? FROM sites WHERE key = ? ON CONFLICT (site_id, profile)"
-        " DO UPDATE SET pool = excluded.pool, next_due = excluded.next_due",
-        [profile, pool, due, site_key],
+        "INSERT INTO watches (site_id, profile, pool, next_due, line)"
+        " SELECT id, :profile, :pool, :due, :new FROM sites WHERE key = :key"
+        " ON CONFLICT (site_id, profile) DO UPDATE SET pool = :pool, next_due = :due,"
+        " line = CASE WHEN observed_at IS NULL THEN :new ELSE :changed | (line & :slow) END",
+        {
+            "key": site.key,
+            "profile": profile,
+            "pool": site.pool(profile),
+            "due": due,
+            "new": Lane(Reason.NEW, interval=interval).number,
+            "changed": Lane(Reason.CHANGED, interval=interval).number,
+            "slow": Lane(slow=True).number,
+        },
     )
+
+
+def move(db: Database, moved: Iterable[Due]) -> None:
+    """Put watches in other lanes, until their next check."""
+    rows = ((each.lane.number, each.watch_id) for each in moved)
+    db.conn.executemany("UPDATE watches SET line = ? WHERE id = ?", rows)
 
 
 def leave(db: Database, watch_id: int) -> None:

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
 from typing import Any
 
 from sqlite_utils import Database
 
 from monitor.model.frozen import decode, encode
+from monitor.model.lane import Lane
 from monitor.model.observation import Verdict
 from monitor.model.status import Health, State, WatchStatus
 from monitor.model.watch import Pace, Watch
@@ -22,26 +22,6 @@ _COLUMNS = (
     "watches.id, profile, state, expires_at, next_due, observation_id, observed_at, verdict,"
     f" note, address, excused, review_at, status, retries, line, hurried, health, {sites.COLUMNS}"
 )
-
-
-class Line(IntEnum):
-    """Where a watch waits for its check."""
-
-    REGULAR = 0
-    #: An alert may hang on the next result.
-    RETRY = 1
-    #: A retry of a watch that is confirmed to be down. These can be many, and slow.
-    OUTAGE = 2
-
-    @classmethod
-    def of(cls, watch: Watch) -> "Line":
-        if not watch.pace.retrying:
-            return cls.REGULAR
-        return (
-            cls.OUTAGE
-            if watch.status.outage.confirmed and not watch.status.outage.streak.count
-            else cls.RETRY
-        )
 
 
 def select(
@@ -89,7 +69,7 @@ def save(db: Database, watch: Watch) -> None:
         " review_at = ?, status = ?, health = ? WHERE id = ?",
         [
             *(watch.state, watch.expires_at, watch.next_due),
-            *(watch.pace.retries, Line.of(watch), watch.pace.hurried),
+            *(watch.pace.retries, watch.pace.lane.number, watch.pace.hurried),
             *(watch.observation_id, watch.observed_at, watch.verdict, encode(watch.note)),
             *(watch.address, watch.excused, watch.review_at, encode(watch.status)),
             *(watch.health, watch.id),
@@ -134,5 +114,5 @@ def _from_row(row: Sequence[Any]) -> Watch:
         excused=bool(is_excused),
         review_at=review_at,
         status=decode(status, WatchStatus),
-        pace=Pace(retries, line != Line.REGULAR, hurried),
+        pace=Pace(retries, Lane.from_number(line), hurried),
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from tests.support.story import DOWN, Story, claim, seen
 from tests.support.wire import eventually
 
 GOOD = seen(claim())
+IDLE = SimpleNamespace(is_overloaded=lambda: False, silent_addresses=set)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +52,7 @@ async def test_a_long_pause_is_no_stall_and_a_check_that_never_ends_is_one(monke
         started.set()
         await asyncio.Event().wait()
 
-    subject = dispatcher.Dispatcher(lambda: story.config, story.db, never_ends, health)
+    subject = dispatcher.Dispatcher(lambda: story.config, story.db, never_ends, health, IDLE)
     running = asyncio.create_task(subject.run())
     await started.wait()
     time.sleep(3.5)
@@ -67,7 +69,7 @@ async def test_checks_that_wait_because_of_a_known_problem_are_no_second_problem
     story.db.execute("UPDATE watches SET next_due = 0")
     health.report("workers", "no worker")
     subject = dispatcher.Dispatcher(
-        lambda: story.config, story.db, lambda *_: asyncio.Event().wait(), health
+        lambda: story.config, story.db, lambda *_: asyncio.Event().wait(), health, IDLE
     )
     running = asyncio.create_task(subject.run())
     await asyncio.sleep(4)

@@ -11,7 +11,7 @@ import pytest
 
 from monitor.model.observation import Cause
 from monitor.model.site import Site
-from monitor.net import LocalFault, Network
+from monitor.net import LocalFault, Network, host_limit
 from monitor.net.concurrency import adaptive_map
 from monitor.net.host_limit import CHECKS_PER_ADDRESS
 from tests.support.wire import Internet, Wire, answer, eventually, fetch
@@ -133,6 +133,33 @@ async def test_the_ports_of_one_address_share_its_turns():
         assert other.requests == []
         await stack.aclose()
         assert (await waiting).status == 200
+
+
+async def test_large_downloads_crowd_the_network_until_their_checks_end(monkeypatch):
+    monkeypatch.setattr(host_limit, "_MOST_LARGE", 1)
+    network, size = Network(), host_limit.LARGE_BYTES * 2 // 3
+    async with Wire(answer(b"x" * size)) as wire, session_for(wire, network) as session:
+        crowded = []
+        for _ in range(2):
+            await get(session, wire.url, limit=size)
+            crowded.append(network.is_crowded)
+    assert [*crowded, network.is_crowded] == [False, True, False]
+
+
+async def test_unanswered_look_ups_crowd_the_network_before_any_is_refused():
+    answers = asyncio.Event()
+
+    async def resolver(_):
+        await answers.wait()
+        return []
+
+    network = Network(resolver=resolver)
+    async with network.trusted() as session:
+        names = (f"http://slow{n}.example" for n in range(600))
+        await asyncio.gather(*(get(session, url, timeout=0.01) for url in names))
+    assert network.is_crowded
+    answers.set()
+    await eventually(lambda: not network.is_crowded)
 
 
 async def test_slow_names_hold_up_no_other(monkeypatch):

@@ -8,8 +8,8 @@ from monitor.ledger.record import record
 from monitor.model.report import Report, Varying
 from monitor.model.times import DAY, rfc3339
 from monitor.model.watch import CheckResult
-from monitor.store import observations, schedule
-from tests.support.story import DOWN, START, Story, claim, seen
+from monitor.store import observations
+from tests.support.story import START, Story, claim, seen
 
 GOOD = seen(claim())
 any_text = st.text(st.characters(), max_size=8)
@@ -54,9 +54,3 @@ def test_a_rename_is_no_reason_to_check_again():
     due = story.watch.next_due
     story.configure(name="store", labels={"team": "web"})
     assert (story.watch.next_due, story.watch.site.labels) == (due, {"team": "web"})
-
-
-def test_retries_go_before_any_backlog():
-    story = Story(profiles=("surface", "probe")).sees(DOWN, profile="probe")
-    due, _ = schedule.take(story.db, "sites", story.now + DAY, limit=1, running=())
-    assert [each.profile for each in due] == ["probe"]

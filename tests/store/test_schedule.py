@@ -1,73 +1,74 @@
-"""Who gets the free slots."""
-
-from collections import Counter
+"""Which lane a watch waits in, and who is first in each."""
 
 import pytest
 
-from monitor.model.site import SiteRef
-from monitor.model.times import DAY
+from monitor.model.lane import Lane, Reason, interval_class
+from monitor.model.site import Site, SiteRef
+from monitor.model.times import DAY, HOUR
 from monitor.store import schedule, sites
-from monitor.store.database import read_database
-from monitor.store.watches import Line
 from tests.support.story import DOWN, Story, claim, seen
 
-NOW = 1_000.0
+UP = seen(claim())
+
+
+def lane_of(story):
+    [due] = schedule.first_in_each_lane(story.db, "sites", story.now + DAY, 1, ())
+    return due.lane
 
 
 @pytest.fixture
-def waiting(tmp_path):
-    """Fills the lines with so many overdue watches each."""
-    db = read_database(tmp_path / "none.db")
-
-    def fill(**counts):
-        for name, count in counts.items():
-            for key in (f"{name}-{number}" for number in range(count)):
-                sites.save(db, SiteRef(key, key), b"")
-                schedule.enter(db, key, "surface", "sites", NOW - 1)
-                db.execute(
-                    "UPDATE watches SET line = ? WHERE id = last_insert_rowid()",
-                    [Line[name.upper()]],
-                )
-        return db
-
-    yield fill
-    db.close()
+def db():
+    """Ten hourly watches, h0 to h9, and ten on five seconds, due at 0 to 9."""
+    db = Story(present=False).db
+    for prefix, interval in (("h", HOUR), ("s", 5)):
+        for number in reversed(range(10)):
+            site = Site(f"{prefix}{number}", interval=interval)
+            sites.save(db, SiteRef.of(site), b"")
+            schedule.enter(db, site, "surface", number)
+    return db
 
 
-def taken(db, limit, running=()):
-    due, _ = schedule.take(db, "sites", NOW, limit, running)
-    assert len({each.watch_id for each in [*due, *running]}) == len(due) + len(running)
-    return due
+def first(db, until, limit, running=()):
+    found = schedule.first_in_each_lane(db, "sites", until, limit, running)
+    return {each.site_key.removeprefix("name:"): each.watch_id for each in found}
+
+
+def test_each_lane_gives_its_longest_overdue_that_are_not_running(db):
+    running = first(db, 9, 2)
+    assert running.keys() == {"h0", "h1", "s0", "s1"}
+    assert first(db, 9, 1, running.values()).keys() == {"h2", "s2"}
+    assert first(db, 1, 5, running.values()) == {}
 
 
 @pytest.mark.parametrize(
-    ("counts", "slots", "expected"),
+    "damage",
     [
-        (
-            {"retry": 5, "outage": 200, "regular": 200},
-            100,
-            {"RETRY": 5, "OUTAGE": 10, "REGULAR": 85},
-        ),
-        ({"outage": 200, "regular": 5}, 100, {"OUTAGE": 70, "REGULAR": 5}),
-        ({"outage": 200}, 100, {"OUTAGE": 75}),
-        ({"outage": 2, "regular": 2}, 1, {"OUTAGE": 1}),
-        ({"retry": 200, "outage": 2, "regular": 2}, 100, {"RETRY": 100}),
+        "UPDATE sites SET key = CAST(x'ff22' AS TEXT) WHERE id = 10",
+        "UPDATE sites SET key = x'ff00' WHERE id = 10",
+        "UPDATE watches SET line = 'x' WHERE id = 10",
+        "UPDATE watches SET line = 7 WHERE id = 10",
     ],
 )
-def test_a_mass_outage_neither_starves_the_rest_nor_is_starved(waiting, counts, slots, expected):
-    assert Counter(each.line.name for each in taken(waiting(**counts), slots)) == expected
+def test_a_damaged_row_hides_no_other(db, damage):
+    db.execute(damage)
+    assert first(db, 9, 20).keys() >= {"h1", "h9", "s0", "s9"}
 
 
-def test_retries_of_outages_that_are_running_count_towards_their_share(waiting):
-    running = taken(waiting(outage=200), 100)
-    assert taken(waiting(), 25, running) == []
-    assert {each.line for each in taken(waiting(regular=50), 25, running)} == {Line.REGULAR}
+def test_the_lane_follows_what_the_last_check_found():
+    story = Story()
+    lanes = [lane_of(story), *(lane_of(story.sees(each)) for each in (UP, DOWN, DOWN, UP, UP))]
+    assert [lane[:2] for lane in lanes] == [
+        (Reason.NEW, False),
+        (Reason.REGULAR, False),
+        (Reason.RETRY, True),
+        (Reason.OUTAGE, True),
+        (Reason.RETRY, False),
+        (Reason.REGULAR, False),
+    ]
 
 
-def test_a_retry_is_urgent_while_an_alert_hangs_on_it():
-    story, up, lines = Story(), seen(claim()), []
-    for observation in (up, DOWN, DOWN, up, up):
-        story.sees(observation)
-        [due], _ = schedule.take(story.db, "sites", story.now + DAY, 1, ())
-        lines.append(due.line)
-    assert lines == [Line.REGULAR, Line.RETRY, Line.OUTAGE, Line.RETRY, Line.REGULAR]
+@pytest.mark.parametrize(("last", "slow"), [(UP, False), (DOWN, True)])
+def test_a_reload_remembers_who_was_slow(last, slow):
+    story = Story().sees(last)
+    story.configure(interval=5)
+    assert lane_of(story) == Lane(Reason.CHANGED, slow, interval_class(5))
