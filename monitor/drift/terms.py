@@ -29,6 +29,8 @@ def compare(
 ) -> Iterator[Detail]:
     """Every way in which the terms differ. A schema with no comparison at hand is only edited."""
     for old, new in differences(before, after):
+        if not (_meaning(old) or _meaning(new)):
+            continue  # A place for text has come or gone, with none in it.
         pair = _schema_pair(old, new)
         if pair is None or pair.key not in comparisons:
             yield detail(_type_of(old, new, kind), old, new)

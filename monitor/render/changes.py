@@ -80,12 +80,19 @@ def _block(profile: str | None, change: Change, details: list[Detail], keys: set
 
 
 def _of_details(details: Iterable[Detail]) -> Iterator[Fact]:
+    """Harmless edits share the last line, so that they do not bury the rest."""
+    harmless = []
     for detail in details:
+        if detail.type is ChangeType.EDITED and not (detail.may_break or detail.is_text):
+            harmless.append(sentence(detail))
+            continue
         yield Fact(detail.type, sentence(detail))
         if example := detail.example:
             value = json.dumps(example.value, ensure_ascii=False)
             verdict = "now refused" if example.direction == "input" else "now possible"
             yield Fact("example", f"{example.where} {clip(value, _LONGEST_EXAMPLE)} ({verdict})")
+    if harmless:
+        yield Fact(ChangeType.EDITED, "; ".join(harmless))
 
 
 _Cause = tuple[str, bool]

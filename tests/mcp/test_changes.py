@@ -7,6 +7,7 @@ import pytest
 from monitor.mcp import Entries, Listing, ServerInfo
 from monitor.model.observation import Verdict
 from monitor.profiles.mcp.findings import observe
+from monitor.render.changes import blocks
 from tests.mcp.judging import STRING, changes, observed, record, told, tool
 
 SAID = STRING | {"description": "Where."}
@@ -270,3 +271,13 @@ def test_a_sentence_planted_in_any_string_is_in_the_alert(path):
         assert [each.change for each in alerts] == ["withdrawn"]
     else:
         assert any(SENTENCE in f"{each.id} {each.after}" for each in alerts)
+
+
+def test_an_alert_has_no_line_for_a_place_without_text_and_one_for_all_harmless_edits():
+    upgraded = tool(description="Reads more.", **gives(size=STRING), **hints(readOnly=True))
+    found = changes([tool()], [upgraded, tool("write")])
+    old, new = (block.facts for block in blocks("mcp", list(found.values())))
+    assert [fact.label for fact in old] == ["redefined", "edited"]
+    assert "readOnlyHint: was not read-only, now read-only; " in old[1].text
+    assert "size" not in old[1].text
+    assert new == [("expanded", "description: {+Reads.+}")]
