@@ -12,6 +12,7 @@ from benchmarks import (
     catch_up,
     fleet,
     growth,
+    http_client,
     neighbours,
     openapi,
     openapi_watch,
@@ -30,12 +31,13 @@ def _pages(bench: Bench) -> None:
 
 
 QUICK = {
-    "blackbox": blackbox.run,
+    "httpx": http_client.run,
     "growth": growth.run,
     "startup": startup.run,
     "neighbours": neighbours.run,
 }
 LONG = {
+    "blackbox": blackbox.run,
     "sites": scaling.with_sites,
     "history": scaling.with_history,
     "pages": _pages,

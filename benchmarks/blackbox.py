@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import cycle, islice
-from math import inf
 from urllib.parse import urlencode
 
 import click
@@ -22,20 +21,26 @@ from monitor.profiles.surface import matrix, standard
 from tests.support.daemon import free_port
 from tests.support.sites import resource
 
-SITES = 500
 SECONDS = 15
-#: Checks a second. The first is that of 100,000 sites checked hourly.
-PACES = {"28 a second": 28.0, "flat out": inf}
-TIMES_LESS = {"http": 4, "https": 2}
+#: How many sites, and how many checks a second. The first is the pace of 100,000 hourly sites.
+LOADS = {"28 a second": (500, 28.0), "150 sites every second": (150, 150.0)}
+#: Each side is measured so often, in turn with the other, and the median ratio counts.
+ROUNDS = 3
+TIMES_LESS = {"http": 4, "https": 3.2}
 _SCRAPERS = 16
 
 
 def run(bench: Bench) -> None:
     """CPU a check, beside blackbox_exporter."""
     for scheme, wanted in TIMES_LESS.items():
-        origins = bench.sites.origins(bench.count(SITES), scheme)
-        for name, pace in PACES.items():
-            ours, theirs = _ours(bench, origins, pace), _theirs(bench, origins, pace)
+        for name, (sites, pace) in LOADS.items():
+            origins = bench.sites.origins(bench.count(sites), scheme)
+            rounds = [
+                (_ours(bench, origins, pace), _theirs(bench, origins, pace))
+                for _ in range(bench.count(ROUNDS))
+            ]
+            rounds.sort(key=lambda pair: pair[1].ms_a_check / pair[0].ms_a_check)
+            ours, theirs = rounds[len(rounds) // 2]
             ratio = theirs.ms_a_check / ours.ms_a_check
             bench.report(
                 f"{scheme.upper()}, {name}: CPU a check",
@@ -68,12 +73,12 @@ def _theirs(bench: Bench, origins: list[str], pace: float) -> Window:
             time.sleep(max(0.0, started + turn / pace - time.monotonic()))
             _probe_site(port, origin)
 
-        count = round(min(pace, 60) * bench.seconds(SECONDS))
+        count = round(pace * bench.seconds(SECONDS))
         list(scrapers.map(scrape, range(count), islice(cycle(origins), count)))
         return Window(time.monotonic() - started, cpu_seconds(pid) - cpu, count)
 
 
-def _asks(origin: str) -> list[matrix.Ask]:
+def asks(origin: str) -> list[matrix.Ask]:
     """The very requests that the daemon makes."""
     home = resource("home", "/") | {"href": "https://shop.example/"}
     listed = matrix.for_resource(origin, home)
@@ -82,7 +87,7 @@ def _asks(origin: str) -> list[matrix.Ask]:
 
 def _probe_site(port: int, origin: str) -> None:
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
-        for ask in _asks(origin):
+        for ask in asks(origin):
             connection.request("GET", f"/probe?{urlencode({'module': ask.id, 'target': ask.url})}")
             if b"\nprobe_success 1\n" not in connection.getresponse().read():
                 raise click.ClickException(f"the probe of {ask.url} failed, so the run is void")
@@ -92,7 +97,7 @@ def _probe_site(port: int, origin: str) -> None:
 def _exporter(bench: Bench) -> Iterator[tuple[int, int]]:
     """Its process id and port."""
     config, port = bench.folder / "blackbox.yml", free_port()
-    config.write_text(json.dumps({"modules": {ask.id: _module(bench, ask) for ask in _asks("")}}))
+    config.write_text(json.dumps({"modules": {ask.id: _module(bench, ask) for ask in asks("")}}))
     options = [f"--config.file={config}", f"--web.listen-address=127.0.0.1:{port}"]
     command = [program("prometheus-blackbox-exporter"), *options, "--log.level=error"]
     with subprocess.Popen(command, env={}) as process:

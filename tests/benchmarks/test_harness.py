@@ -14,9 +14,10 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks 
 @pytest.mark.parametrize(
     ("name", "scale", "rows"),
     [
-        ("blackbox", 0.01, [r"HTTP, flat out.* times less", r"HTTPS, flat out.* times less"]),
         ("catch-up", 0.0001, [r"The second against the first +[\d.]+ times"]),
         ("fleet-all", 0.001, [r"Steady: CPU +[\d.]+%", r"Peak memory +\d+ MB"]),
+        ("blackbox", 0.01, [r"HTTP, 150 sites.* times less", r"HTTPS, 150 sites.* times less"]),
+        ("httpx", 0.01, [r"HTTP, our connection +[\d.]+ ms", r"HTTPS, stock httpx +[\d.]+ ms"]),
         ("fleet", 0.0002, [r"Ready after a restart +[\d.]+ s", r"Peak memory +\d+ MB"]),
     ],
 )

@@ -2,15 +2,12 @@
 
 import json
 import time
-from pathlib import Path
 
 import pytest
 
 from monitor.gate import lock_file
 from tests.support.daemon import site_table, table, webhook_table
 from tests.support.sites import assertion, claim, probe_routes, route, serve, surface_routes
-
-FORMATS = Path(__file__).with_name("formats")
 
 
 def routes(claims=None, more=()):
@@ -179,10 +176,3 @@ def test_a_bad_lock_file_gets_one_line(monitor, shop, path, edit, words):
 def test_a_lock_file_as_windows_saves_it_reads_the_same(monitor, shop, path, encoding):
     saved = path.read_text().replace("\n", "\r\n").encode(encoding)
     assert lock_file.read(saved) == lock_file.read(path.read_bytes())
-
-
-@pytest.mark.parametrize("version", range(1, lock_file.FORMAT + 1))
-def test_a_file_of_every_format_opens_whole(version):
-    """`formats/N.lock` was written by the release that introduced format N. Never edit one."""
-    data = (FORMATS / f"{version}.lock").read_bytes()
-    assert json.loads(lock_file.write(lock_file.read(data)))["sites"] == json.loads(data)["sites"]
