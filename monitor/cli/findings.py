@@ -1,14 +1,13 @@
 """One observation, for people."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 from monitor.cli.terminal import Styled, bold, dim, say, toned
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.profile import DECLARED, Role
 from monitor.model.terms import Rule, Term
-from monitor.model.text import clip, counted
+from monitor.model.text import clip, counted, plural_of
 from monitor.model.times import to_second
 from monitor.profiles import PROFILES, kind_of
 
@@ -131,11 +130,7 @@ def _offers(profile: str, group: Sequence[Finding], most_names: int) -> str:
     declared = f" ({DECLARED})" if kind_of(profile, kind).declared else ""
     remark = f" ({observed})" if observed and all(f.observed == observed for f in group) else ""
     names = _some([finding.id for finding in group], most_names)
-    return f"{counted(len(group), kind, _plural(kind))}{declared}: {names}{remark}"
-
-
-def _plural(kind: str) -> str:
-    return re.sub("(?<=s)$", "e", re.sub("(?<![aeiou])y$", "ie", kind)) + "s"
+    return f"{counted(len(group), kind)}{declared}: {names}{remark}"
 
 
 def _show_absences(observation: Observation, shown_already: Collection[str]) -> None:
@@ -171,7 +166,9 @@ def _is_offer(profile: str, finding: Finding) -> bool:
 
 def _name(profile: str, *group: Finding) -> str:
     kind = group[0].kind
-    name = f"{_plural(kind) if len(group) > 1 else kind} {_some([finding.id for finding in group])}"
+    name = (
+        f"{plural_of(kind) if len(group) > 1 else kind} {_some([finding.id for finding in group])}"
+    )
     return f"{name} ({DECLARED})" if kind_of(profile, kind).declared else name
 
 

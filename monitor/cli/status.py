@@ -78,9 +78,11 @@ def show_watches(found: Sequence[Watch], sites: Mapping[str, Site], now: float) 
         names = ", ".join(watch.profile for watch in (first, *rest))
         rows.append(_row(replace(first, profile="-", note=f"Not offered: {names}"), now))
     table(header, rows)
-    if len(found) >= _WORTH_COUNTING:
+    absent = {watch.id for each in not_offered.values() for watch in each}
+    offered = [watch for watch in found if watch.id not in absent]
+    if len(offered) >= _WORTH_COUNTING:
         say()
-        _show_counts(found, now)
+        _show_counts(offered, now)
     for note in declared_notes(watch.profile for watch in found if watch.status.baseline.exists):
         say(dim(note))
 

@@ -47,7 +47,14 @@ def first_sentence(text: str) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 site`, `2 sites`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    return f"{count:,} {noun if count == 1 else plural or plural_of(noun)}"
+
+
+def plural_of(noun: str) -> str:
+    """`sites`, `accesses`, `capabilities`."""
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith("s") else f"{noun}s"
 
 
 def excerpt(text: str, limit: int = 160) -> str:

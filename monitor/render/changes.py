@@ -12,7 +12,7 @@ from monitor.model.text import clip, counted
 from monitor.profiles import kind_of
 from monitor.render.details import sentence
 
-#: More findings than this that only came, or only went, are one list.
+#: More findings than this that only came, only went, or changed alike are one list.
 _FEW = 3
 _LONGEST_EXAMPLE = 600
 _LAST_STEP = re.compile(r"[^ .]*$")
@@ -123,11 +123,21 @@ def _cause_block(cause: _Cause, uses: _Uses) -> Block:
     return Block(uses[0][1].type, title, facts, _advice(changes[0]), changes)
 
 
-def _list_of(change: Change) -> tuple[str, ChangeType, str] | None:
-    came_or_went = change.change in (ChangeType.ADDED, ChangeType.WITHDRAWN)
-    if came_or_went and all(detail.subject == WHOLE for detail in change.details):
+def _list_of(change: Change) -> tuple[object, ...] | None:
+    if _came_or_went(change):
         return change.kind, change.change, change.after
+    # What has an example, a cause or a failure of its own needs a block to show it.
+    is_plain = change.details and not any(
+        each.subject == WHOLE or each.cause or each.example for each in change.details
+    )
+    if is_plain and change.change is not ChangeType.REGRESSED and not change.because:
+        return change.kind, change.change, change.details
     return None
+
+
+def _came_or_went(change: Change) -> bool:
+    came_or_went = change.change in (ChangeType.ADDED, ChangeType.WITHDRAWN)
+    return came_or_went and all(detail.subject == WHOLE for detail in change.details)
 
 
 def _plain_lists(changes: Sequence[Change]) -> dict[object, list[Change]]:
@@ -140,7 +150,11 @@ def _plain_lists(changes: Sequence[Change]) -> dict[object, list[Change]]:
 def _list_block(profile: str | None, changes: list[Change]) -> Block:
     first = changes[0]
     title = counted(len(changes), first.kind) + _declared(profile, first)
-    facts = _present(which=", ".join(change.id for change in changes), after=first.after)
+    facts = _present(which=", ".join(change.id for change in changes))
+    if _came_or_went(first):
+        facts += _present(after=first.after)
+    else:
+        facts = [*_of_details(first.details), *facts]
     return Block(first.change, title, facts, _advice(first), tuple(changes))
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from monitor.profiles.content.target import ContentTarget
+from monitor.render.changes import blocks
 from tests.support.sites import HTML, route, serve
 from tests.support.watching import Watching
 
@@ -57,6 +58,18 @@ def test_an_agent_that_is_barred_on_day_one_passes_and_letting_it_in_is_a_warnin
     assert (site.serves(robots(BARS_GPTBOT)).state, site.told) == ("passing", [])
     assert site.serves().told == ["drift access:GPTBot expanded"]
     assert site.incidents[0].severity == "warning"
+
+
+def test_one_rule_that_bars_many_agents_is_shown_once(site):
+    site.configure(**asking(agents=("A", "B", "C", "D")))
+    site.serves(llms()).serves(robots("User-agent: *\nDisallow: /"))
+    [incident] = site.incidents
+    agents, document = blocks("content", incident.changes)
+    assert (agents.title, document.title) == ("4 accesses", "document /llms.txt")
+    assert [fact.text for fact in agents.facts] == [
+        "/ in robots.txt: was allowed, now barred",
+        "A, B, C, D",
+    ]
 
 
 def test_barring_an_agent_from_one_path(site):

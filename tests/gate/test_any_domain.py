@@ -78,9 +78,10 @@ def test_what_could_not_be_seen_is_not_locked_as_nothing(monitor, routes, keys, 
     assert words in done.stderr
 
 
-def test_checking_a_site_of_the_config_gives_one_line_to_what_it_never_offered(monitor):
+def test_what_a_site_never_offered_has_one_line(monitor):
     with serve([rest(404)]) as site:
         monitor.configure(site_table(site.origin, profiles=["all"]))
+        assert monitor.run("--once").stdout.count("openapi") == 1
         shown = monitor.run("check", "--site", "shop").stdout
     assert shown.endswith("Not offered: XENIA Surface, PROBE, OpenAPI, A2A.\n")
     assert shown.count("PROBE") == 1

@@ -38,6 +38,7 @@ def takes(location, name="p", **keys):
         ("/a", takes("query", schema={"default": False}), "/a?p=false"),
         ("/a", takes("query", schema={"enum": ["a&b"]}), "/a?p=a%26b"),
         ("/a", takes("query", example=[1, 2]), "/a?p=1&p=2"),
+        ("/a", takes("query", schema={"type": "array", "items": {"enum": ["x"]}}), "/a?p=x"),
         ("/a", takes("query", example=[1, 2], explode=False), "/a?p=1,2"),
         ("/a", takes("query", example={"k": 1}, style="deepObject"), "/a?p%5Bk%5D=1"),
         ("/a", takes("query", content={"application/json": {"example": [1]}}), "/a?p=%5B1%5D"),

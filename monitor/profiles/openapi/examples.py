@@ -130,11 +130,17 @@ class _Planner:
     def _example(self, parameter: Raw) -> Any:
         """What the document gives as an example, or else as a value that is certainly allowed."""
         holders = [parameter, *map(mapping, mapping(parameter.get("content")).values())]
-        schemas = [part for each in holders for part in self._parts(each.get("schema"))]
-        examples = (value for each in holders + schemas for value in self._examples(each))
+        holders += [part for each in holders for part in self._parts(each.get("schema"))]
+        if (value := self._value_in(holders)) is not None:
+            return value
+        item = self._value_in([part for each in holders for part in self._parts(each.get("items"))])
+        return None if item is None else [item]
+
+    def _value_in(self, holders: list[Raw]) -> Any:
+        examples = (value for each in holders for value in self._examples(each))
         allowed = (
             value
-            for each in holders + schemas
+            for each in holders
             for value in (each.get("const"), each.get("default"), *sequence(each.get("enum"))[:1])
         )
         return next((value for value in (*examples, *allowed) if value is not None), None)
