@@ -7,9 +7,10 @@ import pytest
 
 from monitor.cli.catalog import COMMANDS
 from monitor.cli.root import root
+from monitor.model.acceptance import Decision
 from monitor.model.change import ChangeType
 from monitor.model.observation import Cause, Reading
-from monitor.model.status import State
+from monitor.model.status import Health, State
 from tests.support.programs import ROOT
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
@@ -40,6 +41,8 @@ def test_every_command_and_flag_is_documented(name):
         (Cause, "drift.md"),
         (set(ChangeType), "drift.md"),
         (Reading, "commands.md"),
+        (Health, "commands.md"),
+        (Decision, "commands.md"),
     ],
 )
 def test_every_word_that_json_can_hold_is_explained(words, name):

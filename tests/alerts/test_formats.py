@@ -15,12 +15,14 @@ from monitor.alerts.formats import FORMATS, standard
 from monitor.alerts.formats.standard import MOST_IDS
 from monitor.alerts.sending import send
 from monitor.model import webhook as model
-from monitor.model.change import Change, ChangeType
+from monitor.model.change import LOSSES, Change, ChangeType, Detail
+from monitor.model.difference import Example
 from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.profile import DECLARED
 from monitor.model.site import SiteRef
 from monitor.model.webhook import Digest, EventType, Mention
 from monitor.net import Network
+from monitor.render.documents import change_json
 from tests.alerts.kit import CART, drift, event, hook, literal, site
 
 SCHEMA = json.loads(files("monitor.alerts").joinpath("event.schema.json").read_text())
@@ -251,3 +253,20 @@ async def test_pagerduty_resolves_by_a_key_that_no_other_incident_has(harness, r
     bodies = [request.json for request in receiver.requests]
     assert [body["event_action"] for body in bodies] == ["trigger", "resolve", "trigger"]
     assert bodies[0]["dedup_key"] == bodies[1]["dedup_key"] != bodies[2]["dedup_key"]
+
+
+def test_the_schema_declares_every_key_and_type_of_a_change():
+    example = Example("input", "arguments", {"a": 1})
+    details = (
+        Detail(ChangeType.WEAKENED, "input", "a", cause="Pet", example=example),
+        Detail(ChangeType.EDITED, "input", "b", may_break=True),
+    )
+    texts = dict.fromkeys(("before", "after", "expected", "reproduce", "fix"), "x")
+    full = {"details": details, "versions": ("1", "2"), "truncated": True, "because": ("a:b",)}
+    declared = SCHEMA["$defs"]
+    for type_ in {*LOSSES, ChangeType.EXPIRING}:
+        change = change_json("surface", Change("claim", "a", type_, **texts, **full))
+        jsonschema.validate(change, {"$ref": "#/$defs/change", "$defs": declared})
+        assert {*change, "resolution"} == set(declared["change"]["properties"])
+    keys = {key for detail in change["details"] for key in detail}
+    assert keys == set(declared["detail"]["properties"])
