@@ -8,13 +8,14 @@ from statistics import median
 from typing import NamedTuple
 
 from monitor.store.database import read_database
-from tests.faults.world import Restless, faults, healthy, staged
+from tests.faults.scripts import SCRIPTS
+from tests.faults.world import Restless, staged, tls_trusted_by
 from tests.support import sites
-from tests.support.daemon import Monitor, site_table, webhook_table
+from tests.support.daemon import Monitor, webhook_table
 from tests.support.receiver import Receiver
 from tests.support.sites import affordance, assertion, claim, route
 
-COPIES = 6
+COPIES = 4
 #: Over the 70,000 checks that are compared, a leak of 60 bytes a check is more than this.
 MOST_GROWTH_MB = 4
 MOST_MORE_FILES = 20
@@ -22,8 +23,9 @@ STALL_SECONDS = 60
 
 
 def _by_turns(profile):
-    script = [each for _, fault in faults(profile) for each in (healthy(profile), fault)]
-    return lambda n: script[n // 15 % len(script)]
+    script = SCRIPTS[profile]
+    turns = [each for fault in script.faults() for each in (script.healthy(0), fault.routes)]
+    return lambda n: turns[n // 15 % len(turns)]
 
 
 def _new_claims(n):
@@ -39,11 +41,10 @@ def _broken(fault):
     return lambda n: [route(None, text=f"body {n}", fault=fault)] if n else sites.probe_routes()
 
 
-SCRIPTS = (
-    ("surface", lambda _: healthy("surface")),
-    ("probe", lambda _: healthy("probe")),
-    ("surface", _by_turns("surface")),
-    ("probe", _by_turns("probe")),
+BEHAVIOURS = (
+    ("surface", lambda _: SCRIPTS["surface"].healthy(0)),
+    ("probe", lambda _: SCRIPTS["probe"].healthy(0)),
+    *((profile, _by_turns(profile)) for profile in SCRIPTS),
     ("surface", _new_claims),
     ("probe", _new_assertions),
     ("probe", _broken("hang-up")),
@@ -61,15 +62,16 @@ class Sample(NamedTuple):
 
 def endure(folder, checks, on_sample=lambda sample: None):
     """Returns a sample for each second."""
-    cast = [(profile, Restless(script)) for profile, script in SCRIPTS * COPIES]
+    schemes = [None, tls_trusted_by(folder / "ca.pem")] * (COPIES // 2)
+    cast = [Restless(routes, profile, tls) for profile, routes in BEHAVIOURS for tls in schemes]
     samples = [Sample(0, 0, 0)]
-    with staged(each for _, each in cast), Receiver() as receiver, Monitor(folder) as monitor:
-        tables = (
-            site_table(each.site.origin, f"site-{n}", profiles=[profile])
-            for n, (profile, each) in enumerate(cast)
-        )
+    with staged(cast), Receiver() as receiver, Monitor(folder) as monitor:
         monitor.configure(
-            *tables, webhook_table(receiver.url), defaults={"interval": 0.1, "retry": 0.1}, keep=30
+            *(each.table(f"site-{n}") for n, each in enumerate(cast)),
+            webhook_table(receiver.url),
+            defaults={"interval": 0.1, "retry": 0.1},
+            keep=30,
+            ca_file="ca.pem",
         )
         monitor.start()
         while samples[-1].checks < checks:

@@ -35,11 +35,18 @@ def complaints(record):
 
 def _about_incidents(record):
     explained = defaultdict(list)
+    # An open incident goes on to show its loss as it now is.
+    bodies = (json.loads(request.body) for request in record.requests)
+    as_opened = {body["data"]["id"]: body["data"] for body in bodies if body["type"] == OPENED}
     for incident in record.incidents:
         name = f"incident {incident['id']} ({incident['summary']})"
         cause = _spell_at(record, incident, "opened_at")
         spell = record.spells[cause]
-        if spell.condition != _condition(incident) or spell.served < spell.confirm:
+        if spell.is_same_loss:
+            yield f"twice: {name} opened for a new symptom, during {spell}"
+            continue
+        told = _condition(as_opened.get(incident["id"], incident))
+        if spell.condition != told or spell.served < spell.confirm:
             yield f"false: {name} opened during {spell}"
             continue
         explained[cause].append(incident["id"])
@@ -50,7 +57,7 @@ def _about_incidents(record):
     for number, spell in enumerate(record.spells):
         if len(explained[number]) > 1:
             yield f"twice: incidents {explained[number]} are all about {spell}"
-        if spell.condition != HEALTHY and spell.lasted and not explained[number]:
+        if spell.must_be_told and not explained[number]:
             yield f"missed: no incident is about {spell}"
 
 

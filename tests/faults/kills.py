@@ -16,30 +16,32 @@ from random import Random
 from monitor.store import outbox
 from monitor.store.database import StoreError, open_database, read_database
 from tests.faults.judge import Record
-from tests.faults.world import HEALTHY, Actor, staged
-from tests.support.daemon import Monitor, site_table, wait_until, webhook_table
+from tests.faults.scripts import SCRIPTS
+from tests.faults.world import Actor, staged, tls_trusted_by
+from tests.support.daemon import Monitor, wait_until, webhook_table
 from tests.support.programs import XENIA_MONITOR
 from tests.support.receiver import DROP, HANG, Receiver
 
-SITES = 8
 MOODS = (200, 200, 200, 500, HANG, DROP)
 
 
 def fault_run(folder, seed, kills, on_kill=lambda: None):
     """Returns the record of it, for the judge."""
     random = Random(seed)
+    schemes = {"http": None, "https": tls_trusted_by(folder / "ca.pem")}
     actors = [
-        Actor(f"site-{n}", ("probe", "surface")[n % 2], 2 + n // 2 % 2, Random(f"{seed} {n}"))
-        for n in range(SITES)
+        Actor(f"{profile}-{scheme}", profile, 2 + (m + n) % 2, Random(f"{seed} {m} {n}"), tls)
+        for m, profile in enumerate(SCRIPTS)
+        for n, (scheme, tls) in enumerate(schemes.items())
     ]
     damage = []
     with staged(actors), Receiver() as receiver, Monitor(folder) as monitor:
-        tables = (
-            site_table(each.site.origin, each.name, profiles=[each.profile], confirm=each.confirm)
-            for each in actors
-        )
         monitor.configure(
-            *tables, webhook_table(receiver.url), defaults={"interval": 0.1, "retry": 0.1}, keep=5
+            *(each.table(each.name, confirm=each.confirm) for each in actors),
+            webhook_table(receiver.url),
+            defaults={"interval": 0.1, "retry": 0.1},
+            keep=5,
+            ca_file="ca.pem",
         )
         for number in range(kills):
             if number <= kills // 10:
@@ -140,7 +142,7 @@ def _let_it_settle(monitor, receiver, actors):
             return outbox.pending_counts(db)
 
     def had_a_lasting_fault(actor):
-        return any(spell.lasted and spell.condition != HEALTHY for spell in actor.spells)
+        return any(spell.must_be_told for spell in actor.spells)
 
     def all_at_rest():
         _accept_what_waits(monitor, actors)
@@ -150,7 +152,7 @@ def _let_it_settle(monitor, receiver, actors):
         _accept_what_waits(monitor, actors)
         spells = [spell for each in actors for spell in each.spells]
         rare = any(each.accepted for each in spells) and any(each.flaps for each in spells)
-        return rare and sum(map(had_a_lasting_fault, actors)) >= SITES / 2
+        return rare and sum(map(had_a_lasting_fault, actors)) >= len(actors) / 2
 
     receiver.mend()
     monitor.start()

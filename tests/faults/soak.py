@@ -41,8 +41,9 @@ def _kills(folder, kills, seed):
     for figure, what in (
         (sum(spell.served for spell in record.spells), "checks"),
         (len(faults), "faults"),
-        (sum(spell.lasted for spell in faults), "of them lasted, and must be told"),
+        (sum(spell.must_be_told for spell in faults), "of them lasted, and must be told"),
         (sum(spell.served < spell.confirm for spell in faults), "of them were blips, and must not"),
+        (sum(spell.is_same_loss for spell in faults), "of them were new symptoms, and must not"),
         (sum(spell.flaps for spell in faults), "of them flapped"),
         (sum(spell.accepted for spell in faults), "of them were accepted"),
         (len(record.incidents), "incidents"),

@@ -36,7 +36,7 @@ def test_kills_lose_nothing_and_the_judge_would_notice_if_they_did(tmp_path):
 
 
 def _told_spell(record):
-    return next(each for each in record.spells if each.condition != HEALTHY and each.lasted)
+    return next(each for each in record.spells if each.must_be_told)
 
 
 def _nothing_was_wrong(record):
@@ -57,6 +57,10 @@ def _a_fault_went_untold(record):
 
 def _opened_twice(record):
     record.incidents.append(record.incidents[0] | {"id": 10**6})
+
+
+def _a_new_symptom_was_told(record):
+    _told_spell(record).is_same_loss = True
 
 
 def _never_resolved(record):
@@ -108,6 +112,7 @@ DOCTORED = (
     (_it_was_a_blip, "false"),
     (_a_fault_went_untold, "missed"),
     (_opened_twice, "twice"),
+    (_a_new_symptom_was_told, "twice"),
     (_never_resolved, "unresolved"),
     (_an_acceptance_was_called_a_recovery, "unresolved"),
     (_flapping_was_told_as_steady, "flapping"),

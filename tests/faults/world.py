@@ -3,53 +3,22 @@
 import asyncio
 import contextlib
 import itertools
+import ssl
 import threading
 import time
 from dataclasses import dataclass
 
+import trustme
+
+from tests.faults.scripts import SCRIPTS
 from tests.support import sites
-from tests.support.sites import PROBE_MANIFEST, SURFACE_MANIFEST, claim, route
+from tests.support.daemon import table
 
 HEALTHY = "healthy"
 #: So many good checks between faults keep a site from counting as flapping.
 REST = 12
 #: So many checks in a row, with a fault in every second, must be told as flapping.
 FLAPS = 20
-REDEFINED, WEAKENED = "drift redefined", "drift weakened"
-
-_PROBE = sites.probe_routes()
-_OUTAGES = [
-    ("unavailable status", [route(None, status=503)]),
-    ("unavailable refused", [route(None, fault="hang-up")]),
-]
-
-
-def _surface(edition, others=None, **keys):
-    """A tested claim in its nth wording, and one as real sites make them."""
-    untested = claim("fair-prices", state="asserted", outcome="unknown")
-    worded = claim("no-tracking", statement=f"Reads set no cookie, take {edition}.", **keys)
-    return sites.surface_routes([worded, *([untested] if others is None else others)])
-
-
-def healthy(profile, edition=0):
-    return _PROBE if profile == "probe" else _surface(edition)
-
-
-def faults(profile, edition=0):
-    """The words that its incident must have, and what the site serves."""
-    if profile == "probe":
-        return [
-            ("drift regressed", [route("/cart", status=500), *_PROBE]),
-            ("drift withdrawn", sites.probe_routes(affordances=[])),
-            *_OUTAGES,
-        ]
-    return [
-        ("drift regressed", _surface(edition, outcome="fail")),
-        ("drift withdrawn", _surface(edition, others=[])),
-        *[(WEAKENED, _surface(edition, state="asserted"))] * 2,
-        *[(REDEFINED, _surface(edition + 1))] * 2,
-        *_OUTAGES,
-    ]
 
 
 @dataclass
@@ -68,21 +37,33 @@ class Spell:
     flaps: bool = False
     #: The site does not recover: the operator accepts the loss.
     accepted: bool = False
+    #: It is the loss of the spell before with another symptom, so nothing new must be told.
+    is_same_loss: bool = False
 
     @property
     def lasted(self):
         """One to spare, for a check that was made again because the machine stood still."""
         return self.stored > (FLAPS if self.flaps else self.confirm)
 
+    @property
+    def must_be_told(self):
+        return self.condition != HEALTHY and self.lasted and not self.is_same_loss
+
 
 class Stagehand:
     """Takes the place of a site's list of requests, and may change the site as a check begins."""
 
-    def __init__(self, routes=()):
-        self.site = sites.Site(list(routes), requests=self)
+    def __init__(self, routes=(), profile="probe", tls=None):
+        self.profile, self.script = profile, SCRIPTS[profile]
+        self.site = sites.Site(list(routes), requests=self, tls=tls)
+
+    def table(self, name, **keys):
+        """Its entry in the config."""
+        keys |= self.script.keys(self.site.origin)
+        return table("[[site]]", name=name, profiles=[self.profile], **keys)
 
     def append(self, request):
-        if request.path in (PROBE_MANIFEST, SURFACE_MANIFEST):
+        if self.script.begins_check(request):
             self.before_check()
 
     def before_check(self):
@@ -92,20 +73,20 @@ class Stagehand:
 class Actor(Stagehand):
     """A site that is healthy, then at fault in one of several ways, then healthy again.
 
-    A fault is a blip, lasts, or flaps. A weakening that lasts gets worse before it is mended, and
-    a rewording that lasts stays until it is accepted.
+    A fault is a blip, lasts, or flaps. One that lasts may get worse or change its symptom before
+    it is mended, or stay until it is accepted.
     """
 
-    def __init__(self, name, profile, confirm, random):
-        super().__init__(healthy(profile))
-        self.name, self.profile, self.confirm = name, profile, confirm
+    def __init__(self, name, profile, confirm, random, tls=None):
+        super().__init__(SCRIPTS[profile].healthy(0), profile, tls)
+        self.name, self.confirm = name, confirm
         self.spells = [Spell(name, confirm, HEALTHY, time.time())]
         self.retiring = False
         self._random = random
         self._same_process = False
         self._most_served = None
         self._edition = 0
-        self._routes = self.site.routes
+        self._fault = None
         self._was_accepted = False
 
     @property
@@ -132,8 +113,8 @@ class Actor(Stagehand):
         if self._is_over(spell):
             spell = self._move_on(spell)
         spell.served += 1
-        is_good_turn = spell.flaps and spell.stored % 2 == 0
-        self.site.routes = healthy(self.profile, self._edition) if is_good_turn else self._routes
+        holds = self._fault is None or (spell.flaps and spell.stored % 2 == 0)
+        self.site.routes = self.script.healthy(self._edition) if holds else self._fault.routes
 
     def _is_over(self, spell):
         if spell.condition == HEALTHY:
@@ -146,33 +127,42 @@ class Actor(Stagehand):
         last.ended = time.time()
         spell = Spell(self.name, self.confirm, HEALTHY, last.ended)
         self._edition += last.accepted
-        self._routes, self._was_accepted = healthy(self.profile, self._edition), False
+        self._was_accepted = False
         if last.condition == HEALTHY:
-            spell.condition, self._routes = self._random.choice(faults(self.profile, self._edition))
-            self._most_served = self._random.choice([self.confirm - 1, self.confirm, *[None] * 3])
-            spell.flaps = self._most_served is None and self._random.random() < 0.15
-            lasts = self._most_served is None and not spell.flaps
-            spell.accepted = lasts and spell.condition == REDEFINED
-        elif self._gets_worse(last):
-            spell.condition = WEAKENED
-            self._routes = _surface(self._edition, state="asserted", scope=["GET /about"])
+            self._begin_fault(spell)
+        else:
+            self._fault = self._fault.then if last.lasted and not last.flaps else None
+        if self._fault:
+            spell.condition, spell.is_same_loss = self._fault.condition, self._fault.is_same_loss
         self.spells.append(spell)
         return spell
 
-    def _gets_worse(self, last):
-        is_first = self.spells[-2].condition == HEALTHY
-        return is_first and last.condition == WEAKENED and last.lasted and not last.flaps
+    def _begin_fault(self, spell):
+        self._fault = fault = self._random.choice(self.script.faults(self._edition))
+        lengths = [] if fault.always_lasts else [self.confirm - 1, self.confirm]
+        self._most_served = self._random.choice([*lengths, None, None, None])
+        lasts = self._most_served is None
+        spell.flaps = lasts and not fault.always_lasts and self._random.random() < 0.15
+        spell.accepted = lasts and not spell.flaps and fault.is_accepted
 
 
 class Restless(Stagehand):
     """A site that serves `routes_for(n)` to its nth check."""
 
-    def __init__(self, routes_for):
-        super().__init__()
-        self._script = map(routes_for, itertools.count())
+    def __init__(self, routes_for, profile="probe", tls=None):
+        super().__init__(profile=profile, tls=tls)
+        self._turns = map(routes_for, itertools.count())
 
     def before_check(self):
-        self.site.routes = next(self._script)
+        self.site.routes = next(self._turns)
+
+
+def tls_trusted_by(ca_file):
+    """A server's context for loopback, whose authority is written to the file."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.cert_pem.write_to_path(ca_file)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    return context
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ The first route that matches a request answers it.
 | status, headers, json or text | The response. {origin}, {port} and {path} are filled in |
 | pad_to, encoding, framing | Pad with spaces; gzip or deflate; length, chunked or close |
 | delay, early_hints, fault | Seconds to wait; a 103 first; hang-up, not-http, truncate or drip |
+| respond | A function of the request, which gives the route that answers it |
 
 In `text`, U+DC80 to U+DCFF stand for raw bytes.
 """
@@ -18,6 +19,7 @@ import asyncio
 import contextlib
 import gzip
 import json
+import ssl
 import threading
 import zlib
 from collections.abc import Iterator
@@ -60,15 +62,16 @@ class Site:
     port: int = 0
     host: str = "127.0.0.1"
     requests: list[Request] = field(default_factory=list)
+    tls: ssl.SSLContext | None = None
     server: asyncio.Server | None = None
     _connections: set[asyncio.Task] = field(default_factory=set)
 
     @property
     def origin(self) -> str:
-        return f"http://{self.host}:{self.port}"
+        return f"{'https' if self.tls else 'http'}://{self.host}:{self.port}"
 
     async def start(self) -> Site:
-        self.server = await asyncio.start_server(self._serve, self.host, self.port)
+        self.server = await asyncio.start_server(self._serve, self.host, self.port, ssl=self.tls)
         self.port = self.server.sockets[0].getsockname()[1]
         return self
 
@@ -95,6 +98,7 @@ class Site:
                 request = await _read(reader)
                 self.requests.append(request)
                 route = next((r for r in self.routes if _matches(r, request)), {"status": 404})
+                route = route["respond"](request) if "respond" in route else route
                 if not await self._answer(route, request, writer):
                     return
 
