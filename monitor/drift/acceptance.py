@@ -7,6 +7,7 @@ from monitor.drift.watch import Situation
 from monitor.model.acceptance import Decided, Decision
 from monitor.model.change import Change
 from monitor.model.incident import Incident, Kind
+from monitor.model.observation import Outcome
 from monitor.model.standing import Standing
 
 
@@ -43,7 +44,7 @@ def _of_confirmed(
     left = standing.accept(lost)
     if left and left.baseline is None:
         return Decided(profile, change, Decision.UNWATCHED)
-    in_part = bool(left and left.baseline and left.baseline.failing)
+    in_part = bool(left and left.baseline and left.baseline.outcome is Outcome.FAIL)
     return Decided(profile, change, Decision.ACCEPTED, in_part=in_part)
 
 

@@ -81,7 +81,7 @@ def accept(standing: Standing) -> Standing | None:
     if remains:
         if has_further_loss(standing):
             return replace(cleared, baseline=remains)
-        problem = ChangeType.REGRESSED if remains.failing else None
+        problem = ChangeType.REGRESSED if remains.outcome is Outcome.FAIL else None
         return replace(cleared, baseline=remains, shortfall=None, problem=problem)
     if shortfall is None:  # It passed when last seen, so it stays watched.
         return cleared
