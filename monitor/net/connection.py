@@ -118,7 +118,7 @@ class Connection(asyncio.Protocol):
     def _feed(self, response: Response, answered: asyncio.Future[None], data: bytes) -> None:
         try:
             response.feed(data)
-        except Exception as error:  # From the caller's `until`, so the caller's to see.
+        except Exception as error:  # A fault of ours: raised here, it would reach no caller.
             self._waiting = None
             if not answered.done():
                 answered.set_exception(error)

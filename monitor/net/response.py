@@ -10,8 +10,6 @@ from monitor.net.failures import HTTP2_ONLY
 from monitor.net.framing import ChunkedBody, MalformedChunkError, PlainBody
 from monitor.net.head import Head, MalformedHeadError, framing_of, parse_head, tokens
 
-Until = Callable[[bytes], bool]
-
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 #: For all of a response's headers, those of interim responses included.
 HEAD_LIMIT = 128 * 1024
@@ -51,7 +49,6 @@ class Response:
         *,
         bodiless: bool = False,
         follow: bool = False,
-        until: Until | None = None,
         on_progress: Callable[[], None] | None = None,
         codings: frozenset[str] = COMMON_CODINGS,
     ) -> None:
@@ -70,7 +67,6 @@ class Response:
         self._limit = limit
         self._bodiless = bodiless
         self._follow = follow
-        self._until = until
         self._on_progress = on_progress
         self._codings = codings
         self._head = bytearray()
@@ -168,7 +164,7 @@ class Response:
         elif reader.complete:
             self.reusable = self._keep_alive and reader.tidy
             self._end_body()
-        elif self.location is not None or (self._until and self._until(bytes(self.body))):
+        elif self.location is not None:
             self._end(None)
         elif self.received > 2 * HEAD_LIMIT + 8 * self._coded_size:
             self._end(_BAD_FRAMING)  # Endless trailers or chunk extensions.

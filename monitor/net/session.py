@@ -17,7 +17,7 @@ from monitor.net.host_limit import HostLimiter, HostSlot
 from monitor.net.proxy import Proxy, raise_if_unauthorized
 from monitor.net.redirects import BAD_LOCATION, TOO_MANY_REDIRECTS, redirect_target
 from monitor.net.request import SAFE_METHODS, GivenHeaders, Request, pairs
-from monitor.net.response import HUNG_UP, Response, Until
+from monitor.net.response import HUNG_UP, Response
 from monitor.net.urls import Origin, parse_url
 
 if TYPE_CHECKING:
@@ -120,21 +120,19 @@ class Session:
         timeout: float,
         limit: int,
         redirects: int = 0,
-        until: Until | None = None,
     ) -> Exchange:
         """Make one request. Whatever the URL or the peer does is in the result.
 
         `timeout` runs from the start to the last byte, over all redirects, and `limit` counts
         decoded bytes. With no `redirects` allowed, a redirect is an answer like any other.
-        `secret_headers` stay at the URL's origin. `until` sees an unfinished body each time it
-        grows, and may call it whole. Raises LocalFault when the failure is ours.
+        `secret_headers` stay at the URL's origin. Raises LocalFault when the failure is ours.
         """
         try:
             request = Request(method, parse_url(url), pairs(headers), pairs(secret_headers), body)
         except FetchError as error:
             return Exchange("", failure=error.failure)
         async with self._connection_limit:
-            return await self._follow(request, timeout, limit, redirects, until)
+            return await self._follow(request, timeout, limit, redirects)
 
     def client(
         self, *, timeout: float, limit: int, redirects: int = 0, auth: "httpx.Auth | None" = None
@@ -171,13 +169,13 @@ class Session:
         return task
 
     async def _follow(
-        self, request: Request, timeout: float, limit: int, redirects: int, until: Until | None
+        self, request: Request, timeout: float, limit: int, redirects: int
     ) -> Exchange:
         started = time.monotonic()
         hops = 0
         while True:
             bodiless = request.method == "HEAD"
-            new = partial(Response, limit, bodiless=bodiless, follow=redirects > 0, until=until)
+            new = partial(Response, limit, bodiless=bodiless, follow=redirects > 0)
             try:
                 response = await self._send(request, started + timeout, new)
             except FetchError as error:

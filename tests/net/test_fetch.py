@@ -7,6 +7,7 @@ import pytest
 from monitor.model.observation import Cause
 from monitor.model.product import VERSION
 from monitor.net import Fault, Network
+from monitor.net.response import Response
 from tests.support.wire import Internet, Wire, answer, eventually, fetch, redirect
 
 SECRETS = {
@@ -82,12 +83,6 @@ async def test_a_body_may_end_with_its_connection():
     async with Wire(saying(b"HTTP/1.0 200 OK\r\n\r\nhello")) as wire:
         exchange = await fetch(wire.url)
     assert (exchange.body, exchange.failure) == (b"hello", None)
-
-
-async def test_a_stream_ends_when_the_caller_has_enough():
-    async with Wire(saying(b"HTTP/1.1 200 OK\r\n\r\ndata: 1\n\n", then_wait=True)) as wire:
-        exchange = await fetch(wire.url, until=lambda body: body.endswith(b"\n\n"))
-    assert (exchange.body, exchange.failure) == (b"data: 1\n\n", None)
 
 
 @pytest.mark.parametrize(
@@ -177,14 +172,20 @@ async def test_a_cancelled_request_leaves_no_connection():
 
 
 @pytest.mark.parametrize("ending", [b"0\r\n\r\n", b""])
-async def test_a_body_in_tiny_chunks_is_read_whole_a_slice_at_a_time(ending):
-    sizes = []
+async def test_a_body_in_tiny_chunks_is_read_whole_a_slice_at_a_time(ending, monkeypatch):
+    sizes, feed = [], Response.feed
+
+    def measured(response, data):
+        feed(response, data)
+        sizes.append(len(response.body))
+
+    monkeypatch.setattr(Response, "feed", measured)
 
     async def script(_request, _reader, writer):
         writer.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
         writer.write(b"1\r\nx\r\n" * 200_000 + ending)
 
     async with Wire(script) as wire:
-        exchange = await fetch(wire.url, until=lambda body: sizes.append(len(body)))
+        exchange = await fetch(wire.url)
     assert (len(exchange.body), exchange.failure is None) == (200_000, bool(ending))
     assert max(after - before for before, after in pairwise(sizes)) < 6000
