@@ -41,7 +41,7 @@ def judge(standings: Standings, check: CheckContext, others: scope.Others) -> Ju
     known, findings = match(check.profile, standings, observation)
     edited = _edited_by_operator(known, findings, check)
     known = {key: standing for key, standing in known.items() if key not in edited}
-    findings |= _let_down_by_new_findings(known, findings, check.profile)
+    findings |= _failing_only_on_new_findings(known, findings, check.profile)
     offered = [*findings, *(key for key, standing in known.items() if standing.is_real)]
     unmet = scope.unmet(check.site, check.profile.name, offered, others)
     missing = [pattern for pattern, certain in unmet.items() if certain]
@@ -94,7 +94,7 @@ def is_out_of_sight(key: str, observation: Observation, source: str = "") -> boo
 def _unreadable(
     standings: _Standings, findings: _Findings, check: CheckContext
 ) -> Iterator[Standing]:
-    """What was asked for in vain. That cannot be accepted, so `ignore` must be able to end it."""
+    """What could not be read. That cannot be accepted, so `ignore` must be able to end it."""
     for key, standing in standings.items():
         absence = None if key in findings else check.observation.absence(key)
         if absence and not absence.known and scope.alerts(check.site, standing):
@@ -122,10 +122,13 @@ def _edited_by_operator(
     return edited
 
 
-def _let_down_by_new_findings(
+def _failing_only_on_new_findings(
     standings: _Standings, findings: _Findings, profile: Profile
 ) -> _Findings:
-    """What fails only on something that has a first day of its own still holds on the rest."""
+    """A finding that fails only because of a new one, such as a new tool, is taken to pass.
+
+    Day one is quiet for the new finding, so it must be for what rests on it too.
+    """
     prefixes = tuple(f"{kind.name}:" for kind in profile.kinds if kind.has_own_first_day)
     if not prefixes:
         return {}

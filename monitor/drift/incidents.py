@@ -28,14 +28,15 @@ def for_outage(
 ) -> Iterator[Incident]:
     """A site has one such incident, however many of its watches are down."""
     flapping = any(each.status.outage.streak.flapping for each in watches)
-    ending = current and not is_down(site, watches)
-    if current and ending and any(map(_is_up, watches)):
-        yield resolve(current, Resolution.RECOVERED, watch, now)
-    elif current and ending and site.from_watchlist:
-        yield resolve(current, Resolution.REMOVED, watch, now)
-    elif current and flapping and not current.flapping:
-        yield replace(current, flapping=True)
-    elif not current and _to_blame(site, watch, watches):
+    if current:
+        is_over = not is_down(site, watches)
+        if is_over and any(map(_is_up, watches)):
+            yield resolve(current, Resolution.RECOVERED, watch, now)
+        elif is_over and site.from_watchlist:
+            yield resolve(current, Resolution.REMOVED, watch, now)
+        elif flapping and not current.flapping:
+            yield replace(current, flapping=True)
+    elif _to_blame(site, watch, watches):
         yield Incident(
             Kind.UNAVAILABLE,
             Severity.CRITICAL,
@@ -143,9 +144,8 @@ def _to_blame(site: Site, watch: Watch, watches: Sequence[Watch]) -> bool:
     status = watch.status
     outage = status.outage
     # An outage that flaps may never be seen twice in a row.
-    witnessed = outage.confirmed and outage.witnessed >= (
-        1 if outage.streak.flapping else site.confirm
-    )
+    needed = 1 if outage.streak.flapping else site.confirm
+    witnessed = outage.confirmed and outage.witnessed >= needed
     return witnessed and (status.baseline.exists or _all_down(site, watches))
 
 

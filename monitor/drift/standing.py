@@ -35,20 +35,21 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
     types = {each.type for each in details}
     tolerated = {each for each in types if scope.tolerates(check.site, standing, each)}
     lost = [each for each in details if each.type in LOSSES and each.type not in tolerated]
-    edits = [each for each in details if each.type is ChangeType.EDITED]
     seen = _snapshot(standing, finding, check) if finding else None
     baseline = _next_baseline(standing.baseline, seen, lost, check.profile.kind(standing.kind))
     gains = baseline != standing.baseline and bool(tolerated or _gains(standing.baseline, baseline))
 
-    # Is it confirmed? A gain that only this check saw joins neither the baseline nor the loss.
+    # Is it confirmed?
     transition = _transition(standing.loss, lost) or (Transition.MORE if gains else None)
     run, confirmed = _count(standing, finding, transition, lost, check)
     settled = confirmed or transition is None
+    # A gain that only this check saw joins neither the baseline nor the loss.
     repeated = transition is Transition.MORE or _was_seen_before(standing, finding, check)
     moves_baseline = (confirmed and repeated) if gains else settled
     moves_loss = confirmed or (settled and repeated)
 
     # Put it in words, and remember it.
+    edits = [each for each in details if each.type is ChangeType.EDITED]
     shortfall = wording.loss(standing, finding, lost + edits, check) if lost else None
     after = replace(
         standing,
@@ -189,7 +190,7 @@ def _count(
     if transition is Transition.MORE and check.previous is None:
         return Streak(), True
     # A text that differs in every check would otherwise open an incident every few checks.
-    restless = (
+    keeps_changing = (
         run.flapping
         and transition is Transition.WORSE
         and standing.loss is not None
@@ -199,9 +200,9 @@ def _count(
     # The observations before do not vouch for terms that they did not see.
     now = finding.terms if finding else standing.terms
     further = transition is Transition.MORE and terms.strengthened(standing.terms, now)
-    if further or (restless and terms.substance(standing.terms, now)):
+    if further or (keeps_changing and terms.substance(standing.terms, now)):
         run = streak.reset(run)
-    return streak.count(run, transition, check, steady=restless)
+    return streak.count(run, transition, check, steady=keeps_changing)
 
 
 def _loss(
@@ -209,15 +210,12 @@ def _loss(
 ) -> Loss | None:
     if shortfall is None:
         return None
-    known = standing.loss
+    known, observation = standing.loss, check.observation
     same = known is not None and known.change.change is shortfall.change
-    since = known.since if known and same else check.observation.observed_at
-    observation = check.observation
+    since = known.since if known and same else observation.observed_at
     unread = observation.reading is not Reading.WHOLE or standing.key in observation.unread
-    of_manifest = unread and seen is None
-    return Loss(
-        shortfall, since, seen, of_manifest and shortfall.change is not ChangeType.WITHDRAWN
-    )
+    of_manifest = unread and seen is None and shortfall.change is not ChangeType.WITHDRAWN
+    return Loss(shortfall, since, seen, of_manifest)
 
 
 def _failed_terms(

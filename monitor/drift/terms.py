@@ -57,10 +57,6 @@ def differences(before: Terms, after: Terms) -> list[Pair]:
     ]
 
 
-def weakened(before: Terms, after: Terms) -> list[Pair]:
-    return [pair for pair in differences(before, after) if _promises_less(*pair)]
-
-
 def strengthened(before: Terms, after: Terms) -> list[Pair]:
     """The changes that it could be a loss to undo."""
     return [

@@ -2,8 +2,10 @@ from itertools import combinations
 
 import pytest
 
-from monitor.drift.terms import differences, substance, weakened
+from monitor.drift.terms import compare, differences, substance
+from monitor.model.change import ChangeType
 from monitor.net.urls import parse_url
+from monitor.profiles import PROFILES
 from monitor.profiles.probe.plan import read_affordance, read_assertion
 from tests.support.sites import affordance, assertion
 
@@ -15,6 +17,11 @@ def terms(*checks, path="/cart", **request):
     read = read_assertion(assertion("cart", path, list(checks), **request), SHOP)
     assert not read.problem
     return read.terms
+
+
+def weakened(before, after):
+    found = compare(before, after, PROFILES["probe"].kind("assertion"), {})
+    return [each.subject for each in found if each.type is ChangeType.WEAKENED]
 
 
 def at(path, **tests):
@@ -111,7 +118,7 @@ def test_respelling_changes_no_term(one, other):
 
 def test_a_dropped_check_is_told_once_and_not_by_what_it_implied():
     lost = weakened(terms(OK, at("$.a.b", equals="x")), terms(OK))
-    assert [old.name for old, _ in lost] == ["$.a.b equals"]
+    assert lost == ["$.a.b equals"]
 
 
 def offer(*requires, **more):
