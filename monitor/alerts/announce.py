@@ -105,7 +105,7 @@ def _when(
 
 
 def _first_unquiet(
-    db: Database, config: Config, subjects: Iterable[routing.Subject], now: float
+    db: Database, config: Config, subjects: Iterable[routing.SiteIncident], now: float
 ) -> float | None:
     ends = []
     for subject in subjects:

@@ -12,7 +12,9 @@ from monitor.model.webhook import Match
 from monitor.store import silences
 
 
-def for_subject(db: Database, config: Config, subject: routing.Subject, now: float) -> Quiet | None:
+def for_subject(
+    db: Database, config: Config, subject: routing.SiteIncident, now: float
+) -> Quiet | None:
     return _longest(db, config, subject.site, now, lambda match: routing.fits(match, subject))
 
 

@@ -10,7 +10,7 @@ from monitor.model.site import SiteRef
 from monitor.model.webhook import Match
 
 
-class Subject(Frozen, frozen=True):
+class SiteIncident(Frozen, frozen=True):
     """An incident, as far as it concerns one site."""
 
     site: SiteRef
@@ -21,7 +21,7 @@ class Subject(Frozen, frozen=True):
     changes: tuple[str, ...] = ()
 
 
-def subjects(incident: Incident, config: Config) -> Iterator[Subject]:
+def subjects(incident: Incident, config: Config) -> Iterator[SiteIncident]:
     """A `blind` incident stands for an `unavailable` one on each of its sites."""
     kinds = (Kind.BLIND, Kind.UNAVAILABLE) if incident.kind is Kind.BLIND else (incident.kind,)
     changes = tuple({each.change for each in incident.changes if each.key in incident.outstanding})
@@ -30,12 +30,12 @@ def subjects(incident: Incident, config: Config) -> Iterator[Subject]:
         profiles: tuple[str, ...] = (incident.profile,) if incident.profile else ()
         if site and (Kind.UNAVAILABLE in kinds or not profiles):
             profiles += site.profiles
-        yield Subject(
+        yield SiteIncident(
             SiteRef.of(site) if site else remembered, profiles, kinds, incident.severity, changes
         )
 
 
-def fits(match: Match, subject: Subject) -> bool:
+def fits(match: Match, subject: SiteIncident) -> bool:
     return (
         _allows(match.kind, *subject.kinds)
         and _allows(match.severity, subject.severity)

@@ -40,7 +40,7 @@ _FIXES = {
 }
 
 
-class Document:
+class ConfigFile:
     def __init__(self, path: Path, root: Path) -> None:
         self.path = path
         #: The config that includes it, or else the file itself.

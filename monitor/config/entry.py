@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from monitor.config.document import Document
+from monitor.config.document import ConfigFile
 from monitor.config.keys import unknown_key
 from monitor.config.origin import authority_of, parse_origin
 from monitor.config.positions import KeyPath
@@ -17,16 +17,16 @@ Reader = Callable[[Any], Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class TableLocation:
     """Where a table stands. Finding its line is slow, so that waits until it is shown."""
 
-    document: Document
+    document: ConfigFile
     table: str = ""
     index: int = 0
     #: The way from that table to a key or table inside it.
     inside: KeyPath = ()
 
-    def at(self, *steps: str | int) -> "Place":
+    def at(self, *steps: str | int) -> "TableLocation":
         return replace(self, inside=self.inside + steps)
 
     def __str__(self) -> str:
@@ -55,7 +55,7 @@ class Place:
 @dataclass(slots=True)
 class Entry:
     data: dict[str, Any]
-    place: Place
+    place: TableLocation
     problems: Problems
     #: For a table inside another: its path from there, such as `assertion "cart": request`.
     within: str = ""

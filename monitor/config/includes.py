@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from monitor.config import values
-from monitor.config.document import Document
-from monitor.config.entry import Entry, Place, Reader
+from monitor.config.document import ConfigFile
+from monitor.config.entry import Entry, Reader, TableLocation
 from monitor.config.problems import Problems
 from monitor.config.targets import site_files
 from monitor.model.errors import OperatorError
@@ -36,7 +36,7 @@ def read_entries(path: Path, problems: Problems) -> dict[str, list[Entry]]:
             continue
         seen.add(real)
         try:
-            document = Document(file, path)
+            document = ConfigFile(file, path)
         except OperatorError as error:
             problems.add(error)
             continue
@@ -47,23 +47,23 @@ def read_entries(path: Path, problems: Problems) -> dict[str, list[Entry]]:
 
 
 def _read_file(
-    document: Document, entries: dict[str, list[Entry]], problems: Problems
+    document: ConfigFile, entries: dict[str, list[Entry]], problems: Problems
 ) -> list[Path]:
     """Adds the file's entries, and returns the files that it includes."""
-    top = Entry(document.data, Place(document), problems)
+    top = Entry(document.data, TableLocation(document), problems)
     found = top.read(top_readers())
     included = list(_included(top, found.get("include", ())))
     # Below a header TOML gives a key to that table, so this is where people often put it.
     if "include" in found.get("monitor", ()):
         moved = {"include": found["monitor"].pop("include")}
-        inner = Entry(moved, Place(document, "monitor"), problems)
+        inner = Entry(moved, TableLocation(document, "monitor"), problems)
         included += _included(inner, inner.read(top_readers()).get("include", ()))
     for table in _SINGLE:
         if table in found:
-            entries[table].append(Entry(found[table], Place(document, table), problems))
+            entries[table].append(Entry(found[table], TableLocation(document, table), problems))
     for table in _REPEATED:
         entries[table] += (
-            Entry(data, Place(document, table, index), problems)
+            Entry(data, TableLocation(document, table, index), problems)
             for index, data in enumerate(found.get(table, ()))
         )
     return included

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from monitor.config import credentials, values
-from monitor.config.entry import Entry, Place, Reader
+from monitor.config.entry import Entry, Reader, TableLocation
 from monitor.config.labels import LabelNames
 from monitor.config.origin import DEFAULT_PORTS, authority_of, host_of, is_plain_http
 from monitor.config.problems import quoted
@@ -22,7 +22,7 @@ from monitor.config.sites import (
     take_targets,
 )
 from monitor.config.targets import Listed, file_module, read_targets, tables
-from monitor.config.watchlist import Line, Row, read_rows
+from monitor.config.watchlist import WatchlistLine, WatchlistRow, read_rows
 from monitor.model.config import Settings
 from monitor.model.errors import OperatorError
 from monitor.model.patterns import first_match
@@ -57,7 +57,7 @@ class Roster:
         self._default_credentials: Fields = {}
         self._default_targets: dict[str, Target] = {}
         self._label_names = LabelNames()
-        self._places: dict[str, Place | Line | Path] = {}  # by site name
+        self._places: dict[str, TableLocation | WatchlistLine | Path] = {}  # by site name
         self._label_sets: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
 
     def add_defaults(self, entries: list[Entry]) -> None:
@@ -193,7 +193,7 @@ class Roster:
         if excluded:
             self.notes.append(f"{path}: {counted(excluded, 'row')} left out, under exclude")
 
-    def _keep_row(self, entry: Entry, row: Row, template: Site) -> None:
+    def _keep_row(self, entry: Entry, row: WatchlistRow, template: Site) -> None:
         name = row.name or authority_of(row.origin)
         if not row.name and name in self._places and name == host_of(row.origin):
             # The same host under the other scheme. A plain list has no way to give it a name.
@@ -205,7 +205,7 @@ class Roster:
         self.sites[row.origin] = replace(template, name=name, url=row.origin, labels=labels)
         self._places[name] = row.line
 
-    def _merge_row(self, row: Row, template: Site) -> None:
+    def _merge_row(self, row: WatchlistRow, template: Site) -> None:
         """A repeat adds only the labels that the first row left blank."""
         first = self.sites[row.origin]
         if first.from_watchlist and row.labels:

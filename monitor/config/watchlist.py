@@ -33,7 +33,7 @@ _SEVERAL_COLUMNS = re.compile(r"\t|^[^?]*[,;|]|[,;|]\s*https?://")
 _ADD_HEADER = 'list one site a line, or add a header that names a "url", "domain" or "site" column'
 
 
-class Line(NamedTuple):
+class WatchlistLine(NamedTuple):
     path: Path
     number: int
 
@@ -41,8 +41,8 @@ class Line(NamedTuple):
         return f"{self.path}: line {self.number}"
 
 
-class Row(NamedTuple):
-    line: Line
+class WatchlistRow(NamedTuple):
+    line: WatchlistLine
     origin: str
     name: str
     labels: dict[str, str]
@@ -67,7 +67,7 @@ def read_origins(path: Path | str) -> list[str]:
     return origins
 
 
-def read_rows(path: Path, problems: Problems) -> Iterator[Row]:
+def read_rows(path: Path, problems: Problems) -> Iterator[WatchlistRow]:
     """The good rows, repeats included. Raises OperatorError if the file cannot be read at all."""
     lines = _COLOUR.sub("", read_text(path)).split("\n")
     delimiters = _DELIMITERS
@@ -80,7 +80,7 @@ def read_rows(path: Path, problems: Problems) -> Iterator[Row]:
     return _table_rows(path, lines, header, problems)
 
 
-def _list_rows(path: Path, lines: list[str], problems: Problems) -> Iterator[Row]:
+def _list_rows(path: Path, lines: list[str], problems: Problems) -> Iterator[WatchlistRow]:
     for number, text in enumerate(lines, 1):
         # A spreadsheet pads rows with delimiters, and quotes what it likes.
         cell = _END_COMMENT.sub("", _visible(text).lstrip(_PADDING)).rstrip().rstrip(_PADDING)
@@ -89,15 +89,17 @@ def _list_rows(path: Path, lines: list[str], problems: Problems) -> Iterator[Row
         try:
             if _SEVERAL_COLUMNS.search(cell):
                 raise OperatorError(f"the row has several columns; {_ADD_HEADER}")
-            yield Row(Line(path, number), _origin(_clean(cell)), "", {})
+            yield WatchlistRow(WatchlistLine(path, number), _origin(_clean(cell)), "", {})
         except OperatorError as error:
-            problems.add(Line(path, number), error)
+            problems.add(WatchlistLine(path, number), error)
 
 
-def _table_rows(path: Path, lines: list[str], header: _Header, problems: Problems) -> Iterator[Row]:
+def _table_rows(
+    path: Path, lines: list[str], header: _Header, problems: Problems
+) -> Iterator[WatchlistRow]:
     at = header.at + 1
     while at < len(lines):
-        line = Line(path, at + 1)
+        line = WatchlistLine(path, at + 1)
         if lines[at].lstrip().startswith("#"):
             at += 1
             continue
@@ -131,7 +133,7 @@ def _parse(lines: list[str], at: int, delimiter: str, *, strict: bool) -> list[s
     return next(reader)
 
 
-def _row(line: Line, cells: list[str], header: _Header) -> Row | None:
+def _row(line: WatchlistLine, cells: list[str], header: _Header) -> WatchlistRow | None:
     site = cells[header.site_column] if header.site_column < len(cells) else ""
     if not any(cells) or site.startswith("#") or (not site and cells[0].startswith("#")):
         return None
@@ -151,7 +153,7 @@ def _row(line: Line, cells: list[str], header: _Header) -> Row | None:
         name = values.name(labels.pop("name")) if "name" in labels else ""
     except OperatorError as error:
         raise OperatorError(f"the name {error}") from None
-    return Row(line, _origin(_END_COMMENT.sub("", site)), name, labels)
+    return WatchlistRow(line, _origin(_END_COMMENT.sub("", site)), name, labels)
 
 
 def _find_header(lines: list[str], delimiters: str) -> _Header | None:
@@ -190,12 +192,14 @@ def _as_header(lines: list[str], at: int, delimiters: str) -> _Header | None:
 def _check_header(path: Path, lines: list[str], header: _Header) -> None:
     named = Counter(filter(None, header.headings))
     if twice := next((heading for heading, count in named.items() if count > 1), None):
-        where = Line(path, header.at + 1)
+        where = WatchlistLine(path, header.at + 1)
         raise OperatorError(f"{where}: two columns are named {quoted(twice)}; rename one")
     for number, text in enumerate(lines[: header.at], 1):
         if _has_site(text) and not text.lstrip().startswith("#"):
             fix = "move it below the header, or start the line with #"
-            raise OperatorError(f"{Line(path, number)}: a site stands above the header; {fix}")
+            raise OperatorError(
+                f"{WatchlistLine(path, number)}: a site stands above the header; {fix}"
+            )
 
 
 def _has_site(text: str) -> bool:

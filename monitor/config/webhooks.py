@@ -6,7 +6,7 @@ from pathlib import Path
 
 from monitor.config import values
 from monitor.config.duration import parse_duration
-from monitor.config.entry import Entry, Place, Reader
+from monitor.config.entry import Entry, Reader, TableLocation
 from monitor.config.match import read_match
 from monitor.model.errors import OperatorError
 from monitor.model.secret import Secret
@@ -40,7 +40,7 @@ def webhook_readers(folder: Path) -> dict[str, Reader]:
 
 def read_webhooks(entries: list[Entry]) -> tuple[Webhook, ...]:
     webhooks = []
-    places: dict[str, Place] = {}
+    places: dict[str, TableLocation] = {}
     for entry in entries:
         webhook = _webhook(entry)
         if webhook is None:

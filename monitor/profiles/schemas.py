@@ -65,7 +65,7 @@ class Violation(NamedTuple):
         return f"{self.where} must {self.must} (found {self.found})"
 
 
-class Schema:
+class PackagedSchema:
     """A draft 2020-12 schema in a file of `package`, or one of its `$defs`. Loaded at first use.
 
     A subschema's `description` completes "It must be …", and words its violations. `formats`

@@ -36,7 +36,7 @@ _LOST = (
 )
 
 
-class Report(Protocol):
+class ReportProblems(Protocol):
     def __call__(self, problems: Sequence[str], *, undecided: bool) -> None: ...
 
 
@@ -64,7 +64,7 @@ class Client:
     async def require_supported_broker(self) -> None:
         await self._broker.require_supported_version()
 
-    async def run(self, report: Report) -> None:
+    async def run(self, report: ReportProblems) -> None:
         """Stay connected, and `report` what keeps checks from running."""
         report([], undecided=True)
         try:
@@ -137,7 +137,7 @@ class Client:
         else:
             request.answer.set_result(answer.observation)
 
-    async def _send_heartbeats(self, report: Report) -> None:
+    async def _send_heartbeats(self, report: ReportProblems) -> None:
         config, queues = None, set[str]()
         while True:
             if config is not self._config():

@@ -1,10 +1,10 @@
 import pytest
 
-from monitor.profiles.schemas import MAX_VIOLATIONS, Schema, ecmascript
+from monitor.profiles.schemas import MAX_VIOLATIONS, PackagedSchema, ecmascript
 
 
 def part(name):
-    return Schema("monitor.profiles.surface", "surface.schema.json", definition=name)
+    return PackagedSchema("monitor.profiles.surface", "surface.schema.json", definition=name)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from monitor.profiles.ax.rules.state import Delta
 from monitor.profiles.ax.rules.words import Words
 
 
-class Outage(NamedTuple):
+class UnreachableTarget(NamedTuple):
     """A target that would not start or answer."""
 
     cause: Cause
@@ -120,7 +120,7 @@ class CliEvidence:
     logged: list[Call]
     #: The calls meant to be refused, whose errors are judged.
     invalid_calls: list[Call]
-    outage: Outage | None = None
+    outage: UnreachableTarget | None = None
     colour: Call | None = None
     pages: list[tuple[Command, Call]] = field(default_factory=list)
     unknown_command: Attempts[Call] = field(default_factory=Attempts)
@@ -189,7 +189,7 @@ class HttpEvidence:
     reads: dict[str, HttpResponse]
     refusals: Attempts[HttpRefusals]
     requests: int
-    outage: Outage | RateLimit | None
+    outage: UnreachableTarget | RateLimit | None
 
 
 class Tool(NamedTuple):
@@ -228,7 +228,7 @@ class McpEvidence:
     problem: str = ""
     #: The server's own words on that.
     problem_output: str = ""
-    outage: Outage | RateLimit | None = None
+    outage: UnreachableTarget | RateLimit | None = None
     bad_calls: Attempts[tuple[Tool, ToolCall]] = field(default_factory=Attempts)
     unknown_tool: Attempts[ToolCall] = field(default_factory=Attempts)
 
@@ -255,9 +255,11 @@ class Evidence:
     effects: list[Effect] = field(default_factory=list)
 
     @property
-    def outages_and_limits(self) -> list[Outage | RateLimit]:
+    def outages_and_limits(self) -> list[UnreachableTarget | RateLimit]:
         return [part.outage for part in (self.cli, self.http, self.mcp) if part and part.outage]
 
     @property
-    def outages(self) -> list[Outage]:
-        return [trouble for trouble in self.outages_and_limits if isinstance(trouble, Outage)]
+    def outages(self) -> list[UnreachableTarget]:
+        return [
+            trouble for trouble in self.outages_and_limits if isinstance(trouble, UnreachableTarget)
+        ]

@@ -20,14 +20,14 @@ _MOCK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _MOCK_LIMIT = 4 * 1024 * 1024
 
 
-class Condition(NamedTuple):
+class MockCondition(NamedTuple):
     name: str
     ok: bool
     note: str
 
 
 class MockProof(NamedTuple):
-    conditions: tuple[Condition, ...]
+    conditions: tuple[MockCondition, ...]
 
     @property
     def ok(self) -> bool:
@@ -49,10 +49,10 @@ async def prove(target: AxTarget, env: Mapping[str, str], session: Session) -> M
     """Call it only once the guard, if there is one, has passed."""
     return MockProof(
         (
-            Condition("loopback", *_loopback(target, env)),
-            Condition("isolated home", *_isolated_home(target, env)),
-            Condition("no credentials", *_no_credentials(target)),
-            Condition("mock identity", *await _mock_identity(target, session)),
+            MockCondition("loopback", *_loopback(target, env)),
+            MockCondition("isolated home", *_isolated_home(target, env)),
+            MockCondition("no credentials", *_no_credentials(target)),
+            MockCondition("mock identity", *await _mock_identity(target, session)),
         )
     )
 

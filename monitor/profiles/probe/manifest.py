@@ -15,7 +15,7 @@ from monitor.profiles import diagnosis
 from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.probe.checks import MalformedError
 from monitor.profiles.probe.plan import Assertion, Plan, malformed, read_affordance, read_assertion
-from monitor.profiles.schemas import Schema
+from monitor.profiles.schemas import PackagedSchema
 from monitor.profiles.validation_cache import ValidationCache
 
 PATH = "/.well-known/probe.json"
@@ -24,8 +24,8 @@ LIMIT = 1_000_000
 _SMALL = 16_384
 
 _TITLE = "PROBE"
-_MANIFEST = Schema(__package__, "manifest.schema.json")
-_ASSERTION = Schema(__package__, "manifest.schema.json", definition="assertion")
+_MANIFEST = PackagedSchema(__package__, "manifest.schema.json")
+_ASSERTION = PackagedSchema(__package__, "manifest.schema.json", definition="assertion")
 _ATTEMPT = re.compile(rb'\{.*?"(?:assertions"\s*:|probe"\s*:\s*"?[0-9])', re.DOTALL)
 _VERSION = re.compile(r"[0-9]+(\.[0-9]+)*")
 _manifests = ValidationCache(100_000)

@@ -23,7 +23,7 @@ _3XX = frozenset(range(300, 400))
 CheckReader = Callable[[Any, Mask], Check]
 
 
-class Request(NamedTuple):
+class PlannedRequest(NamedTuple):
     method: str
     url: Url
     headers: Headers
@@ -40,7 +40,7 @@ class Assertion(NamedTuple):
     describe: Any
     #: Why it cannot be evaluated. It then has no request and no checks.
     problem: str = ""
-    request: Request | None = None
+    request: PlannedRequest | None = None
     checks: tuple[Check, ...] = ()
     terms: Terms = ()
     #: The request as it may be shown: its URL, `GET /cart`, and a curl line without and with -L.
@@ -154,7 +154,7 @@ def _read_check(read: CheckReader, position: int, check: object, mask: Mask) -> 
         raise MalformedError(f"expect[{position}]: {error}") from None
 
 
-def _read_request(given: dict[str, Any], subject: Url, *, own: bool) -> Request:
+def _read_request(given: dict[str, Any], subject: Url, *, own: bool) -> PlannedRequest:
     method = given.get("method") or "GET"
     if not is_token(method) or method.upper() == "CONNECT":
         raise MalformedError(f"request.method {brief(method)} cannot be sent")
@@ -170,7 +170,7 @@ def _read_request(given: dict[str, Any], subject: Url, *, own: bool) -> Request:
         body = body.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if all(name.lower() != "content-type" for name, _ in headers):
             headers += (("Content-Type", "text/plain;charset=UTF-8"),)
-    return Request(method, _read_path(given["path"], subject), headers, body)
+    return PlannedRequest(method, _read_path(given["path"], subject), headers, body)
 
 
 def _read_path(path: str, subject: Url) -> Url:

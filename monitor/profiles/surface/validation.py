@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from monitor.model.jsontext import brief
-from monitor.profiles.schemas import MAX_VIOLATIONS, Schema, Violation
+from monitor.profiles.schemas import MAX_VIOLATIONS, PackagedSchema, Violation
 from monitor.profiles.surface import timestamps
 from monitor.profiles.surface.standard import JSON, MANIFEST_PATH
 from monitor.profiles.surface.urls import is_url, origin_of
@@ -16,7 +16,7 @@ Document = dict[str, Any]
 
 _FORMATS = {"url": is_url, "timestamp": timestamps.is_timestamp}
 _SCHEMAS = {
-    name: Schema(__package__, "surface.schema.json", definition=name, formats=_FORMATS)
+    name: PackagedSchema(__package__, "surface.schema.json", definition=name, formats=_FORMATS)
     for name in ("manifest", "problem")
 }
 

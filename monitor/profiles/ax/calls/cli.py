@@ -9,11 +9,11 @@ from monitor.profiles.ax.calls.ui import UiCalls
 from monitor.profiles.ax.evidence import (
     Call,
     CliEvidence,
-    Outage,
     Read,
     Refusals,
     TextAndJson,
     UiEvidence,
+    UnreachableTarget,
 )
 from monitor.profiles.ax.rows import Subject, skip
 from monitor.profiles.ax.rules import usage
@@ -86,13 +86,13 @@ def _help_document(call: Call) -> Any:
     return call.json if call.code == 0 and is_help_json(call.json) else None
 
 
-def _outage(cli_help: Help, help_calls: list[Call]) -> Outage | None:
+def _outage(cli_help: Help, help_calls: list[Call]) -> UnreachableTarget | None:
     overview = help_calls[-1]
     if any(call.code == 0 for call in help_calls) or (overview.in_time and cli_help.commands):
         return None
     request, ending, output, _ = overview.trace
     note = "; ".join(filter(None, (f"`{request}` gave no help: {ending}", output)))
-    return Outage(Cause.TIMEOUT if overview.timed_out else Cause.STATUS, note)
+    return UnreachableTarget(Cause.TIMEOUT if overview.timed_out else Cause.STATUS, note)
 
 
 def _about(command: Command) -> Subject:

@@ -14,8 +14,8 @@ from monitor.profiles.ax.evidence import (
     HttpEvidence,
     HttpRefusals,
     HttpResponse,
-    Outage,
     RateLimit,
+    UnreachableTarget,
 )
 from monitor.profiles.ax.inputs import Routes, Write
 from monitor.profiles.ax.rows import Attempts, Subject, Trace, skip
@@ -144,12 +144,14 @@ class _HttpCalls:
             self._failures[path] = exchange
         return exchange
 
-    def _outage(self) -> Outage | None:
+    def _outage(self) -> UnreachableTarget | None:
         if self._alive:
             return None
         first = next(iter(self._failures.values()))
         cause = first.failure.cause if first.failure else Cause.STATUS
-        return Outage(cause, f"{without_user(self._origin)} answered no request: {_ending(first)}")
+        return UnreachableTarget(
+            cause, f"{without_user(self._origin)} answered no request: {_ending(first)}"
+        )
 
 
 def _ending(exchange: Exchange) -> str:

@@ -19,7 +19,7 @@ from monitor.mcp import (
 from monitor.model import jsontext
 from monitor.model.text import excerpt
 from monitor.profiles.ax.calls.context import RunContext
-from monitor.profiles.ax.evidence import McpEvidence, Outage, RateLimit, Tool, ToolCall
+from monitor.profiles.ax.evidence import McpEvidence, RateLimit, Tool, ToolCall, UnreachableTarget
 from monitor.profiles.ax.rows import Subject, Trace, skip
 from monitor.profiles.ax.rules.documents import dig, is_name, items, strings
 from monitor.profiles.ax.rules.words import NO_SUCH_TOOL, split
@@ -70,11 +70,13 @@ def _tools(listed: Iterable[Any]) -> list[Tool]:
     return sorted(tools, key=lambda tool: (tool.name, jsontext.canonical(tool.entry)))
 
 
-def _outage(error: ServerError, seen: McpEvidence) -> Outage | RateLimit:
+def _outage(error: ServerError, seen: McpEvidence) -> UnreachableTarget | RateLimit:
     refused = error.problem is Problem.SIGN_IN
     advice = "check the headers that carry its credentials" if refused else ""
     note = "; ".join(filter(None, (seen.problem, seen.problem_output, advice)))
-    return _rate_limit(error) or Outage(error.cause, f"the MCP server is not answering: {note}")
+    return _rate_limit(error) or UnreachableTarget(
+        error.cause, f"the MCP server is not answering: {note}"
+    )
 
 
 def _rate_limit(error: ServerError) -> RateLimit | None:
