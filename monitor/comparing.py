@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from monitor.model.budget import BudgetExceededError
 from monitor.model.difference import Difference
 from monitor.model.observation import Observation, Outcome, Verdict
 from monitor.model.terms import SchemaPair
@@ -20,7 +21,7 @@ async def compare_schemas(
         return {}
     try:
         found = await offload.call(PROFILES[profile].compare, list(pairs), dict(documents))
-    except offload.OffloadError as error:
+    except (offload.OffloadError, BudgetExceededError) as error:
         raise offload.OffloadError(f"Comparing the schemas that changed {error}.") from None
     return {pair.key: tuple(each) for pair, each in zip(pairs, found, strict=True)}
 
@@ -49,4 +50,4 @@ def _with_unknown(observation: Observation, pairs: Sequence[SchemaPair], why: st
         for each in observation.findings
     )
     verdict = Verdict.worst((observation.verdict, Verdict.UNKNOWN))
-    return replace(observation, findings=findings, verdict=verdict)
+    return replace(observation, findings=findings, verdict=verdict, over_budget=True)

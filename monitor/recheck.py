@@ -1,6 +1,5 @@
 """Run one watch, in the daemon, a worker or a command."""
 
-import asyncio
 import logging
 import time
 import traceback
@@ -11,16 +10,20 @@ from pkgutil import resolve_name
 from msgspec.structs import replace
 
 from monitor.model.answers import Answers, observation_of
+from monitor.model.budget import BudgetExceededError, CheckBudget
 from monitor.model.credentials import Credentials
 from monitor.model.masking import Mask, credentials_in
 from monitor.model.observation import Observation
 from monitor.model.redaction import redacted
 from monitor.model.site import Site
 from monitor.net import LocalFault, Network, Session
+from monitor.process import offload
 from monitor.profiles import PROFILES
 from monitor.render.reproduce import needs_access, with_access
 
 log = logging.getLogger(__name__)
+
+_LIGHT_FINDINGS, _LIGHT_REPORT = 200, 64 * 1024
 
 #: Takes the site, its session and the time. A checker has no history and no clock of its own.
 Checker = Callable[[Site, Session, float], Awaitable[Observation | Answers]]
@@ -36,7 +39,7 @@ def checker(profile: str) -> Checker:
 async def recheck(
     network: Network, site: Site, profile: str, clock: Callable[[], float] = time.time
 ) -> Observation:
-    """Check a site under a profile. A fault of our own is an unseen observation, never raised."""
+    """Check a site under a profile. A fault of ours, or too high a cost, is never raised."""
     return observation_of(await ask(network, site, profile, clock))
 
 
@@ -51,15 +54,23 @@ async def ask(
         session = network.session(site, credentials, target.credentials_url() if target else None)
         async with session:
             seen = await checker(profile)(site, session, clock())
+        session.budget.require_left()
+        if isinstance(seen, Observation):
+            session.budget.admit(seen)
         if credentials:
-            mask = _mask(credentials, session)
-            seen = await asyncio.to_thread(redacted, observation_of(seen), mask)
+            seen = observation_of(seen)
+            redact = partial(redacted, seen, _mask(credentials, session))
+            seen = await offload.run_if(_is_large(seen), redact, session.budget)
         # An address stands for the site's own URL, which may be asked to test our network.
         address = session.address if site.url else None
         seen = replace(seen, address=address, lifetimes=seen.lifetimes + session.certificates)
         if isinstance(seen, Answers):
-            return replace(seen, observation=partial(_judged, seen, site))
+            return replace(seen, observation=partial(_judged, seen, site, session.budget))
         return _with_access(seen, site)
+    except BudgetExceededError as error:
+        return Observation.given_up(profile, clock(), str(error))
+    except offload.OffloadError as error:
+        note = f"The check {error}."
     except LocalFault as fault:
         note = str(fault)
         log.warning("%s: could not check %s: %s", site.name, profile, note)
@@ -68,12 +79,15 @@ async def ask(
     return Observation.unseen(profile, clock(), note)
 
 
-def _judged(answers: Answers, site: Site) -> Observation:
+def _judged(answers: Answers, site: Site, budget: CheckBudget) -> Observation:
     try:
         seen = answers.observation()
+        budget.admit(seen)
         assert seen.report.values == answers.values, "a reused report would not be exact"
         seen = replace(seen, address=answers.address, lifetimes=answers.lifetimes)
         return _with_access(seen, site)
+    except BudgetExceededError as error:
+        return Observation.given_up(answers.profile, answers.observed_at, str(error))
     except Exception as error:
         note = _failure_note(error, site, answers.profile, Mask(()))
     return Observation.unseen(answers.profile, answers.observed_at, note)
@@ -84,6 +98,11 @@ def _failure_note(error: Exception, site: Site, profile: str, mask: Mask) -> str
     log.error("%s: the %s checker failed\n%s", site.name, profile, details)
     # Only the type is stored: the message could hold a secret.
     return f"The {profile} checker failed with {type(error).__name__}; the log has the details."
+
+
+def _is_large(seen: Observation) -> bool:
+    many = len(seen.findings) > _LIGHT_FINDINGS or bool(seen.documents)
+    return many or len(seen.report.shape) > _LIGHT_REPORT
 
 
 def _with_access(seen: Observation, site: Site) -> Observation:

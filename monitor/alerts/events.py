@@ -1,7 +1,7 @@
 """From an incident to an event that is small enough to send."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -22,7 +22,12 @@ from monitor.render.text_diff import sides, word_diff
 #: More changes or sites than this never fit in a body, so we do not measure them.
 _MOST_LISTED = 400
 _MOST_REASONS = 20
+#: Of one event's texts. They are compared on the writer, and the rest could not be sent anyway.
+_MOST_COMPARED = 1_000_000
 _LABEL_BYTES = 3000
+
+#: By a text before and after: the parts of each that changed, with some context.
+_Texts = dict[tuple[str, str], tuple[str, str]]
 
 
 class _Room(NamedTuple):
@@ -65,8 +70,10 @@ def build(
             url=incident.url(public_url),
         )
 
+    listed = incident.changes[:_MOST_LISTED]
+    texts = _texts_in_context(listed)
     for room in _ROOMS:
-        changes = tuple(_short_change(change, room) for change in incident.changes[:_MOST_LISTED])
+        changes = tuple(_short_change(change, room, texts) for change in listed)
         count = max(len(changes), len(sites))
         if len(standard.write(whole := listing(changes, count))) <= standard.BODY_BYTES:
             return whole
@@ -107,9 +114,9 @@ def _short_site(site: SiteRef) -> SiteRef:
     return replace(site, name=cut_for_json(site.name, 500), labels=dict(labels[:count]))
 
 
-def _short_change(change: Change, room: _Room) -> Change:
+def _short_change(change: Change, room: _Room, texts: _Texts) -> Change:
     """Of a text, first the context goes. Only then is anything cut that changed."""
-    details = [_in_context(detail) for detail in change.details[: room.details]]
+    details = [_in_context(detail, texts) for detail in change.details[: room.details]]
     short = tuple(_short_detail(detail, room) for detail in details)
     return replace(
         change,
@@ -127,10 +134,24 @@ def _short_change(change: Change, room: _Room) -> Change:
     )
 
 
-def _in_context(detail: Detail) -> Detail:
+def _texts_in_context(changes: Sequence[Change]) -> _Texts:
+    """The first detail of every change comes before the second of any."""
+    texts: _Texts = {}
+    compared = 0
+    for rank in range(_ROOMS[0].details):
+        for detail in (each.details[rank] for each in changes if rank < len(each.details)):
+            pair = detail.before or "", detail.after or ""
+            if detail.is_text and pair not in texts and compared < _MOST_COMPARED:
+                texts[pair] = sides(word_diff(*pair))
+                compared += sum(map(len, pair))
+    return texts
+
+
+def _in_context(detail: Detail, texts: _Texts) -> Detail:
     if not detail.is_text:
         return detail
-    before, after = sides(word_diff(detail.before or "", detail.after or ""))
+    pair = detail.before or "", detail.after or ""
+    before, after = texts.get(pair, pair)
     return replace(detail, before=before, after=after)
 
 

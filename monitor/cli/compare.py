@@ -10,6 +10,7 @@ from monitor.cli.exits import Exit
 from monitor.cli.options import json_option
 from monitor.cli.verdicts import Section, form_of, markdown_option, show_verdict
 from monitor.gate.documents import Compared, Source
+from monitor.model.budget import BudgetExceededError
 from monitor.model.change import LOSSES
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Verdict
@@ -43,7 +44,7 @@ async def _compare(old: str, new: str) -> Compared:
     sources = [await _fetch(each) if _URL.match(each) else _read(each) for each in (old, new)]
     try:
         found: Compared = await offload.call("monitor.gate.documents:compare", *sources)
-    except offload.OffloadError as error:
+    except (offload.OffloadError, BudgetExceededError) as error:
         raise OperatorError(f"the comparison {error}") from None
     return found
 

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from sqlite_utils import Database
 
 from monitor.comparing import with_comparisons
-from monitor.daemon import connectivity
+from monitor.daemon import connectivity, lateness
 from monitor.daemon.jobs import JUMP_SECONDS, clock_offset
 from monitor.drift import reuse
 from monitor.ledger import blindness
@@ -17,7 +17,7 @@ from monitor.ledger.record import Receipt, Recorded, Uncompared, Unjudged
 from monitor.model.answers import Answers
 from monitor.model.config import Config
 from monitor.model.incident import Kind, Resolution
-from monitor.model.observation import Observation, Outcome, Verdict
+from monitor.model.observation import Observation
 from monitor.model.site import PROGRAMS, Site
 from monitor.model.watch import AnyResult, CheckResult, UnjudgedResult, judged
 from monitor.net import Network
@@ -30,7 +30,6 @@ log = logging.getLogger(__name__)
 PAUSE_SECONDS = 2.0
 _TICK_SECONDS = 0.25
 _TRIES = 3
-_KEPT_PAUSING = "The monitor kept being paused during the check; see to its machine's load."
 
 #: Runs a check, here or on a worker.
 Check = Callable[[Site, str], Awaitable[Observation | Answers]]
@@ -104,6 +103,7 @@ class Checker:
 
     async def _unpaused_result(self, site: Site, profile: str) -> AnyResult:
         """A site is not blamed for the time that ran out while we were not listening."""
+        tries: list[Observation] = []
         for _ in range(_TRIES):
             pauses = self._pause_detector.pauses()
             salt = self._salt()
@@ -111,12 +111,11 @@ class Checker:
             if isinstance(observation, Answers):  # No request timed out.
                 return UnjudgedResult(site, observation, reuse.key(salt, site, observation))
             blind = await self._is_blind(site, observation)
-            if self._pause_detector.pauses() == pauses or _is_faultless(observation):
+            if self._pause_detector.pauses() == pauses or not lateness.may_explain(observation):
                 return CheckResult(site, observation, blind)
             log.debug("%s: we were paused during the %s check", site.name, profile)
-        return CheckResult(
-            site, Observation.unseen(profile, observation.observed_at, _KEPT_PAUSING)
-        )
+            tries.append(observation)
+        return CheckResult(site, lateness.what_stands(tries))
 
     def _salt(self) -> bytes:
         """A new one for each start and each reload, after which every check is judged anew."""
@@ -137,8 +136,3 @@ class Checker:
             return False
         address = next((watch.address for watch in known if watch.address), observation.address)
         return await self._connectivity.is_blind(site.url, address)
-
-
-def _is_faultless(observation: Observation) -> bool:
-    doubtful = (f for f in observation.findings if f.outcome is Outcome.FAIL or not f.known)
-    return observation.verdict is Verdict.PASS and not any(doubtful)

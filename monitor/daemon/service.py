@@ -21,6 +21,7 @@ from monitor.daemon.dispatcher import Dispatcher
 from monitor.daemon.health import Health
 from monitor.daemon.jobs import Jobs
 from monitor.daemon.recorder import Recorder
+from monitor.daemon.stopping import stop_on_signals
 from monitor.ledger.reload import reload
 from monitor.metrics import Metrics
 from monitor.model.config import Config
@@ -79,14 +80,8 @@ class Daemon:
 
     async def run(self, listener: socket.socket, file: DatabaseFile) -> None:
         await self._parts.executor.require_supported_broker()
-        stop, hangup = asyncio.Event(), asyncio.Event()
-        loop = asyncio.get_running_loop()
-        for number, event in (
-            (signal.SIGTERM, stop),
-            (signal.SIGINT, stop),
-            (signal.SIGHUP, hangup),
-        ):
-            loop.add_signal_handler(number, event.set)
+        stop, hangup = stop_on_signals(), asyncio.Event()
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, hangup.set)
         web = WebServer(self, listener)
         async with asyncio.TaskGroup() as group:
             group.create_task(web.run())

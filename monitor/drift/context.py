@@ -1,5 +1,7 @@
 """What the rules know of the check that they are taking in."""
 
+from collections.abc import Callable
+
 from monitor.model.frozen import Frozen
 from monitor.model.observation import Observation
 from monitor.model.profile import Profile
@@ -19,3 +21,5 @@ class CheckContext(Frozen, frozen=True):
     #: Whether the watch had a baseline before this check.
     had_baseline: bool
     comparisons: Comparisons
+    #: Called before the work on each finding that is not at rest. It raises if time is up.
+    checkpoint: Callable[[], None] = lambda: None

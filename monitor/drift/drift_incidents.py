@@ -72,17 +72,16 @@ def _share_out(
     if standing.streak.flapping:
         shares = dict(told)
     else:
-        shares = {id_: tuple(d for d in told[id_] if losses.lasts(d, lost)) for id_ in told}
-    new = [each for each in lost if not any(_covers(share, each) for share in shares.values())]
+        lasts = losses.lasting_in(lost)
+        shares = {id_: tuple(filter(lasts, told[id_])) for id_ in told}
+    is_shared = losses.covered_by([each for share in shares.values() for each in share])
+    new = [each for each in lost if not is_shared(each)]
     for id_ in sorted(told, reverse=True):
         # Its own loss is over, but a lesser symptom of it is left.
-        shares[id_] += tuple(each.bare() for each in new if _covers(told[id_], each))
-        new = [each for each in new if not _covers(told[id_], each)]
+        was_told = losses.covered_by(told[id_])
+        shares[id_] += tuple(each.bare() for each in new if was_told(each))
+        new = [each for each in new if not was_told(each)]
     return {id_: share for id_, share in shares.items() if share}, tuple(d.bare() for d in new)
-
-
-def _covers(told: _Told, seen: Detail) -> bool:
-    return any(losses.is_same_loss(each, seen) for each in told)
 
 
 def _closest(shares: Mapping[int, _Told], change: Change) -> int:

@@ -1,6 +1,6 @@
 """What one finding has lost from its baseline. No count of checks comes into it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -32,24 +32,28 @@ def problem_of(finding: Finding) -> ChangeType | None:
     return ChangeType.EXPIRED if finding.expired else None
 
 
-def is_same_loss(told: Detail, seen: Detail) -> bool:
-    """Whether what is seen now is what was told, at most with another symptom."""
-    if told.id == seen.id:
-        return True
-    if not told.type.is_failure or seen.type is ChangeType.EXPANDED:
-        return False
-    if seen.type is ChangeType.REGRESSED:
-        return told.subject == WHOLE
-    return seen.subject == WHOLE or seen.edited_to_pass
+def covered_by(told: Sequence[Detail]) -> Callable[[Detail], bool]:
+    """A test of whether what is seen now is among what was told, at most with another symptom."""
+    ids = {each.id for each in told}
+    failed = {each.subject for each in told if each.type.is_failure}
+
+    def is_covered(seen: Detail) -> bool:
+        if seen.id in ids:
+            return True
+        if not failed or seen.type is ChangeType.EXPANDED:
+            return False
+        if seen.type is ChangeType.REGRESSED:
+            return WHOLE in failed
+        return seen.subject == WHOLE or seen.edited_to_pass
+
+    return is_covered
 
 
-def lasts(told: Detail, seen: Sequence[Detail]) -> bool:
-    """Whether a loss that was told is still there, or cannot be seen behind a total failure."""
-    return any(
-        (each.subject == WHOLE and each.type.is_failure)
-        or (each.place == told.place and each.type.gravity >= told.type.gravity)
-        for each in seen
-    )
+def lasting_in(seen: Sequence[Detail]) -> Callable[[Detail], bool]:
+    """A test of whether a loss that was told is still there, or hidden behind a total failure."""
+    hidden = any(each.subject == WHOLE and each.type.is_failure for each in seen)
+    gravest = {d.place: d.type.gravity for d in sorted(seen, key=lambda d: d.type.gravity)}
+    return lambda told: hidden or gravest.get(told.place, -1) >= told.type.gravity
 
 
 def worse_since(loss: Loss, finding: Finding, check: CheckContext) -> set[tuple[str, str]]:

@@ -28,6 +28,7 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
     """Judge a known finding, or None for one that is missing from a manifest read whole."""
     if finding and _is_at_rest(standing, finding, check):
         return Step(standing)
+    check.checkpoint()
     standing = format_1.completed(standing, finding, check)
 
     # What is lost, and what is gained?
@@ -172,9 +173,9 @@ def _transition(confirmed: Loss | None, lost: Sequence[Detail]) -> Transition | 
     if not lost:
         return Transition.BACK
     told = confirmed.change.losses
-    if not all(any(losses.is_same_loss(old, new) for old in told) for new in lost):
+    if not all(map(losses.covered_by(told), lost)):
         return Transition.WORSE
-    if not all(losses.lasts(old, lost) for old in told):
+    if not all(map(losses.lasting_in(lost), told)):
         return Transition.EASED
     return None if {old.id for old in told} == {new.id for new in lost} else Transition.OTHER
 

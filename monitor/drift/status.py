@@ -7,6 +7,7 @@ from monitor.drift.context import CheckContext
 from monitor.drift.findings import Judgement
 from monitor.model.observation import Observation, Outcome, Reading
 from monitor.model.profile import Profile, Role
+from monitor.model.site import Site
 from monitor.model.standing import Standings, Transition
 from monitor.model.status import (
     BaselineCounts,
@@ -43,7 +44,14 @@ def advance(
         outage=outage,
         expiring=expiring,
         waiting=_waiting(outage, expiring, judgement, check),
+        over_budget=0 if judgement.conclusive else status.over_budget + observation.over_budget,
     )
+
+
+def expires_at(site: Site, status: WatchStatus) -> float | None:
+    """A site that swamps its checks must not hide behind its last good result until that ends."""
+    lasts = 0 if status.over_budget >= site.confirm else site.expires_after
+    return status.conclusive.at and status.conclusive.at + lasts
 
 
 def count_baseline(standings: Standings) -> BaselineCounts:

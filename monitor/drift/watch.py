@@ -1,6 +1,6 @@
 """The entry points. Each takes what is known of a watch, and returns what has become true."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -67,9 +67,14 @@ def comparisons_needed(situation: Situation, observation: Observation) -> list[S
 
 
 def observe(
-    situation: Situation, result: CheckResult, id_: int, others: scope.Others, now: float
+    situation: Situation,
+    result: CheckResult,
+    id_: int,
+    others: scope.Others,
+    now: float,
+    checkpoint: Callable[[], None] = lambda: None,
 ) -> Ruling:
-    """Take in the observation that is stored under `id_`."""
+    """Take in the observation that is stored under `id_`. `checkpoint` may raise to end that."""
     watch, observation = situation.watch, result.observation
     standings = situation.current_standings()
     remembered = {k: v for each in standings if each.compared for k, v in each.compared.items()}
@@ -82,6 +87,7 @@ def observe(
         previous=watch.status.conclusive.id,
         had_baseline=watch.status.baseline.exists,
         comparisons=remembered | result.comparisons,
+        checkpoint=checkpoint,
     )
     judgement = findings.judge(standings, check, others)
     after = status.advance(watch.status, judgement, check, blind=result.blind)
@@ -184,7 +190,7 @@ def _rule(
         situation.watch,
         state=status.state(current, drifted),
         status=current,
-        expires_at=current.conclusive.at and current.conclusive.at + site.expires_after,
+        expires_at=status.expires_at(site, current),
     )
     watches = (watch, *situation.siblings)
     outage, stale = (next(iter(situation.open(k)), None) for k in (Kind.UNAVAILABLE, Kind.STALE))

@@ -174,6 +174,8 @@ def unavailable(site: Site, watch: Watch) -> str:
 def stale(site: Site, watch: Watch) -> str:
     title = PROFILES[watch.profile].title
     checks = counted(watch.status.inconclusive, "inconclusive check")
+    if watch.status.over_budget:
+        checks = f"{counted(watch.status.over_budget, 'check')} over budget"
     return f"{site.name}: the {title} result has expired after {checks}"
 
 

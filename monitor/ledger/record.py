@@ -8,14 +8,16 @@ from sqlite_utils import Database
 from monitor import cadence
 from monitor.drift import health, reuse, scope, status
 from monitor.drift.watch import Situation, comparisons_needed, observe, observe_again
-from monitor.ledger import blindness, situations
+from monitor.ledger import blindness, limits, situations
+from monitor.model.budget import LIMITS, BudgetExceededError
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident
+from monitor.model.observation import Observation
 from monitor.model.terms import SchemaPair
 from monitor.model.watch import AnyResult, CheckResult, UnjudgedResult, Watch
 from monitor.profiles import PROFILES
-from monitor.store import documents, observations, periods, standings, watches
+from monitor.store import documents, observations, periods, pruning, standings, watches
 from monitor.store.database import transaction
 
 
@@ -85,7 +87,15 @@ def _record(
         return Uncompared(pairs, documents.of_pairs(db, pairs) | observation.documents)
 
     id_ = observations.add(db, situation.watch.id, observation)
-    ruling = observe(situation, result, id_, _others(db, situation), now)
+    try:
+        others, timer = _others(db, situation), limits.RulesTimer(LIMITS)
+        ruling = observe(situation, result, id_, others, now, timer)
+        if observation.reading.judged:
+            limits.admit(situation, ruling, LIMITS)
+    except BudgetExceededError as error:
+        pruning.delete(db, id_)
+        given_up = Observation.given_up(observation.profile, observation.observed_at, str(error))
+        return _record(db, config, situation, CheckResult(site, given_up), now)
     watch = ruling.watch
     due, pace = cadence.next_check(site, watch.status, watch.pace, observation, now)
     judged = health.of_check(site, watch.status, ruling.standings)

@@ -36,7 +36,7 @@ async def connect(
     async with AsyncExitStack() as cleanup:
         try:
             if isinstance(server, StdioServer):
-                client = await _over_stdio(server, timeout, mask, cleanup)
+                client = await _over_stdio(server, Budget(session.budget), timeout, mask, cleanup)
             else:
                 client = await _over_http(
                     server, session, timeout or REQUEST_SECONDS, mask, cleanup
@@ -48,9 +48,8 @@ async def connect(
 
 
 async def _over_stdio(
-    server: StdioServer, timeout: float | None, mask: Mask, cleanup: AsyncExitStack
+    server: StdioServer, budget: Budget, timeout: float | None, mask: Mask, cleanup: AsyncExitStack
 ) -> Client:
-    budget = Budget()
     program = process.Program(server.command, process.clean_environment(server.env), server.cwd)
     client = Client(Stdio(program, mask, budget), budget, mask, timeout or REQUEST_SECONDS)
     cleanup.push_async_callback(client.connection.close)
@@ -67,7 +66,7 @@ async def _over_http(
     from monitor.mcp.sse import Sse
     from monitor.mcp.streamable import Streamable
 
-    budget = Budget()
+    budget = Budget(session.budget)
     http = Http(server, session, budget)
     client = Client(streamable := Streamable(http), budget, mask, timeout)
     cleanup.push_async_callback(client.connection.close)

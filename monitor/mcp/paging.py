@@ -1,10 +1,10 @@
 """Reading one of a server's lists, page by page."""
 
-import asyncio
 import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from monitor.mcp.client import Client
@@ -79,8 +79,7 @@ async def read_list(client: Client, kind: ListKind) -> Entries:
             problem, output = str(error), error.output
     except ServerError as error:
         problem, output, no_reply = f"{kind.method} got no reply: {error}", error.output, error
-    # Masking megabytes takes a while, which other checks must not wait for.
-    masked = await asyncio.to_thread(client.mask.json, items[:MOST_ENTRIES])
+    masked = await client.budget.compute(partial(client.mask.json, items[:MOST_ENTRIES]))
     return Entries(tuple(masked), problem, output, no_reply)
 
 

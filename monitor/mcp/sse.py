@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from monitor.mcp.errors import Problem, ServerError
 from monitor.mcp.events import EventParser
 from monitor.mcp.http import Http, Inbox, is_event_stream
-from monitor.mcp.jsonrpc import Message, messages_in
+from monitor.mcp.jsonrpc import Message
 from monitor.mcp.transport import Headers
 from monitor.net import Exchange
 from monitor.net.exchange import FetchError
@@ -64,7 +64,7 @@ class Sse:
         async for piece in body:
             for event in events.feed(piece):
                 if self._endpoint:
-                    for message in messages_in(event.data):
+                    for message in await self._http.budget.messages_in(event.data):
                         self._inbox.put(message)
                 elif event.name == "endpoint":
                     self.recognised = True

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 
 from monitor import process
 from monitor.mcp.errors import Problem, ServerError
-from monitor.mcp.jsonrpc import Message, messages_in
+from monitor.mcp.jsonrpc import Message
 from monitor.mcp.transport import MOST_BYTES, Budget, Headers
 from monitor.model.masking import Mask
 from monitor.model.text import excerpt
@@ -95,6 +95,7 @@ class _Process:
         self._child = child
         self._budget = budget
         self._messages: deque[Message] = deque()
+        self._lines: deque[bytes] = deque()
         self._partial_line = bytearray()
         self._stderr_reader = asyncio.create_task(self._read_stderr())
         self._end = asyncio.create_task(child.wait())
@@ -105,6 +106,11 @@ class _Process:
     async def read(self) -> Message | None:
         """The next message, or None at the end. Other lines are skipped: many servers log here."""
         while not self._messages:
+            if self._lines:
+                # A line stays until it is parsed, since a wait for a message can be cancelled.
+                self._messages.extend(await self._budget.messages_in(self._lines[0]))
+                self._lines.popleft()
+                continue
             chunk = await self._child.stdout.read()
             if not chunk and not self._partial_line:
                 return None
@@ -115,7 +121,7 @@ class _Process:
                 lines[0] = bytes(self._partial_line) + lines[0]
                 self._partial_line.clear()
             self._partial_line += rest
-            self._messages.extend(m for line in lines if b"{" in line for m in messages_in(line))
+            self._lines.extend(line for line in lines if b"{" in line)
         self.spoke = True
         return self._messages.popleft()
 

@@ -10,7 +10,7 @@ from functools import partial
 from monitor.mcp.errors import Problem, ServerError, SessionExpiredError
 from monitor.mcp.events import Event, EventParser
 from monitor.mcp.http import NEVER_A_REPLY, Http, Inbox, is_event_stream
-from monitor.mcp.jsonrpc import Message, is_reply, messages_in
+from monitor.mcp.jsonrpc import Message, is_reply
 from monitor.mcp.transport import Headers
 from monitor.net import Exchange
 
@@ -142,21 +142,21 @@ class Streamable:
         if start.lstrip(_BLANK).startswith((b"{", b"[")):
             async for piece in body:
                 start += piece
-            self._deliver(stream, messages_in(bytes(start)))
+            await self._deliver(stream, bytes(start))
             return
-        self._deliver_events(stream, head, stream.events.feed(bytes(start)))
+        await self._deliver_events(stream, head, stream.events.feed(bytes(start)))
         async for piece in body:
-            self._deliver_events(stream, head, stream.events.feed(piece))
-        self._deliver_events(stream, head, stream.events.finish())
+            await self._deliver_events(stream, head, stream.events.feed(piece))
+        await self._deliver_events(stream, head, stream.events.finish())
 
-    def _deliver_events(self, stream: _Stream, head: Exchange, events: list[Event]) -> None:
+    async def _deliver_events(self, stream: _Stream, head: Exchange, events: list[Event]) -> None:
         for event in events:
             if event.name == "endpoint":  # An SSE server that takes any method for a GET.
                 raise self._http.status_error(head)
-            self._deliver(stream, messages_in(event.data))
+            await self._deliver(stream, event.data)
 
-    def _deliver(self, stream: _Stream, messages: list[Message]) -> None:
-        for message in messages:
+    async def _deliver(self, stream: _Stream, data: bytes) -> None:
+        for message in await self._http.budget.messages_in(data):
             if request := stream.request:
                 # A request that is refused before it is read has no id to be answered by.
                 if isinstance(message.get("error"), dict) and not stream.replied:

@@ -1,15 +1,24 @@
 """What the transports have in common."""
 
-from collections.abc import Mapping
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Protocol, TypeVar
 
 from monitor.mcp.errors import Problem, ServerError
-from monitor.mcp.jsonrpc import Message
+from monitor.mcp.jsonrpc import Message, messages_in
+from monitor.model.budget import CheckBudget
+from monitor.process import offload
+
+T = TypeVar("T")
 
 Headers = Mapping[str, str]
 
 MOST_BYTES = 16 * 1024 * 1024
 MOST_LINES = 100_000
+#: Counted by commas and opening brackets. In memory, a value can be thirty times its text.
+MOST_VALUES = 1_000_000
+#: Past this size, work on what has come may take long enough to hold up other sites.
+_LIGHT_BYTES = 128 * 1024
 
 
 class Transport(Protocol):
@@ -33,13 +42,25 @@ class Transport(Protocol):
 
 
 class Budget:
-    """Limits how much a server may send, whether or not we have a use for it."""
+    """Limits how much a server may send for one list, whether or not we have a use for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, check: CheckBudget) -> None:
+        self._check = check
         self.renew()
 
     def renew(self) -> None:
-        self._bytes = self._lines = 0
+        self._bytes = self._lines = self._values = 0
+
+    async def messages_in(self, data: bytes) -> list[Message]:
+        self._values += sum(map(data.count, (b",", b"[", b"{")))
+        if self._values > MOST_VALUES:
+            raise ServerError(Problem.DOWN, f"it floods us with over {MOST_VALUES:,} JSON values")
+        heavy = len(data) > _LIGHT_BYTES
+        return await offload.run_if(heavy, partial(messages_in, data), self._check)
+
+    async def compute(self, work: Callable[[], T]) -> T:
+        """Work on what has come for this list."""
+        return await offload.run_if(self._bytes > _LIGHT_BYTES, work, self._check)
 
     def spend_bytes(self, count: int) -> None:
         self._bytes += count

@@ -210,6 +210,8 @@ class Observation(Frozen, frozen=True):
     #: Patterns of the keys that the site refused to show, as with a 403, so that asking again will
     #: not help. `*` is the whole profile.
     denied: tuple[str, ...] = ()
+    #: Some or all of it was not judged, because that would pass a limit in `model.budget`.
+    over_budget: bool = False
 
     def absence(self, key: str) -> Absence | None:
         """Why the finding with this key is missing."""
@@ -226,3 +228,14 @@ class Observation(Frozen, frozen=True):
         """A check that failed on our side."""
         report = Report.of({"error": note})
         return cls(profile, observed_at, Verdict.UNKNOWN, Reading.UNSEEN, (), report, note)
+
+    @classmethod
+    def given_up(cls, profile: str, observed_at: float, excess: str) -> "Observation":
+        """A check that passed a limit. `excess` completes "It ..."."""
+        note = (
+            f"The check is over its budget: it {excess}. It was not judged, and the baseline is"
+            " kept. Make the site send less, or accept the changes that are meant."
+        )
+        report = Report.of({"error": note})
+        unjudged = Verdict.UNKNOWN, Reading.UNJUDGED
+        return cls(profile, observed_at, *unjudged, (), report, note, over_budget=True)

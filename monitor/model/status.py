@@ -111,3 +111,5 @@ class WatchStatus(Frozen, frozen=True):
     outage: Outage = Outage()
     expiring: Expiring = Expiring()
     waiting: Waiting = Waiting()
+    #: How many of the inconclusive checks were over their budget.
+    over_budget: int = 0

@@ -14,6 +14,8 @@ class MalformedChunkError(ValueError):
 class PlainBody:
     """A body of `length` bytes or, with None, one that lasts until the connection closes."""
 
+    lines = 0
+
     def __init__(self, length: int | None) -> None:
         self._left = length
         self.ends_at_close = length is None
@@ -40,6 +42,8 @@ class ChunkedBody:
         self.complete = False
         #: False once anything has come that puts the body's end in doubt.
         self.tidy = True
+        #: How many chunks and trailers have come. A chunk counts once for each part.
+        self.lines = 0
         self._partial_line = b""
         self._left_in_chunk = 0
         self._read_line = ChunkedBody._read_size
@@ -60,12 +64,14 @@ class ChunkedBody:
             elif end := data.find(b"\n", position, position + _LONGEST_LINE) + 1:
                 line, position = data[position:end], end
                 self.tidy = self.tidy and line.endswith(b"\r\n")
+                self.lines += self._read_line is ChunkedBody._read_trailer
                 self._read_line(self, line)
             elif len(data) - position >= _LONGEST_LINE:
                 raise MalformedChunkError
             else:
                 self._partial_line, position = data[position:], len(data)
         self.tidy = self.tidy and position == len(data)
+        self.lines += len(pieces)
         return b"".join(pieces)
 
     def _read_size(self, line: bytes) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from monitor.model.budget import LIMITS, Limits
 from monitor.model.credentials import ClientCertificate, Credentials
 from monitor.model.product import NAME, VERSION
 from monitor.model.secret import Secret
@@ -36,7 +37,9 @@ class Network:
         exclude: Iterable[str] = frozenset(),
         resolver: Resolver = system_resolver,
         dialer: Dialer = system_dialer,
+        limits: Limits = LIMITS,
     ) -> None:
+        self._limits = limits
         self._dns = DnsCache(resolver)
         self._dialer = dialer
         self._tls = TlsContexts()
@@ -87,7 +90,9 @@ class Network:
         for files in client_certs.values():
             own = client_lifetime(files.cert)
             connector.certificates[own.id] = own
-        return Session(connector, self.user_agent, self._host_limiter, site.proxy, auth)
+        return Session(
+            connector, self.user_agent, self._host_limiter, site.proxy, auth, self._limits
+        )
 
     def trusted(self, ca_file: str | None = None, proxy: Secret | None = None) -> Session:
         """For the operator's own URLs, which may be anywhere."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from monitor.model.budget import CheckBudget
 from monitor.model.observation import Cause
 from monitor.net.decompress import ALL_CODINGS, COMMON_CODINGS, DecompressionError, Decompressor
 from monitor.net.exchange import Failure, Fault, no_response
@@ -64,6 +65,9 @@ class Response:
         self.reusable = False
         #: How many bytes have come, headers included.
         self.received = 0
+        #: The check's, to which all that comes is charged. `feed` then raises past its limits.
+        self.budget: CheckBudget | None = None
+        self._head_lines = self._charged_size = self._charged_lines = 0
         self._limit = limit
         self._bodiless = bodiless
         self._follow = follow
@@ -93,6 +97,8 @@ class Response:
             self._end(_BAD_FRAMING)
         except DecompressionError:
             self._end(_BAD_CODING)
+        if self.budget:
+            self._charge(self.budget)
         if self._on_progress:
             self._on_progress()
 
@@ -107,6 +113,12 @@ class Response:
 
     def timed_out(self) -> None:
         self._end(_SILENT if self.status is None else _STALLED)
+
+    def _charge(self, budget: CheckBudget) -> None:
+        size = max(self.received, len(self.body))
+        lines = self._head_lines + (self._reader.lines if self._reader else 0)
+        budget.spend_input(size - self._charged_size, 1 + lines - self._charged_lines)
+        self._charged_size, self._charged_lines = size, lines
 
     def _read_head(self, data: bytes) -> bytes:
         """Take in headers, passing over interim responses. Returns what follows the final ones."""
@@ -126,6 +138,7 @@ class Response:
             if end is None:
                 return b""
             lines, after = bytes(buffer[: end.start()]), end.end()
+            self._head_lines += 1 + lines.count(b"\n")
             head = parse_head(lines.removesuffix(b"\r"))
             del buffer[:after]
             if head.status >= 200 or head.status == 101:

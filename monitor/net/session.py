@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Self, TypeVar
 
+from monitor.model.budget import LIMITS, CheckBudget, Limits
 from monitor.model.observation import Cause, Lifetime
 from monitor.model.secret import Secret
 from monitor.net.concurrency import adaptive_map
@@ -45,7 +46,10 @@ class Session:
         host_limiter: HostLimiter | None = None,
         proxy: Secret | None = None,
         auth: "CredentialsAuth | None" = None,
+        limits: Limits = LIMITS,
     ) -> None:
+        #: A session for the operator's own URLs may last, so its responses are not charged.
+        self.budget = CheckBudget(limits)
         self._auth = auth
         self.user_agent = user_agent
         self._connector = connector
@@ -125,7 +129,8 @@ class Session:
 
         `timeout` runs from the start to the last byte, over all redirects, and `limit` counts
         decoded bytes. With no `redirects` allowed, a redirect is an answer like any other.
-        `secret_headers` stay at the URL's origin. Raises LocalFault when the failure is ours.
+        `secret_headers` stay at the URL's origin. Raises LocalFault when the failure is ours, and
+        BudgetExceededError when the check has received too much.
         """
         try:
             request = Request(method, parse_url(url), pairs(headers), pairs(secret_headers), body)
@@ -201,6 +206,7 @@ class Session:
     async def _send(
         self, request: Request, deadline: float, new_response: Callable[[], Response]
     ) -> Response:
+        self.budget.require_left()
         origin = request.url.origin
         proxy = self._connector.proxy if origin.scheme == "http" else None
         message = request.encode(self.user_agent, proxy.lines if proxy else None)
@@ -213,6 +219,8 @@ class Session:
             connection = kept or await self._connector.connect(origin, deadline)
             connection.on_data = self._received
             response = new_response()
+            if self._host_limiter:
+                response.budget = self.budget
             try:
                 await connection.exchange(message, response, deadline)
             finally:

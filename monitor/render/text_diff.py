@@ -1,9 +1,10 @@
 """The difference between two texts, word by word."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import groupby
+from difflib import Match, SequenceMatcher
+from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from monitor.model.text import collapse_whitespace, spelt_out
@@ -13,6 +14,8 @@ _WORD = re.compile(r"[^ \u2e80-\u9fff]+ ?|[^ ] ?")
 _SENTENCE_ENDS = (". ", "! ", "? ", "。", "。 ")
 #: The product of two lengths that `difflib` may be given. Beyond it, all counts as replaced.
 _MOST_PAIRS = 100_000
+#: `difflib` can take cubic time on words that repeat. Prose needs far fewer steps than this.
+_STEPS_FOR_A_WORD = 40
 #: Words kept on each side of a change.
 CONTEXT_WORDS = 6
 GAP = "… "
@@ -22,6 +25,24 @@ class Piece(NamedTuple):
     action: Literal["same", "deleted", "inserted"]
     #: Ends with its space, if one follows it.
     text: str
+
+
+class _BoundedMatcher(SequenceMatcher[str]):
+    """Takes time in proportion to its input. What it has no steps left for counts as replaced."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        super().__init__(None, old, new, autojunk=False)
+        uses = Counter(new)
+        self._steps_before = [0, *accumulate(1 + uses[word] for word in old)]
+        self._left = _STEPS_FOR_A_WORD * (len(old) + len(new))
+
+    def find_longest_match(
+        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+    ) -> Match:
+        self._left -= self._steps_before[-1 if ahi is None else ahi] - self._steps_before[alo]
+        if self._left < 0:
+            return Match(alo, blo, 0)
+        return super().find_longest_match(alo, ahi, blo, bhi)
 
 
 def word_diff(before: str, after: str, context: int | None = CONTEXT_WORDS) -> list[Piece]:
@@ -97,7 +118,7 @@ def _blocks(
     if len(gone) * len(come) > most_pairs:
         yield False, gone, come
     else:
-        for tag, i, j, k, m in SequenceMatcher(None, gone, come, autojunk=False).get_opcodes():
+        for tag, i, j, k, m in _BoundedMatcher(gone, come).get_opcodes():
             yield tag == "equal", gone[i:j], come[k:m]
     if tail:
         yield True, old[-tail:], new[-tail:]

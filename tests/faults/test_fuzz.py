@@ -2,6 +2,9 @@
 
 import copy
 import json
+import subprocess
+import sys
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -16,17 +19,11 @@ from monitor.model.webhook import Webhook
 from monitor.net import Network
 from monitor.recheck import recheck
 from monitor.store import observations, outbox
+from tests.faults.mutations import ODD_TEXT, ODD_VALUES, places
 from tests.support import sites
 from tests.support.story import Story
 
 ROUNDS = 300
-ODD_TEXT = (
-    *("", " ", "\0", "\ud800", "\udfff\ud800", "\x1b[2J\r\n", "\u202e", "💥", "NaN", "x" * 3000),
-    *("'\"; --", "<b>@here</b>", "{0}%s", "*", "a:b", "/\ud800", "/%", "/a b", "$", "$.a[-1]"),
-    *("0000-01-01T00:00:00Z", "0001-01-01T00:00:00+23:59", "9999-12-31T23:59:60-23:59"),
-    *("9999-12-31T23:59:59Z", "1970-01-01T00:00:00Z", "{origin}", "{origin}/\ud800"),
-)
-ODD_VALUES = (None, True, 0, -1, 0.5, 2**63, 10**400, 1e308, [], {}, [[]], {"\ud800": None})
 ODD_HEADERS = ("", "\xff", "0", "9" * 400, "text/html; charset=\xe9", "gzip", "/", "/\xff", '"')
 HEADERS = ("Content-Type", "Content-Encoding", "Retry-After", "Vary", "Location", "ETag")
 CHECKS = [
@@ -43,13 +40,6 @@ SOUND = {
         [sites.affordance("checkout", "cart", "b") | {"via": {"path": "/cart"}}],
     ),
 }
-
-
-def places(value):
-    for key in list(value) if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from places(value[key])
 
 
 def damage_json(route, random):
@@ -106,3 +96,10 @@ async def test_whatever_a_site_sends_is_judged_stored_read_back_and_told(profile
     for delivery in deliveries:
         for name in ("standard", "slack", "discord", "alertmanager"):
             assert json.loads(FORMATS[name].body(delivery.event, webhook, story.now).decode())
+
+
+def test_no_parser_crashes_or_passes_its_caps():
+    command = [sys.executable, "-m", "tests.faults.fuzz", "--rounds", "150"]
+    root = Path(__file__).parents[2]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stdout + done.stderr

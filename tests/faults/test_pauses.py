@@ -7,25 +7,35 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from monitor.daemon import checker, dispatcher
+from monitor.daemon import checker, dispatcher, lateness
 from monitor.daemon.health import Health
-from monitor.model.observation import Reading
+from monitor.model.observation import Cause, Reading
 from monitor.net import Network
-from tests.support.story import DOWN, Story, claim, seen
+from tests.support.story import DOWN, Story, assertion, claim, seen
 from tests.support.wire import eventually
 
 GOOD = seen(claim())
 IDLE = SimpleNamespace(is_overloaded=lambda: False, silent_addresses=set)
+SILENT = replace(DOWN, cause=Cause.TIMEOUT)
+BAD = seen(assertion(outcome="fail"))
 
 
 @pytest.mark.parametrize(
     ("script", "recorded"),
     [
-        ([(DOWN, True), (GOOD, False)], Reading.WHOLE),
+        ([(SILENT, True), (GOOD, False)], Reading.WHOLE),
         ([(GOOD, True)], Reading.WHOLE),
-        ([(DOWN, True)] * 3, Reading.UNSEEN),
+        ([(SILENT, True)] * 3, Reading.UNSEEN),
+        ([(DOWN, True)], Reading.DOWN),
+        ([(BAD, True), (BAD, True), (SILENT, True)], Reading.WHOLE),
     ],
-    ids=["checked again", "a pass needs no second look", "never blamed, and never without end"],
+    ids=[
+        "checked again",
+        "a pass needs no second look",
+        "never blamed, and never without end",
+        "a refusal is no timeout",
+        "an answer stands",
+    ],
 )
 async def test_only_a_check_that_we_attended_can_count_against_a_site(script, recorded):
     story, turns, results = Story(), list(script), []
@@ -41,6 +51,12 @@ async def test_only_a_check_that_we_attended_can_count_against_a_site(script, re
     subject = checker.Checker(lambda: story.config, Network(), story.db, check, record)
     await subject.check_and_record(story.site, "surface")
     assert (results, turns) == ([recorded], [])
+
+
+def test_of_paused_tries_only_a_failure_that_never_passed_stands():
+    tries = [seen(assertion("a", "fail"), assertion("b", each)) for each in ("pass", "fail")]
+    outcomes = {each.id: each.outcome for each in lateness.what_stands(tries).findings}
+    assert outcomes == {"manifest": "pass", "a": "fail", "b": "unknown"}
 
 
 async def test_a_long_pause_is_no_stall_and_a_check_that_never_ends_is_one(monkeypatch):

@@ -17,12 +17,12 @@ def api(monkeypatch):
 
 @pytest.fixture
 def children(monkeypatch):
-    """The function of each child process that is started."""
+    """The function of each call that is made in a child process."""
     started, real = [], offload.call
 
-    async def call(function, *arguments):
+    async def call(function, *arguments, **options):
         started.append(function.rpartition(":")[2])
-        return await real(function, *arguments)
+        return await real(function, *arguments, **options)
 
     monkeypatch.setattr(offload, "call", call)
     return started

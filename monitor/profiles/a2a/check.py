@@ -1,12 +1,12 @@
 """Finding a site's agent card."""
 
-import time
 from functools import partial
 from http import HTTPStatus
 
 from msgspec.structs import replace
 
 from monitor.model import jsontext
+from monitor.model.budget import CheckBudget
 from monitor.model.observation import Observation, Reading
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
@@ -39,7 +39,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     for path in (PATH, OLD_PATH):
         exchange = await _fetch(site, session, site.url + path)
         line = curl(site.url + path, follow=exchange.url != site.url + path)
-        seen = await _judge(exchange, site.url, line, expected=path == PATH)
+        seen = await _judge(exchange, site.url, line, session.budget, expected=path == PATH)
         if seen:
             wait = exchange.retry_after(now) if exchange.status in (429, 503) else None
             return replace(seen, observed_at=now, retry_after=wait)
@@ -64,7 +64,7 @@ async def _fetch(site: Site, session: Session, url: str) -> Exchange:
 
 
 async def _judge(
-    exchange: Exchange, origin: str, reproduce: str, *, expected: bool
+    exchange: Exchange, origin: str, reproduce: str, budget: CheckBudget, *, expected: bool
 ) -> Observation | None:
     """None if the site answered, and has no card at this path."""
     if found := diagnosis.unread(exchange, "A2A"):
@@ -76,7 +76,7 @@ async def _judge(
         exchange.body,
         (origin, reproduce, expected),
         size=500 + 8 * len(exchange.body),
-        deadline=time.monotonic() + _SECONDS,
+        budget=budget,
     )
 
 

@@ -1,14 +1,17 @@
 """One check of a watched site."""
 
 import asyncio
+from functools import partial
 
 from msgspec.structs import replace
 
+from monitor.model.budget import BudgetExceededError
 from monitor.model.errors import OperatorError
 from monitor.model.observation import Cause, Observation, Reading, Verdict
 from monitor.model.site import Site
 from monitor.model.times import MINUTE, duration
 from monitor.net import Session
+from monitor.process import offload
 from monitor.profiles.ax.errors import OutputLimitError
 from monitor.profiles.ax.findings import PROFILE, observe
 from monitor.profiles.ax.run import run_checks
@@ -24,13 +27,15 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     try:
         async with asyncio.timeout(_LONGEST_CHECK):
             result = await run_checks(site.target(AxTarget), session, repeats=True)
+    except BudgetExceededError:
+        raise
     except OperatorError as error:
         return Observation.unseen(PROFILE, now, str(error))
     except OutputLimitError as error:
         return _given_up(now, Cause.STATUS, f"The check was given up: {error}.")
     except TimeoutError:
         return _given_up(now, Cause.TIMEOUT, f"The check took over {duration(_LONGEST_CHECK)}.")
-    return await asyncio.to_thread(observe, result, site.name, now)
+    return await offload.run(partial(observe, result, site.name, now), session.budget)
 
 
 def _given_up(now: float, cause: Cause, note: str) -> Observation:

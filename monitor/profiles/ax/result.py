@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from monitor.model.product import NAME, VERSION
 from monitor.model.text import clip, counted
 from monitor.model.times import rfc3339
 from monitor.profiles.ax import PROFILE
-from monitor.profiles.ax.claims import CLAIMS
+from monitor.profiles.ax.claims import CLAIMS, judge_all
 from monitor.profiles.ax.claims.claim import MUST, Claim, ClaimResult
 from monitor.profiles.ax.evidence import Evidence, RateLimit
 from monitor.profiles.ax.inputs import Inventory
@@ -31,7 +32,11 @@ class AxRun:
     proof: MockProof
     inventory: Inventory | None
     seen: Evidence
-    claims: list[ClaimResult]
+
+    @cached_property
+    def claims(self) -> list[ClaimResult]:
+        """Megabytes of output take seconds to judge, so a watch asks only in a child process."""
+        return judge_all(self.seen)
 
     @property
     def musts(self) -> list[ClaimResult]:

@@ -1,6 +1,5 @@
-"""One run: the guard, the proof, the calls, and then the judging."""
+"""One run: the guard, the proof and the calls."""
 
-import asyncio
 from pathlib import Path
 
 from monitor import process
@@ -16,7 +15,6 @@ from monitor.profiles.ax.calls.cli import call_cli
 from monitor.profiles.ax.calls.context import RunContext
 from monitor.profiles.ax.calls.http import call_http
 from monitor.profiles.ax.calls.mcp import call_mcp
-from monitor.profiles.ax.claims import judge_all
 from monitor.profiles.ax.evidence import Evidence
 from monitor.profiles.ax.result import AxRun
 from monitor.profiles.ax.rules.words import split
@@ -53,8 +51,7 @@ async def run_checks(
         seen.http = await call_http(context, target.http, manifest)
     if target.mcp:
         seen.mcp = await call_mcp(context, target.mcp)
-    # Megabytes of output take seconds to judge, which other checks must not wait for.
-    return AxRun(target, proof, inventory, seen, await asyncio.to_thread(judge_all, seen))
+    return AxRun(target, proof, inventory, seen)
 
 
 def _refuse_misplaced_secrets(target: AxTarget) -> None:

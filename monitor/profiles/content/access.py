@@ -1,10 +1,11 @@
 """The `access` findings: what an answer to `/robots.txt` lets each agent fetch."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from http import HTTPStatus
 
 from msgspec.structs import replace
 
+from monitor.model.budget import CheckBudget
 from monitor.model.observation import Cause, Finding, Outcome, Reading
 from monitor.model.terms import Rule, Term
 from monitor.net import Exchange
@@ -49,7 +50,7 @@ def unreadable(exchange: Exchange) -> Diagnosis | None:
 
 
 async def read(
-    exchange: Exchange, target: ContentTarget, deadline: float
+    exchange: Exchange, target: ContentTarget, budget: CheckBudget
 ) -> tuple[Finding, ...] | Diagnosis:
     """A finding for each agent, from an answer that is not `unreadable`. None has `reproduce`."""
     agents, paths = target.agents, target.paths
@@ -60,13 +61,17 @@ async def read(
         # Half of `Disallow: /private` would bar the whole site.
         body = body[: max(body.rfind(b"\n"), body.rfind(b"\r")) + 1]
 
-    def parse() -> tuple[Finding, ...] | Diagnosis:
-        from monitor.profiles.content.robots import barred  # Protego is needed only for a file.
+    parse = partial(_parse, body, agents, paths)
+    return await _cache.get(parse, body, (agents, paths), size=_ENTRY_BYTES, budget=budget)
 
-        found = barred(bodies.text_of(body), agents, paths)
-        return _TOO_MANY_RULES if found is None else _findings(agents, paths, found)
 
-    return await _cache.get(parse, body, (agents, paths), size=_ENTRY_BYTES, deadline=deadline)
+def _parse(
+    body: bytes, agents: tuple[str, ...], paths: tuple[str, ...]
+) -> tuple[Finding, ...] | Diagnosis:
+    from monitor.profiles.content.robots import barred  # Protego is needed only for a file.
+
+    found = barred(bodies.text_of(body), agents, paths)
+    return _TOO_MANY_RULES if found is None else _findings(agents, paths, found)
 
 
 def unknown(target: ContentTarget, found: Diagnosis, reproduce: str) -> tuple[Finding, ...]:

@@ -35,7 +35,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     assert site.url is not None
     origin, target, requests = site.url, site.target(ContentTarget), _Requests(session)
     robots = await requests.get(origin + access.PATH, access.LIMIT)
-    rules = access.unreadable(robots) or await access.read(robots, target, requests.deadline)
+    rules = access.unreadable(robots) or await access.read(robots, target, requests.budget)
     # Object stores answer 403 for any missing file, and may well serve the other documents.
     denied = robots.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
     if isinstance(rules, Diagnosis) and (rules.reading is Reading.DOWN or not denied):
@@ -82,7 +82,8 @@ class _Requests:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.deadline = time.monotonic() + _CHECK_SECONDS
+        self.budget = session.budget
+        self._deadline = time.monotonic() + _CHECK_SECONDS
         self.throttled: Exchange | None = None
         #: The URLs whose last answer was one that will not pass by itself.
         self.denied: set[str] = set()
@@ -90,7 +91,7 @@ class _Requests:
     async def get(
         self, url: str, limit: int, *, method: str = "GET", headers: Mapping[str, str] | None = None
     ) -> Exchange:
-        timeout = min(_REQUEST_SECONDS, self.deadline - time.monotonic())
+        timeout = min(_REQUEST_SECONDS, self._deadline - time.monotonic())
         if self.throttled or timeout <= 0:
             return Exchange(url, failure=_THROTTLED if self.throttled else _OUT_OF_TIME)
         exchange = await self._session.fetch(
@@ -148,7 +149,7 @@ async def _documents(
                 exchange.body,
                 (exchange.url, origin),
                 size=links.MOST * _LINK_BYTES,
-                deadline=requests.deadline,
+                budget=requests.budget,
             )
     home = await requests.get(f"{origin}/", SNIFFED_BYTES, headers=documents.ACCEPT_MARKDOWN)
     results.append(documents.markdown(origin, home))

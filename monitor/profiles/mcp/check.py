@@ -5,6 +5,7 @@ import dataclasses
 from msgspec.structs import replace
 
 from monitor.mcp import HttpServer, Listing, Problem, ServerError, list_server
+from monitor.model.budget import BudgetExceededError
 from monitor.model.errors import OperatorError
 from monitor.model.hosts import is_loopback
 from monitor.model.observation import Observation, Reading, Verdict
@@ -17,6 +18,7 @@ from monitor.profiles.mcp import PROFILE
 from monitor.profiles.mcp.launch import server_of
 from monitor.profiles.mcp.target import McpTarget
 
+_OBSERVE = f"{__package__}.findings:observe"
 _READINGS = {
     Problem.DOWN: Reading.DOWN,
     Problem.NOT_MCP: Reading.DOWN,
@@ -31,14 +33,14 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     needs_resources = any(matches(each.partition(":")[0], "resource") for each in site.require)
     try:
         listing = await _list(site, target, session)
-        arguments = listing, now, target.volatile, needs_resources
-        seen: Observation = await offload.call(f"{__package__}.findings:observe", *arguments)
     except ServerError as error:
         return _without_listing(error, now)
-    except offload.OffloadError as error:
-        return Observation.unseen(PROFILE.name, now, f"Judging the listing {error}.")
+    except BudgetExceededError:
+        raise
     except OperatorError as error:
         return Observation.unseen(PROFILE.name, now, f"The MCP server cannot be listed: {error}.")
+    arguments = listing, now, target.volatile, needs_resources
+    seen: Observation = await offload.call(_OBSERVE, *arguments, budget=session.budget)
     return seen
 
 

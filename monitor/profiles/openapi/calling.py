@@ -121,7 +121,9 @@ class Caller:
         bodies = [body for _, body in waiting]
         documents = {each.document: self._documents[each.document] for each in bodies}
         try:
-            verdicts: list[BodyVerdict] = await offload.call(_JUDGE, bodies, documents)
+            verdicts: list[BodyVerdict] = await offload.call(
+                _JUDGE, bodies, documents, budget=self._fetcher.session.budget
+            )
         except offload.OffloadError as error:
             trouble = Diagnosis(f"validating the answers {error}", "Call fewer operations.")
             for attempt, _ in waiting:

@@ -129,7 +129,9 @@ async def _parse(fetcher: Fetcher, root: Exchange, patterns: tuple[str, ...]) ->
     for _ in range(MAX_LINK_DEPTH + 1):
         bodies = {url: each.body for url, each in files.items()}
         try:
-            found: Description | list[str] = await offload.call(_PARSE, root.url, bodies, patterns)
+            found: Description | list[str] = await offload.call(
+                _PARSE, root.url, bodies, patterns, budget=fetcher.session.budget
+            )
         except UnreadableError as error:
             result = _broken(str(error), "Correct the document.")
             break

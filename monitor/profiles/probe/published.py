@@ -34,6 +34,7 @@ async def check(site: Site, session: Session, now: float, limits: Limits = LIMIT
     line = curl(url, follow=exchange.url != url)
     if isinstance(plan, Diagnosis):
         return _without_a_plan(site.url, now, exchange, plan, line)
+    session.budget.admit_findings(len(plan.assertions) + len(plan.affordances))
     results = await run.results(plan, AssertionSecrets())
     work = partial(observe, "probe", now, plan, results, fallback=line, leading=(_VALID,))
     return await run.compute(work, heavy=plan.large)

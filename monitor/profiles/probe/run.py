@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from monitor.model.observation import Cause, Outcome
 from monitor.net import Exchange, Session
 from monitor.net.request import Headers
-from monitor.profiles.offload import Offloader
+from monitor.process import offload
 from monitor.profiles.probe.judge import Withholds
 from monitor.profiles.probe.plan import Assertion, Plan
 from monitor.profiles.probe.result import (
@@ -40,13 +40,17 @@ class Limits(NamedTuple):
 LIMITS = Limits()
 
 
+def _withholds_nothing(_: str) -> bool:
+    return False
+
+
 class AssertionSecrets(NamedTuple):
     """The real values of the headers that a plan holds placeholders for."""
 
     #: By assertion id: the headers, or why they cannot be read.
     headers: Mapping[str, Headers | str] = {}
     #: Called once an answer has come, since only then is the token known that was sent for it.
-    withholding: Callable[[], Withholds] = lambda: lambda _: False
+    withholding: Callable[[], Withholds] = lambda: _withholds_nothing
 
     def __repr__(self) -> str:
         return "<AssertionSecrets>"
@@ -61,7 +65,6 @@ class Run:
         self._allow_writes = allow_writes
         self._limits = limits
         self._deadline = time.monotonic() + limits.run_seconds
-        self._offloader = Offloader(self._deadline)
 
     async def fetch_manifest(self, url: str, limit: int) -> Exchange:
         return await self._session.fetch(
@@ -83,8 +86,16 @@ class Run:
                 results += await self._session.map(perform, stretch)
         return results
 
-    async def compute(self, work: Callable[[], T], *, heavy: bool) -> T:
-        return await self._offloader.run(work) if heavy else work()
+    async def compute(
+        self, work: Callable[[], T], *, heavy: bool, cpu_seconds: float | None = None
+    ) -> T:
+        if not heavy:
+            return work()
+        asked = time.monotonic()
+        try:
+            return await offload.run(work, self._session.budget, cpu_seconds=cpu_seconds)
+        finally:
+            self._deadline += time.monotonic() - asked  # That time was ours, not the site's.
 
     @property
     def _time_left(self) -> float:
@@ -119,30 +130,13 @@ class Run:
     async def _judge(
         self, assertion: Assertion, exchange: Exchange, withholds: Withholds
     ) -> AssertionResult:
-        if any(each.needs_process(len(exchange.body)) for each in assertion.extensions):
-            return await self._judge_in_process(assertion, exchange, withholds)
-        heavy = _is_heavy(assertion, exchange)
-
-        def judge() -> AssertionResult:
-            if heavy and self._time_left <= 0:
-                return out_of_time(assertion)
-            return result_of(assertion, exchange, withholds, self._now)
-
-        return await self.compute(judge, heavy=heavy)
-
-    async def _judge_in_process(
-        self, assertion: Assertion, exchange: Exchange, withholds: Withholds
-    ) -> AssertionResult:
-        from monitor.process import offload  # Few assertions need it.
-
-        function, arguments = f"{result_of.__module__}:result_of", (assertion, exchange, withholds)
+        judge = partial(result_of, assertion, exchange, withholds, self._now)
+        if not any(each.needs_process(len(exchange.body)) for each in assertion.extensions):
+            return await self.compute(judge, heavy=_is_heavy(assertion, exchange))
         try:
-            result: AssertionResult = await offload.call(
-                function, *arguments, self._now, cpu_seconds=MOST_CPU_SECONDS
-            )
-        except offload.OffloadError:
+            return await self.compute(judge, heavy=True, cpu_seconds=MOST_CPU_SECONDS)
+        except offload.TooCostlyError:
             return too_costly(assertion)
-        return result
 
 
 def _is_heavy(assertion: Assertion, exchange: Exchange) -> bool:

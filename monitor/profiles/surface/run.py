@@ -11,7 +11,7 @@ from monitor.model.answers import Answers
 from monitor.model.observation import Cause, Observation
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
-from monitor.profiles.offload import Offloader
+from monitor.process import offload
 from monitor.profiles.surface import matrix, standard
 from monitor.profiles.surface.answers import judge_resource, judge_wrong_route
 from monitor.profiles.surface.checks import OUT_OF_TIME, Check, Trace, trace_of
@@ -21,7 +21,7 @@ from monitor.profiles.surface.result import RunResult, answers_of
 
 T = TypeVar("T")
 
-#: A larger body can be made slow to judge, so it is judged off the event loop.
+#: A larger body can be made slow to judge, so it is judged in a child process.
 _SMALL_BYTES = 32_768
 
 
@@ -36,7 +36,6 @@ class Run:
     ) -> None:
         self._origin, self._session, self._now = origin, session, now
         self._deadline = time.monotonic() + seconds
-        self._offloader = Offloader(self._deadline)
 
     async def send(self) -> RunResult:
         origin = self._origin
@@ -56,7 +55,10 @@ class Run:
         exchange = await self._fetch(ask)
         trace = trace_of(ask, exchange, self._session.user_agent, self._now)
         if len(exchange.body) > _SMALL_BYTES and ask.wanted != standard.HTML:
-            return await self._offloader.run(partial(judge, trace, exchange))
+            asked = time.monotonic()
+            judged = await offload.run(partial(judge, trace, exchange), self._session.budget)
+            self._deadline += time.monotonic() - asked  # That time was ours, not the site's.
+            return judged
         return judge(trace, exchange)
 
     async def _fetch(self, ask: Ask) -> Exchange:

@@ -1,6 +1,7 @@
 """The calls made of a CLI."""
 
 import asyncio
+from functools import partial
 from typing import Any
 
 from monitor.model.observation import Cause
@@ -67,7 +68,8 @@ async def _ask_for_help(caller: Caller, allowed_copy: tuple[str, ...]) -> CliEvi
         if (document := _help_document(second)) is not None:
             help_json = second
     overview = await caller.call(_OVERVIEW, ("--help",))
-    cli_help = await asyncio.to_thread(read_help, caller.name, document, overview.stdout)
+    read = partial(read_help, caller.name, document, overview.stdout)
+    cli_help = await caller.context.compute(read, len(help_json.stdout) + len(overview.stdout))
     return CliEvidence(
         cli_help,
         help_json,

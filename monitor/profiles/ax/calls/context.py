@@ -1,12 +1,13 @@
 """What all the calls of one run share."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
 
 from monitor.model.masking import Mask
 from monitor.net import Session
-from monitor.process import Runner
+from monitor.process import Runner, offload
 from monitor.profiles.ax.errors import OutputLimitError
 from monitor.profiles.ax.evidence import Effect, StateChange, StateEvidence
 from monitor.profiles.ax.inputs import Inventory
@@ -15,7 +16,11 @@ from monitor.profiles.ax.rules.state import Delta, Snapshot, delta, snapshot
 from monitor.profiles.ax.safety import MockProof
 from monitor.profiles.ax.target import AxTarget
 
+T = TypeVar("T")
+
 _MOST_KEPT = 32 * 1024 * 1024
+#: Past this size, reading an answer may take long enough to hold up other sites.
+_LIGHT_ANSWER = 64 * 1024
 
 
 @dataclass
@@ -35,6 +40,10 @@ class RunContext:
 
     def skip_without_proof(self, about: Subject) -> Row:
         return skip(about, self.proof.skip_reason)
+
+    async def compute(self, work: Callable[[], T], size: int) -> T:
+        """Work on answers of this size."""
+        return await offload.run_if(size > _LIGHT_ANSWER, work, self.session.budget)
 
     def keep(self, size: int) -> None:
         """Account for an answer that stays in memory until the run is judged."""
@@ -64,7 +73,9 @@ class StateTracker:
     async def since(self, before: Snapshot | None, about: Subject) -> Delta:
         if before is None:
             return Delta()
-        change = await asyncio.to_thread(delta, before, await self._take())
+        after = await self._take()
+        size = sum(map(len, before.texts + after.texts))
+        change = await self._context.compute(partial(delta, before, after), size)
         if not change.empty:
             self._context.effects.append(Effect(about.surface, f"the state changed: {change}"))
         return change
@@ -82,4 +93,6 @@ class StateTracker:
         await self.after_refusals(self._baseline, Subject("whole run"))
 
     async def _take(self) -> Snapshot:
-        return await asyncio.to_thread(snapshot, await self._read(), self._context.target.volatile)
+        outputs = await self._read()
+        work = partial(snapshot, outputs, self._context.target.volatile)
+        return await self._context.compute(work, sum(map(len, outputs)))

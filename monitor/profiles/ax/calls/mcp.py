@@ -1,7 +1,7 @@
 """The requests made of an MCP server."""
 
-import asyncio
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from monitor.mcp import (
@@ -53,7 +53,7 @@ async def _list_tools(client: Client, seen: McpEvidence) -> None:
     tools = (await read_lists(client, [TOOLS]))[TOOLS]
     seen.problem, seen.problem_output = tools.problem, tools.output
     if tools.whole:
-        seen.tools = await asyncio.to_thread(_tools, tools.items)
+        seen.tools = await client.budget.compute(partial(_tools, tools.items))
     elif tools.error:
         seen.outage = _outage(tools.error, seen)
 

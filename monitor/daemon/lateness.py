@@ -1,0 +1,38 @@
+"""What can be believed of a check during which the monitor itself stood still."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from monitor.model.observation import Cause, Observation, Outcome, Reading, Verdict
+
+_KEPT_PAUSING = "The monitor kept being paused during the check; see to its machine's load."
+_UNSURE = "not judged: the monitor kept being paused, and it did not fail each time"
+
+
+def may_explain(observation: Observation) -> bool:
+    """Whether something is wrong that could be only a timer which ran out."""
+    if observation.reading is Reading.DOWN:
+        return _is_silence(observation)
+    doubtful = any(each.fails or not each.known for each in observation.findings)
+    return doubtful or observation.verdict is not Verdict.PASS
+
+
+def what_stands(tries: Sequence[Observation]) -> Observation:
+    """Of tries that were all paused: the last that was answered, less what failed only at times."""
+    answered = [each for each in tries if not _is_silence(each)]
+    if not answered:
+        return Observation.unseen(tries[-1].profile, tries[-1].observed_at, _KEPT_PAUSING)
+    latest = next((each for each in reversed(answered) if each.reading.judged), answered[-1])
+    passed = {f.key for each in answered for f in each.findings if f.outcome is Outcome.PASS}
+    findings = tuple(
+        replace(each, outcome=Outcome.UNKNOWN, observed=_UNSURE)
+        if each.fails and not each.declared and each.key in passed
+        else each
+        for each in latest.findings
+    )
+    return replace(latest, findings=findings)
+
+
+def _is_silence(observation: Observation) -> bool:
+    return observation.reading is Reading.DOWN and observation.cause in (Cause.TIMEOUT, Cause.DNS)
