@@ -19,6 +19,7 @@ from benchmarks import (
     pages,
     scaling,
     startup,
+    status,
 )
 from benchmarks.bench import Bench
 from benchmarks.sites import serve
@@ -46,6 +47,7 @@ LONG = {
     "fleet-all": fleet.all_profiles,
     "fleet-offered": fleet.all_offered,
     "catch-up": catch_up.run,
+    "status": status.run,
     "openapi": openapi.run,
     "openapi-watch": openapi_watch.run,
 }

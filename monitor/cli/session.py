@@ -12,13 +12,21 @@ from monitor.cli.terminal import dim, say
 from monitor.config.load import load_config
 from monitor.config.lookup import find_site
 from monitor.config.origin import parse_origin
+from monitor.config.settings import likely_database
+from monitor.config.sources import are_unchanged
 from monitor.ledger.reload import reload
 from monitor.model.config import Config
 from monitor.model.errors import OperatorError
 from monitor.model.site import SiteRef
 from monitor.model.text import counted, printable
-from monitor.store import outbox, sites
-from monitor.store.database import explained, needs_migration, open_database, read_database
+from monitor.store import config_sources, outbox, sites
+from monitor.store.database import (
+    StoreError,
+    explained,
+    needs_migration,
+    open_database,
+    read_database,
+)
 from monitor.store.lock import daemon_is_running
 
 
@@ -29,6 +37,17 @@ def reading() -> Iterator[tuple[Config, Database]]:
     path = _database_of(config)
     with explained(path), closing(read_database(path)) as db:
         yield config, db
+
+
+def database_in_line() -> Path | None:
+    """The database, if it holds just the config's watches. The config then need not be read."""
+    config = config_path()
+    path = likely_database(config)
+    with suppress(StoreError), explained(path):
+        if not needs_migration(path):
+            with closing(read_database(path)) as db:
+                return path if are_unchanged(config_sources.load(db), config) else None
+    return None
 
 
 @contextmanager

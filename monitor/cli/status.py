@@ -3,14 +3,17 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
 
 import click
 from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.cli.options import config_option, json_option
-from monitor.cli.session import reading
+from monitor.cli.session import database_in_line, reading
 from monitor.cli.terminal import Cell, dim, print_json, say, table, toned
 from monitor.config.lookup import find_site
 from monitor.model.config import Config
@@ -21,7 +24,9 @@ from monitor.model.times import relative
 from monitor.model.watch import Watch
 from monitor.profiles import declared_notes
 from monitor.render.documents import watch_json
-from monitor.store import watches
+from monitor.store import fleet, watches
+from monitor.store.database import explained, read_database
+from monitor.store.fleet import Alike
 from monitor.store.lock import daemon_is_running
 
 #: With fewer watches than this, the table itself shows the reasons at a glance.
@@ -38,26 +43,54 @@ _WORTH_COUNTING = 4
     multiple=True,
     help=f"Only watches in this state; may be repeated. One of: {', '.join(State)}.",
 )
-@click.option("--summary", is_flag=True, help="Only count the watches by state and reason.")
+@click.option("--summary", is_flag=True, help="Only count watches, and open incidents.")
 @json_option
 @config_option
 def status(site: str | None, states: tuple[str, ...], summary: bool, as_json: bool) -> None:
     """Show the state of every watch, or of one SITE's."""
-    with reading() as (config, db):
-        now = time.time()
-        configured = _configured(config, db, find_site(config, site) if site else None)
-        found = [watch for watch in configured if not states or watch.state_at(now) in states]
-    # In the order that they were added, which is how the API pages them.
-    found.sort(key=lambda watch: (not watch.id, watch.id))
+    # Only the config knows a site by its other spellings, and what `all` has added in vain.
+    shows_absent = not (summary or as_json) and (not states or State.ABSENT in states)
+    path = None if site or shows_absent else database_in_line()
+    now, wanted = time.time(), states or tuple(State)
+    found = _from_database(path, wanted, now, summary) if path else _from_config(site, wanted, now)
     if as_json:
-        print_json(_counts(found, now) if summary else [watch_json(watch, now) for watch in found])
+        rows = _counts(found.alike) if summary else [watch_json(w, now) for w in found.watches]
+        print_json(rows)
         return
     if summary:
-        _show_counts(found, now)
+        _show_counts(found.alike)
+        say()
+        say(f"{counted(found.open_incidents, 'open incident')}.")
     else:
-        show_watches(found, config.sites, now)
-    if not daemon_is_running(config.settings.database):
-        say(dim(f"No daemon is running on {config.settings.database}."), err=True)
+        show_watches(found.watches, found.sites, now)
+    if not daemon_is_running(found.database):
+        say(dim(f"No daemon is running on {found.database}."), err=True)
+
+
+class _Found(NamedTuple):
+    database: Path
+    open_incidents: int
+    watches: Sequence[Watch] = ()
+    alike: Iterable[Alike] = ()
+    sites: Mapping[str, Site] = {}
+
+
+def _from_database(path: Path, states: Sequence[str], now: float, summary: bool) -> _Found:
+    with explained(path), closing(read_database(path)) as db:
+        incidents = fleet.open_incident_count(db, None)
+        if summary:
+            return _Found(path, incidents, alike=fleet.alike(db, states, now))
+        return _Found(path, incidents, fleet.in_states(db, states, now))
+
+
+def _from_config(site: str | None, states: Sequence[str], now: float) -> _Found:
+    with reading() as (config, db):
+        only = find_site(config, site) if site else None
+        found = [watch for watch in _configured(config, db, only) if watch.state_at(now) in states]
+        incidents = fleet.open_incident_count(db, only.key if only else None)
+    # In the order that they were added, which is how the API pages them.
+    found.sort(key=lambda watch: (not watch.id, watch.id))
+    return _Found(config.settings.database, incidents, found, _singly(found, now), config.sites)
 
 
 def show_watches(found: Sequence[Watch], sites: Mapping[str, Site], now: float) -> None:
@@ -82,7 +115,7 @@ def show_watches(found: Sequence[Watch], sites: Mapping[str, Site], now: float) 
     offered = [watch for watch in found if watch.id not in absent]
     if len(offered) >= _WORTH_COUNTING:
         say()
-        _show_counts(offered, now)
+        _show_counts(_singly(offered, now))
     for note in declared_notes(watch.profile for watch in found if watch.status.baseline.exists):
         say(dim(note))
 
@@ -119,15 +152,21 @@ def _note(watch: Watch) -> str:
     return clip(first_sentence(watch.note), 90)
 
 
-def _reason(watch: Watch) -> str:
-    """Why a watch is in its state, in words that other sites share."""
-    if watch.status.latest.cause:
-        return watch.status.latest.cause
-    return clip(re.sub(r"https?://[^\s,;]+", "another URL", first_sentence(watch.note)), 70)
+def _singly(found: Sequence[Watch], now: float) -> Iterator[Alike]:
+    return (Alike(w.state_at(now), w.profile, w.status.latest.cause, w.note, 1) for w in found)
 
 
-def _counts(found: Sequence[Watch], now: float) -> list[dict[str, str | int]]:
-    counts = Counter((watch.state_at(now), watch.profile, _reason(watch)) for watch in found)
+def _reason(alike: Alike) -> str:
+    """Why watches are in their state, in words that other sites share."""
+    if alike.cause:
+        return alike.cause
+    return clip(re.sub(r"https?://[^\s,;]+", "another URL", first_sentence(alike.note)), 70)
+
+
+def _counts(groups: Iterable[Alike]) -> list[dict[str, str | int]]:
+    counts: Counter[tuple[State, str, str]] = Counter()
+    for alike in groups:
+        counts[alike.state, alike.profile, _reason(alike)] += alike.watches
     ordered = sorted(counts.most_common(), key=lambda item: item[0][0].rank)
     return [
         {"state": state, "profile": profile, "reason": reason, "watches": count}
@@ -135,9 +174,9 @@ def _counts(found: Sequence[Watch], now: float) -> list[dict[str, str | int]]:
     ]
 
 
-def _show_counts(found: Sequence[Watch], now: float) -> None:
+def _show_counts(groups: Iterable[Alike]) -> None:
     rows: list[list[Cell]] = [
         [f"{row['watches']:>7,}", toned(str(row["state"])), str(row["profile"]), str(row["reason"])]
-        for row in _counts(found, now)
+        for row in _counts(groups)
     ]
     table(("watches", "state", "profile", "reason"), rows)

@@ -4,6 +4,7 @@ import codecs
 import re
 from pathlib import Path
 
+from monitor.config.sources import note_file
 from monitor.model.errors import OperatorError
 
 # UTF-32's little-endian mark starts with UTF-16's, so it goes first.
@@ -29,6 +30,7 @@ _END_OF_FILE = "\x1a\x00"
 def read_text(path: Path) -> str:
     """The file's text, with no byte order mark and with `\\n` for every line end."""
     raw = _read_bytes(path)
+    note_file(path, raw)
     for start, kind in _NOT_TEXT.items():
         if raw.startswith(start):
             raise OperatorError(f"{path}: is {kind}, not plain text; save it as UTF-8 text or CSV")

@@ -1,6 +1,5 @@
 """A config's files, and the tables in them."""
 
-import glob
 import os
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from monitor.config import values
 from monitor.config.document import ConfigFile
 from monitor.config.entry import Entry, Reader, TableLocation
 from monitor.config.problems import Problems
+from monitor.config.sources import files_matching
 from monitor.config.targets import site_files
 from monitor.model.errors import OperatorError
 
@@ -79,8 +79,7 @@ def _included(entry: Entry, patterns: tuple[str, ...]) -> Iterator[Path]:
             entry.report("include", str(error))
             continue
         if any(char in pattern for char in "*?["):
-            names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 (absolute too)
-            yield from (folder / name for name in sorted(names) if not (folder / name).is_dir())
+            yield from (folder / name for name in files_matching(folder, pattern))
         elif os.path.isfile(folder / pattern):  # noqa: PTH113 (Path's can raise)
             yield folder / pattern
         else:

@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from monitor.config import sources
 from monitor.config.includes import read_entries
 from monitor.config.maintenance import read_maintenance
 from monitor.config.match import unmatched_sites
@@ -33,6 +36,12 @@ def load_with_notes(path: Path) -> tuple[Config, list[str]]:
         raise OperatorError(
             f"{path}: no such config; write one with `{NAME} init URL`, or name yours with --config"
         )
+    with sources.noting(path) as read_from:
+        config, notes = _read(path)
+    return replace(config, sources=read_from), notes
+
+
+def _read(path: Path) -> tuple[Config, list[str]]:
     problems = Problems()
     entries = read_entries(path, problems)
     settings = read_settings(entries["monitor"], path.absolute().parent)

@@ -1,6 +1,9 @@
 """The `[monitor]` table."""
 
 import os
+import re
+import tomllib
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,11 +11,13 @@ from typing import Any
 from monitor.config import values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
+from monitor.config.files import read_text
 from monitor.config.origin import host_of, parse_host, parse_origin, split_port
 from monitor.model.config import Settings
 from monitor.model.errors import OperatorError
 
 DATABASE = "xenia-monitor.db"
+_DATABASE_LINE = re.compile(r"\n[ \t]*database[ \t]*=.*")
 
 
 def settings_readers(folder: Path) -> dict[str, Reader]:
@@ -38,12 +43,25 @@ def settings_readers(folder: Path) -> dict[str, Reader]:
 
 def read_settings(entries: list[Entry], folder: Path) -> Settings:
     """`folder` is that of the main file."""
-    # systemd joins several state directories with colons.
-    state = os.environ.get("STATE_DIRECTORY", "").partition(":")[0]
-    found: dict[str, Any] = {"database": folder / state / DATABASE}
+    found: dict[str, Any] = {"database": _default_database(folder)}
     for entry in entries:
         found |= entry.read(settings_readers(entry.place.document.folder))
     return Settings(**found)
+
+
+def likely_database(config: Path) -> Path:
+    """A guess from the main file alone, without the seconds that parsing a large one takes."""
+    folder = config.absolute().parent
+    with suppress(OperatorError, ValueError, RecursionError):
+        # A pipe can be read only once.
+        if os.path.isfile(config) and (line := _DATABASE_LINE.search(read_text(config))):  # noqa: PTH113 (Path's can raise)
+            return _database(folder, tomllib.loads(line[0])["database"])
+    return _default_database(folder)
+
+
+def _default_database(folder: Path) -> Path:
+    # systemd joins several state directories with colons.
+    return folder / os.environ.get("STATE_DIRECTORY", "").partition(":")[0] / DATABASE
 
 
 def is_excluded(origin: str, exclude: frozenset[str]) -> bool:

@@ -12,13 +12,14 @@ from monitor.ledger import blindness, situations
 from monitor.model.config import Config
 from monitor.model.incident import Resolution
 from monitor.model.site import Site, SiteRef
-from monitor.store import incidents, schedule, sites, watches
+from monitor.store import config_sources, incidents, schedule, sites, watches
 from monitor.store.database import transaction
 
 
 def reload(db: Database, config: Config, now: float) -> None:
     """A site that is new, or is to be checked in another way, is due at once."""
     with transaction(db):
+        config_sources.save(db, config.sources)
         forget_webhooks(db, config, now)
         new = dict(config.sites)
         stale = []

@@ -41,6 +41,17 @@ class Settings(Frozen, frozen=True):
         return self.concurrency or 100
 
 
+class Sources(Frozen, frozen=True):
+    """What a config was read from, and by which version."""
+
+    config: str = ""
+    version: str = ""
+    #: The digest of each, by its absolute path.
+    files: dict[str, str] = {}
+    #: Each pattern of an `include`, between its folder and the names that it matched.
+    patterns: list[tuple[str, str, list[str]]] = []
+
+
 class Config(Frozen, frozen=True):
     path: Path
     settings: Settings
@@ -48,3 +59,4 @@ class Config(Frozen, frozen=True):
     sites: dict[str, Site] = {}
     webhooks: tuple[Webhook, ...] = ()
     maintenance: tuple[Maintenance, ...] = ()
+    sources: Sources = Sources()

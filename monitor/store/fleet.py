@@ -4,6 +4,7 @@ Long answers come as one row of JSON. Python lets go of its lock for every row, 
 loop makes the reader wait to get it back.
 """
 
+from collections.abc import Collection
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from monitor.model.incident import Incident
 from monitor.model.status import State
 from monitor.model.watch import Watch
 from monitor.store import incidents, watches
-from monitor.store.damage import valid_json
+from monitor.store.damage import or_default, valid_json
 from monitor.store.watches import STATE_AT
 
 _STATUS, _BODY = valid_json("status"), valid_json("body")
@@ -38,6 +39,7 @@ _OF_PROFILE = f"""(:profile IS NULL OR kind NOT IN ('drift', 'stale')
 _OPEN = "incidents.id IN (SELECT id FROM incidents WHERE resolved_at IS NULL)"
 # The plus keeps SQLite from reading nearly every row by way of the schedule's index.
 _ACTIVE = "+pool IS NOT NULL"
+_IN_STATES = "IN (SELECT value FROM json_each(:states))"
 _SEARCHED = """(name || ' ' || coalesce(url, '') || ' ' || replace(labels, '":"', '='))"""
 
 
@@ -68,6 +70,45 @@ class Ranked(NamedTuple):
     #: The `Condition.rank` of its worst watch.
     rank: int
     watch_ids: list[int]
+
+
+class Alike(NamedTuple):
+    """Watches whose latest checks ended the same way."""
+
+    state: State
+    profile: str
+    cause: str | None
+    note: str
+    watches: int
+
+
+def alike(db: Database, states: Collection[str], now: float) -> list[Alike]:
+    """Those in any of these states, in the order in which the first of each was added."""
+    # Few have a cause, so most are settled without reading any JSON.
+    rows = db.execute(
+        f"""SELECT {STATE_AT} AS now_in, profile,
+            iif(instr(status, '"cause"'), json_extract({_STATUS}, '$.latest.cause'), NULL),
+            CAST(note AS BLOB), count(*)
+        FROM watches WHERE {_ACTIVE} AND now_in {_IN_STATES}
+        GROUP BY 1, 2, 3, 4 ORDER BY min(id)""",
+        {"now": now, "states": encode(list(states))},
+    )
+    return [
+        Alike(State(state), profile, cause, or_default(note, str, ""), count)
+        for state, profile, cause, note, count in rows
+    ]
+
+
+def in_states(db: Database, states: Collection[str], now: float) -> list[Watch]:
+    chosen = f"SELECT id FROM watches WHERE {STATE_AT} {_IN_STATES}"
+    clauses = f"WHERE watches.id IN ({chosen}) ORDER BY watches.id"
+    return list(watches.select(db, clauses, {"now": now, "states": encode(list(states))}))
+
+
+def open_incident_count(db: Database, site_key: str | None) -> int:
+    query = """SELECT count(*) FROM incidents WHERE resolved_at IS NULL
+        AND (?1 IS NULL OR site_id = (SELECT id FROM sites WHERE key = ?1))"""
+    return int(db.execute(query, [site_key]).fetchone()[0])
 
 
 def ranking(db: Database, wanted: Filter, now: float) -> list[Ranked]:

@@ -133,6 +133,7 @@ _DOCUMENTS_AND_STATUS = (
         INSERT INTO former_names VALUES (old.name, old.id)
         ON CONFLICT (name) DO UPDATE SET site_id = excluded.site_id;
     END""",
+    "CREATE TABLE config_sources (id INTEGER PRIMARY KEY, body TEXT NOT NULL)",
     "CREATE TABLE revoked_sessions (id TEXT PRIMARY KEY, ends_at REAL NOT NULL)",
     """CREATE TABLE damage (
         id INTEGER PRIMARY KEY,
