@@ -278,7 +278,15 @@ def test_a_document_in_several_files_is_compared_as_one():
         ("text", "not an OpenAPI document"),
         ({"swagger": "1.2", "paths": {}}, "OpenAPI 1.2"),
         ({"openapi": "3.0.0", "info": {}}, "cut short"),
+        ({"openapi": "3.0.0", "components": {}}, "cut short"),
+        (
+            {"openapi": "3.1.0", "paths": {"/a": {"get": takes({"$ref": "#/components/A"})}}},
+            "lacks",
+        ),
         ({"openapi": "3.0.0", "paths": []}, "not an object"),
+        ({"openapi": "3.1.0", "paths": None}, "not an object"),
+        ({"openapi": "3.0.0", "paths": {"/a": "x"}}, "/a, or a method of it, is not"),
+        ({"openapi": "3.0.0", "paths": {"/a": {"get": []}}}, "/a, or a method of it, is not"),
         ({"openapi": "3.0.0", "paths": {"/a": {"$ref": "a.yaml"}}}, "/a has a .ref that cannot"),
         (
             {"openapi": "3.0.0", "paths": {"/a": {"$ref": "#/paths/~1a"}}},
@@ -308,5 +316,9 @@ def test_any_member_may_be_of_the_wrong_type(version, data):
         st.sampled_from(list(members(new["paths"]))[1:] + list(members(new["components"])))
     )
     parent[key] = data.draw(st.sampled_from([None, 1, "", [], [1], {}, {"": 1}, {"$ref": "#"}]))
+    if key == "post" and not isinstance(parent[key], dict | None):
+        with pytest.raises(UnreadableError, match="not an object"):
+            read_document(new)
+        return
     for pair in ((old, new), (new, old)):
         assert all(each.where and each.after for each in compare(*pair))

@@ -51,17 +51,31 @@ def read_document(value: Any) -> Document:
     version = str(value.get("openapi", value.get("swagger")))
     if version.partition(".")[0] not in ("2", "3"):
         raise UnreadableError(f"it is OpenAPI {_shown(version)}; only 2.0, 3.0 and 3.1 can be read")
-    if value.keys().isdisjoint(("paths", "components", "webhooks")):
+    is_swagger = version.startswith("2")
+    # From 3.1 on, a document may hold only components or webhooks.
+    needs_paths = is_swagger or version.split(".")[1:2] in ([], ["0"])
+    if "paths" not in value and (
+        needs_paths or value.keys().isdisjoint(("components", "webhooks"))
+    ):
         raise UnreadableError("it has no `paths`, so it may be cut short")
-    if not isinstance(value.get("paths"), dict | None):
+    if not isinstance(value.get("paths", {}), dict):
         raise UnreadableError("its `paths` is not an object")
-    reader = _Reader(value, is_swagger=version.startswith("2"))
+    reader = _Reader(value, is_swagger)
     operations = {each.identity: each for each in reader.operations()}
     info = mapping(value.get("info"))
     unresolved = reader.graph.unresolved.union(*(each.unresolved for each in operations.values()))
+    # One $ref that leads nowhere is common. But YAML that is cut short is still YAML.
+    section = "definitions" if is_swagger else "components"
+    if not value.get(section) and any(each.startswith(f"#/{section}/") for each in unresolved):
+        raise UnreadableError(f"its $refs lead to `{section}`, which it lacks: it may be cut short")
     return Document(
         text(info.get("title")), str(info.get("version", "")), operations, tuple(sorted(unresolved))
     )
+
+
+def _is_object_or_null(value: Any) -> bool:
+    """Some generators write null for each method that a path lacks, or for an empty path."""
+    return isinstance(value, dict | None)
 
 
 def _shown(site_text: str) -> str:
@@ -103,7 +117,10 @@ class _Reader:
                 f"the path {_shown(path)} has a $ref that cannot be followed "
                 f"({_shown(given['$ref'])}); bundle the document into one file"
             )
-        return item | mapping(given)
+        item = item | mapping(given)
+        if not all(map(_is_object_or_null, (given, *map(item.get, _METHODS)))):
+            raise UnreadableError(f"the path {_shown(path)}, or a method of it, is not an object")
+        return item
 
     def _operation(self, name: str, identity: str, item: Raw, given: Raw) -> Operation:
         self._unresolved = set()
