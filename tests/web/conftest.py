@@ -17,7 +17,7 @@ from monitor.model.status import WatchStatus
 from monitor.model.times import HOUR
 from monitor.model.watch import Pace
 from tests.support import sites as scripted
-from tests.support.daemon import Monitor, site_table, wait_until, webhook_table
+from tests.support.daemon import Monitor, site_table, table, wait_until, webhook_table
 from tests.support.receiver import Receiver
 
 TOKEN = "s3cret-token"
@@ -27,13 +27,13 @@ def text(page):
     return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
 
 
-def still(origin):
+def still(key):
     """A pace at which, after the first, a check happens only when a test asks for one."""
     now = time.time()
     seen = Observation.unseen("probe", now, "")
 
     def wait(interval):
-        site = Site("any", origin, interval=interval, retry=interval)
+        site = Site("any", key, interval=interval, retry=interval)
         return cadence.next_check(site, WatchStatus(), Pace(), seen, now)[0] - now
 
     # A site's next slot falls anywhere within its interval, so also within a test.
@@ -58,10 +58,17 @@ class World:
         return {"Authorization": f"Bearer {TOKEN}"}
 
     def start(self, sites=None, routes=None, **settings):
-        """`sites` maps each name to more keys of its table. A setting of None is left out."""
+        """`sites` maps each name to more keys of its table, and `routes` to what it serves.
+
+        A setting of None is left out.
+        """
         tables = [webhook_table(self.receiver.url)]
         for name, keys in (sites or {"shop": {}}).items():
-            self.sites[name] = self.stack.enter_context(scripted.serve(routes or healthy()))
+            if "mcp" in keys:
+                tables.append(table("[[site]]", name=name, **still(f"name:{name}"), **keys))
+                continue
+            served = (routes or {}).get(name) or healthy()
+            self.sites[name] = self.stack.enter_context(scripted.serve(served))
             origin = self.sites[name].origin
             tables.append(site_table(origin, name, **still(origin), **keys))
         settings = {k: v for k, v in ({"token": TOKEN} | settings).items() if v is not None}
@@ -88,6 +95,9 @@ class World:
     def change(self, name, routes, checks=2):
         """Change a site, and check it often enough to confirm that. Returns its open incidents."""
         self.sites[name].routes = routes
+        return self.recheck(name, checks)
+
+    def recheck(self, name, checks=2):
         return [self.act(name, "recheck").json() for _ in range(checks)][-1]["incidents"]
 
     def withdraw_claim(self, name="shop", checks=2):

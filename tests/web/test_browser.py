@@ -111,7 +111,7 @@ def hostile_routes(*, lost):
 
 def test_markup_and_script_urls_from_a_site_stay_text_and_fit_a_phone(world, tab):
     name = HOSTILE
-    world.start({name: {"labels": {"team": HOSTILE}}}, hostile_routes(lost=False))
+    world.start({name: {"labels": {"team": HOSTILE}}}, {name: hostile_routes(lost=False)})
     assert len(world.change(name, hostile_routes(lost=True))) == 2
     world.act(name, "silence", json={"why": HOSTILE})
     moved = {"status": 302, "headers": [["Location", LINK], ["Content-Type", HOSTILE]]}
