@@ -118,7 +118,7 @@ def _type_of(old: Term | None, new: Term | None, kind: FindingKind) -> ChangeTyp
 
 def _meaning(term: Term | None) -> object:
     """What counts of a term: not its white space, nor which document its schema stands in."""
-    if term is None:
+    if term is None or term.rule is Rule.CAPTION:
         return None
     if term.rule is Rule.WORDING:
         return sorted(set(map(collapse_whitespace, term.values)) - {""})

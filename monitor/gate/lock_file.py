@@ -130,7 +130,8 @@ def _watch_of(baseline: Baseline) -> _Watch:
     for standing in sorted(baseline.standings, key=lambda each: each.key):
         if held := standing.baseline:
             terms: dict[Rule, dict[str, Any]] = {}
-            for term in sorted(held.terms, key=lambda each: each.name):
+            compared = (term for term in held.terms if term.rule is not Rule.CAPTION)
+            for term in sorted(compared, key=lambda each: each.name):
                 terms.setdefault(term.rule, {})[term.name] = _written(term, numbers)
             findings[standing.key] = _Finding(
                 *(held.observed, held.outcome, held.failing, held.deprecated),

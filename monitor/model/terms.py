@@ -35,6 +35,8 @@ class Rule(StrEnum):
     WORDING = "wording"
     #: Any change is an edit and no more: a description.
     NOTE = "note"
+    #: Only shown on pages, and never compared: an operation's summary.
+    CAPTION = "caption"
 
 
 class Schema(Frozen, frozen=True):

@@ -93,11 +93,14 @@ def compare(pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]) -> list
 
 def _finding(operation: Operation, digest: str) -> Finding:
     id_ = id_of(operation)
+    terms = [Term(Rule.SCHEMA, _TERM, schema=Schema(operation.fingerprint, id_, digest))]
+    if operation.summary:
+        terms.append(Term(Rule.CAPTION, "summary", (printable(operation.summary),)))
     return Finding(
         OPERATION,
         id_,
         Outcome.PASS,
         "offered",
-        terms=(Term(Rule.SCHEMA, _TERM, schema=Schema(operation.fingerprint, id_, digest)),),
+        terms=tuple(terms),
         deprecated=operation.deprecated,
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from monitor.model.text import clip, printable
+from monitor.model.text import clip, excerpt, printable
 from monitor.profiles.openapi import media, swagger
 from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
 from monitor.profiles.openapi.operation import Body, Content, Operation, Parameter, Response
@@ -139,6 +139,7 @@ class _Reader:
             responses=self._responses(given),
             security=requirements(self._inherited(given, "security"), self._schemes),
             unresolved=frozenset(self._unresolved),
+            summary=excerpt(text(given.get("summary")) or text(given.get("description"))),
         )
 
     def _inherited(self, operation: Raw, key: str) -> Any:

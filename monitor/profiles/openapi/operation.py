@@ -1,4 +1,4 @@
-"""An operation, in one form for every version of OpenAPI, and without its prose."""
+"""An operation, in one form for every version of OpenAPI, with a summary as its only prose."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -59,6 +59,8 @@ class Operation:
     security: tuple[Requirement, ...]
     #: References to parameters, bodies, responses or headers that could not be followed.
     unresolved: frozenset[str]
+    #: For people. It is never compared.
+    summary: str = ""
 
     @cached_property
     def fingerprint(self) -> str:
