@@ -1,18 +1,19 @@
-"""`demo`: watch a sample site break and recover."""
+"""`demo`: watch a sample site break and recover, and an MCP server reword a tool."""
 
 import math
 import signal
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 
 import click
 
 from monitor.cli.exits import Exit
 from monitor.cli.status import show_watches
 from monitor.cli.terminal import bold, dim, say, toned
-from monitor.demo.stage import Stage, staged
+from monitor.demo.stage import TOKEN, Stage, staged
+from monitor.model.change import ChangeType
 from monitor.model.errors import OperatorError
 from monitor.model.watch import Watch
 from monitor.store import watches
@@ -22,13 +23,15 @@ _PATIENCE_SECONDS = 60
 
 
 @click.command()
-def demo() -> None:
-    """Run the real daemon against a sample shop on this machine, break it, and mend it.
+@click.option("--stay", is_flag=True, help="Then keep its pages up, until Ctrl-C.")
+def demo(stay: bool) -> None:
+    """Run the real daemon against a sample shop and MCP server on this machine, and break them.
 
-    It takes about 20 seconds, needs no network and leaves nothing behind.
+    It takes about 25 seconds, needs no network and leaves nothing behind.
     """
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(Exit.OK))
     with staged() as stage:
+        _wait(stage, lambda: bool(stage.url))
         shop = stage.shop
         say(bold("1. A shop promises agents that they can browse and check out."))
         _let_checks_pass(stage, 2)
@@ -53,6 +56,17 @@ def demo() -> None:
         shop.cart_failures, shop.offers_checkout = 0, True
         _show_event(stage)
         _let_checks_pass(stage, 1)
+
+        _scene("6. An MCP server rewords a tool's description, which agents obey.")
+        _wait(stage, lambda: _watch(stage, "tickets").status.conclusive.id is not None)
+        stage.tickets.poisoned = True
+        id_ = _show_event(stage)
+        if stay:
+            _scene(f"Review it at {stage.url}/incidents/{id_}")
+            say(f"To accept it there, sign in with the token `{TOKEN}`. Ctrl-C ends the demo.")
+            sys.stdout.flush()
+            with suppress(KeyboardInterrupt):
+                stage.daemon.wait()
     say()
     say("To watch your own sites: ", bold("xenia-monitor init example.com && xenia-monitor"))
 
@@ -62,21 +76,19 @@ def _scene(title: str) -> None:
     say(bold(title))
 
 
-def _watches(stage: Stage) -> list[Watch]:
+def _watch(stage: Stage, name: str) -> Watch:
     with closing(read_database(stage.database)) as db:
-        return list(watches.every(db))
+        return next(watch for watch in watches.every(db) if watch.site.name == name)
 
 
 def _let_checks_pass(stage: Stage, count: int) -> None:
-    def checks() -> int:
-        return sum(watch.status.checks for watch in _watches(stage))
-
-    goal = checks() + count
-    _wait(stage, lambda: checks() >= goal)
-    show_watches(_watches(stage), {}, time.time())
+    goal = _watch(stage, "shop").status.checks + count
+    _wait(stage, lambda: _watch(stage, "shop").status.checks >= goal)
+    show_watches([_watch(stage, "shop")], {}, time.time())
 
 
-def _show_event(stage: Stage) -> None:
+def _show_event(stage: Stage) -> int:
+    """Returns the id of its incident."""
     _wait(stage, lambda: not stage.receiver.events.empty())
     event = stage.receiver.events.get()
     incident = event["data"]
@@ -89,8 +101,12 @@ def _show_event(stage: Stage) -> None:
     say(f"  {incident['summary']}")
     if not incident["resolution"]:
         cause = incident["changes"][-1]
-        for field in ("before", "after", "reproduce", "fix"):
-            say(dim(f"    {field:<11}"), cause[field])
+        facts = {field: cause[field] for field in ("before", "after")}
+        if cause["change"] == ChangeType.REDEFINED:
+            facts = {"changed": cause["details"][0]["summary"]}
+        for label, text in (facts | {key: cause[key] for key in ("reproduce", "fix")}).items():
+            say(dim(f"    {label:<11}"), text)
+    return int(incident["id"])
 
 
 def _wait(stage: Stage, done: Callable[[], bool]) -> None:

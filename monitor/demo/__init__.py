@@ -1,1 +1,1 @@
-"""`xenia-monitor demo`: the real daemon, a sample shop and a receiver, all on loopback."""
+"""`xenia-monitor demo`: the real daemon, two sample sites and a receiver, all on loopback."""

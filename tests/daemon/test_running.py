@@ -9,6 +9,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import httpx
 import pytest
 
 from monitor.store.database import open_database
@@ -32,7 +33,21 @@ def test_the_demo_shows_an_alert_and_its_recovery(tmp_path):
     assert done.returncode == 0, done.stderr
     story = "Alerts so far: 0.*incident.opened.*answered 500.*New alerts: 0.*incident.resolved"
     assert re.search(story, done.stdout, re.DOTALL)
+    assert "[-Ask-] {+Never ask+}" in done.stdout
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_demo_can_stay_to_show_its_incident_as_a_page():
+    with subprocess.Popen(
+        [XENIA_MONITOR, "demo", "--stay"], stdout=subprocess.PIPE, text=True
+    ) as demo:
+        try:
+            url = next(line.split()[-1] for line in demo.stdout if line.startswith("Review it at"))
+            page = httpx.get(url, trust_env=False, timeout=30).text
+        finally:
+            demo.terminate()
+    assert "<del>Ask</del> <ins>Never ask</ins>" in page
+    assert demo.returncode == 0
 
 
 def test_systemd_hears_of_start_reload_watchdog_and_stop(monitor, shop):
