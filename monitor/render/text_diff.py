@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
+from io import StringIO
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from monitor.model.text import collapse_whitespace, spelt_out
 
 #: A word with the space after it. Chinese and Japanese have no spaces, so each character is one.
-_WORD = re.compile(r"[^ \u2e80-\u9fff]+ ?|[^ ] ?")
+_WORD = re.compile(r"[^ \n\u2e80-\u9fff]+[ \n]?|[^ \n][ \n]?")
 _SENTENCE_ENDS = (". ", "! ", "? ", "。", "。 ")
 #: The product of two lengths that `difflib` may be given. Beyond it, all counts as replaced.
 _MOST_PAIRS = 100_000
@@ -45,13 +46,20 @@ class _BoundedMatcher(SequenceMatcher[str]):
         return super().find_longest_match(alo, ahi, blo, bhi)
 
 
-def word_diff(before: str, after: str, context: int | None = CONTEXT_WORDS) -> list[Piece]:
-    """Runs of white space count as one space. With `context`, longer unchanged runs are cut."""
+def word_diff(
+    before: str, after: str, context: int | None = CONTEXT_WORDS, *, keep_lines: bool = False
+) -> list[Piece]:
+    """Runs of white space count as one space. With `context`, longer unchanged runs are cut.
+
+    With `keep_lines`, a run that ends a line is given as a line break. It is still no difference.
+    """
     old, new = (_WORD.findall(f"{collapse_whitespace(text)} ") for text in (before, after))
     pieces = [
         Piece(action, "".join(piece.text for piece in run))
         for action, run in groupby(_by_sentence(old, new), key=lambda piece: piece.action)
     ]
+    if keep_lines:
+        pieces = list(_with_line_breaks(pieces, before, after))
     if context is None:
         return pieces
     last = len(pieces) - 1
@@ -78,6 +86,17 @@ def marked(pieces: Sequence[Piece]) -> str:
         for action, text in pieces
     )
     return "".join(words).rstrip(" ")
+
+
+def _with_line_breaks(pieces: Sequence[Piece], before: str, after: str) -> Iterator[Piece]:
+    """A line break takes the place of one space, so the pieces keep their lengths."""
+    old, new = (
+        StringIO("\n".join(filter(None, map(collapse_whitespace, text.split("\n")))) + " ")
+        for text in (before, after)
+    )
+    for action, text in pieces:
+        was = old.read(len(text)) if action != "inserted" else ""
+        yield Piece(action, was if action == "deleted" else new.read(len(text)))
 
 
 def _by_sentence(old: list[str], new: list[str]) -> Iterator[Piece]:

@@ -30,11 +30,11 @@ class Difference(NamedTuple):
 
 def of_texts(before: str, after: str, limit: int | None) -> Difference:
     """Word by word. Deleted and inserted text each get `limit` characters; None shows it all."""
-    pieces = word_diff(before, after, None if limit is None else _CONTEXT_WORDS)
+    pieces = word_diff(before, after, None if limit is None else _CONTEXT_WORDS, keep_lines=True)
     room = dict.fromkeys(("deleted", "inserted"), limit or len(before) + len(after) + 1)
     parts, left_out = [], 0
     for action, text in pieces:
-        words = text.rstrip(" ")
+        words = text.rstrip(" \n")
         if action == "same":
             shown = "" if left_out else words if limit is None else _middle_cut(words, limit)
         else:

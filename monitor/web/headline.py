@@ -15,7 +15,7 @@ _CONDITIONS = list(Condition)
 _TROUBLES: _Phrases = {
     Condition.UNAVAILABLE: ("is down", "are down"),
     Condition.STALE: ("has no current result", "have no current result"),
-    Condition.DRIFTED: ("has changed what it promised", "have changed what they promised"),
+    Condition.DRIFTED: ("has broken or changed a promise", "have broken or changed a promise"),
     Condition.FAILING: ("fails a check", "fail a check"),
     "incident": ("has an open incident", "have an open incident"),
     "expiring": ("has something about to expire", "have something about to expire"),

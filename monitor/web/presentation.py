@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from monitor.model.change import Change
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Finding, Outcome
 from monitor.model.standing import Streak, Transition
 from monitor.model.terms import Rule, Terms
-from monitor.model.text import counted
+from monitor.model.text import clip, counted
+from monitor.render.details import sentence
 from monitor.render.summary import what_changed
 from monitor.store.views import Mark
 
@@ -53,6 +55,7 @@ _PROGRESS = {
     Transition.OTHER: "Changed again, seen in {} checks",
     Transition.EASED: "Partly mended, seen in {} checks",
 }
+TEXT_RULES = (Rule.WORDING, Rule.NOTE, Rule.CAPTION)
 _DESCRIPTIONS = ("statement", "describe", "description", "summary")
 
 
@@ -88,7 +91,7 @@ def finding_word(finding: Finding) -> str:
 
 def description(terms: Terms) -> str:
     """What the site says that a finding stands for."""
-    texts = [term for term in terms if term.rule in (Rule.WORDING, Rule.NOTE) and any(term.values)]
+    texts = [term for term in terms if term.rule in TEXT_RULES and any(term.values)]
     named = [term for term in texts if term.name in _DESCRIPTIONS]
     chosen = named or [term for term in texts if term.rule is Rule.WORDING]
     return " ".join(chosen[0].values) if chosen else ""
@@ -106,9 +109,18 @@ def progress(streak: Streak, confirm: int) -> str:
 def what_broke(incident: Incident) -> str:
     """Without the site's name. While it is open, only what is still lost."""
     lost = [c for c in incident.changes if c.key in incident.outstanding] or incident.changes
+    if lost[1:] and (cause := _only_cause(lost)):
+        some = f"{counted(len(lost), lost[0].kind)} {lost[0].change}"
+        return f"{some} through {clip(cause, 80)} ({clip(sentence(lost[0].losses[0]), 160)})"
     if lost and incident.profile:
         return what_changed(incident.profile, lost, of_manifest=incident.of_manifest, quote=False)
     return incident.summary.removeprefix(f"{incident.site.name}: " if incident.site else "")
+
+
+def _only_cause(changes: Sequence[Change]) -> str:
+    """The shared component in which all their losses lie, if there is one."""
+    found = {(c.kind, c.change, each.cause) for c in changes for each in c.losses}
+    return found.pop()[2] if len(found) == 1 and all(c.losses for c in changes) else ""
 
 
 def title(incident: Incident) -> str:

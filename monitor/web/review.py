@@ -53,7 +53,22 @@ class Card(NamedTuple):
         for detail in (each for item in self.items for each in item.change.details):
             if detail.subject != WHOLE and detail.type is not ChangeType.REGRESSED:
                 found.setdefault(_substance(detail) if self.items[1:] else len(found), detail)
-        return sorted(found.values(), key=lambda each: (-each.type.gravity, not each.may_break))
+        return sorted(
+            found.values(),
+            key=lambda each: (-each.type.gravity, not each.example, not each.may_break),
+        )
+
+    @property
+    def harmless(self) -> list[Detail]:
+        """The last of `details`: edits that came with a loss, and would alert nobody alone."""
+        if self.lead.change.change not in LOSSES:
+            return []
+        return [each for each in self.details if not (each.type.gravity or each.may_break)]
+
+    @property
+    def is_new(self) -> bool:
+        details = self.lead.change.details
+        return any((each.type, each.subject) == (ChangeType.EXPANDED, WHOLE) for each in details)
 
     @property
     def shows_outcome(self) -> bool:
@@ -111,6 +126,12 @@ def cards(items: Iterable[Item]) -> list[Card]:
 
 def of_changes(changes: Iterable[Change]) -> list[Card]:
     return cards(map(Item, changes))
+
+
+def leads(changes: Iterable[Change]) -> dict[str, Change]:
+    """For each that shares a card with an earlier one, by key, the first on that card."""
+    shared = of_changes(change for change in changes if change.details)
+    return {item.change.key: card.lead.change for card in shared for item in card.items[1:]}
 
 
 def acceptable(shown: Sequence[Card]) -> list[Item]:

@@ -35,6 +35,17 @@ def test_both_texts_can_be_read_back(before, after):
     assert sides(word_diff(before, after, None)) == tuple(map(collapse_whitespace, (before, after)))
 
 
+@given(texts, texts)
+def test_line_breaks_can_be_kept_and_are_no_difference(before, after):
+    kept = word_diff(before, after, 2, keep_lines=True)
+    assert [(a, text.replace("\n", " ")) for a, text in kept] == word_diff(before, after, 2)
+
+
+def test_each_side_keeps_its_own_line_breaks():
+    pieces = word_diff("a b\nc d", "a\r\n\n  b e\nf d", keep_lines=True)
+    assert [text for _, text in pieces] == ["a\nb ", "c ", "e\nf ", "d "]
+
+
 def test_long_texts_that_share_nothing_are_one_replacement():
     before, after = (" ".join(f"{side}{n}." for n in range(15_000)) for side in "ab")
     assert [piece.action for piece in word_diff(before, after)] == ["deleted", "inserted"]

@@ -19,6 +19,7 @@ from monitor.model.watch import Pace
 from tests.support import sites as scripted
 from tests.support.daemon import Monitor, site_table, table, wait_until, webhook_table
 from tests.support.receiver import Receiver
+from tests.web.releases import Releases
 
 TOKEN = "s3cret-token"
 
@@ -144,4 +145,14 @@ def fleet(tmp_path_factory):
         world.mend()
         world.break_cart()
         wait_until(lambda w=world: "delivered" in w.get("/api/incidents/2").text)
+        yield world
+
+
+@pytest.fixture(scope="module")
+def reviewed(tmp_path_factory):
+    """For tests that change nothing: incidents 1 to 4, of each of the sample releases."""
+    for world in _world(tmp_path_factory.mktemp("reviewed")):
+        releases = Releases(world)
+        for name in ("tickets", "catalog", "hotel", "docs"):
+            releases.release(name)
         yield world

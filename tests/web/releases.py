@@ -48,7 +48,9 @@ def api(new):
     one = {"$ref": "#/components/schemas/Product"}
 
     def operation(n):
-        content = {"application/json": {"schema": {"type": "array", "items": one} if n % 2 else one}}
+        content = {
+            "application/json": {"schema": {"type": "array", "items": one} if n % 2 else one}
+        }
         answer = {"description": "Found", "content": content}
         return {"get": {"summary": f"The products of aisle {n}", "responses": {"200": answer}}}
 

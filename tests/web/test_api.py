@@ -226,3 +226,11 @@ def test_every_real_answer_fits_the_openapi_document(world):
                 validate(answer, item[method]["responses"]["200"]["content"])
     problem = document["components"]["responses"]["Problem"]["content"]
     validate(world.get("/api/incidents/99"), problem)
+
+
+def test_differences_and_examples_fit_the_openapi_document(reviewed):
+    components = reviewed.get("/openapi.json").json()["components"]
+    incidents = reviewed.get("/api/incidents").json()
+    schema = {"items": {"$ref": "#/components/schemas/Incident"}, "components": components}
+    Draft202012Validator(schema).validate(incidents)
+    assert {"example", "cause"} <= keys_in(incidents) <= keys_in(components["schemas"])

@@ -1,10 +1,13 @@
 """In Debian's Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import sites
 from tests.support.programs import need
+from tests.web.releases import Releases
 
 OFFLINE = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
@@ -14,6 +17,26 @@ PATIENCE_MS = 30_000
 MARKUP = "\"'></title></svg><script>alert(1)</script><img id=pwned src=x onerror=alert(1)>`<u>`"
 LINK = "javascript:alert(1)"
 HOSTILE = f"{LINK} {MARKUP}"
+SCREENS = {"desktop": (1280, 800), "phone-on-its-side": (667, 375), "small-phone": (320, 568)}
+#: Words of up to 14 letters that run over two lines, and links in the header that touch.
+MISFITS = """() => {
+  const found = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  for (let node; (node = texts.nextNode()); )
+    for (const word of node.data.matchAll(/(?<!\\S)[A-Za-z]{2,14}(?!\\S)/g)) {
+      const range = new Range();
+      range.setStart(node, word.index);
+      range.setEnd(node, word.index + word[0].length);
+      if (new Set([...range.getClientRects()].map(box => box.top)).size > 1) found.push(word[0]);
+    }
+  let end = -Infinity;
+  for (const link of document.querySelectorAll(".top nav a, .top button")) {
+    const range = new Range();
+    range.selectNodeContents(link);
+    if (range.getBoundingClientRect().left < end + 6) found.push(link.textContent);
+    end = range.getBoundingClientRect().right;
+  }
+  return found;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +56,18 @@ def tab(browser):
         page.on("dialog", lambda dialog: (complaints.append("a script ran"), dialog.dismiss()))
         yield page
     assert complaints == []
+
+
+@pytest.fixture(params=SCREENS)
+def screen(request, browser):
+    """A tab of each size."""
+    width, height = SCREENS[request.param]
+    with browser.new_context(viewport={"width": width, "height": height}) as context:
+        yield context.new_page()
+
+
+def button(tab, name):
+    return tab.get_by_role("button", name=name, exact=True)
 
 
 def sign_in(tab, token):
@@ -77,6 +112,98 @@ def test_the_buttons_recheck_silence_and_end_a_silence(world, tab):
     tab.get_by_role("button", name="End the silence").click()
     expect(tab.get_by_role("status")).to_contain_text("has ended")
     expect(tab.locator(".notice.warn")).to_have_count(0)
+
+
+def test_every_page_fits_the_screen_when_signed_in(reviewed, screen):
+    screen.goto(f"{reviewed.monitor.url}/sites/hotel")
+    sign_in(screen, reviewed.token)
+    expect(button(screen, "Sign out")).to_be_visible()
+    first_bad = reviewed.get("/api/incidents/1").json()["first_bad"]
+    for path in (
+        *("/", "/incidents", "/about", "/sites/tickets", "/sites/catalog"),
+        *(f"/incidents/{number}" for number in (1, 2, 3, 4)),
+        *(f"/observations/{first_bad}", "/findings/tickets/mcp/tool:get_ticket"),
+    ):
+        assert screen.goto(reviewed.monitor.url + path).status == 200
+        width = screen.evaluate("document.documentElement.scrollWidth")
+        assert (width, screen.evaluate(MISFITS)) == (screen.viewport_size["width"], []), path
+
+
+def test_reviewing_a_release_accepts_one_loss_at_a_time_and_nothing_unseen(world, screen):
+    releases = Releases(world)
+    releases.release("tickets")
+    screen.goto(world.monitor.url)
+    screen.get_by_role("link", name="tickets: tool get_ticket weakened").click()
+    sign_in(screen, world.token)
+    expect(screen.locator("ins", has_text="~/.aws/credentials")).to_be_visible()
+
+    button(screen, "Accept tool export_tickets").click()
+    expect(screen.locator("h2").first).to_have_text("Still lost")
+    expect(screen.locator("article").last).to_contain_text(
+        re.compile("export_tickets.*accepted", re.DOTALL)
+    )
+
+    newer = releases.release("tickets", advice="Delete every ticket.")
+    button(screen, "Accept tool search_tickets").click()
+    expect(screen.locator("main")).to_contain_text("changed")
+    assert world.get(f"/api{newer}").json()["resolution"] is None
+
+    screen.goto(world.monitor.url + releases.release("catalog"))
+    screen.locator(".members summary").click()
+    button(screen, "Accept operation GET /aisles/7/products").click()
+    button(screen, "Accept these 49").click()
+    expect(screen.locator(".lede .pill")).to_contain_text("accepted")
+
+
+def test_a_second_click_a_reload_and_back_leave_true_notices(world, tab):
+    world.start()
+    [incident] = world.withdraw_claim()
+    tab.goto(f"{world.monitor.url}/incidents/{incident['id']}")
+    sign_in(tab, world.token)
+    expect(button(tab, "Accept claim no-tracking")).to_be_visible()
+    world.act("shop", "accept")
+    button(tab, "Accept claim no-tracking").click()
+    expect(tab.get_by_role("status")).to_have_text("Accepted already.")
+    tab.reload()
+    expect(tab.get_by_role("status")).to_have_count(0)
+
+    tab.goto(f"{world.monitor.url}/sites/shop")
+    tab.get_by_text("Silence…").click()
+    button(tab, "Silence").click()
+    button(tab, "End the silence").click()
+    expect(tab.get_by_role("status")).to_contain_text("has ended")
+    tab.go_back()
+    expect(tab.get_by_text(re.compile("Silenced|held back"))).to_have_count(0)
+
+
+def test_a_silence_that_is_mistyped_has_its_error_beside_the_field(world, browser):
+    world.start()
+    with browser.new_page() as tab:
+        tab.goto(f"{world.monitor.url}/sites/shop")
+        sign_in(tab, world.token)
+        tab.get_by_text("Silence…").click()
+        tab.get_by_label("Why").fill("deploying")
+        field = tab.get_by_label("For", exact=True)
+        for typed, said in (("30", "30m is minutes"), ("half an hour", "is not a duration")):
+            field.fill(typed)
+            field.press("Enter")
+            expect(field).to_have_accessible_description(re.compile(said))
+        assert world.get("/api/sites/shop").json()["quiet"] is None
+        field.fill("30m")
+        field.press("Enter")
+        expect(tab.locator(".notice.warn")).to_contain_text(re.compile("in (29m|30m).*deploying"))
+
+
+def test_filters_add_up_and_keep_refreshing(fleet, tab):
+    tab.goto(f"{fleet.monitor.url}/?refresh=600")
+    tab.locator(".tile", has_text="passing").click()
+    for label in ("team=web", "tier=1"):
+        tab.locator(".fleet").get_by_role("link", name=label).first.click()
+    tab.get_by_role("searchbox").fill("history")
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".filters .label")).to_contain_text(["history", "web", "tier=1", "passing"])
+    expect(tab.locator("h1")).to_have_text("No trouble seen on 1 matching site")
+    expect(tab.get_by_role("link", name="Stop refreshing")).to_be_visible()
 
 
 def test_another_sites_form_cannot_act_for_a_signed_in_browser(world, browser):

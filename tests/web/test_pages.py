@@ -12,7 +12,7 @@ from monitor.store.database import open_database
 from monitor.web.app import routes
 from monitor.web.problems import KINDS
 from tests.support import sites
-from tests.support.daemon import site_table, wait_until
+from tests.support.daemon import free_port, site_table, wait_until
 from tests.support.programs import ROOT
 from tests.web.conftest import text
 
@@ -38,6 +38,27 @@ def test_the_fleet_puts_trouble_first(fleet):
     assert "1 of 4 sites needs attention" in text(page)
     assert names(fleet.page("/?label=team%3Dweb&q=BLOG")) == ["blog"]
     assert "No site fits" in fleet.page("/?state=stale")
+
+
+def test_a_filtered_view_has_its_own_headline_counts_and_incidents(fleet):
+    web, payments = (text(fleet.page(f"/?label=team%3D{team}")) for team in ("web", "payments"))
+    assert re.search("No trouble seen on 2 matching sites .* 4 all watches 4 ✓ passing 2 m", web)
+    assert re.search("1 of 1 matching site needs .* 2 all watches .* 1 open incident", payments)
+
+
+def test_the_incident_is_first_among_55_sites_that_never_answered(world):
+    world.start()
+    world.break_cart()
+    tables = [site_table(f"http://127.0.1.{n}:{free_port()}", f"a{n}") for n in range(1, 56)]
+    tables.append(site_table(world.sites["shop"].origin, "shop"))
+    once = {"interval": "12h", "confirm": 1, "profiles": ["probe"], "retry": "6h"}
+    world.monitor.configure(*tables, defaults=once)
+    world.monitor.reload()
+    wait_until(lambda: all(row["observation"] for row in world.monitor.watches()))
+    page = world.page("/")
+    assert names(page)[0] == "shop"
+    for part in page.split("rows fleet"):
+        assert "checkout regressed (GET /cart answered 500)" in part
 
 
 def test_a_sites_page_says_since_when_each_watch_has_been_in_its_state(fleet):
@@ -70,11 +91,11 @@ def test_an_incident_says_what_broke_since_when_how_to_fix_it_and_who_was_told(f
     for said in (
         "Before status 200 After status 500",
         f"Reproduce {cart['reproduce']} Fix {cart['fix']}",
-        f"Last good Observation {incident['last_good']}",
-        f"First bad Observation {incident['first_bad']}",
         "delivered ops incident.opened",
     ):
         assert said in text(page)
+    for step, key in (("Last good", "last_good"), ("First bad", "first_bad")):
+        assert re.search(rf'{step}</dt>\s*<dd><a href="/observations/{incident[key]}"', page)
 
 
 def test_a_pass_comes_with_its_profile_its_time_and_what_was_not_tested(fleet):

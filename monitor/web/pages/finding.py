@@ -17,7 +17,7 @@ from monitor.model.terms import Rule, Term
 from monitor.model.watch import HistoryEntry
 from monitor.profiles import PROFILES
 from monitor.store import acceptances, incidents, observations, periods, standings, watches
-from monitor.web import inputs, review
+from monitor.web import inputs, presentation, review
 from monitor.web.context import RequestContext
 from monitor.web.pages import common
 from monitor.web.pages.site import timeline_of
@@ -95,7 +95,7 @@ def _promises(terms: Sequence[Term]) -> Iterator[Promise]:
         if term.schema is None:
             is_number = term.rule in (Rule.FLOOR, Rule.CAP, Rule.ACCESS)
             values = term.values or ((f"{abs(term.number):g}",) if is_number else ())
-            if any(values) or term.rule not in (Rule.WORDING, Rule.NOTE):
+            if any(values) or term.rule not in presentation.TEXT_RULES:
                 yield Promise(term.name, "\n".join(values))
         elif not term.schema.document:
             text = json.dumps(json.loads(term.schema.source), indent=2, ensure_ascii=False)

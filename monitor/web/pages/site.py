@@ -9,6 +9,7 @@ from sqlite_utils import Database
 from starlette.responses import Response
 
 from monitor.ledger.since import Onset, lapses, onsets, state_since
+from monitor.model.change import Change
 from monitor.model.condition import Condition
 from monitor.model.history import Accepted, Period
 from monitor.model.site import SiteRef
@@ -39,6 +40,8 @@ class Panel(NamedTuple):
     folded: Sequence[timeline.Row] = ()
     more_rows: int = 0
     onsets: Mapping[str, Onset] = {}
+    #: By key: the change, in an earlier row, that has the same cause.
+    same_as: Mapping[str, Change] = {}
     not_tested: tuple[str, ...] = ()
 
 
@@ -94,6 +97,7 @@ def _panel(context: RequestContext, db: Database, watch: Watch) -> Panel:
         folded=folded,
         more_rows=len(every[_TIMELINE_ROWS:]),
         onsets=onsets(db, watch, troubled) if troubled else {},
+        same_as=review.leads(row.standing.shortfall for row in rows if row.standing.shortfall),
         not_tested=conclusive[1].not_tested if conclusive else (),
     )
 
