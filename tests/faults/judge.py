@@ -19,7 +19,7 @@ class Record:
     incidents: list
     #: All that reached the receiver, taken or not, in order of arrival.
     requests: list
-    #: What was wrong with the database after a kill, or at the end.
+    #: What was wrong with the database after a kill or at the end, or in the log.
     damage: list
 
 

@@ -55,6 +55,8 @@ def fault_run(folder, seed, kills, on_kill=lambda: None):
             _accept_what_waits(monitor, actors)
             on_kill()
         _let_it_settle(monitor, receiver, actors)
+        if tracebacks := monitor.log.count("Traceback"):
+            damage.append(f"the log has {tracebacks} tracebacks")
         return Record(
             [spell for each in actors for spell in each.spells],
             monitor.json("incidents", "--all"),
@@ -163,4 +165,3 @@ def _let_it_settle(monitor, receiver, actors):
     with suppress(AssertionError):  # The judge says which never came.
         wait_until(lambda: not pending())
     assert monitor.stop() == 0
-    assert "Traceback" not in monitor.log
