@@ -6,15 +6,14 @@ import re
 import subprocess
 import tarfile
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from benchmarks.bench import Bench
-from monitor.model.difference import Effect
-from monitor.profiles.openapi.compare import compare_documents
-from monitor.profiles.openapi.document import read_document
-from monitor.schemas.reading import read
+from monitor.gate.documents import Source, compare
+from monitor.model.change import ChangeType
 
 RELEASES = ("20.0.0", "22.0.0")
 WITHDRAWN = 34
@@ -59,10 +58,10 @@ def _parse(files: list[Path]) -> float:
 
 
 def _compare(files: list[Path]) -> tuple[float, float, int, int]:
+    """What the child process of `xenia-monitor compare` does."""
     started = time.process_time()
-    old, new = (read_document(read(file.read_bytes())) for file in files)
-    found = compare_documents(old, new).values()
+    changes = compare(*(Source(file.name, file.read_bytes()) for file in files)).changes
     cpu = time.process_time() - started
     kilobytes = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-    weakened = sum(any(each.effect is Effect.BREAKING for each in one) for one in found)
-    return cpu, kilobytes / 1024, len(old.operations.keys() - new.operations.keys()), weakened
+    counts = Counter(each.change for each in changes)
+    return cpu, kilobytes / 1024, counts[ChangeType.WITHDRAWN], counts[ChangeType.WEAKENED]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.model.difference import Effect, Example
-from monitor.profiles.openapi.compare import compare_documents
+from monitor.profiles.openapi.compare import OperationComparer
 from monitor.profiles.openapi.document import read_document
 from monitor.schemas.bundling import bundle, linked_urls
 from monitor.schemas.reading import UnreadableError
@@ -50,6 +50,17 @@ def asks(schema, location="query", name="q", **more):
 
 def needs(*alternatives):
     return {"security": list(alternatives)}
+
+
+def compare_documents(old, new):
+    """By identity, for each operation that is in both and differs in more than its spelling."""
+    comparer = OperationComparer()
+    found = {
+        identity: comparer.compare(operation, new.operations[identity])
+        for identity, operation in old.operations.items()
+        if identity in new.operations
+    }
+    return {identity: differences for identity, differences in found.items() if differences}
 
 
 def compare(old, new):

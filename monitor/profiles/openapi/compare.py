@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from monitor.model.difference import Difference, Direction, Effect
 from monitor.profiles.openapi import media, wire
-from monitor.profiles.openapi.document import Document
 from monitor.profiles.openapi.operation import Body, Content, Operation, Parameter, Response
 from monitor.profiles.openapi.security import compare_security
 from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
@@ -21,17 +20,6 @@ _DIRECTIONS: tuple[Direction, ...] = ("input", "output")
 _OFFERED = "offered"
 #: For one pair of schemas. The first to enter a web of components does the work for all the rest.
 STEPS = 1_000_000
-
-
-def compare_documents(old: Document, new: Document) -> dict[str, list[Difference]]:
-    """By identity, for each operation that is in both and differs in more than its spelling."""
-    comparer = OperationComparer()
-    found = {
-        identity: comparer.compare(operation, new.operations[identity])
-        for identity, operation in old.operations.items()
-        if identity in new.operations
-    }
-    return {identity: differences for identity, differences in found.items() if differences}
 
 
 class OperationComparer:
