@@ -2,13 +2,15 @@
 
 import json
 import zlib
+from contextlib import suppress
 from typing import Any
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from monitor.model.frozen import Frozen
 from monitor.model.masking import Mask
-from monitor.model.observation import Observation
+from monitor.model.observation import Finding, Observation
 from monitor.model.report import Report
 
 #: Our own words and digests, which a short key could match by chance.
@@ -16,11 +18,19 @@ _OUR_FIELDS = frozenset({"profile", "kind", "fingerprint", "document", "address"
 
 
 def redacted(observation: Observation, mask: Mask) -> Observation:
-    masked: Observation = _masked(observation, mask)
-    # Two ids may have differed only in a secret.
-    findings = tuple({finding.key: finding for finding in masked.findings}.values())
+    masked: Observation = _masked(replace(observation, findings=()), mask)
+    findings = _findings(observation.findings, mask)
     documents = {digest: _document(data, mask) for digest, data in observation.documents.items()}
     return replace(masked, findings=findings, documents=documents)
+
+
+def _findings(findings: tuple[Finding, ...], mask: Mask) -> tuple[Finding, ...]:
+    # MessagePack keeps text as it is, so one search spares a walk over thousands of findings.
+    with suppress(UnicodeEncodeError, OverflowError, TypeError):
+        if not mask.occurs_in(msgpack.encode(findings).decode(errors="ignore")):
+            return findings
+    # Two ids may have differed only in a secret.
+    return tuple({each.key: each for each in _masked(findings, mask)}.values())
 
 
 def _masked(value: Any, mask: Mask) -> Any:
