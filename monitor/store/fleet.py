@@ -31,7 +31,8 @@ _CONDITION = f"""CASE
     WHEN health = 'unknown' THEN 'inconclusive'
     ELSE state END"""
 _RANK = f"CASE {_CONDITION} " + "".join(f"WHEN '{c}' THEN {c.rank} " for c in Condition) + "END"
-_URGENCY = f"""CASE WHEN kind = 'expiring' THEN 2
+_URGENCY = f"""CASE WHEN kind = 'expiring' THEN 3
+    WHEN kind = 'unavailable' AND json_extract({_BODY}, '$.last_good') IS NULL THEN 2
     WHEN json_extract({_BODY}, '$.severity') = 'critical' THEN 0 ELSE 1 END"""
 # An outage and a certificate concern every profile of their site.
 _OF_PROFILE = f"""(:profile IS NULL OR kind NOT IN ('drift', 'stale')
@@ -59,8 +60,10 @@ class Urgency(IntEnum):
 
     CRITICAL = 0
     WARNING = 1
-    EXPIRING = 2
-    NONE = 3
+    #: An outage of a site that has never answered, so that nothing was lost.
+    NEVER_ANSWERED = 2
+    EXPIRING = 3
+    NONE = 4
 
 
 class Ranked(NamedTuple):

@@ -233,4 +233,4 @@ def test_differences_and_examples_fit_the_openapi_document(reviewed):
     incidents = reviewed.get("/api/incidents").json()
     schema = {"items": {"$ref": "#/components/schemas/Incident"}, "components": components}
     Draft202012Validator(schema).validate(incidents)
-    assert {"example", "cause"} <= keys_in(incidents) <= keys_in(components["schemas"])
+    assert {"examples", "details"} <= keys_in(incidents) <= keys_in(components["schemas"])
