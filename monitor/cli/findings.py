@@ -134,13 +134,13 @@ def _offers(profile: str, group: Sequence[Finding], most_names: int) -> str:
 
 
 def _show_absences(observation: Observation, shown_already: Collection[str]) -> None:
-    missing = [
-        each.pattern.replace(":", " ", 1)
-        for each in observation.absences
-        if each.known and "*" not in each.pattern and each.pattern not in shown_already
-    ]
-    if missing:
-        say(*_column("absent"), _some(missing))
+    missing: dict[str, list[str]] = {}
+    for each in observation.absences:
+        if each.known and "*" not in each.pattern and each.pattern not in shown_already:
+            kind, _, id_ = each.pattern.partition(":")
+            missing.setdefault(kind, []).append(id_)
+    for kind, ids in missing.items():
+        say(*_column("absent"), f"{plural_of(kind) if ids[1:] else kind} {_some(ids)}")
 
 
 def show_causes(profile: str, findings: Sequence[Finding]) -> None:

@@ -130,7 +130,7 @@ def test_all_fits_one_screen_however_much_is_offered():
     assert len(shown) <= 24
     assert max(map(len, shown)) <= 100
     assert "  pass     access GPTBot: barred from /" in shown
-    assert "  absent   document /llms.txt, document markdown" in shown
+    assert "  absent   documents /llms.txt, markdown" in shown
     assert "  pass     300 operations: GET /things/0, GET /things/1 and 298 more (offered)" in shown
     assert "and 260 more" in in_full
 
