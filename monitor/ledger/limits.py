@@ -28,6 +28,11 @@ class RulesTimer:
             )
 
 
+def rest_after(seconds: float, limits: Limits) -> float:
+    """How long a watch must wait after taking so much of the writer's CPU time."""
+    return 4 * seconds if seconds > limits.slow_record_seconds else 0.0
+
+
 def admit(before: Situation, ruling: Ruling, limits: Limits) -> None:
     """Raises if the ruling would grow the watch past a limit. One that shrinks it always passes."""
     if ruling.standings == before.standings and not ruling.incidents:

@@ -1,5 +1,6 @@
 """Recording an observation, with its standings, incidents, deliveries and next due time."""
 
+import time
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -53,12 +54,21 @@ def _record_if_current(db: Database, config: Config, result: AnyResult, now: flo
     # What was checked under a config since replaced is dropped; the watch is still due.
     if config.sites.get(site.key) != site:
         return None
+    started = time.thread_time()
     situation = situations.load(db, site, seen.profile)
     if situation is None or _is_overtaken(situation.watch, seen.observed_at, now):
         return None
-    if isinstance(result, CheckResult):
-        return _record(db, config, situation, result, now)
-    return _record_again(db, config, situation, result, now)
+    if not isinstance(result, CheckResult):
+        return _record_again(db, config, situation, result, now)
+    receipt = _record(db, config, situation, result, now)
+    spent = time.thread_time() - started
+    if isinstance(receipt, Recorded) and (rest := limits.rest_after(spent, LIMITS)):
+        watch = replace(
+            receipt.watch, next_due=max(receipt.watch.next_due or 0, now + spent + rest)
+        )
+        watches.save(db, watch)
+        return replace(receipt, watch=watch)
+    return receipt
 
 
 def _record_again(

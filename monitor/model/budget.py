@@ -31,6 +31,8 @@ class Limits(Frozen, frozen=True):
     rules_seconds: float = 3
 
     #: For one watch.
+    #: After a check that took the writer this long, it rests four times as long as that took.
+    slow_record_seconds: float = 0.5
     standings: int = 20_000
     open_incidents: int = 200
     #: Of its standings and open incidents together, as JSON.

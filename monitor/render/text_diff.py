@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
+from functools import lru_cache
 from io import StringIO
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
@@ -53,11 +54,7 @@ def word_diff(
 
     With `keep_lines`, a run that ends a line is given as a line break. It is still no difference.
     """
-    old, new = (_WORD.findall(f"{collapse_whitespace(text)} ") for text in (before, after))
-    pieces = [
-        Piece(action, "".join(piece.text for piece in run))
-        for action, run in groupby(_by_sentence(old, new), key=lambda piece: piece.action)
-    ]
+    pieces = list(_pieces(before, after))
     if keep_lines:
         pieces = list(_with_line_breaks(pieces, before, after))
     if context is None:
@@ -97,6 +94,15 @@ def _with_line_breaks(pieces: Sequence[Piece], before: str, after: str) -> Itera
     for action, text in pieces:
         was = old.read(len(text)) if action != "inserted" else ""
         yield Piece(action, was if action == "deleted" else new.read(len(text)))
+
+
+@lru_cache(maxsize=2)  # One change is worded for its history, its summary and its alert in turn.
+def _pieces(before: str, after: str) -> tuple[Piece, ...]:
+    old, new = (_WORD.findall(f"{collapse_whitespace(text)} ") for text in (before, after))
+    return tuple(
+        Piece(action, "".join(piece.text for piece in run))
+        for action, run in groupby(_by_sentence(old, new), key=lambda piece: piece.action)
+    )
 
 
 def _by_sentence(old: list[str], new: list[str]) -> Iterator[Piece]:

@@ -110,6 +110,13 @@ def test_changes_that_take_too_long_to_judge_are_given_up(monkeypatch):
     assert "CPU time to judge" in story.watch.note
 
 
+def test_a_watch_that_is_slow_to_record_leaves_the_writer_to_others(monkeypatch):
+    story = Story(interval=0.001).sees(many("a", 50))
+    assert story.watch.next_due <= story.now + 0.001
+    monkeypatch.setattr(record, "LIMITS", Limits(slow_record_seconds=0))
+    assert story.sees(many("a", 50)).watch.next_due > story.now + 0.001
+
+
 def test_a_finding_with_as_many_terms_as_allowed_can_lose_them_all():
     def worded(text):
         count = LIMITS.terms_of_a_finding

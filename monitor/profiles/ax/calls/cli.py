@@ -1,6 +1,5 @@
 """The calls made of a CLI."""
 
-import asyncio
 from functools import partial
 from typing import Any
 
@@ -21,7 +20,7 @@ from monitor.profiles.ax.rules import usage
 from monitor.profiles.ax.rules.documents import refs
 from monitor.profiles.ax.rules.envelopes import is_checks_report
 from monitor.profiles.ax.rules.help import Command, Help, is_help_json, read_help
-from monitor.profiles.ax.rules.samples import NoSampleError, bogus
+from monitor.profiles.ax.rules.samples import NoSampleError, Samples, bogus
 from monitor.profiles.ax.rules.words import (
     NO_SUCH_COMMAND,
     NO_SUCH_FLAG,
@@ -82,6 +81,12 @@ async def _ask_for_help(caller: Caller, allowed_copy: tuple[str, ...]) -> CliEvi
         caller.invalid_calls,
         _outage(cli_help, caller.logged),
     )
+
+
+def _learn(samples: Samples, command: Command, read: Call) -> tuple[Samples, bool]:
+    """The samples with those of a read, and whether its JSON holds what its text must show."""
+    samples.harvest(read.json, command.name.rpartition(" ")[2])
+    return samples, is_checks_report(read.json) or bool(refs(read.json))
 
 
 def _help_document(call: Call) -> Any:
@@ -164,7 +169,8 @@ class _CliCalls:
             reads.skipped.append(skip(about, str(error), not_applicable=True))
             return
         as_json = await caller.call(about, (*args, "--json"))
-        comparable = await asyncio.to_thread(self._learn, command, as_json)
+        learn = partial(_learn, caller.samples, command, as_json)
+        caller.samples, comparable = await caller.context.compute(learn, len(as_json.stdout))
         text = await caller.call(about, args) if comparable else None
         unknown_flag = await caller.call_invalid(about, (*args, NO_SUCH_FLAG, "--json"))
         misspelt = None
@@ -172,11 +178,6 @@ class _CliCalls:
             call = await caller.call(about, (*args, *typo.words, "--json"))
             misspelt = (call, typo.words[0], typo.real)
         reads.made.append(Read(as_json, text, unknown_flag, misspelt))
-
-    def _learn(self, command: Command, read: Call) -> bool:
-        """Take samples from a read. True if its JSON holds something that its text must show."""
-        self._caller.samples.harvest(read.json, command.name.rpartition(" ")[2])
-        return is_checks_report(read.json) or bool(refs(read.json))
 
     async def wait(self) -> None:
         waiter, waits = self._help.waiter, self._seen.waits
