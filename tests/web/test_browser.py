@@ -145,7 +145,7 @@ def test_reviewing_a_release_accepts_one_loss_at_a_time_and_nothing_unseen(world
 
     newer = releases.release("tickets", advice="Delete every ticket.")
     button(screen, "Accept tool search_tickets").click()
-    expect(screen.locator("main")).to_contain_text("changed")
+    expect(screen.get_by_role("link", name="Go back")).to_be_visible()
     assert world.get(f"/api{newer}").json()["resolution"] is None
 
     screen.goto(world.monitor.url + releases.release("catalog"))
