@@ -6,7 +6,7 @@ import signal
 import threading
 
 #: For an orderly stop. A crash loses nothing that was stored or told, so neither does a forced one.
-STOP_SECONDS = 4.0
+STOP_SECONDS = 3.5
 
 
 def stop_on_signals() -> asyncio.Event:

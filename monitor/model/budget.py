@@ -63,19 +63,19 @@ class CheckBudget:
     def spend_cpu(self, seconds: float) -> None:
         self.cpu_left -= seconds
         if self.cpu_left <= 0:
-            self._exceed(f"took over {duration(self.limits.cpu_seconds)} of CPU time")
+            self.exceed(f"took over {duration(self.limits.cpu_seconds)} of CPU time")
 
     def spend_input(self, size: int, pieces: int) -> None:
         self._bytes += size
         self._pieces += pieces
         if self._bytes > self.limits.received_bytes:
-            self._exceed(f"received over {mebibytes(self.limits.received_bytes)}")
+            self.exceed(f"received over {mebibytes(self.limits.received_bytes)}")
         if self._pieces > self.limits.pieces:
-            self._exceed(f"received over {self.limits.pieces:,} chunks, header lines and packets")
+            self.exceed(f"received over {self.limits.pieces:,} chunks, header lines and packets")
 
     def admit_findings(self, count: int) -> None:
         if count > self.limits.findings:
-            self._exceed(f"has over {self.limits.findings:,} findings")
+            self.exceed(f"has over {self.limits.findings:,} findings")
 
     def admit(self, observation: Observation) -> None:
         """Raises unless the check kept its budget, and what it saw is small enough to judge."""
@@ -87,17 +87,17 @@ class CheckBudget:
                 continue
             total += len(terms)
             if total > limits.terms:
-                self._exceed(f"has over {limits.terms:,} terms in its findings")
+                self.exceed(f"has over {limits.terms:,} terms in its findings")
             if len(terms) > limits.terms_of_a_finding:
-                self._exceed(f"has a finding with over {limits.terms_of_a_finding:,} terms")
+                self.exceed(f"has a finding with over {limits.terms_of_a_finding:,} terms")
             if (
                 sum([len(v) for term in terms for v in term.values])
                 > limits.characters_of_a_finding
             ):
                 most = mebibytes(limits.characters_of_a_finding)
-                self._exceed(f"has a finding with over {most} of text")
+                self.exceed(f"has a finding with over {most} of text")
 
-    def _exceed(self, how: str) -> NoReturn:
+    def exceed(self, how: str) -> NoReturn:
         self.exceeded = self.exceeded or how
         raise BudgetExceededError(self.exceeded)
 

@@ -21,7 +21,7 @@ from signal import SIGPROF
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from monitor.model.budget import BudgetExceededError, CheckBudget
+from monitor.model.budget import CheckBudget
 from monitor.model.errors import OperatorError
 from monitor.model.times import duration
 from monitor.process.offload_child import LENGTH, Ending, Reply, Request, by_name
@@ -44,8 +44,8 @@ class OffloadError(OperatorError):
     """The work did not finish. The message completes "It ...", as in "took over 1m of CPU"."""
 
 
-class TooCostlyError(OffloadError, BudgetExceededError):
-    """One call was ended for its cost. Unless it is caught, that ends the whole check."""
+class TooCostlyError(OffloadError):
+    """A call with a limit of its own was ended for its cost. The check may go on."""
 
 
 async def call(
@@ -67,8 +67,19 @@ async def run_if(heavy: bool, work: Callable[[], T], budget: CheckBudget) -> T:
 async def run(work: Callable[[], T], budget: CheckBudget, *, cpu_seconds: float | None = None) -> T:
     """`work` and its result must pickle. An `OperatorError` that it raises is raised here too.
 
-    Its CPU time comes out of `budget`, and `cpu_seconds` is a lower limit for this call alone.
+    Its cost comes out of `budget`. Past a limit that raises BudgetExceededError or, if the call has
+    `cpu_seconds` of its own and the check has time left, TooCostlyError.
     """
+    try:
+        result: T = _result_of(await _ask(work, budget, cpu_seconds))
+    except TooCostlyError as error:
+        if cpu_seconds is None:
+            budget.exceed(str(error))
+        raise
+    return result
+
+
+async def _ask(work: Callable[[], Any], budget: CheckBudget, cpu_seconds: float | None) -> Reply:
     async with _turn(budget):
         budget.require_left()
         limits, seconds = budget.limits, min(budget.cpu_left, cpu_seconds or budget.cpu_left)
@@ -90,8 +101,7 @@ async def run(work: Callable[[], T], budget: CheckBudget, *, cpu_seconds: float 
             raise
         _put_back(child, reusable=reply.reusable)
         budget.spend_cpu(reply.cpu_seconds)
-    result: T = _result_of(reply)
-    return result
+    return reply
 
 
 def _result_of(reply: Reply) -> Any:
@@ -199,7 +209,10 @@ def _take_child() -> _Child:
         if (child := _idle.pop()).is_alive:
             return child
         child.end()
-    return _Child()
+    try:
+        return _Child()
+    except OSError as error:
+        raise OffloadError(f"could not start a child process ({error.strerror})") from None
 
 
 def _put_back(child: _Child, *, reusable: bool) -> None:

@@ -37,7 +37,7 @@ async def test_the_calls_of_a_check_share_its_cpu_time():
     ("size", "words"), [(4096 * MIB, "2,048 MiB of memory"), (2 * MIB, "a result of over 1 MiB")]
 )
 async def test_memory_and_results_are_limited(size, words):
-    with pytest.raises(offload.TooCostlyError, match=words):
+    with pytest.raises(BudgetExceededError, match=words):
         await offload.run(partial(bytes, size), CheckBudget(Limits(result_bytes=MIB)))
 
 

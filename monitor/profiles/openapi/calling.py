@@ -125,7 +125,7 @@ class Caller:
                 _JUDGE, bodies, documents, budget=self._fetcher.session.budget
             )
         except offload.OffloadError as error:
-            trouble = Diagnosis(f"validating the answers {error}", "Call fewer operations.")
+            trouble = Diagnosis(f"validating the answers {error}", "See the monitor's log.")
             for attempt, _ in waiting:
                 attempt.body = None
                 attempt.finding = answers.troubled(

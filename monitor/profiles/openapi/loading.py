@@ -136,7 +136,7 @@ async def _parse(fetcher: Fetcher, root: Exchange, patterns: tuple[str, ...]) ->
             result = _broken(str(error), "Correct the document.")
             break
         except offload.OffloadError as error:
-            fix = "Split the document, or report this if it is an ordinary one."
+            fix = "See to the monitor's machine, or report this."
             return Diagnosis(f"parsing the document {error}", fix, Reading.UNJUDGED)
         if isinstance(found, Description):
             result = found
