@@ -19,6 +19,8 @@ MOST_LINES = 100_000
 MOST_VALUES = 1_000_000
 #: Past this size, work on what has come may take long enough to hold up other sites.
 _LIGHT_BYTES = 128 * 1024
+#: Parsing this much costs less than handing it to a child process would.
+_TRIVIAL_BYTES = 1024
 
 
 class Transport(Protocol):
@@ -55,6 +57,8 @@ class Budget:
         self._values += sum(map(data.count, (b",", b"[", b"{")))
         if self._values > MOST_VALUES:
             raise ServerError(Problem.DOWN, f"it floods us with over {MOST_VALUES:,} JSON values")
+        if len(data) <= _TRIVIAL_BYTES:
+            return messages_in(data)
         heavy = len(data) > _LIGHT_BYTES
         return await offload.run_if(heavy, partial(messages_in, data), self._check)
 

@@ -14,8 +14,10 @@ MIB = 2**20
 
 
 class Limits(Frozen, frozen=True):
-    #: For one check. CPU time and memory are those of its child processes.
+    #: For one check. The memory is that of a child process.
     cpu_seconds: float = 60
+    #: Of that, what it may spend on small inputs in place. Further work goes to a child process.
+    in_place_seconds: float = 0.25
     memory_bytes: int = 2048 * MIB
     #: Over all its responses, each as sent or as decompressed, whichever is larger.
     received_bytes: int = 512 * MIB
@@ -54,11 +56,20 @@ class CheckBudget:
         #: The first limit that was passed. It stands even if a profile has caught the error.
         self.exceeded = ""
         self.cpu_left = limits.cpu_seconds
+        self._in_place = 0.0
         self._bytes = self._pieces = 0
 
     def require_left(self) -> None:
         if self.exceeded:
             raise BudgetExceededError(self.exceeded)
+
+    @property
+    def may_work_in_place(self) -> bool:
+        return self._in_place < self.limits.in_place_seconds
+
+    def spend_cpu_in_place(self, seconds: float) -> None:
+        self._in_place += seconds
+        self.spend_cpu(seconds)
 
     def spend_cpu(self, seconds: float) -> None:
         self.cpu_left -= seconds

@@ -60,8 +60,13 @@ async def call(
 
 
 async def run_if(heavy: bool, work: Callable[[], T], budget: CheckBudget) -> T:
-    """Work on an input that is too small to hold anything up is done here and now."""
-    return await run(work, budget) if heavy else work()
+    """Work on a small input is done in place, until a check has had too much of that."""
+    if heavy or not budget.may_work_in_place:
+        return await run(work, budget)
+    started = time.thread_time()
+    result = work()
+    budget.spend_cpu_in_place(time.thread_time() - started)
+    return result
 
 
 async def run(work: Callable[[], T], budget: CheckBudget, *, cpu_seconds: float | None = None) -> T:

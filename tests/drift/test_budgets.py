@@ -52,6 +52,15 @@ def test_each_limit_holds_in_each_profile(profile, limit):
         assert story.sees(checked(story)).told == ["stale -> recovered"]
 
 
+@pytest.mark.parametrize("profile", SITES)
+def test_a_child_process_finds_what_is_found_in_place(profile):
+    with serve([each | {"pad_to": 5000} for each in SITES[profile]]) as site:
+        story = Story(url=site.origin, profiles=(profile,))
+        in_child = checked(story, Limits(in_place_seconds=0))
+        assert in_child.findings
+        assert in_child.findings == checked(story).findings
+
+
 def test_a_compressed_body_counts_at_its_full_size():
     routes = [route("/cart", json={}, pad_to=4_000_000, encoding="gzip"), *probe_routes()]
     with serve(routes) as site:

@@ -41,6 +41,13 @@ async def test_memory_and_results_are_limited(size, words):
         await offload.run(partial(bytes, size), CheckBudget(Limits(result_bytes=MIB)))
 
 
+async def test_many_small_pieces_of_work_move_to_a_child():
+    budget = CheckBudget(Limits(in_place_seconds=0.001))
+    assert await offload.run_if(False, os.getpid, CheckBudget()) == os.getpid()
+    await offload.run_if(False, partial(sum, range(1_000_000)), budget)
+    assert await offload.run_if(False, os.getpid, budget) != os.getpid()
+
+
 async def test_a_bug_is_logged_without_its_message(caplog):
     with pytest.raises(offload.OffloadError, match="the log has the details"):
         await offload.run(partial(int, "hunter2"), CheckBudget())

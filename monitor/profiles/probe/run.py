@@ -89,11 +89,11 @@ class Run:
     async def compute(
         self, work: Callable[[], T], *, heavy: bool, cpu_seconds: float | None = None
     ) -> T:
-        if not heavy:
-            return work()
-        asked = time.monotonic()
+        asked, budget = time.monotonic(), self._session.budget
         try:
-            return await offload.run(work, self._session.budget, cpu_seconds=cpu_seconds)
+            if cpu_seconds:
+                return await offload.run(work, budget, cpu_seconds=cpu_seconds)
+            return await offload.run_if(heavy, work, budget)
         finally:
             self._deadline += time.monotonic() - asked  # That time was ours, not the site's.
 

@@ -94,7 +94,7 @@ def _with_manifest(run: RunResult, manifest: Document) -> Observation:
     of_checks = list(map(check_finding, checks))
     of_resources: list[Finding] = []
     for resource in manifest["resources"]:
-        sent = (check for each in listed for check in each if check.trace.ask.resource is resource)
+        sent = (check for each in listed for check in each if check.trace.ask.resource == resource)
         own = with_vary_causes(list(sent))
         findings = [check_finding(check, f"resource:{resource['id']}") for check in own]
         checks += own

@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 #: A larger body can be made slow to judge, so it is judged in a child process.
 _SMALL_BYTES = 32_768
+#: Up to this size, judging a body costs too little to be worth timing.
+_TRIVIAL_BYTES = 4096
 
 
 async def check(site: Site, session: Session, now: float) -> Observation | Answers:
@@ -54,9 +56,11 @@ class Run:
     async def _ask(self, ask: Ask, judge: Callable[[Trace, Exchange], T]) -> T:
         exchange = await self._fetch(ask)
         trace = trace_of(ask, exchange, self._session.user_agent, self._now)
-        if len(exchange.body) > _SMALL_BYTES and ask.wanted != standard.HTML:
-            asked = time.monotonic()
-            judged = await offload.run(partial(judge, trace, exchange), self._session.budget)
+        if len(exchange.body) > _TRIVIAL_BYTES and ask.wanted != standard.HTML:
+            asked, heavy = time.monotonic(), len(exchange.body) > _SMALL_BYTES
+            judged = await offload.run_if(
+                heavy, partial(judge, trace, exchange), self._session.budget
+            )
             self._deadline += time.monotonic() - asked  # That time was ours, not the site's.
             return judged
         return judge(trace, exchange)
