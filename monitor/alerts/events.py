@@ -16,6 +16,7 @@ from monitor.model.product import NAME
 from monitor.model.site import SiteRef
 from monitor.model.text import clip
 from monitor.model.webhook import Event, EventType
+from monitor.render.accepting import with_exact_accept
 from monitor.render.summary import summary
 from monitor.render.text_diff import sides, word_diff
 
@@ -44,6 +45,7 @@ _ROOMS = (_Room(100, 8000), _Room(20, 1500), _Room(4, 400))
 def build(
     event_type: EventType, incident: Incident, dedup_key: str, public_url: str | None, now: float
 ) -> Event:
+    incident = with_exact_accept(incident)
     sites = tuple(map(_short_site, incident.sites[:_MOST_LISTED]))
     short = replace(
         incident,

@@ -7,6 +7,7 @@ from monitor.model.change import LOSSES, Change
 from monitor.model.incident import Incident
 from monitor.model.text import clip, counted
 from monitor.model.times import relative, to_second
+from monitor.render.accepting import with_exact_accept
 from monitor.render.changes import Block, Fact, blocks
 
 #: What is no loss is cut short, so that it does not bury what is.
@@ -29,7 +30,8 @@ def show_incident(incident: Incident, now: float) -> None:
     if incident.sites:
         names = clip(", ".join(site.name for site in incident.sites), 200)
         say(f"  {counted(len(incident.sites), 'site')}: {names}")
-    still_lost = [change for change in incident.changes if change.key in incident.outstanding]
+    changes = with_exact_accept(incident).changes
+    still_lost = [change for change in changes if change.key in incident.outstanding]
     show_changes(incident.profile or "", still_lost, teach=True)
     _show_endings(incident)
 

@@ -84,7 +84,7 @@ def _watch(stage: Stage, name: str) -> Watch:
 def _let_checks_pass(stage: Stage, count: int) -> None:
     goal = _watch(stage, "shop").status.checks + count
     _wait(stage, lambda: _watch(stage, "shop").status.checks >= goal)
-    show_watches([_watch(stage, "shop")], {}, time.time())
+    show_watches([_watch(stage, "shop")], {}, stage.database, time.time())
 
 
 def _show_event(stage: Stage) -> int:

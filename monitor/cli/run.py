@@ -42,7 +42,7 @@ def once(path: Path) -> int:
     with closing(read_database(config.settings.database)) as db:
         found = list(watches.every(db))
     now = time.time()
-    show_watches(found, config.sites, now)
+    show_watches(found, config.sites, config.settings.database, now)
     states = {watch.state_at(now) for watch in found}
     if states & {State.UNAVAILABLE, State.DRIFTED, State.FAILING}:
         return Exit.FAILING

@@ -17,6 +17,7 @@ from monitor.cli.session import database_in_line, reading
 from monitor.cli.terminal import Cell, dim, print_json, say, table, toned
 from monitor.config.lookup import find_site
 from monitor.model.config import Config
+from monitor.model.incident import Kind, Severity
 from monitor.model.site import Site, SiteRef
 from monitor.model.status import State
 from monitor.model.text import clip, counted, first_sentence
@@ -24,7 +25,8 @@ from monitor.model.times import relative
 from monitor.model.watch import Watch
 from monitor.profiles import declared_notes
 from monitor.render.documents import watch_json
-from monitor.store import fleet, watches
+from monitor.render.summary import what_broke
+from monitor.store import fleet, incidents, watches
 from monitor.store.database import explained, read_database
 from monitor.store.fleet import Alike
 from monitor.store.lock import daemon_is_running
@@ -62,7 +64,7 @@ def status(site: str | None, states: tuple[str, ...], summary: bool, as_json: bo
         say()
         say(f"{counted(found.open_incidents, 'open incident')}.")
     else:
-        show_watches(found.watches, found.sites, now)
+        show_watches(found.watches, found.sites, found.database, now)
     if not daemon_is_running(found.database):
         say(dim(f"No daemon is running on {found.database}."), err=True)
 
@@ -77,26 +79,29 @@ class _Found(NamedTuple):
 
 def _from_database(path: Path, states: Sequence[str], now: float, summary: bool) -> _Found:
     with explained(path), closing(read_database(path)) as db:
-        incidents = fleet.open_incident_count(db, None)
+        count = fleet.open_incident_count(db, None)
         if summary:
-            return _Found(path, incidents, alike=fleet.alike(db, states, now))
-        return _Found(path, incidents, fleet.in_states(db, states, now))
+            return _Found(path, count, alike=fleet.alike(db, states, now))
+        return _Found(path, count, fleet.in_states(db, states, now))
 
 
 def _from_config(site: str | None, states: Sequence[str], now: float) -> _Found:
     with reading() as (config, db):
         only = find_site(config, site) if site else None
         found = [watch for watch in _configured(config, db, only) if watch.state_at(now) in states]
-        incidents = fleet.open_incident_count(db, only.key if only else None)
+        count = fleet.open_incident_count(db, only.key if only else None)
     # In the order that they were added, which is how the API pages them.
     found.sort(key=lambda watch: (not watch.id, watch.id))
-    return _Found(config.settings.database, incidents, found, _singly(found, now), config.sites)
+    return _Found(config.settings.database, count, found, _singly(found, now), config.sites)
 
 
-def show_watches(found: Sequence[Watch], sites: Mapping[str, Site], now: float) -> None:
+def show_watches(
+    found: Sequence[Watch], sites: Mapping[str, Site], database: Path, now: float
+) -> None:
     if not found:
         say("No watch fits.")
         return
+    broken = _what_broke(database) if any(w.state is State.DRIFTED for w in found) else {}
     ordered = sorted(found, key=lambda watch: watch.state_at(now).rank)
     header = ("site", "profile", "state", "checked", "expires", "next", "note")
     rows: list[list[Cell]] = []
@@ -106,7 +111,7 @@ def show_watches(found: Sequence[Watch], sites: Mapping[str, Site], now: float) 
         if site and site.never_offered(watch.profile, watch.state_at(now)):
             not_offered.setdefault(site.key, []).append(watch)
         else:
-            rows.append(_row(watch, now))
+            rows.append(_row(watch, now, broken.get((watch.site.key, watch.profile), "")))
     for first, *rest in not_offered.values():
         names = ", ".join(watch.profile for watch in (first, *rest))
         rows.append(_row(replace(first, profile="-", note=f"Not offered: {names}"), now))
@@ -132,14 +137,22 @@ def _configured(config: Config, db: Database, only: Site | None) -> Iterator[Wat
             )
 
 
-def _row(watch: Watch, now: float) -> list[Cell]:
+def _what_broke(database: Path) -> dict[tuple[str, str | None], str]:
+    """By site and profile, of the gravest open `drift` incident, and the latest of those."""
+    with explained(database), closing(read_database(database)) as db:
+        drifts = [each for each in incidents.listing(db, only_open=True) if each.kind is Kind.DRIFT]
+    drifts.sort(key=lambda each: (each.severity is Severity.CRITICAL, each.id))
+    return {(each.site.key, each.profile): what_broke(each) for each in drifts if each.site}
+
+
+def _row(watch: Watch, now: float, broken: str = "") -> list[Cell]:
     times = (watch.observed_at, watch.expires_at, watch.next_due)
     return [
         watch.site.name,
         watch.profile,
         toned(watch.state_at(now)),
         *("-" if moment is None else relative(moment, now) for moment in times),
-        _note(watch),
+        clip(broken, 90) if broken and watch.state_at(now) is State.DRIFTED else _note(watch),
     ]
 
 

@@ -19,6 +19,7 @@ from monitor.model.text import clip, counted, first_sentence
 from monitor.model.times import duration, to_second
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
+from monitor.render.accepting import accept_line
 from monitor.render.details import before_and_after
 from monitor.render.reproduce import with_access
 
@@ -48,8 +49,7 @@ def loss(
         standing.id,
         lead.type,
         before=baseline.observed if baseline else "",
-        reproduce=(finding and finding.reproduce)
-        or reproduce(check.site, check.profile.name, standing.key),
+        reproduce=_line_for(standing, finding, check),
         fix=_fix(standing, lead.type, check.site),
         details=tuple(details),
         versions=versions if all(versions) and len(set(versions)) > 1 else None,
@@ -179,8 +179,17 @@ def stale(site: Site, watch: Watch) -> str:
     return f"{site.name}: the {title} result has expired after {checks}"
 
 
+def _line_for(standing: Standing, finding: Finding | None, check: CheckContext) -> str:
+    """The finding's own, or that of the document which lists it, or the profile's."""
+    if finding and finding.reproduce:
+        return finding.reproduce
+    source = finding.source if finding else standing.source
+    listing = (each.reproduce for each in check.observation.findings if each.key == source)
+    return (source and next(listing, "")) or reproduce(check.site, check.profile.name, standing.key)
+
+
 def _fix(standing: Standing, type_: ChangeType, site: Site) -> str:
-    accept = f"`{NAME} accept {shlex.quote(site.name)}`"
+    accept = accept_line(site.name)
     if type_ in (ChangeType.REDEFINED, ChangeType.EXPANDED):
         return f"Review the change. If it is fine, run {accept}."
     held = standing.baseline.terms if standing.baseline and type_ is ChangeType.WITHDRAWN else ()

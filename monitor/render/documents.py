@@ -14,6 +14,7 @@ from monitor.model.times import rfc3339, rfc3339_or_none
 from monitor.model.watch import HistoryEntry, Watch
 from monitor.model.webhook import Delivery, Event
 from monitor.profiles import kind_of
+from monitor.render.accepting import with_exact_accept
 from monitor.render.details import sentence
 
 Document = dict[str, Any]
@@ -97,7 +98,7 @@ def incident_json(incident: Incident, public_url: str | None = None) -> Document
         "changes": [
             change_json(incident.profile, change)
             | _present(resolution=incident.ended.get(change.key))
-            for change in incident.changes
+            for change in with_exact_accept(incident).changes
         ],
         "more_changes": 0,
         "more_sites": 0,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from monitor.model.change import Change, ChangeType, Detail
+from monitor.model.incident import Incident
 from monitor.model.observation import WHOLE
 from monitor.model.profile import DECLARED, Role
 from monitor.model.text import clip, counted
@@ -37,6 +38,9 @@ def what_changed(
 ) -> str:
     """A summary without the site. Without `quote`, a changed text is only named."""
     lead = changes[0]
+    if changes[1:] and (cause := _only_cause(changes)):
+        some = f"{counted(len(changes), lead.kind)} {lead.change}"
+        return f"{some} through {clip(cause, 80)} ({clip(sentence(lead.losses[0]), 160)})"
     kind = kind_of(profile, lead.kind)
     by_key = {change.key: change for change in changes}
     root = next((by_key[key] for key in lead.because if key in by_key), lead)
@@ -48,6 +52,20 @@ def what_changed(
         reason += f"; {DECLARED}"
     more = f", and {counted(others, 'more change')}" if others else ""
     return f"{lead.kind} {clip(lead.id, 80)} {lead.change} ({reason}){more}"
+
+
+def what_broke(incident: Incident) -> str:
+    """Without the site's name. While it is open, only what is still lost."""
+    lost = [c for c in incident.changes if c.key in incident.outstanding] or incident.changes
+    if lost and incident.profile:
+        return what_changed(incident.profile, lost, of_manifest=incident.of_manifest, quote=False)
+    return incident.summary.removeprefix(f"{incident.site.name}: " if incident.site else "")
+
+
+def _only_cause(changes: Sequence[Change]) -> str:
+    """The shared component in which all their losses lie, if there is one."""
+    found = {(c.kind, c.change, each.cause) for c in changes for each in c.losses}
+    return found.pop()[2] if len(found) == 1 and all(c.losses for c in changes) else ""
 
 
 def _reason(change: Change, new: Sequence[Detail], quote: bool) -> str:

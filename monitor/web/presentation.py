@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from monitor.model.change import Change
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Finding, Outcome
 from monitor.model.standing import Streak, Transition
 from monitor.model.terms import Rule, Terms
-from monitor.model.text import clip, counted
-from monitor.render.details import sentence
-from monitor.render.summary import what_changed
+from monitor.model.text import counted
+from monitor.render.summary import what_broke
 from monitor.store.views import Mark
 
 #: A tone has a colour, a symbol and a height in a strip, so that colour is never needed.
@@ -104,23 +102,6 @@ def progress(streak: Streak, confirm: int) -> str:
     if streak.flapping and streak.transition is Transition.BACK:
         return f"Passed {counted(streak.count, 'check')}, but it flaps and must hold for longer"
     return _PROGRESS[streak.transition].format(f"{streak.count} of {max(confirm, streak.count)}")
-
-
-def what_broke(incident: Incident) -> str:
-    """Without the site's name. While it is open, only what is still lost."""
-    lost = [c for c in incident.changes if c.key in incident.outstanding] or incident.changes
-    if lost[1:] and (cause := _only_cause(lost)):
-        some = f"{counted(len(lost), lost[0].kind)} {lost[0].change}"
-        return f"{some} through {clip(cause, 80)} ({clip(sentence(lost[0].losses[0]), 160)})"
-    if lost and incident.profile:
-        return what_changed(incident.profile, lost, of_manifest=incident.of_manifest, quote=False)
-    return incident.summary.removeprefix(f"{incident.site.name}: " if incident.site else "")
-
-
-def _only_cause(changes: Sequence[Change]) -> str:
-    """The shared component in which all their losses lie, if there is one."""
-    found = {(c.kind, c.change, each.cause) for c in changes for each in c.losses}
-    return found.pop()[2] if len(found) == 1 and all(c.losses for c in changes) else ""
 
 
 def title(incident: Incident) -> str:

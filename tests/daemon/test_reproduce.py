@@ -81,7 +81,51 @@ def test_the_fix_names_the_site_and_a_withdrawn_resources_url(monitor):
         site.routes = surface_routes(resources=[resource("home")])
         _, change = shown(monitor, "drift")
     assert f"{site.origin}/docs" in change["fix"]
-    assert "accept 'my shop'" in change["fix"]
+    assert "accept 'my shop' --incident 1`" in change["fix"]
+    assert "resource docs withdrawn" in monitor.run("status").stdout
+
+
+def api(**parameters):
+    listed = [{"name": name, "in": "query", "required": must} for name, must in parameters.items()]
+    get = {"parameters": listed, "responses": {"200": {"description": "Fine."}}}
+    return {"openapi": "3.1.0", "info": {}, "paths": {"/rooms": {"get": get}}}
+
+
+def card(*skills):
+    interfaces = [{"url": "/a2a", "protocolVersion": "1.0"}]
+    return {
+        "name": "Hotel",
+        "supportedInterfaces": interfaces,
+        "skills": [{"id": s} for s in skills],
+    }
+
+
+def robots(rule):
+    return route("/robots.txt", "text/plain", text=f"User-agent: *\nDisallow: {rule}\n")
+
+
+A2A = "/.well-known/agent-card.json"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        (route("/swagger.json", json=api()), route("/swagger.json", json=api(city=True)), "city"),
+        (
+            route("/swagger.json", json=api()),
+            route("/swagger.json", json=api() | {"paths": {"/beds": {}}}),
+            "/beds",
+        ),
+        (route(A2A, json=card("book")), route(A2A, json=card("look")), '"look"'),
+        (robots(""), robots("/"), "Disallow: /"),
+    ],
+    ids=["weakened operation", "withdrawn operation", "withdrawn skill", "barred agent"],
+)
+def test_what_any_domain_may_lose(monitor, before, after, words):
+    with serve([before]) as site:
+        watch(monitor, site_table(site.origin, profiles=["all"]))
+        site.routes = [after]
+        assert words in shown(monitor, "drift")[0]
 
 
 @pytest.mark.parametrize(

@@ -224,7 +224,7 @@ def test_credentials_go_to_the_sites_origin_alone_and_are_never_shown(api):
         api.asks(call=["*"]).serves(published(paths), route("/b", f"text/{secret}"))
         assert [(r.path, "x-key" in r.headers) for r in other.requests] == [("/a", False)] * 2
     assert api.server.requests[-1].headers["x-key"] == secret
-    assert "-H 'X-Key: <secret>'" in api.finding("operation:GET /b").reproduce
+    assert "-H 'X-Key: '\"${X_KEY_VALUE:?" in api.finding("operation:GET /b").reproduce
     assert secret not in repr(api.latest)
 
 

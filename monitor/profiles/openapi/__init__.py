@@ -38,6 +38,7 @@ PROFILE = Profile(
         FindingKind(CHECK, Role.CHECK),
     ),
     check=f"{__name__}.check:check",
+    manifest="/openapi.json",
     table=ConfigTable(
         ("openapi",),
         "[site.openapi]",

@@ -68,7 +68,7 @@ class Caller:
         url = (own or call.servers)[0] + call.target
         headers = (("Accept", answers.accept_header(call)), *call.headers)
         headers = tuple(each for each in headers if each[0].lower() not in given)
-        line = curl(url, method=call.method, headers=(*headers, *((n, "<secret>") for n in signed)))
+        line = curl(url, method=call.method, headers=headers)
         finding = replace(attempt.finding, reproduce=line)
         if self._is_rate_limited or self._fetcher.is_out_of_time:
             trouble = RATE_LIMIT if self._is_rate_limited else OUT_OF_TIME

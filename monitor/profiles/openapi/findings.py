@@ -103,7 +103,9 @@ def _discovery(search: Search, trouble: Diagnosis | None) -> Finding:
 def _document(source: Source) -> Finding:
     result = source.result
     if not isinstance(result, Diagnosis):
-        return Finding(CHECK, source.id, Outcome.PASS, "a valid OpenAPI document", listed=False)
+        # The line serves for the losses of its operations too.
+        valid, line = "a valid OpenAPI document", curl(shown(source.url), follow=True)
+        return Finding(CHECK, source.id, Outcome.PASS, valid, reproduce=line, listed=False)
     outcome = Outcome.UNKNOWN if result.reading is Reading.UNJUDGED else Outcome.FAIL
     return _failed(source.id, source.url, result, outcome)
 

@@ -1,8 +1,10 @@
 """What `[site.openapi]` asks for, and the ids of the findings about documents."""
 
 from monitor.model.masking import Mask, url_secrets
+from monitor.model.site import Site
 from monitor.model.target import Target
 from monitor.model.text import clip
+from monitor.profiles.curl import curl
 
 CHECK = "check"
 #: The id of the check that looking found a document.
@@ -18,6 +20,11 @@ class OpenApiTarget(Target, frozen=True):
     documents: tuple[str, ...] = ()
     #: Patterns over the ids of operations.
     call: tuple[str, ...] = ()
+
+    def reproduce(self, site: Site, key: str) -> str:
+        if not (self.documents and site.url):
+            return ""
+        return curl(shown(url_of(self.documents[0], site.url)), follow=True)
 
     def covers(self, kind: str, id_: str) -> bool:
         if kind != CHECK:

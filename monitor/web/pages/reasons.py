@@ -10,9 +10,8 @@ from monitor.model.observation import Outcome, Reading
 from monitor.model.text import clip, counted, first_sentence
 from monitor.model.watch import Watch
 from monitor.profiles import kind_of
-from monitor.render.summary import what_changed
+from monitor.render.summary import what_broke, what_changed
 from monitor.store import observations, standings
-from monitor.web import presentation
 
 _LONGEST = 200
 
@@ -39,14 +38,14 @@ def of_watch(db: Database, watch: Watch, condition: Condition, incident: Inciden
     if condition in (Condition.UNAVAILABLE, Condition.UNANSWERED):
         return note or "It answers again; not yet confirmed"
     if incident and incident.kind is Kind.DRIFT:
-        return presentation.what_broke(incident)
+        return what_broke(incident)
     is_whole = watch.status.latest.reading is Reading.WHOLE
     if is_whole and watch.status.baseline.lost and (lost := _lost(db, watch)):
         return lost
     if is_whole and condition is Condition.FAILING:
         return _failing(db, watch)
     if incident:
-        return presentation.what_broke(incident)
+        return what_broke(incident)
     return note or ("Waits for its first result" if condition is Condition.PENDING else "")
 
 
