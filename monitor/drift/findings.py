@@ -152,6 +152,7 @@ def _present(
     broken = check.observation.reading is not Reading.WHOLE
     # A broken manifest withdraws nothing, so what is required makes the breakage itself a loss.
     hidden = [pattern for pattern in missing if broken and pattern not in standings]
+    last_version = _last_version(standings)
     for key, finding in findings.items():
         standing = standings.get(key)
         if not finding.known:
@@ -161,10 +162,17 @@ def _present(
         is_new = standing is None
         if standing is None or standing.placeholder:
             standing = _first_standing(finding, standing, check)
+            standing = replace(standing, arrived_after=last_version)
         if hidden and finding.outcome is Outcome.FAIL:
             standing = replace(standing, required_by=standing.required_by or hidden[0])
         step = advance(standing, finding, check)
         yield _as_new(step, finding, check) if is_new else step
+
+
+def _last_version(standings: _Standings) -> str:
+    """The site's own version in the check before, which the baseline of all that held has taken."""
+    held = (s.baseline for s in standings.values() if not (s.shortfall or s.streak.count))
+    return next((baseline.version for baseline in held if baseline), "")
 
 
 def _first_standing(
@@ -199,6 +207,12 @@ def _gone(standings: _Standings, findings: _Findings, check: CheckContext) -> It
         missed = standing.listed or check.observation.absence(key) is not None
         if _is_hidden(key, findings, check, standing.source):
             yield Step(standing)
+        elif _is_rolled_back(standing, check):
+            run, confirmed = streak.count(standing.streak, Transition.BACK, check)
+            if confirmed:
+                yield Step(_forgotten(standing), wording.removal(standing), Transition.BACK)
+            else:
+                yield Step(replace(standing, streak=run))
         elif standing.established and missed and not tolerated:
             yield advance(standing, None, check)
         elif standing.established:
@@ -208,6 +222,14 @@ def _gone(standings: _Standings, findings: _Findings, check: CheckContext) -> It
             yield Step(_forgotten(standing) if confirmed else replace(standing, streak=run), news)
         elif standing.listed:
             yield _gone_unconfirmed(standing, check)
+
+
+def _is_rolled_back(standing: Standing, check: CheckContext) -> bool:
+    """Whether it went with the upgrade that brought it, before anyone had accepted it."""
+    baseline, version = standing.baseline, check.observation.version
+    if not (baseline and baseline.unreviewed and standing.arrived_after):
+        return False
+    return standing.arrived_after == version != baseline.version
 
 
 def _gone_unconfirmed(standing: Standing, check: CheckContext) -> Step:

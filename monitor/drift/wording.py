@@ -43,7 +43,9 @@ def loss(
 ) -> Change:
     """`details` has the gravest first."""
     baseline, lead = standing.baseline, details[0]
-    versions = (baseline.version if baseline else "", check.observation.version)
+    is_new = lead.type is ChangeType.EXPANDED and lead.subject == WHOLE
+    earlier = standing.arrived_after if is_new else baseline.version if baseline else ""
+    versions = (earlier, check.observation.version)
     change = Change(
         standing.kind,
         standing.id,

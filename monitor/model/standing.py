@@ -99,6 +99,8 @@ class Standing(Frozen, frozen=True):
     listed: bool = True
     parent: str = ""
     source: str = ""
+    #: For one that came after the first day: the site's own version in the last check without it.
+    arrived_after: str = ""
 
     @property
     def key(self) -> str:
