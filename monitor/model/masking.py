@@ -26,6 +26,16 @@ _SETTING_NAME = re.compile(
     r"|TIMEOUT|TTL|LIMIT|TOKENS)\Z",
     re.IGNORECASE,
 )
+#: The values of these often mix letters and digits, as `ap-southeast-2` does.
+_PUBLIC_NAME = re.compile(
+    r"(?:\A|[_-])(?:REGION|ZONE|MODEL|VERSION|PROJECT|BUCKET|DATABASE|BRANCH|ENV|USER)\Z",
+    re.IGNORECASE,
+)
+#: One long word that is no path, host name or list.
+_OPAQUE = re.compile(r'[^\s/.:,;"]{12,}')
+_LETTERS_AND_DIGITS = re.compile(r"[A-Za-z][_-]?[0-9]|[0-9][_-]?[A-Za-z]")
+#: A setting within a value, as in a connection string or a JSON object.
+_INNER_SETTING = re.compile(r'(?<![\w-])([\w-]++)(?:=|": ?")([^\s;&"]+)')
 _AFTER_SCHEME = re.compile(r"\b(?:Bearer|Basic) ([\w.~+/=-]{8,})")
 #: A long run of letters and digits mixed, as in a generated key, or a UUID.
 _RANDOM = re.compile(
@@ -70,11 +80,28 @@ def credentials_in(name: str, value: str) -> list[str]:
     """
     if len(value) < _SHORTEST:
         return []
-    if _CREDENTIAL_NAME.search(name) and not _SETTING_NAME.search(name):
+    if _names_a_credential(name) or _may_be_password(name, value):
         return [value]
     words = (word for word in _PARTS.split(value) if not word.startswith(("/", "./", "~/")))
     found = [word for word in words if _RANDOM.search(word)]
+    found += (
+        inner
+        for key, inner in _INNER_SETTING.findall(value)
+        if _names_a_credential(key) and len(inner) >= _SHORTEST and inner != "Bearer"
+    )
     return found + _AFTER_SCHEME.findall(value) + (url_secrets(value) if "://" in value else [])
+
+
+def _names_a_credential(name: str) -> bool:
+    return bool(_CREDENTIAL_NAME.search(name)) and not _SETTING_NAME.search(name)
+
+
+def _may_be_password(name: str, value: str) -> bool:
+    """Of a variable or a header whose name does not tell. A command's words are mostly names."""
+    if name[:1] in ("", "-") or _SETTING_NAME.search(name) or _PUBLIC_NAME.search(name):
+        return False
+    is_odd = _LETTERS_AND_DIGITS.search(value) or _CREDENTIAL_NAME.search(value)
+    return bool(is_odd and _OPAQUE.fullmatch(value))
 
 
 def url_secrets(url: str) -> list[str]:

@@ -48,6 +48,11 @@ def test_credentials_in_a_command_are_found():
         ("Authorization", "Bearer abc", True),
         ("NOTION", "ntn_4f9aB27c81d0Ee53", True),
         ("TENANT", "123e4567-e89b-12d3-a456-426614174000", True),
+        ("X-Tenant", "blue-horse-4711", True),
+        ("UPSTREAM", "super-secret-value", True),
+        ("AWS_REGION", "ap-southeast-2", False),
+        ("UPSTREAM", "db1.internal.example", False),
+        ("--from", "mcp-server-s3-tools", False),
         ("AUTH", "true", False),
         ("AUTH_MODE", "default", False),
         ("GIT_AUTHOR", "Someone", False),
@@ -62,3 +67,7 @@ def test_a_credential_is_told_from_a_setting(name, value, expected):
 def test_of_a_longer_setting_only_the_credential_is_masked():
     value = '{"Authorization": "Bearer hunter-two", "Api-Version": "2022-06-28"}'
     assert credentials_in("HEADERS", value) == ["hunter-two"]
+    assert credentials_in("DSN", "Server=backend;Password=hunter-two;") == ["hunter-two"]
+    assert credentials_in("OPTIONS", '{"mode": "careful", "apiKey": "hunter-two"}') == [
+        "hunter-two"
+    ]
