@@ -40,9 +40,7 @@ class Http:
         self._server = server
         self.budget = budget
         # A stream lasts as long as the session does. Each request is timed by its caller.
-        self._client = session.client(
-            timeout=HOUR, limit=4 * MOST_BYTES, redirects=_REDIRECTS, auth=server.auth
-        )
+        self._client = session.client(timeout=HOUR, limit=4 * MOST_BYTES, redirects=_REDIRECTS)
 
     async def post(
         self, url: str, message: Message, headers: Headers, reader: Reader | None = None
@@ -91,7 +89,7 @@ class Http:
         return error(Problem.NOT_MCP, fix="Check the URL, which often ends in /mcp or /sse.")
 
     def _sign_in_fix(self, answer: Exchange) -> str:
-        if self._server.auth or self._server.credentials():
+        if self._server.credentials():
             return "It refused the credentials that were given; renew those in headers or oauth."
         if "resource_metadata" in (answer.header("www-authenticate") or ""):
             return (

@@ -4,12 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
 from monitor.model.masking import credentials_in, url_secrets
-
-if TYPE_CHECKING:
-    import httpx
 
 _DOWNLOADERS = frozenset(
     {"npx", "npm", "pnpx", "pnpm", "yarn", "bunx", "bun", "deno"}
@@ -55,7 +51,6 @@ class HttpServer:
     url: str
     #: Sent to the URL's origin, and to no other.
     headers: Mapping[str, str] = field(default_factory=dict)
-    auth: "httpx.Auth | None" = None
     #: Values to mask even if they do not look like credentials.
     secrets: tuple[str, ...] = ()
 
