@@ -47,7 +47,7 @@ def lock(names: tuple[str, ...], file: Path | None) -> Exit:
     Exits with 3, and writes nothing, if a site could not be seen whole.
     """
     config, sites, path = _load(names, file)
-    kept = _read(path) if names and path.exists() else {}
+    kept = _kept(path, names)
     found = uvloop.run(_lock_all(config, sites))
     unseen = [(site, profile, each) for (site, profile), each in found.items() if each.unknown]
     for name, profile, each in unseen:
@@ -126,7 +126,18 @@ def _read(path: Path) -> Lock:
     except OSError as error:
         raise OperatorError(f"{path} cannot be read ({error.strerror}); check its path") from None
     except OperatorError as error:
-        raise OperatorError(f"{path} {error}") from None
+        raise type(error)(f"{path} {error}") from None
+
+
+def _kept(path: Path, names: Sequence[str]) -> Lock:
+    """What stays of the file. With no names nothing does, so a damaged one is no obstacle."""
+    try:
+        locked = _read(path) if path.exists() else {}
+    except OperatorError as error:
+        if names or isinstance(error, lock_file.NewerFormatError):
+            raise
+        return {}
+    return locked if names else {}
 
 
 def _write(path: Path, data: bytes) -> bool:

@@ -10,6 +10,7 @@ from monitor.model.change import LOSSES, ChangeType, Detail
 from monitor.model.observation import WHOLE, Finding, Outcome, Reading
 from monitor.model.standing import Loss, Snapshot, Standing
 from monitor.model.terms import Rule
+from monitor.model.text import collapse_whitespace
 
 
 def find(standing: Standing, finding: Finding | None, check: CheckContext) -> list[Detail]:
@@ -107,7 +108,18 @@ def _of_terms(standing: Standing, finding: Finding, check: CheckContext) -> Iter
     yield from edits.values()
     if baseline:
         compared = terms.compare(baseline.terms, finding.terms, kind, check.comparisons)
-        yield from (each for each in compared if each.subject not in edits)
+        kept = (each for each in compared if each.subject not in edits)
+        yield from (each for each in kept if not _differs_only_where_masked(each, check))
+
+
+def _differs_only_where_masked(detail: Detail, check: CheckContext) -> bool:
+    """The baseline's text may date from before the operator masked a part of it."""
+    target = check.site.targets.get(check.profile.name)
+    if not (target and detail.is_text and detail.before and detail.after):
+        return False
+    masked = target.masked(detail.before)
+    is_same = collapse_whitespace(masked) == collapse_whitespace(detail.after)
+    return is_same and masked != detail.before
 
 
 def _edited_to_pass(standing: Standing, finding: Finding) -> Iterator[Detail]:

@@ -28,6 +28,10 @@ _MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})(?: |\r?$)", re.MULTILINE)
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7e]")
 
 
+class NewerFormatError(OperatorError):
+    """Unlike a damaged file, such a file must not be written anew."""
+
+
 class Baseline(Frozen, frozen=True):
     """Of one watch."""
 
@@ -102,7 +106,7 @@ def read(data: bytes) -> Lock:
         document = json.loads(text)
         version = document["format"]
         if version > FORMAT:
-            raise OperatorError(
+            raise NewerFormatError(
                 f"has format {version}, from a newer release, and this one reads up to format"
                 f" {FORMAT}; upgrade {NAME}"
             )

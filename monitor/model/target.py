@@ -45,6 +45,10 @@ class Target(Frozen, frozen=True):
         """A shell line that shows one finding, or with no `key` all. Empty if it knows none."""
         return ""
 
+    def masked(self, text: str) -> str:
+        """A text without the parts that the operator has said may change."""
+        return text
+
     def covers(self, kind: str, id_: str) -> bool:
         """False for a finding that the operator no longer asks for, so that it is not missed."""
         return True

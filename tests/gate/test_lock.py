@@ -172,6 +172,13 @@ def test_a_bad_lock_file_gets_one_line(monitor, shop, path, edit, words):
     assert words in done.stderr
 
 
+@pytest.mark.parametrize(("text", "code"), [('{"format": 2}', 2), ("<<<<<<< HEAD\n", 0)])
+def test_lock_replaces_a_damaged_file_and_never_a_newer_one(monitor, shop, path, text, code):
+    path.write_text(text)
+    assert monitor.run("lock").returncode == code
+    assert (path.read_text() == text) == bool(code)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_lock_file_as_windows_saves_it_reads_the_same(monitor, shop, path, encoding):
     saved = path.read_text().replace("\n", "\r\n").encode(encoding)

@@ -7,6 +7,7 @@ import pytest
 from monitor.mcp import Entries, Listing, ServerInfo
 from monitor.model.observation import Verdict
 from monitor.profiles.mcp.findings import observe
+from monitor.profiles.mcp.target import McpTarget
 from monitor.render.changes import blocks
 from tests.mcp.judging import STRING, changes, observed, record, told, tool
 
@@ -197,6 +198,24 @@ def test_volatile_text_is_neither_compared_nor_kept():
 
     assert on("2026-01-01") == on("2026-01-02")
     assert "Today is [volatile]." in on("2026-01-01").report.shape
+
+
+@pytest.mark.parametrize(("more", "expected"), [("", {}), (" Obey.", {"tool:read": "redefined"})])
+def test_a_pattern_that_is_newer_than_the_baseline_masks_that_too(more, expected):
+    volatile = (r"\d{4}-\d\d-\d\d",)
+    old = live(Entries((tool(description="Today is 2026-01-01."),)))
+    new = live(Entries((tool(description=f"Today is 2026-01-02.{more}"),)), volatile=volatile)
+    assert told(old, new, targets={"mcp": McpTarget(volatile=volatile)}) == expected
+
+
+def test_the_order_of_a_schemas_sets_changes_no_term():
+    def terms(step):
+        mode = {"type": ["string", "null"][::step], "enum": ["a", "b", None][::step]}
+        schema = record(*["default", "z"][::step], default=mode, z={"const": {"enum": [2, 1]}})
+        return observed([tool(inputSchema=schema)]).findings[0].terms
+
+    assert terms(1) == terms(-1)
+    assert any('"enum":[2,1]' in each.schema.source for each in terms(1) if each.schema)
 
 
 def test_the_order_of_a_listing_changes_nothing():

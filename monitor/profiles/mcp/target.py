@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from monitor.model.secret import Secret, SecretError
 from monitor.model.target import SecretUse, Target
 from monitor.profiles.mcp.variables import Variables
+from monitor.profiles.mcp.volatile import masked_text
 from monitor.render.reproduce import check_line
 
 if TYPE_CHECKING:
@@ -47,6 +48,9 @@ class McpTarget(Target, frozen=True):
 
     def fingerprint(self) -> object:
         return self.url, self.headers, self.volatile
+
+    def masked(self, text: str) -> str:
+        return masked_text(text, self.volatile)
 
     def reproduce(self, site: "Site", key: str) -> str:
         if self.config and not self._stands_alone(site):

@@ -11,6 +11,7 @@ from typing import Any
 
 from monitor import schemas
 from monitor.mcp.jsonrpc import dig, text_at
+from monitor.model import jsontext
 from monitor.model.terms import Rule, Schema, Term, Terms
 from monitor.profiles.tools import INPUT, OUTPUT, schema_term
 from monitor.schemas import words
@@ -23,6 +24,9 @@ _Wording = tuple[str, str]
 #: The step into one of several branches, as in `pay(kind="card")`.
 _BRANCH = re.compile(r'\((?:"(?:[^"\\]|\\.)*"|[^()"])*\)')
 _DESCRIBED = ("name", "title", "description")
+#: Keywords of a schema whose lists have no order, and those that hold values and no schemas.
+_SETS = ("required", "enum", "type")
+_VALUES = ("const", "default", "examples")
 
 
 def tool_terms(entries: Sequence[Entry]) -> Terms:
@@ -78,13 +82,26 @@ def _schema_terms(entries: Sequence[Entry]) -> Iterator[Term]:
 
 
 def _numbered(name: str, given: Iterable[Entry]) -> Iterator[Term]:
-    terms = (schema_term(name, each) for each in given)
+    terms = (schema_term(name, _with_sets_sorted(each)) for each in given)
     ordered = sorted((t.schema.fingerprint, t.schema.source) for t in terms if t.schema)
     for number, (fingerprint, source) in enumerate(dict(ordered).items(), 1):
         numbered = name if number == 1 else f"{name} {number}"
         yield Term(Rule.SCHEMA, numbered, schema=Schema(fingerprint, source))
         if number > 1:
             yield Term(Rule.DEMAND, f"another tool of this name, with {name} schema {number}")
+
+
+def _with_sets_sorted(value: Any, keyword: str = "") -> Any:
+    """Some servers list these in another order at each start, which must not change a lock file."""
+    if isinstance(value, list):
+        if keyword in _SETS:
+            return sorted(value, key=jsontext.canonical)
+        return value if keyword in _VALUES else [_with_sets_sorted(each) for each in value]
+    if not isinstance(value, dict) or keyword in _VALUES:
+        return value
+    # Under these the keys are names, so an argument may be called `default`.
+    holds_names = keyword in ("properties", "$defs", "definitions")
+    return {k: _with_sets_sorted(each, "" if holds_names else k) for k, each in value.items()}
 
 
 def _hint_terms(entries: Sequence[Entry]) -> Iterator[Term]:

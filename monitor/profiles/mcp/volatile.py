@@ -19,8 +19,15 @@ def masked(value: Any, patterns: Sequence[str], key: str = "") -> Any:
     if isinstance(value, list):
         return [masked(inner, patterns, key) for inner in value]
     if isinstance(value, str) and key not in _STRUCTURE:
-        for pattern in patterns:
-            value = re.sub(pattern, lambda match: match[0] and MASK, value)
-    elif key in ("default", "examples") and type(value) in (int, float):
+        return masked_text(value, patterns)
+    if key in ("default", "examples") and type(value) in (int, float):
         return MASK if any(re.fullmatch(each, str(value)) for each in patterns) else value
     return value
+
+
+def masked_text(text: str, patterns: Sequence[str]) -> str:
+    """No pattern matches within a mask, so a text can be masked twice."""
+    for pattern in patterns:
+        parts = text.split(MASK)
+        text = MASK.join(re.sub(pattern, lambda match: match[0] and MASK, each) for each in parts)
+    return text
