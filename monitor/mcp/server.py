@@ -33,7 +33,7 @@ class StdioServer:
         settings = list(self.env.items())
         # An argument may be a command line itself, as after `sh -c`, or a header with its name.
         words = [word for argument in self.command for word in argument.split()]
-        for before, argument in {*pairwise(self.command), *pairwise(["", *words])}:
+        for before, argument in dict.fromkeys((*pairwise(self.command), *pairwise(["", *words]))):
             name, equals, value = argument.partition("=")
             if equals and "://" not in name:
                 settings.append((name, value))
