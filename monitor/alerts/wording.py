@@ -21,6 +21,8 @@ Tone = Literal["critical", "warning", "good", "info"]
 
 _LEADS = {EventType.REMINDER: "Still open", EventType.RESOLVED: "Resolved", EventType.TEST: "Test"}
 _MOST_CHANGES = 10
+#: After those, so many more are only named, in so many bytes.
+_MOST_NAMED, _NAMED_BYTES = 40, 1500
 #: With its title and advice, a change fits in one of Slack's sections.
 _CHANGED_BYTES = 1300
 _ADVICE_BYTES = {"reproduce": 900, "fix": 400}
@@ -90,7 +92,11 @@ def _incident(event: Event) -> Message:
         paragraphs += _names("Sites", [site.name for site in incident.sites])
         noun, total = "site", len(incident.sites) + event.more_sites
     else:
-        paragraphs += islice(_changes(event), _MOST_CHANGES)
+        changes = _changes(event)
+        paragraphs += islice(changes, _MOST_CHANGES)
+        # A new tool ranks last, and a large upgrade must not hide that it came.
+        if titles := [each.text.partition("\n")[0] for each in islice(changes, _MOST_NAMED)]:
+            paragraphs.append(_paragraph(cut(f"Not shown here: {', '.join(titles)}", _NAMED_BYTES)))
         noun, total = "change", len(incident.changes) + event.more_changes
     title = printable(f"{lead}{flapping}: {incident.summary}")
     return Message(title, _tone(event), tuple(paragraphs), noun, total, event.url)

@@ -270,3 +270,11 @@ def test_the_schema_declares_every_key_and_type_of_a_change():
         assert {*change, "resolution"} == set(declared["change"]["properties"])
     keys = {key for detail in change["details"] for key in detail}
     assert keys == set(declared["detail"]["properties"])
+
+
+def test_a_message_names_the_changes_that_it_has_no_room_to_show():
+    changes = [replace(CART, id=f"n{n}", after=f"status {500 + n}") for n in range(12)]
+    sent = json.loads(FORMATS["slack"].body(event(drift(changes=changes)), hook(), 0))
+    texts = [block["text"]["text"] for block in sent["blocks"]]
+    assert "Not shown here: assertion n10 regressed, assertion n11 regressed" in texts
+    assert any(text.startswith("And 2 more changes") for text in texts)
