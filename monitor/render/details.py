@@ -30,6 +30,8 @@ def sentence(detail: Detail) -> str:
         said = f"lost: {label} {before}".rstrip()
     elif before is None:
         said = f"new: {label} {after}".rstrip()
+    elif before.startswith("may ") and after.startswith("may "):
+        said = f"{label}: now {after}"  # What was is only the opposite.
     elif before or after:
         said = f"{label}: was {before}, now {after}"
     else:

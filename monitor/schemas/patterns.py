@@ -25,7 +25,7 @@ _CATEGORIES: dict[str, Callable[[str], bool]] = {
     "SPACE": str.isspace,
     "WORD": lambda char: char.isalnum() or char == "_",
 }
-_REPEATS = ("MAX_REPEAT", "MIN_REPEAT", "POSSESSIVE_REPEAT")
+REPEATS = ("MAX_REPEAT", "MIN_REPEAT", "POSSESSIVE_REPEAT")
 
 
 class Matcher:
@@ -50,13 +50,13 @@ class Matcher:
 
 def matches_everything(pattern: str) -> bool:
     """True of `.*` and the like, which find an empty match at the start of any string."""
-    tree = _parsed(pattern.removeprefix("^"))
-    return tree is not None and all(str(op) in _REPEATS and given[0] == 0 for op, given in tree)
+    tree = parsed(pattern.removeprefix("^"))
+    return tree is not None and all(str(op) in REPEATS and given[0] == 0 for op, given in tree)
 
 
 def strings_for(pattern: str, length: int) -> Iterator[str]:
     """Varied guesses, the first of about `length`. Not all of them match."""
-    tree = _parsed(pattern)
+    tree = parsed(pattern)
     if tree is None:
         return
     spare = max(0, length - tree.getwidth()[0])
@@ -67,28 +67,45 @@ def strings_for(pattern: str, length: int) -> Iterator[str]:
             yield from (_Writer(0, spare + extra).write(tree) for extra in (70, 300, 5_000))
     for stride in (1, 2):
         yield _Writer(0, spare, stride).write(tree)
-    shortest = _Writer(0, 0).write(tree)
-    demanded = "".join(_Writer(0, 0).write(given[1]) for op, given in tree if op is _parser.ASSERT)
+    plain = shortest(tree)
+    demanded = "".join(shortest(given[1]) for op, given in tree if op is _parser.ASSERT)
     yield demanded + _Writer(0, spare).write(tree)[len(demanded) :]
     for padding in ("a" * max(1, spare), "!", " "):
-        yield from (shortest + padding, padding + shortest)
+        yield from (plain + padding, padding + plain)
+
+
+def shortest(tree: Any) -> str:
+    """The plainest guess at a match of a parsed pattern, or of a part of one."""
+    return _Writer(0, 0).write(tree)
+
+
+def characters(op: str, given: Any) -> str:
+    """Some characters that a parsed class holds."""
+    return _characters(tuple(given) if op == "IN" else ((op, given),))
+
+
+def depends_on_dialect(pattern: str, text: str) -> bool:
+    """JSON Schema's `\\w`, `\\d` and `\\b` know only ASCII, and Python's know all of Unicode."""
+    return not text.isascii() and re.search(r"\\[wdb]", pattern, re.IGNORECASE) is not None
 
 
 @lru_cache(maxsize=256)
 def _compiled(pattern: str) -> "regex.Pattern[str] | None":
     try:
-        return None if _parsed(pattern) is None else regex.compile(pattern, cache_pattern=False)
+        return None if parsed(pattern) is None else regex.compile(pattern, cache_pattern=False)
     except (regex.error, RecursionError, OverflowError, ValueError):
         return None
 
 
 @lru_cache(maxsize=256)
-def _parsed(pattern: str) -> Any:
+def parsed(pattern: str) -> Any:
     if len(pattern) > MAX_PATTERN_LENGTH:
         return None
     # Python's parser knows neither JavaScript's named groups nor Unicode properties.
     plain = re.sub(r"\(\?<(?=\w)", "(?P<", pattern)
     plain = re.sub(r"\\[pP](\{[\w=]+\}|[A-Z])", r"\\w", plain)
+    # Nor `\z`, nor a plain hyphen after a class, as in `[\w-.]`.
+    plain = re.sub(r"(\\[wds])-", r"\1\\-", plain).replace(r"\z", r"\Z")
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = _parser.parse(plain)
@@ -98,7 +115,7 @@ def _parsed(pattern: str) -> Any:
 
 
 def _unrolled(part: Any) -> int:
-    if isinstance(part, tuple) and len(part) == 2 and str(part[0])[:20] in _REPEATS:
+    if isinstance(part, tuple) and len(part) == 2 and str(part[0])[:20] in REPEATS:
         least, _, inner = part[1]
         return int(least + 1) * _unrolled(inner)
     if isinstance(part, tuple) and part and part[0] is _parser.IN:
@@ -125,10 +142,10 @@ class _Writer:
         if op == "LITERAL":
             return chr(given)
         if op in ("IN", "ANY", "NOT_LITERAL"):
-            options = _characters(tuple(given) if op == "IN" else ((op, given),))
+            options = characters(op, given)
             choice, self._choice = self._choice, self._choice + self._stride
             return options[choice % len(options)] if options else ""
-        if op in _REPEATS:
+        if op in REPEATS:
             return self._repeat(*given)
         if op == "BRANCH":
             return self.write(given[1][self._choice % len(given[1])])

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from monitor.schemas import words
 from monitor.schemas.gaps import Finding, Gap, Question
 from monitor.schemas.node import UNKNOWN_TYPE, UNRESOLVED, as_json
-from monitor.schemas.patterns import matches_everything
+from monitor.schemas.pattern_examples import telling_apart
+from monitor.schemas.patterns import depends_on_dialect, matches_everything
 from monitor.schemas.ranges import Range, exact
 from monitor.schemas.shape import SIZES
-from monitor.schemas.strings import strings
+from monitor.schemas.strings import MAX_LENGTH, strings
 
 #: Pairs of formats in which the second holds every value of the first.
 _WIDER_FORMATS = {("int32", "int64"), ("float", "double"), ("uri", "uri-reference")}
@@ -18,6 +20,8 @@ _WIDER_FORMATS = {("int32", "int64"), ("float", "double"), ("uri", "uri-referenc
 _HINTS = {"int64", "double", "float", "password", "binary"}
 #: Of one enum, so that a long one leaves room for the other differences.
 MAX_VALUES = 25
+#: How many ordinary strings are held against a pattern, before those that are made for it.
+_USUAL_STRINGS = 200
 
 
 def unreadable(question: Question) -> Iterator[Finding]:
@@ -84,7 +88,22 @@ def numbers(question: Question) -> Iterator[Finding]:
 def patterns(question: Question) -> Iterator[Finding]:
     wanted, own = question.target.get("pattern"), question.shape.given("pattern")
     if wanted is not None and wanted not in own and not matches_everything(wanted):
-        yield question.gap(words.patterns(own), words.patterns([wanted]), question.only("pattern"))
+        guesses = partial(_unmatched, question, own, wanted)
+        demand = question.only("pattern")
+        yield question.gap(words.patterns(own), words.patterns([wanted]), demand, guesses)
+
+
+def _unmatched(question: Question, own: list[str], wanted: str) -> Iterator[str]:
+    shape, matches = question.shape, question.context.validator.matches
+    usual = islice(strings(shape), _USUAL_STRINGS)
+    for text in chain(usual, telling_apart(own, wanted, min(shape.min_size, MAX_LENGTH))):
+        if (
+            shape.min_size <= len(text) <= shape.max_size
+            and not any(depends_on_dialect(each, text) for each in (*own, wanted))
+            and not matches(wanted, text)
+            and all(matches(each, text) for each in own)
+        ):
+            yield text
 
 
 def sizes(question: Question, most: float | None = None) -> Iterator[Finding]:

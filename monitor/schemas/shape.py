@@ -126,11 +126,14 @@ class Shape:
         """Whether it declares values under keys of the sender's choosing.
 
         Beside named properties, `additionalProperties: true` only repeats the default.
+        An object that demands more properties than it names is a map too.
         """
         keywords = ("additionalProperties", "unevaluatedProperties")
         rest = [part[key] for part in self.declaring for key in keywords if key in part]
         if any(map(allows_nothing, rest)):
             return False
+        if not self.key_patterns and max(self.given("minProperties"), default=0) > len(self.names):
+            return True
         return any(rest) or (bool(rest) and not self.names)
 
     @property

@@ -106,3 +106,8 @@ def test_what_cannot_be_compared_gets_one_line(compare, new, words):
     done = compare(api(), new, "--json")
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
     assert words in done.stderr
+
+
+def test_a_value_that_is_now_refused_is_named_once(compare):
+    done = compare([tool(order={"enum": ["up", "down"]})], [tool(order={"enum": ["up"]})])
+    assert 'argument order: now may not be "down"' in done.stdout

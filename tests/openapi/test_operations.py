@@ -333,3 +333,32 @@ def test_any_member_may_be_of_the_wrong_type(version, data):
         return
     for pair in ((old, new), (new, old)):
         assert all(each.where and each.after for each in compare(*pair))
+
+
+def between(old, new):
+    return compare(api(old), api(new))
+
+
+def queries(style="form", **schemas):
+    listed = [{"in": "query", "name": n, "schema": s, "style": style} for n, s in schemas.items()]
+    return {"parameters": listed}
+
+
+def test_an_exploded_object_is_its_properties():
+    apart, paging = queries(page=INTEGER, size=INTEGER), record(page=INTEGER, size=INTEGER)
+    assert not between(apart, queries(paging=paging))
+    assert not between(queries(paging=paging), apart)
+    assert not between(queries(paging=paging), queries(renamed=paging))
+    assert told(between(apart, queries(paging=record(page=INTEGER | {"minimum": 1})))) == [
+        ("query parameter page", "at least 1"),
+        ("query parameter size", "removed"),
+    ]
+    deep = [queries("deepObject", **{name: paging}) for name in ("paging", "renamed")]
+    assert told(between(*deep)) == [("query parameter paging", "removed")]
+
+
+@pytest.mark.parametrize("side", [takes, gives])
+def test_a_file_needs_no_schema(side):
+    old, new = (side(each, media_type="image/png") for each in (STRING | {"format": "binary"}, {}))
+    assert not between(old, new)
+    assert not between(new, old)

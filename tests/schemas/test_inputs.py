@@ -300,3 +300,39 @@ def test_an_example_is_found_where_the_smallest_value_fits_another_branch():
 
     [found] = compare(nested(), nested("n"))
     assert found.example.value["x"] == {"b": {"d": {"kind": "b"}}}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", "^[^<>]*$"),
+        ("", "^[^/]*$"),
+        ("", "^(?!root).*$"),
+        ("", "^.{0,400}$"),
+        (r"^v\d+(\.\d+)?(-rc)?$", r"^v\d+(\.\d+)?$"),
+        ("^(get|put)_(one|all)$", "^(get_one|get_all|put_all)$"),
+        (r"^[a-z]+\.[a-z]{2,}$", r"^[a-z]+\.[a-z]{2,4}$"),
+    ],
+)
+def test_a_pattern_that_refuses_few_strings_is_proved(old, new):
+    found = compare(STRING | {"pattern": old}, STRING | {"pattern": new})
+    assert told(found) == [("argument x", f"matching {new}")]
+    assert found[0].example
+
+
+@pytest.mark.parametrize("pattern", [r"^[\w-.]+$", r"\A[a-z]+\z"])
+def test_a_pattern_of_another_dialect_is_read(pattern):
+    (found,) = compare_input(record(x=STRING), record(x=STRING | {"pattern": pattern}))
+    assert not regex.search(pattern, found.example.value["x"])
+
+
+def test_a_word_character_is_ascii_as_in_json_schema():
+    assert not told(
+        compare(STRING | {"pattern": r"^\w+$"}, STRING | {"pattern": "^[A-Za-z0-9_]+$"})
+    )
+
+
+def test_an_object_that_demands_undeclared_properties_hides_no_loss_beside_it():
+    labels = {"type": "object", "minProperties": 1}
+    old, new = (record("labels", labels=labels, n=each) for each in (NUMBER, INTEGER))
+    assert told(compare(old, new)) == [("argument x.n", "an integer")]

@@ -50,6 +50,7 @@ class OperationComparer:
     def _parameters(
         self, old: Mapping[str, Parameter], new: Mapping[str, Parameter]
     ) -> Iterator[Difference]:
+        old, new = wire.ungrouped(old, new)
         for key in sorted(old.keys() | new.keys()):
             before, after = old.get(key), new.get(key)
             # By its old name, which is the same in every later comparison.
@@ -99,7 +100,8 @@ class OperationComparer:
                 at = f"{where} as {short(media_type)}"
                 yield Difference(Effect.BREAKING, at, _OFFERED, REMOVED)
             for successor in successors:
-                yield from self._schemas(direction, where, schema, new[successor], is_text=False)
+                if not wire.are_both_bytes(media_type, schema, new[successor]):
+                    yield from self._schemas(direction, where, schema, new[successor], False)
         for media_type in sorted(new.keys() - old.keys()):
             yield Difference(Effect.SAFE, f"{where} as {short(media_type)}", UNDECLARED, _OFFERED)
 

@@ -1,15 +1,37 @@
-"""A parameter is sent as text, so some values that differ as JSON are the same to a server."""
+"""What differs in a document, but is the same once it is sent: parameters are only text."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
+from monitor.profiles.openapi.operation import Parameter
 from monitor.schemas.alternatives import Alternatives
 from monitor.schemas.gaps import Context
-from monitor.schemas.node import Node
+from monitor.schemas.node import Node, in_place
 from monitor.schemas.shape import Shape
 
 _SCALARS = ("string", "number", "boolean")
 _STRING_LIMITS = ("enum", "pattern", "format", "minLength", "maxLength")
+_EXPLODED = "form, exploded"
+
+Parameters = Mapping[str, Parameter]
+
+
+def ungrouped(old: Parameters, new: Parameters) -> tuple[Parameters, Parameters]:
+    """An exploded object is sent as one parameter for each property, and its own name never is.
+
+    So an object that only one side has is taken apart, if the other side has any of its parts.
+    """
+    before = {key: _parts(each) for key, each in old.items() if key not in new}
+    after = {key: _parts(each) for key, each in new.items() if key not in old}
+    old_keys, new_keys = set(old).union(*before.values()), set(new).union(*after.values())
+    return _apart(old, before, new_keys), _apart(new, after, old_keys)
+
+
+def are_both_bytes(media_type: str, old: Node, new: Node) -> bool:
+    """For a file, 3.0 writes a string of the format `binary`, and 3.1 writes no schema."""
+    binary = {"type": ["string"], "format": "binary"}
+    return "json" not in media_type and all(not each or dict(each) == binary for each in (old, new))
 
 
 def as_text(alternatives: Alternatives, source: Node, target: Node) -> tuple[Node, Node]:
@@ -42,6 +64,27 @@ def differs_as_text(context: Context, target: Node, value: Any) -> bool:
         return True
     has_format = any(shape.given("format") for shape in context.alternatives.of(target))
     return has_format or not context.validator.accepts(target, json.dumps(value))
+
+
+def _parts(group: Parameter) -> Parameters:
+    schemas = list(in_place(group.schema, ("allOf",))) if group.style == _EXPLODED else []
+    required = {name for each in schemas for name in each.get("required", ()) if group.required}
+    return {
+        f"{group.location} {name}": Parameter(
+            group.location, name, name in required, schema, _EXPLODED
+        )
+        for each in schemas
+        for name, schema in each.get("properties", {}).items()
+    }
+
+
+def _apart(given: Parameters, groups: Mapping[str, Parameters], theirs: set[str]) -> Parameters:
+    found = dict(given)
+    for key, parts in groups.items():
+        if not theirs.isdisjoint(parts):
+            del found[key]
+            found = {**parts, **found}
+    return found
 
 
 def _types(alternatives: Alternatives, node: Node) -> set[str]:
