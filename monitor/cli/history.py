@@ -8,7 +8,8 @@ from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading, site_with_history
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.model.errors import OperatorError
-from monitor.model.observation import Reading
+from monitor.model.observation import Reading, Verdict
+from monitor.model.status import Health
 from monitor.model.times import to_second
 from monitor.model.watch import HistoryEntry
 from monitor.profiles import PROFILES
@@ -71,10 +72,12 @@ def show(observation_id: int, as_json: bool) -> None:
 
 
 def _show_entry(entry: HistoryEntry, width: int) -> None:
+    # A site that withdraws a promise still passes its standard.
+    misleads = entry.verdict is Verdict.PASS and entry.health in (Health.LOST, Health.CHANGED)
     say(
         bold(f"{entry.id:>{width}}"),
         f"  {to_second(entry.observed_at)}  {entry.profile:<8}",
-        toned(entry.verdict),
+        toned(entry.health if misleads else entry.verdict),
         dim(f"  {_READINGS.get(entry.reading, '')}".rstrip()),
     )
     show_changes(entry.profile, entry.changes)

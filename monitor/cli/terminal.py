@@ -23,7 +23,7 @@ _TONES = {
         "withdrawn",
     ),
     "yellow": (
-        *("unknown", "stale", "partial", "skipped", "warning"),
+        *("unknown", "stale", "partial", "skipped", "warning", "changed"),
         *("weakened", "expired", "redefined", "expanded", "expiring"),
     ),
     "bright_black": ("absent", "pending"),

@@ -174,3 +174,10 @@ def test_a_sites_text_cannot_steer_the_terminal(stage):
 def test_a_misspelt_site_gets_a_suggestion(stage):
     with pytest.raises(OperatorError, match='did you mean "shop"'):
         stage.run("why", "shpo")
+
+
+def test_history_does_not_call_a_check_a_pass_in_which_a_promise_went(stage):
+    stage.observe(holds(), holds("search"))
+    stage.observe(holds())
+    lines = [line for line in stage.run("history", "shop").splitlines() if " probe " in line]
+    assert [line.split()[-1] for line in lines] == ["lost", "pass"]

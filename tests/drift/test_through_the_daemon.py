@@ -137,7 +137,7 @@ def test_a_page_accepts_only_what_it_showed_and_the_resolution_says_which_was_wh
         monitor.start()
         signed_in = httpx.post(f"{monitor.url}/login", data={"token": TOKEN}, trust_env=False)
         cookie = {"Cookie": signed_in.headers["set-cookie"].partition(";")[0]}
-        page = monitor.get("/sites/shop", headers={"Accept": "text/html", **cookie}).text
+        page = monitor.get("/incidents/1", headers={"Accept": "text/html", **cookie}).text
         shown = html.unescape(re.search(r'name="shown" value="([^"]*)"', page)[1])
         operator.sees(claiming("b"))
         receiver.wait_for(2)
