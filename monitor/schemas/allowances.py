@@ -20,7 +20,7 @@ def enum_is_open(shape: Shape, new: Sequence[Shape], old: Sequence[Shape]) -> bo
 
 def is_new_by_discriminator(shape: Shape, new: Sequence[Shape], old: Sequence[Shape]) -> bool:
     """OpenAPI's `discriminator` tags each variant with the name of its component."""
-    if not any(part.discriminated for part in shape.parts):
+    if not shape.is_discriminated:
         return False
     before = {name for each in old for name in each.owners}
     after = {name for each in new for name in each.owners}

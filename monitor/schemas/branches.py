@@ -96,9 +96,7 @@ class Branches:
             for branch in candidates
         }
         most = max(shared.values())
-        if self._fitting.direction == "output":
-            # An output may gain properties, so it would seem to fit any unrelated branch.
-            candidates = [branch for branch in candidates if shared[branch] == most]
+        candidates = [b for b in candidates if shared[b] == most or self._may_stand_in(b, shape)]
         tried: list[tuple[int, int, int, Node, list[Finding]]] = []
         for branch in sorted(candidates, key=lambda branch: (-shared[branch], branch.digest)):
             findings = self._fitting.of_shape(shape, branch)
@@ -109,6 +107,19 @@ class Branches:
                 return branch, findings
             tried.append((-shared[branch], gaps, len(tried), branch, findings))
         return min(tried)[3:]
+
+    def _may_stand_in(self, branch: Node, shape: Shape) -> bool:
+        """Whether a branch that is less like the shape may still be the one that it fits.
+
+        An output may gain properties, and an input may hold those of another branch. So either
+        would seem to fit any unrelated branch, whose properties it merely does not declare.
+        """
+        if self._fitting.direction != "input":
+            return self._fitting.direction is None
+        own = shape.names.keys()
+        return not shape.is_discriminated and any(
+            each.names.keys() <= own for each in self._shapes(branch, shape)
+        )
 
     def _exclusive(self, question: Question, chosen: Node) -> Iterator[Finding]:
         """`oneOf` refuses a value that fits a second branch."""

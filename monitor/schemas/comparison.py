@@ -103,13 +103,15 @@ class Comparison:
             return Effect.SAFE, []
         path: list[Gap | Link] = [*place.links, gap]
         undecided = self._context.validator.undecided
+        # `jsonschema` finds no value in a variant that only a discriminator sets apart. Servers do.
+        when_empty = Effect.UNPROVED if any(each.shape.is_discriminated for each in path) else None
         try:
             if any(self._fitting.is_surely_empty(each.shape) for each in path):
-                return None, []
+                return when_empty, []
             if values := prove(self._context, root, place, gap, confirm):
                 return Effect.BREAKING, values
             if any(self._fitting.is_empty(each.shape) for each in path):
-                return None, []
+                return when_empty, []
             sources = [root[0], *(link.source for link in place.links)]
             is_blocked = self._context.validator.undecided > undecided or not all(
                 map(self._context.samples.of, sources)

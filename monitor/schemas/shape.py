@@ -47,6 +47,11 @@ class Shape:
         return frozenset(part.owner for part in self.parts)
 
     @property
+    def is_discriminated(self) -> bool:
+        """Whether OpenAPI's `discriminator` picks it by name, whichever other branches fit."""
+        return any(part.discriminated for part in self.parts)
+
+    @property
     def is_unknown(self) -> bool:
         """Whether part of it could not be read."""
         return any(UNRESOLVED in part or UNKNOWN_TYPE in part for part in self.parts)

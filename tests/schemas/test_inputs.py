@@ -336,3 +336,23 @@ def test_an_object_that_demands_undeclared_properties_hides_no_loss_beside_it():
     labels = {"type": "object", "minProperties": 1}
     old, new = (record("labels", labels=labels, n=each) for each in (NUMBER, INTEGER))
     assert told(compare(old, new)) == [("argument x.n", "an integer")]
+
+
+def pets(keyword, age, dog, **more):
+    return {keyword: [record("kind", kind=STRING, age=age), dog], **more}
+
+
+def test_a_branch_that_takes_less_does_not_hide_behind_an_unrelated_one():
+    dog, ages = record("kind", kind=STRING, breed=STRING), (NUMBER, INTEGER)
+    found = compare(*(pets("oneOf", age, dog) for age in ages))
+    assert told(found) == [("argument x.age", "an integer")]
+    found = compare(*(pets("anyOf", age, dog) for age in ages))
+    assert [each.where for each in doubts(found)] == ["argument x.age"]
+
+
+def test_a_branch_within_another_has_values_only_under_a_discriminator():
+    dog, ages = record("kind", kind=STRING), (NUMBER, INTEGER)
+    assert not doubts(compare(*(pets("oneOf", age, dog) for age in ages)))
+    named = {"discriminator": {"propertyName": "kind"}}
+    found = compare(*(pets("oneOf", age, dog, **named) for age in ages))
+    assert told(found, Effect.UNPROVED) == [("argument x.age", "an integer")]
