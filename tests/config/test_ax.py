@@ -30,6 +30,7 @@ def test_flags_are_keys(site, tmp_path):
         failure_copy_allow=str(tmp_path / "allow.json"),
         timeout=1.5,
         directory=str(tmp_path),
+        config=str(tmp_path / "sites.toml"),
     )
 
 

@@ -1,5 +1,5 @@
 import json
-import resource
+import signal
 import zlib
 
 from monitor import schemas
@@ -49,7 +49,7 @@ def compare(pairs, documents):
         return listing[schema.source].get("input", {})
 
     if any(read(pair.new) == ENDLESS for pair in pairs):
-        resource.setrlimit(resource.RLIMIT_CPU, (1, 1))  # So that a test need not wait a minute.
+        signal.setitimer(signal.ITIMER_PROF, 0.5)  # So that a test need not wait a minute.
         while True:
             pass
     return [schemas.compare_input(read(pair.old), read(pair.new)) for pair in pairs]
