@@ -30,8 +30,8 @@ log = logging.getLogger(__name__)
 LONGEST_WAIT = 1.0
 #: Checks that start together share their wake-ups and a commit, and cost a third less. So while
 #: checks come thick, each may start late by this share of the shortest wait in the config.
-SLACK_SHARE = 0.02
-LONGEST_SLACK = 0.2
+SLACK_SHARE = 0.05
+LONGEST_SLACK = 0.4
 #: Between two batches of a backlog. A busy event loop lengthens it, and so slows the backlog down.
 BATCH_PAUSE = 0.02
 #: If one round of the event loop takes longer, the checks in flight are all that we can serve.
