@@ -63,6 +63,8 @@ def test_a_name_does_not_stand_for_a_longer_one():
         ("Disallow: /%62", "/b", True),
         ("Disallow: /a%2Fb", "/a/b", False),
         ("Disallow: /", "/robots.txt", False),
+        ("Disallow: //", "//docs", True),
+        ("Disallow: /a", "//docs/a", False),
     ],
 )
 def test_rules(rules, path, expected):

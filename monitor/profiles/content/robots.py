@@ -16,6 +16,8 @@ _LINE_BREAK = re.compile(r"[\r\n]+")
 _RECORD = re.compile(r"(user[- ]?agent|allow|disallow)(?:\s*+:|\s)\s*+(.*)", re.IGNORECASE)
 _PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[a-z0-9_.-]*")
 _ANY_AGENT = "*"
+#: Protego takes a URL, in which a bare `//docs` would be a host.
+_ANY_ORIGIN = "http://site"
 #: More than 500 KiB can hold. Only a huge group that many agents share, each with a group of its
 #: own too, comes to this, since it is then parsed once for each of them.
 _MOST_RULES = 75_000
@@ -33,7 +35,7 @@ def barred(
     for numbers in set(chosen):
         rules = (rule for number in numbers for rule in groups[number])
         parser = Protego.parse("\n".join(["User-agent: *", *rules]))
-        verdicts[numbers] = tuple(path for path in paths if not parser.can_fetch(path, "*"))
+        verdicts[numbers] = tuple(p for p in paths if not parser.can_fetch(_ANY_ORIGIN + p, "*"))
     return tuple(verdicts[numbers] for numbers in chosen)
 
 
