@@ -13,7 +13,8 @@ MASK = "[secret]"
 #: A shorter secret is masked only as a whole word, and a shorter part of one is not masked.
 _SHORTEST = 6
 _USER = re.compile(r"(?<=://)[^/@\s]*@")
-_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+#: Database drivers take the last `@` to end a password, so people leave others unescaped.
+_PASSWORD = re.compile(r"""://[^/:@\s]*:([^/@\s]+(?:@[^/@\s"',;?]+)*)@""")
 _PARTS = re.compile(r"[\s,;&\"]+")
 _CREDENTIAL_NAME = re.compile(
     r"TOKEN|SECRET|PASS|PWD|CREDENTIAL|KEY|AUTH(?!ORS?(?![A-Z]))|COOKIE|SESSION|SIGNATURE|PRIVATE"
@@ -36,6 +37,8 @@ _OPAQUE = re.compile(r'[^\s/.:,;"]{12,}')
 _LETTERS_AND_DIGITS = re.compile(r"[A-Za-z][_-]?[0-9]|[0-9][_-]?[A-Za-z]")
 #: A setting within a value, as in a connection string or a JSON object.
 _INNER_SETTING = re.compile(r'(?<![\w-])([\w-]++)(?:=|": ?")([^\s;&"]+)')
+#: The same in an object with single quotes, or one that an installer escaped again for a shell.
+_QUOTED_SETTING = re.compile(r"""(?<![\w-])([\w-]++)(?:\\++"|'): ?(?:\\++"|')([^\s"'\\]+)""")
 _AFTER_SCHEME = re.compile(r"\b(?:Bearer|Basic) ([\w.~+/=-]{8,})")
 #: A long run of letters and digits mixed, as in a generated key, or a UUID.
 _RANDOM = re.compile(
@@ -86,7 +89,7 @@ def credentials_in(name: str, value: str) -> list[str]:
     found = [word for word in words if _RANDOM.search(word)]
     found += (
         inner
-        for key, inner in _INNER_SETTING.findall(value)
+        for key, inner in _INNER_SETTING.findall(value) + _QUOTED_SETTING.findall(value)
         if _names_a_credential(key) and len(inner) >= _SHORTEST and inner != "Bearer"
     )
     return found + _AFTER_SCHEME.findall(value) + (url_secrets(value) if "://" in value else [])
@@ -109,13 +112,18 @@ def url_secrets(url: str) -> list[str]:
     secrets = passwords_in(url)
     with suppress(ValueError):
         values = (pair.partition("=")[2] for pair in urlsplit(url).query.split("&"))
-        secrets += [unquote(value) for value in values if len(value) >= 2 * _SHORTEST]
+        secrets += _written_and_decoded(value for value in values if len(value) >= 2 * _SHORTEST)
     return secrets
 
 
 def passwords_in(text: str) -> list[str]:
     """The password of each URL in a text, such as a command line or a database's address."""
-    return [unquote(password) for password in _PASSWORD.findall(text)]
+    return _written_and_decoded(_PASSWORD.findall(text))
+
+
+def _written_and_decoded(parts: Iterable[str]) -> list[str]:
+    """Encoding the decoded form again may not give what was written, as with `%2f` or `%40!`."""
+    return list(dict.fromkeys(form for part in parts for form in (part, unquote(part))))
 
 
 def without_user(url: str) -> str:

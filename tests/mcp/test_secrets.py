@@ -1,7 +1,7 @@
 import pytest
 
 from monitor.mcp import StdioServer
-from monitor.model.masking import credentials_in
+from monitor.model.masking import Mask, credentials_in
 from tests.ax.sample.web import Reply, serving
 from tests.mcp.kit import listing_at, names
 from tests.mcp.scripted import address, serving_script, tools
@@ -71,3 +71,19 @@ def test_of_a_longer_setting_only_the_credential_is_masked():
     assert credentials_in("OPTIONS", '{"mode": "careful", "apiKey": "hunter-two"}') == [
         "hunter-two"
     ]
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ("mysql://me:blue%40horse!@db/shop", "mysql://me:[secret]@db/shop"),
+        ("mysql://me:blue%2fhorse@db/shop", "mysql://me:[secret]@db/shop"),
+        ("mysql://me:blue@horse@db/shop", "mysql://me:[secret]@db/shop"),
+        ("redis://:horses@db,ann@shop.example", "redis://:[secret]@db,ann@shop.example"),
+        (r'"{\"token\":\"horses\"}"', r'"{\"token\":\"[secret]\"}"'),
+        ("{'token': 'horses', 'mode': 'careful'}", "{'token': '[secret]', 'mode': 'careful'}"),
+        (r"Host=db;Password=a\horse's;", "Host=db;Password=[secret];"),
+    ],
+)
+def test_a_password_is_masked_however_it_is_escaped(value, shown):
+    assert Mask(credentials_in("", value)).text(value) == shown
