@@ -142,8 +142,26 @@ def test_an_unset_variable_stops_only_its_own_server(load, write, monkeypatch):
         launched(first)
 
 
-def test_a_transport_that_we_lack_is_mentioned(write):
-    write(".mcp.json", claude(live={"type": "ws", "url": "wss://a.example"}, b={"command": "b"}))
+def test_the_file_of_a_plugin_is_read_as_it_is_saved(site, write, tmp_path, monkeypatch):
+    monkeypatch.delenv("CLAUDE_PLUGIN_ROOT", raising=False)
+    monkeypatch.delenv("SHOP_KEY", raising=False)
+    server = {"command": "${CLAUDE_PLUGIN_ROOT}/serve", "env": {"K": "${user_config.shop_key}"}}
+    write("plugin/.mcp.json", json.dumps({"shop": server}))
+    found = site('[[mcp_servers]]\nfile = "plugin/.mcp.json"')
+    with pytest.raises(OperatorError, match="SHOP_KEY is not set"):
+        launched(found)
+    monkeypatch.setenv("SHOP_KEY", "ours")
+    assert (found.name, launched(found).env) == ("shop", {"K": "ours"})
+    assert launched(found).command == (f"{tmp_path}/plugin/serve",)
+    monkeypatch.setenv("CLAUDE_PLUGIN_ROOT", "/opt/shop")
+    assert launched(found).command == ("/opt/shop/serve",)
+
+
+@pytest.mark.parametrize(
+    "server", [{"type": "ws", "url": "wss://a.example"}, {"type": "http", "url": ""}]
+)
+def test_a_server_that_we_cannot_reach_is_mentioned_and_stops_no_other(write, server):
+    write(".mcp.json", claude(live=server, b={"command": "b", "url": ""}))
     config, notes = load_with_notes(write("sites.toml", TABLE))
     assert len(config.sites) == 1
     assert '"live": left out' in notes[0]
@@ -155,6 +173,9 @@ def test_a_transport_that_we_lack_is_mentioned(write):
         ("", "is empty"),
         ("[]", 'has no object "mcpServers" or "servers"'),
         ('{"servers": {\n"a": {"env": {"K": "hunter2"} "command": "a"}}}', "line 2, column 31"),
+        ("{}", 'has no object "mcpServers" or "servers"'),
+        ('{"name": "app", "repository": {"url": "https://a.example"}}', "has no object"),
+        ('# Ours\n{"servers": {}}', "start it with //"),
         ('{"servers": {"a": {"command": "a"}', "ends too early"),
         ('{"servers": {\n<<<<<<< HEAD\n}}', "merge conflict"),
         ('{"servers": {"a": {"command": "a"}, "a": {"command": "b"}}}', '"a" is used twice'),

@@ -57,6 +57,8 @@ def read_file(path: Path, config: Path, options: dict[str, Any]) -> list[Listed]
 def _servers(path: Path) -> list[tuple[str, Any]]:
     document = _parse(path)
     holders = [each for keys in _HOLDERS if isinstance(each := dig(document, *keys), _Object)]
+    if not holders and _holds_only_servers(document):
+        holders = [document]
     if not holders:
         raise OperatorError(
             f'{path}: has no object "mcpServers" or "servers"; name the file in which Claude, '
@@ -66,6 +68,14 @@ def _servers(path: Path) -> list[tuple[str, Any]]:
     if twice := twice + [key for key, *_ in _HOLDERS if key in document.repeated]:
         raise OperatorError(f"{path}: the name {quoted(twice[0])} is used twice; rename one")
     return [server for holder in holders for server in holder.items()]
+
+
+def _holds_only_servers(document: Any) -> bool:
+    """As the file of a Claude Code plugin may, with no `mcpServers` around them."""
+    servers = list(document.values()) if isinstance(document, _Object) else []
+    return bool(servers) and all(
+        any(isinstance(dig(each, key), str) for key in ("command", *_URL_KEYS)) for each in servers
+    )
 
 
 def _parse(path: Path) -> Any:
@@ -94,6 +104,8 @@ def _explain(error: json.JSONDecodeError) -> str:
         return "it has the markers of a merge conflict; resolve that"
     if rest.startswith(("\u201c", "\u201d", "'")):
         return 'curly or single quotes; retype them as straight ones, "like these"'
+    if rest.startswith("#"):
+        return "a comment that starts with #; remove it, or start it with //"
     if rest[:1].isspace() and not rest[:1].isascii():
         return "a non-breaking space; retype it as a plain one"
     if not rest:
@@ -108,6 +120,9 @@ def _is_enabled(given: Any) -> bool:
 def _listed(name: str, given: Any, common: dict[str, Any]) -> Listed:
     if dig(given, "type") in _OTHER_TRANSPORTS:
         return Listed(name, note=f"left out, since the transport {given['type']} is not supported")
+    # Plugins ship such an entry for a service whose address differs for each customer.
+    if dig(given, "url") == "" and not any(given.get(key) for key in ("command", *_URL_KEYS)):
+        return Listed(name, note="left out, since its url is empty")
     try:
         return Listed(name, McpTarget(**_fields(given, common["workspace"]), **common))
     except OperatorError as error:

@@ -8,7 +8,11 @@ from pathlib import Path
 from monitor.model.masking import credentials_in
 from monitor.model.secret import Secret, SecretError
 
-REFERENCE = re.compile(r"\$\{(?:(env|input):(?!-))?([\w./-]+?)(?::-([^}]*))?\}", re.ASCII)
+REFERENCE = re.compile(
+    r"\$\{(env:(?!-)|input:(?!-)|user_config\.)?([\w./-]+?)(?::-([^}]*))?\}", re.ASCII
+)
+#: Before a name that VS Code, or Claude Code for a plugin, asks its user for.
+_PROMPTED = ("input:", "user_config.")
 
 
 class Variables:
@@ -47,7 +51,7 @@ class Variables:
             value = value or default
         if value is None:
             why = f", in place of the editor's prompt for {reference[2]}" * (
-                reference[1] == "input"
+                reference[1] in _PROMPTED
             )
             raise SecretError(f"the environment variable {name} is not set; set it{why}")
         self.secrets += credentials_in(name, value)
@@ -60,6 +64,7 @@ class Variables:
             "workspaceFolder": self._workspace,
             "workspaceRoot": self._workspace,
             "CLAUDE_PROJECT_DIR": self._workspace,
+            "CLAUDE_PLUGIN_ROOT": os.environ.get("CLAUDE_PLUGIN_ROOT") or self._workspace,
             "workspaceFolderBasename": Path(self._workspace).name,
             "userHome": os.path.expanduser("~"),  # noqa: PTH111 (Path's can raise)
             "pathSeparator": os.sep,
@@ -70,4 +75,4 @@ class Variables:
 def _variable(reference: re.Match[str]) -> str:
     """We cannot prompt, so `${input:api-key}` is read from `API_KEY`."""
     name = reference[2]
-    return re.sub(r"\W", "_", name).upper() if reference[1] == "input" else name
+    return re.sub(r"\W", "_", name).upper() if reference[1] in _PROMPTED else name
