@@ -17,6 +17,12 @@ def paths(text):
         ("[A](/wiki/Tea_(drink)) [B](</a b>)", ["/wiki/Tea_(drink)", "/a%20b"]),
         ("<https://shop.example/a>\n[b]: /b\n[Note]: read this", ["/a", "/b"]),
         (f"- Docs: {ORIGIN}/a.\r* {ORIGIN}/b - more\n- MCP: POST {ORIGIN}/mcp", ["/a", "/b"]),
+        (
+            f"- **Docs:** {ORIGIN}/a\n- **Help**: {ORIGIN}/b\n\t- _Map:_ {ORIGIN}/c",
+            ["/a", "/b", "/c"],
+        ),
+        (f"1. Docs: {ORIGIN}/a\n2) {ORIGIN}/b\n3. Send it to {ORIGIN}/c", ["/a", "/b"]),
+        (f"- Docs\uff1a{ORIGIN}/a\uff08new\uff09\n- Help\uff1a{ORIGIN}/b\u3002", ["/a", "/b"]),
         ("[A](/a?x=1&amp;y=2)", ["/a?x=1&y=2"]),
         ("[A](https://other.example/) [B](http://shop.example/) [C](mailto:a@b) [D](//[)", []),
         ("`[A](/a)` <!-- [B](/b) -->\n```md\n[C](/c)\n```\n[`D`](/d)", ["/d"]),
@@ -39,7 +45,7 @@ def test_a_file_that_moved_to_another_host_has_its_links_there():
 
 
 @pytest.mark.parametrize(
-    "piece", ["](", "](a(", "]((a)", "](<", "<https://", "<!--", "[", "```\n", "- a", " "]
+    "piece", ["](", "](a(", "]((a)", "](<", "<https://", "<!--", "[", "```\n", "- a", "1", " "]
 )
 def test_a_megabyte_of_unfinished_markup(piece):
     assert paths(piece * (2**20 // len(piece))) == []

@@ -15,6 +15,8 @@ MOST = 20
 #: Bounds the work on a file whose links all lead elsewhere.
 _MOST_CONSIDERED = 1000
 # Each branch ends at the next character that could begin it again, which keeps the search linear.
+# The escapes are the colon, commas, full stop and brackets of Chinese and Japanese, which take no
+# space around them.
 _LINK_OR_CODE = re.compile(
     r"""
       ^[ ]{0,3}(?P<fence>```|~~~)[^`\n]*+$(?s:.*?)(?:^[ ]{0,3}(?P=fence)|\Z)
@@ -23,7 +25,9 @@ _LINK_OR_CODE = re.compile(
     | \]\([ ]*+(?:<(?P<angled>[^<>\n]++)>|(?P<inline>(?:[^\s()]|\([^\s()]*+\))++)(?=[\s)]))
     | <(?P<auto>https?://[^\s<>]++)>
     | ^[ ]{0,3}\[[^\[\]\n^]++\]:[ ]*+<?(?P<reference>(?:https?://|\.{0,2}/)[^\s<>]*+)
-    | ^[ ]*+[-*+][ ]++(?:[^\n:\[`<]{1,200}+:[ ]++)?(?P<bare>https?://[^\s<>]++)
+    | ^[ \t]*+(?:[-*+]|[0-9]{1,9}+[.)])[ ]++
+      (?:[^\n:\uff1a\[`<]{1,200}+[:\uff1a][*_]{0,3}+[ ]*+)?
+      (?P<bare>https?://[^\s<>\u3001\u3002\uff08\uff09\uff0c]++)
     """,
     re.MULTILINE | re.VERBOSE,
 )
