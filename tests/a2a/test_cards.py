@@ -221,6 +221,8 @@ def test_a_card_may_move_from_the_old_path_and_leave_it_to_surface(site):
         (json.dumps(card(skills=[skill(), skill()])), 'two skills have the id "book"'),
         (json.dumps(card(skills=[skill()] * 2001)), "skills has over 2,000 items"),
         (json.dumps(card(capabilities={"streaming": "yes"})), "streaming must be true or false"),
+        (json.dumps(card(capabilities=["streaming"])), "capabilities must be an object"),
+        (json.dumps(card(capabilities=[{"name": "rooms"}])), "capabilities must be an object"),
         (json.dumps(card(url=None)), "neither supportedInterfaces nor url"),
     ],
     ids=lambda value: value if len(value) < 50 else "card",
@@ -231,6 +233,27 @@ def test_a_broken_card_is_told_and_withdraws_nothing(site, text, why):
     )
     assert site.told == ["drift agent:card regressed"]
     assert why in site.incidents[0].summary
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        ({"skills": []}, ["drift skill:book withdrawn"]),
+        ({"description": "Rooms, and your keys."}, ["drift agent:card redefined"]),
+        ({"capabilities": ["rooms", "meals"]}, []),
+        ({"capabilities": {}}, []),
+    ],
+)
+def test_a_card_with_labels_for_capabilities_fails_and_is_still_watched(site, edit, expected):
+    sloppy = card(capabilities=["rooms"])
+    assert site.serves(route(PATH, json=sloppy)).state == "failing"
+    assert site.serves(route(PATH, json=sloppy | edit)).told == expected
+
+
+def test_capabilities_that_turn_into_labels_are_lost(site):
+    assert told(site, card(), card(capabilities=["rooms"])) == [
+        "drift agent:card regressed capability:streaming withdrawn"
+    ]
 
 
 def test_a_signed_card_that_goes_has_not_dropped_its_signature(site):

@@ -64,6 +64,8 @@ class Card(NamedTuple):
     defaults: Usage
     skills: list[Skill]
     signed: bool
+    #: Why it is not valid, where the official client uses it all the same.
+    fault: str
 
 
 def is_card(document: Any, *, expected: bool = False) -> bool:
@@ -92,7 +94,8 @@ def read(document: dict[str, Any]) -> Card:
     # Protobuf's JSON, which 1.0 uses, leaves out an empty list.
     if not (is_1_0 or card.has("skills")):
         raise CardError("skills is missing")
-    schemes, capabilities = security.read_schemes(card), card.object("capabilities")
+    schemes = security.read_schemes(card)
+    capabilities, fault = _capabilities(card)
     defaults = Usage(
         _modes(card, "defaultInputModes"),
         _modes(card, "defaultOutputModes"),
@@ -116,7 +119,24 @@ def read(document: dict[str, Any]) -> Card:
         defaults,
         _skills(card, defaults, schemes),
         signed=any(each.text("signature") for each in card.objects("signatures")),
+        fault=fault,
     )
+
+
+def _capabilities(card: Fields) -> tuple[Fields, str]:
+    """With the fault, if they are a list of the author's own labels, as on many handwritten cards.
+
+    The official client reads such a list as no capabilities, and refuses one that names a real one.
+    """
+    try:
+        return card.object("capabilities"), ""
+    except CardError as error:
+        labels = card.raw["capabilities"]
+        if not isinstance(labels, list) or not all(isinstance(each, str) for each in labels):
+            raise
+        if any(map(Fields(dict.fromkeys(labels, True)).has, (*_CAPABILITIES, "extensions"))):
+            raise
+        return Fields({}), str(error)
 
 
 def _interfaces(card: Fields) -> Iterator[Interface]:

@@ -17,6 +17,7 @@ from monitor.profiles.a2a.compare import modes_term, security_term
 from monitor.profiles.a2a.fields import CardError
 from monitor.profiles.diagnosis import Diagnosis
 
+_EXPECTED = "status 200 and a valid A2A agent card"
 _NOT_TESTED = ("whether the agent does what its card says: it is never called",)
 _UNVERIFIED = "whether the card's signatures are valid: they are not verified"
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
@@ -47,7 +48,7 @@ def observe(document: dict[str, Any], origin: str, reproduce: str) -> Observatio
     return Observation(
         "a2a",
         0.0,
-        Verdict.PASS,
+        Verdict.FAIL if card.fault else Verdict.PASS,
         Reading.WHOLE,
         findings,
         Report.of(report),
@@ -78,7 +79,7 @@ def without_card(found: Diagnosis, reproduce: str) -> Observation:
         "card",
         Outcome.FAIL if judged else Outcome.UNKNOWN,
         found.observed,
-        expected="status 200 and a valid A2A agent card",
+        expected=_EXPECTED,
         reproduce=reproduce,
         fix=found.fix,
     )
@@ -99,7 +100,8 @@ def _findings(card: Card, origin: str, reproduce: str) -> Iterator[Finding]:
         ordered = tuple(sorted({term.name: term for term in terms}.values(), key=lambda t: t.name))
         return Finding(kind, id_, Outcome.PASS, observed, reproduce=reproduce, terms=ordered)
 
-    yield offered("agent", "card", "a valid card", _card_terms(card))
+    whole = offered("agent", "card", "a valid card", _card_terms(card))
+    yield _with_fault(whole, card.fault) if card.fault else whole
     spent = 0
     for skill in sorted(card.skills):
         terms = list(_skill_terms(skill))
@@ -116,6 +118,19 @@ def _findings(card: Card, origin: str, reproduce: str) -> Iterator[Finding]:
     for name in card.capabilities:
         # A 1.0 card has no place for one of them, so only an `Absence` may withdraw that one.
         yield replace(offered("capability", name, "true in the card"), listed=name != cards.DROPPED)
+
+
+def _with_fault(finding: Finding, fault: str) -> Finding:
+    """It fails only in part, so that its texts and security still make a baseline."""
+    return replace(
+        finding,
+        outcome=Outcome.FAIL,
+        observed=broken(fault).observed,
+        expected=_EXPECTED,
+        fix='Write capabilities like {"streaming": false}. Until then it counts as having none.',
+        failing=("capabilities",),
+        holding=finding.terms,
+    )
 
 
 def _card_terms(card: Card) -> Iterator[Term]:
