@@ -13,8 +13,16 @@ MASK = "[secret]"
 #: A shorter secret is masked only as a whole word, and a shorter part of one is not masked.
 _SHORTEST = 6
 _USER = re.compile(r"(?<=://)[^/@\s]*@")
-#: Database drivers take the last `@` to end a password, so people leave others unescaped.
-_PASSWORD = re.compile(r"""://[^/:@\s]*:([^/@\s]+(?:@[^/@\s"',;?]+)*)@""")
+_PASSWORDS = (
+    # Database drivers take the last `@` to end a password, so people leave others unescaped.
+    re.compile(r"""://[^/:@\s]*:([^/@\s]+(?:@[^/@\s"',;?]+)*)@"""),
+    # A slash is left so too. After digits alone, it would follow a port.
+    re.compile(r"://[^/:@\s\[]*+:(?![0-9]*+/|\$)([^/@\s]++/[^@\s]{0,200}+)@"),
+    # A token in the user's place, as git and Sentry take it.
+    re.compile(r"https?://([^/:@\s]{12,}+)@"),
+    # Go's MySQL driver has no scheme.
+    re.compile(r"\w:(?!//)([^\s:]{1,200})@(?:tcp|unix)\("),
+)
 _PARTS = re.compile(r"[\s,;&\"]+")
 _CREDENTIAL_NAME = re.compile(
     r"TOKEN|SECRET|PASS|PWD|CREDENTIAL|KEY|AUTH(?!ORS?(?![A-Z]))|COOKIE|SESSION|SIGNATURE|PRIVATE"
@@ -39,7 +47,7 @@ _LETTERS_AND_DIGITS = re.compile(r"[A-Za-z][_-]?[0-9]|[0-9][_-]?[A-Za-z]")
 _INNER_SETTING = re.compile(r'(?<![\w-])([\w-]++)(?:=|": ?")([^\s;&"]+)')
 #: The same in an object with single quotes, or one that an installer escaped again for a shell.
 _QUOTED_SETTING = re.compile(r"""(?<![\w-])([\w-]++)(?:\\++"|'): ?(?:\\++"|')([^\s"'\\]+)""")
-_AFTER_SCHEME = re.compile(r"\b(?:Bearer|Basic) ([\w.~+/=-]{8,})")
+_AFTER_SCHEME = re.compile(r"(?:\b(?:Bearer|Basic)|(?i:authorization): ?\w++) ([\w.~+/=-]{8,})")
 #: A long run of letters and digits mixed, as in a generated key, or a UUID.
 _RANDOM = re.compile(
     r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])(?=[0-9]*+[A-Za-z])[A-Za-z0-9]{16}"
@@ -92,7 +100,8 @@ def credentials_in(name: str, value: str) -> list[str]:
         for key, inner in _INNER_SETTING.findall(value) + _QUOTED_SETTING.findall(value)
         if _names_a_credential(key) and len(inner) >= _SHORTEST and inner != "Bearer"
     )
-    return found + _AFTER_SCHEME.findall(value) + (url_secrets(value) if "://" in value else [])
+    found += _AFTER_SCHEME.findall(value)
+    return found + (url_secrets(value) if "://" in value else passwords_in(value))
 
 
 def _names_a_credential(name: str) -> bool:
@@ -118,7 +127,7 @@ def url_secrets(url: str) -> list[str]:
 
 def passwords_in(text: str) -> list[str]:
     """The password of each URL in a text, such as a command line or a database's address."""
-    return _written_and_decoded(_PASSWORD.findall(text))
+    return _written_and_decoded(found for each in _PASSWORDS for found in each.findall(text))
 
 
 def _written_and_decoded(parts: Iterable[str]) -> list[str]:

@@ -201,6 +201,8 @@ def test_a_mistake_in_the_file_gets_one_line_without_its_text(error, write, cont
         {"command": "bridge", "args": ["--header", "X-Api-Key: hunter2"]},
         {"command": "serve", "args": ["postgresql://me:hunter2@db/shop"]},
         {"command": "serve", "args": ["postgresql://me:hunter2%21@db/shop"]},
+        {"command": "serve", "args": ["--dsn", "me:hunter2@tcp(db:3306)/shop"]},
+        {"command": "bridge", "args": ["--header", "Authorization: Token hunter2-two"]},
         {"command": "docker", "args": ["-e", "DB=mysql://me:%24hunter2@db/shop"]},
         {"command": "bridge", "args": ["https://a.example/mcp?c=hunter2%2B%3D%3D"]},
         {"command": "serve", "args": ["--config", json.dumps('{"apiKey":"hunter2"}')]},
