@@ -1,6 +1,7 @@
 """The top-level command: finds subcommands, runs the daemon, and turns errors into one line."""
 
 import difflib
+import gc
 import importlib
 import io
 import os
@@ -20,6 +21,10 @@ from monitor.model.product import NAME, VERSION
 INTERRUPTED = 130
 #: Their exit code is a verdict, which one that was cut short has not reached. None is `--once`.
 _JUDGES = (None, "check", "recheck", "xray", "compare", "verify")
+
+#: Checks, and the config and watches of a large fleet, make many objects and hardly any cycles.
+#: At Python's 700, much CPU is spent looking for some.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class _Commands(click.Group):
@@ -94,6 +99,7 @@ def root(context: click.Context, once: bool) -> int:
 
 def main() -> NoReturn:
     """A command returns its exit code, or None for 0."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,6 +1,5 @@
 """Setting up a process that will run many checks at once."""
 
-import gc
 import resource
 import sys
 from contextlib import suppress
@@ -12,16 +11,12 @@ _OPEN_FILES = 65536
 _OTHER_FILES = 256
 #: Bounds the memory of checks that wait.
 _MOST_CHECKS = 5000
-#: Checks make many objects and hardly any cycles. At Python's 700, a twelfth of the CPU is spent
-#: looking for some.
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 #: The writer gives up the interpreter's lock at every statement, and beside a thread that judges a
 #: large body it waits this long to get it back. Python's default is five times as long.
 _SWITCH_SECONDS = 0.001
 
 
 def prepare_for_many_checks() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     sys.setswitchinterval(_SWITCH_SECONDS)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)

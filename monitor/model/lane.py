@@ -2,6 +2,7 @@
 
 import math
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 #: A lane may hold this many slots for each one that it leaves free.
@@ -35,9 +36,10 @@ class Lane(NamedTuple):
         """As it is stored."""
         return self.reason | self.slow << 3 | self.interval << 4
 
-    @classmethod
-    def from_number(cls, number: int) -> "Lane":
-        return cls(Reason(min(number & 7, max(Reason))), bool(number & 8), number >> 4)
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def from_number(number: int) -> "Lane":
+        return Lane(Reason(min(number & 7, max(Reason))), bool(number & 8), number >> 4)
 
 
 def interval_class(seconds: float) -> int:

@@ -1,6 +1,7 @@
 """Times are seconds since the Unix epoch, and durations are seconds. These are their words."""
 
 from datetime import UTC, datetime
+from functools import lru_cache
 
 MINUTE = 60.0
 HOUR = 60 * MINUTE
@@ -25,8 +26,12 @@ def duration(seconds: float) -> str:
     """A length of time in its two largest units, as the config spells it: `1h30m`."""
     if seconds < 1:
         return f"{max(seconds, 0):.1g}s"
+    return _in_two_units(round(seconds))
+
+
+@lru_cache(maxsize=4096)  # A large fleet's table spells the same few again and again.
+def _in_two_units(rest: int) -> str:
     parts: list[tuple[int, str]] = []
-    rest = round(seconds)
     for unit, size in (("d", DAY), ("h", HOUR), ("m", MINUTE), ("s", 1)):
         count, rest = divmod(rest, int(size))
         if count or parts:
