@@ -44,7 +44,7 @@ _file_option = click.option(
 def lock(names: tuple[str, ...], file: Path | None) -> Exit:
     """Check every site now, or each SITE, and write what holds to the lock file.
 
-    Exits with 3, and writes nothing, if a site could not be seen whole.
+    Exits with 3, and writes nothing, if the check of a site is inconclusive.
     """
     config, sites, path = _load(names, file)
     kept = _kept(path, names)
@@ -80,7 +80,7 @@ def lock(names: tuple[str, ...], file: Path | None) -> Exit:
 def verify(names: tuple[str, ...], file: Path | None, as_json: bool, as_markdown: bool) -> Exit:
     """Check every site now, or each SITE, against the lock file.
 
-    Exits with 1 if the daemon would alert, with 3 if that could not be told, and with 2 if the
+    Exits with 1 if the daemon would alert, with 3 if a check is inconclusive, and with 2 if the
     file is missing or its sites are not the config's. It runs the programs that the config names.
     """
     form = form_of(as_json, as_markdown)
