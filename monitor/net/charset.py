@@ -10,7 +10,8 @@ from monitor.net.exchange import Exchange
 
 #: The standard looks at 1,024 bytes first, but browsers also obey a later `<meta>`.
 _SCANNED_BYTES = 16_384
-_CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([^\s;"',]+)""", re.IGNORECASE)
+# Possessive, or a long run of spaces would be tried in every split, on the event loop.
+_CHARSET = re.compile(r"""charset\s*+=\s*+["']?\s*+([^\s;"',]+)""", re.IGNORECASE)
 _XML_DECLARATION = re.compile(r"""<\?xml[^>]*?encoding\s*=\s*["']([^"']+)""")
 _MAY_BE_HTML = ("", "text/html", "application/xhtml+xml")
 # The standard decodes these labels with a superset of Python's codec of the same name.
