@@ -1,6 +1,7 @@
 """Stopping on a signal within a few seconds, whatever is running."""
 
 import asyncio
+import atexit
 import os
 import signal
 import threading
@@ -18,6 +19,12 @@ def stop_on_signals() -> asyncio.Event:
         timer = threading.Timer(STOP_SECONDS, _exit_now)
         timer.daemon = True
         timer.start()
+        # A regular expression lets no other thread run, but does let signals be handled.
+        signal.signal(signal.SIGALRM, _exit_now)
+        if not signal.getitimer(signal.ITIMER_REAL)[0]:
+            signal.setitimer(signal.ITIMER_REAL, STOP_SECONDS)
+            # Python drops its handlers as it ends, and the alarm would then kill us.
+            atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)
         if not loop.is_closed():
             loop.call_soon_threadsafe(stop.set)
 
@@ -26,6 +33,6 @@ def stop_on_signals() -> asyncio.Event:
     return stop
 
 
-def _exit_now() -> None:
+def _exit_now(*_: object) -> None:
     # No log line: a log that blocks may be the very thing that holds up the stop.
     os._exit(0)

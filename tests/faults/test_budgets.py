@@ -142,7 +142,7 @@ def test_a_stop_ends_work_that_would_never_end(monitor, how):
 
 
 STUCK = """
-import pathlib, sys
+import pathlib, re, sys
 from monitor.daemon import integrity
 from monitor.cli import main
 
@@ -155,6 +155,11 @@ async def on_the_loop(_):
     await integrity.asyncio.sleep(1)
     for_ever()
 
+async def in_a_pattern(_):
+    await integrity.asyncio.sleep(1)
+    pathlib.Path(sys.argv[-1]).with_name("stuck").touch()
+    re.search("(a+)+b", "a" * 60)
+
 async def on_the_writer(writer):
     await writer.run(for_ever)
 
@@ -163,7 +168,7 @@ main()
 """
 
 
-@pytest.mark.parametrize("where", ["on_the_loop", "on_the_writer"])
+@pytest.mark.parametrize("where", ["on_the_loop", "in_a_pattern", "on_the_writer"])
 def test_sigterm_ends_a_daemon_that_is_stuck(tmp_path, shop, where):
     with Monitor(tmp_path) as monitor:
         monitor.configure(site_table(shop.origin, profiles=["probe"]))
