@@ -12,6 +12,8 @@ MASK = "[secret]"
 
 #: A shorter secret is masked only as a whole word, and a shorter part of one is not masked.
 _SHORTEST = 6
+#: A shorter value in a URL's query is taken for a setting.
+SHORTEST_IN_A_QUERY = 12
 _USER = re.compile(r"(?<=://)[^/@\s]*@")
 _PASSWORDS = (
     # Database drivers take the last `@` to end a password, so people leave others unescaped.
@@ -121,7 +123,7 @@ def url_secrets(url: str) -> list[str]:
     secrets = passwords_in(url)
     with suppress(ValueError):
         values = (pair.partition("=")[2] for pair in urlsplit(url).query.split("&"))
-        secrets += _written_and_decoded(value for value in values if len(value) >= 2 * _SHORTEST)
+        secrets += _written_and_decoded(each for each in values if len(each) >= SHORTEST_IN_A_QUERY)
     return secrets
 
 

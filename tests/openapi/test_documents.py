@@ -1,6 +1,7 @@
 """Finding, fetching and watching a site's documents."""
 
 import json
+import time
 import zlib
 
 import pytest
@@ -11,6 +12,7 @@ from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.openapi.cache import FileVersion, ParseCache, Parsed
 from monitor.profiles.openapi.document import read_document
 from monitor.profiles.openapi.prose import without_prose
+from monitor.profiles.openapi.target import shown
 from tests.openapi.kit import PRODUCT, document, published, returns
 from tests.support.sites import HTML, route, serve
 
@@ -273,3 +275,33 @@ def test_what_only_looks_like_prose_is_kept(schema):
     whole = document({"/a": returns(schema)}, **shared)
     before, after = (read_document(each).operations for each in (whole, without_prose(whole)))
     assert before["GET /a"].fingerprint == after["GET /a"].fingerprint
+
+
+LONG_QUERY = "&".join(f"k={n:012}:,ab~cd" for n in range(600))
+
+
+@pytest.mark.parametrize(
+    "links",
+    [[f"a {n}" for n in range(80_000)], [f"/{n}?n={n:012}&{LONG_QUERY}" for n in range(20)]],
+    ids=["many links", "long queries"],
+)
+def test_a_costly_catalog_does_not_hold_up_the_event_loop(api, links):
+    api.server.routes = [route(CATALOG, json={"linkset": [{"service-desc": links}]})]
+    started = time.thread_time()
+    assert api.check().reading is Reading.ABSENT
+    assert time.thread_time() - started < 1
+
+
+@pytest.mark.parametrize("length", [12, 2000])
+def test_a_signature_of_any_length_is_not_shown(length):
+    url = f"https://shop.example/a.json?v=2&raw&sig={'s' * length}"
+    assert shown(url) == "https://shop.example/a.json?v=2&raw&sig=[secret]"
+
+
+def test_documents_are_not_read_on_once_their_operations_are_over_budget(api):
+    paths = [f"/{n}.json" for n in range(12)]
+    bare = {"responses": {}}
+    documents = (published({f"{at}/{n}": bare for n in range(6000)}, at) for at in paths)
+    api.server.routes = [catalog(*paths), *documents]
+    assert "over 10,000 findings" in api.check().note
+    assert f"GET {paths[-1]}" not in api.requested

@@ -44,8 +44,7 @@ def _valid(sources: Sequence[discovery.Source], skip_copies: bool) -> dict[str, 
     found: dict[object, tuple[str, Description]] = {}
     for id_, _, result in sources:
         if isinstance(result, Description):
-            content = result.title, result.version, result.servers, result.digest
-            found.setdefault(content if skip_copies else id_, (f"{CHECK}:{id_}", result))
+            found.setdefault(result.content if skip_copies else id_, (f"{CHECK}:{id_}", result))
     return dict(found.values())
 
 

@@ -40,6 +40,11 @@ class Description(Frozen, frozen=True):
     servers: tuple[str, ...] = ()
     calls: tuple[Call, ...] = ()
 
+    @property
+    def content(self) -> object:
+        """The same for two copies of one document."""
+        return self.title, self.version, self.servers, self.digest
+
 
 def describe(value: Any, read: document.Document) -> Description:
     """`read` is what `document.read_document` made of `value`."""

@@ -1,9 +1,11 @@
 """Finding a site's documents: those that the operator names, or else by looking."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from monitor.model.observation import Cause, Reading
+from monitor.process import offload
 from monitor.profiles.diagnosis import RATE_LIMIT, Diagnosis
 from monitor.profiles.openapi import catalog, loading
 from monitor.profiles.openapi.description import Description
@@ -21,6 +23,8 @@ MAX_CATALOGS = 10
 #: In place of an id, for a catalog that could not be read.
 CATALOG = "catalog"
 
+#: Past this size, a catalog may have enough links to hold up other sites.
+_LIGHT_CATALOG = 8 * 1024
 _LINKSET = (("Accept", "application/linkset+json, application/json;q=0.9"),)
 
 
@@ -101,7 +105,8 @@ async def _read_catalog(fetcher: Fetcher, url: str) -> catalog.Catalog | Diagnos
     if b"linkset" not in exchange.body:
         return Diagnosis("status 200, but no API catalog", "Serve a linkset in JSON.")
     fix = "Serve the catalog as a linkset in JSON, as RFC 9727 describes."
-    found = catalog.read_catalog(exchange.body, exchange.url)
+    read = partial(catalog.read_catalog, exchange.body, exchange.url)
+    found = await offload.run_if(len(exchange.body) > _LIGHT_CATALOG, read, fetcher.session.budget)
     return found or Diagnosis("a broken API catalog", fix, Reading.BROKEN)
 
 

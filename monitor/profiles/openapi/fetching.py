@@ -8,6 +8,7 @@ from monitor.model.site import Site
 from monitor.net import Exchange, Session
 from monitor.net.request import Headers
 from monitor.profiles.diagnosis import Diagnosis
+from monitor.profiles.openapi.description import Description
 
 REQUEST_SECONDS = 10.0
 #: For a request whose answer is known to be large.
@@ -30,10 +31,16 @@ class Fetcher:
         self.retry_after: float | None = None
         self._now = now
         self._deadline = time.monotonic() + CHECK_SECONDS
+        self._operations: dict[object, int] = {}
 
     @property
     def is_out_of_time(self) -> bool:
         return time.monotonic() > self._deadline
+
+    def admit(self, found: Description) -> None:
+        """Raises as soon as the documents so far have too many operations. Copies count once."""
+        self._operations[found.content] = len(found.findings)
+        self.session.budget.admit_findings(sum(self._operations.values()))
 
     async def fetch(
         self,

@@ -42,6 +42,13 @@ _cache = ParseCache(128 * 2**20)
 
 async def load(fetcher: Fetcher, url: str, *, is_named: bool = False) -> Description | Diagnosis:
     """What the operator has named is parsed whatever it holds, so as to say what is wrong."""
+    result = await _load(fetcher, url, is_named)
+    if isinstance(result, Description):
+        fetcher.admit(result)
+    return result
+
+
+async def _load(fetcher: Fetcher, url: str, is_named: bool) -> Description | Diagnosis:
     if fetcher.is_out_of_time:
         return OUT_OF_TIME
     patterns = fetcher.site.target(OpenApiTarget).call

@@ -1,6 +1,6 @@
 """What `[site.openapi]` asks for, and the ids of the findings about documents."""
 
-from monitor.model.masking import Mask, url_secrets
+from monitor.model.masking import MASK, SHORTEST_IN_A_QUERY, Mask, url_secrets, without_user
 from monitor.model.site import Site
 from monitor.model.target import Target
 from monitor.model.text import clip
@@ -13,6 +13,8 @@ USUAL_PATHS = ("/openapi.json", "/openapi.yaml", "/swagger.json", "/v3/api-docs"
 MAX_DOCUMENTS = 50
 
 _LISTED = "listed "
+#: A `Mask` costs too much to build for each of a catalog's URLs, if they are longer than this.
+_LONGEST_SEARCHED = 500
 
 
 class OpenApiTarget(Target, frozen=True):
@@ -53,4 +55,13 @@ def url_of(location: str, origin: str) -> str:
 
 def shown(url: str) -> str:
     """Without the key or signature that its query may hold."""
-    return Mask(url_secrets(url)).text(url) if "?" in url else url
+    address, mark, query = url.partition("?")
+    if not mark:
+        return url
+    if len(url) <= _LONGEST_SEARCHED:
+        return Mask(url_secrets(url)).text(url)
+    pairs = (each.partition("=") for each in query.split("&"))
+    return f"{without_user(address)}?" + "&".join(
+        name + sign + (value if len(value) < SHORTEST_IN_A_QUERY else MASK)
+        for name, sign, value in pairs
+    )
