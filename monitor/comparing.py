@@ -5,25 +5,37 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from monitor.model.budget import BudgetExceededError
-from monitor.model.difference import Difference
+from monitor.model.difference import Difference, Effect
 from monitor.model.observation import Observation, Outcome, Verdict
 from monitor.model.terms import SchemaPair
 from monitor.model.watch import CheckResult
 from monitor.process import offload
 from monitor.profiles import PROFILES
 
+#: It alerts, since it may be a loss, and since accepting it is the way to a whole baseline again.
+_UNCOMPARABLE = Difference(
+    Effect.BREAKING, "definition", "as in a stored document that is damaged", "changed in some way"
+)
+
 
 async def compare_schemas(
     profile: str, pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]
 ) -> dict[str, tuple[Difference, ...]]:
     """By `SchemaPair.key`. Raises `OffloadError`, with a whole sentence, if they cost too much."""
+    stored = {"", *documents}
+    lost: dict[str, tuple[Difference, ...]] = {
+        pair.key: (_UNCOMPARABLE,)
+        for pair in pairs
+        if not {pair.old.document, pair.new.document} <= stored
+    }
+    pairs = [pair for pair in pairs if pair.key not in lost]
     if not pairs:
-        return {}
+        return lost
     try:
         found = await offload.call(PROFILES[profile].compare, list(pairs), dict(documents))
     except (offload.OffloadError, BudgetExceededError) as error:
         raise offload.OffloadError(f"Comparing the schemas that changed {error}.") from None
-    return {pair.key: tuple(each) for pair, each in zip(pairs, found, strict=True)}
+    return lost | {pair.key: tuple(each) for pair, each in zip(pairs, found, strict=True)}
 
 
 async def with_comparisons(

@@ -6,11 +6,19 @@ from functools import lru_cache
 MINUTE = 60.0
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+#: The start of the year 1, and the end of 9999.
+_FIRST, _LAST = -62_135_596_800.0, 253_402_300_799.999
+
+
+def in_calendar(moment: float) -> float:
+    """The nearest time that has a date. One flipped bit can put a stored time far past any."""
+    return min(max(moment, _FIRST), _LAST)
 
 
 def rfc3339(moment: float) -> str:
     """A time in UTC, to the millisecond."""
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+    date = datetime.fromtimestamp(in_calendar(moment), UTC)
+    return date.isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
 def rfc3339_or_none(moment: float | None) -> str | None:
@@ -41,6 +49,7 @@ def _in_two_units(rest: int) -> str:
 
 def relative(moment: float, now: float) -> str:
     """`in 5m` or `3h ago`."""
+    moment = in_calendar(moment)
     if abs(moment - now) < 1:
         return "now"
     return f"in {duration(moment - now)}" if moment > now else f"{duration(now - moment)} ago"

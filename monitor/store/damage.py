@@ -8,6 +8,7 @@ import logging
 import sqlite3
 import time
 import zlib
+from enum import StrEnum
 from typing import NamedTuple, TypeVar
 
 from msgspec import MsgspecError
@@ -44,6 +45,12 @@ def or_default(stored: str, kind: type[T], default: T) -> T:
 def valid_json(column: str, default: str = "{}") -> str:
     """For SQL, whose JSON functions fail a whole query on one malformed value."""
     return f"iif(json_valid({column}), {column}, '{default}')"
+
+
+def valid_member(column: str, default: StrEnum) -> str:
+    """For SQL: a value of the enum that `default` belongs to."""
+    members = ", ".join(f"'{each}'" for each in type(default))
+    return f"iif({column} IN ({members}), {column}, '{default}')"
 
 
 def set_aside(db: Database, column: str, row_id: int, problem: str, remedy: str) -> bool:

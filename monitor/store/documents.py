@@ -1,10 +1,12 @@
 """The large documents that schemas stand in. Each is stored once, by its digest."""
 
+import zlib
 from collections.abc import Collection, Iterable, Mapping
 
 from sqlite_utils import Database
 
 from monitor.model.terms import SchemaPair
+from monitor.store import damage
 
 #: In place of a content's id, for a document that a watch's standings refer to.
 _STANDINGS = 0
@@ -33,8 +35,26 @@ def delete_unused(db: Database) -> None:
 
 def get(db: Database, digest: str) -> bytes | None:
     """Compressed with zlib, as in `Observation.documents`."""
-    row = db.conn.execute("SELECT body FROM documents WHERE digest = ?", [digest]).fetchone()
-    return bytes(row[0]) if row else None
+    row = db.conn.execute("SELECT rowid FROM documents WHERE digest = ?", [digest]).fetchone()
+    return read_row(db, row[0]) if row else None
+
+
+def read_row(db: Database, row_id: int) -> bytes | None:
+    """One that is damaged is deleted, so that the next check that sees it stores it anew."""
+    query = "SELECT digest, CAST(body AS BLOB) FROM documents WHERE rowid = ?"
+    digest, body = db.conn.execute(query, [row_id]).fetchone()
+    try:
+        zlib.decompress(body)
+    except damage.UNREADABLE:
+        query = "SELECT min(watch_id) FROM document_uses WHERE digest = ?"
+        (user,) = db.conn.execute(query, [digest]).fetchone()
+        whose = f" of {damage.watch_name(db, user)}" if user else ""
+        problem = f"a stored document{whose} cannot be read"
+        remedy = "unless the site still serves it, whatever has changed since is told as weakened"
+        if damage.set_aside(db, "documents.body", row_id, problem, remedy):
+            db.conn.execute("DELETE FROM documents WHERE rowid = ?", [row_id])
+        return None
+    return bytes(body)
 
 
 def of_pairs(db: Database, pairs: Iterable[SchemaPair]) -> dict[str, bytes]:

@@ -19,11 +19,13 @@ from monitor.model.watch import HistoryEntry
 from monitor.store import damage, documents, sites, varying
 
 #: For any query on `observations`: the health of the period that each belongs to.
-HEALTH = """coalesce((SELECT periods.health FROM periods
+HEALTH = f"""coalesce((SELECT {damage.valid_member("periods.health", Health.UNKNOWN)} FROM periods
     WHERE periods.watch_id = observations.watch_id AND first_id <= observations.id
     ORDER BY first_id DESC LIMIT 1), 'unknown')"""
+_VERDICT = damage.valid_member("observations.verdict", Verdict.UNKNOWN)
+_READING = damage.valid_member("reading", Reading.UNSEEN)
 _ENTRIES = (
-    "SELECT observations.id, profile, observations.observed_at, observations.verdict, reading,"
+    f"SELECT observations.id, profile, observations.observed_at, {_VERDICT}, {_READING},"
     f" changes, {HEALTH}, {sites.COLUMNS} FROM observations JOIN watches ON watches.id = watch_id"
     " JOIN sites ON sites.id = site_id"
 )
@@ -87,14 +89,17 @@ def get(db: Database, id_: int) -> tuple[HistoryEntry, Observation] | None:
     except damage.UNREADABLE:
         return entry, Observation.unseen(entry.profile, entry.observed_at, _DAMAGED)
     report = Report(seen.report.shape, values)
-    return entry, replace(seen, observed_at=entry.observed_at, report=report)
+    return entry, replace(seen, profile=entry.profile, observed_at=entry.observed_at, report=report)
 
 
 def content(db: Database, content_id: int) -> Observation:
     """What some observations share. It has no time, and its report has the first one's values."""
     query = """SELECT watch_id, profile, first_values, body FROM contents
         LEFT JOIN watches ON watches.id = watch_id WHERE contents.id = ?"""
-    watch_id, profile, first, body = db.conn.execute(query, [content_id]).fetchone()
+    row = db.conn.execute(query, [content_id]).fetchone()
+    if row is None:  # The id itself is damaged.
+        return Observation.unseen("", 0.0, _DAMAGED)
+    watch_id, profile, first, body = row
     try:
         seen = decode(zlib.decompress(body), Observation)
         values = decode(first, tuple[varying.Value, ...])
@@ -182,6 +187,8 @@ def _content(
     if row:
         first = damage.or_default(row[1], list[varying.Value], [])
         if len(first) == len(report.values):
+            if observation.documents:  # One may have been deleted as damaged.
+                documents.add(db, watch_id, row[0], observation.documents)
             return row[0], first
         _replace_content(db, row[0], watch_id, observation.profile)
     cursor = db.conn.execute(

@@ -233,7 +233,23 @@ def _delivery(db: Database, row: Sequence[Any]) -> Delivery:
         problem = f"the message of delivery {number}, to {webhook}, cannot be read"
         if damage.set_aside(db, "deliveries.event", number, problem, "a short one takes its place"):
             db.execute("UPDATE deliveries SET event = ? WHERE id = ?", [encode(stored), number])
-    return Delivery(number, message_id, webhook, site_key, stored.event, Progress(state), *rest)
+    try:
+        progress = Progress(state)
+    except ValueError:
+        progress = _inferred_state(db, number)
+    return Delivery(number, message_id, webhook, site_key, stored.event, progress, *rest)
+
+
+def _inferred_state(db: Database, delivery_id: int) -> Progress:
+    """Of one that has finished, nothing says how. Given up, it would hold back a resolution."""
+    query = "SELECT webhook, site_key, finished_at FROM deliveries WHERE id = ?"
+    webhook, site_key, finished_at = db.execute(query, [delivery_id]).fetchone()
+    state = Progress.PENDING if finished_at is None else Progress.DELIVERED
+    problem = f"the state of delivery {delivery_id}, to {webhook}, cannot be read"
+    if damage.set_aside(db, "deliveries.state", delivery_id, problem, f"it counts as {state}"):
+        db.execute("UPDATE deliveries SET state = ? WHERE id = ?", [state, delivery_id])
+        _make_first_due(db, webhook, site_key)
+    return state
 
 
 def _stand_in(db: Database, delivery_id: int) -> Event | Digest:

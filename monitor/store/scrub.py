@@ -5,9 +5,11 @@ from functools import partial
 
 from sqlite_utils import Database
 
-from monitor.store import damage, incidents, observations, outbox, standings, watches
+from monitor.store import damage, documents, incidents, observations, outbox, standings, watches
 
 _ROWS_IN_A_STEP = 100
+#: Each may be tens of megabytes, and results wait while the writer reads it.
+_DOCUMENTS_IN_A_STEP = 2
 
 #: By table: reads one row, and so sets it aside if it is damaged.
 _READERS: dict[str, Callable[[Database, int], object]] = {
@@ -16,6 +18,7 @@ _READERS: dict[str, Callable[[Database, int], object]] = {
     "incidents": incidents.get,
     "deliveries": outbox.get,
     "contents": observations.content,
+    "documents": documents.read_row,
 }
 
 #: Reads some rows after an id. Returns the id to go on from, or None at the table's end.
@@ -42,8 +45,9 @@ def find_damage(db: Database) -> list[damage.Damage]:
 
 
 def _read_some(table: str, db: Database, after: int) -> int | None:
-    query = f"SELECT rowid FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {_ROWS_IN_A_STEP}"
+    most = _DOCUMENTS_IN_A_STEP if table == "documents" else _ROWS_IN_A_STEP
+    query = f"SELECT rowid FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {most}"
     ids: list[int] = [id_ for (id_,) in db.conn.execute(query, [after]).fetchall()]
     for id_ in ids:
         _READERS[table](db, id_)
-    return ids[-1] if len(ids) == _ROWS_IN_A_STEP else None
+    return ids[-1] if len(ids) == most else None

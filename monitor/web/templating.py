@@ -81,7 +81,7 @@ def _relative(moment: float, now: float) -> str:
 
 
 def _clock(moment: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(moment))
+    return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(times.in_calendar(moment)))
 
 
 def _code_spans(text: str) -> Markup:

@@ -9,6 +9,7 @@ import pytest
 from monitor.store import damage, scrub
 from monitor.store.database import open_database
 from tests.faults.kit import BROKEN_CART, WHOLE, heard, query, wait_for_health, wait_to_hear, watch
+from tests.openapi.kit import published, returns
 from tests.support.daemon import site_table, wait_until, webhook_table
 from tests.support.sites import probe_routes, serve
 from tests.support.story import Story, claim, seen
@@ -116,6 +117,59 @@ def test_commands_pages_and_alerts_go_on_with_every_kind_of_row_damaged(monitor,
     assert [each["id"] for each in drift] == [number, number]
     for path in ("/", "/sites/shop", "/incidents", "/incidents/1", "/observations/1", "/metrics"):
         assert monitor.get(path).status_code == 200, path
+    assert "Traceback" not in monitor.log
+
+
+def test_damaged_words_and_times_stop_no_command_page_or_alert(monitor, shop, receiver):
+    watch(monitor, shop, receiver)
+    receiver.fail()
+    shop.routes = BROKEN_CART
+    wait_until(lambda: receiver.requests, "a pending delivery")
+    assert monitor.run("silence", "shop").returncode == 0
+    monitor.stop()
+    words = ["observations.verdict", "observations.reading", "deliveries.state"]
+    damage_file(monitor.database, *words)
+    with closing(sqlite3.connect(monitor.database, isolation_level=None)) as connection:
+        connection.executescript(
+            """UPDATE periods SET health = 'ield';
+            UPDATE observations SET observed_at = 1e163, content_id = 4097 WHERE id = 1;
+            UPDATE silences SET ends_at = 1e163"""
+        )
+
+    for command in ("deliveries", "silences", "why shop", "history shop", "show 1", "export"):
+        done = monitor.run(*command.split())
+        assert "Traceback" not in done.stderr, command
+        assert done.stdout, command
+
+    receiver.mend()
+    monitor.start()
+    wait_to_hear(receiver, "monitor opened", "drift opened")
+    assert "the state of delivery 1" in summaries(receiver)[0]
+    for path in ("/", "/sites/shop", "/incidents/1", "/observations/1"):
+        assert monitor.get(path, headers={"Accept": "text/html"}).status_code == 200, path
+    assert "Traceback" not in monitor.log
+
+
+@pytest.mark.parametrize("changes_at_once", [False, True])
+def test_a_damaged_document_is_told_and_its_watch_goes_on(monitor, shop, receiver, changes_at_once):
+    before, after = ([published({"/a": returns({"type": each})})] for each in ("object", "string"))
+    shop.routes = before
+    monitor.configure(site_table(shop.origin, profiles=["openapi"]), webhook_table(receiver.url))
+    assert monitor.run("--once").returncode == 0
+    damage_file(monitor.database, "documents.body")
+    refused = monitor.run("backup", monitor.folder / "copy.db")
+    assert "a stored document of shop (openapi) cannot be read" in refused.stderr
+
+    shop.routes = after if changes_at_once else before
+    monitor.start()
+    wait_to_hear(receiver, "monitor opened")
+    monitor.wait_for_checks(2)
+    shop.routes = after
+    wait_to_hear(receiver, "drift opened")
+    [drift] = [each["data"] for each in receiver.events() if each["data"]["kind"] == "drift"]
+    assert ("is damaged" in str(drift)) == changes_at_once
+    assert monitor.run("accept", "shop").returncode == 0
+    monitor.wait_for_state("passing")
     assert "Traceback" not in monitor.log
 
 
