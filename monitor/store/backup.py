@@ -43,9 +43,9 @@ def copy(db: Database, source: Path, target: Path) -> None:
             # In one step, and so from one snapshot: a copy in steps starts again at each write.
             db.conn.backup(connection)
             connection.execute("PRAGMA journal_mode = DELETE")
-            # Pages are copied unread, damage and all.
+            # Pages are copied unread, damage and all. `quick_check` would skip the indexes.
             with explained(source):
-                if connection.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
+                if connection.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
                     raise StoreError(f"the database {source} is damaged; restore it from a backup")
             _require_readable_rows(draft, source)
         shutil.copymode(source, draft)

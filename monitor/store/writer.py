@@ -1,6 +1,7 @@
 """The daemon's one writing thread, which keeps commits off the event loop."""
 
 import asyncio
+import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TypeVar
 
 from sqlite_utils import Database
 
+from monitor.store import damage
 from monitor.store.database import StoreError, explained, open_database, transaction
 
 T = TypeVar("T")
@@ -20,6 +22,7 @@ class Writer:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="writer")
         #: Why the latest write failed, whoever asked for it. None once another has been stored.
         self.trouble: str | None = None
+        self._may_reindex = True
 
     async def run(self, work: Callable[[Database], T]) -> T:
         """Run `work` in a transaction. Raises `StoreError` if the database cannot be written."""
@@ -37,14 +40,36 @@ class Writer:
     def _commit(self, work: Callable[[Database], T]) -> T:
         changes = self._db.conn.total_changes
         try:
-            with explained(self._path), transaction(self._db):
-                result = work(self._db)
+            with explained(self._path):
+                result = self._with_sound_indexes(work)
         except StoreError as error:
             self.trouble = str(error)
             raise
         # A transaction that changes nothing succeeds on a full disk too.
         if self._db.conn.total_changes != changes:
             self.trouble = None
+        return result
+
+    def _with_sound_indexes(self, work: Callable[[Database], T]) -> T:
+        """A row that disagrees with its index fails every transaction that changes it."""
+        try:
+            with transaction(self._db):
+                return work(self._db)
+        except sqlite3.DatabaseError as error:
+            name = getattr(error, "sqlite_errorname", "")
+            if name != "SQLITE_CORRUPT_INDEX" or not self._may_reindex:
+                raise
+            self._may_reindex = False  # It takes long, so it is not repeated unless it helps.
+            try:
+                with transaction(self._db):
+                    self._db.execute("REINDEX")
+                    remedy = "the indexes were rebuilt; look for a watch that goes stale"
+                    damage.add(self._db, "a row of the database disagreed with its index", remedy)
+            except sqlite3.IntegrityError:
+                raise error from None
+        with transaction(self._db):
+            result = work(self._db)
+        self._may_reindex = True
         return result
 
 

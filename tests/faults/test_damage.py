@@ -173,6 +173,37 @@ def test_a_damaged_document_is_told_and_its_watch_goes_on(monitor, shop, receive
     assert "Traceback" not in monitor.log
 
 
+@pytest.mark.parametrize("column", ["deliveries.state", "watches.pool"])
+def test_a_row_that_disagrees_with_its_index_stops_no_other_site(monitor, shop, receiver, column):
+    with serve(probe_routes()) as other:
+        sites = [
+            site_table(shop.origin, profiles=["probe"]),
+            site_table(other.origin, "other", profiles=["probe"]),
+        ]
+        monitor.configure(*sites, webhook_table(receiver.url))
+        assert monitor.run("--once").returncode == 0
+        receiver.fail()
+        shop.routes = BROKEN_CART
+        monitor.run("--once")
+        receiver.mend()
+        with closing(sqlite3.connect(monitor.database, isolation_level=None)) as connection:
+            connection.executescript("UPDATE deliveries SET next_attempt_at = 0; VACUUM")
+        # In the file, since SQL would change the index too. Each column follows its neighbour.
+        [(pool,)] = query(monitor.database, "SELECT DISTINCT pool FROM watches")
+        before, word = ("probe", pool) if column == "watches.pool" else ("opened", "pending")
+        stored = bytearray(monitor.database.read_bytes())
+        stored[stored.rindex((before + word).encode()) + len(before)] ^= 1
+        monitor.database.write_bytes(stored)
+        refused = monitor.run("backup", monitor.folder / "copy.db")
+        assert f"{monitor.database} is damaged" in refused.stderr
+
+        other.routes = BROKEN_CART
+        monitor.start()
+        wait_until(lambda: heard(receiver).count("drift opened") == 2, "both losses")
+        wait_to_hear(receiver, "monitor opened")
+    assert "disagreed with its index" in summaries(receiver)[0]
+
+
 def delete(monitor):
     monitor.database.unlink()
 
