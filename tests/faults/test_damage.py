@@ -36,6 +36,15 @@ def damage_file(database, *columns):
             flip_a_bit(connection, column)
 
 
+def check_both_once(monitor, shop, other, receiver):
+    monitor.configure(
+        site_table(shop.origin, profiles=["probe"]),
+        site_table(other.origin, "other", profiles=["probe"]),
+        webhook_table(receiver.url),
+    )
+    assert monitor.run("--once").returncode == 0
+
+
 def summaries(receiver):
     return [e["data"]["summary"] for e in receiver.events() if e["data"]["kind"] == "monitor"]
 
@@ -73,12 +82,7 @@ def test_a_loss_whose_incident_is_damaged_gets_a_new_one():
 
 def test_damaged_standings_harm_only_their_own_watch(monitor, shop, receiver, tmp_path):
     with serve(probe_routes()) as other:
-        sites = [
-            site_table(shop.origin, profiles=["probe"]),
-            site_table(other.origin, "other", profiles=["probe"]),
-        ]
-        monitor.configure(*sites, webhook_table(receiver.url))
-        assert monitor.run("--once").returncode == 0
+        check_both_once(monitor, shop, other, receiver)
         damage_file(monitor.database, "standings.body")
         refused = monitor.run("backup", tmp_path / "copy.db")
         assert refused.returncode == 2
@@ -176,12 +180,7 @@ def test_a_damaged_document_is_told_and_its_watch_goes_on(monitor, shop, receive
 @pytest.mark.parametrize("column", ["deliveries.state", "watches.pool"])
 def test_a_row_that_disagrees_with_its_index_stops_no_other_site(monitor, shop, receiver, column):
     with serve(probe_routes()) as other:
-        sites = [
-            site_table(shop.origin, profiles=["probe"]),
-            site_table(other.origin, "other", profiles=["probe"]),
-        ]
-        monitor.configure(*sites, webhook_table(receiver.url))
-        assert monitor.run("--once").returncode == 0
+        check_both_once(monitor, shop, other, receiver)
         receiver.fail()
         shop.routes = BROKEN_CART
         monitor.run("--once")
