@@ -60,17 +60,24 @@ class Writer:
             if name != "SQLITE_CORRUPT_INDEX" or not self._may_reindex:
                 raise
             self._may_reindex = False  # It takes long, so it is not repeated unless it helps.
-            try:
-                with transaction(self._db):
-                    self._db.execute("REINDEX")
-                    remedy = "the indexes were rebuilt; look for a watch that goes stale"
-                    damage.add(self._db, "a row of the database disagreed with its index", remedy)
-            except sqlite3.IntegrityError:
-                raise error from None
+            if not _reindex(self._db):
+                raise
         with transaction(self._db):
             result = work(self._db)
         self._may_reindex = True
         return result
+
+
+def _reindex(db: Database) -> bool:
+    """False if the damage has left two rows that a unique index cannot both hold."""
+    try:
+        with transaction(db):
+            db.execute("REINDEX")
+            remedy = "the indexes were rebuilt; look for a watch that goes stale"
+            damage.add(db, "a row of the database disagreed with its index", remedy)
+    except sqlite3.IntegrityError:
+        return False
+    return True
 
 
 def _rewrite_header(db: Database) -> None:
