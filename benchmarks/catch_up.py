@@ -15,8 +15,8 @@ from monitor import cadence
 from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.status import WatchStatus
-from monitor.model.times import HOUR
 from monitor.model.watch import Pace
+from monitor.text.times import HOUR
 
 _CHECKS = """SELECT watch_id, url, profile, observations.observed_at, observations.verdict
     FROM observations JOIN watches ON watches.id = watch_id JOIN sites ON sites.id = site_id

@@ -13,8 +13,8 @@ from pathlib import Path
 import click
 from prometheus_client.parser import text_string_to_metric_families
 
-from monitor.model.times import HOUR
 from monitor.store.database import read_database
+from monitor.text.times import HOUR
 from tests.support.daemon import Monitor, table
 from tests.support.programs import XENIA_MONITOR
 

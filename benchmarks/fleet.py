@@ -8,7 +8,7 @@ import click
 from benchmarks.bench import Bench
 from benchmarks.daemon import MB, Daemon, cpu_seconds, peak_bytes
 from benchmarks.sites import Kind
-from monitor.model.times import DAY, HOUR
+from monitor.text.times import DAY, HOUR
 
 SITES = 100_000
 WINDOW = 180

@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from benchmarks.sites import serve
+from monitor.checking.recheck import recheck
 from monitor.config.load import load_config
 from monitor.ledger.record import record
 from monitor.ledger.reload import reload
@@ -26,11 +27,10 @@ from monitor.model.config import Config
 from monitor.model.frozen import decode, encode
 from monitor.model.observation import Observation
 from monitor.model.site import Site
-from monitor.model.times import HOUR
 from monitor.model.watch import CheckResult
 from monitor.net import Network
-from monitor.recheck import recheck
 from monitor.store.database import open_database, transaction
+from monitor.text.times import HOUR
 from tests.support.daemon import Monitor, site_table
 
 TARGET_MS = 300

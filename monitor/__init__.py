@@ -1,5 +1,5 @@
 """xenia-monitor: rechecks what sites promise to AI agents, and tells when a promise is lost."""
 
-from monitor.model.product import VERSION as __version__  # noqa: N811 - Python's usual name
+from monitor.product import VERSION as __version__  # noqa: N811 - Python's usual name
 
 __all__ = ["__version__"]

@@ -12,13 +12,13 @@ from monitor.alerts.truncate import cut_for_json, most
 from monitor.model.change import Change, Detail
 from monitor.model.frozen import encode
 from monitor.model.incident import Incident, Kind, Resolution, Severity
-from monitor.model.product import NAME
 from monitor.model.site import SiteRef
-from monitor.model.text import clip
 from monitor.model.webhook import Event, EventType
+from monitor.product import NAME
 from monitor.render.accepting import with_exact_accept
 from monitor.render.summary import summary
 from monitor.render.text_diff import sides, word_diff
+from monitor.text.strings import clip
 
 #: More changes or sites than this never fit in a body, so we do not measure them.
 _MOST_LISTED = 400

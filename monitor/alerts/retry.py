@@ -3,7 +3,7 @@
 import random
 
 from monitor.model.frozen import Frozen
-from monitor.model.times import HOUR, MINUTE
+from monitor.text.times import HOUR, MINUTE
 
 GIVE_UP_AFTER = 72 * HOUR
 LONGEST_WAIT = 5 * MINUTE

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident, Kind
-from monitor.model.patterns import first_match
 from monitor.model.site import SiteRef
 from monitor.model.webhook import Match
+from monitor.text.patterns import first_match
 
 
 class SiteIncident(Frozen, frozen=True):

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from monitor.alerts import events, retry, routing
 from monitor.alerts.formats import FORMATS
+from monitor.alerts.rate_limits import Sender
 from monitor.alerts.retry import Attempt
-from monitor.alerts.sender import Sender
 from monitor.model.config import Config
 from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.webhook import Event, EventType, Webhook

@@ -4,7 +4,7 @@ import base64
 import hmac
 from collections.abc import Sequence
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 
 def headers(message_id: str, body: bytes, secrets: Sequence[str], now: float) -> dict[str, str]:

@@ -10,12 +10,12 @@ from typing import Literal
 from monitor.alerts.truncate import cut, most
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident, Severity
-from monitor.model.product import NAME
 from monitor.model.profile import DECLARED
-from monitor.model.text import counted, printable
-from monitor.model.times import duration, to_second
 from monitor.model.webhook import Digest, Event, EventType, Mention
+from monitor.product import NAME
 from monitor.render.changes import Block, Fact, blocks
+from monitor.text.strings import counted, printable
+from monitor.text.times import duration, to_second
 
 Tone = Literal["critical", "warning", "good", "info"]
 

@@ -13,8 +13,8 @@ from monitor.cli.terminal import bold, print_json, say
 from monitor.config.lookup import find_site
 from monitor.ledger import accept as ledger
 from monitor.model.acceptance import Acceptance
-from monitor.model.text import counted
 from monitor.render.documents import acceptance_json
+from monitor.text.strings import counted
 
 
 @click.command()

@@ -7,7 +7,7 @@ import click
 from monitor.cli.options import config_option
 from monitor.cli.session import reading
 from monitor.cli.terminal import say
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.store.backup import copy, obstacle_to
 
 

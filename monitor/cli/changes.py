@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from monitor.cli.terminal import bold, dim, say, toned
 from monitor.model.change import LOSSES, Change
 from monitor.model.incident import Incident
-from monitor.model.text import clip, counted
-from monitor.model.times import relative, to_second
 from monitor.render.accepting import with_exact_accept
 from monitor.render.changes import Block, Fact, blocks
+from monitor.text.strings import clip, counted
+from monitor.text.times import relative, to_second
 
 #: What is no loss is cut short, so that it does not bury what is.
 _MOST_OTHERS = 10

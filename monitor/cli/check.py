@@ -14,14 +14,14 @@ from monitor.cli.findings import not_offered, show_findings, show_observation, s
 from monitor.cli.options import config_option, json_option, named_config
 from monitor.cli.terminal import Progress, bold, dim, print_json_line, say
 from monitor.config.origin import authority_of, is_plain_http, parse_origins
+from monitor.errors import OperatorError
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
 from monitor.model.observation import Observation, Reading, Verdict
-from monitor.model.secret import Secret
 from monitor.model.site import DEFAULT_PROFILES, Site
-from monitor.model.text import counted
 from monitor.profiles import ALL, PROFILES, expand
 from monitor.render.documents import observation_json
+from monitor.secrets.secret import Secret
+from monitor.text.strings import counted
 
 #: With four connections each, this stays under the usual limit of 1,024 open files.
 _IN_FLIGHT = 128
@@ -219,8 +219,8 @@ async def _observe(
     """Each site's observations, in the order given."""
     import asyncio
 
+    from monitor.checking.recheck import recheck
     from monitor.net import Network
-    from monitor.recheck import recheck
 
     network, in_flight = Network(), asyncio.Semaphore(_IN_FLIGHT)
     if config:

@@ -10,12 +10,12 @@ from monitor.cli.findings import not_offered, show_in_full, show_observation
 from monitor.cli.options import config_path
 from monitor.cli.terminal import dim, print_json_line, say
 from monitor.config.targets import argument_module, tables
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.observation import Observation, Reading, Verdict
-from monitor.model.patterns import first_match, matches
 from monitor.model.site import Site
 from monitor.profiles import PROFILES
 from monitor.render.documents import observation_json
+from monitor.text.patterns import first_match, matches
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -46,8 +46,8 @@ def check_named(
     """`given` has the value of one profile's flag, unless there is a `site_name`."""
     import uvloop
 
+    from monitor.checking.recheck import recheck
     from monitor.net import Network
-    from monitor.recheck import recheck
 
     network = Network()
     if site_name is None:

@@ -9,10 +9,10 @@ import click
 from monitor.cli.exits import Exit
 from monitor.cli.options import json_option
 from monitor.cli.verdicts import Section, form_of, markdown_option, show_verdict
+from monitor.errors import OperatorError
 from monitor.gate.documents import Compared, Source
 from monitor.model.budget import BudgetExceededError
 from monitor.model.change import LOSSES
-from monitor.model.errors import OperatorError
 from monitor.model.observation import Verdict
 from monitor.process import offload
 

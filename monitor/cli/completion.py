@@ -4,7 +4,7 @@ import click
 from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 from monitor.cli.options import config_option
-from monitor.model.product import NAME
+from monitor.product import NAME
 
 _SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
 #: Click derives this from the program's name, and answers the script when it is set.

@@ -13,10 +13,10 @@ from monitor.config.starter import table_for, write_starter
 from monitor.config.targets import tables
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
-from monitor.model.product import NAME
-from monitor.model.secret import Secret
 from monitor.model.site import Site
-from monitor.model.text import counted
+from monitor.product import NAME
+from monitor.secrets.secret import Secret
+from monitor.text.strings import counted
 
 #: Tables in the config, which the model keeps as pairs.
 _PAIRS = ("headers", "env", "sample")

@@ -13,15 +13,15 @@ from monitor.cli.options import config_option, config_path, json_option
 from monitor.cli.terminal import Cell, Styled, bold, print_json, say, table, toned
 from monitor.config.load import load_config
 from monitor.config.problems import nearest, quoted
+from monitor.errors import OperatorError
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
-from monitor.model.product import NAME
-from monitor.model.text import counted
-from monitor.model.times import to_second
 from monitor.model.webhook import Delivery, Progress, Webhook
+from monitor.product import NAME
 from monitor.render.documents import delivery_json
 from monitor.store import outbox
 from monitor.store.database import transaction
+from monitor.text.strings import counted
+from monitor.text.times import to_second
 
 
 @click.command("test-webhook")
@@ -33,7 +33,7 @@ def test_webhook(name: str, as_json: bool) -> int:
 
     Nothing is stored or retried. Exits 1 if the receiver did not take it.
     """
-    from monitor.alerts.sending import send
+    from monitor.alerts.deliver import send
     from monitor.net import Network
 
     config, now = load_config(config_path()), time.time()

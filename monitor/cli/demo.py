@@ -13,8 +13,8 @@ from monitor.cli.exits import Exit
 from monitor.cli.status import show_watches
 from monitor.cli.terminal import bold, dim, say, toned
 from monitor.demo.stage import TOKEN, Stage, staged
+from monitor.errors import OperatorError
 from monitor.model.change import ChangeType
-from monitor.model.errors import OperatorError
 from monitor.model.watch import Watch
 from monitor.store import watches
 from monitor.store.database import read_database

@@ -11,18 +11,18 @@ from monitor.cli.session import reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.drift import terms
 from monitor.drift.findings import is_out_of_sight
+from monitor.errors import OperatorError
 from monitor.model.change import LOSSES, ChangeType, Detail
-from monitor.model.errors import OperatorError
 from monitor.model.observation import Finding, Observation
 from monitor.model.profile import DECLARED
 from monitor.model.terms import Comparisons
-from monitor.model.text import clip, counted
-from monitor.model.times import to_second
 from monitor.model.watch import HistoryEntry
 from monitor.profiles import kind_of
 from monitor.render.details import before_and_after
 from monitor.render.documents import Document, entry_json, finding_json
 from monitor.store import documents, observations
+from monitor.text.strings import clip, counted
+from monitor.text.times import to_second
 
 
 class _Difference(NamedTuple):
@@ -93,7 +93,7 @@ def _compared(db: Database, before: Observation, after: Observation) -> Comparis
         return {}
     import asyncio
 
-    from monitor.comparing import compare_schemas
+    from monitor.checking.comparing import compare_schemas
 
     return asyncio.run(compare_schemas(after.profile, pairs, documents.of_pairs(db, pairs)))
 

@@ -10,15 +10,15 @@ from monitor.ledger.since import state_since
 from monitor.model.change import Change
 from monitor.model.frozen import Frozen
 from monitor.model.observation import Finding, Observation, Reading
-from monitor.model.product import NAME
 from monitor.model.site import Site
 from monitor.model.standing import Standing, Streak, Transition
 from monitor.model.status import State
-from monitor.model.text import counted
-from monitor.model.times import relative, to_second
 from monitor.model.watch import Watch
+from monitor.product import NAME
 from monitor.profiles import PROFILES
 from monitor.store import observations, standings
+from monitor.text.strings import counted
+from monitor.text.times import relative, to_second
 
 
 class Trouble(Frozen, frozen=True):

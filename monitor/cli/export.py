@@ -16,13 +16,13 @@ from sqlite_utils import Database
 from monitor.cli.options import config_option
 from monitor.cli.session import reading, site_with_history
 from monitor.config.duration import parse_duration
-from monitor.model.errors import OperatorError
-from monitor.model.text import clip, printable
+from monitor.errors import OperatorError
 from monitor.model.watch import HistoryEntry
 from monitor.profiles import PROFILES
 from monitor.render.documents import Document, entry_json, stored_observation_json
 from monitor.store import export as store
 from monitor.store import observations
+from monitor.text.strings import clip, printable
 
 _JSON_LINES = ("jsonl", "json", "ndjson")
 _COLUMNS = ("id", "site", "url", "profile", "observed_at", "verdict", "reading")

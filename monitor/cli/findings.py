@@ -7,9 +7,9 @@ from monitor.cli.terminal import Styled, bold, dim, say, toned
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.profile import DECLARED, Role
 from monitor.model.terms import Rule, Term
-from monitor.model.text import clip, counted, plural_of
-from monitor.model.times import to_second
 from monitor.profiles import PROFILES, kind_of
+from monitor.text.strings import clip, counted, plural_of
+from monitor.text.times import to_second
 
 #: More offers of one kind than this, all passing, are counted and not listed.
 _OFFERS_LISTED = 8

@@ -10,7 +10,7 @@ from monitor.cli.exits import Exit
 from monitor.cli.options import json_option
 from monitor.cli.root import INTERRUPTED, root
 from monitor.cli.terminal import print_json
-from monitor.model.product import NAME, VERSION
+from monitor.product import NAME, VERSION
 
 #: The commands whose whole point is a message to other people.
 _SEEN_BY_OTHERS = ("test-webhook", "redeliver")

@@ -7,14 +7,14 @@ from monitor.cli.findings import show_observation
 from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading, site_with_history
 from monitor.cli.terminal import bold, dim, print_json, say, toned
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.observation import Reading, Verdict
 from monitor.model.status import Health
-from monitor.model.times import to_second
 from monitor.model.watch import HistoryEntry
 from monitor.profiles import PROFILES
 from monitor.render.documents import entry_json, stored_observation_json
 from monitor.store import observations
+from monitor.text.times import to_second
 
 _READINGS = {
     Reading.BROKEN: "the manifest is not valid",

@@ -15,16 +15,16 @@ from monitor.cli.terminal import dim, say
 from monitor.cli.verdicts import Section, form_of, markdown_option, show_verdict
 from monitor.config.load import load_config
 from monitor.config.lookup import find_site
+from monitor.errors import OperatorError
 from monitor.gate import lock_file
 from monitor.gate.checks import Checks, Locked, Verified
 from monitor.gate.lock_file import Lock, LockedSite
 from monitor.model.change import Change
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
 from monitor.model.observation import Verdict
-from monitor.model.product import NAME
 from monitor.model.site import Site
-from monitor.model.text import clip, counted
+from monitor.product import NAME
+from monitor.text.strings import clip, counted
 
 FILE_NAME = f"{NAME}.lock"
 

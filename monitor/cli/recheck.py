@@ -19,17 +19,17 @@ from monitor.config.lookup import find_site
 from monitor.daemon.logs import log_to_stderr
 from monitor.daemon.once import check_site
 from monitor.drift import gate, wording
+from monitor.errors import OperatorError
 from monitor.ledger.record import Recorded
 from monitor.model.change import Change
-from monitor.model.errors import OperatorError
 from monitor.model.incident import Kind
 from monitor.model.observation import Observation, Reading
 from monitor.model.site import Site
-from monitor.model.text import clip
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
 from monitor.render.documents import observation_json
 from monitor.store import standings, watches
+from monitor.text.strings import clip
 
 
 class _Report(NamedTuple):

@@ -15,8 +15,8 @@ from monitor.cli.catalog import COMMANDS, SECTIONS
 from monitor.cli.exits import Exit
 from monitor.cli.options import config_option, config_path
 from monitor.cli.terminal import say
-from monitor.model.errors import OperatorError, UnservedError
-from monitor.model.product import NAME, VERSION
+from monitor.errors import OperatorError, UnservedError
+from monitor.product import NAME, VERSION
 
 INTERRUPTED = 130
 #: Their exit code is a verdict, which one that was cut short has not reached. None is `--once`.

@@ -14,11 +14,10 @@ from monitor.config.lookup import find_site
 from monitor.config.origin import parse_origin
 from monitor.config.settings import likely_database
 from monitor.config.sources import are_unchanged
+from monitor.errors import OperatorError
 from monitor.ledger.reload import reload
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
 from monitor.model.site import SiteRef
-from monitor.model.text import counted, printable
 from monitor.store import config_sources, outbox, sites
 from monitor.store.database import (
     StoreError,
@@ -28,6 +27,7 @@ from monitor.store.database import (
     read_database,
 )
 from monitor.store.lock import daemon_is_running
+from monitor.text.strings import counted, printable
 
 
 @contextmanager

@@ -10,14 +10,14 @@ from monitor.cli.options import config_option, json_option
 from monitor.cli.terminal import bold, print_json, say, table
 from monitor.config.duration import parse_duration
 from monitor.config.lookup import find_site
+from monitor.errors import OperatorError
 from monitor.ledger import silences as ledger
-from monitor.model.errors import OperatorError
 from monitor.model.silence import Maintenance
-from monitor.model.text import counted
-from monitor.model.times import duration, relative, rfc3339_or_none, to_second
 from monitor.model.webhook import Match
 from monitor.render.documents import Document, silence_json
 from monitor.store import silences as store
+from monitor.text.strings import counted
+from monitor.text.times import duration, relative, rfc3339_or_none, to_second
 
 
 @click.command()

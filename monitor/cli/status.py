@@ -20,8 +20,6 @@ from monitor.model.config import Config
 from monitor.model.incident import Kind, Severity
 from monitor.model.site import Site, SiteRef
 from monitor.model.status import State
-from monitor.model.text import clip, counted, first_sentence
-from monitor.model.times import relative
 from monitor.model.watch import Watch
 from monitor.profiles import declared_notes
 from monitor.render.documents import watch_json
@@ -30,6 +28,8 @@ from monitor.store import fleet, incidents, watches
 from monitor.store.database import explained, read_database
 from monitor.store.fleet import Alike
 from monitor.store.lock import daemon_is_running
+from monitor.text.strings import clip, counted, first_sentence
+from monitor.text.times import relative
 
 #: With fewer watches than this, the table itself shows the reasons at a glance.
 _WORTH_COUNTING = 4

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TextIO
 
 import click
 
-from monitor.model.text import printable
+from monitor.text.strings import printable
 
 _TONES = {
     "green": ("pass", "passing", "recovered", "delivered"),

@@ -10,10 +10,10 @@ from monitor.cli.changes import show_changes
 from monitor.cli.terminal import bold, print_json, say
 from monitor.model.change import LOSSES, Change
 from monitor.model.observation import Verdict
-from monitor.model.text import counted
 from monitor.render import markdown
 from monitor.render.changes import Block, blocks
 from monitor.render.documents import Document, change_json
+from monitor.text.strings import counted
 
 Form = Literal["text", "json", "markdown"]
 

@@ -17,13 +17,12 @@ from monitor.config.lookup import find_site
 from monitor.drift import wording
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Reading
-from monitor.model.product import NAME
 from monitor.model.profile import DECLARED
 from monitor.model.silence import Quiet
 from monitor.model.site import SiteRef
 from monitor.model.status import State
-from monitor.model.times import rfc3339_or_none
 from monitor.model.watch import Watch
+from monitor.product import NAME
 from monitor.profiles import PROFILES, kind_of
 from monitor.render.documents import (
     Document,
@@ -36,6 +35,7 @@ from monitor.render.documents import (
 from monitor.store import incidents, watches
 from monitor.store.database import snapshot
 from monitor.store.lock import daemon_is_running
+from monitor.text.times import rfc3339_or_none
 
 
 @click.command()

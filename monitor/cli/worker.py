@@ -18,9 +18,9 @@ from monitor.config.secrets import check_worker_secrets
 from monitor.daemon import systemd
 from monitor.daemon.limits import prepare_for_many_checks
 from monitor.daemon.logs import log_to_stderr
+from monitor.errors import OperatorError
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
-from monitor.model.secret import Secret
+from monitor.secrets.secret import Secret
 
 log = logging.getLogger(__name__)
 

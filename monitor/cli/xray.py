@@ -13,9 +13,8 @@ import click
 from monitor.cli.exits import Exit
 from monitor.cli.options import json_option
 from monitor.cli.terminal import Styled, print_json, say
-from monitor.model.errors import OperatorError
-from monitor.model.product import NAME
-from monitor.model.secret import Secret
+from monitor.errors import OperatorError
+from monitor.product import NAME
 from monitor.profiles.ax.target import (
     AxTarget,
     has_open_quote,
@@ -23,6 +22,7 @@ from monitor.profiles.ax.target import (
     is_url,
     volatile_keys,
 )
+from monitor.secrets.secret import Secret
 
 if TYPE_CHECKING:
     from monitor.profiles.ax.result import AxRun

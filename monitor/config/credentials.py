@@ -7,11 +7,11 @@ from typing import Any
 
 from monitor.config import values
 from monitor.config.entry import Entry, Reader
+from monitor.errors import OperatorError
 from monitor.model.credentials import ClientCertificate, OAuthClient
-from monitor.model.errors import OperatorError
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.profiles import PROFILES
+from monitor.secrets.secret import Secret
 
 KEYS = ("headers", "oauth", "client_cert")
 

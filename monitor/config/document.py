@@ -11,7 +11,7 @@ from monitor.config.files import read_text
 from monitor.config.origin import INVISIBLE
 from monitor.config.positions import KeyPath, lines_of
 from monitor.config.problems import quoted
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
 #: Python reads a number of any length in hex, but will not write one as text.

@@ -2,9 +2,9 @@
 
 import re
 
-from monitor.model.errors import OperatorError
-from monitor.model.text import clip, printable
-from monitor.model.times import DAY, HOUR, MINUTE
+from monitor.errors import OperatorError
+from monitor.text.strings import clip, printable
+from monitor.text.times import DAY, HOUR, MINUTE
 
 _SHORTEST = 0.001
 _LONGEST = 100 * 365 * DAY

@@ -10,7 +10,7 @@ from monitor.config.keys import unknown_key
 from monitor.config.origin import authority_of, parse_origin
 from monitor.config.positions import KeyPath
 from monitor.config.problems import Problems, quoted
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 #: Turns a TOML value into the model's, or raises OperatorError with the cause and the fix.
 Reader = Callable[[Any], Any]

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from monitor.config.sources import note_file
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 # UTF-32's little-endian mark starts with UTF-16's, so it goes first.
 _MARKS = (

@@ -11,7 +11,7 @@ from monitor.config.entry import Entry, Reader, TableLocation
 from monitor.config.problems import Problems
 from monitor.config.sources import files_matching
 from monitor.config.targets import site_files
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 _SINGLE = ("monitor", "defaults")
 _REPEATED = ("site", "watchlist", "webhook", "maintenance", *(f.table for _, f in site_files()))

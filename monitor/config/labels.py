@@ -4,7 +4,7 @@ import re
 
 from monitor.config import values
 from monitor.config.problems import quoted
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 
 def read_labels(value: object) -> dict[str, str]:

@@ -15,9 +15,9 @@ from monitor.config.secrets import check_secrets
 from monitor.config.settings import read_settings
 from monitor.config.targets import site_files
 from monitor.config.webhooks import read_webhooks
+from monitor.errors import OperatorError
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
-from monitor.model.product import NAME
+from monitor.product import NAME
 
 __all__ = ["check_secrets", "load_config", "load_with_notes"]
 

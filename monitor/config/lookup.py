@@ -3,10 +3,10 @@
 from monitor.config.origin import authority_of, parse_origin
 from monitor.config.problems import nearest, quoted
 from monitor.config.values import composed
+from monitor.errors import OperatorError
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
-from monitor.model.product import NAME
 from monitor.model.site import Site
+from monitor.product import NAME
 
 
 def find_site(config: Config, text: str) -> Site:

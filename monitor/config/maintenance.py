@@ -10,7 +10,7 @@ from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.match import read_match
 from monitor.config.problems import nearest, quoted
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.silence import Maintenance
 
 _NICKNAMES = {

@@ -7,9 +7,9 @@ from monitor.config.entry import Entry, Reader
 from monitor.config.labels import label_value
 from monitor.config.origin import parse_origin
 from monitor.config.problems import quoted
+from monitor.errors import OperatorError
 from monitor.model.change import LOSSES, ChangeType
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
 from monitor.model.incident import Kind, Severity
 from monitor.model.webhook import Match
 from monitor.profiles import PROFILES

@@ -4,9 +4,9 @@ import ipaddress
 import re
 from collections.abc import Sequence
 
-from monitor.model.errors import OperatorError
-from monitor.model.hosts import is_loopback
-from monitor.model.text import clip, printable
+from monitor.errors import OperatorError
+from monitor.text.hosts import is_loopback
+from monitor.text.strings import clip, printable
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 #: What comes along when text is copied from a page or a spreadsheet, and cannot be seen.

@@ -3,8 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
-from monitor.model.errors import OperatorError
-from monitor.model.text import clip, counted, printable
+from monitor.errors import OperatorError
+from monitor.text.strings import clip, counted, printable
 
 _MOST_SHOWN = 50
 

@@ -4,10 +4,10 @@ import importlib.util
 import re
 
 from monitor.config import values
+from monitor.errors import OperatorError
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
-from monitor.model.product import NAME
 from monitor.model.site import PROGRAMS, Site
+from monitor.product import NAME
 
 DEFAULT_QUEUE = "default"
 

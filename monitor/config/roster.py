@@ -23,14 +23,14 @@ from monitor.config.sites import (
 )
 from monitor.config.targets import Listed, file_module, read_targets, tables
 from monitor.config.watchlist import WatchlistLine, WatchlistRow, read_rows
+from monitor.errors import OperatorError
 from monitor.model.config import Settings
-from monitor.model.errors import OperatorError
-from monitor.model.patterns import first_match
 from monitor.model.profile import SiteFile
 from monitor.model.site import Site
 from monitor.model.target import Target
-from monitor.model.text import counted
 from monitor.profiles import ALL, PROFILES
+from monitor.text.patterns import first_match
+from monitor.text.strings import counted
 
 
 def watchlist_readers(folder: Path) -> dict[str, Reader]:

@@ -10,12 +10,12 @@ from monitor.config.credentials import signs_in
 from monitor.config.problems import Problems, quoted
 from monitor.config.queues import queue_of, require_worker_extra
 from monitor.config.values import is_url
+from monitor.errors import OperatorError
 from monitor.model.config import Config, Settings
-from monitor.model.errors import OperatorError
-from monitor.model.product import NAME
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.model.webhook import Webhook
+from monitor.product import NAME
+from monitor.secrets.secret import Secret
 
 #: Raises OperatorError, which never holds the value.
 _Check = Callable[[str], None]

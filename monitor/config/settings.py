@@ -13,8 +13,8 @@ from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.files import read_text
 from monitor.config.origin import host_of, parse_host, parse_origin, split_port
+from monitor.errors import OperatorError
 from monitor.model.config import Settings
-from monitor.model.errors import OperatorError
 
 DATABASE = "xenia-monitor.db"
 _DATABASE_LINE = re.compile(r"\n[ \t]*database[ \t]*=.*")

@@ -17,12 +17,12 @@ from monitor.config.origin import parse_origin
 from monitor.config.problems import nearest, quoted
 from monitor.config.queues import read_queue
 from monitor.config.targets import read_targets, tables
+from monitor.errors import OperatorError
 from monitor.model.change import ChangeType
-from monitor.model.errors import OperatorError
 from monitor.model.site import DEFAULT_PROFILES, Site
 from monitor.model.target import Target
-from monitor.model.times import DAY
 from monitor.profiles import ALL, PROFILES, expand
+from monitor.text.times import DAY
 
 #: Fields of `Site`, by name.
 Fields = dict[str, Any]

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from monitor.model.config import Sources
-from monitor.model.product import VERSION
+from monitor.product import VERSION
 
 _noted: ContextVar[Sources | None] = ContextVar("sources", default=None)
 

@@ -10,8 +10,8 @@ from monitor.config.origin import authority_of
 from monitor.config.problems import quoted
 from monitor.config.targets import file_module, site_files
 from monitor.config.watchlist import read_origins
-from monitor.model.errors import OperatorError
-from monitor.model.product import NAME
+from monitor.errors import OperatorError
+from monitor.product import NAME
 
 _HEAD = f"""\
 # After an edit, run `{NAME} validate`.

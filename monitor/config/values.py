@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from monitor.config.problems import nearest, quoted
-from monitor.model.errors import OperatorError
-from monitor.model.secret import Secret
+from monitor.errors import OperatorError
+from monitor.secrets.secret import Secret
 
 T = TypeVar("T")
 

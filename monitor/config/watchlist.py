@@ -12,7 +12,7 @@ from monitor.config import values
 from monitor.config.files import read_text
 from monitor.config.origin import INVISIBLE, parse_origin
 from monitor.config.problems import Problems, quoted
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 #: Headings of the column that holds the site, the most certain first.
 _SITE_HEADINGS = [

@@ -8,9 +8,9 @@ from monitor.config import values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader, TableLocation
 from monitor.config.match import read_match
-from monitor.model.errors import OperatorError
-from monitor.model.secret import Secret
+from monitor.errors import OperatorError
 from monitor.model.webhook import FORMATS, Rate, Webhook
+from monitor.secrets.secret import Secret
 
 PAGERDUTY_URL = "https://events.pagerduty.com/v2/enqueue"
 

@@ -8,8 +8,9 @@ from collections.abc import Awaitable, Callable
 
 from sqlite_utils import Database
 
-from monitor.comparing import with_comparisons
-from monitor.daemon import connectivity, lateness
+from monitor.checking import paused_checks
+from monitor.checking.comparing import with_comparisons
+from monitor.daemon import connectivity
 from monitor.daemon.jobs import JUMP_SECONDS, clock_offset
 from monitor.drift import reuse
 from monitor.ledger import blindness
@@ -111,11 +112,13 @@ class Checker:
             if isinstance(observation, Answers):  # No request timed out.
                 return UnjudgedResult(site, observation, reuse.key(salt, site, observation))
             blind = await self._is_blind(site, observation)
-            if self._pause_detector.pauses() == pauses or not lateness.may_explain(observation):
+            if self._pause_detector.pauses() == pauses or not paused_checks.may_explain(
+                observation
+            ):
                 return CheckResult(site, observation, blind)
             log.debug("%s: we were paused during the %s check", site.name, profile)
             tries.append(observation)
-        return CheckResult(site, lateness.what_stands(tries))
+        return CheckResult(site, paused_checks.what_stands(tries))
 
     def _salt(self) -> bytes:
         """A new one for each start and each reload, after which every check is judged anew."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from monitor.alerts.notifier import Notifier
-from monitor.alerts.sender import Sender
+from monitor.alerts.rate_limits import Sender
 from monitor.daemon.checker import Checker, Record
 from monitor.daemon.executor import Executor
 from monitor.daemon.health import Health

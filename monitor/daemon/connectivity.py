@@ -8,13 +8,13 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from urllib.parse import urlsplit
 
+from monitor.errors import OperatorError
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
-from monitor.model.hosts import is_loopback
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.model.watch import Watch
 from monitor.net import Network
+from monitor.secrets.secret import Secret
+from monitor.text.hosts import is_loopback
 
 log = logging.getLogger(__name__)
 

@@ -18,11 +18,11 @@ from monitor.daemon.health import Health
 from monitor.model.config import Config
 from monitor.model.lane import Lane, Reason
 from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
-from monitor.model.times import duration
 from monitor.net.host_limit import TICKET, Ticket
 from monitor.store import schedule
 from monitor.store.database import StoreError, explained
 from monitor.store.schedule import Due
+from monitor.text.times import duration
 
 log = logging.getLogger(__name__)
 

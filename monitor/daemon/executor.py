@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from monitor.checking.recheck import ask
 from monitor.config.queues import goes_to_workers
 from monitor.config.secrets import check_broker
 from monitor.daemon.health import Health
@@ -10,7 +11,6 @@ from monitor.model.config import Config
 from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.net import Network
-from monitor.recheck import ask
 
 
 class Executor:

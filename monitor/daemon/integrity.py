@@ -11,12 +11,12 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from monitor.daemon.health import Health
-from monitor.model.text import counted
-from monitor.model.times import HOUR
 from monitor.store import damage, identity, scrub
 from monitor.store.database import StoreError
 from monitor.store.identity import DatabaseFile
 from monitor.store.writer import Writer
+from monitor.text.strings import counted
+from monitor.text.times import HOUR
 
 log = logging.getLogger(__name__)
 

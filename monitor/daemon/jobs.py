@@ -12,15 +12,15 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 
 from monitor.daemon.health import Health
+from monitor.errors import OperatorError
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
-from monitor.model.secret import Secret
-from monitor.model.times import HOUR, duration
 from monitor.net import Network
+from monitor.secrets.secret import Secret
 from monitor.store import outbox, pruning, schedule
 from monitor.store.database import StoreError
 from monitor.store.writer import Writer
+from monitor.text.times import HOUR, duration
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import logging
 import os
 import sys
 
-from monitor.model.text import printable
-from monitor.model.times import to_second
+from monitor.text.strings import printable
+from monitor.text.times import to_second
 
 _PRIORITIES = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4}
 _ERROR_PRIORITY = 3

@@ -11,11 +11,11 @@ from monitor.daemon import dispatcher, integrity
 from monitor.daemon.checker import Checker
 from monitor.daemon.components import Components, open_store
 from monitor.daemon.recorder import write_results
+from monitor.errors import UnservedError
 from monitor.ledger.record import Receipt, Recorded
 from monitor.ledger.reload import reload
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config
-from monitor.model.errors import UnservedError
 from monitor.model.observation import Observation
 from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
 from monitor.model.watch import AnyResult, judged

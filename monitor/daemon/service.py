@@ -22,16 +22,16 @@ from monitor.daemon.health import Health
 from monitor.daemon.jobs import Jobs
 from monitor.daemon.recorder import Recorder
 from monitor.daemon.stopping import stop_on_signals
+from monitor.errors import OperatorError
 from monitor.ledger.reload import reload
 from monitor.metrics import Metrics
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
 from monitor.model.site import Site
-from monitor.model.text import counted
 from monitor.store.database import StoreError, explained
 from monitor.store.identity import DatabaseFile, database_file
 from monitor.store.lock import daemon_lock
 from monitor.store.writer import Writer
+from monitor.text.strings import counted
 from monitor.web.server import WebServer
 
 log = logging.getLogger(__name__)

@@ -12,10 +12,10 @@ from monitor.model.change import Change, ChangeType
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Resolution
 from monitor.model.observation import Finding, Observation, Outcome, Reading
-from monitor.model.patterns import first_match
 from monitor.model.profile import Profile
 from monitor.model.standing import Standing, Standings, Streak, Transition
 from monitor.model.terms import SchemaPair
+from monitor.text.patterns import first_match
 
 #: Each by its key.
 _Standings = dict[str, Standing]

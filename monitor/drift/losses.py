@@ -10,7 +10,7 @@ from monitor.model.change import LOSSES, ChangeType, Detail
 from monitor.model.observation import WHOLE, Finding, Outcome, Reading
 from monitor.model.standing import Loss, Snapshot, Standing
 from monitor.model.terms import Rule
-from monitor.model.text import collapse_whitespace
+from monitor.text.strings import collapse_whitespace
 
 
 def find(standing: Standing, finding: Finding | None, check: CheckContext) -> list[Detail]:

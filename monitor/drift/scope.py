@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from monitor.model.change import ChangeType
 from monitor.model.observation import Outcome
-from monitor.model.patterns import first_match, matches
 from monitor.model.site import Site
 from monitor.model.standing import Standing, Standings
 from monitor.profiles import PROFILES
+from monitor.text.patterns import first_match, matches
 
 #: The standings of a site's other watches by profile, or None for one that has not been read yet.
 Others = Mapping[str, Standings | None]

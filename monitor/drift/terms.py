@@ -6,7 +6,7 @@ from monitor.model.change import ChangeType, Detail, short_digest
 from monitor.model.difference import Difference, Effect
 from monitor.model.profile import FindingKind
 from monitor.model.terms import Comparisons, Rule, SchemaPair, Term, Terms
-from monitor.model.text import collapse_whitespace
+from monitor.text.strings import collapse_whitespace
 
 #: One term before and after. None is a term that is not there.
 Pair = tuple[Term | None, Term | None]

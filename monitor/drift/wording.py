@@ -9,19 +9,19 @@ from monitor.drift import terms
 from monitor.drift.context import CheckContext
 from monitor.model.change import LOSSES, Change, ChangeType, Detail
 from monitor.model.observation import CERTIFICATE, WHOLE, Finding, Lifetime, Observation, Outcome
-from monitor.model.product import NAME
 from monitor.model.profile import Profile
 from monitor.model.site import Site
 from monitor.model.standing import Standing
 from monitor.model.status import WatchStatus
 from monitor.model.terms import Rule
-from monitor.model.text import clip, counted, first_sentence
-from monitor.model.times import duration, to_second
 from monitor.model.watch import Watch
+from monitor.product import NAME
 from monitor.profiles import PROFILES
 from monitor.render.accepting import accept_line
 from monitor.render.details import before_and_after
 from monitor.render.reproduce import with_access
+from monitor.text.strings import clip, counted, first_sentence
+from monitor.text.times import duration, to_second
 
 
 def in_order(profile: Profile, changes: Iterable[Change]) -> tuple[Change, ...]:

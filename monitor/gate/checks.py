@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from monitor.comparing import compare_schemas
+from monitor.checking.comparing import compare_schemas
+from monitor.checking.recheck import recheck
 from monitor.drift import gate, scope
 from monitor.drift.watch import Ruling
 from monitor.gate.lock_file import Baseline
 from monitor.model.change import LOSSES, Change
 from monitor.model.config import Settings
 from monitor.model.observation import Observation, Reading, Verdict
-from monitor.model.patterns import first_match
 from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
 from monitor.model.standing import Standing
-from monitor.model.text import clip
 from monitor.net import Network
 from monitor.process.offload import OffloadError
-from monitor.recheck import recheck
+from monitor.text.patterns import first_match
+from monitor.text.strings import clip
 
 #: Someone is waiting for the answer, so `retry` and `confirm` count only up to these.
 LONGEST_PAUSE = 2.0

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from monitor.drift import gate
+from monitor.errors import OperatorError
 from monitor.model.change import Change, ChangeType
-from monitor.model.errors import OperatorError
 from monitor.model.observation import Observation, Reading
 from monitor.model.site import Site
 from monitor.profiles import PROFILES

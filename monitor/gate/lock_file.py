@@ -11,14 +11,14 @@ from typing import Any
 
 import msgspec
 
+from monitor.errors import OperatorError
 from monitor.model.change import short_digest
-from monitor.model.errors import OperatorError
 from monitor.model.frozen import Frozen
 from monitor.model.observation import Outcome
-from monitor.model.product import NAME
 from monitor.model.standing import Snapshot, Standing, Standings
 from monitor.model.terms import Rule, Schema, Term
-from monitor.model.text import is_visible
+from monitor.product import NAME
+from monitor.text.strings import is_visible
 
 FORMAT = 1
 

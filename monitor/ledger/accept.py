@@ -6,11 +6,11 @@ from sqlite_utils import Database
 
 from monitor.drift import acceptance
 from monitor.drift import watch as rules
+from monitor.errors import OperatorError
 from monitor.ledger import situations
 from monitor.model.acceptance import Acceptance, Decided
 from monitor.model.change import reference
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
 from monitor.model.incident import Incident, Kind
 from monitor.model.site import Site
 from monitor.store import incidents

@@ -8,7 +8,7 @@ from monitor.model.budget import BudgetExceededError, Limits, mebibytes
 from monitor.model.frozen import encode
 from monitor.model.incident import Incident, Kind
 from monitor.model.standing import Standings
-from monitor.model.times import duration
+from monitor.text.times import duration
 
 
 class RulesTimer:

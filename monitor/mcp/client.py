@@ -10,9 +10,9 @@ from monitor.mcp.errors import Problem, RpcError, ServerError, SessionExpiredErr
 from monitor.mcp.jsonrpc import Message, dig, strings, text_at
 from monitor.mcp.stdio import Stdio
 from monitor.mcp.transport import Budget, Transport
-from monitor.model.masking import Mask
 from monitor.model.observation import Cause
-from monitor.model.product import NAME, VERSION
+from monitor.product import NAME, VERSION
+from monitor.secrets.masking import Mask
 
 #: The version that we offer in `initialize`, and the one that needs no handshake.
 HANDSHAKE_VERSION = "2025-06-18"

@@ -10,7 +10,7 @@ from monitor.mcp.errors import Problem, ServerError
 from monitor.mcp.jsonrpc import METHOD_NOT_FOUND, Message, is_reply
 from monitor.mcp.transport import Headers, Transport
 from monitor.model.observation import Cause
-from monitor.model.times import duration
+from monitor.text.times import duration
 
 _CHANGES = {
     f"notifications/{capability}/list_changed": capability

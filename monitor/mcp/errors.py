@@ -6,8 +6,8 @@ from typing import Any
 
 from monitor.mcp.jsonrpc import dig
 from monitor.model.observation import Cause
-from monitor.model.text import excerpt
 from monitor.net import Exchange
+from monitor.text.strings import excerpt
 
 
 class Problem(StrEnum):

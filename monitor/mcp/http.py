@@ -15,9 +15,9 @@ from monitor.mcp.jsonrpc import Message
 from monitor.mcp.server import HttpServer
 from monitor.mcp.transport import MOST_BYTES, Budget, Headers
 from monitor.model.observation import Cause
-from monitor.model.times import HOUR
 from monitor.net import Exchange, Session, transport
 from monitor.net.urls import parse_url
+from monitor.text.times import HOUR
 
 #: Gets a response's status and headers, and its body in pieces.
 Reader = Callable[[Exchange, AsyncIterator[bytes]], Awaitable[None]]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from monitor.model import jsontext
+from monitor.text import jsontext
 
 Message = dict[str, Any]
 

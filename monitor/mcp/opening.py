@@ -10,8 +10,8 @@ from monitor.mcp.jsonrpc import METHOD_NOT_FOUND
 from monitor.mcp.server import HttpServer, Server, StdioServer
 from monitor.mcp.stdio import Stdio
 from monitor.mcp.transport import Budget
-from monitor.model.masking import Mask
 from monitor.net import Session
+from monitor.secrets.masking import Mask
 
 #: For a request and for a program's start, unless the operator sets a timeout.
 REQUEST_SECONDS = 30.0

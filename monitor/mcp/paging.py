@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from monitor.mcp.client import Client
 from monitor.mcp.errors import RpcError, ServerError
 from monitor.mcp.jsonrpc import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, text_at
-from monitor.model import jsontext
+from monitor.text import jsontext
 
 MOST_PAGES = 1000
 MOST_ENTRIES = 5000

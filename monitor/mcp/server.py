@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import PurePath
 
-from monitor.model.masking import credentials_in, url_secrets
+from monitor.secrets.masking import credentials_in, url_secrets
 
 _DOWNLOADERS = frozenset(
     {"npx", "npm", "pnpx", "pnpm", "yarn", "bunx", "bun", "deno"}

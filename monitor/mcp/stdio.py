@@ -9,8 +9,8 @@ from monitor import process
 from monitor.mcp.errors import Problem, ServerError
 from monitor.mcp.jsonrpc import Message
 from monitor.mcp.transport import MOST_BYTES, Budget, Headers
-from monitor.model.masking import Mask
-from monitor.model.text import excerpt
+from monitor.secrets.masking import Mask
+from monitor.text.strings import excerpt
 
 _STDERR_KEPT = 64 * 1024
 #: For a server to exit by itself once its stdin is closed, and for its last output to arrive.

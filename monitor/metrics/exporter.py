@@ -19,11 +19,11 @@ from prometheus_client import (
     generate_latest,
 )
 
+from monitor.errors import OperatorError
 from monitor.metrics import fleet, per_site
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
 from monitor.model.observation import Verdict
-from monitor.model.product import VERSION
+from monitor.product import VERSION
 from monitor.profiles import PROFILES
 from monitor.store import database, figures, outbox
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from monitor.model.incident import Kind
 from monitor.model.status import State
-from monitor.model.text import printable
 from monitor.profiles import declared_notes
 from monitor.store.figures import SiteFigures
+from monitor.text.strings import printable
 
 #: Dashboards and rules depend on these numbers: a new state takes a new one.
 STATE_CODES = {

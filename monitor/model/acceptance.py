@@ -6,7 +6,7 @@ from enum import StrEnum
 from monitor.model.change import Change
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident
-from monitor.model.text import clip
+from monitor.text.strings import clip
 
 
 class Decision(StrEnum):

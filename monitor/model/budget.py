@@ -5,10 +5,10 @@ They lie far above real use. docs/reliability.md lists them, and a test keeps it
 
 from typing import NoReturn
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.frozen import Frozen
 from monitor.model.observation import Observation
-from monitor.model.times import duration
+from monitor.text.times import duration
 
 MIB = 2**20
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from monitor.model.frozen import Frozen
-from monitor.model.secret import Secret
 from monitor.model.silence import Maintenance
 from monitor.model.site import Site
 from monitor.model.webhook import Webhook
+from monitor.secrets.secret import Secret
 
 
 class Settings(Frozen, frozen=True):

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from monitor.model.frozen import Frozen
-from monitor.model.masking import credentials_in
-from monitor.model.secret import Secret, SecretError
+from monitor.secrets.masking import credentials_in
+from monitor.secrets.secret import Secret, SecretError
 
 
 class OAuthClient(Frozen, frozen=True):

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from monitor.model.frozen import Frozen
-from monitor.model.patterns import first_match, matches
 from monitor.model.report import Report
 from monitor.model.terms import Terms
+from monitor.text.patterns import first_match, matches
 
 #: In place of a check's or a term's name: the finding as a whole.
 WHOLE = ""

@@ -4,10 +4,10 @@ from typing import TypeVar
 
 from monitor.model.credentials import ClientCertificate, Credentials, OAuthClient
 from monitor.model.frozen import Frozen
-from monitor.model.secret import Secret
 from monitor.model.status import State
 from monitor.model.target import Target
-from monitor.model.times import DAY, HOUR
+from monitor.secrets.secret import Secret
+from monitor.text.times import DAY, HOUR
 
 SITES = "sites"
 PROGRAMS = "programs"
@@ -31,7 +31,7 @@ class Site(Frozen, frozen=True):
     expires_after: float = DAY
     warn_before: float = 7 * DAY
     accept_after: float | None = None
-    #: Patterns over `kind:id`; see `monitor.model.patterns`.
+    #: Patterns over `kind:id`; see `monitor.text.patterns`.
     require: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from monitor.model.frozen import Frozen
-from monitor.model.secret import Secret
+from monitor.secrets.secret import Secret
 
 if TYPE_CHECKING:
     from monitor.model.site import Site

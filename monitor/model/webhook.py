@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident, Kind, Resolution, Severity
-from monitor.model.secret import Secret
 from monitor.model.site import SiteRef
+from monitor.secrets.secret import Secret
 
 FORMATS = ("standard", "slack", "discord", "teams", "pagerduty", "alertmanager", "apprise")
 

@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from monitor.model.observation import Lifetime
-from monitor.model.text import clip, printable
-from monitor.model.times import to_second
 from monitor.net.exchange import LocalFault
 from monitor.net.urls import Origin
+from monitor.text.strings import clip, printable
+from monitor.text.times import to_second
 
 _Name = tuple[tuple[tuple[str, str], ...], ...]
 

@@ -10,12 +10,12 @@ from urllib.parse import quote_plus, urlencode
 import httpx
 
 from monitor.model.credentials import Credentials, OAuthClient
-from monitor.model.secret import Secret, SecretError
 from monitor.net import transport
 from monitor.net.exchange import Exchange, LocalFault
 from monitor.net.request import SAFE_METHODS, Headers, basic, pairs, without
 from monitor.net.tokens import TokenCache
 from monitor.net.urls import Origin
+from monitor.secrets.secret import Secret, SecretError
 
 if TYPE_CHECKING:
     from monitor.net.session import Session

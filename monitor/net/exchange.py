@@ -3,7 +3,7 @@
 from datetime import UTC
 from enum import StrEnum
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.frozen import Frozen
 from monitor.model.observation import Cause
 

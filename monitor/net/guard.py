@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-from monitor.model.hosts import is_loopback
 from monitor.model.observation import Cause
 from monitor.net.exchange import Failure, Fault, FetchError
+from monitor.text.hosts import is_loopback
 
 Address = IPv4Address | IPv6Address
 

@@ -6,8 +6,6 @@ from urllib.parse import quote
 
 from monitor.model.budget import LIMITS, Limits
 from monitor.model.credentials import ClientCertificate, Credentials
-from monitor.model.product import NAME, VERSION
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.net.certificates import client_lifetime
 from monitor.net.connector import Connector
@@ -20,6 +18,8 @@ from monitor.net.session import Session
 from monitor.net.tls import TlsContexts
 from monitor.net.tokens import TokenCache
 from monitor.net.urls import Origin, parse_url
+from monitor.product import NAME, VERSION
+from monitor.secrets.secret import Secret
 
 if TYPE_CHECKING:
     from monitor.net.credentials import CredentialsAuth

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from monitor.model.observation import Cause
-from monitor.model.secret import Secret, SecretError
 from monitor.net.connection import Connection
 from monitor.net.exchange import Failure, FetchError, LocalFault, no_response
 from monitor.net.request import basic
 from monitor.net.response import Response
 from monitor.net.urls import Origin, parse_url
+from monitor.secrets.secret import Secret, SecretError
 
 
 class Proxy(NamedTuple):

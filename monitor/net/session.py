@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from monitor.model.budget import LIMITS, CheckBudget, Limits
 from monitor.model.observation import Cause, Lifetime
-from monitor.model.secret import Secret
 from monitor.net.concurrency import adaptive_map
 from monitor.net.connection import Connection
 from monitor.net.connector import Connector
@@ -20,6 +19,7 @@ from monitor.net.redirects import BAD_LOCATION, TOO_MANY_REDIRECTS, redirect_tar
 from monitor.net.request import SAFE_METHODS, GivenHeaders, Request, pairs
 from monitor.net.response import HUNG_UP, Response
 from monitor.net.urls import Origin, parse_url
+from monitor.secrets.secret import Secret
 
 if TYPE_CHECKING:
     import httpx

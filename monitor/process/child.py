@@ -16,8 +16,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.model.errors import OperatorError
-from monitor.model.times import duration
+from monitor.errors import OperatorError
+from monitor.text.times import duration
 
 #: For each stream of one call.
 OUTPUT_LIMIT = 4 * 1024 * 1024

@@ -21,10 +21,10 @@ from signal import SIGPROF
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from monitor.errors import OperatorError
 from monitor.model.budget import CheckBudget
-from monitor.model.errors import OperatorError
-from monitor.model.times import duration
 from monitor.process.offload_child import LENGTH, Ending, Reply, Request, by_name
+from monitor.text.times import duration
 
 log = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from enum import Enum, auto
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from monitor.errors import OperatorError
 from monitor.model.budget import MIB, mebibytes
-from monitor.model.errors import OperatorError
 
 #: Comes before each message.
 LENGTH = struct.Struct("!Q")

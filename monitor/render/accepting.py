@@ -5,7 +5,7 @@ import shlex
 from msgspec.structs import replace
 
 from monitor.model.incident import Incident
-from monitor.model.product import NAME
+from monitor.product import NAME
 
 
 def accept_line(site_name: str, incident: int = 0) -> str:

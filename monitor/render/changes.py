@@ -8,9 +8,9 @@ from typing import NamedTuple
 from monitor.model.change import LOSSES, Change, ChangeType, Detail
 from monitor.model.observation import WHOLE
 from monitor.model.profile import DECLARED
-from monitor.model.text import clip, counted
 from monitor.profiles import kind_of
 from monitor.render.details import sentence
+from monitor.text.strings import clip, counted
 
 #: More findings than this that only came, only went, or changed alike are one list.
 _FEW = 3

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from monitor.model.change import Detail
-from monitor.model.text import clip
 from monitor.render.text_diff import marked, sides, word_diff
+from monitor.text.strings import clip
 
 _MOST_JOINED = 12
 _LONGEST = 2000

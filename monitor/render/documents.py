@@ -10,12 +10,12 @@ from monitor.model.observation import WHOLE, Finding, Observation
 from monitor.model.profile import DECLARED
 from monitor.model.silence import Quiet, Silence
 from monitor.model.site import SiteRef
-from monitor.model.times import rfc3339, rfc3339_or_none
 from monitor.model.watch import HistoryEntry, Watch
 from monitor.model.webhook import Delivery, Event
 from monitor.profiles import kind_of
 from monitor.render.accepting import with_exact_accept
 from monitor.render.details import sentence
+from monitor.text.times import rfc3339, rfc3339_or_none
 
 Document = dict[str, Any]
 

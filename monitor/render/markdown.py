@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from monitor.model.change import LOSSES
-from monitor.model.text import clip, counted, printable
 from monitor.render.changes import Block
+from monitor.text.strings import clip, counted, printable
 
 #: GitHub refuses a comment of over 65,536 characters.
 LONGEST = 60_000

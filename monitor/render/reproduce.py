@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
-from monitor.model.product import NAME
-from monitor.model.secret import Secret
 from monitor.model.site import Site
+from monitor.product import NAME
+from monitor.secrets.secret import Secret
 
 _LONGEST_KEY = 200
 _CURL = re.compile(r"(printf '[^']*' \| )?curl ")

@@ -6,9 +6,9 @@ from monitor.model.change import Change, ChangeType, Detail
 from monitor.model.incident import Incident
 from monitor.model.observation import WHOLE
 from monitor.model.profile import DECLARED, Role
-from monitor.model.text import clip, counted
 from monitor.profiles import PROFILES, kind_of
 from monitor.render.details import sentence
+from monitor.text.strings import clip, counted
 
 
 def summary(

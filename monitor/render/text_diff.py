@@ -9,7 +9,7 @@ from io import StringIO
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
-from monitor.model.text import collapse_whitespace, spelt_out
+from monitor.text.strings import collapse_whitespace, spelt_out
 
 #: A word with the space after it. Chinese and Japanese have no spaces, so each character is one.
 _WORD = re.compile(r"[^ \n\u2e80-\u9fff]+[ \n]?|[^ \n][ \n]?")

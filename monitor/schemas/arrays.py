@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from monitor.model.text import counted
 from monitor.schemas import scalars, words
 from monitor.schemas.gaps import Finding, Question
 from monitor.schemas.node import Node, in_place
 from monitor.schemas.shape import allows_nothing
+from monitor.text.strings import counted
 
 _CONTAINS = ("contains", "minContains", "maxContains")
 

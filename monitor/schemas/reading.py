@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 MAX_JSON_BYTES = 32_000_000
 MAX_YAML_BYTES = 16_000_000

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from monitor.model.text import clip, counted
 from monitor.schemas.digests import digest_of
 from monitor.schemas.node import TYPES, as_json
 from monitor.schemas.ranges import Bound, Range, plain
 from monitor.schemas.shape import SIZES, Shape
+from monitor.text.strings import clip, counted
 
 REMOVED = "removed"
 UNDECLARED = "not declared"

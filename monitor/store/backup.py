@@ -10,9 +10,9 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from monitor.model.text import counted
 from monitor.store import scrub
 from monitor.store.database import StoreError, beside, connect, explained
+from monitor.text.strings import counted
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from monitor.model.errors import OperatorError
-from monitor.model.product import NAME
+from monitor.errors import OperatorError
+from monitor.product import NAME
 from monitor.store.migrations import APPLICATION_ID, KNOWN, migrations
 
 #: What RHEL 9 and Debian 11 ship. Use no SQL that is newer.

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.model.frozen import Frozen, decode, encode
-from monitor.model.text import clip
 from monitor.model.webhook import Delivery, Digest, Event, EventType, Mention, Progress
 from monitor.store import announcements, damage, incidents
 from monitor.store.observations import LARGEST_ID
+from monitor.text.strings import clip
 
 #: A digest waits behind nothing. What it carries keeps its place in its own queue.
 DIGEST_QUEUE = "digest"

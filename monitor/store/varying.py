@@ -15,7 +15,7 @@ from os.path import commonprefix
 
 from msgspec import msgpack
 
-from monitor.model.times import DAY, rfc3339
+from monitor.text.times import DAY, rfc3339
 
 Value = str | int
 _Packed = int | bytes | list[int | bytes] | None

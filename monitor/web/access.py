@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 from starlette.responses import Response
 
-from monitor.model.secret import SecretError
-from monitor.model.times import DAY
+from monitor.secrets.secret import SecretError
 from monitor.store import sessions
 from monitor.store.database import StoreError
+from monitor.text.times import DAY
 from monitor.web import cookies
 from monitor.web.context import RequestContext
 from monitor.web.problems import ProblemError, quoted

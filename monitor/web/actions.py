@@ -5,16 +5,16 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
+from monitor.errors import OperatorError
 from monitor.ledger import accept as accepting
 from monitor.ledger import silences
 from monitor.model.acceptance import Decision
-from monitor.model.errors import OperatorError
 from monitor.model.incident import Resolution
 from monitor.model.site import Site, SiteRef
-from monitor.model.text import clip
 from monitor.render.documents import Document, acceptance_json, silence_json
 from monitor.store import incidents
 from monitor.store.database import StoreError
+from monitor.text.strings import clip
 from monitor.web import access, api, inputs, notices
 from monitor.web.context import RequestContext
 from monitor.web.links import Links

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 
 from monitor.model.config import Settings
 from monitor.model.frozen import Frozen
-from monitor.model.hosts import is_loopback
+from monitor.text.hosts import is_loopback
 
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]{2,45}\]|[a-z0-9._-]{1,253})(?::([0-9]{1,5}))?")
 _DEFAULT_PORTS = {"http": 80, "https": 443}

@@ -14,9 +14,9 @@ from starlette.routing import Mount, Route, Router
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from monitor.model.errors import OperatorError
-from monitor.model.text import printable
+from monitor.errors import OperatorError
 from monitor.store.database import StoreError
+from monitor.text.strings import printable
 from monitor.web import access, actions, api, badge, surface
 from monitor.web.access import anyone, badge_reader, operator, reader
 from monitor.web.address import route_path

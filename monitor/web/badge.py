@@ -5,10 +5,10 @@ from starlette.responses import Response
 
 from monitor.model.condition import Condition
 from monitor.model.status import State
-from monitor.model.times import to_second
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES, declared_notes
 from monitor.store import watches
+from monitor.text.times import to_second
 from monitor.web import access, inputs, presentation
 from monitor.web.context import RequestContext
 from monitor.web.problems import ProblemError, quoted

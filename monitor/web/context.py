@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from sqlite_utils import Database
 from starlette.requests import Request
 
-from monitor.model.hosts import is_loopback
 from monitor.store.database import StoreError
+from monitor.text.hosts import is_loopback
 from monitor.web.address import locate
 from monitor.web.backend import Backend
 from monitor.web.negotiation import HTML, JSON, PROBLEM, choose

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
-from monitor.model.text import collapse_whitespace, counted, is_visible
 from monitor.render.text_diff import word_diff
+from monitor.text.strings import collapse_whitespace, counted, is_visible
 
 _CONTEXT_WORDS = 20
 #: Values longer than this are compared word by word, like texts.

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from monitor.model.condition import Condition
-from monitor.model.text import counted
 from monitor.store.fleet import Ranked, Urgency
+from monitor.text.strings import counted
 
 _Phrases = dict[str, tuple[str, str]]
 

@@ -8,9 +8,9 @@ from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Finding, Outcome
 from monitor.model.standing import Streak, Transition
 from monitor.model.terms import Rule, Terms
-from monitor.model.text import counted
 from monitor.render.summary import what_broke
 from monitor.store.views import Mark
+from monitor.text.strings import counted
 
 #: A tone has a colour, a symbol and a height in a strip, so that colour is never needed.
 _WORDS = {

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from monitor.model.text import clip, printable
 from monitor.render.documents import Document
+from monitor.text.strings import clip, printable
 from monitor.web.address import PublicAddress
 from monitor.web.negotiation import JSON
 

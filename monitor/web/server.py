@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.web.address import authority
 from monitor.web.app import application
 from monitor.web.backend import Backend

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from starlette.responses import Response
 
-from monitor.model.product import NAME, VERSION
+from monitor.product import NAME, VERSION
 from monitor.render.documents import Document
 from monitor.web.context import RequestContext
 from monitor.web.negotiation import HTML, JSON, PROBLEM, choose

@@ -7,12 +7,12 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
-from monitor.model import times
 from monitor.model.change import reference
-from monitor.model.product import NAME, VERSION
 from monitor.model.profile import DECLARED
-from monitor.model.text import clip, counted, printable
+from monitor.product import NAME, VERSION
 from monitor.profiles import PROFILES, declared_notes, kind_of
+from monitor.text import times
+from monitor.text.strings import clip, counted, printable
 from monitor.web import differences, presentation
 
 

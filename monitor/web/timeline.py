@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from monitor.ledger.since import Lapse
 from monitor.model.observation import Finding, Observation, Reading
-from monitor.model.patterns import first_match
 from monitor.model.profile import Profile, Role
 from monitor.model.standing import Standing, Standings
 from monitor.model.status import Health, State
 from monitor.store.views import Mark
+from monitor.text.patterns import first_match
 from monitor.web import presentation
 
 _UNLISTED = "not listed"

@@ -11,9 +11,9 @@ from taskiq import BrokerMessage, TaskiqFormatter, TaskiqMessage
 from taskiq_redis import RedisStreamBroker
 
 from monitor.config.queues import DEFAULT_QUEUE
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.frozen import decode, encode
-from monitor.model.secret import Secret
+from monitor.secrets.secret import Secret
 from monitor.worker.messages import Job
 
 TASK = "check"

@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from taskiq import TaskiqMessage
 
 from monitor.config.queues import queue_of, queues_in
+from monitor.errors import UnservedError
 from monitor.model.config import Config
-from monitor.model.errors import UnservedError
 from monitor.model.observation import Observation
-from monitor.model.secret import Secret
 from monitor.model.site import Site
-from monitor.model.text import counted
+from monitor.secrets.secret import Secret
+from monitor.text.strings import counted
 from monitor.worker import broker
 from monitor.worker.broker import HEARTBEAT_SECONDS, Broker, BrokerError
 from monitor.worker.liveness import Liveness

@@ -14,7 +14,7 @@ from taskiq import AckableMessage
 
 from monitor.model.frozen import encode
 from monitor.model.observation import Observation
-from monitor.model.secret import Secret
+from monitor.secrets.secret import Secret
 from monitor.worker import broker
 from monitor.worker.broker import HEARTBEAT_SECONDS, KEY_TTL_SECONDS, Broker, BrokerError
 from monitor.worker.messages import Answer, Job, read_job

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from monitor.config.load import load_config
 from monitor.config.queues import goes_to_workers, queue_of
 from monitor.config.secrets import check_worker_secrets
+from monitor.errors import OperatorError
 from monitor.model.config import Config
-from monitor.model.errors import OperatorError
 from monitor.model.site import Site
-from monitor.model.text import counted
 from monitor.net import Network
+from monitor.text.strings import counted
 from monitor.worker.messages import Job, digest_of
 
 log = logging.getLogger(__name__)

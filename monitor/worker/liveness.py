@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from monitor.model.product import NAME
+from monitor.product import NAME
 
 #: Long enough for workers to start beside the daemon, and for a worker or the broker to restart.
 GRACE_SECONDS = 8.0

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 
 from taskiq.receiver import Receiver
 
+from monitor.checking.recheck import recheck
 from monitor.model.config import Config
 from monitor.model.observation import Cause, Observation
-from monitor.model.secret import Secret
-from monitor.model.text import clip
-from monitor.model.times import MINUTE, duration
 from monitor.net import Network
-from monitor.recheck import recheck
+from monitor.secrets.secret import Secret
+from monitor.text.strings import clip
+from monitor.text.times import MINUTE, duration
 from monitor.worker.broker import TASK, BrokerError
 from monitor.worker.consumer import Consumer
 from monitor.worker.definitions import Definitions

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from monitor.model.secret import Secret
 from monitor.profiles.a2a.findings import read_document
+from monitor.secrets.secret import Secret
 from tests.support.sites import HTML, route, serve, surface_manifest
 from tests.support.watching import Watching
 

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from monitor.alerts import events
 from monitor.alerts.announce import announce, catch_up, forget_webhooks
 from monitor.alerts.notifier import Notifier
-from monitor.alerts.sender import Sender
+from monitor.alerts.rate_limits import Sender
 from monitor.model.change import Change, ChangeType
 from monitor.model.config import Config, Settings
 from monitor.model.incident import Incident, Kind, Resolution, Severity
-from monitor.model.secret import Secret
 from monitor.model.site import Site, SiteRef
 from monitor.model.webhook import EventType, Webhook
 from monitor.net import Network
+from monitor.secrets.secret import Secret
 from monitor.store import incidents, outbox, sites
 from monitor.store.database import open_database, transaction
 from monitor.store.writer import Writer

@@ -6,9 +6,9 @@ from monitor.ledger.silences import quiet_until, silence, unsilence
 from monitor.model.incident import Incident, Kind, Severity
 from monitor.model.silence import Maintenance
 from monitor.model.site import SiteRef
-from monitor.model.times import DAY, HOUR
 from monitor.model.webhook import Match
 from monitor.store import outbox
+from monitor.text.times import DAY, HOUR
 from tests.alerts.kit import CART, SEARCH, hook, site
 
 SHOP = site("shop", labels={"team": "payments"})

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from monitor.alerts import events
+from monitor.alerts.deliver import send
 from monitor.alerts.formats import FORMATS, standard
 from monitor.alerts.formats.standard import MOST_IDS
-from monitor.alerts.sending import send
 from monitor.model import webhook as model
 from monitor.model.change import LOSSES, Change, ChangeType, Detail
 from monitor.model.difference import Example

@@ -4,7 +4,7 @@ import pytest
 
 from monitor.alerts.maintenance import open_until
 from monitor.model.silence import Maintenance
-from monitor.model.times import HOUR
+from monitor.text.times import HOUR
 
 
 def at(text):

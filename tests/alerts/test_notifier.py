@@ -9,10 +9,10 @@ from standardwebhooks import WebhookVerificationError
 
 from monitor.alerts import retry
 from monitor.alerts.redelivery import redeliver
-from monitor.model.secret import Secret
-from monitor.model.times import DAY, HOUR
 from monitor.model.webhook import FORMATS
+from monitor.secrets.secret import Secret
 from monitor.store import outbox
+from monitor.text.times import DAY, HOUR
 from tests.alerts.kit import hook, literal, until
 from tests.support.receiver import DROP, HANG, Receiver, Reply
 

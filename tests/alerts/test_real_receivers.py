@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from monitor.alerts.formats.alertmanager import REPEAT
 from monitor.ledger.silences import silence
-from monitor.model.times import HOUR
+from monitor.text.times import HOUR
 from tests.alerts.kit import CART, hook, site, until
 from tests.support.programs import need
 

@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from monitor.alerts.rate_limits import Sender
 from monitor.alerts.self_alerts import SelfAlerts, cause_of
-from monitor.alerts.sender import Sender
 from monitor.daemon import health as health_module
 from monitor.daemon.health import Health
 from monitor.model.webhook import Match

@@ -8,9 +8,9 @@ import apprise
 import pytest
 
 from monitor.alerts import retry
+from monitor.alerts.deliver import send
 from monitor.alerts.formats import FORMATS
 from monitor.alerts.redelivery import redeliver
-from monitor.alerts.sending import send
 from monitor.alerts.throttle import Throttle
 from monitor.config.load import load_config
 from monitor.net import Network

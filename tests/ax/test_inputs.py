@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.profiles.ax.inputs import read_inventory, read_routes
 from tests.ax.sample import api
 from tests.ax.sample.world import claims_with, report_of

@@ -4,12 +4,12 @@ import shlex
 import pytest
 import trustme
 
+from monitor.checking.recheck import recheck
 from monitor.model.observation import Cause, Reading
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.net import Network
 from monitor.profiles.ax.target import AxTarget
-from monitor.recheck import recheck
+from monitor.secrets.secret import Secret
 from tests.ax.sample.tools import LOOK, Tools
 from tests.ax.sample.web import Reply, serving
 from tests.ax.sample.world import NOW, PYTHON, claims_with, observation_of, report_of

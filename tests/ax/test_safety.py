@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 
 from monitor import process
-from monitor.model.errors import OperatorError
-from monitor.model.secret import Secret
+from monitor.errors import OperatorError
 from monitor.process.environment import INHERITED
 from monitor.profiles.ax import safety
 from monitor.profiles.ax.target import AxTarget
+from monitor.secrets.secret import Secret
 from tests.ax.sample import notes
 from tests.ax.sample.web import Reply
 from tests.ax.sample.world import PYTHON, claims_with, report_of

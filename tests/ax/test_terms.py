@@ -4,10 +4,11 @@ from hypothesis import strategies as st
 
 from monitor.drift.terms import compare, schema_pairs
 from monitor.model.change import LOSSES
-from monitor.profiles import ax, tools
+from monitor.profiles import ax
 from monitor.profiles.ax.evidence import Tool
 from monitor.profiles.ax.rules.help import Command
 from monitor.profiles.ax.terms import command_terms, tool_terms
+from monitor.profiles.shared import tools
 
 STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 

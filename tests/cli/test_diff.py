@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.profile import DECLARED
 from monitor.model.terms import Rule, Term
 from tests.support.daemon import Monitor, site_table

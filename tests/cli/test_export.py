@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from monitor.model.errors import OperatorError
-from monitor.model.times import rfc3339
+from monitor.errors import OperatorError
 from monitor.store import export
+from monitor.text.times import rfc3339
 from tests.support.programs import XENIA_MONITOR
 from tests.support.staged import Stage, fails, holds, site
 

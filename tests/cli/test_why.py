@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.observation import Finding, Outcome, Reading, Verdict
 from monitor.model.profile import DECLARED
 from monitor.model.terms import Rule, Term
-from monitor.model.times import rfc3339, to_second
+from monitor.text.times import rfc3339, to_second
 from tests.support.daemon import Monitor, site_table
 from tests.support.sites import probe_routes, route, serve
 from tests.support.staged import Stage, fails, holds, site

@@ -1,7 +1,7 @@
 import pytest
 
-from monitor.model.secret import Secret
 from monitor.profiles.ax.target import AxTarget
+from monitor.secrets.secret import Secret
 
 AX = '[[site]]\nname = "tool"\n[site.ax]\n'
 

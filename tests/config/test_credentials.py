@@ -3,7 +3,7 @@ import trustme
 
 from monitor.config.load import check_secrets, load_with_notes
 from monitor.config.secrets import check_worker_secrets
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.worker.messages import digest_of
 
 ASSERTION = 'assertion = [{ id = "a", request = { path = "/" }, expect = { status = 200 } }]\n'

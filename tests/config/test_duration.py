@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.config.duration import parse_duration
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 
 @pytest.mark.parametrize(

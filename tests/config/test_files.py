@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from monitor.config.load import load_config
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 CONFIG = '# Läden\n[[site]]\nurl = "bücher.example"\nname = "café"\n'
 SITE = '[[site]]\nurl = "shop.example"\n'

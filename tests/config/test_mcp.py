@@ -6,7 +6,7 @@ import pytest
 
 from monitor.config.load import check_secrets, load_with_notes
 from monitor.config.queues import goes_to_workers
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.profiles.mcp.launch import server_of
 from monitor.worker.messages import digest_of
 

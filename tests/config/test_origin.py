@@ -3,8 +3,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from monitor.config.origin import host_of, parse_origin
-from monitor.model.errors import OperatorError
-from monitor.model.hosts import is_loopback
+from monitor.errors import OperatorError
+from monitor.text.hosts import is_loopback
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 import trustme
 
 from monitor.config.load import check_secrets
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 SITE = '[[site]]\nurl = "shop.example"\n'
 HOOK = SITE + '[[webhook]]\nname = "ops"\nurl = "https://hooks.example"\n'

@@ -1,7 +1,7 @@
 import pytest
 
 from monitor.model.config import Settings
-from monitor.model.secret import Secret
+from monitor.secrets.secret import Secret
 
 SITE = '[[site]]\nurl = "shop.example"\n'
 

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from monitor.config.keys import homes
 from monitor.config.lookup import find_site
-from monitor.model.errors import OperatorError
-from monitor.model.secret import Secret
+from monitor.errors import OperatorError
 from monitor.model.site import Site
 from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
+from monitor.secrets.secret import Secret
 
 SITE = '[[site]]\nurl = "shop.example"\n'
 ASSERTION = '[[site.assertion]]\nid = "up"\nrequest = { path = "/" }\nexpect = [{ status = 200 }]\n'

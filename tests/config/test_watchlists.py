@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from monitor.config.origin import parse_origin
 from monitor.config.watchlist import read_origins
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 LIST = '[[watchlist]]\nfile = "list.csv"\n'
 BOTH = ["https://a.example", "https://b.example"]

@@ -1,9 +1,9 @@
 import pytest
 
 from monitor.config.load import load_with_notes
-from monitor.model.secret import Secret
 from monitor.model.silence import Maintenance
 from monitor.model.webhook import Match, Rate, Webhook
+from monitor.secrets.secret import Secret
 
 SITE = '[[site]]\nurl = "shop.example"\n'
 HOOK = '[[webhook]]\nname = "ops"\nurl = { env = "OPS" }\n'

@@ -1,7 +1,7 @@
 import pytest
 
 from monitor.config.load import load_config
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.profiles.content.target import ContentTarget
 
 

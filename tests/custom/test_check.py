@@ -4,9 +4,9 @@ from urllib.parse import quote
 import pytest
 
 from monitor.model.frozen import encode
-from monitor.model.secret import Secret
 from monitor.profiles.custom.check import check
 from monitor.profiles.custom.target import Affordance, Assertion
+from monitor.secrets.secret import Secret
 from tests.support.probing import finding, observe, observe_routes, outcomes
 from tests.support.sites import Site, route
 from tests.support.wire import Internet

@@ -3,7 +3,6 @@
 import pytest
 
 from monitor.model.observation import WHOLE
-from monitor.model.secret import Secret
 from monitor.net.urls import parse_url
 from monitor.profiles.custom import predicates
 from monitor.profiles.custom.check import check
@@ -11,6 +10,7 @@ from monitor.profiles.custom.expect import check_problem, read_check
 from monitor.profiles.custom.target import Assertion
 from monitor.profiles.probe import run
 from monitor.profiles.probe.plan import read_assertion
+from monitor.secrets.secret import Secret
 from tests.support.probing import finding, observe, observe_routes
 from tests.support.sites import Site, route
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from monitor.checking.recheck import recheck
 from monitor.ledger import record
 from monitor.model.budget import LIMITS, Limits, mebibytes
 from monitor.model.observation import Observation
 from monitor.model.terms import Rule, Term
 from monitor.net import Network
-from monitor.recheck import recheck
 from tests.support.sites import probe_routes, route, serve, surface_routes
 from tests.support.story import THROTTLED, Story, claim, seen
 

@@ -1,7 +1,7 @@
 """Nothing that one observation alone says may open, resolve or forget anything."""
 
 from monitor.model.observation import Finding, Outcome
-from monitor.model.times import DAY
+from monitor.text.times import DAY
 from tests.support.story import (
     ABSENT,
     BROKEN,

@@ -9,10 +9,10 @@ import pytest
 import trustme
 from msgspec.structs import asdict
 
+from monitor.checking.recheck import recheck
 from monitor.config.load import load_config
 from monitor.model.acceptance import Decision
 from monitor.net import Network
-from monitor.recheck import recheck
 from tests.faults.scripts import SCRIPTS
 from tests.faults.world import Stagehand, staged
 from tests.support.sites import route

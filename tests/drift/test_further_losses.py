@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from monitor.model.observation import WHOLE, Cause, Finding, Lifetime, Outcome
 from monitor.model.terms import Rule, Term
-from monitor.model.times import DAY
+from monitor.text.times import DAY
 from tests.support.story import DOWN, START, THROTTLED, Story, claim, seen
 
 WEAKENED, REDEFINED = "drift claim:a weakened", "drift claim:a redefined"

@@ -11,8 +11,8 @@ from monitor import cadence
 from monitor.model.observation import Lifetime
 from monitor.model.site import Site
 from monitor.model.status import BaselineCounts, Waiting, WatchStatus
-from monitor.model.times import DAY, HOUR
 from monitor.model.watch import Pace
+from monitor.text.times import DAY, HOUR
 from tests.support.story import (
     ABSENT,
     BROKEN,

@@ -8,16 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from monitor.checking.recheck import ask
 from monitor.drift import reuse
 from monitor.ledger.record import Recorded, Unjudged, record
 from monitor.model.answers import Answers
 from monitor.model.site import Site
-from monitor.model.times import DAY
 from monitor.model.watch import CheckResult, UnjudgedResult, judged
 from monitor.net import Network
-from monitor.recheck import ask
 from monitor.store import observations, watches
 from monitor.store.database import read_database
+from monitor.text.times import DAY
 from tests.support.daemon import site_table
 from tests.support.sites import (
     HTML,

@@ -2,10 +2,10 @@
 
 import pytest
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.observation import Finding, Outcome
 from monitor.model.terms import Rule, Term
-from monitor.model.times import DAY
+from monitor.text.times import DAY
 from tests.support.story import (
     ABSENT,
     BROKEN,

@@ -7,7 +7,7 @@ from monitor.ledger import blindness
 from monitor.model.incident import Resolution
 from monitor.model.observation import Finding, Lifetime, Outcome
 from monitor.model.terms import Rule, Term
-from monitor.model.times import DAY, HOUR
+from monitor.text.times import DAY, HOUR
 from tests.support.story import (
     ABSENT,
     BROKEN,

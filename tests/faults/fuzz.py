@@ -21,12 +21,12 @@ from random import Random
 
 from monitor import schemas
 from monitor.drift import gate
+from monitor.errors import OperatorError
 from monitor.gate import documents, lock_file
 from monitor.mcp.events import EventParser
 from monitor.mcp.jsonrpc import messages_in
 from monitor.mcp.transport import Budget
 from monitor.model.budget import CheckBudget
-from monitor.model.errors import OperatorError
 from monitor.model.frozen import encode
 from monitor.model.site import Site
 from monitor.net.response import Response

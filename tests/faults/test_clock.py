@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from monitor.model.times import DAY
+from monitor.text.times import DAY
 from tests.faults.kit import BROKEN_CART, DRIFT, WHOLE, heard, query, wait_to_hear, watch
 from tests.faults.world import Stagehand, staged
 from tests.support.daemon import site_table, wait_until, webhook_table

@@ -11,13 +11,13 @@ import pytest
 from msgspec.structs import replace
 
 from monitor.alerts.formats import FORMATS
+from monitor.checking.recheck import recheck
 from monitor.ledger.record import record
 from monitor.model.observation import Reading
-from monitor.model.secret import Secret
 from monitor.model.watch import CheckResult
 from monitor.model.webhook import Webhook
 from monitor.net import Network
-from monitor.recheck import recheck
+from monitor.secrets.secret import Secret
 from monitor.store import observations, outbox
 from tests.faults.mutations import ODD_TEXT, ODD_VALUES, places
 from tests.support import sites

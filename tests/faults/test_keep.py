@@ -2,9 +2,9 @@ from msgspec.structs import replace
 
 from monitor.model.report import Report, Varying
 from monitor.model.terms import Rule, Term
-from monitor.model.times import DAY
 from monitor.store import observations
 from monitor.store.pruning import prune
+from monitor.text.times import DAY
 from tests.faults.kit import BROKEN_CART, WHOLE, query, wait_to_hear, watch
 from tests.support.daemon import wait_until
 from tests.support.story import DOWN, THROTTLED, Story, claim, seen

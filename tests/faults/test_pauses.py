@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from monitor.daemon import checker, dispatcher, lateness
+from monitor.checking import paused_checks
+from monitor.daemon import checker, dispatcher
 from monitor.daemon.health import Health
 from monitor.model.observation import Cause, Reading
 from monitor.net import Network
@@ -55,7 +56,7 @@ async def test_only_a_check_that_we_attended_can_count_against_a_site(script, re
 
 def test_of_paused_tries_only_a_failure_that_never_passed_stands():
     tries = [seen(assertion("a", "fail"), assertion("b", each)) for each in ("pass", "fail")]
-    outcomes = {each.id: each.outcome for each in lateness.what_stands(tries).findings}
+    outcomes = {each.id: each.outcome for each in paused_checks.what_stands(tries).findings}
     assert outcomes == {"manifest": "pass", "a": "fail", "b": "unknown"}
 
 

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from monitor.drift import gate
 from monitor.model.site import Site
-from monitor.profiles import tools
 from monitor.profiles.mcp.saved import read_document
+from monitor.profiles.shared import tools
 
 SITE = Site("server", profiles=("mcp",))
 STRING = {"type": "string"}

@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
+from monitor.checking.recheck import recheck
 from monitor.model.observation import Cause, Reading, Verdict
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.net import Network
 from monitor.profiles.mcp.target import McpTarget
-from monitor.recheck import recheck
+from monitor.secrets.secret import Secret
 from tests.mcp import scripted, sdk_server
 from tests.mcp.judging import STRING, observed, record, tool
 from tests.mcp.scripted import FIRST, address, error, page, serving_script

@@ -1,7 +1,7 @@
 import pytest
 
 from monitor.mcp import StdioServer
-from monitor.model.masking import Mask, credentials_in
+from monitor.secrets.masking import Mask, credentials_in
 from tests.ax.sample.web import Reply, serving
 from tests.mcp.kit import listing_at, names
 from tests.mcp.scripted import address, serving_script, tools

@@ -10,12 +10,12 @@ from cryptography.hazmat.primitives import serialization
 
 from monitor.model.credentials import ClientCertificate, Credentials, OAuthClient
 from monitor.model.frozen import encode
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.net import LocalFault, Network, transport
 from monitor.net.tokens import TokenCache
 from monitor.profiles.custom.check import check as check_custom
 from monitor.profiles.custom.target import Assertion, CustomTarget
+from monitor.secrets.secret import Secret
 from tests.support.wire import Wire, answer, redirect, server_context
 
 SECRET = Secret("literal", "hunter2+x")

@@ -5,9 +5,9 @@ from itertools import pairwise
 import pytest
 
 from monitor.model.observation import Cause
-from monitor.model.product import VERSION
 from monitor.net import Fault, Network
 from monitor.net.response import Response
+from monitor.product import VERSION
 from tests.support.wire import Internet, Wire, answer, eventually, fetch, redirect
 
 SECRETS = {

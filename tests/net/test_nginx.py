@@ -7,7 +7,7 @@ import time
 import pytest
 import trustme
 
-from monitor.profiles import diagnosis
+from monitor.profiles.shared import diagnosis
 from tests.support.programs import need
 from tests.support.wire import fetch
 

@@ -6,9 +6,9 @@ import pytest
 import trustme
 
 from monitor.model.observation import Cause
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.net import Fault, LocalFault, Network
+from monitor.secrets.secret import Secret
 from tests.support.wire import Internet, Wire, answer, fetch, redirect, server_context
 
 NOW = datetime.now(UTC).replace(microsecond=0)

@@ -9,9 +9,9 @@ import httpx
 import pytest
 
 from monitor.model.observation import Cause
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.net import Fault, FetchError, LocalFault, Network, transport
+from monitor.secrets.secret import Secret
 from tests.support.wire import Internet, Wire, answer, eventually, redirect
 
 OPEN_ENDED = b"HTTP/1.1 200 OK\r\n\r\n"

@@ -2,9 +2,9 @@
 
 import asyncio
 
+from monitor.checking.recheck import recheck
 from monitor.net import Network
 from monitor.profiles.openapi.target import OpenApiTarget
-from monitor.recheck import recheck
 from tests.support.sites import route
 from tests.support.story import Story
 

@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from monitor.model.secret import Secret
+from monitor.checking.recheck import recheck
 from monitor.net import Network
 from monitor.profiles.openapi import bodies, parsing
 from monitor.profiles.openapi.call import Body
-from monitor.recheck import recheck
+from monitor.secrets.secret import Secret
 from tests.openapi.kit import PRODUCT, document, published, returns
 from tests.support.sites import HTML, route, serve
 

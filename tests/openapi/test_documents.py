@@ -8,11 +8,11 @@ import pytest
 import yaml
 
 from monitor.model.observation import Reading
-from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.openapi.cache import FileVersion, ParseCache, Parsed
 from monitor.profiles.openapi.document import read_document
 from monitor.profiles.openapi.prose import without_prose
 from monitor.profiles.openapi.target import shown
+from monitor.profiles.shared.diagnosis import Diagnosis
 from tests.openapi.kit import PRODUCT, document, published, returns
 from tests.support.sites import HTML, route, serve
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.process import OUTPUT_LIMIT, Program, run
 from tests.support.processes import sprawl, started, survivors
 

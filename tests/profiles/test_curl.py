@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from monitor.profiles.curl import curl
+from monitor.profiles.shared.curl import curl
 from tests.support.programs import need
 from tests.support.sites import serve
 

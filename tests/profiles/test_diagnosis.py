@@ -2,7 +2,7 @@ import pytest
 
 from monitor.model.observation import Cause, Reading
 from monitor.net import Exchange, Failure, Fault
-from monitor.profiles import diagnosis
+from monitor.profiles.shared import diagnosis
 
 URL = "https://shop.example/.well-known/agent.json"
 PAGE = {"content-type": "text/html"}

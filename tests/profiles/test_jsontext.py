@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.model.jsontext import NotJsonError, brief, canonical, equal, parse, text_of
+from monitor.text.jsontext import NotJsonError, brief, canonical, equal, parse, text_of
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-2, 2) | st.sampled_from([0.0, 1.0, 1.5]) | st.text(),

@@ -2,10 +2,10 @@ import errno
 
 import pytest
 
+from monitor.checking.recheck import recheck
 from monitor.model.observation import Reading, Verdict
 from monitor.model.site import Site
 from monitor.net import Network
-from monitor.recheck import recheck
 from tests.support import sites
 
 

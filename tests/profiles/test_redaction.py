@@ -1,13 +1,13 @@
 import json
 import zlib
 
+from monitor.checking.redaction import redacted
 from monitor.model.credentials import Credentials
-from monitor.model.masking import Mask
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
-from monitor.model.redaction import redacted
 from monitor.model.report import Report, Varying
-from monitor.model.secret import Secret
 from monitor.model.terms import Rule, Term
+from monitor.secrets.masking import Mask
+from monitor.secrets.secret import Secret
 
 KEY = "20481234567"
 

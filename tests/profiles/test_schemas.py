@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.profiles.schemas import MAX_VIOLATIONS, PackagedSchema, ecmascript
+from monitor.profiles.shared.schemas import MAX_VIOLATIONS, PackagedSchema, ecmascript
 
 
 def part(name):

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.model.jsontext import NotJsonError, parse, top_level
+from monitor.checking.recheck import recheck
 from monitor.model.report import Report, Varying
 from monitor.model.site import Site
 from monitor.net import Network
-from monitor.profiles.validation_cache import ValidationCache
-from monitor.recheck import recheck
+from monitor.profiles.shared.validation_cache import ValidationCache
+from monitor.text.jsontext import NotJsonError, parse, top_level
 from tests.support import sites
 
 SCRAPS = st.lists(

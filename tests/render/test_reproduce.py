@@ -1,8 +1,8 @@
 import pytest
 
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.render.reproduce import with_access
+from monitor.secrets.secret import Secret
 
 SITE = Site("shop", "https://shop.example", headers=(("X-Key", Secret("env", "KEY")),))
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.model.text import collapse_whitespace
 from monitor.render.text_diff import marked, sides, word_diff
+from monitor.text.strings import collapse_whitespace
 
 FILLER = " ".join(f"Sentence number {number} says nothing." for number in range(200))
 texts = st.lists(st.sampled_from(["a", "b.", "c", " ", "\n", "漢", "字。", "\u200b"])).map("".join)

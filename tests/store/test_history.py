@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from monitor.ledger.record import record
 from monitor.model.report import Report, Varying
-from monitor.model.times import DAY, rfc3339
 from monitor.model.watch import CheckResult
 from monitor.store import observations
+from monitor.text.times import DAY, rfc3339
 from tests.support.story import START, Story, claim, seen
 
 GOOD = seen(claim())

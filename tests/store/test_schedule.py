@@ -4,8 +4,8 @@ import pytest
 
 from monitor.model.lane import Lane, Reason, interval_class
 from monitor.model.site import Site, SiteRef
-from monitor.model.times import DAY, HOUR
 from monitor.store import schedule, sites
+from monitor.text.times import DAY, HOUR
 from tests.support.story import DOWN, Story, claim, seen
 
 UP = seen(claim())

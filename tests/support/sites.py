@@ -27,7 +27,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from monitor.model.times import rfc3339
+from monitor.text.times import rfc3339
 
 Case = dict[str, Any]
 Route = dict[str, Any]

@@ -2,8 +2,8 @@
 
 import asyncio
 
+from monitor.checking.recheck import recheck
 from monitor.net import Network
-from monitor.recheck import recheck
 from tests.support.story import Story
 
 

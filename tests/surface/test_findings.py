@@ -3,15 +3,15 @@ import time
 
 import pytest
 
+from monitor.checking.recheck import recheck
 from monitor.model import frozen
 from monitor.model.observation import Cause, Observation, Outcome, Reading, Verdict
 from monitor.model.site import Site
 from monitor.model.terms import Rule
-from monitor.model.times import DAY, rfc3339
 from monitor.net import Network
 from monitor.profiles.surface.result import observation_of
 from monitor.profiles.surface.run import Run
-from monitor.recheck import recheck
+from monitor.text.times import DAY, rfc3339
 from tests.support import sites
 from tests.support.sites import HTML, JSON, PROBLEM, SURFACE_MANIFEST, claim, resource, route
 from tests.support.sites import surface_routes as conformant

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.profiles.schemas import PackagedSchema
+from monitor.profiles.shared.schemas import PackagedSchema
 from monitor.profiles.surface import timestamps
 from monitor.profiles.surface.urls import is_url, origin_of, path_of
 from monitor.profiles.surface.validation import manifest_violations, schema_violations

@@ -14,8 +14,8 @@ from monitor import cadence
 from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.status import WatchStatus
-from monitor.model.times import HOUR
 from monitor.model.watch import Pace
+from monitor.text.times import HOUR
 from tests.support import sites as scripted
 from tests.support.daemon import Monitor, site_table, table, wait_until, webhook_table
 from tests.support.receiver import Receiver

@@ -8,9 +8,9 @@ import pytest
 from msgspec.structs import replace
 
 from monitor.model.config import Config, Settings
-from monitor.model.secret import Secret
-from monitor.model.times import DAY
+from monitor.secrets.secret import Secret
 from monitor.store.database import open_database
+from monitor.text.times import DAY
 from monitor.web.app import application, routes
 from monitor.web.threads import Threads
 

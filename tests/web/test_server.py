@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.web.server import MOST_CONNECTIONS, bind
 
 

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from monitor.model.condition import Condition
 from monitor.model.config import Settings
 from monitor.model.observation import CERTIFICATE, Lifetime
-from monitor.model.secret import Secret
-from monitor.model.times import DAY
+from monitor.secrets.secret import Secret
 from monitor.store import fleet
 from monitor.store.database import open_database
+from monitor.text.times import DAY
 from monitor.web.app import application
 from monitor.web.threads import Threads
 from tests.support.story import ABSENT, DOWN, THROTTLED, Story, claim, seen

@@ -14,10 +14,10 @@ from monitor.config.load import load_config
 from monitor.model.frozen import encode
 from monitor.model.observation import Observation, Reading
 from monitor.model.report import Report
-from monitor.model.secret import Secret
 from monitor.model.site import Site
-from monitor.model.times import DAY, rfc3339
 from monitor.profiles.custom.target import Assertion, CustomTarget
+from monitor.secrets.secret import Secret
+from monitor.text.times import DAY, rfc3339
 from monitor.worker.broker import CLIENT_SECONDS, answers_key, client_key, jobs_key, workers_key
 from monitor.worker.messages import Answer, Job, digest_of, read_answer
 from tests.support.daemon import site_table, table, wait_until

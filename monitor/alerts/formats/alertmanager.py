@@ -4,9 +4,9 @@ import re
 
 from monitor.alerts.formats.common import NoDigestError, as_body
 from monitor.alerts.wording import compose, defuse
-from monitor.model.text import printable
-from monitor.model.times import MINUTE, rfc3339
 from monitor.model.webhook import Digest, Event, EventType, Webhook
+from monitor.text.strings import printable
+from monitor.text.times import MINUTE, rfc3339
 
 #: Seconds between repeats. They also tell an Alertmanager that restarted, which forgets.
 REPEAT = 30.0

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from monitor.alerts.truncate import cut, most
 from monitor.alerts.wording import Message, compose, defuse
-from monitor.model.errors import OperatorError
-from monitor.model.product import NAME
+from monitor.errors import OperatorError
 from monitor.model.webhook import Digest, Event
+from monitor.product import NAME
 
 if TYPE_CHECKING:
     from apprise import NotifyBase

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 from monitor.alerts.formats.common import as_body
 from monitor.alerts.truncate import cut
 from monitor.alerts.wording import compose, defuse
-from monitor.model.product import NAME, VERSION
 from monitor.model.webhook import Digest, Event, Webhook
+from monitor.product import NAME, VERSION
 
 #: Discord requires this shape.
 HEADERS = {"User-Agent": f"DiscordBot ({NAME}, {VERSION})"}

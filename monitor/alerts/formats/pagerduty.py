@@ -5,11 +5,11 @@ from typing import Any
 from monitor.alerts.formats.common import LINK_LABEL, NoDigestError, as_body
 from monitor.alerts.truncate import cut
 from monitor.alerts.wording import compose, defuse
-from monitor.model.errors import OperatorError
-from monitor.model.product import NAME
-from monitor.model.text import printable
-from monitor.model.times import rfc3339
+from monitor.errors import OperatorError
 from monitor.model.webhook import Digest, Event, EventType, Webhook
+from monitor.product import NAME
+from monitor.text.strings import printable
+from monitor.text.times import rfc3339
 
 _SUMMARY = 1024
 _SOURCE = 255

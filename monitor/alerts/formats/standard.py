@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from monitor.alerts.truncate import most
-from monitor.model.times import rfc3339
 from monitor.model.webhook import Digest, Event, EventType, Mention, Webhook
 from monitor.render.documents import incident_json
+from monitor.text.times import rfc3339
 
 #: Under the 20 kB that the standard advises, with room for the longest event type.
 BODY_BYTES = 19_900

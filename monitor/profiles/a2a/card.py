@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from monitor.model.jsontext import brief
 from monitor.profiles.a2a import security
 from monitor.profiles.a2a.fields import CardError, Fields
 from monitor.profiles.a2a.security import Security
 from monitor.profiles.openapi.media import normal
+from monitor.text.jsontext import brief
 
 #: What the official client takes a card to speak that has `url` and names no version.
 _UNSTATED_VERSION = "0.3"

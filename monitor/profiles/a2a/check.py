@@ -5,18 +5,18 @@ from http import HTTPStatus
 
 from msgspec.structs import replace
 
-from monitor.model import jsontext
 from monitor.model.budget import CheckBudget
 from monitor.model.observation import Observation, Reading
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
-from monitor.profiles import diagnosis
 from monitor.profiles.a2a import PROFILE
 from monitor.profiles.a2a.card import is_card
 from monitor.profiles.a2a.findings import broken, observe, without_card
-from monitor.profiles.curl import curl
-from monitor.profiles.diagnosis import Diagnosis
-from monitor.profiles.parse_cache import ParseCache
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.curl import curl
+from monitor.profiles.shared.diagnosis import Diagnosis
+from monitor.profiles.shared.parse_cache import ParseCache
+from monitor.text import jsontext
 
 PATH = PROFILE.manifest
 #: Where cards stood before 0.3. Other standards use it too, XENIA Surface among them.

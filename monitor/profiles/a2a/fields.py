@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from monitor.model.jsontext import type_name
-from monitor.model.text import clip, printable
+from monitor.text.jsontext import type_name
+from monitor.text.strings import clip, printable
 
 T = TypeVar("T")
 

@@ -6,16 +6,16 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from monitor.model.masking import without_user
 from monitor.model.observation import Absence, Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.report import Report
 from monitor.model.terms import Rule, Term
-from monitor.model.text import clip, printable
 from monitor.profiles.a2a import card as cards
 from monitor.profiles.a2a.card import Card, Interface, Skill
 from monitor.profiles.a2a.compare import modes_term, security_term
 from monitor.profiles.a2a.fields import CardError
-from monitor.profiles.diagnosis import Diagnosis
+from monitor.profiles.shared.diagnosis import Diagnosis
+from monitor.secrets.masking import without_user
+from monitor.text.strings import clip, printable
 
 _EXPECTED = "status 200 and a valid A2A agent card"
 _NOT_TESTED = ("whether the agent does what its card says: it is never called",)

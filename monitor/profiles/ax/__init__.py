@@ -23,5 +23,5 @@ PROFILE = Profile(
     check=f"{__name__}.check:check",
     table=ConfigTable(("ax",), "[site.ax]", f"{__name__}.config"),
     needs_url=False,
-    compare="monitor.profiles.tools:compare",
+    compare="monitor.profiles.shared.tools:compare",
 )

@@ -5,17 +5,17 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from monitor.errors import OperatorError
 from monitor.model.budget import BudgetExceededError
-from monitor.model.errors import OperatorError
 from monitor.model.observation import Cause, Observation, Reading, Verdict
 from monitor.model.site import Site
-from monitor.model.times import MINUTE, duration
 from monitor.net import Session
 from monitor.process import offload
 from monitor.profiles.ax.errors import OutputLimitError
 from monitor.profiles.ax.findings import PROFILE, observe
 from monitor.profiles.ax.run import run_checks
 from monitor.profiles.ax.target import AxTarget
+from monitor.text.times import MINUTE, duration
 
 #: Each call has its limit, but a target decides how many calls there are.
 _LONGEST_CHECK = 15 * MINUTE

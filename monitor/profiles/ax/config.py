@@ -10,8 +10,7 @@ from monitor.config import values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import parse_origin
-from monitor.model.errors import OperatorError
-from monitor.model.secret import Secret
+from monitor.errors import OperatorError
 from monitor.model.target import Target
 from monitor.profiles.ax.target import (
     AxTarget,
@@ -20,6 +19,7 @@ from monitor.profiles.ax.target import (
     is_url,
     volatile_keys,
 )
+from monitor.secrets.secret import Secret
 
 
 def ax_readers(folder: Path) -> dict[str, Reader]:

@@ -1,6 +1,6 @@
 """The ways in which a run ends without a report."""
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 
 class InputFileError(OperatorError):

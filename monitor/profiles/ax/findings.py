@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.report import Report, Varying
 from monitor.model.terms import Rule, Term
-from monitor.model.text import clip, counted
 from monitor.profiles.ax import shell, terms
 from monitor.profiles.ax.claims.claim import Claim, ClaimResult
 from monitor.profiles.ax.evidence import CliEvidence, HttpEvidence, HttpResponse, McpEvidence
 from monitor.profiles.ax.result import AxRun, report
 from monitor.profiles.ax.rows import Row, RowVerdict
 from monitor.profiles.ax.rules.words import ROUTE_ID
+from monitor.text.strings import clip, counted
 
 PROFILE = "ax"
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from monitor.model import jsontext
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.frozen import Frozen
 from monitor.profiles.ax.errors import InputFileError
 from monitor.profiles.ax.rules.documents import is_text
+from monitor.text import jsontext
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from monitor.model.text import printable
+from monitor.text.strings import printable
 
 _MARKS = {"fail": "✗", "skip": "·", "pass": "✓"}
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$@#!]|:(?=//|\w+:)|(?<=www)\.")

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from monitor.model.product import NAME, VERSION
-from monitor.model.text import clip, counted
-from monitor.model.times import rfc3339
+from monitor.product import NAME, VERSION
 from monitor.profiles.ax import PROFILE
 from monitor.profiles.ax.claims import CLAIMS, judge_all
 from monitor.profiles.ax.claims.claim import MUST, Claim, ClaimResult
@@ -16,6 +14,8 @@ from monitor.profiles.ax.inputs import Inventory
 from monitor.profiles.ax.rows import Row, RowVerdict
 from monitor.profiles.ax.safety import MockProof
 from monitor.profiles.ax.target import AxTarget
+from monitor.text.strings import clip, counted
+from monitor.text.times import rfc3339
 
 #: As published. It covers the standard's own wording, so it cannot be computed from ours.
 CLAIM_SET_HASH = "dfcf73422b9f718d709d2210649ec1e3b98c5d19650cc1180b358368fb6b1feb"

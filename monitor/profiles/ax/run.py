@@ -3,10 +3,7 @@
 from pathlib import Path
 
 from monitor import process
-from monitor.model.errors import OperatorError
-from monitor.model.masking import Mask, passwords_in, url_secrets
-from monitor.model.secret import Secret
-from monitor.model.text import excerpt
+from monitor.errors import OperatorError
 from monitor.net import Session
 from monitor.net.request import TRANSPORT_HEADERS, is_header_value, is_token
 from monitor.profiles.ax import inputs, safety
@@ -19,6 +16,9 @@ from monitor.profiles.ax.evidence import Evidence
 from monitor.profiles.ax.result import AxRun
 from monitor.profiles.ax.rules.words import split
 from monitor.profiles.ax.target import AxTarget
+from monitor.secrets.masking import Mask, passwords_in, url_secrets
+from monitor.secrets.secret import Secret
+from monitor.text.strings import excerpt
 
 
 async def run_checks(

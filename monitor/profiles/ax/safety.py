@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from monitor.model import jsontext
-from monitor.model.secret import Secret
 from monitor.net import Session
 from monitor.process.environment import HOMES, clean_environment
 from monitor.profiles.ax.rules.documents import NOT_JSON, parse
 from monitor.profiles.ax.target import AxTarget, is_url
+from monitor.secrets.secret import Secret
+from monitor.text import jsontext
 
 #: The only hosts on which Ouro AX accepts a mock. The rest of loopback does not count.
 _MOCK_HOSTS = ("127.0.0.1", "localhost", "::1")

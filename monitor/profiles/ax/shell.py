@@ -4,12 +4,12 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 
-from monitor.model.masking import without_user
-from monitor.model.product import NAME
-from monitor.model.secret import Secret
-from monitor.model.text import printable
 from monitor.process import Program
+from monitor.product import NAME
 from monitor.profiles.ax.target import AxTarget
+from monitor.secrets.masking import without_user
+from monitor.secrets.secret import Secret
+from monitor.text.strings import printable
 
 #: Not credentials to the standard, but too likely to be one to be written into an alert.
 _SENSITIVE_NAME = re.compile(r"KEY|PASS|PWD|DSN|PRIVATE|(?<![A-Z])PAT(?![A-Z])", re.IGNORECASE)

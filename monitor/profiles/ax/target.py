@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.model.target import SecretUse, Target
 from monitor.render.reproduce import check_line
+from monitor.secrets.secret import Secret
 
 _CREDENTIAL = re.compile(
     "TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|APIKEY|API_KEY|AUTH|COOKIE|SESSION", re.IGNORECASE

@@ -7,17 +7,17 @@ from typing import Any
 from msgspec.structs import replace
 
 from monitor import schemas
-from monitor.model import jsontext
 from monitor.model.change import short_digest
 from monitor.model.terms import Rule, Term, Terms
-from monitor.model.text import clip
 from monitor.profiles.ax.evidence import Tool
 from monitor.profiles.ax.inputs import Routes
 from monitor.profiles.ax.rules import usage
 from monitor.profiles.ax.rules.documents import dig
 from monitor.profiles.ax.rules.help import Command
 from monitor.profiles.ax.rules.words import PLACEHOLDER, Words
-from monitor.profiles.tools import INPUT, schema_term
+from monitor.profiles.shared.tools import INPUT, schema_term
+from monitor.text import jsontext
+from monitor.text.strings import clip
 
 _READ_ONLY = Term(Rule.PROMISE, "read-only")
 _FLAG = re.compile(r"(?<![\w-])--[A-Za-z][\w-]*", re.ASCII)

@@ -9,11 +9,11 @@ from monitor.model.budget import CheckBudget
 from monitor.model.observation import Cause, Finding, Outcome, Reading
 from monitor.model.terms import Rule, Term
 from monitor.net import Exchange
-from monitor.profiles import diagnosis
 from monitor.profiles.content import bodies
 from monitor.profiles.content.target import ContentTarget
-from monitor.profiles.diagnosis import Diagnosis
-from monitor.profiles.parse_cache import ParseCache
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.diagnosis import Diagnosis
+from monitor.profiles.shared.parse_cache import ParseCache
 
 PATH = "/robots.txt"
 #: RFC 9309 has a crawler read at least this much.

@@ -4,7 +4,7 @@ import codecs
 import re
 
 from monitor.net import Exchange, Fault
-from monitor.profiles.diagnosis import SNIFFED_BYTES, media_type
+from monitor.profiles.shared.diagnosis import SNIFFED_BYTES, media_type
 
 # Markdown may open with a comment too, so what follows the comments decides.
 _PAGE = re.compile(

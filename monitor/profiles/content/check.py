@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from monitor.model.observation import Absence, Cause, Finding, Observation, Reading, Verdict
 from monitor.model.report import Report
 from monitor.model.site import Site
-from monitor.model.text import counted
 from monitor.net import Exchange, Failure, Fault, Session
-from monitor.profiles import diagnosis
 from monitor.profiles.content import access, bodies, documents, links
 from monitor.profiles.content.target import LLMS_TXT, MARKDOWN, ContentTarget
-from monitor.profiles.curl import curl
-from monitor.profiles.diagnosis import SNIFFED_BYTES, Diagnosis
-from monitor.profiles.parse_cache import ParseCache
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.curl import curl
+from monitor.profiles.shared.diagnosis import SNIFFED_BYTES, Diagnosis
+from monitor.profiles.shared.parse_cache import ParseCache
+from monitor.text.strings import counted
 
 _REQUEST_SECONDS = 10.0
 _CHECK_SECONDS = 90.0

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from monitor.config import values
 from monitor.config.entry import Entry, Reader
 from monitor.config.problems import quoted
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.target import Target
 from monitor.profiles.content.target import DEFAULT_AGENTS, ContentTarget
 

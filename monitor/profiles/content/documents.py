@@ -6,10 +6,10 @@ from http import HTTPStatus
 from monitor.model.observation import Absence, Finding, Outcome
 from monitor.model.terms import Rule, Term
 from monitor.net import Exchange, Fault
-from monitor.profiles import diagnosis
 from monitor.profiles.content import access, bodies
 from monitor.profiles.content.target import LLMS_TXT, MARKDOWN
-from monitor.profiles.curl import curl
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.curl import curl
 
 LIMIT = 1024 * 1024
 ACCEPT_MARKDOWN = {"Accept": "text/markdown"}

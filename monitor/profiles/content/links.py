@@ -8,8 +8,8 @@ from itertools import islice
 from monitor.model.observation import Finding, Outcome
 from monitor.net import Exchange, FetchError
 from monitor.net.urls import join_url, parse_url
-from monitor.profiles import diagnosis
-from monitor.profiles.curl import curl
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.curl import curl
 
 MOST = 20
 #: Bounds the work on a file whose links all lead elsewhere.

@@ -7,12 +7,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from monitor.model.observation import Observation, Outcome, Reading
-from monitor.model.secret import Secret, SecretError
 from monitor.model.site import Site
 from monitor.net import Session
 from monitor.net.request import Headers
 from monitor.net.urls import parse_url
-from monitor.profiles.curl import curl
 from monitor.profiles.custom.expect import read_check, separated
 from monitor.profiles.custom.predicates import Within
 from monitor.profiles.custom.secrecy import PLACEHOLDER, Secrecy
@@ -24,7 +22,9 @@ from monitor.profiles.probe.plan import Assertion as PlannedAssertion
 from monitor.profiles.probe.plan import Plan, read_affordance, read_assertion
 from monitor.profiles.probe.result import AssertionResult
 from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Limits, Run
+from monitor.profiles.shared.curl import curl
 from monitor.render.reproduce import secret_header
+from monitor.secrets.secret import Secret, SecretError
 
 _TIME_TAKEN = shlex.join(["-w", r"\n%{time_total}s\n"])
 

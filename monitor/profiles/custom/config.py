@@ -12,7 +12,7 @@ from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import parse_origin
 from monitor.config.problems import nearest, quoted
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.target import Target
 from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from monitor.config.duration import parse_duration
-from monitor.model.errors import OperatorError
-from monitor.model.jsontext import brief
+from monitor.errors import OperatorError
 from monitor.profiles.custom import paths
 from monitor.profiles.custom.predicates import BodyTest, ValueTests, Within
 from monitor.profiles.probe import checks
 from monitor.profiles.probe.checks import Check, MalformedError, Mask, Predicate, spell, steps_of
+from monitor.text.jsontext import brief
 
 _BOUNDS = ("matches", "min", "max")
 _KEYS = checks.TESTS | {

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from monitor.model.jsontext import MAX_DEPTH, brief
 from monitor.profiles.probe.checks import MalformedError, steps_of
 from monitor.profiles.probe.judge import MISSING, follow
+from monitor.text.jsontext import MAX_DEPTH, brief
 
 if TYPE_CHECKING:
     import jsonpath

@@ -5,11 +5,11 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from monitor.model.jsontext import equal, type_name
-from monitor.model.text import clip, counted, printable
 from monitor.profiles.custom import paths
 from monitor.profiles.probe.checks import Extension, Predicate
 from monitor.profiles.probe.judge import MISSING, Judge, TooCostlyError, holds
+from monitor.text.jsontext import equal, type_name
+from monitor.text.strings import clip, counted, printable
 
 #: For all the patterns that are tried on one response.
 PATTERN_SECONDS = 2.0

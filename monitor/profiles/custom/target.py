@@ -6,10 +6,10 @@ from urllib.parse import urljoin
 
 from monitor.config.problems import quoted
 from monitor.model.frozen import Frozen
-from monitor.model.secret import Secret
 from monitor.model.site import Site
 from monitor.model.target import SecretUse, Target
-from monitor.profiles.curl import curl
+from monitor.profiles.shared.curl import curl
+from monitor.secrets.secret import Secret
 
 
 class Assertion(Frozen, frozen=True):

@@ -31,7 +31,7 @@ PROFILE = Profile(
     ),
     needs_url=False,
     standalone=True,
-    compare="monitor.profiles.tools:compare",
+    compare="monitor.profiles.shared.tools:compare",
     read_document=f"{__name__}.saved:read_document",
     signs_in=True,
 )

@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from monitor.config import values
 from monitor.config.origin import parse_origin
+from monitor.errors import OperatorError
 from monitor.mcp.server import StdioServer
-from monitor.model.errors import OperatorError
-from monitor.model.masking import credentials_in, url_secrets
-from monitor.model.secret import Secret
+from monitor.secrets.masking import credentials_in, url_secrets
+from monitor.secrets.secret import Secret
 
 
 def is_url(text: str) -> bool:

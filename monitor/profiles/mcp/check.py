@@ -4,12 +4,10 @@ import dataclasses
 
 from msgspec.structs import replace
 
+from monitor.errors import OperatorError
 from monitor.mcp import HttpServer, Listing, Problem, ServerError, list_server
 from monitor.model.budget import BudgetExceededError
-from monitor.model.errors import OperatorError
-from monitor.model.hosts import is_loopback
 from monitor.model.observation import Observation, Reading, Verdict
-from monitor.model.patterns import matches
 from monitor.model.site import Site
 from monitor.net import Session
 from monitor.net.urls import parse_url
@@ -17,6 +15,8 @@ from monitor.process import offload
 from monitor.profiles.mcp import PROFILE
 from monitor.profiles.mcp.launch import server_of
 from monitor.profiles.mcp.target import McpTarget
+from monitor.text.hosts import is_loopback
+from monitor.text.patterns import matches
 
 _OBSERVE = f"{__package__}.findings:observe"
 _READINGS = {

@@ -8,10 +8,8 @@ from pathlib import Path
 from monitor.config import values
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import authority_of, parse_origin
-from monitor.model.errors import OperatorError
-from monitor.model.secret import Secret
+from monitor.errors import OperatorError
 from monitor.model.target import Target
-from monitor.model.text import clip
 from monitor.profiles.mcp.address import (
     checked_url,
     hidden_url,
@@ -20,6 +18,8 @@ from monitor.profiles.mcp.address import (
     split_command,
 )
 from monitor.profiles.mcp.target import McpTarget
+from monitor.secrets.secret import Secret
+from monitor.text.strings import clip
 
 #: The keys that each way of reaching a server has no use for.
 _UNUSED = {"command": ("url", "headers"), "url": ("env", "cwd")}

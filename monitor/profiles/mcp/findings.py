@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from monitor.mcp import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, Listing, ListKind
 from monitor.mcp.jsonrpc import text_at
-from monitor.model import jsontext
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.report import Report
 from monitor.model.terms import Terms
 from monitor.profiles.mcp import PROFILE, terms, validity
 from monitor.profiles.mcp.volatile import masked
+from monitor.text import jsontext
 
 _FAULTS_SHOWN = 5
 #: These change with a resource's content. Reports that are equal are stored once.

@@ -7,8 +7,8 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from monitor.config.files import read_text
+from monitor.errors import OperatorError
 from monitor.mcp import HttpServer, Server, StdioServer
-from monitor.model.errors import OperatorError
 from monitor.profiles.mcp.address import checked_url, credentials_in_path
 from monitor.profiles.mcp.target import McpTarget
 from monitor.profiles.mcp.variables import Variables

@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from monitor.model.secret import Secret, SecretError
 from monitor.model.target import SecretUse, Target
 from monitor.profiles.mcp.variables import Variables
 from monitor.profiles.mcp.volatile import masked_text
 from monitor.render.reproduce import check_line
+from monitor.secrets.secret import Secret, SecretError
 
 if TYPE_CHECKING:
     from monitor.model.site import Site

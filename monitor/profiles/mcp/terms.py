@@ -11,10 +11,10 @@ from typing import Any
 
 from monitor import schemas
 from monitor.mcp.jsonrpc import dig, text_at
-from monitor.model import jsontext
 from monitor.model.terms import Rule, Schema, Term, Terms
-from monitor.profiles.tools import INPUT, OUTPUT, schema_term
+from monitor.profiles.shared.tools import INPUT, OUTPUT, schema_term
 from monitor.schemas import words
+from monitor.text import jsontext
 
 Entry = dict[str, Any]
 #: The name of a WORDING term, and one of its texts. An empty text only makes the term exist, so

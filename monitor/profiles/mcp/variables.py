@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from monitor.model.masking import credentials_in
-from monitor.model.secret import Secret, SecretError
+from monitor.secrets.masking import credentials_in
+from monitor.secrets.secret import Secret, SecretError
 
 REFERENCE = re.compile(
     r"\$\{(env:(?!-)|input:(?!-)|user_config\.)?([\w./-]+?)(?::-([^}]*))?\}", re.ASCII

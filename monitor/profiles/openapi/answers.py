@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from monitor.model.observation import Finding, Outcome
 from monitor.model.terms import Rule, Term
 from monitor.net import Exchange, Fault
-from monitor.profiles import diagnosis
-from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.openapi import LIVE_ANSWER, media
 from monitor.profiles.openapi.call import BodyVerdict, Call
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.diagnosis import Diagnosis
 
 _CALLED = Term(Rule.NOTE, LIVE_ANSWER, ("checked against the document",))
 _MEND = "Restore what the operation answered or, if the change is meant, update the document."

@@ -8,7 +8,6 @@ from typing import Any
 
 from jsonschema import ValidationError
 
-from monitor.model.text import printable
 from monitor.profiles.openapi.call import Body, BodyVerdict, Misfit
 from monitor.profiles.openapi.description import stored_operations
 from monitor.schemas import words
@@ -16,6 +15,7 @@ from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
 from monitor.schemas.node import Node, type_of
 from monitor.schemas.one_way import OneWay
 from monitor.schemas.validation import Validator
+from monitor.text.strings import printable
 
 #: For one body, and for all of a check. A step is one keyword checked.
 _STEPS = 1_000_000

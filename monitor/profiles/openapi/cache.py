@@ -7,8 +7,8 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from monitor.net import Exchange
-from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.openapi.description import Description
+from monitor.profiles.shared.diagnosis import Diagnosis
 
 #: Roughly what a finding or a planned call takes in memory.
 _ITEM_BYTES = 700

@@ -1,9 +1,9 @@
 """A request that proves an operation live, and the answers that its document allows."""
 
 from monitor.model.frozen import Frozen
-from monitor.model.patterns import first_match
-from monitor.model.text import clip, printable
 from monitor.profiles.openapi import identity
+from monitor.text.patterns import first_match
+from monitor.text.strings import clip, printable
 
 
 class Call(Frozen, frozen=True):

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from monitor.model.observation import Finding, Outcome, Reading
 from monitor.net import Exchange, Fault
 from monitor.process import offload
-from monitor.profiles.curl import curl
-from monitor.profiles.diagnosis import RATE_LIMIT, Diagnosis
 from monitor.profiles.openapi import answers
 from monitor.profiles.openapi.call import Body, BodyVerdict, Call, no_example
 from monitor.profiles.openapi.fetching import OUT_OF_TIME, Fetcher
+from monitor.profiles.shared.curl import curl
+from monitor.profiles.shared.diagnosis import RATE_LIMIT, Diagnosis
 
 MAX_ANSWER_BYTES = 10_000_000
 #: Once this much is waiting, it is validated before more is fetched.

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from monitor.model.jsontext import NotJsonError, parse
 from monitor.net.exchange import FetchError
 from monitor.net.urls import Url, join_url, parse_url
 from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
+from monitor.text.jsontext import NotJsonError, parse
 
 PATH = "/.well-known/api-catalog"
 

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from monitor.model.observation import Finding, Observation, qualified
 from monitor.model.site import Site
-from monitor.model.text import clip, counted
 from monitor.net import Session
 from monitor.profiles.openapi import discovery, findings, identity
 from monitor.profiles.openapi.call import is_named
@@ -14,6 +13,7 @@ from monitor.profiles.openapi.calling import Attempt, Caller
 from monitor.profiles.openapi.description import Description
 from monitor.profiles.openapi.fetching import Fetcher
 from monitor.profiles.openapi.target import CHECK, OpenApiTarget
+from monitor.text.strings import clip, counted
 
 _MOST_NAMED = 50
 

@@ -7,7 +7,7 @@ from functools import partial
 from monitor.config import values
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import INVISIBLE, parse_origin
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 from monitor.model.target import Target
 from monitor.profiles.openapi.target import MAX_DOCUMENTS, OpenApiTarget, document_id, location_of
 

@@ -12,13 +12,13 @@ from monitor.model.frozen import Frozen
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.report import Report
 from monitor.model.terms import Rule, Schema, SchemaPair, Term
-from monitor.model.text import printable
 from monitor.profiles.openapi import OPERATION, PROFILE, document
 from monitor.profiles.openapi.call import Call
 from monitor.profiles.openapi.compare import OperationComparer
 from monitor.profiles.openapi.operation import Operation
 from monitor.profiles.openapi.prose import without_prose
 from monitor.schemas.words import short
+from monitor.text.strings import printable
 
 _TERM = "definition"
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from monitor.model.observation import Cause, Reading
 from monitor.process import offload
-from monitor.profiles.diagnosis import RATE_LIMIT, Diagnosis
 from monitor.profiles.openapi import catalog, loading
 from monitor.profiles.openapi.description import Description
 from monitor.profiles.openapi.fetching import Fetcher
@@ -18,6 +17,7 @@ from monitor.profiles.openapi.target import (
     location_of,
     url_of,
 )
+from monitor.profiles.shared.diagnosis import RATE_LIMIT, Diagnosis
 
 MAX_CATALOGS = 10
 #: In place of an id, for a catalog that could not be read.

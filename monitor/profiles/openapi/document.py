@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from monitor.model.text import clip, excerpt, printable
 from monitor.profiles.openapi import media, swagger
 from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
 from monitor.profiles.openapi.operation import Body, Content, Operation, Parameter, Response
 from monitor.profiles.openapi.security import requirements
 from monitor.schemas.graph import Graph
 from monitor.schemas.reading import UnreadableError
+from monitor.text.strings import clip, excerpt, printable
 
 MAX_OPERATIONS = 20_000
 #: Parameters, responses, headers and media types, counted at each use.

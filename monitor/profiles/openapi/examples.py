@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, unquote
 
-from monitor.model.text import clip, printable
 from monitor.net.exchange import FetchError
 from monitor.net.request import TRANSPORT_HEADERS, is_token
 from monitor.net.urls import join_url, parse_url
@@ -16,6 +15,7 @@ from monitor.profiles.openapi.document import Document
 from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
 from monitor.profiles.openapi.operation import Operation, Parameter
 from monitor.schemas.references import References
+from monitor.text.strings import clip, printable
 
 MAX_CALLS = 200
 _MAX_REQUEST_CHARACTERS = 8_000

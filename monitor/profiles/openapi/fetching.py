@@ -7,8 +7,8 @@ from monitor.model.observation import Reading
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
 from monitor.net.request import Headers
-from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.openapi.description import Description
+from monitor.profiles.shared.diagnosis import Diagnosis
 
 REQUEST_SECONDS = 10.0
 #: For a request whose answer is known to be large.

@@ -6,8 +6,6 @@ from http import HTTPStatus
 from monitor.model.observation import Reading
 from monitor.net import Exchange, Fault
 from monitor.process import offload
-from monitor.profiles import diagnosis
-from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.openapi.cache import FileVersion, ParseCache, Parsed
 from monitor.profiles.openapi.description import Description
 from monitor.profiles.openapi.fetching import (
@@ -17,6 +15,8 @@ from monitor.profiles.openapi.fetching import (
     Fetcher,
 )
 from monitor.profiles.openapi.target import OpenApiTarget, shown
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.diagnosis import Diagnosis
 from monitor.schemas.reading import MAX_JSON_BYTES, UnreadableError
 
 REDIRECTS = 5

@@ -1,10 +1,10 @@
 """What `[site.openapi]` asks for, and the ids of the findings about documents."""
 
-from monitor.model.masking import MASK, SHORTEST_IN_A_QUERY, Mask, url_secrets, without_user
 from monitor.model.site import Site
 from monitor.model.target import Target
-from monitor.model.text import clip
-from monitor.profiles.curl import curl
+from monitor.profiles.shared.curl import curl
+from monitor.secrets.masking import MASK, SHORTEST_IN_A_QUERY, Mask, url_secrets, without_user
+from monitor.text.strings import clip
 
 CHECK = "check"
 #: The id of the check that looking found a document.

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from monitor.model.jsontext import brief, canonical
-from monitor.model.text import clip, printable
 from monitor.net.request import is_token
+from monitor.text.jsontext import brief, canonical
+from monitor.text.strings import clip, printable
 
 if TYPE_CHECKING:
     from monitor.profiles.probe.judge import Judge

@@ -8,11 +8,11 @@ from monitor.model.change import short_digest
 from monitor.model.observation import WHOLE, Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.report import Report, Varying
 from monitor.model.terms import Terms
-from monitor.model.text import clip, counted, printable
 from monitor.profiles.probe.checks import Check
 from monitor.profiles.probe.plan import Affordance, Assertion, Plan
 from monitor.profiles.probe.result import AssertionResult
 from monitor.profiles.probe.terms import holding_terms
+from monitor.text.strings import clip, counted, printable
 
 VERSION = "0.1"
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from monitor.model.jsontext import NotJsonError, brief, equal, parse, text_of, type_name
-from monitor.model.text import clip, counted, printable
 from monitor.net import Exchange, charset
 from monitor.profiles.probe.checks import Extension, JsonPath, Predicate
+from monitor.text.jsontext import NotJsonError, brief, equal, parse, text_of, type_name
+from monitor.text.strings import clip, counted, printable
 
 #: Whether a text of the site's may not be shown.
 Withholds = Callable[[str], bool]

@@ -5,18 +5,18 @@ from collections import Counter
 from functools import lru_cache, partial
 from typing import Any
 
-from monitor.model.jsontext import NotJsonError, brief, parse
 from monitor.model.observation import Reading
-from monitor.model.text import clip
 from monitor.net import Exchange, Fault
 from monitor.net.exchange import FetchError
 from monitor.net.urls import Url, parse_url
-from monitor.profiles import diagnosis
-from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.probe.checks import MalformedError
 from monitor.profiles.probe.plan import Assertion, Plan, malformed, read_affordance, read_assertion
-from monitor.profiles.schemas import PackagedSchema
-from monitor.profiles.validation_cache import ValidationCache
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.diagnosis import Diagnosis
+from monitor.profiles.shared.schemas import PackagedSchema
+from monitor.profiles.shared.validation_cache import ValidationCache
+from monitor.text.jsontext import NotJsonError, brief, parse
+from monitor.text.strings import clip
 
 PATH = "/.well-known/probe.json"
 LIMIT = 1_000_000

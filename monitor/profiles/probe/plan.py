@@ -4,16 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from monitor.model.jsontext import brief, canonical
 from monitor.model.terms import Terms
-from monitor.model.text import clip
 from monitor.net.exchange import FetchError
 from monitor.net.request import SAFE_METHODS, TRANSPORT_HEADERS, Headers, is_header_value, is_token
 from monitor.net.response import REDIRECTS
 from monitor.net.urls import Url, join_url
-from monitor.profiles.curl import curl
 from monitor.profiles.probe.checks import Check, Extension, MalformedError, Mask, read_check
 from monitor.profiles.probe.terms import affordance_terms, assertion_terms
+from monitor.profiles.shared.curl import curl
+from monitor.text.jsontext import brief, canonical
+from monitor.text.strings import clip
 
 # Many frameworks obey these, which would let a GET do the work of a DELETE.
 _METHOD_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")

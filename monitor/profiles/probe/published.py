@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from monitor.model.observation import Finding, Observation, Outcome, Verdict
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
-from monitor.profiles.curl import curl
-from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.probe import manifest
 from monitor.profiles.probe.findings import observe, report
 from monitor.profiles.probe.plan import Plan
 from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Limits, Run
+from monitor.profiles.shared.curl import curl
+from monitor.profiles.shared.diagnosis import Diagnosis
 
 _VALID = Finding(
     "check",

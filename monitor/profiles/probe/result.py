@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from monitor.model.observation import Outcome, Reading, Verdict
 from monitor.net import Exchange, Fault
-from monitor.profiles import diagnosis
-from monitor.profiles.diagnosis import Diagnosis
 from monitor.profiles.probe.checks import Check
 from monitor.profiles.probe.judge import Judge, TooCostlyError, Withholds
 from monitor.profiles.probe.plan import Assertion
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.diagnosis import Diagnosis
 
 _MOST_TOLD = 3
 #: For one assertion. A thread cannot be cancelled, and would delay our exit.

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from monitor.net import Exchange, Session
 from monitor.net.request import Headers
-from monitor.profiles import diagnosis
 from monitor.profiles.probe.plan import Assertion
+from monitor.profiles.shared import diagnosis
 
 if TYPE_CHECKING:
     import httpx

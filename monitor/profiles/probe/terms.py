@@ -10,10 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from monitor.model.jsontext import canonical, type_name
 from monitor.model.terms import Rule, Term, Terms
 from monitor.net.request import Headers
 from monitor.profiles.probe.checks import Check, Extension, JsonPath, Predicate, subject_of
+from monitor.text.jsontext import canonical, type_name
 
 _LONGEST = 200
 #: The floor of a value that is fixed outright, so that another such value is only an edit.

@@ -6,13 +6,13 @@ from http import HTTPStatus
 
 from msgspec.structs import replace
 
-from monitor.model.text import clip
 from monitor.net import Exchange
-from monitor.profiles import diagnosis
-from monitor.profiles.schemas import Violation
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.schemas import Violation
 from monitor.profiles.surface.checks import Check
 from monitor.profiles.surface.matrix import Ask
 from monitor.profiles.surface.standard import HTML, JSON, PROBLEM
+from monitor.text.strings import clip
 
 VARY = 'Send "Vary: Accept", so that a cache never gives one representation for another.'
 PROBLEM_BODY = "Correct these members of the problem document."

@@ -5,16 +5,16 @@ from http import HTTPStatus
 
 from msgspec.structs import replace
 
-from monitor.model import jsontext
 from monitor.net import Exchange
-from monitor.profiles import diagnosis
-from monitor.profiles.schemas import ecmascript
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.schemas import ecmascript
+from monitor.profiles.shared.validation_cache import ValidationCache
 from monitor.profiles.surface import advice
 from monitor.profiles.surface.checks import NOT_UTF8, Check, Result, Trace, header_line
 from monitor.profiles.surface.matrix import Ask
 from monitor.profiles.surface.standard import HTML, JSON, PROBLEM
 from monitor.profiles.surface.validation import not_found_violations, refusal_violations
-from monitor.profiles.validation_cache import ValidationCache
+from monitor.text import jsontext
 
 _EXPECTED = {
     JSON: f"status 2xx, {JSON}: an object with a schema_version",

@@ -6,11 +6,11 @@ from typing import Any, Literal
 from monitor.model.frozen import Frozen
 from monitor.model.observation import Cause
 from monitor.model.report import Varying
-from monitor.model.text import clip, printable
 from monitor.net import Exchange, Failure, Fault
-from monitor.profiles import diagnosis
+from monitor.profiles.shared import diagnosis
 from monitor.profiles.surface.matrix import Ask
 from monitor.profiles.surface.standard import JSON, PROBLEM, RUN_SECONDS
+from monitor.text.strings import clip, printable
 
 Result = Literal["pass", "fail", "unknown", "not_run"]
 

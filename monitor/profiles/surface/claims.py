@@ -3,10 +3,10 @@
 from monitor.model.observation import Finding, Lifetime, Outcome
 from monitor.model.profile import DECLARED
 from monitor.model.terms import Rule, Term, Terms
-from monitor.model.times import to_second
 from monitor.profiles.surface import timestamps
 from monitor.profiles.surface.standard import MANIFEST_PATH
 from monitor.profiles.surface.validation import Document
+from monitor.text.times import to_second
 
 _RANKS = {"asserted": 1, "tested": 2, "attested": 3}
 _NEEDED_KINDS = {"asserted": (), "tested": ("probe", "audit"), "attested": ("signature", "receipt")}

@@ -5,17 +5,17 @@ from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
-from monitor.model import jsontext
 from monitor.model.observation import Reading
 from monitor.net import Exchange
-from monitor.profiles import diagnosis
-from monitor.profiles.diagnosis import Diagnosis
+from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.diagnosis import Diagnosis
+from monitor.profiles.shared.validation_cache import ValidationCache
 from monitor.profiles.surface import advice
 from monitor.profiles.surface.checks import NOT_UTF8, Check, Result, Trace, header_line
 from monitor.profiles.surface.standard import JSON, TITLE
 from monitor.profiles.surface.urls import is_url
 from monitor.profiles.surface.validation import Document, manifest_violations
-from monitor.profiles.validation_cache import ValidationCache
+from monitor.text import jsontext
 
 _EXPECTED = {
     "M.STATUS": "status 200",

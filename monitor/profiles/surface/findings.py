@@ -2,8 +2,8 @@
 
 from monitor.model.observation import Finding, Outcome
 from monitor.model.terms import Rule, Term, Terms
-from monitor.profiles.curl import curl
-from monitor.profiles.diagnosis import RATE_LIMIT
+from monitor.profiles.shared.curl import curl
+from monitor.profiles.shared.diagnosis import RATE_LIMIT
 from monitor.profiles.surface.checks import Check
 from monitor.profiles.surface.matrix import Ask
 from monitor.profiles.surface.validation import Document

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from monitor.model.observation import Verdict
-from monitor.model.product import NAME, VERSION
 from monitor.model.report import Report, Varying
-from monitor.model.times import DAY, rfc3339
+from monitor.product import NAME, VERSION
 from monitor.profiles.surface import standard
 from monitor.profiles.surface.checks import Check
 from monitor.profiles.surface.validation import Document
+from monitor.text.times import DAY, rfc3339
 
 _RESULTS = {
     Verdict.PASS: "conformant",

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, date, datetime
 
-from monitor.model.times import DAY
+from monitor.text.times import DAY
 
 _TIMESTAMP = re.compile(
     r"\d{4}-\d\d-\d\dT(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d|23:59:60)(?:\.\d+)?Z", re.ASCII

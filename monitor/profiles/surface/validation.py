@@ -5,12 +5,12 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from monitor.model.jsontext import brief
-from monitor.profiles.schemas import MAX_VIOLATIONS, PackagedSchema, Violation
+from monitor.profiles.shared.schemas import MAX_VIOLATIONS, PackagedSchema, Violation
+from monitor.profiles.shared.validation_cache import ValidationCache
 from monitor.profiles.surface import timestamps
 from monitor.profiles.surface.standard import JSON, MANIFEST_PATH
 from monitor.profiles.surface.urls import is_url, origin_of
-from monitor.profiles.validation_cache import ValidationCache
+from monitor.text.jsontext import brief
 
 Document = dict[str, Any]
 

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 from starlette.responses import Response
 
-from monitor.model import times
 from monitor.model.condition import Condition
 from monitor.model.incident import Incident
 from monitor.model.site import SiteRef
 from monitor.model.watch import Watch
 from monitor.store import fleet, incidents, silences, views
 from monitor.store.fleet import Filter, Ranked, Urgency
+from monitor.text import times
 from monitor.web import headline, inputs
 from monitor.web.context import RequestContext
 from monitor.web.pages import common, reasons

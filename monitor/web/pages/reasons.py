@@ -7,11 +7,11 @@ from sqlite_utils import Database
 from monitor.model.condition import Condition
 from monitor.model.incident import Incident, Kind, Severity
 from monitor.model.observation import Outcome, Reading
-from monitor.model.text import clip, counted, first_sentence
 from monitor.model.watch import Watch
 from monitor.profiles import kind_of
 from monitor.render.summary import what_broke, what_changed
 from monitor.store import observations, standings
+from monitor.text.strings import clip, counted, first_sentence
 
 _LONGEST = 200
 

@@ -1,8 +1,8 @@
 from functools import partial
 
 from monitor.config import values
-from monitor.model.secret import Secret
 from monitor.model.target import SecretUse, Target
+from monitor.secrets.secret import Secret
 
 
 class ToyTarget(Target, frozen=True):

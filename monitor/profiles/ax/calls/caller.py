@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from monitor.model.text import excerpt
 from monitor.process import Program
 from monitor.profiles.ax import shell
 from monitor.profiles.ax.calls.context import RunContext, StateTracker
@@ -10,6 +9,7 @@ from monitor.profiles.ax.evidence import Call, TextAndJson
 from monitor.profiles.ax.rows import Subject, Trace
 from monitor.profiles.ax.rules.samples import Samples
 from monitor.profiles.ax.rules.words import STDIN_TEXT, Words, default_name, split
+from monitor.text.strings import excerpt
 
 
 class Caller:

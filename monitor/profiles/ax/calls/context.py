@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from monitor.model.masking import Mask
 from monitor.net import Session
 from monitor.process import Runner, offload
 from monitor.profiles.ax.errors import OutputLimitError
@@ -15,6 +14,7 @@ from monitor.profiles.ax.rows import Row, Subject, skip
 from monitor.profiles.ax.rules.state import Delta, Snapshot, delta, snapshot
 from monitor.profiles.ax.safety import MockProof
 from monitor.profiles.ax.target import AxTarget
+from monitor.secrets.masking import Mask
 
 T = TypeVar("T")
 

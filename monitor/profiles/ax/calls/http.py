@@ -3,10 +3,7 @@
 import json
 from typing import Any
 
-from monitor.model import jsontext
-from monitor.model.masking import without_user
 from monitor.model.observation import Cause
-from monitor.model.text import excerpt
 from monitor.net import Exchange
 from monitor.process import OUTPUT_LIMIT
 from monitor.profiles.ax.calls.context import RunContext, StateTracker
@@ -20,7 +17,10 @@ from monitor.profiles.ax.evidence import (
 from monitor.profiles.ax.inputs import Routes, Write
 from monitor.profiles.ax.rows import Attempts, Subject, Trace, skip
 from monitor.profiles.ax.rules.words import BOGUS, NO_SUCH_ROUTE, ROUTE_ID, WHY
-from monitor.profiles.curl import curl
+from monitor.profiles.shared.curl import curl
+from monitor.secrets.masking import without_user
+from monitor.text import jsontext
+from monitor.text.strings import excerpt
 
 #: After so many paths have timed out, and none has answered, the rest are not waited for.
 _MOST_TIMEOUTS = 3

@@ -16,13 +16,13 @@ from monitor.mcp import (
     connect,
     read_lists,
 )
-from monitor.model import jsontext
-from monitor.model.text import excerpt
 from monitor.profiles.ax.calls.context import RunContext
 from monitor.profiles.ax.evidence import McpEvidence, RateLimit, Tool, ToolCall, UnreachableTarget
 from monitor.profiles.ax.rows import Subject, Trace, skip
 from monitor.profiles.ax.rules.documents import dig, is_name, items, strings
 from monitor.profiles.ax.rules.words import NO_SUCH_TOOL, split
+from monitor.text import jsontext
+from monitor.text.strings import excerpt
 
 _LIST_ONLY = "tools are only listed, not called"
 _UNKNOWN_TOOL = Subject("unknown tool")

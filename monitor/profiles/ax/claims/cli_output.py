@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from monitor.model.text import clip
 from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim, offenders
 from monitor.profiles.ax.evidence import Call, CliEvidence
 from monitor.profiles.ax.rows import Subject, fail, judge, skip
@@ -13,6 +12,7 @@ from monitor.profiles.ax.rules.documents import filled_lines, lines
 from monitor.profiles.ax.rules.messages import Message, json_messages
 from monitor.profiles.ax.rules.vague import is_vague
 from monitor.profiles.ax.rules.words import Words
+from monitor.text.strings import clip
 
 _FRAME_START = re.compile(r"\s++at (?:async )?(?:.*? \()?(?:file://|node:|/|[A-Za-z]:[\\/])")
 _FRAME_END = re.compile(r":\d++:\d++\)?\s*+\Z")

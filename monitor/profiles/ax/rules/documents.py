@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import Any
 
-from monitor.model import jsontext
+from monitor.text import jsontext
 
 
 class _NotJson(Enum):

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from monitor.model.text import clip, counted
 from monitor.profiles.ax.rules.documents import NOT_JSON, compact, parse
+from monitor.text.strings import clip, counted
 
 
 class Snapshot(NamedTuple):

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from monitor.model.errors import OperatorError
+from monitor.errors import OperatorError
 
 
 class SecretError(OperatorError):

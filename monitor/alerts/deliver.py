@@ -11,10 +11,10 @@ from monitor.alerts import signing
 from monitor.alerts.formats import FORMATS, Format, apprise
 from monitor.alerts.formats.common import NoDigestError
 from monitor.alerts.retry import LONGEST_RETRY_AFTER, Attempt
-from monitor.model.errors import OperatorError
-from monitor.model.text import printable
+from monitor.errors import OperatorError
 from monitor.model.webhook import Digest, Event, Webhook
 from monitor.net import Exchange, Network
+from monitor.text.strings import printable
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from monitor.model.observation import Cause, Reading
-from monitor.model.text import clip, printable
 from monitor.net import Exchange
+from monitor.text.strings import clip, printable
 
 _PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|!--)", re.IGNORECASE)
 SNIFFED_BYTES = 16_384

@@ -9,9 +9,9 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from monitor.model.frozen import Frozen
-from monitor.model.masking import Mask
 from monitor.model.observation import Finding, Observation
 from monitor.model.report import Report
+from monitor.secrets.masking import Mask
 
 #: Our own words and digests, which a short key could match by chance.
 _OUR_FIELDS = frozenset({"profile", "kind", "fingerprint", "document", "address"})

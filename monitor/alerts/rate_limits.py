@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
+from monitor.alerts.deliver import send
 from monitor.alerts.formats import FORMATS
 from monitor.alerts.retry import Attempt
-from monitor.alerts.sending import send
 from monitor.alerts.throttle import Throttle
-from monitor.model.secret import Secret, SecretError
 from monitor.model.webhook import Digest, Event, Webhook
 from monitor.net import Network
+from monitor.secrets.secret import Secret, SecretError
 
 _DELETED = Attempt(
     "not sent, because the receiver has said that this url does not exist; give the webhook a"

@@ -8,8 +8,8 @@ from importlib.resources import files
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from monitor.model.jsontext import brief, canonical
-from monitor.model.text import counted
+from monitor.text.jsontext import brief, canonical
+from monitor.text.strings import counted
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any, NoReturn
 
-from monitor.model.text import clip, printable
+from monitor.text.strings import clip, printable
 
 #: What `parse` returns nests at most one level deeper than this, so any code may recurse over it.
 MAX_DEPTH = 128

@@ -9,17 +9,17 @@ from pkgutil import resolve_name
 
 from msgspec.structs import replace
 
+from monitor.checking.redaction import redacted
 from monitor.model.answers import Answers, observation_of
 from monitor.model.budget import BudgetExceededError, CheckBudget
 from monitor.model.credentials import Credentials
-from monitor.model.masking import Mask, credentials_in
 from monitor.model.observation import Observation
-from monitor.model.redaction import redacted
 from monitor.model.site import Site
 from monitor.net import LocalFault, Network, Session
 from monitor.process import offload
 from monitor.profiles import PROFILES
 from monitor.render.reproduce import needs_access, with_access
+from monitor.secrets.masking import Mask, credentials_in
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Running one check, here or on a worker."""

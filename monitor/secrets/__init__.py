@@ -1,0 +1,1 @@
+"""References to the operator's secrets, and masking their echo."""

@@ -1,0 +1,1 @@
+"""Text, times, JSON and patterns: pure functions that know nothing of the monitor."""
