@@ -60,3 +60,5 @@ class Config(Frozen, frozen=True):
     webhooks: tuple[Webhook, ...] = ()
     maintenance: tuple[Maintenance, ...] = ()
     sources: Sources = Sources()
+    #: A sentence for each entry of another program's file that is not watched, with the reason.
+    left_out: tuple[str, ...] = ()

@@ -162,6 +162,19 @@ def unqualified(id_: str, source: str) -> str:
     return id_.removesuffix(qualified("", source))
 
 
+class Revised(Frozen, frozen=True):
+    """Something that a revision of its profile was the first to read, or to read in this way.
+
+    Against a baseline of an older revision it has its day one, so that an upgrade alerts nobody.
+    """
+
+    revision: int
+    #: A pattern over `kind:id`.
+    pattern: str
+    #: A pattern over the names of those findings' terms, if the rest of them is read as ever.
+    terms: str = WHOLE
+
+
 class Lifetime(Frozen, frozen=True):
     """How long a claim's longest-lived evidence, or a TLS certificate, is good for."""
 
@@ -212,6 +225,7 @@ class Observation(Frozen, frozen=True):
     denied: tuple[str, ...] = ()
     #: Some or all of it was not judged, because that would pass a limit in `model.budget`.
     over_budget: bool = False
+    revised: tuple[Revised, ...] = ()
 
     def absence(self, key: str) -> Absence | None:
         """Why the finding with this key is missing."""

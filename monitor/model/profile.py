@@ -90,6 +90,8 @@ class Profile(Frozen, frozen=True):
     check: str
     #: Of the standard, where the profile follows one version of it.
     version: str = ""
+    #: Rises with each release that reads more, or in another way; see `observation.Revised`.
+    revision: int = 1
     #: Where a site publishes it.
     manifest: str = ""
     table: ConfigTable | None = None

@@ -51,6 +51,8 @@ class Site(Frozen, frozen=True):
     queue: str | None = None
     #: A row of a watchlist, which is often someone else's domain that publishes nothing.
     from_watchlist: bool = False
+    #: For an entry of another program's file, such as `.mcp.json`: that file's absolute path.
+    listed_in: str | None = None
     #: By profile: what each has read from its own table.
     targets: dict[str, Target] = {}
 

@@ -17,4 +17,5 @@ PROFILE = Profile(
     read_document=f"{__name__}.findings:read_document",
     in_all=True,
     signs_in=True,
+    revision=2,
 )

@@ -23,5 +23,6 @@ PROFILE = Profile(
     check=f"{__name__}.check:check",
     table=ConfigTable(("ax",), "[site.ax]", f"{__name__}.config"),
     needs_url=False,
+    revision=2,
     compare="monitor.profiles.shared.tools:compare",
 )

@@ -18,4 +18,5 @@ PROFILE = Profile(
     ),
     operators_own=True,
     signs_in=True,
+    revision=2,
 )

@@ -34,4 +34,5 @@ PROFILE = Profile(
     compare="monitor.profiles.shared.tools:compare",
     read_document=f"{__name__}.saved:read_document",
     signs_in=True,
+    revision=2,
 )

@@ -50,4 +50,5 @@ PROFILE = Profile(
     read_document=f"{__name__}.description:read_document",
     in_all=True,
     signs_in=True,
+    revision=2,
 )
