@@ -47,7 +47,7 @@ def compare(old: Source, new: Source) -> Compared:
 
 
 def _observe(source: Source) -> Observation:
-    from monitor.schemas import reading  # The command imports this module only for its types.
+    from monitor.schemas.load import reading  # The command imports this only for its types.
 
     readers = [profile for profile in PROFILES.values() if profile.read_document]
     try:

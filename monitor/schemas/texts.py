@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from monitor.schemas import words
 from monitor.schemas.cycles import components
+from monitor.schemas.load.drafts import MEANINGFUL
+from monitor.schemas.load.references import References, component_name, reference_in
 from monitor.schemas.node import as_json
-from monitor.schemas.references import References, component_name, reference_in
-from monitor.schemas.spelling import MEANINGFUL
 
 #: After this many places, a shared definition that has been read is not read again elsewhere.
 MAX_PLACES = 10_000

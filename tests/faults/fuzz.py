@@ -36,7 +36,7 @@ from monitor.profiles.mcp import client_files
 from monitor.profiles.openapi import parsing
 from monitor.render.summary import summary
 from monitor.render.text_diff import sides, word_diff
-from monitor.schemas import reading
+from monitor.schemas.load import reading
 from tests.faults.mutations import mutated, spliced
 
 MEMORY_BYTES = 2**30

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from monitor.model.difference import Effect, Example
 from monitor.profiles.openapi.compare import OperationComparer
 from monitor.profiles.openapi.document import read_document
-from monitor.schemas.bundling import bundle, linked_urls
-from monitor.schemas.reading import UnreadableError
+from monitor.schemas.load.bundling import bundle, linked_urls
+from monitor.schemas.load.reading import UnreadableError
 from tests.schemas.kit import INTEGER, NULL, STRING, array, doubts, record, told
 
 KEY = {"type": "apiKey", "in": "header", "name": "X-Key"}

@@ -10,7 +10,7 @@ import pytest
 
 from monitor.model.budget import MIB, BudgetExceededError, CheckBudget, Limits
 from monitor.process import offload
-from monitor.schemas.reading import UnreadableError, read
+from monitor.schemas.load.reading import UnreadableError, read
 
 ENDLESS = partial(re.match, "(a+)+b", "a" * 60)
 

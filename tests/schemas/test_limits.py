@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from monitor.model.difference import Effect
 from monitor.schemas import Budget, compare_input, compare_output, fingerprint, texts
-from monitor.schemas.comparison import MAX_DIFFERENCES, TOO_COMPLEX
-from monitor.schemas.spelling import MEANINGFUL
+from monitor.schemas.compare.comparison import MAX_DIFFERENCES, TOO_COMPLEX
+from monitor.schemas.load.drafts import MEANINGFUL
 from tests.schemas.kit import INTEGER, STRING, array, doubts, record, ref, told, variant
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from monitor.schemas import reading
-from monitor.schemas.reading import UnreadableError, read
+from monitor.schemas.load import reading
+from monitor.schemas.load.reading import UnreadableError, read
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 TOWER = "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(200))

@@ -12,9 +12,9 @@ from monitor.profiles.openapi.call import Body, BodyVerdict, Misfit
 from monitor.profiles.openapi.description import stored_operations
 from monitor.schemas import words
 from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
+from monitor.schemas.compare.one_way import OneWay
+from monitor.schemas.examples.validation import Validator
 from monitor.schemas.node import Node, type_of
-from monitor.schemas.one_way import OneWay
-from monitor.schemas.validation import Validator
 from monitor.text.strings import printable
 
 #: For one body, and for all of a check. A step is one keyword checked.

@@ -10,10 +10,10 @@ from monitor.profiles.openapi import media, wire
 from monitor.profiles.openapi.operation import Body, Content, Operation, Parameter, Response
 from monitor.profiles.openapi.security import compare_security
 from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
-from monitor.schemas.comparison import Comparison, Subject, gravest_first, too_complex
-from monitor.schemas.gaps import Context
+from monitor.schemas.compare.comparison import Comparison, Subject, gravest_first, too_complex
+from monitor.schemas.compare.gaps import Context
+from monitor.schemas.compare.one_way import OneWay
 from monitor.schemas.node import Node
-from monitor.schemas.one_way import OneWay
 from monitor.schemas.words import OPTIONAL, REMOVED, REQUIRED, UNDECLARED, short
 
 _DIRECTIONS: tuple[Direction, ...] = ("input", "output")

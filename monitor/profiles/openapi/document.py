@@ -9,8 +9,8 @@ from monitor.profiles.openapi import media, swagger
 from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
 from monitor.profiles.openapi.operation import Body, Content, Operation, Parameter, Response
 from monitor.profiles.openapi.security import requirements
-from monitor.schemas.graph import Graph
-from monitor.schemas.reading import UnreadableError
+from monitor.schemas.load.graph import Graph
+from monitor.schemas.load.reading import UnreadableError
 from monitor.text.strings import clip, excerpt, printable
 
 MAX_OPERATIONS = 20_000

@@ -14,7 +14,7 @@ from monitor.profiles.openapi.description import id_of
 from monitor.profiles.openapi.document import Document
 from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
 from monitor.profiles.openapi.operation import Operation, Parameter
-from monitor.schemas.references import References
+from monitor.schemas.load.references import References
 from monitor.text.strings import clip, printable
 
 MAX_CALLS = 200

@@ -17,7 +17,7 @@ from monitor.profiles.openapi.fetching import (
 from monitor.profiles.openapi.target import OpenApiTarget, shown
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.diagnosis import Diagnosis
-from monitor.schemas.reading import MAX_JSON_BYTES, UnreadableError
+from monitor.schemas.load.reading import MAX_JSON_BYTES, UnreadableError
 
 REDIRECTS = 5
 MAX_LINKED_FILES = 1_000

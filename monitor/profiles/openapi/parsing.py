@@ -12,9 +12,9 @@ from monitor.profiles.openapi.description import Description, describe
 from monitor.profiles.openapi.document import is_openapi, read_document
 from monitor.profiles.openapi.prose import without_prose
 from monitor.profiles.openapi.target import shown
-from monitor.schemas.bundling import bundle, linked_urls
-from monitor.schemas.reading import UnreadableError, read
-from monitor.schemas.references import References
+from monitor.schemas.load.bundling import bundle, linked_urls
+from monitor.schemas.load.reading import UnreadableError, read
+from monitor.schemas.load.references import References
 
 
 def parse(

@@ -6,7 +6,7 @@ from typing import Any
 
 from monitor.profiles.openapi.operation import Parameter
 from monitor.schemas.alternatives import Alternatives
-from monitor.schemas.gaps import Context
+from monitor.schemas.compare.gaps import Context
 from monitor.schemas.node import Node, in_place
 from monitor.schemas.shape import Shape
 

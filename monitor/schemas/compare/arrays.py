@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from monitor.schemas import scalars, words
-from monitor.schemas.gaps import Finding, Question
+from monitor.schemas import words
+from monitor.schemas.compare import scalars
+from monitor.schemas.compare.gaps import Finding, Question
 from monitor.schemas.node import Node, in_place
 from monitor.schemas.shape import allows_nothing
 from monitor.text.strings import counted

@@ -5,15 +5,16 @@ from dataclasses import replace
 from functools import partial
 
 from monitor.model.difference import Direction
-from monitor.schemas import allowances, scalars, words
-from monitor.schemas.arrays import arrays
-from monitor.schemas.branches import Branches
+from monitor.schemas import words
 from monitor.schemas.budget import UndecidedError
-from monitor.schemas.gaps import Context, Finding, Gap, Link, Question
+from monitor.schemas.compare import allowances, scalars
+from monitor.schemas.compare.arrays import arrays
+from monitor.schemas.compare.branches import Branches
+from monitor.schemas.compare.gaps import Context, Finding, Gap, Link, Question
+from monitor.schemas.compare.objects import objects
+from monitor.schemas.compare.tags import Tags
 from monitor.schemas.node import Node, declared_names, in_place
-from monitor.schemas.objects import objects
 from monitor.schemas.shape import Shape, allows_type
-from monitor.schemas.tags import Tags
 
 _BY_TYPE = {
     "string": (scalars.sizes, scalars.patterns),

@@ -6,8 +6,8 @@ What is malformed, such as `oneOf: []` or `required: true`, is left out.
 import math
 from typing import Any
 
+from monitor.schemas.load.references import reference_in
 from monitor.schemas.node import IN_PLACE, LISTS, MAPS, SINGLE, TYPES, UNKNOWN_TYPE, as_json, whole
-from monitor.schemas.references import reference_in
 
 Raw = dict[str, Any]
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from monitor.model.difference import Difference, Direction
 from monitor.schemas.budget import Budget
-from monitor.schemas.comparison import Comparison, Subject
-from monitor.schemas.gaps import Context
-from monitor.schemas.graph import Graph
+from monitor.schemas.compare.comparison import Comparison, Subject
+from monitor.schemas.compare.gaps import Context
+from monitor.schemas.load.graph import Graph
 
 
 def fingerprint(schema: Any) -> str:

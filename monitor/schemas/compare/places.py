@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Generic, TypeVar
 
 from monitor.schemas.budget import Budget
-from monitor.schemas.gaps import Link
+from monitor.schemas.compare.gaps import Link
 from monitor.schemas.node import MEMBERS, Node, in_place
 
 T = TypeVar("T")

@@ -94,7 +94,7 @@ def _json(text: str) -> Any:
 
 def _yaml(text: str) -> Any:
     # Imported here, since most documents are JSON and PyYAML is slow to import.
-    from monitor.schemas.yaml12 import YamlError, load
+    from monitor.schemas.load.yaml12 import YamlError, load
 
     _check_size(len(text), MAX_YAML_BYTES, "YAML")
     try:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from monitor.schemas import scalars, words
+from monitor.schemas import words
+from monitor.schemas.compare import scalars
+from monitor.schemas.compare.gaps import Finding, Gap, Question
 from monitor.schemas.digests import ANYTHING
-from monitor.schemas.gaps import Finding, Gap, Question
 from monitor.schemas.node import Node, declared_names, in_place
 from monitor.schemas.shape import allows_nothing
 

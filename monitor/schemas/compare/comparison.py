@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from monitor.model.difference import Difference, Direction, Effect, Example
 from monitor.schemas import words
 from monitor.schemas.budget import OverBudgetError, UndecidedError
-from monitor.schemas.declarations import Declarations, Edit
-from monitor.schemas.fitting import Fitting
-from monitor.schemas.gaps import Context, Gap, Link
+from monitor.schemas.compare.declarations import Declarations, Edit
+from monitor.schemas.compare.fitting import Fitting
+from monitor.schemas.compare.gaps import Context, Gap, Link
+from monitor.schemas.compare.places import Pair, Place, Walker
+from monitor.schemas.compare.proof import Confirm, prove
 from monitor.schemas.node import Node
-from monitor.schemas.places import Pair, Place, Walker
-from monitor.schemas.proof import Confirm, prove
 
 #: Of each effect, for one pair of schemas.
 MAX_DIFFERENCES = 100

@@ -6,13 +6,13 @@ from itertools import chain, islice
 from typing import Any
 
 from monitor.schemas import words
-from monitor.schemas.gaps import Finding, Gap, Question
+from monitor.schemas.compare.gaps import Finding, Gap, Question
+from monitor.schemas.examples.pattern_examples import telling_apart
+from monitor.schemas.examples.patterns import depends_on_dialect, matches_everything
+from monitor.schemas.examples.strings import MAX_LENGTH, strings
 from monitor.schemas.node import UNKNOWN_TYPE, UNRESOLVED, as_json
-from monitor.schemas.pattern_examples import telling_apart
-from monitor.schemas.patterns import depends_on_dialect, matches_everything
 from monitor.schemas.ranges import Range, exact
 from monitor.schemas.shape import SIZES
-from monitor.schemas.strings import MAX_LENGTH, strings
 
 #: Pairs of formats in which the second holds every value of the first.
 _WIDER_FORMATS = {("int32", "int64"), ("float", "double"), ("uri", "uri-reference")}

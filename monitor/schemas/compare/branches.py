@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from monitor.schemas import scalars, words
-from monitor.schemas.gaps import Finding, Gap, Question
+from monitor.schemas import words
+from monitor.schemas.compare import scalars
+from monitor.schemas.compare.gaps import Finding, Gap, Question
 from monitor.schemas.node import Node
 from monitor.schemas.shape import Shape
 
 if TYPE_CHECKING:
-    from monitor.schemas.fitting import Fitting
+    from monitor.schemas.compare.fitting import Fitting
 
 #: When no branch fits, gaps are counted up to this to find the nearest.
 _COUNTED = 10

@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from monitor.schemas.digests import ANYTHING, NOTHING, seal, seal_leaf
+from monitor.schemas.load.drafts import MEANINGFUL, keywords_of
+from monitor.schemas.load.references import References, component_name, reference_in
 from monitor.schemas.node import LISTS, MAPS, SINGLE, UNRESOLVED, Node, mapped
-from monitor.schemas.references import References, component_name, reference_in
-from monitor.schemas.spelling import MEANINGFUL, keywords_of
 
 _HOLDS_SCHEMAS = SINGLE | LISTS | MAPS
 

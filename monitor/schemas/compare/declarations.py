@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from monitor.model.difference import Direction, Effect
 from monitor.schemas import words
 from monitor.schemas.budget import UndecidedError
-from monitor.schemas.gaps import Context, Link
+from monitor.schemas.compare.gaps import Context, Link
+from monitor.schemas.compare.tags import Tags
 from monitor.schemas.node import Node, declared_names
 from monitor.schemas.shape import Shape, allows_nothing
-from monitor.schemas.tags import Tags
 
 
 @dataclass(frozen=True)

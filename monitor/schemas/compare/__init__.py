@@ -1,0 +1,1 @@
+"""Finding where one schema refuses what another allows."""
