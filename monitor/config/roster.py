@@ -26,8 +26,7 @@ from monitor.config.watchlist import WatchlistLine, WatchlistRow, read_rows
 from monitor.errors import OperatorError
 from monitor.model.config import Settings
 from monitor.model.profile import SiteFile
-from monitor.model.site import Site
-from monitor.model.target import Target
+from monitor.model.site import Site, Target
 from monitor.profiles import ALL, PROFILES
 from monitor.text.patterns import first_match
 from monitor.text.strings import counted

@@ -19,8 +19,7 @@ from monitor.config.queues import read_queue
 from monitor.config.targets import read_targets, tables
 from monitor.errors import OperatorError
 from monitor.model.change import ChangeType
-from monitor.model.site import DEFAULT_PROFILES, Site
-from monitor.model.target import Target
+from monitor.model.site import DEFAULT_PROFILES, Site, Target
 from monitor.profiles import ALL, PROFILES, expand
 from monitor.text.times import DAY
 

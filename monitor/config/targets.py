@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 from monitor.config.entry import Entry, Reader
 from monitor.model.profile import ConfigTable, SiteFile
-from monitor.model.target import Target
+from monitor.model.site import Target
 from monitor.profiles import PROFILES
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import IntEnum
 
 from monitor.model.frozen import Frozen
-from monitor.model.target import Target
+from monitor.model.site import Target
 from monitor.text.patterns import matches
 
 DECLARED = "declared by the site, not verified"

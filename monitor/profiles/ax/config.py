@@ -11,7 +11,7 @@ from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import parse_origin
 from monitor.errors import OperatorError
-from monitor.model.target import Target
+from monitor.model.site import Target
 from monitor.profiles.ax.target import (
     AxTarget,
     has_open_quote,

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from monitor.model.site import Site
-from monitor.model.target import SecretUse, Target
+from monitor.model.site import SecretUse, Site, Target
 from monitor.render.reproduce import check_line
 from monitor.secrets.secret import Secret
 

@@ -9,7 +9,7 @@ from monitor.config import values
 from monitor.config.entry import Entry, Reader
 from monitor.config.problems import quoted
 from monitor.errors import OperatorError
-from monitor.model.target import Target
+from monitor.model.site import Target
 from monitor.profiles.content.target import DEFAULT_AGENTS, ContentTarget
 
 _PRODUCT_TOKEN = re.compile(r"\*|[A-Za-z0-9_.-]{1,100}")

@@ -1,6 +1,6 @@
 """Which agents, paths and documents the operator asks about."""
 
-from monitor.model.target import Target
+from monitor.model.site import Target
 
 LLMS_TXT = "/llms.txt"
 #: The id of the document that `/` gives to a request for Markdown.

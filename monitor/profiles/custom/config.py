@@ -13,7 +13,7 @@ from monitor.config.entry import Entry, Reader
 from monitor.config.origin import parse_origin
 from monitor.config.problems import nearest, quoted
 from monitor.errors import OperatorError
-from monitor.model.target import Target
+from monitor.model.site import Target
 from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
 
 _MOST_ASSERTIONS = 500

@@ -6,8 +6,7 @@ from urllib.parse import urljoin
 
 from monitor.config.problems import quoted
 from monitor.model.frozen import Frozen
-from monitor.model.site import Site
-from monitor.model.target import SecretUse, Target
+from monitor.model.site import SecretUse, Site, Target
 from monitor.profiles.shared.curl import curl
 from monitor.secrets.secret import Secret
 

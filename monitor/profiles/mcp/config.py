@@ -9,7 +9,7 @@ from monitor.config import values
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import authority_of, parse_origin
 from monitor.errors import OperatorError
-from monitor.model.target import Target
+from monitor.model.site import Target
 from monitor.profiles.mcp.address import (
     checked_url,
     hidden_url,

@@ -2,16 +2,12 @@
 
 import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from monitor.model.target import SecretUse, Target
+from monitor.model.site import SecretUse, Site, Target
 from monitor.profiles.mcp.variables import Variables
 from monitor.profiles.mcp.volatile import masked_text
 from monitor.render.reproduce import check_line
 from monitor.secrets.secret import Secret, SecretError
-
-if TYPE_CHECKING:
-    from monitor.model.site import Site
 
 
 class McpTarget(Target, frozen=True):
@@ -52,7 +48,7 @@ class McpTarget(Target, frozen=True):
     def masked(self, text: str) -> str:
         return masked_text(text, self.volatile)
 
-    def reproduce(self, site: "Site", key: str) -> str:
+    def reproduce(self, site: Site, key: str) -> str:
         if self.config and not self._stands_alone(site):
             line = check_line("--config", self.config, "--site", site.name, show=key)
             needed = ", ".join(self._needs(site))
@@ -63,7 +59,7 @@ class McpTarget(Target, frozen=True):
     def _address(self) -> str:
         return str(self.url) if self.url else shlex.join(map(str, self.command))
 
-    def _stands_alone(self, site: "Site") -> bool:
+    def _stands_alone(self, site: Site) -> bool:
         """Whether its command or URL says all that a check needs, and may be shown."""
         settings = self.env, self.env_file, self.headers, self.volatile, site.timeout
         network = self.url and (site.credentials or site.ca_file or site.proxy)
@@ -71,7 +67,7 @@ class McpTarget(Target, frozen=True):
         has_variables = self.workspace and "${" in f"{self._address()} {self.cwd}"
         return not (any(settings) or network or hidden or has_variables)
 
-    def _needs(self, site: "Site") -> list[str]:
+    def _needs(self, site: Site) -> list[str]:
         """The variables that must be set."""
         given = [self.url, self.cwd, *self.command, *(s for _, s in self.env + self.headers)]
         names = Variables(self.workspace).needed(filter(None, given))

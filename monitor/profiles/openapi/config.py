@@ -8,7 +8,7 @@ from monitor.config import values
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import INVISIBLE, parse_origin
 from monitor.errors import OperatorError
-from monitor.model.target import Target
+from monitor.model.site import Target
 from monitor.profiles.openapi.target import MAX_DOCUMENTS, OpenApiTarget, document_id, location_of
 
 _URL = re.compile(r"(https?://[^/?#]*)(.*)", re.IGNORECASE)

@@ -1,7 +1,6 @@
 """What `[site.openapi]` asks for, and the ids of the findings about documents."""
 
-from monitor.model.site import Site
-from monitor.model.target import Target
+from monitor.model.site import Site, Target
 from monitor.profiles.shared.curl import curl
 from monitor.secrets.masking import MASK, SHORTEST_IN_A_QUERY, Mask, url_secrets, without_user
 from monitor.text.strings import clip

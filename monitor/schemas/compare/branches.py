@@ -3,23 +3,36 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+from monitor.model.difference import Direction
 from monitor.schemas import words
 from monitor.schemas.compare import scalars
-from monitor.schemas.compare.gaps import Finding, Gap, Question
+from monitor.schemas.compare.gaps import Context, Finding, Gap, Question
+from monitor.schemas.compare.tags import Tags
 from monitor.schemas.node import Node
 from monitor.schemas.shape import Shape
-
-if TYPE_CHECKING:
-    from monitor.schemas.compare.fitting import Fitting
 
 #: When no branch fits, gaps are counted up to this to find the nearest.
 _COUNTED = 10
 
 
+class BranchFitting(Protocol):
+    """What compares a shape with one branch, which may offer choices of its own."""
+
+    context: Context
+    direction: Direction | None
+    tags: Tags
+
+    @property
+    def exact(self) -> "BranchFitting": ...
+    def of_shape(self, shape: Shape, target: Node) -> list[Finding]: ...
+    def gaps_behind(self, findings: list[Finding], most: int) -> int: ...
+    def is_empty(self, shape: Shape) -> bool: ...
+
+
 class Branches:
-    def __init__(self, fitting: "Fitting") -> None:
+    def __init__(self, fitting: BranchFitting) -> None:
         self._fitting = fitting
         self._alternatives = fitting.context.alternatives
 

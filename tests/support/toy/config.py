@@ -1,7 +1,7 @@
 from functools import partial
 
 from monitor.config import values
-from monitor.model.target import SecretUse, Target
+from monitor.model.site import SecretUse, Target
 from monitor.secrets.secret import Secret
 
 
