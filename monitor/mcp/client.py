@@ -7,12 +7,13 @@ from typing import Any
 
 from monitor.mcp.connection import Connection
 from monitor.mcp.errors import Problem, RpcError, ServerError, SessionExpiredError
-from monitor.mcp.jsonrpc import Message, dig, strings, text_at
+from monitor.mcp.jsonrpc import Message
 from monitor.mcp.stdio import Stdio
 from monitor.mcp.transport import Budget, Transport
 from monitor.model.observation import Cause
 from monitor.product import NAME, VERSION
 from monitor.secrets.masking import Mask
+from monitor.text.jsonvalues import dig, strings, text_at
 
 #: The version that we offer in `initialize`, and the one that needs no handshake.
 HANDSHAKE_VERSION = "2025-06-18"

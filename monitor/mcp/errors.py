@@ -4,9 +4,9 @@ import json
 from enum import StrEnum
 from typing import Any
 
-from monitor.mcp.jsonrpc import dig
 from monitor.model.observation import Cause
 from monitor.net import Exchange
+from monitor.text.jsonvalues import dig
 from monitor.text.strings import excerpt
 
 

@@ -31,21 +31,3 @@ def is_reply(message: Message, request: Message) -> bool:
     # The official clients accept a number that comes back as a string.
     same_id = message.get("id") in (request["id"], str(request["id"]))
     return same_id and "method" not in message
-
-
-def dig(value: Any, *keys: str) -> Any:
-    """The value under these keys, or None."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def text_at(value: Any, *keys: str) -> str:
-    """The string under these keys, or an empty one."""
-    found = dig(value, *keys)
-    return found if isinstance(found, str) else ""
-
-
-def strings(value: Any) -> list[str]:
-    """An array's strings."""
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []

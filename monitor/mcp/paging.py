@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from monitor.mcp.client import Client
 from monitor.mcp.errors import RpcError, ServerError
-from monitor.mcp.jsonrpc import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, text_at
+from monitor.mcp.jsonrpc import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND
 from monitor.text import jsontext
+from monitor.text.jsonvalues import text_at
 
 MOST_PAGES = 1000
 MOST_ENTRIES = 5000

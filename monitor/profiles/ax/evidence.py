@@ -12,6 +12,7 @@ from monitor.profiles.ax.rules import documents
 from monitor.profiles.ax.rules.help import Command, Help
 from monitor.profiles.ax.rules.state import Delta
 from monitor.profiles.ax.rules.words import Words
+from monitor.text.jsonvalues import dig, strings
 
 
 class UnreachableTarget(NamedTuple):
@@ -165,7 +166,7 @@ class HttpResponse:
 
     @property
     def error(self) -> str | None:
-        error = documents.dig(self.json, "error")
+        error = dig(self.json, "error")
         return error if isinstance(error, str) else None
 
 
@@ -205,11 +206,11 @@ class Tool(NamedTuple):
 
     @property
     def read_only(self) -> bool:
-        return documents.dig(self.entry, "annotations", "readOnlyHint") is True
+        return dig(self.entry, "annotations", "readOnlyHint") is True
 
     @property
     def required(self) -> list[str]:
-        return documents.strings(documents.dig(self.entry, "inputSchema", "required"))
+        return strings(dig(self.entry, "inputSchema", "required"))
 
 
 class ToolCall(NamedTuple):

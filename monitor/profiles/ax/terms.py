@@ -12,11 +12,11 @@ from monitor.model.terms import Rule, Term, Terms
 from monitor.profiles.ax.evidence import Tool
 from monitor.profiles.ax.inputs import Routes
 from monitor.profiles.ax.rules import usage
-from monitor.profiles.ax.rules.documents import dig
 from monitor.profiles.ax.rules.help import Command
 from monitor.profiles.ax.rules.words import PLACEHOLDER, Words
 from monitor.profiles.shared.tools import INPUT, schema_term
 from monitor.text import jsontext
+from monitor.text.jsonvalues import dig
 from monitor.text.strings import clip
 
 _READ_ONLY = Term(Rule.PROMISE, "read-only")

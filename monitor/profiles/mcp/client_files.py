@@ -15,11 +15,11 @@ from monitor.config.files import read_text
 from monitor.config.problems import quoted
 from monitor.config.targets import Listed
 from monitor.errors import OperatorError
-from monitor.mcp.jsonrpc import dig
 from monitor.profiles.mcp.address import checked_url, hidden_url, hidden_words, split_command
 from monitor.profiles.mcp.config import mcp_readers
 from monitor.profiles.mcp.target import McpTarget
 from monitor.secrets.secret import Secret
+from monitor.text.jsonvalues import dig
 
 #: Where the servers stand. The last two are in VS Code's settings.
 _HOLDERS = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp.servers",))

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from monitor.mcp import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, Listing, ListKind
-from monitor.mcp.jsonrpc import text_at
 from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
 from monitor.model.report import Report
 from monitor.model.terms import Terms
 from monitor.profiles.mcp import PROFILE, terms, validity
 from monitor.profiles.mcp.volatile import masked
 from monitor.text import jsontext
+from monitor.text.jsonvalues import text_at
 
 _FAULTS_SHOWN = 5
 #: These change with a resource's content. Reports that are equal are stored once.

@@ -3,10 +3,10 @@
 from typing import Any
 
 from monitor.mcp import TOOLS, Entries, Listing, ListKind, ServerInfo
-from monitor.mcp.jsonrpc import dig, text_at
 from monitor.mcp.listing import KINDS
 from monitor.model.observation import Observation
 from monitor.profiles.mcp.findings import observe
+from monitor.text.jsonvalues import dig, text_at
 
 _ABOUT = ("serverInfo", "server")
 

@@ -10,11 +10,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from monitor import schemas
-from monitor.mcp.jsonrpc import dig, text_at
 from monitor.model.terms import Rule, Schema, Term, Terms
 from monitor.profiles.shared.tools import INPUT, OUTPUT, schema_term
 from monitor.schemas import words
 from monitor.text import jsontext
+from monitor.text.jsonvalues import dig, text_at
 
 Entry = dict[str, Any]
 #: The name of a WORDING term, and one of its texts. An empty text only makes the term exist, so

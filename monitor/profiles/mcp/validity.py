@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from monitor.mcp import PROMPTS, RESOURCES, TEMPLATES, TOOLS, ListKind
 from monitor.mcp.client import STATELESS_VERSION
-from monitor.mcp.jsonrpc import text_at
 from monitor.text import jsontext
+from monitor.text.jsonvalues import text_at
 from monitor.text.strings import clip
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from monitor.net.exchange import FetchError
 from monitor.net.urls import Url, join_url, parse_url
-from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
 from monitor.text.jsontext import NotJsonError, parse
+from monitor.text.jsonvalues import Raw, mapping, sequence, text
 
 PATH = "/.well-known/api-catalog"
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor.profiles.openapi import media, swagger
-from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
 from monitor.profiles.openapi.operation import Body, Content, Operation, Parameter, Response
 from monitor.profiles.openapi.security import requirements
 from monitor.schemas.load.graph import Graph
 from monitor.schemas.load.reading import UnreadableError
+from monitor.text.jsonvalues import Raw, mapping, sequence, text
 from monitor.text.strings import clip, excerpt, printable
 
 MAX_OPERATIONS = 20_000

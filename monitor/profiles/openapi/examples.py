@@ -12,9 +12,9 @@ from monitor.net.urls import join_url, parse_url
 from monitor.profiles.openapi.call import Call, is_named, no_example
 from monitor.profiles.openapi.description import id_of
 from monitor.profiles.openapi.document import Document
-from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
 from monitor.profiles.openapi.operation import Operation, Parameter
 from monitor.schemas.load.references import References
+from monitor.text.jsonvalues import Raw, mapping, sequence, text
 from monitor.text.strings import clip, printable
 
 MAX_CALLS = 200

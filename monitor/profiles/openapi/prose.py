@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import unquote
 
-from monitor.profiles.openapi.loose import Raw
+from monitor.text.jsonvalues import Raw
 
 _TEXTS = frozenset({"description", "summary", "title", "operationId", "$comment"})
 _UNCOMPARED = frozenset(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor.model.difference import Difference, Effect
-from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
 from monitor.schemas.words import short
+from monitor.text.jsonvalues import Raw, mapping, sequence, text
 
 #: OpenAPI 2.0's names for OAuth flows.
 _FLOWS = {"application": "clientCredentials", "accessCode": "authorizationCode"}

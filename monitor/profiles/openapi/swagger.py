@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from monitor.profiles.openapi.loose import Raw, mapping, sequence, text
+from monitor.text.jsonvalues import Raw, mapping, sequence, text
 
 _JSON = ["application/json"]
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")

@@ -19,9 +19,10 @@ from monitor.mcp import (
 from monitor.profiles.ax.calls.context import RunContext
 from monitor.profiles.ax.evidence import McpEvidence, RateLimit, Tool, ToolCall, UnreachableTarget
 from monitor.profiles.ax.rows import Subject, Trace, skip
-from monitor.profiles.ax.rules.documents import dig, is_name, items, strings
+from monitor.profiles.ax.rules.documents import is_name
 from monitor.profiles.ax.rules.words import NO_SUCH_TOOL, split
 from monitor.text import jsontext
+from monitor.text.jsonvalues import dig, sequence, strings
 from monitor.text.strings import excerpt
 
 _LIST_ONLY = "tools are only listed, not called"
@@ -114,6 +115,6 @@ async def _call(client: Client, about: Subject, name: str, seen: McpEvidence) ->
         return ToolCall(about, Trace(request, "an error", error.output), True, error.text)
     refused = dig(result, "isError") is True
     ending = "a result with isError" if refused else "a result"
-    parts = [dig(part, "text") for part in items(dig(result, "content"))]
+    parts = [dig(part, "text") for part in sequence(dig(result, "content"))]
     text = client.mask.text(" ".join(strings(parts)))
     return ToolCall(about, Trace(request, ending, excerpt(text)), refused, text)

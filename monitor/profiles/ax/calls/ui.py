@@ -10,10 +10,11 @@ from monitor.profiles.ax.inputs import Component
 from monitor.profiles.ax.rows import Attempts, skip
 from monitor.profiles.ax.rules import components
 from monitor.profiles.ax.rules.components import subject
-from monitor.profiles.ax.rules.documents import dig, elements
+from monitor.profiles.ax.rules.documents import elements
 from monitor.profiles.ax.rules.help import Help
 from monitor.profiles.ax.rules.samples import NoSampleError
 from monitor.profiles.ax.rules.words import Words
+from monitor.text.jsonvalues import dig
 
 
 class _SkipError(Exception):

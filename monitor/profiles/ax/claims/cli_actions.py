@@ -7,8 +7,9 @@ from monitor.profiles.ax.claims.requirements import rejects, succeeds, valid
 from monitor.profiles.ax.evidence import CliEvidence, TextAndJson
 from monitor.profiles.ax.rows import Row, fail, judge, skip
 from monitor.profiles.ax.rules import envelopes
-from monitor.profiles.ax.rules.documents import dig, first_line, is_text
+from monitor.profiles.ax.rules.documents import first_line, is_text
 from monitor.profiles.ax.rules.teaching import cli_teaches
+from monitor.text.jsonvalues import dig
 
 _WHY = re.compile(r"\bwhy\b", re.ASCII | re.IGNORECASE)
 _WHO_SEES = re.compile(

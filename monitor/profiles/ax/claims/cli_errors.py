@@ -4,9 +4,10 @@ from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim
 from monitor.profiles.ax.claims.requirements import rejects, rejects_as_usage
 from monitor.profiles.ax.evidence import Call, CliEvidence
 from monitor.profiles.ax.rows import Requirement, judge
-from monitor.profiles.ax.rules.documents import dig, filled_lines
+from monitor.profiles.ax.rules.documents import filled_lines
 from monitor.profiles.ax.rules.teaching import cli_teaches, names
 from monitor.profiles.ax.rules.words import NO_SUCH_FLAG
+from monitor.text.jsonvalues import dig
 
 
 @cli_claim(

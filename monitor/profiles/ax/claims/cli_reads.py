@@ -8,7 +8,8 @@ from monitor.profiles.ax.claims.requirements import is_quiet, succeeds, valid
 from monitor.profiles.ax.evidence import Call, CliEvidence
 from monitor.profiles.ax.rows import Row, RowVerdict, Subject, judge, skip
 from monitor.profiles.ax.rules import envelopes
-from monitor.profiles.ax.rules.documents import NOT_JSON, dig, first_line, parse_lines, refs
+from monitor.profiles.ax.rules.documents import NOT_JSON, first_line, parse_lines, refs
+from monitor.text.jsonvalues import dig
 
 _ANSI = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]")
 _DURATION = re.compile(r"(?:under )?\b(?:\d++m )?\d++(?:\.\d++)?s\b", re.ASCII)

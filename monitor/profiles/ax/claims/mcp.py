@@ -3,7 +3,8 @@
 from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, matches_inventory, mcp_claim
 from monitor.profiles.ax.evidence import McpEvidence
 from monitor.profiles.ax.rows import Subject, fail, judge
-from monitor.profiles.ax.rules.documents import dig, is_text
+from monitor.profiles.ax.rules.documents import is_text
+from monitor.text.jsonvalues import dig
 
 _HINTS = ("readOnlyHint", "destructiveHint")
 

@@ -13,10 +13,11 @@ from monitor.profiles.ax.evidence import TextAndJson, UiEvidence
 from monitor.profiles.ax.inputs import Component
 from monitor.profiles.ax.rows import Row, RowVerdict, fail, judge, skip
 from monitor.profiles.ax.rules.components import consent_fault, self_scope_fault, subject
-from monitor.profiles.ax.rules.documents import dig, elements, keys_within
+from monitor.profiles.ax.rules.documents import elements, keys_within
 from monitor.profiles.ax.rules.envelopes import extras, is_outcome
 from monitor.profiles.ax.rules.help import Help
 from monitor.profiles.ax.rules.reserved import is_reserved
+from monitor.text.jsonvalues import dig
 
 
 def _twins(ui: UiEvidence) -> Iterator[tuple[Component, str]]:

@@ -2,10 +2,10 @@
 
 from monitor.profiles.ax.inputs import Component
 from monitor.profiles.ax.rows import Subject
-from monitor.profiles.ax.rules.documents import dig
 from monitor.profiles.ax.rules.envelopes import extras, is_outcome, outcome_fault
 from monitor.profiles.ax.rules.help import Help
 from monitor.profiles.ax.rules.words import PLACEHOLDER, STRANGER, WHY, Words
+from monitor.text.jsonvalues import dig
 
 
 def subject(entry: Component) -> Subject:

@@ -1,11 +1,11 @@
 """Reading a target's output as lines and as JSON."""
 
 import json
-from collections.abc import Iterator
 from enum import Enum
 from typing import Any
 
 from monitor.text import jsontext
+from monitor.text.jsonvalues import dig, sequence, walk
 
 
 class _NotJson(Enum):
@@ -61,34 +61,6 @@ def is_name(value: Any) -> bool:
     return isinstance(value, str) and bool(value)
 
 
-def dig(value: Any, *keys: str) -> Any:
-    """The value under these keys, or None."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def items(value: Any) -> list[Any]:
-    """An array's elements. Anything else has none."""
-    return value if isinstance(value, list) else []
-
-
-def strings(value: Any) -> list[str]:
-    """An array's strings."""
-    return [item for item in items(value) if isinstance(item, str)]
-
-
-def walk(value: Any) -> Iterator[Any]:
-    """The value and all within it, depth first."""
-    stack = [value]
-    while stack:
-        yield (value := stack.pop())
-        if isinstance(value, dict):
-            stack.extend(reversed(value.values()))
-        elif isinstance(value, list):
-            stack.extend(reversed(value))
-
-
 def keys_within(value: Any) -> set[str]:
     return {key for part in walk(value) if isinstance(part, dict) for key in part}
 
@@ -97,10 +69,10 @@ def elements(value: Any) -> list[str]:
     """The elements of the outermost arrays, each as compact JSON."""
     if isinstance(value, dict):
         return [element for part in value.values() for element in elements(part)]
-    return [compact(element) for element in items(value)]
+    return [compact(element) for element in sequence(value)]
 
 
 def refs(value: Any) -> list[str]:
     """The `ref` of each array element that has one, at any depth."""
-    found = (dig(element, "ref") for part in walk(value) for element in items(part))
+    found = (dig(element, "ref") for part in walk(value) for element in sequence(part))
     return list(dict.fromkeys(filter(is_name, found)))

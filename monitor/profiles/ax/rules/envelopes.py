@@ -6,8 +6,9 @@ from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from monitor.profiles.ax.rules.documents import dig, is_name, is_text
+from monitor.profiles.ax.rules.documents import is_name, is_text
 from monitor.profiles.ax.rules.help import EFFECTS
+from monitor.text.jsonvalues import dig
 
 Test = Callable[[Any], bool]
 #: A test for each key, all of which must be present.

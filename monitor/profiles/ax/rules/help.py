@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from monitor.profiles.ax.rules.documents import dig, is_text, items, lines, strings
+from monitor.profiles.ax.rules.documents import is_text, lines
 from monitor.profiles.ax.rules.words import Words, split_usage, without_prefix
+from monitor.text.jsonvalues import dig, sequence, strings
 
 EFFECTS = ("private", "others")
 
@@ -111,7 +112,7 @@ def read_help(name: str, document: Any, overview: str) -> Help:
     """`document` is the help JSON, or None."""
     rows = [row[1] for row in map(_ROW.match, lines(overview)) if row]
     listed = frozenset(word for row in rows for word in row.split(", "))
-    codes = _codes_of_json(items(dig(document, "exitCodes")))
+    codes = _codes_of_json(sequence(dig(document, "exitCodes")))
     if not codes.documented:
         codes = _codes_of_overview(overview)
     if document is None:
@@ -126,7 +127,7 @@ def read_help(name: str, document: Any, overview: str) -> Help:
         frozenset(line.strip() for line in strings(document.get("voice")) if line.strip()),
         {
             entry["name"]: entry["reason"]
-            for entry in reversed(items(document.get("personOnly")))
+            for entry in reversed(sequence(document.get("personOnly")))
             if is_text(dig(entry, "name")) and isinstance(dig(entry, "reason"), str)
         },
     )

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from monitor.profiles.ax.rules.documents import dig, is_name
+from monitor.profiles.ax.rules.documents import is_name
 from monitor.profiles.ax.rules.help import Command
 from monitor.profiles.ax.rules.words import BOGUS, PLACEHOLDER, Words
+from monitor.text.jsonvalues import dig
 
 _PRESETS = {
     **dict.fromkeys(("word", "words"), "the"),
