@@ -3,7 +3,6 @@
 import math
 import zlib
 
-from monitor.model.answers import Answers
 from monitor.model.lane import Lane, Reason, interval_class
 from monitor.model.observation import CERTIFICATE, Observation, Reading
 from monitor.model.site import Site
@@ -35,7 +34,7 @@ def is_settled(status: WatchStatus) -> bool:
 
 
 def next_check(
-    site: Site, status: WatchStatus, pace: Pace, observation: Observation | Answers, now: float
+    site: Site, status: WatchStatus, pace: Pace, observation: Observation, now: float
 ) -> tuple[float, Pace]:
     """When the watch is next due, given the status that `observation` led to."""
     every = period(site, observation.profile, status)
@@ -68,9 +67,7 @@ def _reason(status: WatchStatus, *, retrying: bool) -> Reason:
     return Reason.OUTAGE if still_down else Reason.RETRY
 
 
-def _latest(
-    site: Site, status: WatchStatus, observation: Observation | Answers, now: float
-) -> float:
+def _latest(site: Site, status: WatchStatus, observation: Observation, now: float) -> float:
     """Until when a `Retry-After` may keep us away. It never puts off an alert."""
     if status.waiting.for_alert and status.latest.reading is not Reading.UNJUDGED:
         return -math.inf
@@ -106,7 +103,7 @@ def _slot_after(moment: float, every: float, key: str) -> float:
     return min(phase + slots * every, moment + every)
 
 
-def _next_date(site: Site, observation: Observation | Answers) -> float:
+def _next_date(site: Site, observation: Observation) -> float:
     """When evidence or a certificate next comes near its end, or evidence runs out."""
     dates = [life.warn_at(site.warn_before) for life in observation.lifetimes]
     dates += [life.ends for life in observation.lifetimes if life.kind != CERTIFICATE]

@@ -10,8 +10,7 @@ from pkgutil import resolve_name
 from msgspec.structs import replace
 
 from monitor.checking.redaction import redacted
-from monitor.model.answers import Answers, observation_of
-from monitor.model.budget import BudgetExceededError, CheckBudget
+from monitor.model.budget import BudgetExceededError
 from monitor.model.credentials import Credentials
 from monitor.model.observation import Observation
 from monitor.model.site import Site
@@ -26,7 +25,7 @@ log = logging.getLogger(__name__)
 _LIGHT_FINDINGS, _LIGHT_REPORT = 200, 64 * 1024
 
 #: Takes the site, its session and the time. A checker has no history and no clock of its own.
-Checker = Callable[[Site, Session, float], Awaitable[Observation | Answers]]
+Checker = Callable[[Site, Session, float], Awaitable[Observation]]
 
 
 @cache
@@ -40,13 +39,6 @@ async def recheck(
     network: Network, site: Site, profile: str, clock: Callable[[], float] = time.time
 ) -> Observation:
     """Check a site under a profile. A fault of ours, or too high a cost, is never raised."""
-    return observation_of(await ask(network, site, profile, clock))
-
-
-async def ask(
-    network: Network, site: Site, profile: str, clock: Callable[[], float] = time.time
-) -> Observation | Answers:
-    """As `recheck`, but answers that the profile has left unjudged stay so."""
     credentials = site.credentials if PROFILES[profile].signs_in else None
     target = site.targets.get(profile)
     session = None
@@ -55,17 +47,13 @@ async def ask(
         async with session:
             seen = await checker(profile)(site, session, clock())
         session.budget.require_left()
-        if isinstance(seen, Observation):
-            session.budget.admit(seen)
+        session.budget.admit(seen)
         if credentials:
-            seen = observation_of(seen)
             redact = partial(redacted, seen, _mask(credentials, session))
             seen = await offload.run_if(_is_large(seen), redact, session.budget)
         # An address stands for the site's own URL, which may be asked to test our network.
         address = session.address if site.url else None
         seen = replace(seen, address=address, lifetimes=seen.lifetimes + session.certificates)
-        if isinstance(seen, Answers):
-            return replace(seen, observation=partial(_judged, seen, site, session.budget))
         return _with_access(seen, site)
     except BudgetExceededError as error:
         return Observation.given_up(profile, clock(), str(error))
@@ -77,20 +65,6 @@ async def ask(
     except Exception as error:
         note = _failure_note(error, site, profile, _mask(credentials, session))
     return Observation.unseen(profile, clock(), note)
-
-
-def _judged(answers: Answers, site: Site, budget: CheckBudget) -> Observation:
-    try:
-        seen = answers.observation()
-        budget.admit(seen)
-        assert seen.report.values == answers.values, "a reused report would not be exact"
-        seen = replace(seen, address=answers.address, lifetimes=answers.lifetimes)
-        return _with_access(seen, site)
-    except BudgetExceededError as error:
-        return Observation.given_up(answers.profile, answers.observed_at, str(error))
-    except Exception as error:
-        note = _failure_note(error, site, answers.profile, Mask(()))
-    return Observation.unseen(answers.profile, answers.observed_at, note)
 
 
 def _failure_note(error: Exception, site: Site, profile: str, mask: Mask) -> str:

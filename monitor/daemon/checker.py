@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import secrets
 import time
 from collections.abc import Awaitable, Callable
 
@@ -12,15 +11,13 @@ from monitor.checking import paused_checks
 from monitor.checking.comparing import with_comparisons
 from monitor.daemon import connectivity
 from monitor.daemon.jobs import JUMP_SECONDS, clock_offset
-from monitor.drift import reuse
 from monitor.ledger import blindness
-from monitor.ledger.record import Receipt, Recorded, Uncompared, Unjudged
-from monitor.model.answers import Answers
+from monitor.ledger.record import Receipt, Recorded, Uncompared
 from monitor.model.config import Config
 from monitor.model.incident import Kind, Resolution
 from monitor.model.observation import Observation
 from monitor.model.site import PROGRAMS, Site
-from monitor.model.watch import AnyResult, CheckResult, UnjudgedResult, judged
+from monitor.model.watch import CheckResult
 from monitor.net import Network
 from monitor.store import incidents, watches
 from monitor.store.writer import Writer
@@ -33,8 +30,8 @@ _TICK_SECONDS = 0.25
 _TRIES = 3
 
 #: Runs a check, here or on a worker.
-Check = Callable[[Site, str], Awaitable[Observation | Answers]]
-Record = Callable[[AnyResult], Awaitable[Receipt]]
+Check = Callable[[Site, str], Awaitable[Observation]]
+Record = Callable[[CheckResult], Awaitable[Receipt]]
 
 
 class _PauseDetector:
@@ -72,16 +69,15 @@ class Checker:
             network, config, watches.lately_answering(reader, connectivity.REMEMBERED)
         )
         self._pause_detector = _PauseDetector()
-        self._salted: tuple[Config, bytes] | None = None
 
-    async def check_and_record(self, site: Site, profile: str) -> tuple[AnyResult, Recorded | None]:
+    async def check_and_record(
+        self, site: Site, profile: str
+    ) -> tuple[CheckResult, Recorded | None]:
         while True:
             offset = clock_offset()
             result = await self._unpaused_result(site, profile)
-            while isinstance(recorded := await self._record(result), Unjudged | Uncompared):
-                result = judged(result)
-                if isinstance(recorded, Uncompared):
-                    result = await with_comparisons(result, recorded.pairs, recorded.documents)
+            while isinstance(recorded := await self._record(result), Uncompared):
+                result = await with_comparisons(result, recorded.pairs, recorded.documents)
             if recorded:
                 self._connectivity.note(site, recorded.watch)
             # If the clock was set back meanwhile, this has put the next check far into the future.
@@ -102,15 +98,12 @@ class Checker:
         await writer.run(lambda db: blindness.end(db, config, Resolution.RECOVERED, time.time()))
         return 0
 
-    async def _unpaused_result(self, site: Site, profile: str) -> AnyResult:
+    async def _unpaused_result(self, site: Site, profile: str) -> CheckResult:
         """A site is not blamed for the time that ran out while we were not listening."""
         tries: list[Observation] = []
         for _ in range(_TRIES):
             pauses = self._pause_detector.pauses()
-            salt = self._salt()
             observation = await self._check(site, profile)
-            if isinstance(observation, Answers):  # No request timed out.
-                return UnjudgedResult(site, observation, reuse.key(salt, site, observation))
             blind = await self._is_blind(site, observation)
             if self._pause_detector.pauses() == pauses or not paused_checks.may_explain(
                 observation
@@ -119,13 +112,6 @@ class Checker:
             log.debug("%s: we were paused during the %s check", site.name, profile)
             tries.append(observation)
         return CheckResult(site, paused_checks.what_stands(tries))
-
-    def _salt(self) -> bytes:
-        """A new one for each start and each reload, after which every check is judged anew."""
-        config = self._config()
-        if self._salted is None or self._salted[0] is not config:
-            self._salted = config, secrets.token_bytes(16)
-        return self._salted[1]
 
     async def _is_blind(self, site: Site, observation: Observation) -> bool:
         """Others are tried only when this result could lead to an alert."""

@@ -12,7 +12,6 @@ from monitor.alerts.rate_limits import Sender
 from monitor.daemon.checker import Checker, Record
 from monitor.daemon.executor import Executor
 from monitor.daemon.health import Health
-from monitor.model.answers import Answers
 from monitor.model.config import Config
 from monitor.model.observation import Observation
 from monitor.model.site import Site
@@ -50,7 +49,7 @@ class Components:
         self.sender = Sender(self.network, time.time)
         self.notifier = Notifier(writer, self.sender, config, on_delivery)
 
-    async def _timed_check(self, site: Site, profile: str) -> Observation | Answers:
+    async def _timed_check(self, site: Site, profile: str) -> Observation:
         started = time.monotonic()
         seen = await self.executor.check(site, profile)
         self._on_checked(profile, time.monotonic() - started)

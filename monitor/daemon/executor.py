@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from monitor.checking.recheck import ask
+from monitor.checking.recheck import recheck
 from monitor.config.queues import goes_to_workers
 from monitor.config.secrets import check_broker
 from monitor.daemon.health import Health
-from monitor.model.answers import Answers
 from monitor.model.config import Config
 from monitor.model.observation import Observation
 from monitor.model.site import Site
@@ -43,12 +42,12 @@ class Executor:
         if self._health:
             self._health.report_all("workers", problems, undecided=undecided)
 
-    async def check(self, site: Site, profile: str) -> Observation | Answers:
+    async def check(self, site: Site, profile: str) -> Observation:
         if self._client and goes_to_workers(site, profile):
             return await self._client.check(
                 site, profile, wait_for_workers=self._health is not None
             )
-        return await ask(self._network, site, profile)
+        return await recheck(self._network, site, profile)
 
     def require_workers(self, site: Site) -> None:
         """Raises UnservedError if the site is known to lack the workers that it needs."""

@@ -18,7 +18,7 @@ from monitor.ledger.sweep import sweep
 from monitor.model.config import Config
 from monitor.model.observation import Observation
 from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
-from monitor.model.watch import AnyResult, judged
+from monitor.model.watch import CheckResult
 from monitor.store.lock import daemon_lock
 
 #: Someone is waiting for the answer, so `retry` counts only up to this.
@@ -68,14 +68,14 @@ async def check_site(config: Config, site: Site) -> list[tuple[Observation, Reco
     async with _components(config) as parts:
         checks = (parts.checker.check_and_record(site, profile) for profile in site.profiles)
         done = await asyncio.gather(*checks)
-    return [(judged(result).observation, recorded) for result, recorded in done]
+    return [(result.observation, recorded) for result, recorded in done]
 
 
 @asynccontextmanager
 async def _components(config: Config) -> AsyncIterator[Components]:
     with open_store(config.settings.database) as (writer, reader):
 
-        async def record(result: AnyResult) -> Receipt:
+        async def record(result: CheckResult) -> Receipt:
             return (await write_results(writer, config, [result]))[0]
 
         parts = Components(lambda: config, writer, reader, record)
@@ -99,7 +99,7 @@ async def _settle(checker: Checker, site: Site, profile: str) -> None:
         if attempt:
             await asyncio.sleep(min(site.retry, LONGEST_PAUSE))
         result, recorded = await checker.check_and_record(site, profile)
-        observation = judged(result).observation
+        observation = result.observation
         told_to_wait = (observation.retry_after or 0) > LONGEST_PAUSE and not observation.cause
         if told_to_wait or (recorded and cadence.is_settled(recorded.watch.status)):
             return

@@ -9,7 +9,7 @@ from monitor.daemon.health import Health
 from monitor.ledger.record import Receipt, record
 from monitor.model.config import Config
 from monitor.model.observation import Observation
-from monitor.model.watch import AnyResult, CheckResult, judged
+from monitor.model.watch import CheckResult
 from monitor.store.database import StoreError
 from monitor.store.writer import Writer
 
@@ -25,14 +25,14 @@ MOST_WAITING = 50
 class Recorder:
     def __init__(self, writer: Writer, config: Callable[[], Config], health: Health) -> None:
         self._writer, self._config, self._health = writer, config, health
-        self._waiting: list[tuple[AnyResult, asyncio.Future[Receipt]]] = []
+        self._waiting: list[tuple[CheckResult, asyncio.Future[Receipt]]] = []
         self._arrived = asyncio.Event()
 
     @property
     def is_behind(self) -> bool:
         return len(self._waiting) > MOST_WAITING
 
-    async def record(self, result: AnyResult) -> Receipt:
+    async def record(self, result: CheckResult) -> Receipt:
         """Returns once the result is on disk, however long that takes."""
         done: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
         self._waiting.append((result, done))
@@ -52,20 +52,20 @@ class Recorder:
                 if not done.cancelled():
                     done.set_result(outcome)
 
-    async def _write_what_can_be(self, results: Sequence[AnyResult]) -> list[Receipt]:
+    async def _write_what_can_be(self, results: Sequence[CheckResult]) -> list[Receipt]:
         """A result that trips a bug of ours becomes an unknown one, and harms no other."""
         try:
             return await self._write(results)
         except Exception:
             if len(results) > 1:
                 return [(await self._write_what_can_be([result]))[0] for result in results]
-            site, seen = results[0].site, judged(results[0]).observation
+            site, seen = results[0].site, results[0].observation
             log.exception("%s: the %s result could not be recorded", site.name, seen.profile)
         note = "The result could not be recorded; the log has the details."
         unseen = Observation.unseen(seen.profile, seen.observed_at, note)
         return await self._write([CheckResult(site, unseen)])
 
-    async def _write(self, results: Sequence[AnyResult]) -> list[Receipt]:
+    async def _write(self, results: Sequence[CheckResult]) -> list[Receipt]:
         while True:
             try:
                 recorded = await write_results(self._writer, self._config(), results)
@@ -78,6 +78,6 @@ class Recorder:
 
 
 async def write_results(
-    writer: Writer, config: Config, results: Sequence[AnyResult]
+    writer: Writer, config: Config, results: Sequence[CheckResult]
 ) -> list[Receipt]:
     return await writer.run(lambda db: record(db, config, results, time.time()))

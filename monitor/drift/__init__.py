@@ -16,6 +16,5 @@ drift_incidents, incidents
 
 `context` is what they all know of the check, `scope` applies the site's config, `acceptance`
 chooses what an `accept` takes, and `format_1` completes what an older database knew of a loss.
-`reuse` says when a judgement can stand for the next check too, `health` sums up one check for the
-history, and `gate` answers for commands that check now and exit.
+`health` sums up one check for the history, and `gate` answers for commands that check now and exit.
 """

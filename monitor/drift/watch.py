@@ -9,14 +9,12 @@ from monitor.drift import (
     expiry,
     findings,
     incidents,
-    reuse,
     scope,
     standing,
     status,
     wording,
 )
 from monitor.drift.context import CheckContext
-from monitor.model.answers import Answers
 from monitor.model.change import Change, ChangeType
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident, Kind, Resolution
@@ -91,11 +89,6 @@ def observe(
     )
     judgement = findings.judge(standings, check, others)
     after = status.advance(watch.status, judgement, check, blind=result.blind)
-    # What another profile finds can decide a `require` pattern at any time.
-    shares_patterns = situation.site.require and situation.siblings
-    may_be_reused = result.reuse_key and not shares_patterns
-    if may_be_reused and reuse.is_at_rest(situation.standings, judgement, after):
-        after = replace(after, conclusive=replace(after.conclusive, reuse_key=result.reuse_key))
     renewed = {change.key: Resolution.RECOVERED for change in watch.status.expiring.changes}
     watch = replace(
         watch,
@@ -109,20 +102,6 @@ def observe(
     )
     situation = replace(situation, watch=watch, standings=judgement.standings)
     return replace(_rule(situation, now, judgement.ended, renewed), changes=judgement.changes)
-
-
-def observe_again(situation: Situation, answers: Answers, id_: int, now: float) -> Ruling:
-    """What `observe` would rule, where `reuse.applies`."""
-    watch, before = situation.watch, situation.watch.status
-    conclusive = replace(before.conclusive, id=id_, at=answers.observed_at)
-    watch = replace(
-        watch,
-        observation_id=id_,
-        observed_at=answers.observed_at,
-        address=answers.address,
-        status=replace(before, checks=before.checks + 1, conclusive=conclusive),
-    )
-    return _rule(replace(situation, watch=watch), now, {}, {})
 
 
 def review(situation: Situation, now: float) -> Ruling:
@@ -146,7 +125,6 @@ def accept(situation: Situation, keys: Collection[str], now: float) -> Ruling:
     counted = replace(
         situation.watch.status,
         baseline=status.count_baseline(standings),
-        conclusive=replace(situation.watch.status.conclusive, reuse_key=""),
     )
     watch = replace(situation.watch, status=counted)
     ended = dict.fromkeys(taken, Resolution.ACCEPTED)

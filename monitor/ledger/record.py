@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor import cadence
-from monitor.drift import health, reuse, scope, status
-from monitor.drift.watch import Situation, comparisons_needed, observe, observe_again
+from monitor.drift import health, scope, status
+from monitor.drift.watch import Situation, comparisons_needed, observe
 from monitor.ledger import blindness, limits, situations
 from monitor.model.budget import LIMITS, BudgetExceededError
 from monitor.model.config import Config
@@ -16,7 +16,7 @@ from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation
 from monitor.model.terms import SchemaPair
-from monitor.model.watch import AnyResult, CheckResult, UnjudgedResult, Watch
+from monitor.model.watch import CheckResult, Watch
 from monitor.profiles import PROFILES
 from monitor.store import documents, observations, periods, pruning, standings, watches
 from monitor.store.database import transaction
@@ -35,22 +35,19 @@ class Uncompared(Frozen, frozen=True):
     documents: dict[str, bytes]
 
 
-class Unjudged(Frozen, frozen=True):
-    """Nothing was recorded. These answers are news, so bring them again as an observation."""
-
-
 #: None stands for a result that came too late to count.
-Receipt = Recorded | Uncompared | Unjudged | None
+Receipt = Recorded | Uncompared | None
 
 
-def record(db: Database, config: Config, results: Iterable[AnyResult], now: float) -> list[Receipt]:
+def record(
+    db: Database, config: Config, results: Iterable[CheckResult], now: float
+) -> list[Receipt]:
     with transaction(db):
         return [_record_if_current(db, config, result, now) for result in results]
 
 
-def _record_if_current(db: Database, config: Config, result: AnyResult, now: float) -> Receipt:
-    site = result.site
-    seen = result.observation if isinstance(result, CheckResult) else result.answers
+def _record_if_current(db: Database, config: Config, result: CheckResult, now: float) -> Receipt:
+    site, seen = result.site, result.observation
     # What was checked under a config since replaced is dropped; the watch is still due.
     if config.sites.get(site.key) != site:
         return None
@@ -58,8 +55,6 @@ def _record_if_current(db: Database, config: Config, result: AnyResult, now: flo
     situation = situations.load(db, site, seen.profile)
     if situation is None or _is_overtaken(situation.watch, seen.observed_at, now):
         return None
-    if not isinstance(result, CheckResult):
-        return _record_again(db, config, situation, result, now)
     receipt = _record(db, config, situation, result, now)
     spent = time.thread_time() - started
     if isinstance(receipt, Recorded) and (rest := limits.rest_after(spent, LIMITS)):
@@ -69,23 +64,6 @@ def _record_if_current(db: Database, config: Config, result: AnyResult, now: flo
         watches.save(db, watch)
         return replace(receipt, watch=watch)
     return receipt
-
-
-def _record_again(
-    db: Database, config: Config, situation: Situation, result: UnjudgedResult, now: float
-) -> Receipt:
-    answers, last = result.answers, situation.watch.observation_id
-    if last is None or not reuse.applies(situation.watch, result.reuse_key):
-        return Unjudged()
-    id_ = observations.add_like(db, last, answers.observed_at, answers.values)
-    if id_ is None:
-        return Unjudged()
-    ruling = observe_again(situation, answers, id_, now)
-    watch = ruling.watch
-    due, pace = cadence.next_check(result.site, watch.status, watch.pace, answers, now)
-    watch = replace(watch, next_due=due, pace=pace)
-    touched = situations.apply(db, config, situation, replace(ruling, watch=watch), now)
-    return Recorded(watch, tuple(touched))
 
 
 def _record(

@@ -86,7 +86,7 @@ class Profile(Frozen, frozen=True):
     name: str
     title: str
     kinds: tuple[FindingKind, ...]
-    #: `async def check(site, session, now) -> Observation`, or `-> Answers`.
+    #: `async def check(site, session, now) -> Observation`.
     check: str
     #: Of the standard, where the profile follows one version of it.
     version: str = ""

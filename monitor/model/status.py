@@ -66,8 +66,6 @@ class ConclusiveCheck(Frozen, frozen=True):
     at: float | None = None
     #: The state that it alone gives.
     state: State = State.PENDING
-    #: A next check with this key may take over its judgement; see `drift/reuse.py`.
-    reuse_key: str = ""
 
 
 class BaselineCounts(Frozen, frozen=True):

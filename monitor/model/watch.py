@@ -1,6 +1,5 @@
 """A site under one profile."""
 
-from monitor.model.answers import Answers
 from monitor.model.change import Change
 from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
@@ -64,24 +63,6 @@ class CheckResult(Frozen, frozen=True):
     blind: bool = False
     #: Of the schemas that differ from the baseline's, by `SchemaPair.key`.
     comparisons: dict[str, tuple[Difference, ...]] = {}
-    reuse_key: str = ""
-
-
-class UnjudgedResult(Frozen, frozen=True):
-    """Answers on their way to the ledger, which may have their judgement already."""
-
-    site: Site
-    answers: Answers
-    reuse_key: str
-
-
-AnyResult = CheckResult | UnjudgedResult
-
-
-def judged(result: AnyResult) -> CheckResult:
-    if isinstance(result, CheckResult):
-        return result
-    return CheckResult(result.site, result.answers.observation(), reuse_key=result.reuse_key)
 
 
 class HistoryEntry(Frozen, frozen=True):

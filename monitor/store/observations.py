@@ -38,29 +38,10 @@ def add(db: Database, watch_id: int, observation: Observation) -> int:
     content_id, first = _content(db, watch_id, observation)
     at, values = observation.observed_at, observation.report.values
     shared = (watch_id, observation.verdict, observation.reading, content_id)
-    return _insert(db, shared, at, varying.pack(values, first, at))
-
-
-def add_like(
-    db: Database, other_id: int, observed_at: float, values: Sequence[varying.Value]
-) -> int | None:
-    """Store one that differs from another only in these. None if the other cannot be read."""
-    row = db.conn.execute(
-        "SELECT observations.watch_id, verdict, reading, content_id, first_values"
-        " FROM observations JOIN contents ON contents.id = content_id WHERE observations.id = ?",
-        [other_id],
-    ).fetchone()
-    first = damage.or_default(row[-1], list[varying.Value], []) if row else []
-    if not first or len(first) != len(values):
-        return None
-    return _insert(db, row[:-1], observed_at, varying.pack(values, first, observed_at))
-
-
-def _insert(db: Database, shared: Sequence[Any], observed_at: float, packed: bytes) -> int:
     cursor = db.conn.execute(
         "INSERT INTO observations (watch_id, verdict, reading, content_id, observed_at, varying)"
         " VALUES (?, ?, ?, ?, ?, ?)",
-        [*shared, observed_at, packed],
+        [*shared, at, varying.pack(values, first, at)],
     )
     return cursor.lastrowid or 0
 

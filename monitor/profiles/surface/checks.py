@@ -41,18 +41,6 @@ class Trace(Frozen, frozen=True):
     out_of_time: bool = False
     retry_after: float | None = None
 
-    @property
-    def values(self) -> list[str | int]:
-        """What varies in the record, in its order."""
-        parts = (*self.record["request"].values(), *self.record.get("response", {}).values())
-        return [part.value for part in parts if type(part) is Varying]
-
-    @property
-    def steady(self) -> list[object]:
-        """What does not vary in the response."""
-        parts = self.record.get("response", {}).values()
-        return [self.media_type, *[None if type(part) is Varying else part for part in parts]]
-
 
 class Check(Frozen, frozen=True):
     id: str

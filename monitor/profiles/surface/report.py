@@ -37,17 +37,12 @@ def not_tested(manifest: Document | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*standard.NOT_TESTED, *declared)))
 
 
-def times_of(now: float) -> tuple[str, str]:
-    """When a result was observed, and when it expires. These are its first varying values."""
-    return rfc3339(now), rfc3339(now + DAY)
-
-
 def report_of(origin: str, now: float, checks: list[Check], manifest: Document | None) -> Report:
     """`manifest` is given only if it is valid."""
     counts = {"pass": 0, "fail": 0, "unknown": 0, "not_run": 0}
     for check in checks:
         counts[check.result] += 1
-    observed_at, expires_at = times_of(now)
+    observed_at, expires_at = rfc3339(now), rfc3339(now + DAY)
     return Report.of(
         {
             "schema_version": "xenia.surface.result/0.1",

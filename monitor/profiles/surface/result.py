@@ -1,11 +1,7 @@
-"""From a run's checks to its observation, or to what tells whether that would be news."""
+"""From a run's checks to its observation."""
 
-from functools import partial
-from hashlib import sha256
-
-from monitor.model.answers import Answers
 from monitor.model.frozen import Frozen
-from monitor.model.observation import Finding, Lifetime, Observation, Reading
+from monitor.model.observation import Finding, Observation, Reading
 from monitor.profiles.surface import standard
 from monitor.profiles.surface.advice import with_vary_causes
 from monitor.profiles.surface.checks import Check, unsent
@@ -13,7 +9,7 @@ from monitor.profiles.surface.claims import claim_finding, lifetime_of
 from monitor.profiles.surface.discovery import Discovery
 from monitor.profiles.surface.findings import check_finding, reproduce, resource_finding
 from monitor.profiles.surface.matrix import Ask
-from monitor.profiles.surface.report import not_tested, report_of, times_of, verdict_of
+from monitor.profiles.surface.report import not_tested, report_of, verdict_of
 from monitor.profiles.surface.validation import Document
 
 
@@ -24,29 +20,6 @@ class RunResult(Frozen, frozen=True):
     discovery: Discovery
     #: After a valid manifest: the checks of each request, with the wrong route's last.
     requests: list[list[Check]] = []
-
-
-def answers_of(run: RunResult) -> Observation | Answers:
-    """The digest is of what the checks found, so a body may change where they do not look."""
-    requests = (run.discovery.checks, *run.requests)
-    traces = [checks[0].trace for checks in requests]
-    if any("error" in trace.record or trace.retry_after is not None for trace in traces):
-        return observation_of(run)
-    manifest = run.discovery.manifest
-    body = manifest and traces[0].record["response"]["body_sha256"].value
-    found = (
-        (run.origin, run.user_agent, run.discovery.trouble, body),
-        [trace.steady for trace in traces],
-        [(check.result, check.observed, check.fix) for checks in requests for check in checks],
-    )
-    return Answers(
-        "surface",
-        run.began,
-        sha256(ascii(found).encode()).digest(),
-        (*times_of(run.began), *[value for trace in traces for value in trace.values]),
-        partial(observation_of, run),
-        _lifetimes(manifest) if manifest and not run.discovery.trouble else (),
-    )
 
 
 def observation_of(run: RunResult) -> Observation:
@@ -114,10 +87,6 @@ def _with_manifest(run: RunResult, manifest: Document) -> Observation:
         (*of_claims, *of_resources, *of_checks),
         report_of(run.origin, run.began, checks, manifest),
         not_tested=not_tested(manifest),
-        lifetimes=_lifetimes(manifest),
+        lifetimes=tuple(filter(None, map(lifetime_of, manifest["claims"]))),
         retry_after=max(pauses, default=None),
     )
-
-
-def _lifetimes(manifest: Document) -> tuple[Lifetime, ...]:
-    return tuple(filter(None, map(lifetime_of, manifest["claims"])))

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from monitor.model.answers import Answers
 from monitor.model.observation import Cause, Observation
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
@@ -17,7 +16,7 @@ from monitor.profiles.surface.answers import judge_resource, judge_wrong_route
 from monitor.profiles.surface.checks import OUT_OF_TIME, Check, Trace, trace_of
 from monitor.profiles.surface.discovery import discover
 from monitor.profiles.surface.matrix import Ask
-from monitor.profiles.surface.result import RunResult, answers_of
+from monitor.profiles.surface.result import RunResult, observation_of
 
 T = TypeVar("T")
 
@@ -27,9 +26,9 @@ _SMALL_BYTES = 32_768
 _TRIVIAL_BYTES = 4096
 
 
-async def check(site: Site, session: Session, now: float) -> Observation | Answers:
+async def check(site: Site, session: Session, now: float) -> Observation:
     assert site.url is not None
-    return answers_of(await Run(site.url, session, now).send())
+    return observation_of(await Run(site.url, session, now).send())
 
 
 class Run:
