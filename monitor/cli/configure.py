@@ -93,13 +93,7 @@ def _resolved(config: Config) -> dict[str, Any]:
 def _site(site: Site) -> dict[str, Any]:
     shown: dict[str, Any] = _plain(site)
     del shown["targets"]
-    for name, table in tables():
-        target = _plain(site.targets.get(name))
-        flat: dict[str, Any] = {
-            field: target[field] if target else [] for field in table.shown_flat
-        }
-        shown |= flat or {name: target}
-    return shown
+    return shown | {name: _plain(site.targets.get(name)) for name, _ in tables()}
 
 
 def _plain(value: Any) -> Any:

@@ -2,8 +2,10 @@
 
 import re
 from functools import lru_cache
+from importlib import import_module
 
 from monitor.config.problems import nearest
+from monitor.profiles import PROFILES
 
 _HOMES = {
     "the top of the file, above every table": "include",
@@ -26,15 +28,13 @@ _HOMES = {
 
 def homes() -> dict[str, str]:
     """Where each key belongs. This imports every profile's reader, so it waits for a mistake."""
-    from monitor.config.targets import module_of, site_files, tables
-
     keys: dict[str, list[str]] = {home: text.split() for home, text in _HOMES.items()}
     of_profiles: dict[str, str] = {}
-    for _, file in site_files():
-        keys[f"[[{file.table}]]"] = ["skip"]
-    for _, table in tables():
+    for table in (profile.table for profile in PROFILES.values() if profile.table):
         keys["[[site]]"] += table.keys
-        for home, inner in module_of(table).keys().items():
+        if table.file:
+            keys[f"[[{table.file.table}]]"] = ["skip"]
+        for home, inner in import_module(table.module).keys().items():
             of_profiles = dict.fromkeys(inner, home) | of_profiles
     return of_profiles | {key: home for home in keys for key in keys[home]}
 

@@ -69,8 +69,6 @@ class ConfigTable(Frozen, frozen=True):
     required: bool = True
     #: `[defaults]` and `[[watchlist]]` may hold it too.
     shared: bool = False
-    #: Fields of the target that `validate --json` shows as the site's own, not under its name.
-    shown_flat: tuple[str, ...] = ()
     #: What a site without the table is watched for, so that removing the table loses nothing.
     default: Target | None = None
     #: For a standalone profile: a file that stands for a `[[site]]` with this table for each entry.

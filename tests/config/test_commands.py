@@ -72,5 +72,5 @@ def test_validate_shows_each_profiles_table_under_its_released_keys(run, write):
     own = '[[site.assertion]]\nid = "up"\nrequest.path = "/"\nexpect = [{ status = 200 }]'
     write("sites.toml", f'[[site]]\nurl = "a.example"\n{own}\n[[site]]\nname = "b"\nax.mcp = "b"')
     first, second = json.loads(run("validate", "--json").stdout)["sites"]
-    assert (first["assertions"][0]["id"], first["affordances"], first["ax"]) == ("up", [], None)
-    assert (second["assertions"], second["ax"]["mcp"]) == ([], "b")
+    assert (first["custom"]["assertions"][0]["id"], first["ax"]) == ("up", None)
+    assert (second["custom"], second["ax"]["mcp"]) == (None, "b")

@@ -14,7 +14,6 @@ PROFILE = Profile(
         "[[site.assertion]]",
         f"{__name__}.config",
         shared=True,
-        shown_flat=("assertions", "affordances"),
     ),
     operators_own=True,
     signs_in=True,

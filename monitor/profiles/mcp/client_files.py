@@ -3,7 +3,6 @@
 No error quotes the file's text, which often holds keys.
 """
 
-import json
 import os
 import re
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 
 from monitor.config import values
 from monitor.config.entry import Reader
-from monitor.config.files import read_text
+from monitor.config.jsonc import JsonObject, read_jsonc
 from monitor.config.problems import quoted
 from monitor.config.targets import Listed
 from monitor.errors import OperatorError
@@ -27,20 +26,6 @@ _URL_KEYS = ("url", "serverUrl", "httpUrl")
 #: A file in one of these belongs to the project in the folder above.
 _CLIENT_FOLDERS = (".vscode", ".cursor", ".claude")
 _OTHER_TRANSPORTS = ("ws", "websocket", "sdk")
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
-_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
-
-
-class _Object(dict[str, Any]):
-    """A JSON object that remembers which keys it had more than once."""
-
-    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
-        super().__init__()
-        self.repeated: list[str] = []
-        for key, value in pairs:
-            self.repeated += [key] if key in self else []
-            self[key] = value
 
 
 def readers() -> dict[str, Reader]:
@@ -55,8 +40,8 @@ def read_file(path: Path, config: Path, options: dict[str, Any]) -> list[Listed]
 
 
 def _servers(path: Path) -> list[tuple[str, Any]]:
-    document = _parse(path)
-    holders = [each for keys in _HOLDERS if isinstance(each := dig(document, *keys), _Object)]
+    document = read_jsonc(path)
+    holders = [each for keys in _HOLDERS if isinstance(each := dig(document, *keys), JsonObject)]
     if not holders and _holds_only_servers(document):
         holders = [document]
     if not holders:
@@ -72,45 +57,10 @@ def _servers(path: Path) -> list[tuple[str, Any]]:
 
 def _holds_only_servers(document: Any) -> bool:
     """As the file of a Claude Code plugin may, with no `mcpServers` around them."""
-    servers = list(document.values()) if isinstance(document, _Object) else []
+    servers = list(document.values()) if isinstance(document, JsonObject) else []
     return bool(servers) and all(
         any(isinstance(dig(each, key), str) for key in ("command", *_URL_KEYS)) for each in servers
     )
-
-
-def _parse(path: Path) -> Any:
-    """JSON with comments and trailing commas. Blanking them keeps each line's number."""
-
-    def blank(found: re.Match[str]) -> str:
-        return found[1] or re.sub(r"[^\n]", " ", found[0])
-
-    text = _LAST_COMMA.sub(blank, _COMMENT.sub(blank, read_text(path)))
-    if not text.strip():
-        raise OperatorError(f"{path}: is empty; add your servers to it, or name another file")
-    try:
-        return json.loads(text, object_pairs_hook=_Object)
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise OperatorError(f"{path}: {where}: not valid JSON: {_explain(error)}") from None
-    except (ValueError, RecursionError):
-        raise OperatorError(
-            f"{path}: a value is too long or nested too deep; simplify it"
-        ) from None
-
-
-def _explain(error: json.JSONDecodeError) -> str:
-    rest = error.doc[error.pos :]
-    if rest.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-        return "it has the markers of a merge conflict; resolve that"
-    if rest.startswith(("\u201c", "\u201d", "'")):
-        return 'curly or single quotes; retype them as straight ones, "like these"'
-    if rest.startswith("#"):
-        return "a comment that starts with #; remove it, or start it with //"
-    if rest[:1].isspace() and not rest[:1].isascii():
-        return "a non-breaking space; retype it as a plain one"
-    if not rest:
-        return "it ends too early; close each bracket, or restore the file if it was cut off"
-    return f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}; correct it"
 
 
 def _is_enabled(given: Any) -> bool:
