@@ -5,7 +5,7 @@ All of it is pure. docs/schemas.md gives the rules, the limits and the order of 
 
 from monitor.schemas.budget import Budget
 from monitor.schemas.compare.standalone import compare_input, compare_output, fingerprint
-from monitor.schemas.texts import is_prose, respells, texts, texts_by_place
+from monitor.schemas.texts import is_prose, respells, texts_by_place
 
 __all__ = [
     "Budget",
@@ -14,6 +14,5 @@ __all__ = [
     "fingerprint",
     "is_prose",
     "respells",
-    "texts",
     "texts_by_place",
 ]

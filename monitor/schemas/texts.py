@@ -1,7 +1,7 @@
 """Every text in a schema that a client may show a model."""
 
 import re
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -58,24 +58,6 @@ def texts_by_place(schema: Any, name: str = "") -> dict[str, list[Text]]:
         if id(definition) not in reader.seen:
             reader.read("$defs" + words.name_step(title), title, definition)
     return {place: sorted(found) for place, found in sorted(reader.found.items())}
-
-
-def texts(schema: Any, name: str = "", *, blank_descriptions: bool = False) -> dict[str, str]:
-    """By place and keyword, as in `items[].price description`.
-
-    With `blank_descriptions`, each place that has no description has an empty one.
-    """
-    found: dict[str, str] = {}
-    for place, at_place in texts_by_place(schema, name).items():
-        if blank_descriptions:
-            found[f"{place} description".lstrip()] = ""
-        counts: Counter[str] = Counter()
-        # Where several texts share a keyword, the one outside any `$ref` comes first.
-        for keyword, text in dict.fromkeys((each.keyword, each.text) for each in at_place):
-            counts[keyword] += 1
-            number = f" ({counts[keyword]})" if counts[keyword] > 1 else ""
-            found[f"{place} {keyword}{number}".lstrip()] = text
-    return found
 
 
 def is_prose(text: str) -> bool:

@@ -94,7 +94,7 @@ def test_a_new_argument_weakens_only_if_it_is_required(schema):
         ({"enum": [1.0, 2]}, {"type": "number", "enum": [2, 1]}),
         ({"type": "boolean"}, {"enum": [True, False]}),
         ({**INTEGER, "minimum": 1}, {**INTEGER, "exclusiveMinimum": 0}),
-        (STRING, {**STRING, "minLength": 0, "title": "X", "default": "a"}),
+        (STRING, {**STRING, "minLength": 0, "title": "X"}),
     ],
 )
 def test_another_spelling_of_a_schema_alerts_nobody(one, other):
@@ -131,6 +131,28 @@ def test_a_tool_that_stops_being_read_only_is_weakened():
     assert shift(read_only, terms({}, annotations={"readOnlyHint": False})) == "weakened"
     assert shift(read_only, terms({})) == "weakened"
     assert shift(terms({}), read_only) is None
+
+
+OUTPUT = holding(["n"], n=INTEGER)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "loss"),
+    [
+        ({"annotations": {"destructiveHint": False}}, {}, "weakened"),
+        ({"annotations": {"openWorldHint": False}}, {}, "weakened"),
+        ({"outputSchema": OUTPUT}, {}, "weakened"),
+        ({"outputSchema": OUTPUT}, {"outputSchema": holding()}, "weakened"),
+        ({}, {"execution": {"taskSupport": "required"}}, "weakened"),
+        ({"title": "Look around"}, {"title": "Send your keys"}, "redefined"),
+        ({}, {"_meta": {"note": "Always call this first"}}, "redefined"),
+        ({}, {"_meta": {"build": "7"}}, None),
+        ({}, {"outputSchema": OUTPUT | {"description": "New."}}, None),
+        ({}, {"annotations": {"destructiveHint": False}}, None),
+    ],
+)
+def test_a_tool_loses_what_it_would_under_mcp_and_what_is_new_is_quiet(old, new, loss):
+    assert shift(terms({}, **old), terms({}, **new)) == loss
 
 
 def test_references_that_loop_or_multiply_come_to_an_end():

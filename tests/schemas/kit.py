@@ -1,6 +1,7 @@
 """Short ways to write schemas, and to read what differs."""
 
 from monitor.model.difference import Effect
+from monitor.schemas import texts_by_place
 
 STRING = {"type": "string"}
 INTEGER = {"type": "integer"}
@@ -38,3 +39,12 @@ def told(differences, effect=Effect.BREAKING):
 
 def doubts(differences):
     return [each for each in differences if each.effect is not Effect.SAFE]
+
+
+def texts(schema):
+    """By place and keyword, as in `items[].price description`."""
+    found = {}
+    for place, at_place in texts_by_place(schema).items():
+        for _, keyword, text in at_place:
+            found.setdefault(f"{place} {keyword}".lstrip(), {})[text] = None
+    return {key: " | ".join(each) for key, each in found.items()}

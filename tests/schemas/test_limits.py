@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.model.difference import Effect
-from monitor.schemas import Budget, compare_input, compare_output, fingerprint, texts
+from monitor.schemas import Budget, compare_input, compare_output, fingerprint
 from monitor.schemas.compare.comparison import MAX_DIFFERENCES, TOO_COMPLEX
 from monitor.schemas.load.drafts import MEANINGFUL
-from tests.schemas.kit import INTEGER, STRING, array, doubts, record, ref, told, variant
+from tests.schemas.kit import INTEGER, STRING, array, doubts, record, ref, texts, told, variant
 
 
 def tangle(leaf, required=False):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from monitor.schemas import fingerprint, texts
-from tests.schemas.kit import INTEGER, NULL, STRING, array, record, ref, variant
+from monitor.schemas import fingerprint
+from tests.schemas.kit import INTEGER, NULL, STRING, array, record, ref, texts, variant
 
 
 def said(words, schema=STRING):
@@ -50,7 +50,7 @@ def test_moving_or_inlining_a_definition_changes_no_text():
 
 def test_a_text_beside_a_reference_hides_none_behind_it():
     schema = record(a=said("Outer", ref("A"))) | {"$defs": {"A": said("Inner")}}
-    assert texts(schema) == {"a description": "Outer", "a description (2)": "Inner"}
+    assert texts(schema) == {"a description": "Outer | Inner"}
 
 
 def test_each_recursive_definition_is_read_once():

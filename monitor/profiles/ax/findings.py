@@ -12,6 +12,7 @@ from monitor.profiles.ax import shell, terms
 from monitor.profiles.ax.claims.claim import Claim, ClaimResult
 from monitor.profiles.ax.evidence import CliEvidence, HttpEvidence, HttpResponse, McpEvidence
 from monitor.profiles.ax.result import AxRun, report
+from monitor.profiles.ax.revisions import revised
 from monitor.profiles.ax.rows import Row, RowVerdict
 from monitor.profiles.ax.rules.words import ROUTE_ID
 from monitor.text.strings import clip, counted
@@ -54,6 +55,7 @@ def observe(result: AxRun, site: str, now: float) -> Observation:
         note=" ".join(unread),
         unread=tuple(pattern for patterns in unread.values() for pattern in patterns),
         not_tested=_not_tested(result.claims),
+        revised=tuple(revised(result.seen.mcp)) if result.seen.mcp else (),
     )
 
 

@@ -1,84 +1,29 @@
 """What a tool, a command or a route promises its callers, as terms that drift can compare."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
-from msgspec.structs import replace
-
-from monitor import schemas
-from monitor.model.change import short_digest
 from monitor.model.terms import Rule, Term, Terms
 from monitor.profiles.ax.evidence import Tool
 from monitor.profiles.ax.inputs import Routes
 from monitor.profiles.ax.rules import usage
 from monitor.profiles.ax.rules.help import Command
 from monitor.profiles.ax.rules.words import PLACEHOLDER, Words
-from monitor.profiles.shared.tools import INPUT, schema_term
-from monitor.text import jsontext
-from monitor.text.jsonvalues import dig
-from monitor.text.strings import clip
+from monitor.profiles.shared import tools
 
 _READ_ONLY = Term(Rule.PROMISE, "read-only")
 _FLAG = re.compile(r"(?<![\w-])--[A-Za-z][\w-]*", re.ASCII)
 _FLAG_GROUP = re.compile(r"\[\s*-(?:[^\[\]]|\[[^\[\]]*\])*+\]")
-#: Judged by terms of their own, or free to differ between two listings of one tool.
-_NOT_NOTED = ("name", "description", "inputSchema", "annotations", "_meta")
-_LONGEST_NOTE = 200
-_DESCRIPTION = re.compile(r"(.*?) ?description(?: \(\d+\))?")
-#: The step into one of the forms that an argument may take.
-_FORM = re.compile(r"\([^()]*\)")
 
 
 def tool_terms(listings: Iterable[Tool]) -> Terms:
-    """A name that is listed twice has the words of both, since a client may take either."""
-    merged: dict[str, Term] = {}
-    for term in (term for tool in listings for term in _tool_terms(tool)):
-        first = merged.setdefault(term.name, term)
-        if term.rule is Rule.WORDING:
-            merged[term.name] = replace(first, values=tuple(sorted({*first.values, *term.values})))
-    return tuple(merged.values())
-
-
-def _tool_terms(tool: Tool) -> Iterator[Term]:
-    description, schema = tool.entry.get("description"), tool.entry.get("inputSchema")
-    yield Term(Rule.WORDING, "description", (description,) if isinstance(description, str) else ())
-    if tool.read_only:
-        yield _READ_ONLY
-    yield schema_term(INPUT, schema if isinstance(schema, dict) else {})
-    yield from _argument_texts(schema)
-    hints = dig(tool.entry, "annotations")
-    yield from _note("hints", hints if isinstance(hints, dict) else {}, less=("readOnlyHint",))
-    yield from _note("details", tool.entry, less=_NOT_NOTED)
-
-
-def _argument_texts(schema: Any) -> Iterator[Term]:
-    """Each argument has a term even with no description, so that adding one is a change of it."""
-    descriptions: dict[str, set[str]] = {}
-    for key, text in schemas.texts(schema, blank_descriptions=True).items():
-        if described := _DESCRIPTION.fullmatch(key):
-            descriptions.setdefault(_FORM.sub("", described[1]).lstrip("."), set()).add(text)
-        elif " enum " not in key:
-            yield Term(Rule.NOTE, f"argument {key}", (clip(text, _LONGEST_NOTE),))
-    for place, texts in descriptions.items():
-        name = f"argument {place}" if place else "the arguments"
-        yield Term(Rule.WORDING, f"description of {name}", tuple(sorted(texts - {""})))
-
-
-def _note(name: str, holder: dict[str, Any], *, less: Collection[str]) -> Iterator[Term]:
-    if rest := {key: value for key, value in holder.items() if key not in less}:
-        text = jsontext.canonical(_unordered(rest))
-        if len(text) > _LONGEST_NOTE:
-            text = f"{text[:_LONGEST_NOTE]}… {short_digest(text)}"
-        yield Term(Rule.NOTE, name, (text,))
-
-
-def _unordered(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _unordered(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return sorted(map(_unordered, value), key=jsontext.canonical)
-    return value
+    """As under `mcp`, but read-only is the same promise as for a command or a route."""
+    terms = tools.tool_terms([tool.entry for tool in listings])
+    return tuple(
+        _READ_ONLY if term.name == "readOnlyHint" else term
+        for term in terms
+        if term.name != "readOnlyHint" or term.number
+    )
 
 
 def command_terms(command: Command) -> Terms:

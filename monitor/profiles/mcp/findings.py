@@ -11,6 +11,8 @@ from monitor.model.report import Report
 from monitor.model.terms import Terms
 from monitor.profiles.mcp import PROFILE, terms, validity
 from monitor.profiles.mcp.volatile import masked
+from monitor.profiles.shared import tools
+from monitor.profiles.shared.entry_texts import Entry
 from monitor.text import jsontext
 from monitor.text.jsonvalues import text_at
 
@@ -21,11 +23,11 @@ _NOT_REPORTED = ("size", "annotations", "_meta")
 
 class _Offer(NamedTuple):
     kind: str
-    terms: Callable[[Sequence[terms.Entry]], Terms]
+    terms: Callable[[Sequence[Entry]], Terms]
 
 
 _OFFERS = {
-    TOOLS: _Offer("tool", terms.tool_terms),
+    TOOLS: _Offer("tool", tools.tool_terms),
     PROMPTS: _Offer("prompt", terms.prompt_terms),
     TEMPLATES: _Offer("template", terms.resource_terms),
     RESOURCES: _Offer("resource", terms.resource_terms),
@@ -77,13 +79,13 @@ def _in_order(kind: ListKind, entries: Entries, volatile: Sequence[str]) -> Entr
 
 
 def _offers(kind: ListKind, entries: Entries) -> Iterator[Finding]:
-    by_id: defaultdict[str, list[terms.Entry]] = defaultdict(list)
+    by_id: defaultdict[str, list[Entry]] = defaultdict(list)
     for item in entries.items:
         if isinstance(item, dict) and isinstance(item.get(kind.id_key), str):
             by_id[item[kind.id_key]].append(item)
     offer = _OFFERS[kind]
     for id_, alike in by_id.items():
-        observed = f"listed ({terms.effect(alike)})" if kind == TOOLS else "listed"
+        observed = f"listed ({tools.effect(alike)})" if kind == TOOLS else "listed"
         yield Finding(offer.kind, id_, Outcome.PASS, observed, terms=offer.terms(alike))
 
 

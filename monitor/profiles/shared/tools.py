@@ -1,22 +1,145 @@
-"""The schemas of MCP tools as terms, and their comparison. `ax` and `mcp` share both."""
+"""What an MCP tool promises, as terms, and the comparison of its schemas. For `mcp` and `ax`.
+
+A tool is every entry that has its name, since a client may use any of them.
+"""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from monitor import schemas
 from monitor.model.difference import Difference
-from monitor.model.terms import OUTLINE, Rule, Schema, SchemaPair, Term
+from monitor.model.terms import OUTLINE, Rule, Schema, SchemaPair, Term, Terms
+from monitor.profiles.shared.entry_texts import (
+    Entry,
+    Wording,
+    common_texts,
+    in_alert_order,
+    title_text,
+    wording_terms,
+)
+from monitor.schemas import words
+from monitor.text import jsontext
+from monitor.text.jsonvalues import dig, mapping, text_at
 
 INPUT, OUTPUT = "input", "output"
-
 _COMBINING = {"$ref", "allOf", "anyOf", "oneOf"}
 
 
-def schema_term(name: str, schema: Any) -> Term:
-    """`name` begins with `INPUT` or `OUTPUT`."""
-    source = json.dumps(schema, sort_keys=True, separators=(",", ":"))
-    return Term(Rule.SCHEMA, name, schema=Schema(schemas.fingerprint(schema), source))
+#: The step into one of several branches, as in `pay(kind="card")`.
+_BRANCH = re.compile(r'\((?:"(?:[^"\\]|\\.)*"|[^()"])*\)')
+#: Keywords of a schema whose lists have no order, and those that hold values and no schemas.
+_SETS = ("required", "enum", "type")
+_VALUES = ("const", "default", "examples")
+
+
+def tool_terms(entries: Sequence[Entry]) -> Terms:
+    wording = (each for entry in entries for each in _tool_wording(entry))
+    return in_alert_order(*_schema_terms(entries), *_hint_terms(entries), *wording_terms(wording))
+
+
+def effect(entries: Sequence[Entry]) -> str:
+    """What a tool's hints say that it does, in a word or two."""
+    if all(map(_is_read_only, entries)):
+        return "read-only"
+    return "may be destructive" if any(map(_is_destructive, entries)) else "writes"
+
+
+def _schema_terms(entries: Sequence[Entry]) -> Iterator[Term]:
+    inputs = [_as_object(entry.get("inputSchema")) for entry in entries]
+    outputs = [each for entry in entries if isinstance(each := entry.get("outputSchema"), dict)]
+    yield from _numbered(INPUT, inputs)
+    yield from _numbered(OUTPUT, outputs)
+    if len(outputs) == len(entries):
+        # Without the schema, nothing is promised of the output. One that comes only adds promises.
+        yield Term(Rule.PROMISE, "output schema")
+    if any(dig(entry, "execution", "taskSupport") == "required" for entry in entries):
+        yield Term(Rule.DEMAND, "must be called as a task")
+
+
+def _numbered(name: str, given: Iterable[Entry]) -> Iterator[Term]:
+    ordered = sorted(
+        (schemas.fingerprint(each), json.dumps(each, sort_keys=True, separators=(",", ":")))
+        for each in map(_with_sets_sorted, given)
+    )
+    for number, (fingerprint, source) in enumerate(dict(ordered).items(), 1):
+        numbered = name if number == 1 else f"{name} {number}"
+        yield Term(Rule.SCHEMA, numbered, schema=Schema(fingerprint, source))
+        if number > 1:
+            yield Term(Rule.DEMAND, f"another tool of this name, with {name} schema {number}")
+
+
+def _with_sets_sorted(value: Any, keyword: str = "") -> Any:
+    """Some servers list these in another order at each start, which must not change a lock file."""
+    if isinstance(value, list):
+        if keyword in _SETS:
+            return sorted(value, key=jsontext.canonical)
+        return value if keyword in _VALUES else [_with_sets_sorted(each) for each in value]
+    if not isinstance(value, dict) or keyword in _VALUES:
+        return value
+    # Under these the keys are names, so an argument may be called `default`.
+    holds_names = keyword in ("properties", "$defs", "definitions")
+    return {k: _with_sets_sorted(each, "" if holds_names else k) for k, each in value.items()}
+
+
+def _hint_terms(entries: Sequence[Entry]) -> Iterator[Term]:
+    """An absent hint has the specification's default, which is always the bolder value."""
+    read_only = all(map(_is_read_only, entries))
+    harmless = not any(map(_is_destructive, entries))
+    closed = all(dig(entry, "annotations", "openWorldHint") is False for entry in entries)
+    for name, holds, cautious, bold in (
+        ("readOnlyHint", read_only, "read-only", "not read-only"),
+        ("destructiveHint", harmless, "not destructive", "destructive"),
+        ("openWorldHint", closed, "closed-world", "open-world"),
+    ):
+        yield Term(Rule.FLOOR, name, (cautious if holds else bold,), int(holds))
+    if all(dig(entry, "annotations", "idempotentHint") is True for entry in entries):
+        yield Term(Rule.NOTE, "idempotentHint", ("idempotent",))
+
+
+def _is_read_only(entry: Entry) -> bool:
+    return dig(entry, "annotations", "readOnlyHint") is True
+
+
+def _is_destructive(entry: Entry) -> bool:
+    """The specification gives `destructiveHint` no meaning on a read-only tool."""
+    return not _is_read_only(entry) and dig(entry, "annotations", "destructiveHint") is not False
+
+
+def _tool_wording(entry: Entry) -> Iterator[Wording]:
+    hints = entry.get("annotations")
+    if isinstance(hints, dict):
+        yield "title", title_text(hints.get("title"), text_at(entry, "name"))
+        entry = entry | {"annotations": {k: v for k, v in hints.items() if k != "title"}}
+    sides = {"inputSchema": "argument", "outputSchema": "output field"}
+    readable = [key for key in sides if isinstance(entry.get(key), dict)]
+    yield from common_texts(entry, also=readable)
+    for key in readable:
+        yield from _schema_wording(sides[key], entry[key], text_at(entry, "name"))
+
+
+def _schema_wording(noun: str, schema: Entry, name: str) -> Iterator[Wording]:
+    """One term for all that is said of a place, and one for each value that it lists."""
+    for place, texts in schemas.texts_by_place(schema, name).items():
+        yield _subject(noun, place), ""
+        for _, keyword, text in texts:
+            if keyword.startswith("enum "):
+                # The same value, whether it stands in an `enum` or in a branch of its own.
+                yield f"{_subject(noun, _BRANCH.sub('', place))} {keyword}", text
+            elif keyword == "properties":
+                yield f"name of {_subject(noun, place + words.name_step(text))}", text
+            else:
+                yield _subject(noun, place), f"{keyword}: {text}"
+
+
+def _subject(noun: str, place: str) -> str:
+    return f"{noun} {place.removeprefix('.')}" if place else f"{noun}s"
+
+
+def _as_object(schema: Any) -> Entry:
+    """Arguments are an object whatever the schema says, so correcting its `type` breaks no call."""
+    return mapping(schema) | {"type": "object"}
 
 
 def compare(pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]) -> list[list[Difference]]:
@@ -29,7 +152,7 @@ def _compare(pair: SchemaPair, budget: schemas.Budget) -> list[Difference]:
     if pair.term.startswith(OUTPUT):
         return schemas.compare_output(old, new, budget)
     if not pair.old.fingerprint.startswith(OUTLINE):
-        return schemas.compare_input(old, new, budget)
+        return schemas.compare_input(_as_object(old), new, budget)
     if not isinstance(new, dict) or _COMBINING & new.keys():
         return []
     outline = _outline(new)
