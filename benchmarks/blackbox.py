@@ -1,4 +1,11 @@
-"""CPU for a whole Surface check, beside blackbox_exporter sending the same ten requests."""
+"""CPU for a whole Surface check, beside blackbox_exporter sending the same ten requests.
+
+The daemon checks, judges and stores, in windows that begin after each site's first check. The
+exporter sends the same requests at the same pace, on a connection each, and checks only their
+status. Its scraper's CPU is not counted. The two take turns, and the median ratio is reported.
+An OpenSSL that is set to offer P-384 first costs the daemon about 1.2 ms a handshake, and the
+exporter nothing.
+"""
 
 import http.client
 import json

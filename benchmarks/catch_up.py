@@ -1,4 +1,8 @@
-"""A first start of 100,000 sites at default settings, with none hanging and with a tenth."""
+"""A first start of 100,000 sites at default settings, with none hanging and with a tenth.
+
+It times how long it takes until every watch has had a check. Lag is how late a healthy site's
+later checks began. The run is void if any check of a healthy site fails.
+"""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""What an observation adds to the database when nothing has changed."""
+"""What an observation adds to the database when nothing has changed.
+
+Bytes include the indexes, and are averaged over many observations.
+"""
 
 from benchmarks.bench import Bench
 from benchmarks.daemon import Daemon

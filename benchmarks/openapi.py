@@ -1,4 +1,7 @@
-"""Comparing two releases of GitHub's OpenAPI description, of 12 MB each."""
+"""Comparing two releases of GitHub's OpenAPI description, of 12 MB each.
+
+It needs `npm`, to download `@octokit/openapi`. Python's start is not counted.
+"""
 
 import json
 import multiprocessing

@@ -1,4 +1,8 @@
-"""`status` on 100,000 sites, and the two ways to ask it for less."""
+"""`status` on 100,000 sites, and the two ways to ask it for less.
+
+Two sites are checked, and their results are copied to the rest: half pass, half offer nothing, and
+100 have drifted. It runs once with `[[site]]` tables and once with a watchlist.
+"""
 
 import sqlite3
 from contextlib import closing

@@ -10,7 +10,7 @@ groups:
           severity: critical
         annotations:
           summary: "The monitor at {{ $labels.instance }} does not answer, so no drift is being told."
-          runbook: docs/runbook.md#xeniamonitordown
+          runbook: docs/metrics.md#xeniamonitordown
 
       - alert: XeniaMonitorMissing
         expr: absent(up{job="xenia-monitor"})
@@ -19,7 +19,7 @@ groups:
           severity: critical
         annotations:
           summary: "Prometheus has no monitor to scrape."
-          runbook: docs/runbook.md#xeniamonitormissing
+          runbook: docs/metrics.md#xeniamonitormissing
 
       - alert: XeniaMonitorRestarting
         expr: changes(process_start_time_seconds{job="xenia-monitor"}[30m]) > 3
@@ -27,7 +27,7 @@ groups:
           severity: warning
         annotations:
           summary: "The monitor at {{ $labels.instance }} started {{ $value }} times in 30 minutes."
-          runbook: docs/runbook.md#xeniamonitorrestarting
+          runbook: docs/metrics.md#xeniamonitorrestarting
 
       - alert: XeniaMonitorUnhealthy
         expr: xenia_healthy == 0
@@ -36,7 +36,7 @@ groups:
           severity: critical
         annotations:
           summary: "The monitor at {{ $labels.instance }} is not completing and storing its checks."
-          runbook: docs/runbook.md#xeniamonitorunhealthy
+          runbook: docs/metrics.md#xeniamonitorunhealthy
 
       - alert: XeniaMonitorBehind
         expr: time() - xenia_schedule_first_due_timestamp_seconds > 300
@@ -45,7 +45,7 @@ groups:
           severity: warning
         annotations:
           summary: "The monitor at {{ $labels.instance }} is {{ $value | humanizeDuration }} behind its schedule."
-          runbook: docs/runbook.md#xeniamonitorbehind
+          runbook: docs/metrics.md#xeniamonitorbehind
 
       - alert: XeniaMonitorBlind
         expr: xenia_incidents_open{kind="blind"} > 0
@@ -54,7 +54,7 @@ groups:
           severity: critical
         annotations:
           summary: "The monitor at {{ $labels.instance }} can reach nothing, and suspects its own network."
-          runbook: docs/runbook.md#xeniamonitorblind
+          runbook: docs/metrics.md#xeniamonitorblind
 
       - alert: XeniaDatabaseUnreadable
         expr: xenia_database_readable == 0
@@ -63,7 +63,7 @@ groups:
           severity: critical
         annotations:
           summary: "The monitor at {{ $labels.instance }} cannot read its database."
-          runbook: docs/runbook.md#xeniadatabaseunreadable
+          runbook: docs/metrics.md#xeniadatabaseunreadable
 
       - alert: XeniaConfigRefused
         expr: xenia_config_last_reload_successful == 0
@@ -72,7 +72,7 @@ groups:
           severity: warning
         annotations:
           summary: "The monitor at {{ $labels.instance }} refused its new config, and runs on the old one."
-          runbook: docs/runbook.md#xeniaconfigrefused
+          runbook: docs/metrics.md#xeniaconfigrefused
 
       - alert: XeniaDeliveriesStuck
         expr: time() - xenia_deliveries_oldest_pending_timestamp_seconds > 600
@@ -81,7 +81,7 @@ groups:
           severity: critical
         annotations:
           summary: "An alert has waited {{ $value | humanizeDuration }} for the webhook {{ $labels.webhook }}."
-          runbook: docs/runbook.md#xeniadeliveriesstuck
+          runbook: docs/metrics.md#xeniadeliveriesstuck
 
       - alert: XeniaDeliveryGivenUp
         expr: increase(xenia_deliveries_total{result="given_up"}[1h]) > 0
@@ -89,4 +89,4 @@ groups:
           severity: critical
         annotations:
           summary: "An alert for the webhook {{ $labels.webhook }} was given up."
-          runbook: docs/runbook.md#xeniadeliverygivenup
+          runbook: docs/metrics.md#xeniadeliverygivenup

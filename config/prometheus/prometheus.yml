@@ -1,5 +1,5 @@
 # A whole Prometheus config for one monitor. For a Prometheus that you already run, copy the job
-# and the rule files. See docs/grafana.md.
+# and the rule files. See docs/metrics.md.
 
 global:
   evaluation_interval: 30s

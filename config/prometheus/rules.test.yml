@@ -20,7 +20,7 @@ tests:
           - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366" }
             exp_annotations:
               summary: The monitor at mon:19366 does not answer, so no drift is being told.
-              runbook: docs/runbook.md#xeniamonitordown
+              runbook: docs/metrics.md#xeniamonitordown
       - { alertname: XeniaMonitorDown, eval_time: 10m, exp_alerts: [] }
 
   - name: a job with no target is noticed
@@ -36,7 +36,7 @@ tests:
           - exp_labels: { severity: critical, job: xenia-monitor }
             exp_annotations:
               summary: Prometheus has no monitor to scrape.
-              runbook: docs/runbook.md#xeniamonitormissing
+              runbook: docs/metrics.md#xeniamonitormissing
 
   - name: a crash loop is noticed although each scrape succeeds
     interval: 1m
@@ -51,7 +51,7 @@ tests:
           - exp_labels: { severity: warning, job: xenia-monitor, instance: "mon:19366" }
             exp_annotations:
               summary: The monitor at mon:19366 started 4 times in 30 minutes.
-              runbook: docs/runbook.md#xeniamonitorrestarting
+              runbook: docs/metrics.md#xeniamonitorrestarting
       - { alertname: XeniaMonitorRestarting, eval_time: 40m, exp_alerts: [] }
 
   - name: being unhealthy fires after five minutes
@@ -67,7 +67,7 @@ tests:
           - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366" }
             exp_annotations:
               summary: The monitor at mon:19366 is not completing and storing its checks.
-              runbook: docs/runbook.md#xeniamonitorunhealthy
+              runbook: docs/metrics.md#xeniamonitorunhealthy
       - { alertname: XeniaMonitorUnhealthy, eval_time: 8m, exp_alerts: [] }
 
   - name: a schedule that stops moving fires, until it has caught up
@@ -83,7 +83,7 @@ tests:
           - exp_labels: { severity: warning, job: xenia-monitor, instance: "mon:19366" }
             exp_annotations:
               summary: The monitor at mon:19366 is 25m 0s behind its schedule.
-              runbook: docs/runbook.md#xeniamonitorbehind
+              runbook: docs/metrics.md#xeniamonitorbehind
       - { alertname: XeniaMonitorBehind, eval_time: 37m, exp_alerts: [] }
 
   - name: only a blind incident blames the monitor's network
@@ -101,7 +101,7 @@ tests:
           - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366", kind: blind }
             exp_annotations:
               summary: The monitor at mon:19366 can reach nothing, and suspects its own network.
-              runbook: docs/runbook.md#xeniamonitorblind
+              runbook: docs/metrics.md#xeniamonitorblind
       - { alertname: XeniaMonitorBlind, eval_time: 13m, exp_alerts: [] }
 
   - name: one failed read is quiet
@@ -117,7 +117,7 @@ tests:
           - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366" }
             exp_annotations:
               summary: The monitor at mon:19366 cannot read its database.
-              runbook: docs/runbook.md#xeniadatabaseunreadable
+              runbook: docs/metrics.md#xeniadatabaseunreadable
       - { alertname: XeniaDatabaseUnreadable, eval_time: 10m, exp_alerts: [] }
 
   - name: a refused config leaves time to mend it
@@ -133,7 +133,7 @@ tests:
           - exp_labels: { severity: warning, job: xenia-monitor, instance: "mon:19366" }
             exp_annotations:
               summary: The monitor at mon:19366 refused its new config, and runs on the old one.
-              runbook: docs/runbook.md#xeniaconfigrefused
+              runbook: docs/metrics.md#xeniaconfigrefused
       - { alertname: XeniaConfigRefused, eval_time: 14m, exp_alerts: [] }
 
   - name: a delivery that waits fires, until it is sent
@@ -149,7 +149,7 @@ tests:
           - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366", webhook: ops }
             exp_annotations:
               summary: An alert has waited 20m 0s for the webhook ops.
-              runbook: docs/runbook.md#xeniadeliveriesstuck
+              runbook: docs/metrics.md#xeniadeliveriesstuck
       - { alertname: XeniaDeliveriesStuck, eval_time: 21m, exp_alerts: [] }
 
   - name: giving up fires for an hour, and a failed attempt does not
@@ -167,7 +167,7 @@ tests:
           - exp_labels: { severity: critical, job: xenia-monitor, instance: "mon:19366", webhook: ops, result: given_up }
             exp_annotations:
               summary: An alert for the webhook ops was given up.
-              runbook: docs/runbook.md#xeniadeliverygivenup
+              runbook: docs/metrics.md#xeniadeliverygivenup
       - { alertname: XeniaDeliveryGivenUp, eval_time: 70m, exp_alerts: [] }
 
   - name: an open drift incident fires with its site's labels
@@ -189,7 +189,7 @@ tests:
           - exp_labels: { severity: critical, site: shop, label_team: payments }
             exp_annotations:
               summary: shop has lost something that it promised.
-              runbook: docs/runbook.md#xeniasitedrifted
+              runbook: docs/metrics.md#xeniasitedrifted
       - { alertname: XeniaSiteDrifted, eval_time: 7m, exp_alerts: [] }
 
   - name: an open unavailable incident fires with its site's labels
@@ -211,7 +211,7 @@ tests:
           - exp_labels: { severity: critical, site: shop, label_team: payments }
             exp_annotations:
               summary: shop is unavailable.
-              runbook: docs/runbook.md#xeniasiteunavailable
+              runbook: docs/metrics.md#xeniasiteunavailable
       - { alertname: XeniaSiteUnavailable, eval_time: 7m, exp_alerts: [] }
 
   - name: an open stale incident fires with its site's labels
@@ -233,7 +233,7 @@ tests:
           - exp_labels: { severity: warning, site: shop, label_team: payments }
             exp_annotations:
               summary: A result of shop has expired, and checks cannot tell.
-              runbook: docs/runbook.md#xeniasitestale
+              runbook: docs/metrics.md#xeniasitestale
       - { alertname: XeniaSiteStale, eval_time: 7m, exp_alerts: [] }
 
   - name: an open expiring incident fires with its site's labels
@@ -255,5 +255,5 @@ tests:
           - exp_labels: { severity: warning, site: shop, label_team: payments }
             exp_annotations:
               summary: Evidence or a certificate of shop is near its end.
-              runbook: docs/runbook.md#xeniasiteexpiring
+              runbook: docs/metrics.md#xeniasiteexpiring
       - { alertname: XeniaSiteExpiring, eval_time: 7m, exp_alerts: [] }

@@ -13,7 +13,7 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.site }} has lost something that it promised."
-          runbook: docs/runbook.md#xeniasitedrifted
+          runbook: docs/metrics.md#xeniasitedrifted
 
       - alert: XeniaSiteUnavailable
         expr: |
@@ -23,7 +23,7 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.site }} is unavailable."
-          runbook: docs/runbook.md#xeniasiteunavailable
+          runbook: docs/metrics.md#xeniasiteunavailable
 
       - alert: XeniaSiteStale
         expr: |
@@ -33,7 +33,7 @@ groups:
           severity: warning
         annotations:
           summary: "A result of {{ $labels.site }} has expired, and checks cannot tell."
-          runbook: docs/runbook.md#xeniasitestale
+          runbook: docs/metrics.md#xeniasitestale
 
       - alert: XeniaSiteExpiring
         expr: |
@@ -43,4 +43,4 @@ groups:
           severity: warning
         annotations:
           summary: "Evidence or a certificate of {{ $labels.site }} is near its end."
-          runbook: docs/runbook.md#xeniasiteexpiring
+          runbook: docs/metrics.md#xeniasiteexpiring

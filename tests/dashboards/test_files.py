@@ -106,7 +106,7 @@ def test_provisioning_fits_the_scrape_config_and_the_manual():
     [source], [provider] = read("datasources")["datasources"], read("dashboards")["providers"]
     [job] = yaml.safe_load((PROMETHEUS / "prometheus.yml").read_text())["scrape_configs"]
     assert source["jsonData"]["timeInterval"] == job["scrape_interval"]
-    assert provider["options"]["path"] in (ROOT / "docs/grafana.md").read_text(encoding="utf-8")
+    assert provider["options"]["path"] in (ROOT / "docs/metrics.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("command", ["check config prometheus.yml", "test rules rules.test.yml"])
@@ -126,7 +126,7 @@ def test_each_alert_has_a_runbook_entry_and_cases_that_fire_and_do_not():
     tests = yaml.safe_load((PROMETHEUS / "rules.test.yml").read_text())["tests"]
     cases = {(c["alertname"], bool(c["exp_alerts"])) for t in tests for c in t["alert_rule_test"]}
     assert cases == set(product(rules, (True, False)))
-    runbook = (ROOT / "docs/runbook.md").read_text(encoding="utf-8")
+    runbook = (ROOT / "docs/metrics.md").read_text(encoding="utf-8")
     assert set(re.findall(r"^### (\w+)", runbook, re.MULTILINE)) == set(rules)
     for name, rule in rules.items():
-        assert rule["annotations"]["runbook"] == f"docs/runbook.md#{name.lower()}"
+        assert rule["annotations"]["runbook"] == f"docs/metrics.md#{name.lower()}"
