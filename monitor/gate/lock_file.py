@@ -18,6 +18,7 @@ from monitor.model.observation import Outcome
 from monitor.model.standing import Snapshot, Standing, Standings
 from monitor.model.terms import Rule, Schema, Term
 from monitor.product import NAME
+from monitor.text.decoding import file_text
 from monitor.text.strings import is_visible
 
 FORMAT = 1
@@ -98,7 +99,7 @@ def read(data: bytes) -> Lock:
     """Raises an OperatorError whose message follows the file's name."""
     again = f"restore it from git, or write it anew with `{NAME} lock`"
     try:
-        text = data.decode(json.detect_encoding(data)).removeprefix("\ufeff")
+        text = file_text(data)
         if marker := _MERGE_MARKER.search(text):
             line = text.count("\n", 0, marker.start()) + 1
             fix = f"take one side, and then run `{NAME} lock`"

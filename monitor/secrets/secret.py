@@ -1,11 +1,11 @@
 """A reference to a secret, resolved at the moment of use."""
 
-import codecs
 import os
 from pathlib import Path
 from typing import Literal
 
 from monitor.errors import OperatorError
+from monitor.text.decoding import file_text
 
 
 class SecretError(OperatorError):
@@ -58,9 +58,7 @@ class Secret:
 
     def _from_file(self) -> str:
         try:
-            raw = Path(self._reference).read_bytes()
-            wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            return raw.decode("utf-16" if wide else "utf-8-sig")
+            return file_text(Path(self._reference).read_bytes())
         except OSError as error:
             problem = f"cannot be read ({error.strerror}); check its path and permissions"
         except UnicodeError:

@@ -1,4 +1,3 @@
-import codecs
 import unicodedata
 
 import pytest
@@ -19,11 +18,8 @@ def test_a_config_reads_the_same_however_it_was_saved(site, encoding, line_end):
     assert (found.url, found.name) == ("https://xn--bcher-kva.example", "café")
 
 
-@pytest.mark.parametrize(
-    "content", [f"\n```toml\n{CONFIG}```\n", unicodedata.normalize("NFD", CONFIG)]
-)
-def test_a_config_reads_the_same_wherever_it_was_copied_from(site, content):
-    assert site(content) == site(CONFIG)
+def test_a_config_reads_the_same_with_its_accents_decomposed(site):
+    assert site(unicodedata.normalize("NFD", CONFIG)) == site(CONFIG)
 
 
 def test_a_number_in_quotes_is_that_number(site):
@@ -43,8 +39,8 @@ def test_a_number_in_quotes_is_that_number(site):
         ("a = " + "[" * 5000, "nested too deep"),
         ("a = " + "9" * 5000, "too long"),
         (b"PK\x03\x04\x14", "workbook"),
-        (codecs.BOM_UTF16_LE + b"a", "save the file as UTF-8"),
-        (CONFIG.encode() + "# é".encode("cp1252"), "line 5: the encoding is unknown or mixed"),
+        (b"\x81\x8d\x90", "save the file as UTF-8"),
+        (f"\n```toml\n{CONFIG}```\n", "Markdown fence"),
     ],
     ids=lambda value: repr(value)[-24:],
 )

@@ -38,7 +38,7 @@ def rows(load, write):
         "url\tname\na.example\t\nb.example",
         "site,url\nFirst,a.example\nSecond,b.example",
         "url,team\na.example,x\nurl,team\n# c.example,z\nb.example,y",
-        "```csv\nurl\n\x1b[1;32ma.example\x1b[0m\nb.example\n```\n",
+        "url\n\x1b[1;32ma.example\x1b[0m\nb.example\n",
         "Sites\nurl,k8s.team\na.example,site\nb.example,host",
         "# url,team\na.example\nb.example",
     ],

@@ -3,14 +3,13 @@
 import asyncio
 import codecs
 import subprocess
-import time
 from types import SimpleNamespace
 
 import brotli
 import pytest
 
 from monitor.model.site import Site
-from monitor.net import Exchange, Network, charset
+from monitor.net import Network
 from monitor.net.urls import parse_url
 from monitor.profiles.custom.check import check
 from monitor.profiles.custom.expect import read_check
@@ -163,10 +162,3 @@ async def test_brotli_and_zstandard_are_read_within_the_limit(coding, compress):
     assert (await result(small, contains("stock"))).word == "pass"
     assert "over the limit" in (await result(bomb, contains("stock"))).observed
     assert (await result(small, contains("stock"), own=False)).outcome == "unknown"
-
-
-def test_a_charset_of_nothing_but_spaces_takes_no_time():
-    headers = {"content-type": f"text/plain; charset={' ' * 20_000};"}
-    started = time.thread_time()
-    assert charset.decode(Exchange("http://shop.example/", 200, headers, b"tea")) == "tea"
-    assert time.thread_time() - started < 0.5

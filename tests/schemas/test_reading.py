@@ -44,7 +44,7 @@ def test_aliases_merges_and_braces_work():
         (b'a: "unfini', "cut short"),
         (b'{"a": 1 "b": 2}', "not valid JSON.*line 1"),
         (b"a: 1\n b: 2\nc: 3\n", "not valid YAML.*line 2"),
-        (b"a: caf\xe9 noir", "not UTF-8"),
+        (b"a: \x81\x8d", "not text in UTF-8"),
         (b"a: \x01", "control characters"),
         (b"a: 1\n---\nb: 2", "several YAML documents"),
         (b"a: &a [*a]", "refers to itself"),

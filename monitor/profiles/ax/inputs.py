@@ -1,6 +1,5 @@
 """The operator's files: the routes manifest, the inventory and the allow-list."""
 
-import codecs
 import difflib
 import re
 from collections.abc import Callable
@@ -15,12 +14,13 @@ from monitor.model.frozen import Frozen
 from monitor.profiles.ax.errors import InputFileError
 from monitor.profiles.ax.rules.documents import is_text
 from monitor.text import jsontext
+from monitor.text.decoding import file_text
 
 T = TypeVar("T")
 
 _ROUTE = re.compile(r"[A-Z]+ /\S*")
 _LARGEST = 16 * 1024 * 1024
-_OPENAPI_YAML = re.compile(rb"""^["']?(?:openapi|swagger)["']? *:""", re.MULTILINE)
+_OPENAPI_YAML = re.compile(r"""^["']?(?:openapi|swagger)["']? *:""", re.MULTILINE)
 _OUR_KEYS = {"routes", "state", "others", "cli", "http", "mcp", "ui"}
 _IS_OPENAPI = (
     "is an OpenAPI document, which Ouro AX does not read; watch it with the openapi profile, or "
@@ -154,13 +154,14 @@ def _read(path: str, refuse: Callable[[str], OperatorError]) -> Any:
             raw = file.read(_LARGEST + 1)
         if len(raw) > _LARGEST:
             raise refuse(f"is over {_LARGEST // 2**20} MiB; check that it is the right file")
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        source = raw.decode("utf-16", "replace").encode() if wide else raw
+        source = file_text(raw)
         document = jsontext.parse(source)
     except OSError as error:
         raise refuse(f"cannot be read ({error.strerror}); check its path") from None
+    except UnicodeError as error:
+        raise refuse(f"is {error}; save it as UTF-8") from None
     except jsontext.NotJsonError as error:
-        if _OPENAPI_YAML.search(source.removeprefix(codecs.BOM_UTF8)):
+        if _OPENAPI_YAML.search(source):
             raise refuse(_IS_OPENAPI) from None
         raise refuse(f"is not JSON ({error}); correct it") from None
     keys = document.keys() if isinstance(document, dict) else set()

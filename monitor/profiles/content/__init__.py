@@ -16,4 +16,5 @@ PROFILE = Profile(
         ("content",), "[site.content]", f"{__name__}.config", required=False, shared=True
     ),
     in_all=True,
+    revision=2,
 )

@@ -1,10 +1,10 @@
 """Telling a text document from an HTML page, where servers often name the wrong type."""
 
-import codecs
 import re
 
 from monitor.net import Exchange, Fault
 from monitor.profiles.shared.diagnosis import SNIFFED_BYTES, media_type
+from monitor.text.decoding import page_text
 
 # Markdown may open with a comment too, so what follows the comments decides.
 _PAGE = re.compile(
@@ -16,9 +16,8 @@ _MARKDOWN_HEADING = re.compile(r"(?:\s|<!--(?>.*?-->))*+(?:#|---)", re.DOTALL)
 
 
 def text_of(body: bytes) -> str:
-    """UTF-8, which both standards ask for, unless a byte order mark says UTF-16."""
-    is_utf16 = body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return body.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+    """UTF-8, which both standards ask for, unless a byte order mark says otherwise."""
+    return page_text(body, "text/plain; charset=utf-8")
 
 
 def is_truncated(exchange: Exchange) -> bool:

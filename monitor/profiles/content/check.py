@@ -7,7 +7,15 @@ from http import HTTPStatus
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Absence, Cause, Finding, Observation, Reading, Verdict
+from monitor.model.observation import (
+    Absence,
+    Cause,
+    Finding,
+    Observation,
+    Reading,
+    Revised,
+    Verdict,
+)
 from monitor.model.report import Report
 from monitor.model.site import Site
 from monitor.net import Exchange, Failure, Fault, Session
@@ -41,7 +49,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     if isinstance(rules, Diagnosis) and (rules.reading is Reading.DOWN or not denied):
         return _unjudged(rules, robots, now)
 
-    offered, absences, urls = await _documents(requests, origin, target, robots)
+    offered, absences, urls, revised = await _documents(requests, origin, target, robots)
     if isinstance(rules, Diagnosis) and not offered:
         return _unjudged(rules, robots, now)
     tried = dict(zip(urls, await session.map(requests.try_link, urls), strict=True))
@@ -74,6 +82,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         not_tested=_not_tested(target, absences, untried),
         retry_after=requests.throttled.retry_after(now) if requests.throttled else None,
         denied=_denied(requests.denied, origin, unsure, untried),
+        revised=revised,
     )
 
 
@@ -137,12 +146,15 @@ def _denied(denied: set[str], origin: str, unsure: set[str], untried: list[str])
 
 async def _documents(
     requests: _Requests, origin: str, target: ContentTarget, robots: Exchange
-) -> tuple[list[Finding], tuple[Absence, ...], list[str]]:
-    """Those that are offered, those that are not, and the links of `llms.txt`."""
+) -> tuple[list[Finding], tuple[Absence, ...], list[str], tuple[Revised, ...]]:
+    """Those that are offered, those that are not, the links of `llms.txt`, and pins read anew."""
     results, urls = [], []
+    revised: tuple[Revised, ...] = ()
     for path in dict.fromkeys((LLMS_TXT, *target.pin)):
         exchange = await requests.get(origin + path, documents.LIMIT)
         results.append(documents.at_path(origin, path, exchange, robots, pinned=path in target.pin))
+        if path in target.pin and isinstance(results[-1], Finding):
+            revised += documents.revised(path, exchange)
         if path == LLMS_TXT and isinstance(results[-1], Finding):
             urls = await _link_cache.get(
                 partial(_links_in, exchange, origin),
@@ -154,7 +166,7 @@ async def _documents(
     home = await requests.get(f"{origin}/", SNIFFED_BYTES, headers=documents.ACCEPT_MARKDOWN)
     results.append(documents.markdown(origin, home))
     absences = tuple(each for each in results if isinstance(each, Absence))
-    return [each for each in results if isinstance(each, Finding)], absences, urls
+    return [each for each in results if isinstance(each, Finding)], absences, urls, revised
 
 
 def _links_in(exchange: Exchange, origin: str) -> list[str]:

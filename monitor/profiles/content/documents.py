@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from http import HTTPStatus
 
-from monitor.model.observation import Absence, Finding, Outcome
+from monitor.model.observation import Absence, Finding, Outcome, Revised
 from monitor.model.terms import Rule, Term
 from monitor.net import Exchange, Fault
 from monitor.profiles.content import access, bodies
 from monitor.profiles.content.target import LLMS_TXT, MARKDOWN
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.curl import curl
+from monitor.text.decoding import page_text
 
 LIMIT = 1024 * 1024
 ACCEPT_MARKDOWN = {"Accept": "text/markdown"}
@@ -55,10 +56,14 @@ def markdown(origin: str, exchange: Exchange) -> Finding | Absence:
     return asked.finding("/ is served as Markdown on request")
 
 
-def _pinned_text(exchange: Exchange) -> str:
-    from monitor.net import charset  # Few sites have a pin.
+def revised(path: str, exchange: Exchange) -> tuple[Revised, ...]:
+    """For a pin. Revision 1 had its own way to choose an encoding other than UTF-8."""
+    is_utf8 = _pinned_text(exchange).encode() in exchange.body.replace(b"\r\n", b"\n")
+    return () if is_utf8 else (Revised(2, f"document:{path}", "text"),)
 
-    return charset.decode(exchange).replace("\r\n", "\n").strip()
+
+def _pinned_text(exchange: Exchange) -> str:
+    return page_text(exchange.body, exchange.header("content-type")).replace("\r\n", "\n").strip()
 
 
 class _Asked:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from monitor.net import Exchange, charset
+from monitor.net import Exchange
 from monitor.profiles.probe.checks import Extension, JsonPath, Predicate
+from monitor.text.decoding import page_text
 from monitor.text.jsontext import NotJsonError, brief, equal, parse, text_of, type_name
 from monitor.text.strings import clip, counted, printable
 
@@ -81,15 +83,17 @@ class Judge:
 
     @cached_property
     def _text(self) -> str:
-        return charset.decode(self.exchange) if self._by_charset else self._as_utf8
+        if not self._by_charset:
+            return self._as_utf8
+        return page_text(self.exchange.body, self.exchange.header("content-type"))
 
     @cached_property
     def _json(self) -> tuple[Any, str]:
-        # JSON is UTF-8 by its standard, so a charset counts only for a body that cannot be that.
-        body = self.exchange.body
-        by_charset = self._by_charset and (b"\0" in body[:4] or not charset.is_utf8(body))
+        # JSON is UTF-8 by its standard, so a charset counts only for a body that is not that.
+        with suppress(NotJsonError):
+            return parse(self.exchange.body), ""
         try:
-            return parse(self._text if by_charset else self._as_utf8), ""
+            return parse(self._text), ""
         except NotJsonError as error:
             return None, str(error)
 

@@ -1,23 +1,16 @@
 """From the bytes of a JSON or YAML document to a JSON value, within limits."""
 
-import codecs
 import json
 import re
 from typing import Any
 
 from monitor.errors import OperatorError
+from monitor.text.decoding import file_text
 
 MAX_JSON_BYTES = 32_000_000
 MAX_YAML_BYTES = 16_000_000
 #: Code may recurse over any value that `read` returns.
 MAX_DEPTH = 128
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class UnreadableError(OperatorError):
@@ -26,7 +19,11 @@ class UnreadableError(OperatorError):
 
 def read(data: bytes) -> Any:
     """Raises UnreadableError. A byte order mark, CRLF and UTF-16 change nothing."""
-    text = _decode(data)
+    _check_size(len(data), MAX_JSON_BYTES, "a document")
+    try:
+        text = file_text(data)
+    except UnicodeError as error:
+        raise UnreadableError(f"it is {error}; save it as UTF-8") from None
     start = re.search(r"\S", text)
     if start is None:
         raise UnreadableError("it is empty")
@@ -47,21 +44,6 @@ def read(data: bytes) -> Any:
         return _yaml(text)
     except UnreadableError:
         raise UnreadableError(problem) from None
-
-
-def _decode(data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    _check_size(len(data) // (1 if encoding == "utf-8-sig" else 2), MAX_JSON_BYTES, "a document")
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if error.end >= len(error.object):
-            raise UnreadableError("it is cut short in the middle of a character") from None
-        raise UnreadableError(
-            f"it is not UTF-8 or UTF-16 text (byte {error.start:,}); save it as UTF-8"
-        ) from None
 
 
 def _check_size(size: int, limit: int, what: str) -> None:
