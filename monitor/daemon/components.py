@@ -9,9 +9,9 @@ from sqlite_utils import Database
 
 from monitor.alerts.notifier import Notifier
 from monitor.alerts.rate_limits import Sender
-from monitor.daemon.checker import Checker, Record
-from monitor.daemon.executor import Executor
-from monitor.daemon.health import Health
+from monitor.checking.checker import Checker, Record
+from monitor.checking.executor import Executor
+from monitor.checking.health import Health
 from monitor.model.config import Config
 from monitor.model.observation import Observation
 from monitor.model.site import Site

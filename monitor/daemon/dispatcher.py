@@ -12,9 +12,9 @@ from typing import NamedTuple, Protocol
 
 from sqlite_utils import Database
 
+from monitor.checking.clock import PAUSE_SECONDS
+from monitor.checking.health import Health
 from monitor.daemon import admission, limits
-from monitor.daemon.checker import PAUSE_SECONDS
-from monitor.daemon.health import Health
 from monitor.model.config import Config
 from monitor.model.lane import Lane, Reason
 from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from monitor.daemon.health import Health
+from monitor.checking.health import Health
 from monitor.store import damage, identity, scrub
 from monitor.store.database import StoreError
 from monitor.store.identity import DatabaseFile

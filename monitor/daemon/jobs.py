@@ -11,7 +11,8 @@ from functools import partial
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 
-from monitor.daemon.health import Health
+from monitor.checking.clock import JUMP_SECONDS, clock_offset
+from monitor.checking.health import Health
 from monitor.errors import OperatorError
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config
@@ -27,8 +28,6 @@ log = logging.getLogger(__name__)
 SWEEP_SECONDS = 1.0
 PRUNE_STEP = 500
 HEARTBEAT_TIMEOUT = 10.0
-#: A difference between the wall clock and the monotonic one that is no mere correction.
-JUMP_SECONDS = 2.0
 
 
 class _Every(BaseTrigger):  # type: ignore[misc]
@@ -39,11 +38,6 @@ class _Every(BaseTrigger):  # type: ignore[misc]
 
     def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
         return now + self._gap if previous_fire_time else now
-
-
-def clock_offset() -> float:
-    """Changes only when the wall clock is set, or the machine has been suspended."""
-    return time.time() - time.monotonic()
 
 
 class Jobs:

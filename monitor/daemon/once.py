@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager, suppress
 
 from monitor import cadence
 from monitor.alerts.announce import BLIND_HOLD
+from monitor.checking.checker import Checker
+from monitor.checking.recorder import write_results
 from monitor.daemon import dispatcher, integrity
-from monitor.daemon.checker import Checker
 from monitor.daemon.components import Components, open_store
-from monitor.daemon.recorder import write_results
 from monitor.errors import UnservedError
 from monitor.ledger.record import Receipt, Recorded
 from monitor.ledger.reload import reload

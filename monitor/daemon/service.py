@@ -13,14 +13,14 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.alerts.self_alerts import SelfAlerts
+from monitor.checking.health import Health
+from monitor.checking.recorder import Recorder
 from monitor.config.duration import parse_duration
 from monitor.config.load import check_secrets, load_config
 from monitor.daemon import integrity, systemd
 from monitor.daemon.components import Components, open_store
 from monitor.daemon.dispatcher import Dispatcher
-from monitor.daemon.health import Health
 from monitor.daemon.jobs import Jobs
-from monitor.daemon.recorder import Recorder
 from monitor.daemon.stopping import stop_on_signals
 from monitor.errors import OperatorError
 from monitor.ledger.reload import reload

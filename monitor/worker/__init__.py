@@ -1,1 +1,1 @@
-"""Checks on other machines, through taskiq on Valkey or Redis. Imported only with a `broker`."""
+"""The worker process, which takes checks from the broker. The other side is `checking.remote`."""

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 from taskiq import AckableMessage
 
+from monitor.checking.remote import broker
+from monitor.checking.remote.broker import HEARTBEAT_SECONDS, KEY_TTL_SECONDS, Broker, BrokerError
+from monitor.checking.remote.messages import Answer, Job, read_job
 from monitor.model.frozen import encode
 from monitor.model.observation import Observation
 from monitor.secrets.secret import Secret
-from monitor.worker import broker
-from monitor.worker.broker import HEARTBEAT_SECONDS, KEY_TTL_SECONDS, Broker, BrokerError
-from monitor.worker.messages import Answer, Job, read_job
 
 log = logging.getLogger(__name__)
 

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Sequence
 
+from monitor.checking.remote.messages import Job, digest_of
 from monitor.config.load import load_config
 from monitor.config.queues import goes_to_workers, queue_of
 from monitor.config.secrets import check_worker_secrets
@@ -14,7 +15,6 @@ from monitor.model.config import Config
 from monitor.model.site import Site
 from monitor.net import Network
 from monitor.text.strings import counted
-from monitor.worker.messages import Job, digest_of
 
 log = logging.getLogger(__name__)
 

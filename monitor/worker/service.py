@@ -9,16 +9,16 @@ from collections.abc import Sequence
 from taskiq.receiver import Receiver
 
 from monitor.checking.recheck import recheck
+from monitor.checking.remote.broker import TASK, BrokerError
+from monitor.checking.remote.messages import Job
 from monitor.model.config import Config
 from monitor.model.observation import Cause, Observation
 from monitor.net import Network
 from monitor.secrets.secret import Secret
 from monitor.text.strings import clip
 from monitor.text.times import MINUTE, duration
-from monitor.worker.broker import TASK, BrokerError
 from monitor.worker.consumer import Consumer
 from monitor.worker.definitions import Definitions
-from monitor.worker.messages import Job
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ import pytest
 
 from monitor.alerts.rate_limits import Sender
 from monitor.alerts.self_alerts import SelfAlerts, cause_of
-from monitor.daemon import health as health_module
-from monitor.daemon.health import Health
+from monitor.checking import health as health_module
+from monitor.checking.health import Health
 from monitor.model.webhook import Match
 from monitor.net import Network
 from tests.alerts.kit import hook, literal, until

@@ -1,10 +1,10 @@
 import pytest
 import trustme
 
+from monitor.checking.remote.messages import digest_of
 from monitor.config.load import check_secrets, load_with_notes
 from monitor.config.secrets import check_worker_secrets
 from monitor.errors import OperatorError
-from monitor.worker.messages import digest_of
 
 ASSERTION = 'assertion = [{ id = "a", request = { path = "/" }, expect = { status = 200 } }]\n'
 SITE = f'[[site]]\nurl = "api.example"\n{ASSERTION}'

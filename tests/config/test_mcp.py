@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from monitor.checking.remote.messages import digest_of
 from monitor.config.load import check_secrets, load_with_notes
 from monitor.config.queues import goes_to_workers
 from monitor.errors import OperatorError
 from monitor.profiles.mcp.launch import server_of
-from monitor.worker.messages import digest_of
 
 TABLE = '[[mcp_servers]]\nfile = ".mcp.json"\n'
 SITE = '[[site]]\nname = "files"\n[site.mcp]\n'

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from monitor.checking.health import Health
 from monitor.daemon import admission, dispatcher, limits
-from monitor.daemon.health import Health
 from monitor.ledger.record import record
 from monitor.ledger.reload import reload
 from monitor.model.config import Config, Settings

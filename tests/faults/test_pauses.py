@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from monitor.checking import paused_checks
-from monitor.daemon import checker, dispatcher
-from monitor.daemon.health import Health
+from monitor.checking import checker, clock, paused_checks
+from monitor.checking.health import Health
+from monitor.daemon import dispatcher
 from monitor.model.observation import Cause, Reading
 from monitor.net import Network
 from tests.support.story import DOWN, Story, assertion, claim, seen
@@ -43,7 +43,7 @@ async def test_only_a_check_that_we_attended_can_count_against_a_site(script, re
 
     async def check(_, profile):
         observation, paused = turns.pop(0)
-        time.sleep(paused * (checker.PAUSE_SECONDS + 0.1))
+        time.sleep(paused * (clock.PAUSE_SECONDS + 0.1))
         return replace(observation, profile=profile)
 
     async def record(result):

@@ -102,5 +102,5 @@ def test_without_a_broker_nothing_of_this_is_imported(monitor, site):
     done = run_after(monitor, show, "--once")
     modules = set(done.stdout.split())
     assert done.returncode == 0
-    assert "monitor.daemon.executor" in modules
-    assert not modules & {"monitor.worker", "taskiq", "redis"}
+    assert "monitor.checking.executor" in modules
+    assert not modules & {"monitor.worker", "monitor.checking.remote", "taskiq", "redis"}

@@ -1,4 +1,4 @@
-from monitor.worker.liveness import GRACE_SECONDS, Liveness
+from monitor.checking.remote.liveness import GRACE_SECONDS, Liveness
 
 BOTH = {"default", "eu"}
 NO_EU = "no worker serves the queue eu; run `xenia-monitor worker --queue eu`"

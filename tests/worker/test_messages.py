@@ -10,6 +10,14 @@ from uuid import uuid4
 import pytest
 from msgspec.structs import replace
 
+from monitor.checking.remote.broker import (
+    CLIENT_SECONDS,
+    answers_key,
+    client_key,
+    jobs_key,
+    workers_key,
+)
+from monitor.checking.remote.messages import Answer, Job, digest_of, read_answer
 from monitor.config.load import load_config
 from monitor.model.frozen import encode
 from monitor.model.observation import Observation, Reading
@@ -18,8 +26,6 @@ from monitor.model.site import Site
 from monitor.profiles.custom.target import Assertion, CustomTarget
 from monitor.secrets.secret import Secret
 from monitor.text.times import DAY, rfc3339
-from monitor.worker.broker import CLIENT_SECONDS, answers_key, client_key, jobs_key, workers_key
-from monitor.worker.messages import Answer, Job, digest_of, read_answer
 from tests.support.daemon import site_table, table, wait_until
 from tests.support.sites import claim, surface_routes
 

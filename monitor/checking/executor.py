@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from monitor.checking.health import Health
 from monitor.checking.recheck import recheck
 from monitor.config.queues import goes_to_workers
 from monitor.config.secrets import check_broker
-from monitor.daemon.health import Health
 from monitor.model.config import Config
 from monitor.model.observation import Observation
 from monitor.model.site import Site
@@ -25,7 +25,7 @@ class Executor:
         self._client = None
         if url := config().settings.broker:
             check_broker(config())
-            from monitor.worker.client import Client
+            from monitor.checking.remote.client import Client
 
             self._client = Client(url, config)
 

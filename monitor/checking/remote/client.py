@@ -12,6 +12,10 @@ from uuid import uuid4
 from msgspec.structs import replace
 from taskiq import TaskiqMessage
 
+from monitor.checking.remote import broker
+from monitor.checking.remote.broker import HEARTBEAT_SECONDS, Broker, BrokerError
+from monitor.checking.remote.liveness import Liveness
+from monitor.checking.remote.messages import Job, digest_of, read_answer, read_job
 from monitor.config.queues import queue_of, queues_in
 from monitor.errors import UnservedError
 from monitor.model.config import Config
@@ -19,10 +23,6 @@ from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.secrets.secret import Secret
 from monitor.text.strings import counted
-from monitor.worker import broker
-from monitor.worker.broker import HEARTBEAT_SECONDS, Broker, BrokerError
-from monitor.worker.liveness import Liveness
-from monitor.worker.messages import Job, digest_of, read_answer, read_job
 
 log = logging.getLogger(__name__)
 

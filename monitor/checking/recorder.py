@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 
-from monitor.daemon.health import Health
+from monitor.checking.health import Health
 from monitor.ledger.record import Receipt, record
 from monitor.model.config import Config
 from monitor.model.observation import Observation

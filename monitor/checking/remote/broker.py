@@ -10,11 +10,11 @@ from redis.asyncio import Redis
 from taskiq import BrokerMessage, TaskiqFormatter, TaskiqMessage
 from taskiq_redis import RedisStreamBroker
 
+from monitor.checking.remote.messages import Job
 from monitor.config.queues import DEFAULT_QUEUE
 from monitor.errors import OperatorError
 from monitor.model.frozen import decode, encode
 from monitor.secrets.secret import Secret
-from monitor.worker.messages import Job
 
 TASK = "check"
 #: How often each side shows that it is there.

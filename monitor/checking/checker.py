@@ -1,16 +1,14 @@
 """One watch's check from start to record, the same for the daemon, `--once` and `recheck`."""
 
-import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
 
 from sqlite_utils import Database
 
-from monitor.checking import paused_checks
+from monitor.checking import connectivity, paused_checks
+from monitor.checking.clock import JUMP_SECONDS, PauseDetector, clock_offset
 from monitor.checking.comparing import with_comparisons
-from monitor.daemon import connectivity
-from monitor.daemon.jobs import JUMP_SECONDS, clock_offset
 from monitor.ledger import blindness
 from monitor.ledger.record import Receipt, Recorded, Uncompared
 from monitor.model.config import Config
@@ -24,35 +22,11 @@ from monitor.store.writer import Writer
 
 log = logging.getLogger(__name__)
 
-#: The shortest pause of ours that casts doubt on a timeout.
-PAUSE_SECONDS = 2.0
-_TICK_SECONDS = 0.25
 _TRIES = 3
 
 #: Runs a check, here or on a worker.
 Check = Callable[[Site, str], Awaitable[Observation]]
 Record = Callable[[CheckResult], Awaitable[Receipt]]
-
-
-class _PauseDetector:
-    """Notices when this process has stood still: stopped, suspended, swapped out or starved."""
-
-    def __init__(self) -> None:
-        self._pauses = 0
-        self._last, self._offset = time.monotonic(), clock_offset()
-        self._tick()
-
-    def pauses(self) -> int:
-        """How many there have been. After one, a timeout may fire before the next tick does."""
-        now, offset = time.monotonic(), clock_offset()
-        # The monotonic clock runs on while a process is stopped, and not while a machine sleeps.
-        self._pauses += max(now - self._last, offset - self._offset) > PAUSE_SECONDS
-        self._last, self._offset = now, offset
-        return self._pauses
-
-    def _tick(self) -> None:
-        self.pauses()
-        asyncio.get_running_loop().call_later(_TICK_SECONDS, self._tick)
 
 
 class Checker:
@@ -68,7 +42,7 @@ class Checker:
         self._connectivity = connectivity.Connectivity(
             network, config, watches.lately_answering(reader, connectivity.REMEMBERED)
         )
-        self._pause_detector = _PauseDetector()
+        self._pause_detector = PauseDetector()
 
     async def check_and_record(
         self, site: Site, profile: str
