@@ -4,7 +4,6 @@ import math
 import os
 import re
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,17 +30,6 @@ _HEADER = re.compile(r"\s*([\w-]+)\s*[:=]\s*(?:(env|file):)?(\S.*)", re.ASCII | 
 _COLOURS = {"✓": "green", "✗": "red", "·": "yellow"}
 
 
-def _each(read: Callable[[str], Any], **more: Any) -> dict[str, Any]:
-    """An option's settings, given what reads one value. A value is never shown in an error."""
-
-    def callback(_: click.Context, option: click.Parameter, given: Any) -> Any:
-        if option.multiple:
-            return tuple(map(read, given))
-        return None if given is None else read(given)
-
-    return {"callback": callback, **more}
-
-
 def _command(line: str) -> str:
     from monitor.profiles.ax.rules.words import split
 
@@ -61,6 +49,10 @@ def _url(text: str) -> str:
     except FetchError as error:
         raise click.BadParameter(f"{error}; write it like http://127.0.0.1:8080.") from None
     return text.strip()
+
+
+def _server(text: str) -> str:
+    return _url(text) if is_url(text) else _command(text)
 
 
 def _path(text: str) -> str:
@@ -112,67 +104,57 @@ def _header(text: str) -> tuple[str, Secret]:
 
 @click.command()
 @click.argument("topic", required=False, type=click.Choice(["claims", "help"]))
-@click.option("--cli", metavar="CMD", help="The command line of a CLI.", **_each(_command))
-@click.option("--http", metavar="URL", help="The origin of an HTTP API.", **_each(_url))
-@click.option("--routes", metavar="FILE", help="Its routes manifest.", **_each(_path))
+@click.option("--cli", metavar="CMD", help="The command line of a CLI.", type=_command)
+@click.option("--http", metavar="URL", help="The origin of an HTTP API.", type=_url)
+@click.option("--routes", metavar="FILE", help="Its routes manifest.", type=_path)
 @click.option(
-    "--mcp",
-    metavar="CMD|URL",
-    help="The command line or URL of an MCP server.",
-    **_each(lambda text: _url(text) if is_url(text) else _command(text)),
+    "--mcp", metavar="CMD|URL", help="The command line or URL of an MCP server.", type=_server
 )
 @click.option(
     "--header",
     "headers",
     metavar="NAME=VALUE",
     help="For an MCP URL. VALUE may be env:VARIABLE or file:PATH, and is never shown.",
-    **_each(_header, multiple=True),
+    type=_header,
+    multiple=True,
 )
 @click.option("--list-only", is_flag=True, help="Call no MCP tool, like the daemon.")
-@click.option("--inventory", metavar="FILE", help="What the target registers.", **_each(_path))
+@click.option("--inventory", metavar="FILE", help="What the target registers.", type=_path)
 @click.option("--conformance", is_flag=True, help="Exit 0 only if the target conforms.")
 @click.option("--mock", metavar='"URL KEY=VALUE"', help="Where the target says that it is a mock.")
-@click.option("--guard", metavar="CMD", help="Runs first, and must exit 0.", **_each(_command))
-@click.option("--home", metavar="DIR", help="An isolated home for children.", **_each(_path))
+@click.option("--guard", metavar="CMD", help="Runs first, and must exit 0.", type=_command)
+@click.option("--home", metavar="DIR", help="An isolated home for children.", type=_path)
 @click.option(
-    "--env", metavar="KEY=VALUE", help="A variable for children.", **_each(_variable, multiple=True)
+    "--env", metavar="KEY=VALUE", help="A variable for children.", type=_variable, multiple=True
 )
 @click.option(
-    "--state",
-    metavar="ARGS",
-    help="A CLI call that prints state.",
-    **_each(_command, multiple=True),
+    "--state", metavar="ARGS", help="A CLI call that prints state.", type=_command, multiple=True
 )
 @click.option("--volatile", metavar="KEY,KEY", multiple=True, help="JSON keys to ignore in state.")
 @click.option(
-    "--events", metavar="ARGS", help="The CLI call that lists work events.", **_each(_command)
+    "--events", metavar="ARGS", help="The CLI call that lists work events.", type=_command
 )
 @click.option(
-    "--sample",
-    metavar="KEY=VALUE",
-    help="A value for a placeholder.",
-    **_each(_pair, multiple=True),
+    "--sample", metavar="KEY=VALUE", help="A value for a placeholder.", type=_pair, multiple=True
 )
 @click.option("--name", metavar="NAME", help="The CLI's name. Default: the last word of --cli.")
 @click.option(
-    "--failure-copy-allow", metavar="FILE", help="Vague messages to let pass.", **_each(_path)
+    "--failure-copy-allow", metavar="FILE", help="Vague messages to let pass.", type=_path
 )
 @click.option(
-    "--width",
-    metavar="N",
-    help="Columns for help. Default: 100.",
-    **_each(_positive, default="100"),
+    "--width", metavar="N", help="Columns for help. Default: 100.", type=_positive, default="100"
 )
 @click.option(
     "--timeout",
     metavar="MS",
     help="Milliseconds for one call. Default: 20000.",
-    **_each(lambda text: _positive(text) / 1000, default="20000"),
+    type=_positive,
+    default="20000",
 )
 @click.option("--commit", metavar="SHA", help="A commit to name in the report.")
 @json_option
-@click.option("--md", metavar="FILE", help="Also write the report as Markdown.", **_each(_output))
-@click.option("--html", metavar="FILE", help="Also write the report as HTML.", **_each(_output))
+@click.option("--md", metavar="FILE", help="Also write the report as Markdown.", type=_output)
+@click.option("--html", metavar="FILE", help="Also write the report as HTML.", type=_output)
 def xray(
     topic: str | None,
     as_json: bool,
@@ -180,6 +162,7 @@ def xray(
     html: Path | None,
     list_only: bool,
     volatile: tuple[str, ...],
+    timeout: float,
     **flags: Any,
 ) -> int:
     """Check a CLI, HTTP API or MCP server against Ouro AX.
@@ -196,7 +179,8 @@ def xray(
     from monitor.profiles.ax.errors import InputFileError, OutputLimitError
     from monitor.profiles.ax.result import report
 
-    target = AxTarget(**flags, volatile=volatile_keys(volatile), call_tools=not list_only)
+    flags |= {"volatile": volatile_keys(volatile), "timeout": timeout / 1000}
+    target = AxTarget(**flags, call_tools=not list_only)
     if topic:
         _explain(topic, target, as_json=as_json)
         return Exit.OK

@@ -22,14 +22,6 @@ UNKNOWN_TYPE = "x-unknown-type"
 
 #: JSON's types, with the one that makes the plainest example first. An integer is a number.
 TYPES = ("string", "number", "boolean", "object", "array", "null")
-_TYPE_NAMES: dict[type, str] = {
-    str: "string",
-    int: "number",
-    float: "number",
-    bool: "boolean",
-    dict: "object",
-    list: "array",
-}
 
 
 class Node(dict[str, Any]):
@@ -102,10 +94,6 @@ def in_place(node: Node, keywords: tuple[str, ...] = IN_PLACE[:-1]) -> Iterator[
 def declared_names(node: Node) -> list[str]:
     """The properties that it declares in any alternative, or under any condition."""
     return sorted({name for each in in_place(node) for name in each.get("properties", ())})
-
-
-def type_of(value: Any) -> str:
-    return _TYPE_NAMES.get(type(value), "null")
 
 
 def whole(value: Any) -> Any:

@@ -5,8 +5,9 @@ from functools import cached_property
 from math import inf
 from typing import Any
 
-from monitor.schemas.node import UNKNOWN_TYPE, UNRESOLVED, Node, as_json, type_of
+from monitor.schemas.node import UNKNOWN_TYPE, UNRESOLVED, Node, as_json
 from monitor.schemas.ranges import Range
+from monitor.text.jsontext import type_name
 
 #: The ending of the `min…` and `max…` keywords that limit a type's size.
 SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
@@ -61,7 +62,7 @@ class Shape:
         """The values that its enums leave, by their JSON. None if it has no enum."""
         found = None
         for values in self.given("enum"):
-            own = {as_json(value): value for value in values if type_of(value) == self.type}
+            own = {as_json(value): value for value in values if type_name(value) == self.type}
             found = own if found is None else {key: own[key] for key in found if key in own}
         return found
 

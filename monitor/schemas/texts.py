@@ -10,11 +10,11 @@ from monitor.schemas.cycles import components
 from monitor.schemas.load.drafts import MEANINGFUL
 from monitor.schemas.load.references import References, component_name, reference_in
 from monitor.schemas.node import as_json
+from monitor.text.jsonvalues import Raw, dig, mapping, sequence, strings
 
 #: After this many places, a shared definition that has been read is not read again elsewhere.
 MAX_PLACES = 10_000
 
-Raw = dict[str, Any]
 
 _DEFINITIONS = ("$defs", "definitions")
 _NOT_TEXT = {"$schema", "$id", "$anchor", "$dynamicAnchor", "discriminator", *_DEFINITIONS}
@@ -36,8 +36,6 @@ _PROSE = re.compile(
 
 
 class Text(NamedTuple):
-    #: How many `$ref`s and branches lie between its place and the schema that holds it.
-    depth: int
     #: `description`, `default`, `enum "fast"`.
     keyword: str
     text: str
@@ -86,23 +84,23 @@ class _Reader:
         for group in components(id(start), self._unexplored):
             if len(group) > 1 or any(id(s) == group[0] for *_, s in self._below[group[0]]):
                 self._recursive.update(group)
-        pending = deque([(path, (name, name), start, 0)])
+        pending = deque([(path, (name, name), start)])
         while pending:
-            path, names, schema, depth = pending.popleft()
+            path, names, schema = pending.popleft()
             self._places += 1
             if id(schema) not in self.seen:
                 self.definitions += _definitions(schema)
             elif id(schema) in self._recursive or self._places > MAX_PLACES:
                 continue
             self.seen.add(id(schema))
-            own = (Text(depth, *each) for each in _own_texts(schema, names))
+            own = (Text(*each) for each in _own_texts(schema, names))
             self.found[words.path([path])].update(own)
             for step, name, below in self._below[id(schema)]:
                 if step:
-                    pending.append((words.short(path + step, 300), (name, name), below, 0))
+                    pending.append((words.short(path + step, 300), (name, name), below))
                 else:
                     # At once, so that a `$ref` does not make a path count as longer.
-                    pending.appendleft((path, (names[0], name), below, depth + 1))
+                    pending.appendleft((path, (names[0], name), below))
 
     def _unexplored(self, key: int) -> list[int]:
         if key in self._below:
@@ -120,12 +118,14 @@ class _Reader:
             if keyword == "properties" and isinstance(value, dict):
                 yield from ((words.name_step(name), name, value[name]) for name in sorted(value))
             elif keyword in ("patternProperties", "dependentSchemas", "dependencies"):
-                for key in sorted(value) if isinstance(value, dict) else ():
+                for key in sorted(mapping(value)):
                     yield f"({words.short(key)})", "", value[key]
             elif keyword in ("prefixItems", "items") and isinstance(value, list):
                 yield from ((f"[{index}]", "", each) for index, each in enumerate(value))
             elif keyword in ("allOf", "anyOf", "oneOf") and isinstance(value, list):
-                is_choice = keyword != "allOf" and sum(not _is_null(each) for each in value) > 1
+                is_choice = (
+                    keyword != "allOf" and sum(dig(each, "type") != "null" for each in value) > 1
+                )
                 yield from ((self._variant(each) if is_choice else "", "", each) for each in value)
             elif keyword in _STEPS:
                 yield _STEPS[keyword], "", value
@@ -135,8 +135,7 @@ class _Reader:
         branch = self._resolved(branch)
         if len(values := _values(branch)) == 1:
             return f"({words.literal(values[0])})"
-        properties = branch.get("properties")
-        for name in sorted(properties) if isinstance(properties, dict) else ():
+        for name in sorted(mapping(branch.get("properties"))):
             if len(values := _values(self._resolved(branch["properties"][name]))) == 1:
                 return f"({words.short(name)}={words.literal(values[0])})"
         return f"({words.short(branch['type'])})" if isinstance(branch.get("type"), str) else ""
@@ -145,21 +144,17 @@ class _Reader:
         for _ in range(8):
             if isinstance(schema, dict) and (reference := reference_in(schema)) is not None:
                 schema = self._references.target(reference)
-        return schema if isinstance(schema, dict) else {}
-
-
-def _is_null(schema: Any) -> bool:
-    return isinstance(schema, dict) and schema.get("type") == "null"
+        return mapping(schema)
 
 
 def _definitions(schema: Raw) -> Iterator[tuple[str, Raw]]:
     for keyword in _DEFINITIONS:
-        if isinstance(given := schema.get(keyword), dict):
-            yield from ((key, given[key]) for key in sorted(given) if isinstance(given[key], dict))
+        given = mapping(schema.get(keyword))
+        yield from ((key, given[key]) for key in sorted(given) if isinstance(given[key], dict))
 
 
 def _values(schema: Raw) -> list[Any]:
-    listed = schema["enum"] if isinstance(schema.get("enum"), list) else []
+    listed = sequence(schema.get("enum"))
     return [schema["const"]] if "const" in schema and not listed else listed
 
 
@@ -192,7 +187,7 @@ def _names_in(keyword: str, value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list):
-        yield from (each for each in value if isinstance(each, str))
+        yield from strings(value)
     elif isinstance(value, dict) and keyword not in _STEPS:
         for name, inner in value.items():
             yield name

@@ -45,6 +45,6 @@ def texts(schema):
     """By place and keyword, as in `items[].price description`."""
     found = {}
     for place, at_place in texts_by_place(schema).items():
-        for _, keyword, text in at_place:
+        for keyword, text in at_place:
             found.setdefault(f"{place} {keyword}".lstrip(), {})[text] = None
     return {key: " | ".join(each) for key, each in found.items()}

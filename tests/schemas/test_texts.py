@@ -50,7 +50,7 @@ def test_moving_or_inlining_a_definition_changes_no_text():
 
 def test_a_text_beside_a_reference_hides_none_behind_it():
     schema = record(a=said("Outer", ref("A"))) | {"$defs": {"A": said("Inner")}}
-    assert texts(schema) == {"a description": "Outer | Inner"}
+    assert texts(schema) == {"a description": "Inner | Outer"}
 
 
 def test_each_recursive_definition_is_read_once():

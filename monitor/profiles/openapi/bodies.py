@@ -14,7 +14,8 @@ from monitor.schemas import words
 from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
 from monitor.schemas.compare.one_way import OneWay
 from monitor.schemas.examples.validation import Validator
-from monitor.schemas.node import Node, type_of
+from monitor.schemas.node import Node
+from monitor.text.jsontext import type_name
 from monitor.text.strings import printable
 
 #: For one body, and for all of a check. A step is one keyword checked.
@@ -85,7 +86,7 @@ def _misfits(error: ValidationError) -> Iterator[Misfit]:
         for name in (each for each in given if each not in value):
             yield _misfit([*steps, words.name_step(name)], "is missing", "present")
     elif keyword == "type":
-        yield _misfit(steps, f"is {_noun(type_of(value))}", " or ".join(map(_noun, given)))
+        yield _misfit(steps, f"is {_noun(type_name(value))}", " or ".join(map(_noun, given)))
     elif keyword == "enum":
         yield _misfit(steps, "has a value that is not listed", words.one_of(given))
     elif keyword == "not":
@@ -121,7 +122,7 @@ def _of_alternatives(error: ValidationError, steps: list[str]) -> Iterator[Misfi
             each.validator_value for each in error.context if _is_wrong_type(each)
         ]
         nouns = dict.fromkeys(_noun(name) for names in allowed for name in names)
-        yield _misfit(steps, f"is {_noun(type_of(error.instance))}", " or ".join(nouns))
+        yield _misfit(steps, f"is {_noun(type_name(error.instance))}", " or ".join(nouns))
 
 
 def _is_wrong_type(error: ValidationError) -> bool:

@@ -123,7 +123,7 @@ def _schema_wording(noun: str, schema: Entry, name: str) -> Iterator[Wording]:
     """One term for all that is said of a place, and one for each value that it lists."""
     for place, texts in schemas.texts_by_place(schema, name).items():
         yield _subject(noun, place), ""
-        for _, keyword, text in texts:
+        for keyword, text in texts:
             if keyword.startswith("enum "):
                 # The same value, whether it stands in an `enum` or in a branch of its own.
                 yield f"{_subject(noun, _BRANCH.sub('', place))} {keyword}", text

@@ -9,6 +9,7 @@ from referencing import Registry
 from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
 from monitor.schemas.examples.patterns import Matcher
 from monitor.schemas.node import IN_PLACE, UNRESOLVED, Node
+from monitor.text.jsonvalues import mapping
 
 Errors = Iterable[ValidationError]
 Keyword = Callable[[Any, Any, Any, Any], Errors]
@@ -116,7 +117,7 @@ class Validator:
         return check
 
     def _properties(self, validator: Any, given: Any, value: Any, _: Any) -> Errors:
-        for name, member in value.items() if isinstance(value, dict) else ():
+        for name, member in mapping(value).items():
             if name in given and not self._accepts(given[name], member):
                 yield from validator.descend(member, given[name], path=name, schema_path=name)
 
@@ -125,13 +126,13 @@ class Validator:
             yield ValidationError("does not match the pattern")
 
     def _pattern_properties(self, validator: Any, given: Any, value: Any, _: Any) -> Errors:
-        for name, member in value.items() if isinstance(value, dict) else ():
+        for name, member in mapping(value).items():
             for pattern, schema in given.items():
                 if self.matches(pattern, name):
                     yield from validator.descend(member, schema, path=name)
 
     def _additional_properties(self, validator: Any, given: Any, value: Any, schema: Any) -> Errors:
-        for name, member in value.items() if isinstance(value, dict) else ():
+        for name, member in mapping(value).items():
             if name not in schema.get("properties", ()) and not any(
                 self.matches(pattern, name) for pattern in schema.get("patternProperties", ())
             ):

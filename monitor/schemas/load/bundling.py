@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, urldefrag, urljoin
 
+from monitor.schemas.load.references import objects_in
+
 #: The key of the joined document under which the others stand, by their URLs.
 _LINKED = "x-linked-documents"
 
@@ -45,12 +47,4 @@ def _absolute(base: str, reference: str) -> tuple[str, str]:
 
 
 def _holders(document: Any) -> Iterator[dict[str, Any]]:
-    pending = [document]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, list):
-            pending += value
-        elif isinstance(value, dict):
-            pending += value.values()
-            if isinstance(value.get("$ref"), str):
-                yield value
+    return (each for each in objects_in(document) if isinstance(each.get("$ref"), str))

@@ -8,8 +8,7 @@ from typing import Any
 
 from monitor.schemas.load.references import reference_in
 from monitor.schemas.node import IN_PLACE, LISTS, MAPS, SINGLE, TYPES, UNKNOWN_TYPE, as_json, whole
-
-Raw = dict[str, Any]
+from monitor.text.jsonvalues import Raw, mapping, strings
 
 _BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
 _COUNTS = frozenset(
@@ -97,8 +96,8 @@ def _number(keyword: str, value: Any) -> int | float | None:
     return None if keyword == "multipleOf" and number <= 0 else number
 
 
-def _names(values: list[Any]) -> list[str]:
-    return sorted({name for name in values if isinstance(name, str)})
+def _names(values: Any) -> list[str]:
+    return sorted(set(strings(values)))
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -129,9 +128,8 @@ def _conjuncts(schema: Raw, found: Raw) -> None:
     if (reference := reference_in(schema)) is not None:
         _also(found, {"$ref": reference})
     for keyword in sorted(_DEPENDENCIES & schema.keys()):
-        given = schema[keyword]
-        for name, needs in sorted(given.items()) if isinstance(given, dict) else ():
-            if isinstance(needs, list) and _names(needs):
+        for name, needs in sorted(mapping(schema[keyword]).items()):
+            if _names(needs):
                 found.setdefault("dependentRequired", {})[name] = _names(needs)
             elif is_schema(needs):
                 _also(found, {"if": {"type": "object", "required": [name]}, "then": needs})

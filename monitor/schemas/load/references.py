@@ -1,5 +1,6 @@
 """Following a `$ref` within one document. Nothing is ever fetched."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -37,20 +38,25 @@ class References:
     def _named(self) -> dict[str, Any]:
         """The schemas that give themselves an address or an anchor."""
         named: dict[str, Any] = {}
-        pending = [self._document]
-        while pending:
-            value = pending.pop()
-            if isinstance(value, list):
-                pending += value
-            elif isinstance(value, dict):
-                pending += value.values()
-                if isinstance(address := value.get("$id"), str):
-                    named[address.rstrip("#")] = value
-                    named.setdefault(address.rstrip("#").rpartition("/")[2], value)
-                for keyword in ("$anchor", "$dynamicAnchor"):
-                    if isinstance(value.get(keyword), str):
-                        named[f"#{value[keyword]}"] = value
+        for value in objects_in(self._document):
+            if isinstance(address := value.get("$id"), str):
+                named[address.rstrip("#")] = value
+                named.setdefault(address.rstrip("#").rpartition("/")[2], value)
+            for keyword in ("$anchor", "$dynamicAnchor"):
+                if isinstance(value.get(keyword), str):
+                    named[f"#{value[keyword]}"] = value
         return named
+
+
+def objects_in(document: Any) -> Iterator[dict[str, Any]]:
+    pending = [document]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list):
+            pending += value
+        elif isinstance(value, dict):
+            pending += value.values()
+            yield value
 
 
 def reference_in(schema: dict[str, Any]) -> str | None:
