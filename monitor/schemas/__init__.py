@@ -4,7 +4,7 @@ All of it is pure. docs/schemas.md gives the rules, the limits and the order of 
 """
 
 from monitor.schemas.budget import Budget
-from monitor.schemas.compare.standalone import compare_input, compare_output, fingerprint
+from monitor.schemas.compare.tool_schemas import compare_input, compare_output, fingerprint
 from monitor.schemas.texts import is_prose, respells, texts_by_place
 
 __all__ = [

@@ -12,7 +12,7 @@ from monitor.profiles.openapi.call import Body, BodyVerdict, Misfit
 from monitor.profiles.openapi.description import stored_operations
 from monitor.schemas import words
 from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
-from monitor.schemas.compare.one_way import OneWay
+from monitor.schemas.compare.read_write_only import OneWay
 from monitor.schemas.examples.validation import Validator
 from monitor.schemas.node import Node
 from monitor.text.jsontext import type_name

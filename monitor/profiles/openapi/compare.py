@@ -12,7 +12,7 @@ from monitor.profiles.openapi.security import compare_security
 from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
 from monitor.schemas.compare.comparison import Comparison, Subject, gravest_first, too_complex
 from monitor.schemas.compare.gaps import Context
-from monitor.schemas.compare.one_way import OneWay
+from monitor.schemas.compare.read_write_only import OneWay
 from monitor.schemas.node import Node
 from monitor.schemas.words import OPTIONAL, REMOVED, REQUIRED, UNDECLARED, short
 

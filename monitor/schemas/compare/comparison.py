@@ -7,10 +7,10 @@ from monitor.model.difference import Difference, Direction, Effect, Example
 from monitor.schemas import words
 from monitor.schemas.budget import OverBudgetError, UndecidedError
 from monitor.schemas.compare.declarations import Declarations, Edit
-from monitor.schemas.compare.fitting import Fitting
 from monitor.schemas.compare.gaps import Context, Gap, Link
-from monitor.schemas.compare.places import Pair, Place, Walker
 from monitor.schemas.compare.proof import Confirm, prove
+from monitor.schemas.compare.subset import Fitting
+from monitor.schemas.compare.traversal import Pair, Place, Walker
 from monitor.schemas.node import Node
 
 #: Of each effect, for one pair of schemas.

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from monitor.schemas.compare.gaps import Context, Gap, Link
-from monitor.schemas.compare.places import Pair, Place
+from monitor.schemas.compare.traversal import Pair, Place
 
 #: How many values of a shape are tried against a demand, and how many that it refuses are kept.
 _TRIED = 200

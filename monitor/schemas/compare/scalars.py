@@ -7,7 +7,7 @@ from typing import Any
 
 from monitor.schemas import words
 from monitor.schemas.compare.gaps import Finding, Gap, Question
-from monitor.schemas.examples.pattern_examples import telling_apart
+from monitor.schemas.examples.pattern_differences import telling_apart
 from monitor.schemas.examples.patterns import depends_on_dialect, matches_everything
 from monitor.schemas.examples.strings import MAX_LENGTH, strings
 from monitor.schemas.node import UNKNOWN_TYPE, UNRESOLVED, as_json

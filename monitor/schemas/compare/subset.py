@@ -7,7 +7,7 @@ from functools import partial
 from monitor.model.difference import Direction
 from monitor.schemas import words
 from monitor.schemas.budget import UndecidedError
-from monitor.schemas.compare import allowances, scalars
+from monitor.schemas.compare import output_additions, scalars
 from monitor.schemas.compare.arrays import arrays
 from monitor.schemas.compare.branches import Branches
 from monitor.schemas.compare.gaps import Context, Finding, Gap, Link, Question
@@ -119,7 +119,9 @@ class Fitting:
                 gap = self._whole_gap(shape, target, words.types(shapes), words.types(wanted))
                 gap.cause = target.owner if target.owner == source.owner else None
                 yield gap
-            elif self.direction == "output" and allowances.enum_is_open(shape, peers, matches):
+            elif self.direction == "output" and output_additions.enum_is_open(
+                shape, peers, matches
+            ):
                 continue
             elif variant := self._unmatched_variant(shape, peers, matches):
                 gap = self._whole_gap(
@@ -139,7 +141,9 @@ class Fitting:
         """Words for a variant that the target lacks. A lone object whose tag changed is none."""
         if shape.type != "object" or len(peers) == len(matches) == 1:
             return ""
-        if self.direction == "output" and allowances.is_new_by_discriminator(shape, peers, matches):
+        if self.direction == "output" and output_additions.is_new_by_discriminator(
+            shape, peers, matches
+        ):
             return f"the variant {words.short(shape.parts[-1].owner)}"
         tags = []
         for match in matches:
