@@ -1,6 +1,11 @@
 """Does one JSON Schema still fit another, and which value shows that it does not?
 
-All of it is pure. docs/schemas.md gives the rules, the limits and the order of the steps.
+All of it is pure. docs/schemas.md gives the rules and the limits. The steps are:
+
+load/          reads each schema into a graph of nodes. Equal parts get equal digests
+alternatives   splits a node into shapes: one type each, with every choice of branch made
+compare/       finds gaps: keywords of the other schema that a shape may not meet
+examples/      builds values at a gap's boundary, which `compare/proof` wraps and validates
 """
 
 from monitor.schemas.budget import Budget

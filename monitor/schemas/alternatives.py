@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from monitor.schemas.budget import Budget
-from monitor.schemas.digests import ANYTHING, NOTHING, seal
+from monitor.schemas.digests import ANYTHING, NOTHING, assign_digests
 from monitor.schemas.examples.validation import Validator
 from monitor.schemas.node import MEMBERS, TYPES, Node, declared_names, in_place
 from monitor.schemas.shape import MENTIONS, SIZES, Shape, allows_nothing, allows_type
@@ -46,8 +46,8 @@ class Alternatives:
         return [each for each in self._split([shape], node, False) if self._may_have_values(each)]
 
     def schema(self, keywords: dict[str, Any]) -> Node:
-        """A node of our own making. Equal ones are one object, so that walks come to an end."""
-        node = seal(Node(keywords))
+        """A synthetic node. Equal ones are the same object, so that a walk over them ends."""
+        node = assign_digests(Node(keywords))
         return self._made.setdefault(node.digest, node)
 
     def join(self, keyword: str, nodes: Iterable[Node]) -> Node:
@@ -56,7 +56,7 @@ class Alternatives:
         if len(members) <= 1:
             return members[0] if members else ANYTHING if keyword == "allOf" else NOTHING
         if (keyword, members) not in self._joined:
-            self._joined[keyword, members] = seal(Node({keyword: list(members)}))
+            self._joined[keyword, members] = assign_digests(Node({keyword: list(members)}))
         return self._joined[keyword, members]
 
     def member(self, shape: Shape, key: str | int) -> Node:

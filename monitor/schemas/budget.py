@@ -11,7 +11,7 @@ class OverBudgetError(Exception):
 
 
 class UndecidedError(Exception):
-    """One question has no answer, as when a pattern never ends. The message says why."""
+    """One check has no answer, as when a pattern never ends. The message says why."""
 
 
 class Budget:

@@ -1,4 +1,4 @@
-"""Finding the cycles of a graph, in linear time and without recursion."""
+"""GapOrLink the cycles of a graph, in linear time and without recursion."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar

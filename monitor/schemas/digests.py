@@ -14,7 +14,7 @@ def digest_of(value: Any) -> str:
     return blake2b(ascii(value).encode(), digest_size=16).hexdigest()
 
 
-def seal(root: Node) -> Node:
+def assign_digests(root: Node) -> Node:
     """Give a digest to each node that `root` leads to. None of them may change afterwards."""
     if root.digest:
         return root
@@ -22,7 +22,7 @@ def seal(root: Node) -> Node:
         below = [child for node in group for child in children(node)]
         one_way = any(child.one_way for child in below) or any(map(_is_one_way, group))
         if len(group) > 1 or not all(child.digest for child in below):
-            _seal_cycle(group)
+            _digest_cycle(group)
         else:
             group[0].digest = _content(group[0])
         for node in group:
@@ -30,8 +30,8 @@ def seal(root: Node) -> Node:
     return root
 
 
-def seal_leaf(node: Node) -> None:
-    """As `seal`, and quicker, for a node that holds no schema."""
+def assign_leaf_digest(node: Node) -> None:
+    """As `assign_digests`, and quicker, for a node that holds no schema."""
     node.digest = digest_of(sorted(node.items()))
     node.one_way = _is_one_way(node)
 
@@ -56,7 +56,7 @@ def _content(node: Node) -> str:
     return digest_of(content)
 
 
-def _seal_cycle(group: list[Node]) -> None:
+def _digest_cycle(group: list[Node]) -> None:
     """Refine the digests until they tell no more nodes apart, so that names play no part."""
     distinct = 1
     for _ in range(_ROUNDS):
@@ -82,5 +82,5 @@ def _refine(group: list[Node]) -> list[str]:
     return digests
 
 
-ANYTHING = seal(Node())
-NOTHING = seal(Node({"not": ANYTHING}))
+ANYTHING = assign_digests(Node())
+NOTHING = assign_digests(Node({"not": ANYTHING}))

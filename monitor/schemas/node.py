@@ -1,4 +1,4 @@
-"""A schema in one spelling, with its references replaced by links."""
+"""A normalised schema, with its references replaced by links."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -38,7 +38,7 @@ class Node(dict[str, Any]):
         self.owner = owner
         #: Whether it has OpenAPI's `discriminator`, which tells variants apart by their names.
         self.discriminated = False
-        #: This and the rest are set by `digests.seal`.
+        #: This and the rest are set by `assign_digests`.
         self.digest = ""
         #: Whether it leads back to itself.
         self.cyclic = False

@@ -1,1 +1,1 @@
-"""Finding where one schema refuses what another allows."""
+"""GapOrLink where one schema refuses what another allows."""

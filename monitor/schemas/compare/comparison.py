@@ -9,7 +9,7 @@ from monitor.schemas.budget import OverBudgetError, UndecidedError
 from monitor.schemas.compare.declarations import Declarations, Edit
 from monitor.schemas.compare.gaps import Context, Gap, Link
 from monitor.schemas.compare.proof import Confirm, prove
-from monitor.schemas.compare.subset import Fitting
+from monitor.schemas.compare.subset import SubsetCheck
 from monitor.schemas.compare.traversal import Pair, Place, Walker
 from monitor.schemas.node import Node
 
@@ -22,7 +22,7 @@ _GRAVEST_FIRST = (Effect.BREAKING, Effect.UNPROVED, Effect.SAFE)
 
 @dataclass(frozen=True)
 class Subject:
-    """What people call a value, and what they put before the path to a part of it."""
+    """How a report names the whole value (`arguments`), and a path within it (`argument`)."""
 
     whole: str
     prefix: str
@@ -38,15 +38,15 @@ class Comparison:
     def __init__(self, context: Context, direction: Direction) -> None:
         self._context = context
         self._direction = direction
-        self._fitting = Fitting(context, direction)
-        declarations = Declarations(context, self._fitting.tags, direction)
-        self._edits_behind = Walker[Edit](declarations.findings, context.budget).walk
-        self._gaps_behind = Walker[Gap](self._fitting.findings, context.budget).walk
+        self._subset = SubsetCheck(context, direction)
+        declarations = Declarations(context, self._subset.tags, direction)
+        self._walk_edits = Walker[Edit](declarations.findings, context.budget).walk
+        self._walk_gaps = Walker[Gap](self._subset.findings, context.budget).walk
 
     def compare(
         self, old: Node, new: Node, subject: Subject, confirm: Confirm = lambda _: True
     ) -> list[Difference]:
-        """Gravest first. `confirm` has the last word on each example."""
+        """Gravest first. An example is used only if `confirm` accepts it."""
         if old.digest == new.digest:
             return []
         found: list[Difference] = []
@@ -64,8 +64,8 @@ class Comparison:
 
     def _edits(self, old: Node, new: Node, subject: Subject) -> Iterator[Difference]:
         told = set()
-        for place, edit in self._edits_behind((old, new)):
-            key = place.spot(edit.cause), edit.step, edit.after
+        for place, edit in self._walk_edits((old, new)):
+            key = place.identity(edit.cause), edit.step, edit.after
             # Among branches that no tag tells apart, a harmless change may be no change at all.
             is_guess = edit.effect is Effect.SAFE and any(each.is_ambiguous for each in place.links)
             if key in told or is_guess:
@@ -80,10 +80,10 @@ class Comparison:
         is_input = self._direction == "input"
         root = (old, new) if is_input else (new, old)
         proved = set()
-        for place, gap in self._gaps_behind(root):
+        for place, gap in self._walk_gaps(root):
             where = subject.at([*place.steps, gap.step])
             before, after = (gap.source, gap.target) if is_input else (gap.target, gap.source)
-            key = place.spot(gap.cause), gap.step, after
+            key = place.identity(gap.cause), gap.step, after
             if key in proved:
                 continue
             effect, values = self._judge(root, place, gap, confirm)
@@ -106,11 +106,11 @@ class Comparison:
         # `jsonschema` finds no value in a variant that only a discriminator sets apart. Servers do.
         when_empty = Effect.UNPROVED if any(each.shape.is_discriminated for each in path) else None
         try:
-            if any(self._fitting.is_surely_empty(each.shape) for each in path):
+            if any(self._subset.is_surely_empty(each.shape) for each in path):
                 return when_empty, []
             if values := prove(self._context, root, place, gap, confirm):
                 return Effect.BREAKING, values
-            if any(self._fitting.is_empty(each.shape) for each in path):
+            if any(self._subset.is_empty(each.shape) for each in path):
                 return when_empty, []
             sources = [root[0], *(link.source for link in place.links)]
             is_blocked = self._context.validator.undecided > undecided or not all(
@@ -118,7 +118,7 @@ class Comparison:
             )
         except UndecidedError:
             is_blocked = True
-        # A change in what is required needs no example, if none can be built beside it.
+        # A newly required property breaks callers even where no example can be built.
         is_plain = not any(each.is_ambiguous or each.shape.excluded for each in path)
         if gap.target == words.REQUIRED and is_blocked and is_plain and not gap.shape.is_unknown:
             return Effect.BREAKING, []

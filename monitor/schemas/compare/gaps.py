@@ -1,4 +1,4 @@
-"""What is found when values of one schema, the source, are held against another, the target.
+"""The results of checking that the values of one schema, the source, fit another, the target.
 
 For an input the old schema is the source, and for an output the new one is.
 """
@@ -24,7 +24,7 @@ class Gap:
     #: What each side says on the matter, in plain words.
     source: str
     target: str
-    #: Only the demand in question, so that an example fails for this reason. None if no value can.
+    #: Only the demand in check, so that an example fails for this reason. None if no value can.
     demand: Node | None = None
     guesses: Callable[[], Iterable[Any]] = tuple
     #: The step to the property that it is about, if the fault shows in that property's parent.
@@ -52,12 +52,12 @@ class Link:
     is_ambiguous: bool = False
 
 
-Finding = Gap | Link
+GapOrLink = Gap | Link
 
 
 @dataclass
 class Context:
-    """What all steps of a comparison share, with all that they have worked out so far."""
+    """The budget and the caches that all steps of a comparison share."""
 
     budget: Budget
     validator: Validator = field(init=False)
@@ -71,7 +71,7 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Question:
+class ShapeCheck:
     """Do the values of `shape` meet the keywords that `target` has itself?"""
 
     context: Context
@@ -98,7 +98,7 @@ class Question:
         usual = lambda: self.context.samples.guesses(self.shape)  # noqa: E731
         return Gap(self.shape, source, target, node, guesses or usual, step, self.cause)
 
-    def link(self, step: str, key: str | int | None, source: Node, target: Node) -> list[Finding]:
+    def link(self, step: str, key: str | int | None, source: Node, target: Node) -> list[GapOrLink]:
         if source.digest == target.digest or not target:
             return []
         return [Link(self.shape, step, key, source, target, self.cause)]

@@ -4,7 +4,7 @@ from functools import partial
 
 from monitor.model.difference import Direction
 from monitor.schemas.budget import Budget
-from monitor.schemas.digests import seal
+from monitor.schemas.digests import assign_digests
 from monitor.schemas.node import IN_PLACE, Node, in_place, mapped
 
 Names = frozenset[str]
@@ -24,7 +24,7 @@ class OneWay:
         while self._unfilled:
             self._budget.spend()
             self._fill(*self._unfilled.pop())
-        return seal(root)
+        return assign_digests(root)
 
     def _copy(self, hidden: Names, node: Node) -> Node:
         """`hidden` is what the schemas that apply to the same value have taken out."""

@@ -1,4 +1,4 @@
-"""Holding one schema against another at one place. What lies deeper is returned as links."""
+"""Whether one schema allows all that another does, at one place. Members come back as links."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +10,7 @@ from monitor.schemas.budget import UndecidedError
 from monitor.schemas.compare import output_additions, scalars
 from monitor.schemas.compare.arrays import arrays
 from monitor.schemas.compare.branches import Branches
-from monitor.schemas.compare.gaps import Context, Finding, Gap, Link, Question
+from monitor.schemas.compare.gaps import Context, Gap, GapOrLink, Link, ShapeCheck
 from monitor.schemas.compare.objects import objects
 from monitor.schemas.compare.tags import Tags
 from monitor.schemas.node import Node, declared_names, in_place
@@ -24,7 +24,7 @@ _BY_TYPE = {
 }
 
 
-class Fitting:
+class SubsetCheck:
     """No findings, here or behind any link, means that every value of the source fits."""
 
     def __init__(self, context: Context, direction: Direction | None) -> None:
@@ -32,16 +32,16 @@ class Fitting:
         self.direction = direction
         self.tags = Tags(context.alternatives)
         #: For conditions and exclusions, where the allowances for a direction would mislead.
-        self.exact: Fitting = Fitting(context, None) if direction else self
+        self.exact: SubsetCheck = SubsetCheck(context, None) if direction else self
         self._branches = Branches(self)
-        self._known: dict[tuple[Node, Node], list[Finding]] = {}
+        self._known: dict[tuple[Node, Node], list[GapOrLink]] = {}
         self._open: set[tuple[Node, Node]] = set()
         self._entered: set[tuple[Shape, Node]] = set()
         self._empty: dict[Shape, list[Node]] = {}
 
-    def findings(self, source: Node, target: Node) -> list[Finding]:
+    def findings(self, source: Node, target: Node) -> list[GapOrLink]:
         pair = source, target
-        # A pair met again within itself fits unless something else is found.
+        # A recursive pair is assumed to fit. Any gap in it is found by the outer call.
         if source.digest == target.digest or pair in self._open:
             return []
         if pair not in self._known:
@@ -54,18 +54,18 @@ class Fitting:
                 self._open.remove(pair)
         return self._known[pair]
 
-    def of_shape(self, shape: Shape, target: Node) -> list[Finding]:
+    def of_shape(self, shape: Shape, target: Node) -> list[GapOrLink]:
         if target.digest in shape.digests or (shape, target) in self._entered:
             return []
         self.context.budget.spend()
         self._entered.add((shape, target))
         try:
-            question = Question(self.context, self.direction, shape, target, self.exact.fits)
-            return list(self._answer(question))
+            check = ShapeCheck(self.context, self.direction, shape, target, self.exact.fits)
+            return list(self._answer(check))
         finally:
             self._entered.remove((shape, target))
 
-    def gaps_behind(self, findings: list[Finding], most: int) -> int:
+    def count_gaps(self, findings: list[GapOrLink], most: int) -> int:
         """How many gaps there are among these and behind their links, counting up to `most`."""
         pending, seen, count = list(findings), set(), 0
         for finding in pending:
@@ -80,32 +80,32 @@ class Fitting:
         return count
 
     def fits(self, source: Node, target: Node) -> bool:
-        return not self.gaps_behind(self.findings(source, target), 1)
+        return not self.count_gaps(self.findings(source, target), 1)
 
     def is_empty(self, shape: Shape) -> bool:
-        """Whether all that it would hold is excluded from it."""
+        """Whether a `not` or another `oneOf` branch excludes all of its values."""
         return bool(self._excluding_all(shape))
 
     def is_surely_empty(self, shape: Shape) -> bool:
-        """Whether that is so even for values with a property of another `oneOf` branch."""
+        """Whether it stays empty if values may also have the properties of other branches."""
         return any(shape.names.keys() >= set(declared_names(n)) for n in self._excluding_all(shape))
 
     def _excluding_all(self, shape: Shape) -> list[Node]:
         if shape not in self._empty:
             self._empty[shape] = []
-            self._empty[shape] = [node for node in shape.excluded if self._lies_in(shape, node)]
+            self._empty[shape] = [node for node in shape.excluded if self._is_within(shape, node)]
         return self._empty[shape]
 
-    def _lies_in(self, shape: Shape, excluded: Node) -> bool:
+    def _is_within(self, shape: Shape, excluded: Node) -> bool:
         if not allows_type(excluded, shape.type):
             return False
         # The other exclusions cost time, and help only against a schema that has some of its own.
         needed = any(not {"not", "oneOf", "if"}.isdisjoint(part) for part in in_place(excluded))
         others = tuple(node for node in shape.excluded if needed and node is not excluded)
         findings = self.exact.of_shape(replace(shape, excluded=others), excluded)
-        return not self.exact.gaps_behind(findings, 1)
+        return not self.exact.count_gaps(findings, 1)
 
-    def _of_schema(self, source: Node, target: Node) -> Iterator[Finding]:
+    def _of_schema(self, source: Node, target: Node) -> Iterator[GapOrLink]:
         shapes, wanted = self.context.alternatives.of(source), self.context.alternatives.of(target)
         unknown = [shape for shape in shapes if shape.is_unknown]
         if unknown and not any(shape.is_unknown for shape in wanted) and target:
@@ -154,31 +154,33 @@ class Fitting:
             return ""
         return self.tags.label(shape, min(tags))
 
-    def _answer(self, question: Question) -> Iterator[Finding]:
-        shape, target = question.shape, question.target
+    def _answer(self, check: ShapeCheck) -> Iterator[GapOrLink]:
+        shape, target = check.shape, check.target
         if not allows_type(target, shape.type):
             wanted = words.types(self.context.alternatives.of(target))
-            yield question.gap(words.types([shape]), wanted, question.only("type"))
+            yield check.gap(words.types([shape]), wanted, check.only("type"))
             return
-        yield from scalars.unreadable(question)
-        yield from scalars.enum(question)
+        yield from scalars.unreadable(check)
+        yield from scalars.enum(check)
         values = self.context.alternatives.all_values(shape)
         if values is None:
-            yield from scalars.formats(question)
+            yield from scalars.formats(check)
         for rule in _BY_TYPE.get(shape.type, ()):
             if values is None:
-                yield from rule(question)
+                yield from rule(check)
             elif shape.type in ("string", "number"):
-                yield from self._among(values, rule(question))
+                yield from self._on_known_values(values, rule(check))
         if values is not None and shape.type in ("array", "object"):
             refused = [each for each in values if not self.context.validator.accepts(target, each)]
-            yield from scalars.refused_values(question, refused, dict(target))
+            yield from scalars.refused_values(check, refused, dict(target))
             return
         for member in target.get("allOf", ()):
             yield from self.of_shape(shape, member)
-        yield from self._branches.findings(question)
+        yield from self._branches.findings(check)
 
-    def _among(self, values: list[object], findings: Iterator[Finding]) -> Iterator[Finding]:
+    def _on_known_values(
+        self, values: list[object], findings: Iterator[GapOrLink]
+    ) -> Iterator[GapOrLink]:
         """Where all of the source's values are known, a demand that they all meet is no gap."""
         accepts = self.context.validator.accepts
         for gap in findings:

@@ -1,4 +1,4 @@
-"""Schemas that hold all that they refer to, as those of MCP tools do."""
+"""Comparing an MCP tool's schemas, whose `$ref`s all point into the schema itself."""
 
 from typing import Any
 

@@ -44,7 +44,7 @@ class Place:
         causes = (own, *(link.cause for link in reversed(self.links)))
         return next((cause for cause in causes if cause is not None), "")
 
-    def spot(self, own: str | None) -> tuple[str, ...]:
+    def identity(self, own: str | None) -> tuple[str, ...]:
         """What tells this place from others.
 
         In a recursive schema, all paths into a component lead to the same places.
@@ -101,7 +101,7 @@ class Walker(Generic[T]):
 
 
 def _visits(pair: Pair) -> int:
-    """How many places a pair may stand at. A negative number never runs out."""
+    """At how many places a pair is reported. -1 is no limit."""
     if any(node.cyclic for node in pair):
         return 1
     has_members = any(not MEMBERS.isdisjoint(part) for node in pair for part in in_place(node))

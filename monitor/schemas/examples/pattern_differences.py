@@ -13,7 +13,7 @@ _MORE_REPEATS = (1, 2, 3, 10, 70, 300)
 _LONGEST_REPEAT = 1_000
 
 
-def telling_apart(own: Sequence[str], other: str, length: int) -> Iterator[str]:
+def distinguishing_strings(own: Sequence[str], other: str, length: int) -> Iterator[str]:
     """Not all of them match `own`, or miss `other`. `length` is the least that a string needs."""
     trees = [tree for tree in map(parsed, own) if tree is not None]
     for tree in trees:

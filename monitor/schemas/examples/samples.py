@@ -18,7 +18,7 @@ MAX_SIZE = 100_000
 MAX_MEMBERS = 2_050
 MAX_DEPTH = 24
 #: How many guesses in a row may be wrong before a search gives up.
-PATIENCE = 120
+MAX_MISSES = 120
 
 _VARIETY = 8
 
@@ -45,10 +45,10 @@ class Samples:
         try:
             shapes = self._alternatives.of(node)
             each = [self.checked(s, chain(self.guesses(s), self._many(s, count))) for s in shapes]
-            found = list(islice(chain(*each) if count == 1 else _in_turn(each), count))
+            found = list(islice(chain(*each) if count == 1 else _round_robin(each), count))
         finally:
             self._building.pop()
-        # A search that ran into itself may succeed when it starts from elsewhere.
+        # A failure due to recursion is not cached: the search may succeed from another root.
         if found or cut_short == self._cut_short:
             self._known[node, count] = found
         return found
@@ -61,7 +61,7 @@ class Samples:
             if self._size(guess) <= MAX_SIZE and self._alternatives.holds(shape, guess):
                 wrong = 0
                 yield guess
-            elif (wrong := wrong + 1) > PATIENCE:
+            elif (wrong := wrong + 1) > MAX_MISSES:
                 return
 
     def guesses(self, shape: Shape) -> Iterable[Any]:
@@ -95,7 +95,7 @@ class Samples:
             yield self._outside_excluded(shape, fixed, smallest)
         changes = self._changes(shape, shape.names, fixed)
         changed = (self._complete(shape, {**fixed, name: value}, size) for name, value in changes)
-        yield from filter(None, islice(changed, PATIENCE // 4))
+        yield from filter(None, islice(changed, MAX_MISSES // 4))
         if (largest := self._complete(shape, fixed, len(shape.names))) is not None:
             yield largest
         yield from filter(None, changed)
@@ -171,14 +171,14 @@ class Samples:
             node = self._alternatives.member(shape, name)
             yield from ((name, value) for value in self.of(node, _VARIETY))
 
-        return _in_turn([values(name) for name in names if name not in fixed])
+        return _round_robin([values(name) for name in names if name not in fixed])
 
     def _outside_excluded(self, shape: Shape, fixed: Mapping[str, Any], value: Any) -> Any:
         """Change one property for each excluded schema that takes `value`, as `oneOf` may need."""
         for node in shape.excluded:
             if self._validator.accepts(node, value):
                 names = dict.fromkeys([*shape.names, *declared_names(node)])
-                changes = islice(self._changes(shape, names, fixed), PATIENCE)
+                changes = islice(self._changes(shape, names, fixed), MAX_MISSES)
                 changed = ({**value, name: member} for name, member in changes)
                 refused = (each for each in changed if self._validator.accepts(node, each) is False)
                 value = next(refused, value)
@@ -210,7 +210,7 @@ class Samples:
         return self._sizes[id(value)][1]
 
 
-def _in_turn(sources: list[Iterator[Any]]) -> Iterator[Any]:
+def _round_robin(sources: list[Iterator[Any]]) -> Iterator[Any]:
     """The first of each, then the second of each. None is asked before its turn."""
     while sources:
         remaining = []

@@ -54,7 +54,7 @@ def keywords_of(schema: Raw) -> Raw:
         elif keyword in MEANINGFUL and (clean := _clean(keyword, value)) is not None:
             found[keyword] = clean
     if not _REWRITTEN.isdisjoint(schema):
-        for rewrite in (_conjuncts, _constant, _bounds, _tuples, _conditions, _remainders):
+        for rewrite in (_conjuncts, _constant, _bounds, _tuples, _conditions, _unevaluated):
             rewrite(schema, found)
     if schema.get("nullable") is True or schema.get("x-nullable") is True:
         return _or_null(found)
@@ -120,24 +120,24 @@ def _types(value: Any) -> Raw:
     return {"type": types, "format": "binary"} if value == "file" else {"type": types}
 
 
-def _also(found: Raw, schema: Raw) -> None:
+def _add_to_all_of(found: Raw, schema: Raw) -> None:
     found["allOf"] = [*found.get("allOf", ()), schema]
 
 
 def _conjuncts(schema: Raw, found: Raw) -> None:
     if (reference := reference_in(schema)) is not None:
-        _also(found, {"$ref": reference})
+        _add_to_all_of(found, {"$ref": reference})
     for keyword in sorted(_DEPENDENCIES & schema.keys()):
         for name, needs in sorted(mapping(schema[keyword]).items()):
             if _names(needs):
                 found.setdefault("dependentRequired", {})[name] = _names(needs)
             elif is_schema(needs):
-                _also(found, {"if": {"type": "object", "required": [name]}, "then": needs})
+                _add_to_all_of(found, {"if": {"type": "object", "required": [name]}, "then": needs})
 
 
 def _constant(schema: Raw, found: Raw) -> None:
     if "const" in schema and "enum" in found:
-        _also(found, {"const": schema["const"]})
+        _add_to_all_of(found, {"const": schema["const"]})
     elif "const" in schema:
         found["enum"] = [whole(schema["const"])]
 
@@ -162,7 +162,7 @@ def _conditions(_: Raw, found: Raw) -> None:
         found.pop("else", None)
 
 
-def _remainders(_: Raw, found: Raw) -> None:
+def _unevaluated(_: Raw, found: Raw) -> None:
     """With nothing else to evaluate a member, `unevaluated…` are their simpler relatives."""
     if found.keys().isdisjoint((*IN_PLACE, "contains")):
         if "unevaluatedItems" in found:

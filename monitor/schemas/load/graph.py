@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from monitor.schemas.digests import ANYTHING, NOTHING, seal, seal_leaf
+from monitor.schemas.digests import ANYTHING, NOTHING, assign_digests, assign_leaf_digest
 from monitor.schemas.load.drafts import MEANINGFUL, keywords_of
 from monitor.schemas.load.references import References, component_name, reference_in
 from monitor.schemas.node import LISTS, MAPS, SINGLE, UNRESOLVED, Node, mapped
@@ -31,7 +31,7 @@ class Graph:
             link = partial(self._node, node.owner)
             for keyword in sorted(_HOLDS_SCHEMAS.intersection(node)):
                 node[keyword] = mapped(keyword, node[keyword], link)
-        return seal(root)
+        return assign_digests(root)
 
     def _node(self, owner: str, schema: Any) -> Node:
         aliases: dict[int, Any] = {}
@@ -73,7 +73,7 @@ class Graph:
         key = owner, repr(keywords)
         if key not in self._leaves:
             self._leaves[key] = Node(keywords, owner)
-            seal_leaf(self._leaves[key])
+            assign_leaf_digest(self._leaves[key])
         return self._leaves[key]
 
 
