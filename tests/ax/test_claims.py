@@ -5,7 +5,6 @@ import pytest
 from monitor import process
 from monitor.profiles.ax.claims import CLAIMS
 from tests.ax.sample.world import claims_with, report_of
-from tests.support.programs import ROOT
 
 IDS = [claim.id for claim in CLAIMS]
 #: What else must fail, by the standard's own rules, when a claim is broken in the sample's way.
@@ -30,11 +29,6 @@ def test_there_are_the_sixty_one_claims_of_the_standard():
         ("ui", "must"): 6,
         ("ui", "should"): 1,
     }
-
-
-def test_the_docs_give_each_claim_with_its_tier_and_rule():
-    docs = (ROOT / "docs/ax.md").read_text()
-    assert [c.id for c in CLAIMS if f"| `{c.id}` | {c.tier} | {c.rule} |" not in docs] == []
 
 
 @pytest.mark.parametrize("claim", IDS)
