@@ -9,7 +9,11 @@ def run(bench: Bench) -> None:
     with bench.daemon() as program:
         for name, arguments, limit in (
             ("--help", ["--help"], 0.2),
-            ("check of one site, both profiles", ["check", origin], 0.5),
+            (
+                "check of one site, both profiles",
+                ["check", origin, "--profile=surface", "--profile=probe"],
+                0.5,
+            ),
         ):
             cost = program.cost(*arguments, runs=bench.count(9))
             figure = f"{cost.seconds:.3f} s, of which CPU {cost.cpu:.3f}"

@@ -17,7 +17,7 @@ from monitor.config.origin import authority_of, is_plain_http, parse_origins
 from monitor.errors import OperatorError
 from monitor.model.config import Config
 from monitor.model.observation import Observation, Reading, Verdict
-from monitor.model.site import DEFAULT_PROFILES, Site
+from monitor.model.site import WATCHLIST_PROFILES, Site
 from monitor.profiles import ALL, PROFILES, expand
 from monitor.render.documents import observation_json
 from monitor.secrets.secret import Secret
@@ -38,14 +38,14 @@ _AHEAD = 2_000
         [*(name for name, each in PROFILES.items() if each.needs_url), ALL], case_sensitive=False
     ),
     multiple=True,
-    help="A profile that each site must offer. Repeatable. `all` looks for every profile.",
+    help="A profile that each site must offer. Repeatable. The default, `all`, looks for each.",
 )
 @click.option(
     "--from",
     "watchlist",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Also check the sites in a list or CSV file.",
+    help="Also check the sites in a list or CSV file, by default for Surface and PROBE.",
 )
 @click.option(
     "--allow-network",
@@ -97,7 +97,6 @@ def check(
             raise click.UsageError(f"Give one of {flags}, with no URL, --from or --profile.")
         keys = {"allow_networks": allowed, "allow_writes": allow_writes, "ca_file": ca_file}
         return Exit.of(check_named(site_name, given, show, as_json, proxy=secret, **keys))
-    names = tuple(dict.fromkeys(profiles)) or DEFAULT_PROFILES
     sites = [
         Site(
             authority_of(origin),
@@ -109,12 +108,13 @@ def check(
             ca_file=ca_file,
             proxy=secret,
         )
-        for origin in _origins(urls, watchlist)
+        for origin, default in _default_profiles(urls, watchlist).items()
+        for names in [tuple(dict.fromkeys(profiles)) or default]
         for chosen, optional in [expand(names, https=not is_plain_http(origin))]
     ]
     config = _named_config()
     sites = [_with_tables(site, config) for site in sites]
-    report = _report(sites, config, by_default=not profiles, brief=ALL in profiles, as_json=as_json)
+    report = _report(sites, config, brief=ALL in profiles, as_json=as_json)
     return Exit.of(uvloop.run(report))
 
 
@@ -149,15 +149,17 @@ def _with_tables(site: Site, config: Config | None) -> Site:
     )
 
 
-def _origins(urls: Sequence[str], watchlist: Path | None) -> Iterable[str]:
+def _default_profiles(urls: Sequence[str], watchlist: Path | None) -> dict[str, tuple[str, ...]]:
+    """By origin, in the order given."""
     if not urls and watchlist is None:
         raise click.UsageError("Name a site, as in `check shop.example`, or a list with --from.")
-    origins = parse_origins(urls)
+    found: dict[str, tuple[str, ...]] = dict.fromkeys(parse_origins(urls), (ALL,))
     if watchlist is not None:
         from monitor.config.watchlist import read_origins
 
-        origins += read_origins(watchlist)
-    return dict.fromkeys(origins)
+        for origin in read_origins(watchlist):
+            found.setdefault(origin, WATCHLIST_PROFILES)
+    return found
 
 
 def _network(text: str) -> str:
@@ -168,7 +170,7 @@ def _network(text: str) -> str:
 
 
 async def _report(
-    sites: Sequence[Site], config: Config | None, by_default: bool, brief: bool, as_json: bool
+    sites: Sequence[Site], config: Config | None, brief: bool, as_json: bool
 ) -> Verdict:
     progress = Progress("Checked", len(sites))
     verdicts: Counter[Verdict] = Counter()
@@ -182,25 +184,25 @@ async def _report(
             for observation in observations:
                 print_json_line(observation_json(site.url, observation))
         else:
-            _show(site, observations if by_default else offered, brief)
+            _show(site, offered, brief)
         verdicts[Verdict.worst(seen.verdict for seen in offered) if offered else Verdict.FAIL] += 1
         progress.step()
     if not as_json:
         tally = ", ".join(f"{verdicts[each]:,} {each}" for each in Verdict if verdicts[each])
         say(f"{counted(len(sites), 'site')}: {tally}")
-        if found_nothing and by_default:
-            others = [
-                p.title for p in PROFILES.values() if p.in_all and p.name not in DEFAULT_PROFILES
-            ]
-            say(f"With `--profile {ALL}` it also looks for: {', '.join(others)}.")
-        if brief:
+        if brief or found_nothing:
             say(dim("`--profile NAME` shows more of one profile, or why it is not offered."))
     return Verdict.worst(verdicts)
 
 
 def _show(site: Site, shown: Sequence[Observation], brief: bool) -> None:
     causes = {seen.cause if seen.reading is Reading.DOWN else None for seen in shown}
-    if brief and len(shown) == len(site.profiles) and len(causes) == 1 and None not in causes:
+    if (
+        site.optional
+        and len(shown) == len(site.profiles)
+        and len(causes) == 1
+        and None not in causes
+    ):
         show_verdict_line(site.key, shown[0], label="every profile")
         show_findings(shown[0])
         say()

@@ -26,7 +26,7 @@ from monitor.config.watchlist import WatchlistLine, WatchlistRow, read_rows
 from monitor.errors import OperatorError
 from monitor.model.config import Settings
 from monitor.model.profile import SiteFile
-from monitor.model.site import Site, Target
+from monitor.model.site import WATCHLIST_PROFILES, Site, Target
 from monitor.profiles import ALL, PROFILES
 from monitor.text.patterns import first_match
 from monitor.text.strings import counted
@@ -83,7 +83,7 @@ class Roster:
         if "name" not in own or not (url or own["targets"]):
             return
         if can_resolve:
-            own = self._resolve_site(entry, credentials.inherit(own, self._default_credentials))
+            own = self._resolve_site(entry, self._with_credentials(entry, own))
         if url and is_excluded(url, self._exclude):
             self.notes.append(f"{entry.place}: left out, since exclude covers {host_of(url)}")
         else:
@@ -118,18 +118,30 @@ class Roster:
         if "file" not in own:
             return
         path = Path(own.pop("file"))
-        fields = resolve(entry, own, self._defaults, plain_http=False) if can_resolve else {}
+        defaults = {"profiles": WATCHLIST_PROFILES} | self._defaults
+        fields = resolve(entry, own, defaults, plain_http=False) if can_resolve else {}
         template = Site("", from_watchlist=True, **fields)
-        withheld = [key for key in sorted(self._default_credentials) if key not in own]
-        if withheld and credentials.signs_in(template):
-            self.notes.append(
-                f"{entry.place}: its rows do not get {', '.join(withheld)} from [defaults]; "
-                "if you trust every row, set that here too"
+        if credentials.signs_in(template):
+            self._note_withheld(
+                entry, "its rows do not", "if you trust every row, set that here too"
             )
         try:
             self._add_rows(entry, path, template, "profiles" in self._defaults | own)
         except OperatorError as error:
             entry.report("file", str(error))
+
+    def _with_credentials(self, entry: Entry, own: Fields) -> Fields:
+        """A bare URL is often someone else's site, on which `all` only looks around."""
+        has_use = any(PROFILES[name].signs_in for name in own["targets"])
+        if has_use or "profiles" in self._defaults | own:
+            return credentials.inherit(own, self._default_credentials)
+        self._note_withheld(entry, "it does not", "if it should, name its profiles")
+        return own
+
+    def _note_withheld(self, entry: Entry, who: str, fix: str) -> None:
+        if keys := [k for k, v in self._default_credentials.items() if v and k not in entry.data]:
+            named = ", ".join(sorted(keys))
+            self.notes.append(f"{entry.place}: {who} get {named} from [defaults]; {fix}")
 
     def _resolve_site(self, entry: Entry, own: Fields) -> Fields:
         if "url" in own:

@@ -19,7 +19,7 @@ from monitor.config.queues import read_queue
 from monitor.config.targets import read_targets, tables
 from monitor.errors import OperatorError
 from monitor.model.change import ChangeType
-from monitor.model.site import DEFAULT_PROFILES, Site, Target
+from monitor.model.site import WATCHLIST_PROFILES, Site, Target
 from monitor.profiles import ALL, PROFILES, expand
 from monitor.text.times import DAY
 
@@ -93,7 +93,8 @@ def resolve(entry: Entry, own: Fields, defaults: Fields, *, plain_http: bool) ->
     if "labels" in own and "labels" in defaults:
         fields["labels"] = defaults["labels"] | own["labels"]
     fields["profiles"], optional = _profiles(entry, own, fields, plain_http=plain_http)
-    fields["optional"] = _unless_named(optional, tuple(fields["targets"]))
+    unnamed = (name for name in fields["profiles"] if name not in fields["targets"])
+    fields["optional"] = tuple(name for name in unnamed if name in optional)
     for pattern in chain(*own.get("tolerate", {}).values()):
         if fields["profiles"] and not _fitting((pattern,), fields["profiles"]):
             entry.report("tolerate", _misfit(pattern, fields["profiles"]))
@@ -118,7 +119,7 @@ def https_problem(profiles: tuple[str, ...], where: str) -> str | None:
     needing = [name for name in profiles if PROFILES[name].needs_https]
     if not needing:
         return None
-    rest = json.dumps(_without_https(profiles) or _without_https(DEFAULT_PROFILES))
+    rest = json.dumps(_without_https(profiles) or _without_https(WATCHLIST_PROFILES))
     fix = f"use https://, or set profiles = {rest} {where}"
     return f"{needing[0]} needs HTTPS beyond loopback; {fix}"
 
@@ -131,26 +132,23 @@ def _profiles(
     entry: Entry, own: Fields, fields: Fields, *, plain_http: bool
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The site's profiles, and those of them that came through `all`."""
-    profiles, optional = expand(fields.get("profiles", DEFAULT_PROFILES), https=not plain_http)
+    profiles, optional = expand(fields.get("profiles", (ALL,)), https=not plain_http)
     for name, table in tables():
         if name in fields["targets"]:
             profiles += () if name in profiles else (name,)
+        elif name in optional and any(entry.data.get(key) is False for key in table.keys):
+            profiles = tuple(each for each in profiles if each != name)
         elif table.required and name in profiles:
             if "profiles" in own:
                 entry.report("profiles", f"{name} needs {table.header}; add one, or remove {name}")
                 return (), ()
             profiles = tuple(each for each in profiles if each != name)
     if plain_http and (problem := https_problem(profiles, "here")):
-        if "profiles" in fields:
-            entry.report("profiles", problem)
+        entry.report("profiles", problem)
         profiles = _without_https(profiles)
     elif not profiles:
         entry.report("profiles", "there is nothing to check; name a profile, or add an assertion")
     return profiles, optional
-
-
-def _unless_named(optional: tuple[str, ...], with_table: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name for name in optional if name not in with_table)
 
 
 def _misfit(pattern: str, profiles: tuple[str, ...]) -> str:

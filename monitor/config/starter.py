@@ -17,7 +17,6 @@ _HEAD = f"""\
 # After an edit, run `{NAME} validate`.
 
 [defaults]
-profiles = ["all"] # whatever a site offers to agents
 interval = "1h"    # how often each site is checked
 confirm = 2        # how many observations in a row must see a loss before it alerts
 """

@@ -12,7 +12,8 @@ from monitor.text.times import DAY, HOUR
 SITES = "sites"
 PROGRAMS = "programs"
 PROGRAMS_AT_ONCE = 3
-DEFAULT_PROFILES = ("surface", "probe")
+#: The default for a watchlist, which names other people's domains. A `[[site]]` has `all`.
+WATCHLIST_PROFILES = ("surface", "probe")
 
 
 class SecretUse(NamedTuple):
@@ -67,7 +68,7 @@ class Site(Frozen, frozen=True):
     #: The origin, in ASCII and lower case, with no default port or final slash.
     url: str | None = None
     labels: dict[str, str] = {}
-    profiles: tuple[str, ...] = DEFAULT_PROFILES
+    profiles: tuple[str, ...] = WATCHLIST_PROFILES
     #: Those of `profiles` that came only through `all`, and so are not expected to be offered.
     optional: tuple[str, ...] = ()
     interval: float = HOUR

@@ -39,7 +39,8 @@ def test_a_pass_names_its_profile_and_says_no_more_than_was_seen():
         (surface_routes(), [], 0),
         (probe_routes(), [], 0),
         (probe_routes(), ["--profile", "surface", "--profile", "probe"], 1),
-        ([], [], 1),
+        ([], [], 0),
+        ([], ["--profile", "probe"], 1),
         ([{"fault": "hang-up"}], [], 3),
         (surface_routes([claim("a", outcome="fail")]), [], 0),
     ],
@@ -142,6 +143,10 @@ def test_all_says_once_that_a_site_is_down():
     assert result.stdout.count("Status 503") == result.stdout.count("every profile") == 1
 
 
-def test_finding_nothing_points_to_all():
-    with serve([route(None, status=404)]) as site:
-        assert "--profile all" in check(site.origin).stdout
+def test_a_url_gets_every_profile_and_a_lists_row_two(tmp_path):
+    with serve([]) as named, serve([]) as row:
+        (tmp_path / "list.txt").write_text(f"{named.origin}\n{row.origin}\n")
+        result = check(named.origin, "--from", tmp_path / "list.txt", "--json")
+    every = ["surface", "probe", "openapi", "a2a", "content"]
+    assert [each["profile"] for each in lines(result)] == [*every, "surface", "probe"]
+    assert result.returncode == 1

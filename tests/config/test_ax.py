@@ -40,7 +40,7 @@ def test_a_timeout_may_be_a_duration(site):
 
 def test_ax_joins_the_profiles_of_a_site_with_a_url(site):
     found = site('[[site]]\nurl = "shop.example"\nax = { mcp = "https://shop.example/mcp/" }')
-    assert found.profiles == ("surface", "probe", "ax")
+    assert found.profiles == ("surface", "probe", "openapi", "a2a", "content", "ax")
     assert found.target(AxTarget).mcp == "https://shop.example/mcp/"
 
 

@@ -18,6 +18,15 @@ def test_a_site_inherits_credentials_and_can_turn_them_off(site):
     assert site(DEFAULTS + SITE + off).credentials is None
 
 
+def test_a_bare_url_is_sent_no_default_credentials_until_its_profiles_are_named(write, site):
+    bare = DEFAULTS + '[[site]]\nurl = "vendor.example"\n'
+    config, (note,) = load_with_notes(write("sites.toml", bare))
+    assert [each.credentials for each in config.sites.values()] == [None]
+    assert "does not get client_cert, headers, oauth from [defaults]" in note
+    assert site(bare + 'profiles = ["all"]').oauth
+    assert site(bare + "[site.openapi]").oauth
+
+
 def test_a_watchlist_gets_only_the_credentials_that_it_sets_itself(write, site):
     write("list.txt", "stranger.example")
     watchlist = f'{DEFAULTS}[[watchlist]]\nfile = "list.txt"\n{ASSERTION}'
@@ -35,7 +44,8 @@ def test_a_sites_own_token_outranks_an_inherited_authorization_header(site):
 
 
 def test_credentials_that_no_profile_sends_are_mentioned(write):
-    _, (note,) = load_with_notes(write("sites.toml", f'[[site]]\nurl = "a.example"\n{OAUTH}'))
+    config = f'[[site]]\nurl = "a.example"\nprofiles = ["probe"]\n{OAUTH}'
+    _, (note,) = load_with_notes(write("sites.toml", config))
     assert "no profile here uses oauth" in note
 
 

@@ -9,14 +9,27 @@ from monitor.model.site import Site
 from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
 from monitor.secrets.secret import Secret
 
+EVERY = ("surface", "probe", "openapi", "a2a", "content")
 SITE = '[[site]]\nurl = "shop.example"\n'
 ASSERTION = '[[site.assertion]]\nid = "up"\nrequest = { path = "/" }\nexpect = [{ status = 200 }]\n'
 
 
 def test_a_url_alone_is_a_whole_site(load):
+    origin = "https://shop.example:8443"
     assert load('[[site]]\nurl = "Shop.Example:8443/"').sites == {
-        "https://shop.example:8443": Site("shop.example:8443", "https://shop.example:8443")
+        origin: Site("shop.example:8443", origin, profiles=EVERY, optional=EVERY)
     }
+
+
+def test_a_watchlist_has_surface_and_probe_unless_it_is_given_others(site, write):
+    write("list.txt", "shop.example")
+    watchlist = '[[watchlist]]\nfile = "list.txt"\n'
+    assert (site(watchlist).profiles, site(watchlist).optional) == (("surface", "probe"), ())
+    assert site('[defaults]\nprofiles = "all"\n' + watchlist).profiles == EVERY
+
+
+def test_a_bare_url_may_require_what_any_profile_finds(site):
+    assert site(SITE + 'require = ["access:GPTBot"]').require == ("access:GPTBot",)
 
 
 def test_a_site_overrides_the_defaults_and_merges_their_labels(site):
@@ -122,8 +135,8 @@ def test_label_names_may_not_collide_across_sites(error):
 
 
 def test_plain_http_has_surface_only_on_loopback(site, error):
-    assert site('[[site]]\nurl = "http://shop.example"').profiles == ("probe",)
-    assert site('[[site]]\nurl = "http://[::1]:81"').profiles == ("surface", "probe")
+    assert site('[[site]]\nurl = "http://shop.example"').profiles == EVERY[1:]
+    assert site('[[site]]\nurl = "http://[::1]:81"').profiles == EVERY
     assert "needs HTTPS" in error('[[site]]\nurl = "http://shop.example"\nprofiles = "surface"')
 
 
@@ -166,7 +179,7 @@ def test_assertions_turn_on_custom(site):
 
 def test_assertions_are_inherited(site):
     found = site(ASSERTION.replace("site.", "defaults.") + SITE)
-    assert found.profiles == ("surface", "probe", "custom")
+    assert found.profiles == (*EVERY, "custom")
     assert [assertion.id for assertion in found.target(CustomTarget).assertions] == ["up"]
 
 

@@ -22,6 +22,8 @@ from monitor.store.database import read_database
 from tests.support.programs import XENIA_MONITOR
 
 FAST = {"interval": 0.3, "retry": 0.1}
+#: Most tests script only these, and `all` would slow them down.
+PROFILES = ["surface", "probe"]
 
 
 def wait_until(probe, what="the condition", timeout=45):
@@ -83,9 +85,14 @@ class Monitor:
             print(self.log)
 
     def configure(self, *tables, defaults=None, **settings):
-        """Write the config. Keywords go in `[monitor]`, and `defaults` over fast intervals."""
+        """Write the config. Keywords go in `[monitor]`, and `defaults` over the tests' own.
+
+        `defaults={"profiles": None}` leaves the product's default.
+        """
+        keys = FAST | {"profiles": PROFILES} | (defaults or {})
+        keys = {key: value for key, value in keys.items() if value is not None}
         head = table("[monitor]", **{"listen": f"127.0.0.1:{self.port}", **settings})
-        body = [head, table("[defaults]", **FAST | (defaults or {})), *tables]
+        body = [head, table("[defaults]", **keys), *tables]
         self.config.write_text("\n".join(body), encoding="utf-8")
 
     def start(self, **popen):
