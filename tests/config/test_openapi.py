@@ -14,6 +14,14 @@ def test_the_table_turns_the_profile_on_and_each_spelling_is_one(site):
 
 
 @pytest.mark.parametrize(
+    ("given", "server"),
+    [("HTTPS://Live.example:443", "https://live.example"), ("/v2", "https://api.example/v2")],
+)
+def test_a_server_is_a_url_or_a_path_on_the_site(site, given, server):
+    assert site(f'{HEAD}server = "{given}"').targets["openapi"].server == server
+
+
+@pytest.mark.parametrize(
     ("line", "message"),
     [
         ('call = ["POST /orders"]', "only GET and HEAD are ever called"),
@@ -22,6 +30,9 @@ def test_the_table_turns_the_profile_on_and_each_spelling_is_one(site):
         ('documents = ["//other.example/a"]', 'write a path like "/openapi.json"'),
         ('documents = ["https://me:hunter2@specs.example/a"]', "user name or password"),
         ('documents = ["/a?v=aaaaaaaaaaaaaa", "/a?v=bbbbbbbbbbbbbb"]', "add a short one"),
+        ('server = "api.example"', "write a URL like"),
+        ('server = "https://api.example/v1?key=hunter2"', "no query"),
+        ('server = "https://me:hunter2@api.example"', "user name or password"),
         ('calls = ["GET /a"]', "call"),
     ],
 )

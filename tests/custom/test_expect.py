@@ -76,9 +76,9 @@ async def test_a_check_that_holds_for_the_operator_is_an_error_in_a_manifest(exp
         ({"header": "age", "max": 29}, 'header age is "30"'),
         ({"header": "etag", "min": 1}, "header etag is absent"),
         ({"json": "$.tags", "contains": "te"}, '$.tags is ["tea", 3]'),
-        ({"json": "$.version", "min": 1}, '$.version is of type "string"'),
+        ({"json": "$.version", "min": 1}, '$.version is "v12"'),
         ({"json": "$.open", "min": 1}, '$.open is of type "boolean"'),
-        ({"json": "$.items.*", "present": True}, "$.items.* is absent"),
+        ({"json": "$.items.*", "present": False}, "$.items.* is present"),
         ({"json": "$.version[*]", "present": True}, "$.version[*] is absent"),
         ({"json": "$.none[*]", "min": 0, "every": True}, "$.none[*] is absent"),
         ({"json": "$.items[?@.id == 2]", "present": False}, "$.items[?@.id == 2] is present"),
@@ -120,13 +120,8 @@ def test_a_mistake_is_named(expect, words):
     assert words in check_problem(expect)
 
 
-@pytest.mark.parametrize("test", [{"equals": 1}, {"min": 1}])
-async def test_a_star_after_a_dot_is_a_key_and_the_fix_says_so(test):
-    assert "write [*]" in (await judged({"json": "$.items.*.id", **test})).fix
-
-
 def test_a_check_that_probe_can_hold_keeps_its_terms():
-    given = entry({"status": [200, 204]}, {"json": "$.a-b[0].*", "type": "array", "minLength": 2})
+    given = entry({"status": [200, 204]}, {"json": "$.a-b[0].c d", "type": "array", "minLength": 2})
     subject = parse_url("https://shop.example")
     own = read_assertion(given, subject, read_own=read_check)
     assert own.terms == read_assertion(given, subject).terms

@@ -37,9 +37,9 @@ class Watched(Story):
         self.server = server
         self.configure(url=server.origin, profiles=("openapi",))
 
-    def asks(self, **keys):
+    def asks(self, server="", **keys):
         """As `[site.openapi]`. With no keys, the table is removed."""
-        target = OpenApiTarget(**{key: tuple(value) for key, value in keys.items()})
+        target = OpenApiTarget(server=server, **{key: tuple(value) for key, value in keys.items()})
         self.configure(targets={"openapi": target} if keys else {})
         return self
 

@@ -6,8 +6,9 @@ import json
 import pytest
 
 from monitor.checking.recheck import recheck
+from monitor.model.observation import Revised
 from monitor.net import Network
-from monitor.profiles.openapi import bodies, parsing
+from monitor.profiles.openapi import LIVE_ANSWER, bodies, parsing
 from monitor.profiles.openapi.call import Body
 from monitor.secrets.secret import Secret
 from tests.openapi.kit import PRODUCT, document, published, returns
@@ -216,16 +217,38 @@ def test_an_answer_that_repeats_is_validated_once(api, children):
 def test_credentials_go_to_the_sites_origin_alone_and_are_never_shown(api):
     secret = "k3y-0123456789abcdef"
     api.configure(headers=(("X-Key", Secret("literal", secret)),))
-    with serve([GOOD]) as other:
-        paths = {
-            "/a": returns(servers=[{"url": other.origin}]),
-            "/b": takes("header", "x-key") | {"servers": [{"url": other.origin}, {"url": "/"}]},
-        }
-        api.asks(call=["*"]).serves(published(paths), route("/b", f"text/{secret}"))
-        assert [(r.path, "x-key" in r.headers) for r in other.requests] == [("/a", False)] * 2
+    spec = published({"/a": returns(), "/b": takes("header", "x-key")})
+    api.asks(call=["*"]).serves(spec, route("/b", f"text/{secret}"))
     assert api.server.requests[-1].headers["x-key"] == secret
     assert "-H 'X-Key: '\"${X_KEY_VALUE:?" in api.finding("operation:GET /b").reproduce
     assert secret not in repr(api.latest)
+    with serve([GOOD]) as other:
+        api.asks(call=["*"], server=other.origin).check()
+        assert [(r.path, "x-key" in r.headers) for r in other.requests] == [("/a", False)]
+
+
+def test_staging_is_called_though_its_document_names_production(api):
+    good = route("/v1/a", json={"id": 1, "price": 2})
+    with serve([good]) as production:
+        spec = published(["/a"], servers=[{"url": f"{production.origin}/v1"}])
+        assert api.asks(call=["*"]).serves(spec, good).state == "passing"
+        assert api.latest.revised == (Revised(2, "operation:GET /a", LIVE_ANSWER),)
+        api.serves(spec, route("/v1/a", status=500))
+        assert (api.told, production.requests) == (["drift operation:GET /a regressed"], [])
+
+
+def test_a_call_that_goes_where_it_always_did_is_not_revised(api):
+    servers = [{"url": "https://production.example/v1"}, {"url": "/v2"}]
+    api.asks(call=["*"]).serves(published(["/a"], servers=servers))
+    assert (api.requested[-1], api.latest.revised) == ("GET /v2/a", ())
+
+
+@pytest.mark.parametrize(("path", "called"), [("", "/v1/a"), ("/", "/a"), ("/v2/", "/v2/a")])
+def test_a_named_server_keeps_the_base_path_unless_it_has_one(api, path, called):
+    with serve([]) as other:
+        api.server.routes = [published(["/a"], servers=[{"url": "/v1"}])]
+        api.asks(call=["*"], server=other.origin + path).check()
+        assert [each.path for each in other.requests] == [called]
 
 
 def test_servers_and_catalog_entries_pass_the_address_guard(api):
@@ -233,11 +256,15 @@ def test_servers_and_catalog_entries_pass_the_address_guard(api):
     with serve([published(["/b"], "/b.json"), GOOD]) as other:
         away = f"http://localhost:{other.port}"
         linkset = {"linkset": [{"service-desc": [{"href": f"{away}/b.json"}]}]}
-        api.asks(call=["*"]).server.routes = [
+        api.asks(call=["*"], server=away).server.routes = [
             route("/.well-known/api-catalog", json=linkset),
             published(["/a"], servers=[{"url": away}]),
         ]
         seen = asyncio.run(recheck(Network(exclude=["localhost"]), api.site, "openapi"))
         assert other.requests == []
-    assert seen.not_tested[1].startswith("GET /a: not called, since ")
-    assert [each.id for each in seen.findings if not each.ok] == [f"listed document {away}/b.json"]
+    call = next(each for each in seen.findings if each.id == "GET /a")
+    assert (call.outcome, call.observed[:10]) == ("unknown", "not called")
+    assert [each.id for each in seen.findings if not each.ok] == [
+        f"listed document {away}/b.json",
+        "GET /a",
+    ]

@@ -6,16 +6,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Observation, Outcome, Reading
+from monitor.model.observation import Observation, Outcome, Reading, Revised
 from monitor.model.site import Site
 from monitor.net import Session
 from monitor.net.request import Headers
 from monitor.net.urls import parse_url
 from monitor.profiles.custom.expect import read_check, separated
+from monitor.profiles.custom.paths import plain_steps
 from monitor.profiles.custom.predicates import Within
 from monitor.profiles.custom.secrecy import PLACEHOLDER, Secrecy
 from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
-from monitor.profiles.probe.checks import Mask
+from monitor.profiles.probe.checks import Mask, steps_of
 from monitor.profiles.probe.findings import VERSION, observe
 from monitor.profiles.probe.judge import Withholds
 from monitor.profiles.probe.plan import Assertion as PlannedAssertion
@@ -59,7 +60,24 @@ async def check(site: Site, session: Session, now: float, limits: Limits = LIMIT
 
     run = Run(session, now, allow_writes=site.allow_writes, limits=_limits(limits, site, plan))
     results = await run.results(plan, AssertionSecrets(revealed, withholding))
-    return _as_a_whole(observe("custom", now, plan, results, fallback=curl(site.url)), results)
+    seen = observe("custom", now, plan, results, fallback=curl(site.url))
+    return _as_a_whole(replace(seen, revised=_revised(target)), results)
+
+
+def _revised(target: CustomTarget) -> tuple[Revised, ...]:
+    """Revision 1 read every path as PROBE does, if PROBE could: `$.a.*` named the key `*`."""
+    ids = [
+        assertion.id
+        for assertion in target.assertions
+        if any(
+            steps_of(path) != plain_steps(path)
+            for each in assertion.expect
+            if isinstance(path := each.get("json"), str)
+        )
+    ]
+    resting = (each.id for each in target.affordances if not set(ids).isdisjoint(each.requires))
+    keys = (*(f"assertion:{id_}" for id_ in ids), *(f"affordance:{id_}" for id_ in resting))
+    return tuple(Revised(2, key) for key in keys)
 
 
 def _limits(limits: Limits, site: Site, plan: Plan) -> Limits:

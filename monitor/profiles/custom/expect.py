@@ -9,7 +9,7 @@ from monitor.errors import OperatorError
 from monitor.profiles.custom import paths
 from monitor.profiles.custom.predicates import BodyTest, ValueTests, Within
 from monitor.profiles.probe import checks
-from monitor.profiles.probe.checks import Check, MalformedError, Mask, Predicate, spell, steps_of
+from monitor.profiles.probe.checks import Check, MalformedError, Mask, Predicate, spell
 from monitor.text.jsontext import brief
 
 _BOUNDS = ("matches", "min", "max")
@@ -53,7 +53,8 @@ def read_check(check: Any, mask: Mask = str) -> Check:
     if source == "body":
         return _body(check, mask)
     subject = check[source]
-    is_plain = source == "header" or not isinstance(subject, str) or steps_of(subject) is not None
+    is_path = source == "json" and isinstance(subject, str)
+    is_plain = not is_path or paths.plain_steps(subject) is not None
     if len(check) == 1:
         raise MalformedError(f"a {source} check needs {checks.either(_tests_of(source))}")
     if is_plain and check.keys() <= {source, *checks.TESTS[source]}:
@@ -130,7 +131,7 @@ def _value_tests(source: str, check: dict[str, Any], mask: Mask) -> ValueTests:
     else:
         which = "every" if every else "any"
     spelling = " and ".join(f"{each.test} {each.spelling}" for each in tests)
-    steps = (subject,) if source == "header" else steps_of(subject) or ()
+    steps = (subject,) if source == "header" else paths.plain_steps(subject) or ()
     return ValueTests(source, steps, which, subject, spelling, mask(subject), tests)
 
 

@@ -14,7 +14,7 @@ from monitor.text.strings import clip, counted, printable
 #: For all the patterns that are tried on one response.
 PATTERN_SECONDS = 2.0
 
-_DECIMAL = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
+_DECIMAL = re.compile(r"[-+]?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _VERBS = {"min": "is at least", "max": "is at most"}
 
 
@@ -104,7 +104,7 @@ class ValueTests(Extension):
         if test.test == "matches":
             return isinstance(found, str) and _matches(test.value, found, judge)
         if test.test in ("min", "max"):
-            number = self._number(found)
+            number = _number(found)
             if number is None:
                 return False
             return bool(number >= test.value if test.test == "min" else number <= test.value)
@@ -114,16 +114,11 @@ class ValueTests(Extension):
             return is_item or _contains(found, test.value)
         return holds(test, found)
 
-    def _number(self, found: Any) -> float | None:
-        if self.source == "header":
-            return float(found) if found is not MISSING and _DECIMAL.fullmatch(found) else None
-        return found if type(found) in (int, float) else None
-
     def _instead(self, unmet: Predicate, found: Any, judge: Judge) -> str:
         if found is MISSING or unmet.test not in ("matches", "min", "max"):
             return judge.instead(unmet, found)
         wanted = "string" if unmet.test == "matches" else "number"
-        if self.source == "json" and type_name(found) != wanted:
+        if self.source == "json" and type_name(found) != wanted and not isinstance(found, str):
             return f'is of type "{type_name(found)}"'
         return f"is {judge.quote(found, unmet)}"
 
@@ -134,6 +129,13 @@ def _demands(tests: tuple[Predicate, ...]) -> str:
         f"{_VERBS[each.test]} {each.spelling}" if each.test in _VERBS else each.demand
         for each in tests
     )
+
+
+def _number(found: Any) -> float | None:
+    """APIs put money and large ids in strings, and every header is one."""
+    if isinstance(found, str):
+        return float(found) if _DECIMAL.fullmatch(found.strip()) else None
+    return found if type(found) in (int, float) else None
 
 
 def _contains(found: Any, wanted: Any) -> bool:

@@ -1,5 +1,7 @@
 """A request that proves an operation live, and the answers that its document allows."""
 
+from urllib.parse import urlsplit
+
 from monitor.model.frozen import Frozen
 from monitor.profiles.openapi import identity
 from monitor.text.patterns import first_match
@@ -55,6 +57,26 @@ def is_named(id_: str, patterns: tuple[str, ...]) -> bool:
     return id_.startswith(("GET /", "HEAD /")) and bool(
         first_match(patterns, id_) or first_match(map(identity, patterns), identity(id_))
     )
+
+
+def server_for(call: Call, origin: str, named: str) -> str:
+    """The URL that the call's target follows. A document chooses its path, and never its origin.
+
+    Otherwise a check of staging would call production, which is all that most documents list.
+    """
+    if urlsplit(named).path:
+        return named.rstrip("/")
+    origin = named or origin
+    return origin + urlsplit(listed_server(call, origin)).path
+
+
+def listed_server(call: Call, origin: str) -> str:
+    """The first of the document's servers that is on this origin, or else the first of all."""
+    return next((each for each in call.servers if is_on(each, origin)), call.servers[0])
+
+
+def is_on(url: str, origin: str) -> bool:
+    return f"{url}/".startswith(f"{origin}/")
 
 
 def no_example(location: str, name: str) -> str:

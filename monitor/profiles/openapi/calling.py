@@ -11,8 +11,17 @@ from monitor.model.observation import Finding, Outcome, Reading
 from monitor.net import Exchange, Fault
 from monitor.process import offload
 from monitor.profiles.openapi import answers
-from monitor.profiles.openapi.call import Body, BodyVerdict, Call, no_example
+from monitor.profiles.openapi.call import (
+    Body,
+    BodyVerdict,
+    Call,
+    is_on,
+    listed_server,
+    no_example,
+    server_for,
+)
 from monitor.profiles.openapi.fetching import OUT_OF_TIME, Fetcher
+from monitor.profiles.openapi.target import OpenApiTarget
 from monitor.profiles.shared.curl import curl
 from monitor.profiles.shared.diagnosis import RATE_LIMIT, Diagnosis
 
@@ -38,6 +47,8 @@ class Attempt:
     #: What the finding does not show, for `not_tested`.
     untested: str = ""
     status: int = 0
+    #: Whether it goes to another URL than in revision 1, which went by the document alone.
+    is_rerouted: bool = False
     #: Set while it waits to be validated.
     body: Body | None = None
 
@@ -58,14 +69,16 @@ class Caller:
 
     async def _call(self, attempt: Attempt) -> None:
         call = attempt.call
-        own = [each for each in call.servers if f"{each}/".startswith(f"{self._origin}/")]
-        signed = self._signed_headers() if own else []
+        named = self._fetcher.site.target(OpenApiTarget).server
+        server = server_for(call, self._origin, named) if call.servers else self._origin
+        signed = self._signed_headers() if is_on(server, self._origin) else []
         given = {name.lower() for name in signed}
         lacking = [name for name in call.lacks if name.lower() not in given]
         if skipped := call.skipped or (no_example("header", lacking[0]) if lacking else ""):
             attempt.untested = f"not called, since {skipped}"
             return
-        url = (own or call.servers)[0] + call.target
+        url = server + call.target
+        attempt.is_rerouted = server != listed_server(call, self._origin)
         headers = (("Accept", answers.accept_header(call)), *call.headers)
         headers = tuple(each for each in headers if each[0].lower() not in given)
         line = curl(url, method=call.method, headers=headers)
@@ -79,7 +92,11 @@ class Caller:
             url, headers, method=call.method, limit=MAX_ANSWER_BYTES
         )
         failure = exchange.failure
-        if failure and failure.fault in (Fault.FORBIDDEN, Fault.UNSENDABLE):
+        if failure and failure.fault is Fault.FORBIDDEN:
+            trouble = Diagnosis(f"not called, since {failure.detail}", failure.fix)
+            attempt.finding = answers.troubled(finding, call, trouble, Outcome.UNKNOWN)
+            return
+        if failure and failure.fault is Fault.UNSENDABLE:
             attempt.untested = f"not called, since {failure.detail}"
             return
         attempt.finding = finding

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Finding, Observation, qualified
+from monitor.model.observation import Finding, Observation, Revised, qualified
 from monitor.model.site import Site
 from monitor.net import Session
-from monitor.profiles.openapi import discovery, findings, identity
+from monitor.profiles.openapi import LIVE_ANSWER, discovery, findings, identity
 from monitor.profiles.openapi.call import is_named
 from monitor.profiles.openapi.calling import Attempt, Caller
 from monitor.profiles.openapi.description import Description
@@ -36,6 +36,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         retry_after=fetcher.retry_after,
         version=clip(", ".join(dict.fromkeys(e.version for e in valid.values() if e.version)), 200),
         documents=documents,
+        revised=tuple(Revised(2, e.finding.key, LIVE_ANSWER) for e in attempts if e.is_rerouted),
     )
 
 

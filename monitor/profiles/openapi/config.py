@@ -9,7 +9,13 @@ from monitor.config.entry import Entry, Reader
 from monitor.config.origin import INVISIBLE, parse_origin
 from monitor.errors import OperatorError
 from monitor.model.site import Target
-from monitor.profiles.openapi.target import MAX_DOCUMENTS, OpenApiTarget, document_id, location_of
+from monitor.profiles.openapi.target import (
+    MAX_DOCUMENTS,
+    OpenApiTarget,
+    document_id,
+    location_of,
+    url_of,
+)
 
 _URL = re.compile(r"(https?://[^/?#]*)(.*)", re.IGNORECASE)
 
@@ -33,7 +39,19 @@ def keys() -> dict[str, Iterable[str]]:
 
 
 def openapi_readers(origin: str | None) -> dict[str, Reader]:
-    return {"documents": values.several(partial(_location, origin)), "call": values.several(_call)}
+    return {
+        "documents": values.several(partial(_location, origin)),
+        "call": values.several(_call),
+        "server": partial(_server, origin),
+    }
+
+
+def _server(origin: str | None, value: object) -> str:
+    given = values.text(value).translate(INVISIBLE)
+    url = _URL.fullmatch(url_of(given, origin or ""))
+    if url is None or re.search(r"[?#{\\\s]|^//", url[2]) or not given.isprintable():
+        raise OperatorError('write a URL like "https://api.example/v1", with no query or variable')
+    return parse_origin(url[1]) + url[2]
 
 
 def _location(origin: str | None, value: object) -> str:

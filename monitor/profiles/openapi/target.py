@@ -21,6 +21,8 @@ class OpenApiTarget(Target, frozen=True):
     documents: tuple[str, ...] = ()
     #: Patterns over the ids of operations.
     call: tuple[str, ...] = ()
+    #: Where calls go in place of the site: an origin, or a URL whose path replaces the document's.
+    server: str = ""
 
     def reproduce(self, site: Site, key: str) -> str:
         if not (self.documents and site.url):

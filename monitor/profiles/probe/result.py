@@ -149,8 +149,6 @@ def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> Assertion
     fix = _fix(exchange, unparsed=word == "error")
     if all(check[0].source == "time" for check, _ in failed):
         fix = "Make the endpoint answer sooner, or raise within. The report has the time it took."
-    elif assertion.own and any(c[0].source == "json" and "*" in c[0].path for c, _ in failed):
-        fix = f'In this path, .* is the key "*"; for every member, write [*]. {fix}'
     return AssertionResult(word, Verdict.FAIL, Outcome.FAIL, tuple(rows), observed, expected, fix)
 
 
