@@ -5,9 +5,9 @@ from typing import Any
 
 from monitor.schemas.budget import Budget
 from monitor.schemas.digests import ANYTHING, NOTHING, assign_digests
-from monitor.schemas.examples.validation import Validator
 from monitor.schemas.node import MEMBERS, TYPES, Node, declared_names, in_place
 from monitor.schemas.shape import MENTIONS, SIZES, Shape, allows_nothing, allows_type
+from monitor.schemas.validation import Validator
 
 #: Beyond these, a choice is left open. The shape then stands for more values than really fit,
 #: which can leave a difference unproved, but cannot hide it.

@@ -13,8 +13,8 @@ from monitor.profiles.openapi.description import stored_operations
 from monitor.schemas import words
 from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
 from monitor.schemas.compare.read_write_only import OneWay
-from monitor.schemas.examples.validation import Validator
 from monitor.schemas.node import Node
+from monitor.schemas.validation import Validator
 from monitor.text.jsontext import type_name
 from monitor.text.strings import printable
 

@@ -11,9 +11,9 @@ from monitor.model.difference import Direction
 from monitor.schemas.alternatives import Alternatives
 from monitor.schemas.budget import Budget
 from monitor.schemas.examples.samples import Samples
-from monitor.schemas.examples.validation import Validator
 from monitor.schemas.node import Node
 from monitor.schemas.shape import Shape
+from monitor.schemas.validation import Validator
 
 
 @dataclass(eq=False)

@@ -8,9 +8,9 @@ from typing import Any
 from monitor.schemas import words
 from monitor.schemas.compare.gaps import Gap, GapOrLink, ShapeCheck
 from monitor.schemas.examples.pattern_differences import distinguishing_strings
-from monitor.schemas.examples.patterns import depends_on_dialect, matches_everything
 from monitor.schemas.examples.strings import MAX_LENGTH, strings
 from monitor.schemas.node import UNKNOWN_TYPE, UNRESOLVED, as_json
+from monitor.schemas.patterns import depends_on_dialect, matches_everything
 from monitor.schemas.ranges import Range, exact
 from monitor.schemas.shape import SIZES
 

@@ -1,1 +1,1 @@
-"""Building values that a schema allows, and validating them."""
+"""Building values that a schema allows."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, product
 from typing import Any
 
-from monitor.schemas.examples.patterns import REPEATS, characters, parsed, shortest
+from monitor.schemas.patterns import REPEATS, characters, parsed, shortest
 
 #: Of each sort of guess, for one pattern.
 _MOST = 400

@@ -8,10 +8,10 @@ from monitor.schemas.alternatives import Alternatives
 from monitor.schemas.budget import Budget
 from monitor.schemas.digests import ANYTHING
 from monitor.schemas.examples.strings import strings
-from monitor.schemas.examples.validation import Validator
 from monitor.schemas.node import Node, as_json, declared_names, in_place
 from monitor.schemas.ranges import Range
 from monitor.schemas.shape import Shape
+from monitor.schemas.validation import Validator
 
 #: About the length of an example's JSON.
 MAX_SIZE = 100_000

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from monitor.schemas.examples.patterns import strings_for
+from monitor.schemas.patterns import strings_for
 from monitor.schemas.shape import Shape
 
 #: Enough to pass a limit of 65,536 characters.

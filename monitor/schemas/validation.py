@@ -7,8 +7,8 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
 
 from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
-from monitor.schemas.examples.patterns import Matcher
 from monitor.schemas.node import IN_PLACE, UNRESOLVED, Node
+from monitor.schemas.patterns import Matcher
 from monitor.text.jsonvalues import mapping
 
 Errors = Iterable[ValidationError]
