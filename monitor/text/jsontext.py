@@ -46,7 +46,7 @@ def parse(source: bytes | str) -> Any:
     except RecursionError:
         return _decode(_fold(text))
     may_be_deep = text.count("[") + text.count("{") > MAX_DEPTH
-    return _decode(_fold(text)) if may_be_deep and _too_deep(value) else value
+    return _decode(_fold(text)) if may_be_deep and is_too_deep(value) else value
 
 
 def top_level(source: bytes | str) -> Any:
@@ -122,7 +122,7 @@ def _decode(text: str) -> Any:
         raise NotJsonError(reason[0].lower() + reason[1:], error.lineno) from None
 
 
-def _too_deep(value: Any) -> bool:
+def is_too_deep(value: Any) -> bool:
     level = [value] if isinstance(value, list | dict) else []
     for _ in range(MAX_DEPTH):
         level = [

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from monitor.model.observation import Cause
 from monitor.net import Exchange
-from monitor.profiles.ax.inputs import Component, Routes
+from monitor.profiles.ax.inputs import Routes
 from monitor.profiles.ax.rows import Attempts, Subject, Trace
 from monitor.profiles.ax.rules import documents
+from monitor.profiles.ax.rules.components import Component
 from monitor.profiles.ax.rules.help import Command, Help
 from monitor.profiles.ax.rules.state import Delta
 from monitor.profiles.ax.rules.words import Words

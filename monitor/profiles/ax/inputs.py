@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from monitor.errors import OperatorError
 from monitor.model.frozen import Frozen
 from monitor.profiles.ax.errors import InputFileError
+from monitor.profiles.ax.rules.components import Component, read_component
 from monitor.profiles.ax.rules.documents import is_text
 from monitor.text import jsontext
 from monitor.text.decoding import file_text
@@ -45,23 +46,6 @@ class Routes(Frozen, frozen=True):
     others: tuple[Write, ...] = ()
 
 
-class Component(NamedTuple):
-    """An entry of the inventory's `ui`. A field that is not given is empty."""
-
-    component: str
-    id: str
-    kind: str
-    effect: str = ""
-    twin: str = ""
-    push: str = ""
-    trigger: str = ""
-    fields: tuple[str, ...] = ()
-    listening: bool = False
-    self_scoped: bool = False
-    person_only: bool = False
-    refuse_as: str = ""
-
-
 class Inventory(Frozen, frozen=True):
     """None for a list that is not given."""
 
@@ -76,7 +60,7 @@ class Inventory(Frozen, frozen=True):
 
     @property
     def components(self) -> list[Component]:
-        return [_component(entry) for entry in self.ui or () if _is_component(entry)]
+        return list(filter(None, map(read_component, self.ui or ())))
 
 
 class _Allowance(Frozen, frozen=True):
@@ -175,34 +159,3 @@ def _convert(document: Any, kind: type[T], refuse: Callable[[str], OperatorError
         return msgspec.convert(document, kind)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise refuse(f"has the wrong shape ({error}); correct it") from None
-
-
-def _is_component(entry: Any) -> bool:
-    return (
-        isinstance(entry, dict)
-        and isinstance(entry.get("component"), str)
-        and isinstance(entry.get("id"), str)
-        and entry.get("kind") in ("read", "action")
-    )
-
-
-def _component(entry: dict[str, Any]) -> Component:
-    def text(key: str) -> str:
-        return str(entry[key]) if is_text(entry.get(key)) else ""
-
-    fields = entry["fields"] if isinstance(entry.get("fields"), list) else []
-    is_read = entry["kind"] == "read"
-    return Component(
-        entry["component"],
-        entry["id"],
-        entry["kind"],
-        effect=text("effect"),
-        twin=text("twin"),
-        push=text("push"),
-        trigger=text("trigger"),
-        fields=tuple(name for name in fields if isinstance(name, str)),
-        listening=is_read and entry.get("consent") == "listening",
-        self_scoped=not is_read and entry.get("scope") == "self",
-        person_only=not is_read and isinstance(entry.get("personOnly"), str),
-        refuse_as=text("refuseAs"),
-    )

@@ -6,11 +6,10 @@ from typing import Any
 
 from monitor.errors import OperatorError
 from monitor.text.decoding import file_text
+from monitor.text.jsontext import MAX_DEPTH, is_too_deep
 
 MAX_JSON_BYTES = 32_000_000
 MAX_YAML_BYTES = 16_000_000
-#: Code may recurse over any value that `read` returns.
-MAX_DEPTH = 128
 
 
 class UnreadableError(OperatorError):
@@ -61,15 +60,7 @@ def _json(text: str) -> Any:
         raise
     except ValueError:
         raise UnreadableError("it holds a number with thousands of digits") from None
-    level = [value]
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-    if level:
+    if is_too_deep(value):
         raise too_deep
     return value
 

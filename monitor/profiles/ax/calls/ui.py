@@ -6,10 +6,9 @@ from typing import Any
 
 from monitor.profiles.ax.calls.caller import Caller
 from monitor.profiles.ax.evidence import Call, Effect, UiEvidence
-from monitor.profiles.ax.inputs import Component
 from monitor.profiles.ax.rows import Attempts, skip
 from monitor.profiles.ax.rules import components
-from monitor.profiles.ax.rules.components import subject
+from monitor.profiles.ax.rules.components import Component, subject
 from monitor.profiles.ax.rules.documents import elements
 from monitor.profiles.ax.rules.help import Help
 from monitor.profiles.ax.rules.samples import NoSampleError

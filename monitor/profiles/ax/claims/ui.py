@@ -10,9 +10,8 @@ from monitor.profiles.ax.claims.requirements import (
     succeeds,
 )
 from monitor.profiles.ax.evidence import TextAndJson, UiEvidence
-from monitor.profiles.ax.inputs import Component
 from monitor.profiles.ax.rows import Row, RowVerdict, fail, judge, skip
-from monitor.profiles.ax.rules.components import consent_fault, self_scope_fault, subject
+from monitor.profiles.ax.rules.components import Component, consent_fault, self_scope_fault, subject
 from monitor.profiles.ax.rules.documents import elements, keys_within
 from monitor.profiles.ax.rules.envelopes import extras, is_outcome
 from monitor.profiles.ax.rules.help import Help

@@ -1,11 +1,52 @@
-"""What can be told of a component without calling anything."""
+"""The components of a user interface, and what can be told of one without a call."""
 
-from monitor.profiles.ax.inputs import Component
+from typing import Any, NamedTuple
+
 from monitor.profiles.ax.rows import Subject
+from monitor.profiles.ax.rules.documents import is_text
 from monitor.profiles.ax.rules.envelopes import extras, is_outcome, outcome_fault
 from monitor.profiles.ax.rules.help import Help
 from monitor.profiles.ax.rules.words import PLACEHOLDER, STRANGER, WHY, Words
-from monitor.text.jsonvalues import dig
+from monitor.text.jsonvalues import dig, strings
+
+
+class Component(NamedTuple):
+    """An entry of the inventory's `ui`. A field that is not given is empty."""
+
+    component: str
+    id: str
+    kind: str
+    effect: str = ""
+    twin: str = ""
+    push: str = ""
+    trigger: str = ""
+    fields: tuple[str, ...] = ()
+    listening: bool = False
+    self_scoped: bool = False
+    person_only: bool = False
+    refuse_as: str = ""
+
+
+def read_component(entry: Any) -> Component | None:
+    """None for an entry that is no component."""
+    match entry:
+        case {"component": str(component), "id": str(id_), "kind": "read" | "action" as kind}:
+            texts = {key: text for key, text in entry.items() if is_text(text)}
+            return Component(
+                component,
+                id_,
+                kind,
+                effect=texts.get("effect", ""),
+                twin=texts.get("twin", ""),
+                push=texts.get("push", ""),
+                trigger=texts.get("trigger", ""),
+                fields=tuple(strings(entry.get("fields"))),
+                listening=kind == "read" and entry.get("consent") == "listening",
+                self_scoped=kind == "action" and entry.get("scope") == "self",
+                person_only=kind == "action" and isinstance(entry.get("personOnly"), str),
+                refuse_as=texts.get("refuseAs", ""),
+            )
+    return None
 
 
 def subject(entry: Component) -> Subject:
