@@ -50,7 +50,7 @@ def reader(context: RequestContext) -> None:
     if context.settings.token is None:
         raise ProblemError(
             "reading_off",
-            "The monitor listens beyond loopback, so reading needs a token."
+            "Beyond loopback, or through a proxy, reading needs a token."
             " Set [monitor] token, or set public = true to let anyone read.",
         )
     operator(context)
@@ -103,7 +103,7 @@ def need_token_set(context: RequestContext) -> None:
 
 
 def reading_is_open(context: RequestContext) -> bool:
-    return context.on_loopback or context.settings.public
+    return context.settings.public or (context.on_loopback and not context.address.proxied)
 
 
 def is_token(context: RequestContext, offered: bytes) -> bool:

@@ -10,6 +10,7 @@ from monitor.text.hosts import is_loopback
 
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]{2,45}\]|[a-z0-9._-]{1,253})(?::([0-9]{1,5}))?")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip")
 
 
 class PublicAddress(Frozen, frozen=True):
@@ -21,6 +22,8 @@ class PublicAddress(Frozen, frozen=True):
     prefix: str
     #: The `Host` is none that we know ourselves by.
     foreign: bool = False
+    #: A proxy passed the request on, so it may come from anywhere.
+    proxied: bool = False
 
 
 def locate(
@@ -37,15 +40,18 @@ def locate(
     host = parts[1].strip("[]")
     local = is_loopback(host) or host == "localhost."
     foreign = not (local or host in (public.hostname, settings.listen[0]))
+    proxied = any(name.startswith(_PROXY_HEADERS) for name in headers) or (
+        not local and host != settings.listen[0]
+    )
     forwarded = _AUTHORITY.fullmatch(headers.get("x-forwarded-host", "").lower()) or parts
     if forwarded[1].strip("[]") == public.hostname:
         port = public.port or _DEFAULT_PORTS[public.scheme]
         # A proxy often passes the host on without its port.
         if int(forwarded[2] or port) == port:
             origin = f"{public.scheme}://{public.netloc}"
-            return PublicAddress(origin, origin + prefix, prefix, foreign)
+            return PublicAddress(origin, origin + prefix, prefix, foreign, proxied)
     scheme = "https" if headers.get("x-forwarded-proto") == "https" else "http"
-    return PublicAddress(f"{scheme}://{named}", f"{scheme}://{named}", prefix, foreign)
+    return PublicAddress(f"{scheme}://{named}", f"{scheme}://{named}", prefix, foreign, proxied)
 
 
 def route_path(raw_path: str, prefix: str) -> str:

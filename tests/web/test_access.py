@@ -205,13 +205,37 @@ async def test_a_cross_site_post_is_refused_even_with_the_token(daemon, headers,
     ],
 )
 async def test_on_loopback_only_our_own_hosts_are_answered(daemon, host, status):
-    daemon.set(public_url="https://monitor.example")
+    daemon.set(public_url="https://monitor.example", public=True)
     headers = {"Host": host, "X-Forwarded-Host": "monitor.example"}
     assert (await daemon.client().get("/api/watches", headers=headers)).status_code == status
 
 
+@pytest.mark.parametrize(
+    "proxied",
+    [
+        {"Host": "monitor.example"},
+        {"X-Forwarded-Host": "monitor.example"},
+        {"X-Forwarded-For": "192.0.2.1"},
+        {"X-Forwarded-Proto": "https"},
+        {"X-Real-IP": "192.0.2.1"},
+        {"Forwarded": "for=192.0.2.1"},
+    ],
+    ids=str,
+)
+async def test_a_proxy_does_not_open_a_monitor_on_loopback_to_its_visitors(daemon, proxied):
+    async def status(headers):
+        return (await daemon.client().get("/api/watches", headers=headers)).status_code
+
+    daemon.set(public_url="https://monitor.example")
+    assert [await status(each) for each in ({}, proxied, proxied | BEARER)] == [200, 401, 200]
+    daemon.set(token=None)
+    assert await status(proxied) == 403
+    daemon.set(public=True)
+    assert await status(proxied) == 200
+
+
 async def test_behind_a_proxy_links_and_the_cookie_follow_public_url(daemon):
-    daemon.set(public_url="https://monitor.example/xenia")
+    daemon.set(public_url="https://monitor.example/xenia", public=True)
     client = daemon.client(url="https://monitor.example")
     for path in ("/", "/xenia", "/xenia/"):
         assert 'href="/xenia/incidents"' in (await client.get(path)).text
