@@ -26,7 +26,7 @@ from monitor.store.database import (
     open_database,
     read_database,
 )
-from monitor.store.lock import daemon_is_running
+from monitor.store.lock import daemon_is_running, finish_restore
 from monitor.text.strings import counted, printable
 
 
@@ -44,6 +44,7 @@ def database_in_line() -> Path | None:
     config = config_path()
     path = likely_database(config)
     with suppress(StoreError), explained(path):
+        finish_restore(path)
         if not needs_migration(path):
             with closing(read_database(path)) as db:
                 return path if are_unchanged(config_sources.load(db), config) else None
@@ -64,6 +65,7 @@ def writing() -> Iterator[tuple[Config, Database]]:
 
 def _database_of(config: Config) -> Path:
     path = config.settings.database
+    finish_restore(path)
     if daemon_is_running(path) and needs_migration(path):
         raise OperatorError(
             f"an older release of the daemon is running on {path}, and could not go on once this"

@@ -68,17 +68,22 @@ def _require_readable_rows(draft: Path, source: Path) -> None:
         )
 
 
-def set_old_log_aside(database: Path) -> None:
-    """SQLite would play a dead daemon's write-ahead log into a copy put in its database's place.
+def has_old_log(database: Path) -> bool:
+    """Whether a copy was put in the database's place, beside a dead daemon's write-ahead log.
 
     Call it while this process has no connection: closing the file drops SQLite's locks on it.
     """
     if not (database.is_file() and _has_log(database)):
-        return
+        return False
     with database.open("rb") as file:
         file.seek(_JOURNAL_MODE_AT)
-        if file.read(1) != _WITHOUT_LOG:
-            return
+        return file.read(1) == _WITHOUT_LOG
+
+
+def set_old_log_aside(database: Path) -> None:
+    """SQLite would play it into the copy."""
+    if not has_old_log(database):
+        return
     aside = beside(database, "-wal.old")
     beside(database, "-shm").unlink(missing_ok=True)
     beside(database, "-wal").replace(aside)

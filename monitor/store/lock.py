@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from monitor.store.backup import set_old_log_aside
+from monitor.store.backup import has_old_log, set_old_log_aside
 from monitor.store.database import StoreError, beside, creating
 
 _ATTEMPTS = 10
@@ -34,6 +34,14 @@ def daemon_lock(database: Path) -> Iterator[None]:
         f"the database {database} is locked: another xenia-monitor is already running on it;"
         " stop that one, or use `recheck` and `status` beside it"
     )
+
+
+def finish_restore(database: Path) -> None:
+    """For a command, before it opens the database: make it ready as a daemon would."""
+    with creating(database):
+        if not daemon_is_running(database) and has_old_log(database):
+            with daemon_lock(database):
+                pass
 
 
 def daemon_is_running(database: Path) -> bool:

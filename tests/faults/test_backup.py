@@ -58,6 +58,20 @@ def test_a_daemon_carries_on_from_a_copy_made_while_it_ran(monitor, shop, receiv
     assert damage_to(monitor.database) == []
 
 
+@pytest.mark.parametrize("command", ["status --summary", "history shop", "silence shop"])
+def test_no_command_plays_a_dead_daemons_log_into_a_copy(monitor, shop, receiver, copy, command):
+    watch(monitor, shop, receiver, {"interval": 0.1})
+    monitor.run("backup", copy)
+    monitor.wait_for_checks()
+    monitor.stop(signal.SIGKILL)
+    shutil.copy(copy, monitor.database)
+
+    assert monitor.run(*command.split()).returncode == 0
+    history = "SELECT id FROM observations"
+    assert query(monitor.database, history) == query(copy, history)
+    assert damage_to(monitor.database) == []
+
+
 def test_a_copy_is_no_more_public_than_the_database(stopped, copy):
     stopped.database.chmod(0o600)
     assert stopped.run("backup", copy).returncode == 0
