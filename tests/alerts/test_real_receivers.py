@@ -75,6 +75,14 @@ async def test_alertmanager_shows_an_incident_firing_and_then_resolved(harness, 
     await until(lambda: firing() == [])
 
 
+async def test_alertmanager_resolves_nothing_while_the_monitor_is_away(harness, alertmanager):
+    harness.skip(-23 * HOUR)
+    harness.configure(hook(url=alertmanager, format="alertmanager"), watching=[SHOP])
+    harness.open(SHOP)
+    await harness.deliver()
+    assert len(httpx.get(alertmanager, trust_env=False).json()) == 1
+
+
 async def test_keeping_an_alert_firing_leaves_no_rows_and_ends_with_it(harness, receiver):
     harness.configure(hook(url=receiver.url, format="alertmanager"))
     incident = harness.open()

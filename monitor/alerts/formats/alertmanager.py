@@ -6,12 +6,13 @@ from monitor.alerts.formats.common import NoDigestError, as_body
 from monitor.alerts.wording import compose, defuse
 from monitor.model.webhook import Digest, Event, EventType, Webhook
 from monitor.text.strings import printable
-from monitor.text.times import MINUTE, rfc3339
+from monitor.text.times import HOUR, MINUTE, rfc3339
 
 #: Seconds between repeats. They also tell an Alertmanager that restarted, which forgets.
 REPEAT = 30.0
-#: How long an alert fires unrepeated: long enough to restart the monitor.
-LEASE = 15 * MINUTE
+#: How long an alert fires unrepeated. Alertmanager then tells people that it is resolved, so this
+#: outlasts a monitor that is down overnight, and a daily `--once`.
+LEASE = 25 * HOUR
 
 _DESCRIPTION = 8000
 
