@@ -177,7 +177,7 @@ tests:
         values: 1x9
       - series: 'xenia_site_info{site="blog"}'
         values: 1x9
-      - series: 'xenia_incident_opened_timestamp_seconds{site="shop", kind="drift"}'
+      - series: 'xenia_incident_opened_timestamp_seconds{site="shop", kind="drift", severity="critical"}'
         values: _x3 180x3 stale
       - series: 'xenia_incident_opened_timestamp_seconds{site="blog", kind="stale"}'
         values: 1x9
@@ -191,6 +191,22 @@ tests:
               summary: shop has lost something that it promised.
               runbook: docs/metrics.md#xeniasitedrifted
       - { alertname: XeniaSiteDrifted, eval_time: 7m, exp_alerts: [] }
+
+  - name: a drift has the severity of its incident
+    interval: 1m
+    input_series:
+      - series: 'xenia_site_info{site="shop"}'
+        values: 1x9
+      - series: 'xenia_incident_opened_timestamp_seconds{site="shop", kind="drift", severity="warning"}'
+        values: 1x9
+    alert_rule_test:
+      - alertname: XeniaSiteDrifted
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: warning, site: shop }
+            exp_annotations:
+              summary: shop has changed what it promised.
+              runbook: docs/metrics.md#xeniasitedrifted
 
   - name: an open unavailable incident fires with its site's labels
     interval: 1m

@@ -8,11 +8,21 @@ groups:
       - alert: XeniaSiteDrifted
         expr: |
           xenia_site_info and on (job, instance, site)
-          xenia_incident_opened_timestamp_seconds{kind="drift"}
+          xenia_incident_opened_timestamp_seconds{kind="drift", severity="critical"}
         labels:
           severity: critical
         annotations:
           summary: "{{ $labels.site }} has lost something that it promised."
+          runbook: docs/metrics.md#xeniasitedrifted
+
+      - alert: XeniaSiteDrifted
+        expr: |
+          xenia_site_info and on (job, instance, site)
+          xenia_incident_opened_timestamp_seconds{kind="drift", severity="warning"}
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.site }} has changed what it promised."
           runbook: docs/metrics.md#xeniasitedrifted
 
       - alert: XeniaSiteUnavailable
