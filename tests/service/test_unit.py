@@ -76,9 +76,14 @@ def test_the_units_commands_and_the_manuals_work_together(tmp_path):
         [resolved] = receiver.wait_for(1, "incident.resolved")
         assert resolved["data"]["resolution"] == "accepted"
 
+        def reload():
+            text = here(UNIT.read_text()).replace("${MAINPID}", str(monitor.process.pid))
+            lines = re.findall(r"^ExecReload=(.*)", text, re.MULTILINE)
+            return all(subprocess.run(shlex.split(x), env=env).returncode == 0 for x in lines)
+
+        assert reload()
         monitor.config.write_text("not a config")
-        reload = SETTINGS["ExecReload"].replace("${MAINPID}", str(monitor.process.pid))
-        subprocess.run(shlex.split(reload), check=True)
+        assert not reload()
         refused = "xenia_config_last_reload_successful 0"
         wait_until(lambda: refused in monitor.get("/metrics").text, "the reload")
         assert monitor.stop(signal.SIGTERM) == 0
