@@ -13,12 +13,13 @@ from monitor.checking.redaction import redacted
 from monitor.model.budget import BudgetExceededError
 from monitor.model.credentials import Credentials
 from monitor.model.observation import Observation
-from monitor.model.site import Site
+from monitor.model.site import Site, Target
 from monitor.net import LocalFault, Network, Session
 from monitor.process import offload
 from monitor.profiles import PROFILES
 from monitor.render.reproduce import needs_access, with_access
-from monitor.secrets.masking import Mask, credentials_in
+from monitor.secrets.detection import secrets_in
+from monitor.secrets.masking import Mask
 
 log = logging.getLogger(__name__)
 
@@ -48,8 +49,8 @@ async def recheck(
             seen = await checker(profile)(site, session, clock())
         session.budget.require_left()
         session.budget.admit(seen)
-        if credentials:
-            redact = partial(redacted, seen, _mask(credentials, session))
+        if secrets := _secrets(credentials, target, session):
+            redact = partial(redacted, seen, Mask(secrets))
             seen = await offload.run_if(_is_large(seen), redact, session.budget)
         # An address stands for the site's own URL, which may be asked to test our network.
         address = session.address if site.url else None
@@ -63,7 +64,7 @@ async def recheck(
         note = str(fault)
         log.warning("%s: could not check %s: %s", site.name, profile, note)
     except Exception as error:
-        note = _failure_note(error, site, profile, _mask(credentials, session))
+        note = _failure_note(error, site, profile, Mask(_secrets(credentials, target, session)))
     return Observation.unseen(profile, clock(), note)
 
 
@@ -95,8 +96,11 @@ def _with_access(seen: Observation, site: Site) -> Observation:
     )
 
 
-def _mask(credentials: Credentials | None, session: Session | None) -> Mask:
-    if credentials is None or session is None:
-        return Mask(())
-    sent = (part for header in session.sent_credentials for part in credentials_in(*header))
-    return Mask([*credentials.secret_values(), *sent])
+def _secrets(
+    credentials: Credentials | None, target: Target | None, session: Session | None
+) -> list[str]:
+    found = target.secret_values() if target else []
+    if credentials and session:
+        found += credentials.secret_values()
+        found += (part for header in session.sent_credentials for part in secrets_in(*header))
+    return found

@@ -15,6 +15,7 @@ from monitor.model.config import Config
 from monitor.model.frozen import Frozen
 from monitor.model.site import Site
 from monitor.product import NAME
+from monitor.secrets.addresses import shown_url
 from monitor.secrets.secret import Secret
 from monitor.text.strings import counted
 
@@ -93,7 +94,12 @@ def _resolved(config: Config) -> dict[str, Any]:
 def _site(site: Site) -> dict[str, Any]:
     shown: dict[str, Any] = _plain(site)
     del shown["targets"]
-    return shown | {name: _plain(site.targets.get(name)) for name, _ in tables()}
+    if site.oauth:
+        shown["oauth"]["token_url"] = shown_url(site.oauth.token_url)
+    return shown | {
+        name: _plain(site.targets[name].shown()) if name in site.targets else None
+        for name, _ in tables()
+    }
 
 
 def _plain(value: Any) -> Any:

@@ -158,7 +158,7 @@ class Client:
 
     def _result(self, method: str, reply: Message) -> Any:
         if reply.get("error") is not None:
-            raise RpcError(method, self.mask.json(reply["error"]))
+            raise RpcError(method, reply["error"], self.mask)
         return reply.get("result")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from monitor.model.observation import Cause
 from monitor.net import Exchange
+from monitor.secrets.masking import Mask
 from monitor.text.jsonvalues import dig
 from monitor.text.strings import excerpt
 
@@ -62,11 +63,11 @@ class SessionExpiredError(ServerError):
 class RpcError(Exception):
     """The server replied with a JSON-RPC error, which is given with secrets masked."""
 
-    def __init__(self, method: str, error: Any) -> None:
+    def __init__(self, method: str, error: Any, mask: Mask) -> None:
         super().__init__(f"{method} gave an error")
         self.code = dig(error, "code")
-        self.text = json.dumps(error, separators=(",", ":"), ensure_ascii=False)
-        self.output = excerpt(self.text)
+        self.text = json.dumps(mask.json(error), separators=(",", ":"), ensure_ascii=False)
+        self.output = excerpt(mask.error(self.text))
 
 
 _OPENINGS = {

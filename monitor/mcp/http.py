@@ -17,6 +17,8 @@ from monitor.mcp.transport import MOST_BYTES, Budget, Headers
 from monitor.model.observation import Cause
 from monitor.net import Exchange, Session, transport
 from monitor.net.urls import parse_url
+from monitor.secrets.detection import keys_in_url
+from monitor.secrets.masking import Mask
 from monitor.text.times import HOUR
 
 #: Gets a response's status and headers, and its body in pieces.
@@ -35,9 +37,10 @@ _SET_TOKEN = 'headers = { Authorization = { env = "NAME" } }, where NAME holds "
 class Http:
     """Requests to one server. They raise ServerError unless an answer comes, of any status."""
 
-    def __init__(self, server: HttpServer, session: Session, budget: Budget) -> None:
+    def __init__(self, server: HttpServer, session: Session, budget: Budget, mask: Mask) -> None:
         self.url = server.url
         self._server = server
+        self._mask = mask
         self.budget = budget
         # A stream lasts as long as the session does. Each request is timed by its caller.
         self._client = session.client(timeout=HOUR, limit=4 * MOST_BYTES, redirects=_REDIRECTS)
@@ -70,7 +73,9 @@ class Http:
             reader=partial(self._read, reader),
         )
         if failure := exchange.failure:
-            raise ServerError(Problem.DOWN, failure.detail, cause=failure.cause, fix=failure.fix)
+            # These may quote where a redirect led.
+            detail, fix = self._mask.text(failure.detail), self._mask.text(failure.fix)
+            raise ServerError(Problem.DOWN, detail, cause=failure.cause, fix=fix)
         return exchange
 
     def status_error(self, answer: Exchange) -> ServerError:
@@ -89,7 +94,7 @@ class Http:
         return error(Problem.NOT_MCP, fix="Check the URL, which often ends in /mcp or /sse.")
 
     def _sign_in_fix(self, answer: Exchange) -> str:
-        if self._server.credentials():
+        if self._server.headers or self._server.secrets or keys_in_url(self.url):
             return "It refused the credentials that were given; renew those in headers or oauth."
         if "resource_metadata" in (answer.header("www-authenticate") or ""):
             return (

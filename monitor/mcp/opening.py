@@ -32,7 +32,7 @@ async def connect(
     The default `mask` hides the server's `credentials`. When the block ends, also by a cancel,
     the server's process or session is gone.
     """
-    mask = mask or Mask(server.credentials())
+    mask = mask or Mask(server.credentials(), server.possible_credentials())
     async with AsyncExitStack() as cleanup:
         try:
             if isinstance(server, StdioServer):
@@ -67,7 +67,7 @@ async def _over_http(
     from monitor.mcp.streamable import Streamable
 
     budget = Budget(session.budget)
-    http = Http(server, session, budget)
+    http = Http(server, session, budget, mask)
     client = Client(streamable := Streamable(http), budget, mask, timeout)
     cleanup.push_async_callback(client.connection.close)
     try:

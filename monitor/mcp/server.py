@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import PurePath
 
-from monitor.secrets.masking import credentials_in, url_secrets
+from monitor.secrets.detection import command_secrets, possible_secrets, secrets_in, url_secrets
 
 _DOWNLOADERS = frozenset(
     {"npx", "npm", "pnpx", "pnpm", "yarn", "bunx", "bun", "deno"}
@@ -30,18 +29,12 @@ class StdioServer:
 
     def credentials(self) -> list[str]:
         """The values that must not be shown if the server echoes them."""
-        settings = list(self.env.items())
-        # An argument may be a command line itself, as after `sh -c`, or a header with its name.
-        words = [word for argument in self.command for word in argument.split()]
-        for before, argument in dict.fromkeys((*pairwise(self.command), *pairwise(["", *words]))):
-            name, equals, value = argument.partition("=")
-            if equals and "://" not in name:
-                settings.append((name, value))
-            elif not argument.startswith("-"):
-                settings.append(
-                    (before if before.startswith("-") or before.endswith(":") else "", argument)
-                )
-        return [*self.secrets, *(part for each in settings for part in credentials_in(*each))]
+        found = [part for variable in self.env.items() for part in secrets_in(*variable)]
+        return [*self.secrets, *found, *command_secrets(self.command)]
+
+    def possible_credentials(self) -> list[str]:
+        """What is masked in its errors as well, though not in what it lists."""
+        return possible_secrets(self.command[1:])
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,8 +49,12 @@ class HttpServer:
 
     def credentials(self) -> list[str]:
         """The values that must not be shown if the server echoes them."""
-        found = [part for header in self.headers.items() for part in credentials_in(*header)]
+        found = [part for header in self.headers.items() for part in secrets_in(*header)]
         return [*self.secrets, *found, *url_secrets(self.url)]
+
+    def possible_credentials(self) -> list[str]:
+        """What is masked in its errors as well, though not in what it lists."""
+        return possible_secrets([self.url])
 
 
 Server = StdioServer | HttpServer

@@ -9,6 +9,7 @@ from monitor import process
 from monitor.mcp.errors import Problem, ServerError
 from monitor.mcp.jsonrpc import Message
 from monitor.mcp.transport import MOST_BYTES, Budget, Headers
+from monitor.secrets.addresses import program_name
 from monitor.secrets.masking import Mask
 from monitor.text.strings import excerpt
 
@@ -49,7 +50,7 @@ class Stdio:
     def last_output(self) -> str:
         if self._process is None:
             return ""
-        text = self._mask.text(self._process.stderr.decode(errors="replace"))
+        text = self._mask.error(self._process.stderr.decode(errors="replace"))
         # What is kept of stderr may begin within a secret, which the mask would then not know.
         whole_lines = text.split("\n")[self._process.stderr_cut :]
         lines = [line for line in whole_lines if line.strip()]
@@ -74,7 +75,7 @@ class Stdio:
         if ended is None:
             return ServerError(Problem.DOWN, "it closed its stdout", output=output)
         if not ended.started:
-            program = excerpt(self._mask.text(self._program.argv[0]))
+            program = excerpt(self._mask.text(program_name(self._program.argv[0])))
             reason = f"the program {program} {ended.ending.removeprefix('it ')}"
             return ServerError(Problem.MISSING_PROGRAM, reason, fix=_INSTALL)
         reason = ended.ending if ended.code is None else f"it ended with {ended.ending}"

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from monitor.model.frozen import Frozen
-from monitor.secrets.masking import credentials_in
+from monitor.secrets.detection import secrets_in
 from monitor.secrets.secret import Secret, SecretError
 
 
@@ -32,9 +32,12 @@ class Credentials(Frozen, frozen=True):
     def secret_values(self) -> list[str]:
         """What must not be shown. A plain setting, such as `Accept = "text/html"`, may be."""
         found = []
-        client = (("client_secret", self.oauth.client_secret),) if self.oauth else ()
-        for name, secret in self.headers + client:
+        given = list(self.headers)
+        if self.oauth:
+            given.append(("client_secret", self.oauth.client_secret))
+            if isinstance(self.oauth.client_id, Secret):
+                given.append(("client_id", self.oauth.client_id))
+        for name, secret in given:
             with suppress(SecretError):  # What cannot be read was not sent either.
-                value = secret.reveal()
-                found += credentials_in(name if secret.source == "literal" else "secret", value)
+                found += secrets_in(name, secret.reveal(), indirect=secret.source != "literal")
         return found

@@ -40,6 +40,14 @@ class Target(Frozen, frozen=True):
         """Tried at start, so that none fails for the first time during an incident."""
         return ()
 
+    def secret_values(self) -> list[str]:
+        """What is masked in all that a check saw, beside the site's credentials."""
+        return []
+
+    def shown(self) -> "Target":
+        """A copy to show, without the words of commands and parts of URLs that may be secrets."""
+        return self
+
     def fingerprint(self) -> object:
         """All that decides what a check sees, which the daemon and a worker must agree on.
 

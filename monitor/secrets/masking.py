@@ -3,154 +3,110 @@
 import base64
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from functools import cached_property
+from os.path import commonprefix
 from typing import Any
-from urllib.parse import quote, quote_plus, unquote, urlsplit
+from urllib.parse import quote, quote_plus, unquote
 
 MASK = "[secret]"
 
-#: A shorter secret is masked only as a whole word, and a shorter part of one is not masked.
-_SHORTEST = 6
-#: A shorter value in a URL's query is taken for a setting.
-SHORTEST_IN_A_QUERY = 12
-_USER = re.compile(r"(?<=://)[^/@\s]*@")
-_PASSWORDS = (
-    # Database drivers take the last `@` to end a password, so people leave others unescaped.
-    re.compile(r"""://[^/:@\s]*:([^/@\s]+(?:@[^/@\s"',;?]+)*)@"""),
-    # A slash is left so too. After digits alone, it would follow a port.
-    re.compile(r"://[^/:@\s\[]*+:(?![0-9]*+/|\$)([^/@\s]++/[^@\s]{0,200}+)@"),
-    # A token in the user's place, as git and Sentry take it.
-    re.compile(r"https?://([^/:@\s]{12,}+)@"),
-    # Go's MySQL driver has no scheme.
-    re.compile(r"\w:(?!//)([^\s:]{1,200})@(?:tcp|unix)\("),
-)
-_PARTS = re.compile(r"[\s,;&\"]+")
-_CREDENTIAL_NAME = re.compile(
-    r"TOKEN|SECRET|PASS|PWD|CREDENTIAL|KEY|AUTH(?!ORS?(?![A-Z]))|COOKIE|SESSION|SIGNATURE|PRIVATE"
-    r"|(?<![A-Z])PAT(?![A-Z])",
-    re.IGNORECASE,
-)
-#: A setting about a credential, such as `AUTH_MODE` or `TOKEN_FILE`, is not one itself.
-_SETTING_NAME = re.compile(
-    r"[_-](?:MODE|TYPE|METHOD|PROVIDER|SCHEME|HEADER|NAME|FILE|PATH|DIR|URL|HOST|ENABLED|REQUIRED"
-    r"|TIMEOUT|TTL|LIMIT|TOKENS)\Z",
-    re.IGNORECASE,
-)
-#: The values of these often mix letters and digits, as `ap-southeast-2` does.
-_PUBLIC_NAME = re.compile(
-    r"(?:\A|[_-])(?:REGION|ZONE|MODEL|VERSION|PROJECT|BUCKET|DATABASE|BRANCH|ENV|USER)\Z",
-    re.IGNORECASE,
-)
-#: One long word that is no path, host name or list.
-_OPAQUE = re.compile(r'[^\s/.:,;"]{12,}')
-_LETTERS_AND_DIGITS = re.compile(r"[A-Za-z][_-]?[0-9]|[0-9][_-]?[A-Za-z]")
-#: A setting within a value, as in a connection string or a JSON object.
-_INNER_SETTING = re.compile(r'(?<![\w-])([\w-]++)(?:=|": ?")([^\s;&"]+)')
-#: The same in an object with single quotes, or one that an installer escaped again for a shell.
-_QUOTED_SETTING = re.compile(r"""(?<![\w-])([\w-]++)(?:\\++"|'): ?(?:\\++"|')([^\s"'\\]+)""")
-_AFTER_SCHEME = re.compile(r"(?:\b(?:Bearer|Basic)|(?i:authorization): ?\w++) ([\w.~+/=-]{8,})")
-#: A long run of letters and digits mixed, as in a generated key, or a UUID.
-_RANDOM = re.compile(
-    r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])(?=[0-9]*+[A-Za-z])[A-Za-z0-9]{16}"
-    r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-)
+#: A secret that is shorter, or of letters alone, may be part of an ordinary word.
+_MASKED_ANYWHERE = 8
+#: So many characters of a secret in a row count as an echo of a part of it.
+_PART = 6
+#: A word also starts after an escape, such as `\n` or `%3A`.
+_WORD_START = r"(?:(?<!\w)|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+#: Not a sentence, list, path or URL, whose start is ordinary text.
+_TOKEN = re.compile(r"(?![/.~])(?!.*://)[^\s,;\"]+")
+_GENERATED = re.compile(r"[0-9]|[a-z][A-Z]|.{12}(?<![_-])")
+_ELLIPSIS = re.compile(r"(?<![_-])(?:\.\.\.|…|\*\*)")
 
 
 class Mask:
-    def __init__(self, secrets: Iterable[str]) -> None:
-        forms = {form for secret in secrets if secret for form in _forms(secret)}
-        patterns = [
-            re.escape(form) if len(form) >= _SHORTEST else rf"(?<!\w){re.escape(form)}(?!\w)"
-            for form in sorted(forms, key=lambda form: (-len(form), form))
-        ]
-        self._forms = forms
-        self._pattern = re.compile("|".join(patterns)) if patterns else None
+    def __init__(self, secrets: Iterable[str], possible: Iterable[str] = ()) -> None:
+        """`possible` secrets may well be ordinary words, so only `error` masks them."""
+        self._secrets = frozenset(filter(None, secrets))
+        self._possible = tuple(possible)
+        self._forms = {form for secret in self._secrets for form in _spellings(secret)}
+        #: By their first characters.
+        self._tokens: defaultdict[str, list[str]] = defaultdict(list)
+        for secret in self._secrets:
+            if len(secret) > _PART and _TOKEN.fullmatch(secret):
+                self._tokens[secret[:_PART]].append(secret)
 
     def occurs_in(self, text: str) -> bool:
         """Whether there may be anything to mask. On a large text it is much faster than `text`."""
-        return any(form in text for form in self._forms)
+        return any(form in text for form in (*self._forms, *self._tokens))
 
-    def text(self, text: str) -> str:
-        return self._pattern.sub(MASK, text) if self._pattern else text
+    def overlaps(self, text: str) -> bool:
+        """Whether a text holds any part of a secret, in any case. Ordinary text often does."""
+        lowered = f"{text}\n{unquote(text)}".lower()
+        return any(part in lowered for part in self._parts)
+
+    def text(self, text: str, mask: str = MASK) -> str:
+        if not self.occurs_in(text):
+            return text
+        return self._without_starts(self._pattern.sub(mask, text), mask)
+
+    def error(self, text: str) -> str:
+        """For a text that explains a failure, and that no later text is compared with."""
+        return Mask([*self._secrets, *self._possible]).text(text)
 
     def json(self, value: Any) -> Any:
-        if not self._pattern:
+        if not self._secrets:
             return value
         if isinstance(value, dict):
             return {self.text(key): self.json(inner) for key, inner in value.items()}
         if isinstance(value, list):
             return [self.json(inner) for inner in value]
-        if type(value) is int and len(str(value)) >= _SHORTEST and MASK in self.text(str(value)):
+        if type(value) is int and len(str(value)) >= _PART and MASK in self.text(str(value)):
             return MASK
         return self.text(value) if isinstance(value, str) else value
 
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """It matches a mask too, so that a text can be masked twice."""
+        longest_first = sorted(self._forms, key=lambda form: (-len(form), form))
+        return re.compile("|".join([re.escape(MASK), *map(_pattern_of, longest_first)]))
 
-def credentials_in(name: str, value: str) -> list[str]:
-    """The parts of a variable, header or flag that could be a credential.
+    @cached_property
+    def _parts(self) -> set[str]:
+        forms = map(str.lower, self._forms)
+        return {f[at : at + _PART] for f in forms for at in range(max(len(f) - _PART, 0) + 1)}
 
-    Not every value counts, since masking `DEBUG=1` or `LOG=error` would corrupt other text.
-    """
-    if len(value) < _SHORTEST:
-        return []
-    if _names_a_credential(name) or _may_be_password(name, value):
-        return [value]
-    words = (word for word in _PARTS.split(value) if not word.startswith(("/", "./", "~/")))
-    found = [word for word in words if _RANDOM.search(word)]
-    found += (
-        inner
-        for key, inner in _INNER_SETTING.findall(value) + _QUOTED_SETTING.findall(value)
-        if _names_a_credential(key) and len(inner) >= _SHORTEST and inner != "Bearer"
-    )
-    found += _AFTER_SCHEME.findall(value)
-    return found + (url_secrets(value) if "://" in value else passwords_in(value))
-
-
-def _names_a_credential(name: str) -> bool:
-    return bool(_CREDENTIAL_NAME.search(name)) and not _SETTING_NAME.search(name)
-
-
-def _may_be_password(name: str, value: str) -> bool:
-    """Of a variable or a header whose name does not tell. A command's words are mostly names."""
-    if name[:1] in ("", "-") or _SETTING_NAME.search(name) or _PUBLIC_NAME.search(name):
-        return False
-    is_odd = _LETTERS_AND_DIGITS.search(value) or _CREDENTIAL_NAME.search(value)
-    return bool(is_odd and _OPAQUE.fullmatch(value))
+    def _without_starts(self, text: str, mask: str) -> str:
+        """As in `bad key sk-4f9aB2…`. A start that is a plain word, as `github_pat_`, stays."""
+        for head, tokens in sorted(self._tokens.items()):
+            kept: list[str] = []
+            done = 0
+            while (at := text.find(head, done)) >= 0:
+                echo = max((_shared_start(token, text, at) for token in tokens), key=len)
+                end = at + len(echo)
+                is_cut = echo not in tokens and not text[end : end + 1].isalnum()
+                tells = _GENERATED.search(echo) or _ELLIPSIS.match(text, end)
+                kept += text[done:at], mask if is_cut and tells else echo
+                done = end
+            text = "".join(kept) + text[done:]
+        return text
 
 
-def url_secrets(url: str) -> list[str]:
-    """The parts of a URL that may be a credential: its password, and long values in its query."""
-    secrets = passwords_in(url)
-    with suppress(ValueError):
-        values = (pair.partition("=")[2] for pair in urlsplit(url).query.split("&"))
-        secrets += _written_and_decoded(each for each in values if len(each) >= SHORTEST_IN_A_QUERY)
-    return secrets
+def _shared_start(token: str, text: str, at: int) -> str:
+    return commonprefix([token, text[at : at + len(token)]])  # noqa: RUF071 (they are no paths)
 
 
-def passwords_in(text: str) -> list[str]:
-    """The password of each URL in a text, such as a command line or a database's address."""
-    return _written_and_decoded(found for each in _PASSWORDS for found in each.findall(text))
+def _pattern_of(form: str) -> str:
+    if form.isalpha() or len(form) < _MASKED_ANYWHERE:
+        return rf"{_WORD_START}{re.escape(form)}(?!\w)"
+    return re.escape(form)
 
 
-def _written_and_decoded(parts: Iterable[str]) -> list[str]:
-    """Encoding the decoded form again may not give what was written, as with `%2f` or `%40!`."""
-    return list(dict.fromkeys(form for part in parts for form in (part, unquote(part))))
-
-
-def without_user(url: str) -> str:
-    return _USER.sub("", url, count=1)
-
-
-def _forms(secret: str) -> Iterator[str]:
-    """A secret and its parts (`Bearer TOKEN`), in the spellings that programs echo them in."""
-    parts = _PARTS.split(secret)
-    parts += [part.partition("=")[2] for part in parts]
-    scheme, _, encoded = secret.partition(" ")
-    if scheme.lower() == "basic":
-        with suppress(ValueError):
-            parts.append(base64.b64decode(encoded).decode().partition(":")[2])
-    for part in {secret, *(part for part in parts if len(part) >= _SHORTEST)} - {"Bearer"}:
-        raw = part.encode(errors="replace")
-        yield from (part, json.dumps(part)[1:-1], repr(part)[1:-1])
-        yield from (quote(raw), quote(raw, safe=""), quote_plus(raw))
+def _spellings(secret: str) -> Iterator[str]:
+    """As programs echo it. A header's bytes are often read as Latin-1."""
+    raw = secret.encode(errors="replace")
+    yield from (secret, repr(secret)[1:-1], raw.decode("latin-1"))
+    yield from (json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1])
+    yield from (quote(raw), quote(raw, safe=""), quote_plus(raw))
+    if len(raw) >= _PART:
         yield base64.b64encode(raw).decode().rstrip("=")

@@ -11,8 +11,8 @@ from monitor.model.observation import Reading
 from monitor.profiles.openapi.cache import FileVersion, ParseCache, Parsed
 from monitor.profiles.openapi.document import read_document
 from monitor.profiles.openapi.prose import without_prose
-from monitor.profiles.openapi.target import shown
 from monitor.profiles.shared.diagnosis import Diagnosis
+from monitor.secrets.addresses import without_signature
 from tests.openapi.kit import PRODUCT, document, published, returns
 from tests.support.sites import HTML, route, serve
 
@@ -295,7 +295,7 @@ def test_a_costly_catalog_does_not_hold_up_the_event_loop(api, links):
 @pytest.mark.parametrize("length", [12, 2000])
 def test_a_signature_of_any_length_is_not_shown(length):
     url = f"https://shop.example/a.json?v=2&raw&sig={'s' * length}"
-    assert shown(url) == "https://shop.example/a.json?v=2&raw&sig=[secret]"
+    assert without_signature(url) == "https://shop.example/a.json?v=2&raw&sig=[secret]"
 
 
 def test_documents_are_not_read_on_once_their_operations_are_over_budget(api):

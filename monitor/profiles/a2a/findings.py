@@ -14,7 +14,7 @@ from monitor.profiles.a2a.card import Card, Interface, Skill
 from monitor.profiles.a2a.compare import modes_term, security_term
 from monitor.profiles.a2a.fields import CardError
 from monitor.profiles.shared.diagnosis import Diagnosis
-from monitor.secrets.masking import without_user
+from monitor.secrets.addresses import without_user
 from monitor.text.strings import clip, printable
 
 _EXPECTED = "status 200 and a valid A2A agent card"

@@ -16,8 +16,7 @@ from monitor.profiles.ax.evidence import Evidence
 from monitor.profiles.ax.result import AxRun
 from monitor.profiles.ax.rules.words import split
 from monitor.profiles.ax.target import AxTarget
-from monitor.secrets.masking import Mask, passwords_in, url_secrets
-from monitor.secrets.secret import Secret
+from monitor.secrets.masking import Mask
 from monitor.text.strings import excerpt
 
 
@@ -33,7 +32,7 @@ async def run_checks(
     allow_list = target.failure_copy_allow
     allowed_copy = inputs.read_allow_list(allow_list) if allow_list else ()
     env, headers = safety.child_environment(target), _headers(target)
-    mask = _mask(target, env, headers)
+    mask = Mask(target.secret_values(), target.possible_secrets())
     _make_home(target)
     await _run_guard(target, env, mask, runner)
     # These are read after the guard, which may be what writes them.
@@ -72,13 +71,6 @@ def _headers(target: AxTarget) -> dict[str, str]:
     return headers
 
 
-def _mask(target: AxTarget, env: dict[str, str], headers: dict[str, str]) -> Mask:
-    secrets = [env[name] for name, value in target.env if isinstance(value, Secret)]
-    for text in (target.http, target.mcp, *(env[name] for name, _ in target.env)):
-        secrets += passwords_in(text or "")
-    return Mask([*secrets, *url_secrets(target.mcp_url or ""), *headers.values()])
-
-
 def _make_home(target: AxTarget) -> None:
     try:
         if target.home:
@@ -97,7 +89,7 @@ async def _run_guard(
         process.Program(split(target.guard), env, target.directory), target.timeout
     )
     if ended.code != 0:
-        words = excerpt(mask.text((ended.stderr or ended.stdout).decode(errors="replace")))
+        words = excerpt(mask.error((ended.stderr or ended.stdout).decode(errors="replace")))
         detail = f"{ended.ending}: {words}" if words else ended.ending
         raise OperatorError(
             f"the guard did not pass ({detail}), so nothing was checked; start the mock that it "

@@ -2,10 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
 
 from monitor.model.site import SecretUse, Site, Target
+from monitor.profiles.ax.rules.words import split
 from monitor.render.reproduce import check_line
-from monitor.secrets.secret import Secret
+from monitor.secrets.addresses import program_name, shown_url
+from monitor.secrets.detection import command_secrets, possible_secrets, secrets_in, url_secrets
+from monitor.secrets.masking import MASK, Mask
+from monitor.secrets.secret import Secret, SecretError
 
 _CREDENTIAL = re.compile(
     "TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|APIKEY|API_KEY|AUTH|COOKIE|SESSION", re.IGNORECASE
@@ -29,6 +36,12 @@ def has_open_quote(command_line: str) -> bool:
 def volatile_keys(given: Iterable[str]) -> tuple[str, ...]:
     """Each item may hold several, with commas between."""
     return tuple(filter(None, map(str.strip, ",".join(given).split(","))))
+
+
+def _shown(line: str) -> str:
+    first, *rest = split(line)
+    start = shown_url(first) if is_url(line) else program_name(first)
+    return f"{start} {MASK}" if rest else start
 
 
 class AxTarget(Target, frozen=True):
@@ -73,6 +86,37 @@ class AxTarget(Target, frozen=True):
         for name, value in self.env:
             if isinstance(value, Secret):
                 yield SecretUse(f"ax: env: {name}", value, "variable")
+
+    def secret_values(self) -> list[str]:
+        found = []
+        for name, value in (*self.headers, *self.env):
+            indirect = isinstance(value, Secret) and value.source != "literal"
+            with suppress(SecretError):  # What cannot be read was not sent either.
+                text = value.reveal() if isinstance(value, Secret) else value
+                found += secrets_in(name, text, indirect=indirect)
+        for line in filter(None, (self.cli, self.guard, self.mcp, self.http, self.mock)):
+            words = split(line)
+            found += url_secrets(words[0]) if is_url(line) else command_secrets(words)
+        for arguments in filter(None, (*self.state, self.events)):
+            found += command_secrets(split(arguments))
+        return found
+
+    def possible_secrets(self) -> list[str]:
+        """The words of its commands, and the parts of its MCP URL, that could be secrets."""
+        lines = filter(None, (self.cli, self.guard, self.mcp))
+        words = (word for line in lines for word in split(line)[0 if is_url(line) else 1 :])
+        return possible_secrets(words)
+
+    def shown(self) -> "AxTarget":
+        mask = Mask(self.secret_values())
+        lines = {key: getattr(self, key) for key in ("cli", "guard", "mcp", "http", "mock")}
+        return replace(
+            self,
+            **{key: _shown(line) for key, line in lines.items() if line},
+            env=tuple((n, v if isinstance(v, Secret) else mask.text(v)) for n, v in self.env),
+            state=tuple(map(mask.text, self.state)),
+            events=self.events and mask.text(self.events),
+        )
 
     def reproduce(self, site: Site, key: str) -> str:
         return self.check_line(site.name, key)

@@ -1,7 +1,7 @@
 """The profile `custom`: the operator's own assertions about any site."""
 
 import shlex
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,7 +14,6 @@ from monitor.net.urls import parse_url
 from monitor.profiles.custom.expect import read_check, separated
 from monitor.profiles.custom.paths import plain_steps
 from monitor.profiles.custom.predicates import Within
-from monitor.profiles.custom.secrecy import PLACEHOLDER, Secrecy
 from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
 from monitor.profiles.probe.checks import Mask, steps_of
 from monitor.profiles.probe.findings import VERSION, observe
@@ -25,8 +24,13 @@ from monitor.profiles.probe.result import AssertionResult
 from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Limits, Run
 from monitor.profiles.shared.curl import curl
 from monitor.render.reproduce import secret_header
+from monitor.secrets import masking
+from monitor.secrets.detection import parts_of, secrets_in
 from monitor.secrets.secret import Secret, SecretError
 
+_PLACEHOLDER = "<secret>"
+#: The values of these are common words, which a site may use of itself.
+_ORDINARY = ("accept", "accept-encoding", "accept-language", "cache-control", "content-type")
 _TIME_TAKEN = shlex.join(["-w", r"\n%{time_total}s\n"])
 
 
@@ -41,8 +45,9 @@ async def check(site: Site, session: Session, now: float, limits: Limits = LIMIT
         for header in headers
         if header not in _shown(assertion.headers).items()
     )
-    secrecy = cache(Secrecy)
-    subject, mask = parse_url(site.url), secrecy(own).mask
+    repeated = (part for each in _secret(own) for part in secrets_in(*each, indirect=True))
+    subject, mask = parse_url(site.url), partial(masking.Mask(repeated).text, mask=_PLACEHOLDER)
+    withholds = cache(_withholds)
     plan = Plan(
         site.url,
         VERSION,
@@ -56,7 +61,7 @@ async def check(site: Site, session: Session, now: float, limits: Limits = LIMIT
     )
 
     def withholding() -> Withholds:
-        return secrecy(own | session.sent_credentials).withholds
+        return withholds(own | session.sent_credentials)
 
     run = Run(session, now, allow_writes=site.allow_writes, limits=_limits(limits, site, plan))
     results = await run.results(plan, AssertionSecrets(revealed, withholding))
@@ -80,6 +85,15 @@ def _revised(target: CustomTarget) -> tuple[Revised, ...]:
     return tuple(Revised(2, key) for key in keys)
 
 
+def _secret(headers: frozenset[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers if name.lower() not in _ORDINARY]
+
+
+def _withholds(headers: frozenset[tuple[str, str]]) -> Withholds:
+    values = (part for _, value in _secret(headers) for part in (value, *parts_of(value)))
+    return masking.Mask(values).overlaps
+
+
 def _limits(limits: Limits, site: Site, plan: Plan) -> Limits:
     """By default an answer is awaited past its `within`, so that slow is not taken for down."""
     extensions = (each for assertion in plan.assertions for each in assertion.extensions)
@@ -98,7 +112,7 @@ def _shown(headers: tuple[tuple[str, Secret], ...]) -> dict[str, str]:
     return {
         name: value.reveal()
         if name.lower() == "host" and value.source == "literal"
-        else PLACEHOLDER
+        else _PLACEHOLDER
         for name, value in headers
     }
 
@@ -108,7 +122,7 @@ def _with_options(planned: PlannedAssertion, assertion: Assertion) -> PlannedAss
 
     def completed(line: str) -> str:
         for name, secret in assertion.headers:
-            line = line.replace(shlex.quote(f"{name}: {PLACEHOLDER}"), secret_header(name, secret))
+            line = line.replace(shlex.quote(f"{name}: {_PLACEHOLDER}"), secret_header(name, secret))
         return f"{line} {_TIME_TAKEN}" if line and planned.is_timed else line
 
     return planned._replace(

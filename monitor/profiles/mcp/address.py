@@ -1,13 +1,10 @@
 """A server's command or URL, as people write it."""
 
 import shlex
-from urllib.parse import urlsplit
 
 from monitor.config import values
 from monitor.config.origin import parse_origin
 from monitor.errors import OperatorError
-from monitor.mcp.server import StdioServer
-from monitor.secrets.masking import credentials_in, url_secrets
 from monitor.secrets.secret import Secret
 
 
@@ -44,25 +41,11 @@ def split_command(value: object) -> tuple[str, ...]:
     return tuple(words)
 
 
-def credentials_in_path(url: str) -> list[str]:
-    """Some hosted servers have the key in their path."""
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return []
-    pairs = [pair.partition("=")[::2] for pair in parts.query.split("&")]
-    pairs += (("", step) for step in parts.path.split("/"))
-    return [found for pair in pairs for found in credentials_in(*pair)]
+def hidden_url(url: str) -> Secret:
+    """Any part of it past its origin may be a secret."""
+    return Secret("literal", url)
 
 
-def hidden_url(url: str) -> str | Secret:
-    """A `Secret` if a part of it could be a credential."""
-    return Secret("literal", url) if url_secrets(url) or credentials_in_path(url) else url
-
-
-def hidden_words(command: tuple[str, ...]) -> tuple[str | Secret, ...]:
-    """With a `Secret` for each word that could hold a credential."""
-    found = StdioServer(command).credentials()
-    return tuple(
-        Secret("literal", word) if any(each in word for each in found) else word for word in command
-    )
+def hidden_words(command: tuple[str, ...]) -> tuple[Secret, ...]:
+    """Any word of it may be a secret."""
+    return tuple(Secret("literal", word) for word in command)

@@ -18,6 +18,7 @@ from monitor.profiles.mcp.address import (
     split_command,
 )
 from monitor.profiles.mcp.target import McpTarget
+from monitor.secrets.addresses import program_name
 from monitor.secrets.secret import Secret
 from monitor.text.strings import clip
 
@@ -57,8 +58,8 @@ def read_argument(text: str) -> tuple[str, McpTarget]:
     if is_url(text):
         url = checked_url(text)
         return authority_of(parse_origin(url, any_path=True)), McpTarget(url=hidden_url(url))
-    command = hidden_words(split_command(text))
-    return clip(" ".join(map(str, command)), 80), McpTarget(command=command)
+    command = split_command(text)
+    return clip(program_name(command[0]), 80), McpTarget(command=hidden_words(command))
 
 
 def keys() -> dict[str, Iterable[str]]:

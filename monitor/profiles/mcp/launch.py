@@ -9,9 +9,10 @@ from dotenv import dotenv_values
 from monitor.config.files import read_text
 from monitor.errors import OperatorError
 from monitor.mcp import HttpServer, Server, StdioServer
-from monitor.profiles.mcp.address import checked_url, credentials_in_path
+from monitor.profiles.mcp.address import checked_url
 from monitor.profiles.mcp.target import McpTarget
 from monitor.profiles.mcp.variables import Variables
+from monitor.secrets.detection import secrets_in
 
 #: Files often repeat these from a `curl` example. Like the official clients, we send our own.
 _OF_THE_PROTOCOL = ("accept", "content-type", "content-length", "connection")
@@ -26,19 +27,21 @@ def server_of(target: McpTarget, secrets: Iterable[str] = ()) -> Server:
         headers = {name: variables.fill(value).strip() for name, value in given}
         if name := next((n for n, value in headers.items() if not value.isprintable()), None):
             raise OperatorError(f"the header {name} holds a line break; put it on one line")
-        hidden = (*secrets, *variables.secrets, *credentials_in_path(url))
-        return HttpServer(url, headers, secrets=hidden)
-    command = tuple(map(variables.fill, target.command))
-    env = _read_env_file(_path(target.env_file, target, variables)) if target.env_file else {}
-    env |= {name: variables.fill(value) for name, value in target.env}
-    cwd = _path(target.cwd, target, variables) if target.cwd else None
+        return HttpServer(url, headers, secrets=(*secrets, *variables.secrets))
+    program, *arguments = target.command
+    command = (Variables(target.workspace).fill(program), *map(variables.fill, arguments))
+    env = _read_env_file(_path(target.env_file, target)) if target.env_file else {}
+    from_file = [part for each in env.items() for part in secrets_in(*each, indirect=True)]
+    env |= {name: variables.fill(value, name) for name, value in target.env}
+    cwd = _path(target.cwd, target) if target.cwd else None
     if cwd and not cwd.is_dir():
         raise OperatorError(f"the folder {cwd} does not exist; create it, or correct cwd")
-    return StdioServer(command, env, str(cwd) if cwd else None, tuple(variables.secrets))
+    return StdioServer(command, env, str(cwd) if cwd else None, (*from_file, *variables.secrets))
 
 
-def _path(given: str, target: McpTarget, variables: Variables) -> Path:
-    return Path(target.workspace or "", variables.fill(given))
+def _path(given: str, target: McpTarget) -> Path:
+    """A variable in it names a folder, so its value is not taken for a secret."""
+    return Path(target.workspace or "", Variables(target.workspace).fill(given))
 
 
 def _read_env_file(path: Path) -> dict[str, str]:

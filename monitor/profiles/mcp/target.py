@@ -1,17 +1,19 @@
 """How to reach one server, as the operator wrote it."""
 
-import shlex
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from monitor.model.site import SecretUse, Site, Target
 from monitor.profiles.mcp.variables import Variables
 from monitor.profiles.mcp.volatile import masked_text
 from monitor.render.reproduce import check_line
+from monitor.secrets.addresses import program_name, shown_url
 from monitor.secrets.secret import Secret, SecretError
 
 
 class McpTarget(Target, frozen=True):
-    """It has a `command` or a `url`. A word or a URL that may hold a credential is a `Secret`."""
+    """It has a `command` or a `url`. Each word and the URL is a `Secret`, since it may hold one."""
 
     command: tuple[str | Secret, ...] = ()
     env: tuple[tuple[str, Secret], ...] = ()
@@ -42,30 +44,23 @@ class McpTarget(Target, frozen=True):
             yield from (SecretUse(f"mcp: headers: {n}", s, "header") for n, s in self.headers)
             yield from (SecretUse(f"mcp: env: {n}", s, "variable") for n, s in self.env)
 
+    def shown(self) -> "McpTarget":
+        program = tuple(program_name(_written(word)) for word in self.command[:1])
+        url = self.url and shown_url(_written(self.url))
+        return replace(self, command=program + self.command[1:], url=url)
+
     def fingerprint(self) -> object:
-        return self.url, self.headers, self.volatile
+        return self.shown().url, self.headers, self.volatile
 
     def masked(self, text: str) -> str:
         return masked_text(text, self.volatile)
 
     def reproduce(self, site: Site, key: str) -> str:
-        if self.config and not self._stands_alone(site):
-            line = check_line("--config", self.config, "--site", site.name, show=key)
-            needed = ", ".join(self._needs(site))
-            return line + (f"  # needs {needed}" if needed else "")
-        line = check_line("--mcp", self._address(), show=key)
-        return f"(cd {shlex.quote(self.cwd)} && {line})" if self.command and self.cwd else line
-
-    def _address(self) -> str:
-        return str(self.url) if self.url else shlex.join(map(str, self.command))
-
-    def _stands_alone(self, site: Site) -> bool:
-        """Whether its command or URL says all that a check needs, and may be shown."""
-        settings = self.env, self.env_file, self.headers, self.volatile, site.timeout
-        network = self.url and (site.credentials or site.ca_file or site.proxy)
-        hidden = any(isinstance(each, Secret) for each in (self.url, *self.command))
-        has_variables = self.workspace and "${" in f"{self._address()} {self.cwd}"
-        return not (any(settings) or network or hidden or has_variables)
+        if not self.config:
+            return ""
+        line = check_line("--config", self.config, "--site", site.name, show=key)
+        needed = ", ".join(self._needs(site))
+        return line + (f"  # needs {needed}" if needed else "")
 
     def _needs(self, site: Site) -> list[str]:
         """The variables that must be set."""
@@ -79,3 +74,7 @@ class McpTarget(Target, frozen=True):
             of_site += (site.oauth.client_id, site.oauth.client_secret) if site.oauth else ()
             names += Variables(None).needed(filter(None, of_site))
         return [f"${name}" for name in dict.fromkeys(names)]
+
+
+def _written(given: str | Secret) -> str:
+    return given.reveal() if isinstance(given, Secret) else given

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from monitor.secrets.masking import credentials_in
+from monitor.secrets.detection import secrets_in
 from monitor.secrets.secret import Secret, SecretError
 
 REFERENCE = re.compile(
@@ -23,11 +23,11 @@ class Variables:
         #: Those of the values given out so far that must be masked if the server echoes them.
         self.secrets: list[str] = []
 
-    def fill(self, given: str | Secret) -> str:
-        """Raises SecretError, which names a variable that is not set."""
+    def fill(self, given: str | Secret, name: str = "") -> str:
+        """`name` is what it is the value of. Raises SecretError, naming an unset variable."""
         value = given.reveal() if isinstance(given, Secret) else given
         if isinstance(given, Secret) and given.source != "literal":
-            self.secrets += credentials_in("secret", value)
+            self.secrets += secrets_in(given.variable or name, value, indirect=True)
         return REFERENCE.sub(self._value, value) if self._workspace else value
 
     def needed(self, values: Iterable[str | Secret]) -> list[str]:
@@ -54,7 +54,8 @@ class Variables:
                 reference[1] in _PROMPTED
             )
             raise SecretError(f"the environment variable {name} is not set; set it{why}")
-        self.secrets += credentials_in(name, value)
+        # A default stands in the file, and must be masked alike whether or not the variable is set.
+        self.secrets += secrets_in(name, value, indirect=value != default)
         return value
 
     def _built_in(self, reference: re.Match[str]) -> str | None:

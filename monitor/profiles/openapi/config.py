@@ -29,8 +29,8 @@ def read(entry: Entry, origin: str | None, inherited: Target | None) -> OpenApiT
     if len(target.documents) > MAX_DOCUMENTS:
         inner.report("documents", f"has more than {MAX_DOCUMENTS} entries; remove some")
     elif len(set(map(document_id, target.documents))) < len(target.documents):
-        problem = "two differ only in a long value of their query, which is never shown"
-        inner.report("documents", f"{problem}; add a short one to each, such as &n=1")
+        problem = "two differ only in what looks like a key, and so is never shown"
+        inner.report("documents", f"{problem}; add a short query to each, such as ?n=1")
     return target
 
 

@@ -8,9 +8,10 @@ from monitor.model.report import Report
 from monitor.profiles.openapi import PROFILE, catalog
 from monitor.profiles.openapi.discovery import CATALOG, Search, Source
 from monitor.profiles.openapi.loading import NOT_OPENAPI, SIGN_IN
-from monitor.profiles.openapi.target import CHECK, DISCOVERY, USUAL_PATHS, shown
+from monitor.profiles.openapi.target import CHECK, DISCOVERY, USUAL_PATHS
 from monitor.profiles.shared.curl import curl
 from monitor.profiles.shared.diagnosis import Diagnosis
+from monitor.secrets.addresses import without_signature as shown
 
 _EXPECTED = "status 200 and a valid OpenAPI document"
 _ANY_DOCUMENT = f"{CHECK}:*document *"

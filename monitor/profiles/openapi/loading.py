@@ -14,10 +14,11 @@ from monitor.profiles.openapi.fetching import (
     REQUEST_SECONDS,
     Fetcher,
 )
-from monitor.profiles.openapi.target import OpenApiTarget, shown
+from monitor.profiles.openapi.target import OpenApiTarget
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.diagnosis import Diagnosis
 from monitor.schemas.load.reading import MAX_JSON_BYTES, UnreadableError
+from monitor.secrets.addresses import without_signature as shown
 
 REDIRECTS = 5
 MAX_LINKED_FILES = 1_000

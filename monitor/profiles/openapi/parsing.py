@@ -11,10 +11,10 @@ from monitor.profiles.openapi import examples
 from monitor.profiles.openapi.description import Description, describe
 from monitor.profiles.openapi.document import is_openapi, read_document
 from monitor.profiles.openapi.prose import without_prose
-from monitor.profiles.openapi.target import shown
 from monitor.schemas.load.bundling import bundle, linked_urls
 from monitor.schemas.load.reading import UnreadableError, read
 from monitor.schemas.load.references import References
+from monitor.secrets.addresses import without_signature as shown
 
 
 def parse(

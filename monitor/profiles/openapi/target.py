@@ -1,8 +1,12 @@
 """What `[site.openapi]` asks for, and the ids of the findings about documents."""
 
+from msgspec.structs import replace
+
 from monitor.model.site import Site, Target
 from monitor.profiles.shared.curl import curl
-from monitor.secrets.masking import MASK, SHORTEST_IN_A_QUERY, Mask, url_secrets, without_user
+from monitor.secrets.addresses import without_signature
+from monitor.secrets.detection import keys_in_url
+from monitor.secrets.masking import Mask
 from monitor.text.strings import clip
 
 CHECK = "check"
@@ -12,8 +16,6 @@ USUAL_PATHS = ("/openapi.json", "/openapi.yaml", "/swagger.json", "/v3/api-docs"
 MAX_DOCUMENTS = 50
 
 _LISTED = "listed "
-#: A `Mask` costs too much to build for each of a catalog's URLs, if they are longer than this.
-_LONGEST_SEARCHED = 500
 
 
 class OpenApiTarget(Target, frozen=True):
@@ -27,7 +29,16 @@ class OpenApiTarget(Target, frozen=True):
     def reproduce(self, site: Site, key: str) -> str:
         if not (self.documents and site.url):
             return ""
-        return curl(shown(url_of(self.documents[0], site.url)), follow=True)
+        return curl(url_of(_without_keys(self.documents[0]), site.url), follow=True)
+
+    def secret_values(self) -> list[str]:
+        return [key for location in self.documents for key in _keys_in(location)]
+
+    def shown(self) -> "OpenApiTarget":
+        return replace(self, documents=tuple(map(_without_keys, self.documents)))
+
+    def fingerprint(self) -> object:
+        return self.shown()
 
     def covers(self, kind: str, id_: str) -> bool:
         if kind != CHECK:
@@ -38,12 +49,13 @@ class OpenApiTarget(Target, frozen=True):
 
 
 def document_id(location: str) -> str:
-    return f"document {clip(shown(location), 500)}"
+    return f"document {clip(_without_keys(location), 500)}"
 
 
 def listed_id(location: str) -> str:
     """For an entry of a catalog. The id shows that no edit of the config can have removed it."""
-    return document_id(location) if location in USUAL_PATHS else _LISTED + document_id(location)
+    id_ = f"document {clip(without_signature(location), 500)}"
+    return id_ if location in USUAL_PATHS else _LISTED + id_
 
 
 def location_of(url: str, origin: str) -> str:
@@ -54,15 +66,10 @@ def url_of(location: str, origin: str) -> str:
     return origin + location if location.startswith("/") else location
 
 
-def shown(url: str) -> str:
-    """Without the key or signature that its query may hold."""
-    address, mark, query = url.partition("?")
-    if not mark:
-        return url
-    if len(url) <= _LONGEST_SEARCHED:
-        return Mask(url_secrets(url)).text(url)
-    pairs = (each.partition("=") for each in query.split("&"))
-    return f"{without_user(address)}?" + "&".join(
-        name + sign + (value if len(value) < SHORTEST_IN_A_QUERY else MASK)
-        for name, sign, value in pairs
-    )
+def _keys_in(location: str) -> list[str]:
+    return keys_in_url(url_of(location, "https://"))
+
+
+def _without_keys(location: str) -> str:
+    """Of a document that the operator names. What a site's catalog lists is public."""
+    return Mask(_keys_in(location)).text(without_signature(location))

@@ -15,7 +15,7 @@ from monitor.text.strings import excerpt
 class Caller:
     def __init__(self, context: RunContext, cli: str) -> None:
         self.context = context
-        self.name = context.target.name or default_name(cli)
+        self.name = context.target.name or context.mask.text(default_name(cli))
         self.samples = Samples(context.target.sample)
         self.state = StateTracker(context, self._read_state)
         self.logged: list[Call] = []
@@ -64,7 +64,7 @@ class Caller:
         ended = await context.runner(program, max(target.timeout, at_least))
         stdout = context.mask.text(ended.stdout.decode(errors="replace"))
         stderr = context.mask.text(ended.stderr.decode(errors="replace"))
-        streams = {"stderr": excerpt(stderr), "stdout": excerpt(stdout)}
+        streams = {"stderr": excerpt(context.mask.error(stderr)), "stdout": excerpt(stdout)}
         trace = Trace(
             shell.join((self.name, *args)),
             ended.ending,

@@ -18,7 +18,7 @@ from monitor.profiles.ax.inputs import Routes, Write
 from monitor.profiles.ax.rows import Attempts, Subject, Trace, skip
 from monitor.profiles.ax.rules.words import BOGUS, NO_SUCH_ROUTE, ROUTE_ID, WHY
 from monitor.profiles.shared.curl import curl
-from monitor.secrets.masking import without_user
+from monitor.secrets.addresses import without_user
 from monitor.text import jsontext
 from monitor.text.strings import excerpt
 
