@@ -139,7 +139,7 @@ async def test_a_child_gets_the_clean_environment_and_no_shell(world, monkeypatc
     env, args = json.loads((world.folder / "saw").read_text())
     env.pop("LC_CTYPE", None)  # Python's own.
     assert args == ["$HOME", ";", "*"]
-    assert env.keys() - set(INHERITED) == {"HOME", "USERPROFILE", "A"}
+    assert env.keys() - set(INHERITED) == {"HOME", "USERPROFILE", "PYTHONHASHSEED", "A"}
     assert (Path(env["HOME"]), env["TZ"], env["A"]) == (world.home, "Europe/Oslo", "b=c")
 
 
