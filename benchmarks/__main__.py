@@ -17,6 +17,7 @@ from benchmarks import (
     openapi,
     openapi_watch,
     pages,
+    programs,
     scaling,
     startup,
     status,
@@ -36,6 +37,8 @@ QUICK = {
     "growth": growth.run,
     "startup": startup.run,
     "neighbours": neighbours.run,
+    "hanging": programs.beside_hanging,
+    "slow-start": programs.slow_to_start,
 }
 LONG = {
     "blackbox": blackbox.run,

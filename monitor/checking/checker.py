@@ -2,15 +2,19 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from sqlite_utils import Database
 
+from monitor.alerts.notifier import Notifier
 from monitor.checking import connectivity, paused_checks
 from monitor.checking.clock import JUMP_SECONDS, PauseDetector, clock_offset
 from monitor.checking.comparing import with_comparisons
+from monitor.checking.executor import Executor
+from monitor.checking.recorder import Recorder
 from monitor.ledger import blindness
-from monitor.ledger.record import Receipt, Recorded, Uncompared
+from monitor.ledger.record import Recorded, Uncompared
 from monitor.model.config import Config
 from monitor.model.incident import Kind, Resolution
 from monitor.model.observation import Observation
@@ -20,13 +24,13 @@ from monitor.net import Network
 from monitor.store import incidents, watches
 from monitor.store.writer import Writer
 
+if TYPE_CHECKING:  # Only the daemon has metrics, and their library is slow to import.
+    from monitor.metrics import Metrics
+
 log = logging.getLogger(__name__)
 
+#: How often a check is tried while this process keeps being paused.
 _TRIES = 3
-
-#: Runs a check, here or on a worker.
-Check = Callable[[Site, str], Awaitable[Observation]]
-Record = Callable[[CheckResult], Awaitable[Receipt]]
 
 
 class Checker:
@@ -35,10 +39,14 @@ class Checker:
         config: Callable[[], Config],
         network: Network,
         reader: Database,
-        check: Check,
-        record: Record,
+        executor: Executor,
+        recorder: Recorder,
+        notifier: Notifier,
+        metrics: "Metrics | None" = None,
     ) -> None:
-        self._config, self._reader, self._check, self._record = config, reader, check, record
+        self._config, self._reader = config, reader
+        self._executor, self._recorder = executor, recorder
+        self._notifier, self._metrics = notifier, metrics
         self._connectivity = connectivity.Connectivity(
             network, config, watches.lately_answering(reader, connectivity.REMEMBERED)
         )
@@ -49,46 +57,51 @@ class Checker:
     ) -> tuple[CheckResult, Recorded | None]:
         while True:
             offset = clock_offset()
-            result = await self._unpaused_result(site, profile)
-            while isinstance(recorded := await self._record(result), Uncompared):
+            result = await self._check(site, profile)
+            while isinstance(recorded := await self._recorder.record(result), Uncompared):
                 result = await with_comparisons(result, recorded.pairs, recorded.documents)
             if recorded:
                 self._connectivity.note(site, recorded.watch)
-            # If the clock was set back meanwhile, this has put the next check far into the future.
+                if self._metrics and recorded.watch.verdict:
+                    self._metrics.observed(profile, recorded.watch.verdict)
+                if recorded.incidents:
+                    self._notifier.wake()
+            # If the clock was set back meanwhile, the next due time is far too late: check again.
             if clock_offset() > offset - JUMP_SECONDS:
                 return result, recorded
 
     async def review_blindness(self, writer: Writer) -> int:
-        """End an open `blind` incident if we can see again. Returns how many sites it lists."""
+        """End an open `blind` incident if our network is back. Returns how many sites it lists."""
         incident = incidents.open_blind(self._reader)
         if incident is None:
             return 0
         config = self._config()
         listed = await writer.run(lambda db: blindness.widen(db, config, time.time()))
-        # A canary that is itself dead must not keep us blind, and so hide every later outage.
+        # Any listed site that answers ends it, or a dead canary would hide every later outage.
         back = blindness.some_site_is_back(self._reader, incident)
         if not back and await self._connectivity.is_blind(incident.sites[0].url, None):
             return listed
         await writer.run(lambda db: blindness.end(db, config, Resolution.RECOVERED, time.time()))
         return 0
 
-    async def _unpaused_result(self, site: Site, profile: str) -> CheckResult:
-        """A site is not blamed for the time that ran out while we were not listening."""
+    async def _check(self, site: Site, profile: str) -> CheckResult:
+        """Check, and check again if a pause of this process may have caused a timeout."""
         tries: list[Observation] = []
         for _ in range(_TRIES):
-            pauses = self._pause_detector.pauses()
-            observation = await self._check(site, profile)
+            pauses, started = self._pause_detector.pauses(), time.monotonic()
+            observation = await self._executor.check(site, profile)
+            if self._metrics:
+                self._metrics.finished(profile, time.monotonic() - started)
             blind = await self._is_blind(site, observation)
-            if self._pause_detector.pauses() == pauses or not paused_checks.may_explain(
-                observation
-            ):
+            paused = self._pause_detector.pauses() != pauses
+            if not (paused and paused_checks.may_explain(observation)):
                 return CheckResult(site, observation, blind)
             log.debug("%s: we were paused during the %s check", site.name, profile)
             tries.append(observation)
         return CheckResult(site, paused_checks.what_stands(tries))
 
     async def _is_blind(self, site: Site, observation: Observation) -> bool:
-        """Others are tried only when this result could lead to an alert."""
+        """Whether our own network is down. It is tested only if this result could alert."""
         cause = observation.cause
         if not (cause and cause.could_be_our_network) or site.pool(observation.profile) == PROGRAMS:
             return False

@@ -1,6 +1,6 @@
 """Where a check runs: in this process, or with a `broker` on a worker."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from monitor.checking.health import Health
 from monitor.checking.recheck import recheck
@@ -15,7 +15,7 @@ from monitor.net import Network
 class Executor:
     """With no workers, a daemon's check waits for some, and `health` says so.
 
-    A command has no `health`, and someone waiting for it: its check raises UnservedError.
+    A command has no `health` and cannot wait, so its check raises UnservedError.
     """
 
     def __init__(
@@ -36,11 +36,7 @@ class Executor:
     async def run(self) -> None:
         """Stay connected to the broker, if there is one."""
         if self._client:
-            await self._client.run(self._report)
-
-    def _report(self, problems: Sequence[str], *, undecided: bool) -> None:
-        if self._health:
-            self._health.report_all("workers", problems, undecided=undecided)
+            await self._client.run(self._health)
 
     async def check(self, site: Site, profile: str) -> Observation:
         if self._client and goes_to_workers(site, profile):

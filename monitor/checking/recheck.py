@@ -12,10 +12,12 @@ from msgspec.structs import replace
 from monitor.checking.redaction import redacted
 from monitor.model.budget import BudgetExceededError
 from monitor.model.credentials import Credentials
+from monitor.model.lane import Lane
 from monitor.model.observation import Observation
-from monitor.model.site import Site, Target
+from monitor.model.site import PROGRAMS, Site, Target
 from monitor.net import LocalFault, Network, Session
-from monitor.process import offload
+from monitor.net.host_limit import TICKET, Ticket
+from monitor.process import offload, slots
 from monitor.profiles import PROFILES
 from monitor.render.reproduce import needs_access, with_access
 from monitor.secrets.detection import secrets_in
@@ -40,6 +42,18 @@ async def recheck(
     network: Network, site: Site, profile: str, clock: Callable[[], float] = time.time
 ) -> Observation:
     """Check a site under a profile. A fault of ours, or too high a cost, is never raised."""
+    if site.pool(profile) != PROGRAMS:
+        return await run_profile(network, site, profile, clock)
+    ticket = TICKET.get() or Ticket(Lane())
+    ticket.waits_for = PROGRAMS
+    async with slots.slot(slow=ticket.lane.slow):
+        ticket.waits_for = None
+        return await run_profile(network, site, profile, clock)
+
+
+async def run_profile(
+    network: Network, site: Site, profile: str, clock: Callable[[], float]
+) -> Observation:
     credentials = site.credentials if PROFILES[profile].signs_in else None
     target = site.targets.get(profile)
     session = None

@@ -1,4 +1,4 @@
-"""Getting results into the ledger: many to a commit, and none dropped while the disk is full."""
+"""Getting results into the ledger."""
 
 import asyncio
 import logging
@@ -23,8 +23,25 @@ MOST_WAITING = 50
 
 
 class Recorder:
+    """Writes each result at once, and raises StoreError if it cannot. Commands use this one."""
+
+    def __init__(self, writer: Writer, config: Callable[[], Config]) -> None:
+        self._writer, self._config = writer, config
+
+    async def record(self, result: CheckResult) -> Receipt:
+        return (await self._commit([result]))[0]
+
+    async def _commit(self, results: Sequence[CheckResult]) -> list[Receipt]:
+        config = self._config()
+        return await self._writer.run(lambda db: record(db, config, results, time.time()))
+
+
+class BatchRecorder(Recorder):
+    """The daemon's: many results share a commit, and none is dropped while the disk is full."""
+
     def __init__(self, writer: Writer, config: Callable[[], Config], health: Health) -> None:
-        self._writer, self._config, self._health = writer, config, health
+        super().__init__(writer, config)
+        self._health = health
         self._waiting: list[tuple[CheckResult, asyncio.Future[Receipt]]] = []
         self._arrived = asyncio.Event()
 
@@ -42,7 +59,7 @@ class Recorder:
     async def run(self) -> None:
         while True:
             await self._arrived.wait()
-            # A waiting result holds its check's slot, so with few slots there is no time to lose.
+            # A waiting result holds its check's slot, so do not wait for more if slots are few.
             if 2 * len(self._waiting) < self._config().settings.fixed_concurrency:
                 await asyncio.sleep(GATHER_SECONDS)
             self._arrived.clear()
@@ -68,16 +85,10 @@ class Recorder:
     async def _write(self, results: Sequence[CheckResult]) -> list[Receipt]:
         while True:
             try:
-                recorded = await write_results(self._writer, self._config(), results)
+                recorded = await self._commit(results)
             except StoreError as error:
                 self._health.report("recorder", str(error))
                 await asyncio.sleep(RETRY_SECONDS)
             else:
                 self._health.report("recorder", None)
                 return recorded
-
-
-async def write_results(
-    writer: Writer, config: Config, results: Sequence[CheckResult]
-) -> list[Receipt]:
-    return await writer.run(lambda db: record(db, config, results, time.time()))

@@ -41,6 +41,7 @@ def admit(
 def may_start(lane: Lane, running: Counter[Lane], slots: int, *, overloaded: bool) -> bool:
     if overloaded and running[lane] >= WHILE_OVERLOADED:
         return False
-    # However few the slots, slow lanes together leave the last one.
-    kept = lane.slow and any(other.slow and count for other, count in running.items())
+    # Slow lanes together leave an eighth of the slots to the others, and at least one.
+    slow_running = any(other.slow and count for other, count in running.items())
+    kept = max(1, slots // 8) if lane.slow and slow_running else 0
     return has_room(running[lane], slots - running.total() - kept)

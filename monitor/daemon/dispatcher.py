@@ -4,21 +4,25 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Set
+from collections.abc import Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from sqlite_utils import Database
 
 from monitor.checking.clock import PAUSE_SECONDS
 from monitor.checking.health import Health
+from monitor.checking.recorder import BatchRecorder
 from monitor.daemon import admission, limits
+from monitor.daemon.components import Components
+from monitor.metrics import Metrics
 from monitor.model.config import Config
 from monitor.model.lane import Lane, Reason
-from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
+from monitor.model.site import PROGRAMS, Site
 from monitor.net.host_limit import TICKET, Ticket
+from monitor.process.slots import PROGRAMS_AT_ONCE
 from monitor.store import schedule
 from monitor.store.database import StoreError, explained
 from monitor.store.schedule import Due
@@ -34,26 +38,19 @@ SLACK_SHARE = 0.05
 LONGEST_SLACK = 0.4
 #: Between two batches of a backlog. A busy event loop lengthens it, and so slows the backlog down.
 BATCH_PAUSE = 0.02
-#: If one round of the event loop takes longer, the checks in flight are all that we can serve.
+#: If one round of the event loop takes longer than this, the process is overloaded.
 LONGEST_ROUND = 0.05
 #: Longer than any one check may take.
 STALL_SECONDS = 180.0
 PROGRAMS_STALL_SECONDS = 3600.0
-#: A watch whose check failed in a way that we did not foresee is still due, and must not spin.
+#: A check of a program is late once it has waited this long to start, and a whole interval too.
+LATE_SECONDS = 180.0
+_LATE = (
+    "checks of programs wait longer than their interval to start; "
+    "mend or remove the programs that hang or keep the CPU busy, or raise `interval`"
+)
+#: After an unexpected error the watch is still due. Without this pause it would spin.
 FAULT_PAUSE = 10.0
-
-#: Checks a watch that was due at the given time, and records the result.
-Job = Callable[[Site, str, float], Awaitable[None]]
-
-
-class Runtime(Protocol):
-    """What the dispatcher needs from the rest of the daemon."""
-
-    def is_overloaded(self) -> bool: ...
-
-    def silent_addresses(self) -> Set[str]: ...
-
-    async def write(self, work: Callable[[Database], None]) -> None: ...
 
 
 def slots(config: Config, pool: str) -> int:
@@ -81,14 +78,17 @@ class _Pool:
     #: By the id of the watch.
     running: dict[int, _Check] = field(default_factory=dict)
     in_lane: Counter[Lane] = field(default_factory=Counter)
-    #: The higher, the more lately the lane has started a check.
+    #: When each lane last started a check, as a sequence number.
     served: dict[Lane, int] = field(default_factory=dict)
     #: When a check last finished, or the pool was last seen idle.
     progress: float = field(default_factory=time.monotonic)
+    #: For programs only: when no due check was last waiting to start, and whether one is late.
+    caught_up: float = field(default_factory=time.monotonic)
+    late: bool = False
 
 
 class _Wait(NamedTuple):
-    """Until the next look at the schedule. Between the two, a check that ends brings it on."""
+    """Seconds until the next look at the schedule. After `least`, wake early if a check ends."""
 
     least: float
     most: float
@@ -99,12 +99,13 @@ class Dispatcher:
         self,
         config: Callable[[], Config],
         reader: Database,
-        job: Job,
+        parts: Components,
+        recorder: BatchRecorder,
         health: Health,
-        runtime: Runtime,
+        metrics: Metrics,
     ) -> None:
-        self._config, self._reader, self._job, self._health = config, reader, job, health
-        self._runtime = runtime
+        self._config, self._reader, self._parts = config, reader, parts
+        self._recorder, self._health, self._metrics = recorder, health, metrics
         self._pools: dict[str, _Pool] = {}
         self._starts = count()
         self._wake = asyncio.Event()
@@ -124,7 +125,8 @@ class Dispatcher:
         """Cancelling this cancels the checks in flight, which are then due again."""
         async with asyncio.TaskGroup() as checks:
             while True:
-                overloaded = await _loop_is_late() or self._runtime.is_overloaded()
+                late = await _loop_is_late()
+                overloaded = late or self._recorder.is_behind or self._parts.network.is_crowded
                 self._wake.clear()
                 wait = await self._start_due(checks, overloaded=overloaded)
                 if wait.least:
@@ -143,7 +145,8 @@ class Dispatcher:
         except StoreError as error:
             self._health.report("schedule", str(error))
             return _Wait(self._slack, LONGEST_WAIT)
-        self._health.report("schedule", next(filter(None, map(_stall, self._pools.values())), None))
+        problems = [_stall(pool) or (_LATE if pool.late else None) for pool in pools]
+        self._health.report("schedule", next(filter(None, problems), None))
         least = min((wait.least for wait in waits), default=0.0)
         return _Wait(least, min((wait.most for wait in waits), default=LONGEST_WAIT))
 
@@ -154,6 +157,7 @@ class Dispatcher:
         if gap > LONGEST_WAIT + PAUSE_SECONDS:
             for pool in self._pools.values():
                 pool.progress = min(pool.progress + gap, now)
+                pool.caught_up = min(pool.caught_up + gap, now)
 
     def _discount_known_problems(self) -> None:
         """Checks that wait for a worker or for the disk are a symptom, not a second problem."""
@@ -161,9 +165,11 @@ class Dispatcher:
             for pool in self._pools.values():
                 if not _stall(pool):
                     pool.progress = time.monotonic()
+                if not pool.late:
+                    pool.caught_up = time.monotonic()
 
     async def _fill(self, pool: _Pool, checks: asyncio.TaskGroup, *, overloaded: bool) -> _Wait:
-        """Start a batch of what there is room for."""
+        """Start one batch of due checks, as far as there are slots."""
         if not pool.running:
             pool.progress = time.monotonic()
         config, now = self._config(), time.time()
@@ -175,6 +181,8 @@ class Dispatcher:
         admitted = admission.admit(due, pool.in_lane, pool.served, room, overloaded=overloaded)
         for each in admitted:
             self._start(pool, config.sites[each.site_key], each, checks)
+        if pool.name == PROGRAMS:
+            _review_lateness(pool, config, due)
 
         if len(admitted) == admission.BATCH:
             return _Wait(BATCH_PAUSE, BATCH_PAUSE)
@@ -200,7 +208,8 @@ class Dispatcher:
     async def _run(self, pool: _Pool, site: Site, due: Due, ticket: Ticket) -> None:
         TICKET.set(ticket)
         try:
-            await self._job(site, due.profile, due.at)
+            self._metrics.started(due.profile, time.time() - due.at)
+            await self._parts.checker.check_and_record(site, due.profile)
             pool.progress = time.monotonic()
         except Exception:
             log.exception("%s: the %s check could not be completed", site.name, due.profile)
@@ -209,14 +218,14 @@ class Dispatcher:
     async def _put_back(self, pool: _Pool, full: Set[Lane]) -> None:
         """Free these lanes of checks that queue at a silent address. They have sent nothing yet."""
         full = {lane for lane in full if lane.reason is not Reason.SILENT_ADDRESS}
-        silent = self._runtime.silent_addresses() if full else ()
+        silent = self._parts.network.silent_addresses() if full else ()
         moved = []
         for due, ticket, task in pool.running.values() if silent else ():
             if ticket.waits_for in silent and due.lane in full:
                 task.cancel()
                 moved.append(due._replace(lane=due.lane._replace(reason=Reason.SILENT_ADDRESS)))
         if moved:
-            await self._runtime.write(lambda db: schedule.move(db, moved))
+            await self._parts.writer.run(lambda db: schedule.move(db, moved))
 
 
 async def _loop_is_late() -> bool:
@@ -233,6 +242,23 @@ def _is_configured(config: Config, due: Due) -> bool:
 def _slack(config: Config) -> float:
     waits = (min(site.interval, site.retry, site.expires_after) for site in config.sites.values())
     return min(SLACK_SHARE * min(waits, default=0), LONGEST_SLACK)
+
+
+def _review_lateness(pool: _Pool, config: Config, due: list[Due]) -> None:
+    """Other checks may keep ending while one never starts, which `_stall` does not notice."""
+    no_slot = [each.due for each in pool.running.values() if each.ticket.waits_for == PROGRAMS]
+    waiting = [each for each in (*due, *no_slot) if _is_configured(config, each)]
+    if not waiting:
+        pool.caught_up = time.monotonic()
+    # Time for which the daemon was not running does not count.
+    behind_for, now = time.monotonic() - pool.caught_up, time.time()
+    # The problem ends only well below the limit, so that a long backlog is one incident.
+    share = 0.25 if pool.late else 1.0
+    pool.late = any(
+        min(now - each.at, behind_for)
+        > share * max(config.sites[each.site_key].interval, LATE_SECONDS)
+        for each in waiting
+    )
 
 
 def _stall(pool: _Pool) -> str | None:

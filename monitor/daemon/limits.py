@@ -11,8 +11,8 @@ _OPEN_FILES = 65536
 _OTHER_FILES = 256
 #: Bounds the memory of checks that wait.
 _MOST_CHECKS = 5000
-#: The writer gives up the interpreter's lock at every statement, and beside a thread that judges a
-#: large body it waits this long to get it back. Python's default is five times as long.
+#: The writer releases the GIL at every statement, and may wait this long to get it back from a busy
+#: thread. Python's default is five times as long.
 _SWITCH_SECONDS = 0.001
 
 

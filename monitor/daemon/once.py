@@ -8,17 +8,17 @@ from contextlib import asynccontextmanager, suppress
 from monitor import cadence
 from monitor.alerts.announce import BLIND_HOLD
 from monitor.checking.checker import Checker
-from monitor.checking.recorder import write_results
+from monitor.checking.recorder import Recorder
 from monitor.daemon import dispatcher, integrity
 from monitor.daemon.components import Components, open_store
 from monitor.errors import UnservedError
-from monitor.ledger.record import Receipt, Recorded
+from monitor.ledger.record import Recorded
 from monitor.ledger.reload import reload
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config
 from monitor.model.observation import Observation
-from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
-from monitor.model.watch import CheckResult
+from monitor.model.site import PROGRAMS, Site
+from monitor.process.slots import PROGRAMS_AT_ONCE
 from monitor.store.lock import daemon_lock
 
 #: Someone is waiting for the answer, so `retry` counts only up to this.
@@ -74,11 +74,7 @@ async def check_site(config: Config, site: Site) -> list[tuple[Observation, Reco
 @asynccontextmanager
 async def _components(config: Config) -> AsyncIterator[Components]:
     with open_store(config.settings.database) as (writer, reader):
-
-        async def record(result: CheckResult) -> Receipt:
-            return (await write_results(writer, config, [result]))[0]
-
-        parts = Components(lambda: config, writer, reader, record)
+        parts = Components(lambda: config, writer, reader, Recorder(writer, lambda: config))
         await parts.executor.require_supported_broker()
         connected = asyncio.create_task(parts.executor.run())
         try:

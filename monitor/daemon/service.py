@@ -14,7 +14,7 @@ from sqlite_utils import Database
 
 from monitor.alerts.self_alerts import SelfAlerts
 from monitor.checking.health import Health
-from monitor.checking.recorder import Recorder
+from monitor.checking.recorder import BatchRecorder
 from monitor.config.duration import parse_duration
 from monitor.config.load import check_secrets, load_config
 from monitor.daemon import integrity, systemd
@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _NEED_A_RESTART = ("database", "listen", "broker")
-#: For each thousand sites listed, since every review rewrites the list.
+#: Between reviews, and as long again for each thousand sites listed: a review rewrites the list.
 _BLIND_REVIEW_SECONDS = 0.5
 
 
@@ -54,7 +54,7 @@ async def serve(config: Config, listener: socket.socket) -> None:
 
 
 class Daemon:
-    """Also the backend of the web server, and the dispatcher's runtime."""
+    """Also the backend of the web server."""
 
     def __init__(self, config: Config, writer: Writer, reader: Database) -> None:
         self._config, self._writer = config, writer
@@ -64,18 +64,10 @@ class Daemon:
             return self._config
 
         self._metrics = metrics = Metrics(current, lambda: not health.problems())
-        self._recorder = Recorder(writer, current, health)
-        self._parts = parts = Components(
-            current,
-            writer,
-            reader,
-            self._recorder.record,
-            health=health,
-            on_checked=metrics.finished,
-            on_delivery=metrics.delivery,
-        )
+        self._recorder = BatchRecorder(writer, current, health)
+        self._parts = parts = Components(current, writer, reader, self._recorder, health, metrics)
         self._self_alerts = SelfAlerts(parts.sender, current, metrics.delivery)
-        self._dispatcher = Dispatcher(current, reader, self._dispatch, health, self)
+        self._dispatcher = Dispatcher(current, reader, parts, self._recorder, health, metrics)
         self._jobs = Jobs(current, writer, parts.network, health)
 
     async def run(self, listener: socket.socket, file: DatabaseFile) -> None:
@@ -107,7 +99,7 @@ class Daemon:
 
             log.info("stopping")
             systemd.notify("STOPPING=1")
-            # Checks end first: one of our own surface must not see the server go.
+            # Checks end first, so that a check of this monitor's own pages does not find them down.
             checks.cancel()
             await web.stop()
             for task in others:
@@ -126,12 +118,6 @@ class Daemon:
     def parse_duration(self, text: str) -> float:
         return parse_duration(text)
 
-    def is_overloaded(self) -> bool:
-        return self._recorder.is_behind or self._parts.network.is_crowded
-
-    def silent_addresses(self) -> set[str]:
-        return self._parts.network.silent_addresses()
-
     async def write(self, work: Callable[[Database], T]) -> T:
         result = await self._writer.run(work)
         self._parts.notifier.wake()
@@ -139,19 +125,9 @@ class Daemon:
 
     async def recheck(self, site: Site) -> None:
         self._parts.executor.require_workers(site)
-        await asyncio.gather(*(self._check_and_record(site, profile) for profile in site.profiles))
+        checker = self._parts.checker
+        await asyncio.gather(*(checker.check_and_record(site, each) for each in site.profiles))
         self._dispatcher.wake()
-
-    async def _dispatch(self, site: Site, profile: str, due: float) -> None:
-        self._metrics.started(profile, max(0.0, time.time() - due))
-        await self._check_and_record(site, profile)
-
-    async def _check_and_record(self, site: Site, profile: str) -> None:
-        _, recorded = await self._parts.checker.check_and_record(site, profile)
-        if recorded and recorded.watch.verdict:
-            self._metrics.observed(profile, recorded.watch.verdict)
-            if recorded.incidents:
-                self._parts.notifier.wake()
 
     async def _review_blindness(self) -> None:
         while True:

@@ -21,7 +21,7 @@ class Ticket:
     """A scheduled check, as the limiter and the dispatcher both see it."""
 
     lane: Lane
-    #: The address, while the check waits for its turn there.
+    #: The address, while the check waits for its turn there; or `PROGRAMS`, for a slot to run one.
     waits_for: str | None = None
 
 

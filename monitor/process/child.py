@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from monitor.errors import OperatorError
+from monitor.process import slots
 from monitor.text.times import duration
 
 #: For each stream of one call.
@@ -127,6 +128,7 @@ class Child:
                 # Out of reach of a signal to our own group, which it must outlive.
                 start_new_session=True,
             )
+            pipes.enter_context(slots.counting(self._reaper.pid))
 
     async def begin(self, program: Program) -> None:
         await self._control.write(marshal.dumps((list(program.argv), dict(program.env))))

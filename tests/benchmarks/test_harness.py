@@ -18,6 +18,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks 
         ("fleet-all", 0.001, [r"Steady: CPU +[\d.]+%", r"Peak memory +\d+ MB"]),
         ("blackbox", 0.01, [r"HTTP, 150 sites.* times less", r"HTTPS, 150 sites.* times less"]),
         ("httpx", 0.01, [r"HTTP, our connection +[\d.]+ ms", r"HTTPS, stock httpx +[\d.]+ ms"]),
+        ("hanging", 0.2, [r"beside 4 servers that hang +[\d.]+ s"]),
         ("status", 0.0001, [r"a watchlist: status --state drifted +[\d.]+ s"]),
         ("fleet", 0.0002, [r"Ready after a restart +[\d.]+ s", r"Peak memory +\d+ MB"]),
     ],

@@ -42,6 +42,11 @@ def test_checks_that_hang_leave_room_for_one_that_answers(lanes, slots):
     assert started([*lanes, QUICK], slots, filled(lanes, slots))[QUICK] >= 1
 
 
+def test_programs_that_hang_in_many_lanes_leave_several_slots():
+    lanes = [Lane(reason, slow=True, interval=each) for reason in Reason for each in range(3)]
+    assert started([*lanes, QUICK], 64, filled(lanes, 64))[QUICK] >= 6
+
+
 def test_a_single_slot_goes_round_the_lanes():
     lanes, served = [QUICK, NEW, OUTAGE], {}
     for turn in range(len(lanes)):

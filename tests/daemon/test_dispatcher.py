@@ -8,6 +8,8 @@ import time
 from collections import Counter
 from contextlib import asynccontextmanager
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from msgspec.structs import replace
@@ -20,11 +22,14 @@ from monitor.model.config import Config, Settings
 from monitor.model.site import Site
 from monitor.model.watch import CheckResult
 from monitor.net.host_limit import CHECKS_PER_ADDRESS
+from monitor.profiles.mcp.target import McpTarget
 from monitor.store.database import read_database
 from tests.support.story import claim, seen
 from tests.support.wire import Internet, eventually
 
 SHARED = "93.184.216.34"
+#: Puts a site's watch in the pool of programs.
+PROGRAM = {"targets": {"surface": McpTarget(command=("unused",))}}
 
 
 class Fleet:
@@ -35,10 +40,10 @@ class Fleet:
         self.config = Config(Path("sites.toml"), Settings(Path("unused"), concurrency=concurrency))
         self.internet = Internet()
         self.network = self.internet.network()
-        self.silent_addresses = self.network.silent_addresses
         self.hanging, self.checked = set(), Counter()
         self.in_flight = self.most_in_flight = 0
-        self.overloaded = False
+        self.is_behind = False
+        self.health, self.recovered = Health(), asyncio.Event()
 
     def add(self, name, count=1, address=None, hangs=False, **keys):
         sites = dict(self.config.sites)
@@ -54,31 +59,31 @@ class Fleet:
         self.config = replace(self.config, sites=sites)
         reload(self.db, self.config, time.time())
 
-    def is_overloaded(self):
-        return self.overloaded
-
-    async def write(self, work):
+    async def run(self, work):
         work(self.db)
 
     def passes(self, site):
         observation = replace(seen(claim()), profile="surface", observed_at=time.time())
         record(self.db, self.config, [CheckResult(site, observation)], time.time())
 
-    async def check(self, site, *_):
+    async def check_and_record(self, site, _):
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
             async with self.network.session(site):
                 self.checked[site.name] += 1
                 if site.name in self.hanging:
-                    await asyncio.Event().wait()
+                    await self.recovered.wait()
             self.passes(site)
         finally:
             self.in_flight -= 1
 
     @asynccontextmanager
     async def running(self):
-        subject = dispatcher.Dispatcher(lambda: self.config, self.db, self.check, Health(), self)
+        parts = SimpleNamespace(checker=self, writer=self, network=self.network)
+        subject = dispatcher.Dispatcher(
+            lambda: self.config, self.db, parts, self, self.health, Mock()
+        )
         task = asyncio.create_task(subject.run())
         try:
             yield
@@ -144,11 +149,11 @@ async def test_a_backlog_waits_while_we_are_overloaded():
     fleet = Fleet()
     fleet.add("dead", 300, hangs=True)
     fleet.add("well", interval=0.1)
-    fleet.overloaded = True
+    fleet.is_behind = True
     async with fleet.running():
         await fleet.checks("well", 10)
         assert fleet.checked["dead"] == admission.WHILE_OVERLOADED
-        fleet.overloaded = False
+        fleet.is_behind = False
         await eventually(lambda: fleet.checked["dead"] == 300)
 
 
@@ -168,3 +173,25 @@ async def test_a_late_event_loop_is_overload(monkeypatch):
         await fleet.checks("well", 10)
     hogging.cancel()
     assert fleet.checked["dead"] == admission.WHILE_OVERLOADED
+
+
+async def test_a_program_is_checked_while_more_hang_than_may_be_waited_for():
+    fleet = Fleet()
+    fleet.add("well", interval=0.1, **PROGRAM)
+    fleet.passes(*fleet.config.sites.values())
+    fleet.add("dead", 200, hangs=True, **PROGRAM)
+    async with fleet.running():
+        await fleet.checks("dead", 45)
+        await fleet.checks("well", 5)
+    assert fleet.most_in_flight <= 64
+
+
+async def test_programs_that_do_not_get_their_turn_are_a_problem_until_they_do(monkeypatch):
+    monkeypatch.setattr(dispatcher, "LATE_SECONDS", 0.5)
+    fleet = Fleet()
+    fleet.add("dead", 70, hangs=True, interval=1, **PROGRAM)
+    async with fleet.running():
+        await eventually(fleet.health.problems)
+        assert "wait longer than their interval" in fleet.health.problems()[0]
+        fleet.recovered.set()
+        await eventually(lambda: not fleet.health.problems())

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from msgspec.structs import replace
@@ -16,7 +17,6 @@ from tests.support.story import DOWN, Story, assertion, claim, seen
 from tests.support.wire import eventually
 
 GOOD = seen(claim())
-IDLE = SimpleNamespace(is_overloaded=lambda: False, silent_addresses=set)
 SILENT = replace(DOWN, cause=Cause.TIMEOUT)
 BAD = seen(assertion(outcome="fail"))
 
@@ -49,7 +49,8 @@ async def test_only_a_check_that_we_attended_can_count_against_a_site(script, re
     async def record(result):
         results.append(result.observation.reading)
 
-    subject = checker.Checker(lambda: story.config, Network(), story.db, check, record)
+    executor, recorder = SimpleNamespace(check=check), SimpleNamespace(record=record)
+    subject = checker.Checker(lambda: story.config, Network(), story.db, executor, recorder, Mock())
     await subject.check_and_record(story.site, "surface")
     assert (results, turns) == ([recorded], [])
 
@@ -58,6 +59,12 @@ def test_of_paused_tries_only_a_failure_that_never_passed_stands():
     tries = [seen(assertion("a", "fail"), assertion("b", each)) for each in ("pass", "fail")]
     outcomes = {each.id: each.outcome for each in paused_checks.what_stands(tries).findings}
     assert outcomes == {"manifest": "pass", "a": "fail", "b": "unknown"}
+
+
+def dispatching(story, check, health):
+    parts = SimpleNamespace(checker=SimpleNamespace(check_and_record=check), network=Network())
+    recorder = SimpleNamespace(is_behind=False)
+    return dispatcher.Dispatcher(lambda: story.config, story.db, parts, recorder, health, Mock())
 
 
 async def test_a_long_pause_is_no_stall_and_a_check_that_never_ends_is_one(monkeypatch):
@@ -69,7 +76,7 @@ async def test_a_long_pause_is_no_stall_and_a_check_that_never_ends_is_one(monke
         started.set()
         await asyncio.Event().wait()
 
-    subject = dispatcher.Dispatcher(lambda: story.config, story.db, never_ends, health, IDLE)
+    subject = dispatching(story, never_ends, health)
     running = asyncio.create_task(subject.run())
     await started.wait()
     time.sleep(3.5)
@@ -85,9 +92,7 @@ async def test_checks_that_wait_because_of_a_known_problem_are_no_second_problem
     story, health = Story(), Health()
     story.db.execute("UPDATE watches SET next_due = 0")
     health.report("workers", "no worker")
-    subject = dispatcher.Dispatcher(
-        lambda: story.config, story.db, lambda *_: asyncio.Event().wait(), health, IDLE
-    )
+    subject = dispatching(story, lambda *_: asyncio.Event().wait(), health)
     running = asyncio.create_task(subject.run())
     await asyncio.sleep(4)
     assert health.problems() == ["no worker"]

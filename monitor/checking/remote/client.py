@@ -3,15 +3,16 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 from uuid import uuid4
 
 from msgspec.structs import replace
 from taskiq import TaskiqMessage
 
+from monitor.checking.health import Health
 from monitor.checking.remote import broker
 from monitor.checking.remote.broker import HEARTBEAT_SECONDS, Broker, BrokerError
 from monitor.checking.remote.liveness import Liveness
@@ -27,17 +28,13 @@ from monitor.text.strings import counted
 log = logging.getLogger(__name__)
 
 MOST_SENDINGS = 5
-#: A job leaves its stream just after its answer is sent, so to miss it once proves nothing.
+#: A job is lost if its stream lacks it this many times. Once, its answer may be on the way.
 _MISSES = 2
 _DISCONNECT_SECONDS = 1.0
 _LOST = (
     f"The job was sent to the workers {MOST_SENDINGS} times, and got no answer that could be read."
     " See their logs, and run the same version on them as on the daemon."
 )
-
-
-class ReportProblems(Protocol):
-    def __call__(self, problems: Sequence[str], *, undecided: bool) -> None: ...
 
 
 @dataclass
@@ -64,13 +61,14 @@ class Client:
     async def require_supported_broker(self) -> None:
         await self._broker.require_supported_version()
 
-    async def run(self, report: ReportProblems) -> None:
-        """Stay connected, and `report` what keeps checks from running."""
-        report([], undecided=True)
+    async def run(self, health: Health | None) -> None:
+        """Stay connected, and tell `health` what keeps checks from running."""
+        if health:
+            health.report_all("workers", [], undecided=True)
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._collect())
-                group.create_task(self._send_heartbeats(report))
+                group.create_task(self._send_heartbeats(health))
         finally:
             await self._disconnect()
 
@@ -86,7 +84,7 @@ class Client:
         try:
             while not request.answer.done():
                 if self._config().sites.get(site.key) != site:
-                    # Its queue may have gone for good. The ledger drops what is checked so.
+                    # Its queue may be gone for good. The ledger drops results of an old config.
                     return Observation.unseen(profile, time.time(), "The config has changed.")
                 if not wait_for_workers:
                     self.require_workers(site)
@@ -137,7 +135,7 @@ class Client:
         else:
             request.answer.set_result(answer.observation)
 
-    async def _send_heartbeats(self, report: ReportProblems) -> None:
+    async def _send_heartbeats(self, health: Health | None) -> None:
         config, queues = None, set[str]()
         while True:
             if config is not self._config():
@@ -149,7 +147,9 @@ class Client:
                 self._liveness.broker_failed(str(error), time.monotonic())
             else:
                 self._liveness.broker_answered(queues, served, time.monotonic())
-            report(self._liveness.problems(queues), undecided=self._liveness.undecided)
+            if health:
+                problems = self._liveness.problems(queues)
+                health.report_all("workers", problems, undecided=self._liveness.undecided)
             if self._unwanted:
                 log.info("dropped %s that came twice or late", counted(self._unwanted, "result"))
                 self._unwanted = 0
