@@ -24,13 +24,14 @@ SLOW_SECONDS = 4.0
 
 def period(site: Site, profile: str, status: WatchStatus) -> float:
     needed = LIFE_SHARE * site.expires_after
-    rarely = _is_bystander(site, status) or _was_never_offered(site, profile, status)
+    rarely = _is_row_without_offer(site, status) or _was_never_offered(site, profile, status)
     return needed if rarely else min(site.interval, needed)
 
 
-def is_settled(status: WatchStatus) -> bool:
+def is_settled(site: Site, status: WatchStatus) -> bool:
     """Whether another look right now would tell nothing new."""
-    return not status.waiting.any and (status.outage.confirmed or not status.inconclusive)
+    confirmed = status.outage.confirmed or status.obstructed >= site.confirm
+    return not status.waiting.any and (confirmed or not status.inconclusive)
 
 
 def next_check(
@@ -41,14 +42,14 @@ def next_check(
     began = observation.observed_at
     due, retries, retrying = _slot_after(began, every, site.key), 0, False
 
-    given_up = status.outage.confirmed and _is_bystander(site, status)
+    given_up = status.outage.confirmed and _is_row_without_offer(site, status)
     if status.waiting.any or (status.inconclusive and not given_up):
         retries = 1 if status.waiting.is_new else pace.retries + 1
         wait = site.retry * 2.0 ** min(retries - 1, 64)
         if retrying := wait < every:
             due = min(now + wait, began + every)
 
-    if observation.retry_after:
+    if observation.retry_after and not status.latest.obstacle:
         due = max(due, min(now + observation.retry_after, _latest(site, status, observation, now)))
 
     hurried = 0
@@ -83,9 +84,10 @@ def _latest(site: Site, status: WatchStatus, observation: Observation, now: floa
     return -math.inf if stale_waits else now + site.expires_after
 
 
-def _is_bystander(site: Site, status: WatchStatus) -> bool:
-    """A row of a watchlist that never offered the profile: most likely it never will."""
-    return site.from_watchlist and not status.baseline.exists and not site.require
+def _is_row_without_offer(site: Site, status: WatchStatus) -> bool:
+    """A row of a watchlist that has answered without the profile: most likely it always will."""
+    offers_nothing = status.conclusive.id is not None and not status.baseline.exists
+    return site.from_watchlist and offers_nothing and not site.require
 
 
 def _was_never_offered(site: Site, profile: str, status: WatchStatus) -> bool:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from monitor.model.budget import BudgetExceededError
 from monitor.model.difference import Difference, Effect
-from monitor.model.observation import Observation, Outcome, Verdict
+from monitor.model.observation import Observation, Obstacle, Outcome, Verdict
 from monitor.model.terms import SchemaPair
 from monitor.model.watch import CheckResult
 from monitor.process import offload
@@ -62,4 +62,4 @@ def _with_unknown(observation: Observation, pairs: Sequence[SchemaPair], why: st
         for each in observation.findings
     )
     verdict = Verdict.worst((observation.verdict, Verdict.UNKNOWN))
-    return replace(observation, findings=findings, verdict=verdict, over_budget=True)
+    return replace(observation, findings=findings, verdict=verdict, obstacle=Obstacle.BUDGET)

@@ -13,7 +13,7 @@ from monitor.checking.redaction import redacted
 from monitor.model.budget import BudgetExceededError
 from monitor.model.credentials import Credentials
 from monitor.model.lane import Lane
-from monitor.model.observation import Observation
+from monitor.model.observation import Observation, Obstacle
 from monitor.model.site import PROGRAMS, Site, Target
 from monitor.net import LocalFault, Network, Session
 from monitor.net.host_limit import TICKET, Ticket
@@ -57,6 +57,7 @@ async def run_profile(
     credentials = site.credentials if PROFILES[profile].signs_in else None
     target = site.targets.get(profile)
     session = None
+    obstacle: Obstacle | None
     try:
         session = network.session(site, credentials, target.credentials_url() if target else None)
         async with session:
@@ -73,13 +74,14 @@ async def run_profile(
     except BudgetExceededError as error:
         return Observation.given_up(profile, clock(), str(error))
     except offload.OffloadError as error:
-        note = f"The check {error}."
+        note, obstacle = f"The check {error}.", Obstacle.BUG
     except LocalFault as fault:
-        note = str(fault)
+        note, obstacle = str(fault), fault.obstacle
         log.warning("%s: could not check %s: %s", site.name, profile, note)
     except Exception as error:
         note = _failure_note(error, site, profile, Mask(_secrets(credentials, target, session)))
-    return Observation.unseen(profile, clock(), note)
+        obstacle = Obstacle.BUG
+    return Observation.unseen(profile, clock(), note, obstacle)
 
 
 def _failure_note(error: Exception, site: Site, profile: str, mask: Mask) -> str:

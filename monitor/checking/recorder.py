@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from monitor.checking.health import Health
 from monitor.ledger.record import Receipt, record
 from monitor.model.config import Config
-from monitor.model.observation import Observation
+from monitor.model.observation import Observation, Obstacle
 from monitor.model.watch import CheckResult
 from monitor.store.database import StoreError
 from monitor.store.writer import Writer
@@ -79,7 +79,7 @@ class BatchRecorder(Recorder):
             site, seen = results[0].site, results[0].observation
             log.exception("%s: the %s result could not be recorded", site.name, seen.profile)
         note = "The result could not be recorded; the log has the details."
-        unseen = Observation.unseen(seen.profile, seen.observed_at, note)
+        unseen = Observation.unseen(seen.profile, seen.observed_at, note, Obstacle.BUG)
         return await self._write([CheckResult(site, unseen)])
 
     async def _write(self, results: Sequence[CheckResult]) -> list[Receipt]:

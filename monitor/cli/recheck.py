@@ -23,7 +23,7 @@ from monitor.errors import OperatorError
 from monitor.ledger.record import Recorded
 from monitor.model.change import Change
 from monitor.model.incident import Kind
-from monitor.model.observation import Observation, Reading
+from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
@@ -83,7 +83,7 @@ def _show(site: Site, reports: list[_Report], now: dict[str, Watch]) -> None:
     """What is lost comes first."""
     absent = [name for name, watch in now.items() if site.never_offered(name, watch.state)]
     for seen, recorded, losses in sorted(reports, key=lambda report: not report.losses):
-        if seen.profile in absent and seen.reading is Reading.ABSENT:
+        if seen.profile in absent and not now[seen.profile].status.inconclusive:
             continue
         # The standard's own verdict can be a pass over a promise that was deleted.
         show_verdict_line(site.name, seen, "lost" if losses else "")

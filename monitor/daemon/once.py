@@ -96,6 +96,8 @@ async def _settle(checker: Checker, site: Site, profile: str) -> None:
             await asyncio.sleep(min(site.retry, LONGEST_PAUSE))
         result, recorded = await checker.check_and_record(site, profile)
         observation = result.observation
-        told_to_wait = (observation.retry_after or 0) > LONGEST_PAUSE and not observation.cause
-        if told_to_wait or (recorded and cadence.is_settled(recorded.watch.status)):
+        told_to_wait = (observation.retry_after or 0) > LONGEST_PAUSE and not (
+            observation.cause or observation.obstacle
+        )
+        if told_to_wait or (recorded and cadence.is_settled(site, recorded.watch.status)):
             return

@@ -60,7 +60,9 @@ def verdict(site: Site, watches: Sequence[Watch], *, lost: bool) -> Verdict:
     expected = [
         watch
         for watch in watches
-        if watch.status.baseline.exists or any(map(PROFILES[watch.profile].has_kind, site.require))
+        if watch.status.baseline.exists
+        or watch.status.obstructed
+        or any(map(PROFILES[watch.profile].has_kind, site.require))
     ]
     doubted = any(watch.status.inconclusive for watch in expected or watches)
     return Verdict.UNKNOWN if doubted else Verdict.PASS

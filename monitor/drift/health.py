@@ -11,6 +11,10 @@ from monitor.model.status import Health, State, WatchStatus
 def of_check(site: Site, status: WatchStatus, standings: Standings) -> Health:
     """`status` and `standings` are those that the check left."""
     reading = status.latest.reading
+    if status.conclusive.state is State.ABSENT and not (
+        status.inconclusive or status.baseline.lost
+    ):
+        return Health.ABSENT
     if reading is None or not reading.judged:
         return Health.DOWN if reading is Reading.DOWN else Health.UNKNOWN
     if status.baseline.lost:
@@ -20,6 +24,4 @@ def of_check(site: Site, status: WatchStatus, standings: Standings) -> Health:
         return Health.CHANGED if told else Health.IGNORED
     if status.inconclusive:
         return Health.UNKNOWN
-    if status.conclusive.state is State.ABSENT:
-        return Health.ABSENT
     return Health.FAILING if status.latest.failing or reading is not Reading.WHOLE else Health.HELD

@@ -7,12 +7,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from monitor.drift import wording
+from monitor.drift import staleness, wording
 from monitor.model.change import Change
 from monitor.model.incident import Incident, Kind, Resolution, Severity
-from monitor.model.observation import Reading
 from monitor.model.site import Site
-from monitor.model.status import State
 from monitor.model.watch import Watch
 from monitor.render.summary import summary
 
@@ -53,39 +51,14 @@ def for_outage(
         )
 
 
-def stale_at(site: Site, watch: Watch) -> float | None:
-    """When a `stale` incident opens, unless a check tells more before then."""
-    status = watch.status
-    # Endpoints that hang use up a run's time, and leave others unjudged: one cause, told as drift.
-    told = (
-        watch.state is State.DRIFTED
-        and status.latest.reading is Reading.WHOLE
-        and status.latest.failing
-    )
-    explained = told or status.outage.confirmed or status.latest.reading is Reading.DOWN
-    doubted = status.baseline.exists and status.inconclusive >= site.confirm
-    return watch.expires_at if doubted and not explained else None
-
-
 def for_staleness(
-    site: Site, watch: Watch, current: Incident | None, now: float
+    site: Site, watch: Watch, siblings: Sequence[Watch], at_site: Sequence[Incident], now: float
 ) -> Iterator[Incident]:
-    due = stale_at(site, watch)
-    if current and not watch.status.inconclusive:
+    own = (each for each in at_site if each.kind is Kind.STALE and each.profile == watch.profile)
+    if (current := next(own, None)) is None:
+        yield from staleness.opening(site, watch, siblings, at_site, now)
+    elif not watch.status.inconclusive:
         yield resolve(current, Resolution.RECOVERED, watch, now)
-    elif not current and due is not None and due <= now:
-        yield Incident(
-            Kind.STALE,
-            Severity.WARNING,
-            wording.stale(site, watch),
-            now,
-            site=watch.site,
-            profile=watch.profile,
-            detail=f"{watch.note}\n{wording.reproduce(site, watch.profile)}".lstrip(),
-            last_good=watch.status.conclusive.id,
-            first_bad=watch.observation_id,
-            opened_by=watch.observation_id,
-        )
 
 
 def for_expiry(

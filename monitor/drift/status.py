@@ -2,12 +2,11 @@
 
 from msgspec.structs import replace
 
-from monitor.drift import expiry, streak
+from monitor.drift import expiry, staleness, streak
 from monitor.drift.context import CheckContext
 from monitor.drift.findings import Judgement
 from monitor.model.observation import Observation, Outcome, Reading
 from monitor.model.profile import Profile, Role
-from monitor.model.site import Site
 from monitor.model.standing import Standings, Transition
 from monitor.model.status import (
     BaselineCounts,
@@ -29,29 +28,28 @@ def advance(
     observation = check.observation
     failing = any(finding.outcome is Outcome.FAIL for finding in observation.findings)
     baseline = count_baseline(judgement.standings)
-    conclusive = status.conclusive
-    if judgement.conclusive:
-        shown = _shown(observation, baseline.exists)
-        conclusive = ConclusiveCheck(check.id, observation.observed_at, shown)
+    absent = staleness.is_refusal_of_nothing(status, check)
+    obstructed = not absent and staleness.is_obstructed(status, judgement, check)
+    conclusive, since = status.conclusive, status.inconclusive_since
+    if is_conclusive := absent or (judgement.conclusive and not obstructed):
+        shown = State.ABSENT if absent else _shown(observation, baseline.exists)
+        conclusive, since = ConclusiveCheck(check.id, observation.observed_at, shown), None
+    elif since is None and observation.reading is not Reading.DOWN:
+        since = observation.observed_at
     outage = _outage(status.outage, check, blind)
     expiring = expiry.advance(status.expiring, judgement.standings, check)
     return WatchStatus(
         checks=check.number,
-        latest=LatestCheck(observation.reading, observation.cause, failing),
+        latest=LatestCheck(observation.reading, observation.cause, failing, observation.obstacle),
         conclusive=conclusive,
-        inconclusive=0 if judgement.conclusive else status.inconclusive + 1,
+        inconclusive=0 if is_conclusive else status.inconclusive + 1,
         baseline=baseline,
         outage=outage,
         expiring=expiring,
         waiting=_waiting(outage, expiring, judgement, check),
-        over_budget=0 if judgement.conclusive else status.over_budget + observation.over_budget,
+        obstructed=0 if is_conclusive else status.obstructed + obstructed,
+        inconclusive_since=since,
     )
-
-
-def expires_at(site: Site, status: WatchStatus) -> float | None:
-    """A site that swamps its checks must not hide behind its last good result until that ends."""
-    lasts = 0 if status.over_budget >= site.confirm else site.expires_after
-    return status.conclusive.at and status.conclusive.at + lasts
 
 
 def count_baseline(standings: Standings) -> BaselineCounts:

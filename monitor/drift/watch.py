@@ -10,6 +10,7 @@ from monitor.drift import (
     findings,
     incidents,
     scope,
+    staleness,
     standing,
     status,
     wording,
@@ -141,7 +142,8 @@ def retire(situation: Situation, now: float) -> Ruling:
         own += situation.open(Kind.UNAVAILABLE)
     near = {c.key for sibling in situation.siblings for c in sibling.status.expiring.changes}
     own += [each for each in situation.open(Kind.EXPIRING) if near.isdisjoint(each.outstanding)]
-    cleared = replace(watch.status, outage=Outage(), inconclusive=0, expiring=Expiring())
+    cleared = replace(watch.status, outage=Outage(), expiring=Expiring())
+    cleared = replace(cleared, inconclusive=0, obstructed=0, inconclusive_since=None)
     return Ruling(
         replace(watch, status=cleared, state=status.state(cleared, drifted=False)),
         tuple(replace(each, loss=None, streak=Streak()) for each in situation.standings),
@@ -168,19 +170,19 @@ def _rule(
         situation.watch,
         state=status.state(current, drifted),
         status=current,
-        expires_at=status.expires_at(site, current),
+        expires_at=staleness.expires_at(site, situation.watch.profile, current),
     )
     watches = (watch, *situation.siblings)
-    outage, stale = (next(iter(situation.open(k)), None) for k in (Kind.UNAVAILABLE, Kind.STALE))
+    outage = next(iter(situation.open(Kind.UNAVAILABLE)), None)
     drift, expiring = situation.open(Kind.DRIFT), situation.open(Kind.EXPIRING)
     changed = (
         *incidents.for_outage(site, watch, watches, outage, now),
-        *incidents.for_staleness(site, watch, stale, now),
+        *incidents.for_staleness(site, watch, situation.siblings, situation.incidents, now),
         *drift_incidents.reconcile(site, watch, standings, drift, ended, now),
         *incidents.for_expiry(site, watch, watches, expiring, renewed, now),
     )
     reviews = list(_accepted_at(site, standings).values())
-    if (stale_at := incidents.stale_at(site, watch)) and stale_at > now:
+    if (stale_at := staleness.due_at(site, watch)) and stale_at > now:
         reviews.append(stale_at)
     return Ruling(replace(watch, review_at=min(reviews, default=None)), standings, changed)
 

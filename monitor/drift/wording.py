@@ -8,7 +8,15 @@ from msgspec.structs import replace
 from monitor.drift import terms
 from monitor.drift.context import CheckContext
 from monitor.model.change import LOSSES, Change, ChangeType, Detail
-from monitor.model.observation import CERTIFICATE, WHOLE, Finding, Lifetime, Observation, Outcome
+from monitor.model.observation import (
+    CERTIFICATE,
+    WHOLE,
+    Finding,
+    Lifetime,
+    Observation,
+    Obstacle,
+    Outcome,
+)
 from monitor.model.profile import Profile
 from monitor.model.site import Site
 from monitor.model.standing import Standing
@@ -175,9 +183,13 @@ def unavailable(site: Site, watch: Watch) -> str:
 
 def stale(site: Site, watch: Watch) -> str:
     title = PROFILES[watch.profile].title
-    checks = counted(watch.status.inconclusive, "inconclusive check")
-    if watch.status.over_budget:
-        checks = f"{counted(watch.status.over_budget, 'check')} over budget"
+    status = watch.status
+    if status.latest.obstacle is Obstacle.BUDGET and status.obstructed:
+        checks = f"{counted(status.obstructed, 'check')} over budget"
+    elif status.obstructed or status.conclusive.id is None:
+        return f"{site.name}: {title} cannot be checked ({clip(first_sentence(watch.note), 200)})"
+    else:
+        checks = counted(status.inconclusive, "inconclusive check")
     return f"{site.name}: the {title} result has expired after {checks}"
 
 

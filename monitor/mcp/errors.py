@@ -4,7 +4,7 @@ import json
 from enum import StrEnum
 from typing import Any
 
-from monitor.model.observation import Cause
+from monitor.model.observation import Cause, Obstacle
 from monitor.net import Exchange
 from monitor.secrets.masking import Mask
 from monitor.text.jsonvalues import dig
@@ -22,6 +22,12 @@ class Problem(StrEnum):
     MISSING_PROGRAM = "missing program"
     #: Something answered, but not in MCP.
     NOT_MCP = "not MCP"
+
+    @property
+    def obstacle(self) -> Obstacle | None:
+        return {Problem.SIGN_IN: Obstacle.SIGN_IN, Problem.MISSING_PROGRAM: Obstacle.SETUP}.get(
+            self
+        )
 
 
 class ServerError(Exception):

@@ -75,6 +75,21 @@ class Cause(StrEnum):
         return self not in (Cause.STATUS, Cause.BLOCKED)
 
 
+class Obstacle(StrEnum):
+    """What keeps a check from judging, and will not go away until somebody acts."""
+
+    #: A 401 or 403 from an MCP server or to our credentials, or a token endpoint's refusal.
+    SIGN_IN = "sign-in"
+    #: A program, variable, file or folder of the config is missing or cannot be used.
+    SETUP = "setup"
+    #: The server answers, and will not give its list.
+    LISTING = "listing"
+    #: Judging it would pass a limit in `model.budget`.
+    BUDGET = "budget"
+    #: Our own code failed.
+    BUG = "bug"
+
+
 class Finding(Frozen, frozen=True):
     """One thing that holds or does not.
 
@@ -223,8 +238,9 @@ class Observation(Frozen, frozen=True):
     #: Patterns of the keys that the site refused to show, as with a 403, so that asking again will
     #: not help. `*` is the whole profile.
     denied: tuple[str, ...] = ()
-    #: Some or all of it was not judged, because that would pass a limit in `model.budget`.
-    over_budget: bool = False
+    obstacle: Obstacle | None = None
+    #: The keys of the findings that met the obstacle, where it is known which.
+    obstructed: tuple[str, ...] = ()
     revised: tuple[Revised, ...] = ()
 
     def absence(self, key: str) -> Absence | None:
@@ -238,10 +254,13 @@ class Observation(Frozen, frozen=True):
         return not next((each.ok for each in self.findings if each.key == source), False)
 
     @classmethod
-    def unseen(cls, profile: str, observed_at: float, note: str) -> "Observation":
+    def unseen(
+        cls, profile: str, observed_at: float, note: str, obstacle: Obstacle | None = None
+    ) -> "Observation":
         """A check that failed on our side."""
         report = Report.of({"error": note})
-        return cls(profile, observed_at, Verdict.UNKNOWN, Reading.UNSEEN, (), report, note)
+        unseen = Verdict.UNKNOWN, Reading.UNSEEN
+        return cls(profile, observed_at, *unseen, (), report, note, obstacle=obstacle)
 
     @classmethod
     def given_up(cls, profile: str, observed_at: float, excess: str) -> "Observation":
@@ -252,4 +271,4 @@ class Observation(Frozen, frozen=True):
         )
         report = Report.of({"error": note})
         unjudged = Verdict.UNKNOWN, Reading.UNJUDGED
-        return cls(profile, observed_at, *unjudged, (), report, note, over_budget=True)
+        return cls(profile, observed_at, *unjudged, (), report, note, obstacle=Obstacle.BUDGET)

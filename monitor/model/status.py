@@ -2,9 +2,11 @@
 
 from enum import StrEnum
 
+from msgspec import field
+
 from monitor.model.change import Change
 from monitor.model.frozen import Frozen
-from monitor.model.observation import Cause, Reading
+from monitor.model.observation import Cause, Obstacle, Reading
 from monitor.model.standing import Streak
 
 
@@ -53,6 +55,7 @@ class LatestCheck(Frozen, frozen=True):
     cause: Cause | None = None
     #: Whether any finding failed.
     failing: bool = False
+    obstacle: Obstacle | None = None
 
     @property
     def answered(self) -> bool:
@@ -109,5 +112,7 @@ class WatchStatus(Frozen, frozen=True):
     outage: Outage = Outage()
     expiring: Expiring = Expiring()
     waiting: Waiting = Waiting()
-    #: How many of the inconclusive checks were over their budget.
-    over_budget: int = 0
+    #: How many of the inconclusive checks met an `Obstacle`.
+    obstructed: int = field(default=0, name="over_budget")
+    #: When the first of them began that did not find the site down.
+    inconclusive_since: float | None = None

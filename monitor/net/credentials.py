@@ -10,11 +10,12 @@ from urllib.parse import quote_plus, urlencode
 import httpx
 
 from monitor.model.credentials import Credentials, OAuthClient
+from monitor.model.observation import Obstacle
 from monitor.net import transport
-from monitor.net.exchange import Exchange, LocalFault
+from monitor.net.exchange import Exchange, FetchError, LocalFault
 from monitor.net.request import SAFE_METHODS, Headers, basic, pairs, without
 from monitor.net.tokens import TokenCache
-from monitor.net.urls import Origin
+from monitor.net.urls import Origin, parse_url
 from monitor.secrets.secret import Secret, SecretError
 
 if TYPE_CHECKING:
@@ -57,6 +58,12 @@ class CredentialsAuth(httpx.Auth):
         self._token_session = token_session
         #: Every header that was added, so that a site's echo of one can be withheld.
         self.sent: set[tuple[str, str]] = set()
+
+    def signs(self, url: str) -> bool:
+        try:
+            return parse_url(url).origin == self._origin
+        except FetchError:
+            return False
 
     async def async_auth_flow(
         self, request: httpx.Request
@@ -131,17 +138,21 @@ async def _request_token(session: "Session", client: OAuthClient) -> Exchange:
 
 def _read_token(exchange: Exchange) -> tuple[str, float]:
     if exchange.failure:
-        raise _no_token(f"failed: {exchange.failure.detail}", "check token_url, and that it is up")
+        raise _no_token(
+            exchange, f"failed: {exchange.failure.detail}", "check token_url, and that it is up"
+        )
     answer = _json_object(exchange.body)
     token, code = answer.get("access_token"), answer.get("error")
     if isinstance(code, str) and code in _FIXES:
-        raise _no_token(f"answered {exchange.status} {code}", _FIXES[code])
+        raise _no_token(exchange, f"answered {exchange.status} {code}", _FIXES[code])
     if exchange.status not in range(200, 300):
         refused = exchange.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
         fix = _CHECK_CLIENT if refused else "check token_url, and that server's log"
-        raise _no_token(f"answered {exchange.status}", fix)
+        raise _no_token(exchange, f"answered {exchange.status}", fix)
     if not isinstance(token, str) or not _IS_TOKEN(token):
-        raise _no_token("answered without an access_token", "check that it is the token endpoint")
+        raise _no_token(
+            exchange, "answered without an access_token", "check that it is the token endpoint"
+        )
     try:
         seconds = float(answer["expires_in"])
     except (KeyError, TypeError, ValueError, OverflowError):
@@ -157,8 +168,12 @@ def _json_object(body: bytes) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _no_token(what_happened: str, fix: str) -> LocalFault:
-    return LocalFault(f"cannot get an OAuth token: token_url {what_happened}; {fix}")
+def _no_token(exchange: Exchange, what_happened: str, fix: str) -> LocalFault:
+    message = f"cannot get an OAuth token: token_url {what_happened}; {fix}"
+    status = exchange.status or 0
+    if exchange.failure or status == HTTPStatus.TOO_MANY_REQUESTS or status >= 500:
+        return LocalFault(message, obstacle=None)
+    return LocalFault(message, Obstacle.SIGN_IN if status >= 400 else Obstacle.SETUP)
 
 
 def _bearer(token: str) -> tuple[str, str]:

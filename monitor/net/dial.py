@@ -39,7 +39,9 @@ async def _attempt(dialer: Dialer, address: str, port: int) -> tuple[Connection,
         connection.close()
         # For IPv6 the same error means that this machine has none.
         if getattr(error, "errno", None) == errno.EADDRNOTAVAIL and ":" not in address:
-            raise LocalFault("the monitor is out of local ports; lower concurrency") from None
+            raise LocalFault(
+                "the monitor is out of local ports; lower concurrency", obstacle=None
+            ) from None
         raise
     return connection, address
 

@@ -38,7 +38,9 @@ async def system_resolver(host: str) -> Sequence[str]:
     try:
         threading.Thread(target=look_up, name="dns", daemon=True).start()
     except RuntimeError:
-        raise LocalFault("cannot start a thread for DNS; raise the limit on tasks") from None
+        raise LocalFault(
+            "cannot start a thread for DNS; raise the limit on tasks", obstacle=None
+        ) from None
     return await asyncio.wrap_future(answer)
 
 
@@ -80,7 +82,9 @@ class DnsCache:
 
     def _start(self, host: str) -> asyncio.Task[Sequence[str]]:
         if len(self._pending) >= _MOST_PENDING:
-            raise LocalFault("too many DNS look-ups are unanswered; check this machine's resolver")
+            raise LocalFault(
+                "too many DNS look-ups are unanswered; check this machine's resolver", obstacle=None
+            )
 
         def forget(lookup: asyncio.Task[Sequence[str]]) -> None:
             del self._pending[host]

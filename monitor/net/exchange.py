@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from monitor.errors import OperatorError
 from monitor.model.frozen import Frozen
-from monitor.model.observation import Cause
+from monitor.model.observation import Cause, Obstacle
 
 #: Keeps a wait finite, however many digits it has.
 _LONGEST_WAIT = 1e9
@@ -13,6 +13,11 @@ _LONGEST_WAIT = 1e9
 
 class LocalFault(OperatorError):  # noqa: N818 (a fault is the project's word for it)
     """The request failed on our side, which says nothing about the site."""
+
+    def __init__(self, message: str, obstacle: Obstacle | None = Obstacle.SETUP) -> None:
+        super().__init__(message)
+        #: None if it may pass by itself.
+        self.obstacle = obstacle
 
 
 class Fault(StrEnum):

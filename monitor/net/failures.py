@@ -45,7 +45,7 @@ HTTP2_ONLY = no_response(
 
 def raise_if_local(error: OSError) -> None:
     if error.errno in _OURS and not isinstance(error, ssl.SSLError):
-        raise LocalFault(f"the monitor is {_OURS[error.errno]}") from None
+        raise LocalFault(f"the monitor is {_OURS[error.errno]}", obstacle=None) from None
 
 
 def connect_failure(error: OSError) -> Failure:

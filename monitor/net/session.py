@@ -79,6 +79,10 @@ class Session:
         """The site's headers and tokens that were sent so far. A check must not show their echo."""
         return frozenset(self._auth.sent if self._auth else ())
 
+    def signs(self, url: str) -> bool:
+        """Whether `client` sends the site's credentials to this URL."""
+        return self._auth is not None and self._auth.signs(url)
+
     async def __aenter__(self) -> Self:
         connector = self._connector
         if self._proxy:

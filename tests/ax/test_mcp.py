@@ -178,7 +178,7 @@ async def test_a_server_that_does_not_answer_is_down_and_not_conformant(
 
 
 @pytest.mark.parametrize(
-    ("status", "reading"), [(401, Reading.DOWN), (503, Reading.DOWN), (429, Reading.UNJUDGED)]
+    ("status", "reading"), [(401, Reading.UNJUDGED), (503, Reading.DOWN), (429, Reading.UNJUDGED)]
 )
 async def test_an_http_refusal_is_no_listing(status, reading):
     with serving(lambda _: Reply(status, {"error": "no"}, {"Retry-After": "7"})) as server:

@@ -187,9 +187,10 @@ def test_a_client_certificate_is_sent_and_its_end_is_warned_of_and_no_outage(mon
         assert b"openssl x509" in warning.body
 
         nginx.issue(days_left=-1)
-        wait_until(lambda: monitor.log.count("client.pem expired at") >= 3, "the note")
-        assert [each["kind"] for each in monitor.json("incidents")] == ["expiring"]
+        wait_until(lambda: len(receiver.requests) == 2, "the alert")
+        assert b"client.pem expired at" in receiver.requests[1].body
+        assert {each["kind"] for each in monitor.json("incidents")} == {"expiring", "stale"}
 
         nginx.issue(days_left=60)
-        wait_until(lambda: len(receiver.requests) == 2, "the recovery")
+        wait_until(lambda: len(receiver.requests) == 4, "the recoveries")
     assert b"PRIVATE KEY" not in b"".join(p.read_bytes() for p in monitor.folder.glob("*.db*"))

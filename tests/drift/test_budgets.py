@@ -65,7 +65,7 @@ def test_a_compressed_body_counts_at_its_full_size():
     routes = [route("/cart", json={}, pad_to=4_000_000, encoding="gzip"), *probe_routes()]
     with serve(routes) as site:
         story = Story(url=site.origin, profiles=("probe",))
-        assert checked(story, Limits(received_bytes=2**20)).over_budget
+        assert checked(story, Limits(received_bytes=2**20)).obstacle == "budget"
 
 
 def test_one_costly_check_is_not_told_and_a_429_between_two_hides_nothing():
@@ -75,9 +75,9 @@ def test_one_costly_check_is_not_told_and_a_429_between_two_hides_nothing():
     assert "after 2 checks over budget" in story.incidents[0].summary
 
 
-def test_a_watch_with_no_baseline_gets_only_the_note():
+def test_a_watch_with_no_baseline_is_told_too():
     story = Story().sees(SWAMPED, times=5)
-    assert (story.told, story.state) == ([], "pending")
+    assert (story.told, story.state) == (["stale"], "stale")
     assert "over its budget: it has too much" in story.watch.note
 
 

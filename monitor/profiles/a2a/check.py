@@ -12,7 +12,7 @@ from monitor.net import Exchange, Session
 from monitor.profiles.a2a import PROFILE
 from monitor.profiles.a2a.card import is_card
 from monitor.profiles.a2a.findings import broken, observe, without_card
-from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared import diagnosis, sign_in
 from monitor.profiles.shared.curl import curl
 from monitor.profiles.shared.diagnosis import Diagnosis
 from monitor.profiles.shared.parse_cache import ParseCache
@@ -46,9 +46,11 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         instead.append(exchange)
         lines.append(line)
     denied = ("*",) if diagnosis.is_denied(instead[0]) else ()
-    return replace(
+    seen = replace(
         without_card(_absent(*instead), "; ".join(lines)), observed_at=now, denied=denied
     )
+    refused = denied and session.signs(instead[0].url)
+    return sign_in.with_document_refused(seen) if refused else seen
 
 
 async def _fetch(site: Site, session: Session, url: str) -> Exchange:

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from monitor.errors import OperatorError
 from monitor.model.budget import BudgetExceededError
-from monitor.model.observation import Cause, Observation, Reading, Verdict
+from monitor.model.observation import Cause, Observation, Obstacle, Reading, Verdict
 from monitor.model.site import Site
-from monitor.net import Session
+from monitor.net import LocalFault, Session
 from monitor.process import offload
 from monitor.profiles.ax.errors import OutputLimitError
 from monitor.profiles.ax.findings import PROFILE, observe
@@ -27,10 +27,10 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     try:
         async with asyncio.timeout(_LONGEST_CHECK):
             result = await run_checks(site.target(AxTarget), session, repeats=True)
-    except BudgetExceededError:
+    except (BudgetExceededError, LocalFault):
         raise
     except OperatorError as error:
-        return Observation.unseen(PROFILE, now, str(error))
+        return Observation.unseen(PROFILE, now, str(error), Obstacle.SETUP)
     except OutputLimitError as error:
         return _given_up(now, Cause.STATUS, f"The check was given up: {error}.")
     except TimeoutError:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from monitor.model.observation import Cause
+from monitor.model.observation import Cause, Obstacle
 from monitor.net import Exchange
 from monitor.profiles.ax.inputs import Routes
 from monitor.profiles.ax.rows import Attempts, Subject, Trace
@@ -21,6 +21,7 @@ class UnreachableTarget(NamedTuple):
 
     cause: Cause
     note: str
+    obstacle: Obstacle | None = None
 
 
 class RateLimit(NamedTuple):
@@ -58,6 +59,7 @@ class Call:
     timed_out: bool
     stdout: str
     stderr: str
+    started: bool = True
 
     @property
     def in_time(self) -> bool:

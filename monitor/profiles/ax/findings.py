@@ -5,7 +5,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import Finding, Observation, Obstacle, Outcome, Reading, Verdict
 from monitor.model.report import Report, Varying
 from monitor.model.terms import Rule, Term
 from monitor.profiles.ax import shell, terms
@@ -33,7 +33,11 @@ def observe(result: AxRun, site: str, now: float) -> Observation:
     whole = Report.of(report(result, now, Varying))
     seen = Observation(PROFILE, now, verdict, Reading.WHOLE, (), whole)
     if outages := result.seen.outages:
-        return replace(seen, reading=Reading.DOWN, cause=outages[0].cause, note=outages[0].note)
+        cause, note, obstacle = outages[0]
+        if obstacle:
+            reading = Reading.UNJUDGED if obstacle is Obstacle.SIGN_IN else Reading.UNSEEN
+            return replace(seen, reading=reading, note=note, obstacle=obstacle)
+        return replace(seen, reading=Reading.DOWN, cause=cause, note=note)
     if result.rate_limit:
         note = "The target answered 429, so nothing was judged. Check it less often."
         wait = result.rate_limit.exchange.retry_after(now)

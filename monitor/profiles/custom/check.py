@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Observation, Outcome, Reading, Revised
+from monitor.model.observation import Observation, Obstacle, Outcome, Reading, Revised
 from monitor.model.site import Site
 from monitor.net import Session
 from monitor.net.request import Headers
@@ -22,6 +22,7 @@ from monitor.profiles.probe.plan import Assertion as PlannedAssertion
 from monitor.profiles.probe.plan import Plan, read_affordance, read_assertion
 from monitor.profiles.probe.result import AssertionResult
 from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Limits, Run
+from monitor.profiles.shared import sign_in
 from monitor.profiles.shared.curl import curl
 from monitor.render.reproduce import secret_header
 from monitor.secrets import masking
@@ -66,7 +67,25 @@ async def check(site: Site, session: Session, now: float, limits: Limits = LIMIT
     run = Run(session, now, allow_writes=site.allow_writes, limits=_limits(limits, site, plan))
     results = await run.results(plan, AssertionSecrets(revealed, withholding))
     seen = observe("custom", now, plan, results, fallback=curl(site.url))
-    return _as_a_whole(replace(seen, revised=_revised(target)), results)
+    seen = _as_a_whole(replace(seen, revised=_revised(target)), results)
+    if missing := {
+        f"assertion:{id_}": why for id_, why in revealed.items() if isinstance(why, str)
+    }:
+        note = seen.note or f"An assertion cannot be sent: {next(iter(missing.values()))}."
+        return replace(seen, note=note, obstacle=Obstacle.SETUP, obstructed=tuple(missing))
+    refusals = {
+        f"assertion:{each.id}": result.refusal
+        for each, result in zip(target.assertions, results, strict=True)
+        if result.sent and (site.credentials or _has_credentials(each))
+    }
+    return sign_in.with_requests_refused(seen, refusals)
+
+
+def _has_credentials(assertion: Assertion) -> bool:
+    return any(
+        value.source != "literal" or secrets_in(name, value.reveal())
+        for name, value in assertion.headers
+    )
 
 
 def _revised(target: CustomTarget) -> tuple[Revised, ...]:

@@ -5,11 +5,11 @@ import dataclasses
 from msgspec.structs import replace
 
 from monitor.errors import OperatorError
-from monitor.mcp import HttpServer, Listing, Problem, ServerError, list_server
+from monitor.mcp import TOOLS, HttpServer, Listing, Problem, ServerError, list_server
 from monitor.model.budget import BudgetExceededError
-from monitor.model.observation import Observation, Reading, Verdict
+from monitor.model.observation import Observation, Obstacle, Reading, Verdict
 from monitor.model.site import Site
-from monitor.net import Session
+from monitor.net import LocalFault, Session
 from monitor.net.urls import parse_url
 from monitor.process import offload
 from monitor.profiles.mcp import PROFILE
@@ -35,13 +35,16 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         listing = await _list(site, target, session)
     except ServerError as error:
         return _without_listing(error, now)
-    except BudgetExceededError:
+    except (BudgetExceededError, LocalFault):
         raise
     except OperatorError as error:
-        return Observation.unseen(PROFILE.name, now, f"The MCP server cannot be listed: {error}.")
-    arguments = listing, now, target.volatile, needs_resources
+        note = f"The MCP server cannot be listed: {error}."
+        return Observation.unseen(PROFILE.name, now, note, Obstacle.SETUP)
+    # An error cannot be sent to the child process. Its list says the same in words.
+    lists = (dataclasses.replace(each, error=None) for each in listing.by_kind().values())
+    arguments = Listing(listing.server, *lists), now, target.volatile, needs_resources
     seen: Observation = await offload.call(_OBSERVE, *arguments, budget=session.budget)
-    return seen
+    return _with_obstacle(seen, listing)
 
 
 async def _list(site: Site, target: McpTarget, session: Session) -> Listing:
@@ -52,14 +55,26 @@ async def _list(site: Site, target: McpTarget, session: Session) -> Listing:
     listing = await list_server(server, session, site.timeout)
     if listing.tools.error and not listing.tools.items:
         raise listing.tools.error
-    # An error cannot be sent to the child process. Its list says the same in words.
-    lists = (dataclasses.replace(each, error=None) for each in listing.by_kind().values())
-    return Listing(listing.server, *lists)
+    return listing
+
+
+def _with_obstacle(seen: Observation, listing: Listing) -> Observation:
+    """A list that wants a sign-in, or tools that the server answers for and does not list."""
+    judged = {each.key for each in seen.findings}
+    for kind, entries in listing.by_kind().items():
+        key, error = f"check:{kind.method}", entries.error
+        if error and error.problem is Problem.SIGN_IN and key in judged:
+            return replace(seen, note=error.note, obstacle=Obstacle.SIGN_IN, obstructed=(key,))
+        if kind is TOOLS and not (entries.whole or error):
+            came = ": ".join(filter(None, (entries.problem, entries.output)))
+            note = f"The MCP server's tools cannot be listed: {came}. See the server's log."
+            return replace(seen, note=note, obstacle=Obstacle.LISTING, obstructed=(key,))
+    return seen
 
 
 def _without_listing(error: ServerError, now: float) -> Observation:
     reading = _READINGS[error.problem]
-    seen = Observation.unseen(PROFILE.name, now, error.note)
+    seen = Observation.unseen(PROFILE.name, now, error.note, error.problem.obstacle)
     seen = replace(seen, reading=reading, retry_after=error.retry_after(now))
     return (
         replace(seen, verdict=Verdict.FAIL, cause=error.cause) if reading is Reading.DOWN else seen

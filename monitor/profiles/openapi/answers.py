@@ -35,7 +35,7 @@ def declared(call: Call, exchange: Exchange) -> Declared | Diagnosis:
     # A document may list these, but a caller who was let in until now is locked out all the same.
     is_refused = status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
     if is_refused or diagnosis.wants_client_certificate(exchange):
-        return Diagnosis(f"status {status}", _SIGN_IN)
+        return Diagnosis(f"status {status}", _SIGN_IN, denied=True)
     responses = call.responses or {"2XX": ()}
     key = next((k for k in (str(status), f"{status // 100}XX", "default") if k in responses), None)
     if key is None:

@@ -49,6 +49,11 @@ class Attempt:
     status: int = 0
     #: Whether it goes to another URL than in revision 1, which went by the document alone.
     is_rerouted: bool = False
+    #: Whether it was sent with credentials, and whether the answer asks for better ones.
+    signed: bool = False
+    denied: bool = False
+    #: The address guard keeps it from being sent.
+    forbidden: bool = False
     #: Set while it waits to be validated.
     body: Body | None = None
 
@@ -94,12 +99,13 @@ class Caller:
         failure = exchange.failure
         if failure and failure.fault is Fault.FORBIDDEN:
             trouble = Diagnosis(f"not called, since {failure.detail}", failure.fix)
+            attempt.forbidden = True
             attempt.finding = answers.troubled(finding, call, trouble, Outcome.UNKNOWN)
             return
         if failure and failure.fault is Fault.UNSENDABLE:
             attempt.untested = f"not called, since {failure.detail}"
             return
-        attempt.finding = finding
+        attempt.finding, attempt.signed = finding, self._fetcher.session.signs(url)
         self._read(attempt, exchange)
 
     def _signed_headers(self) -> list[str]:
@@ -111,6 +117,7 @@ class Caller:
         found = answers.declared(call, exchange)
         if isinstance(found, Diagnosis):
             self._is_rate_limited |= found == RATE_LIMIT
+            attempt.denied = found.denied
             outcome = Outcome.UNKNOWN if found.reading is Reading.UNJUDGED else Outcome.FAIL
             attempt.finding = answers.troubled(attempt.finding, call, found, outcome)
             return

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Finding, Observation, Revised, qualified
+from monitor.model.observation import Finding, Observation, Obstacle, Revised, qualified
 from monitor.model.site import Site
 from monitor.net import Session
 from monitor.profiles.openapi import LIVE_ANSWER, discovery, findings, identity
@@ -13,6 +13,7 @@ from monitor.profiles.openapi.calling import Attempt, Caller
 from monitor.profiles.openapi.description import Description
 from monitor.profiles.openapi.fetching import Fetcher
 from monitor.profiles.openapi.target import CHECK, OpenApiTarget
+from monitor.profiles.shared import sign_in
 from monitor.text.strings import clip, counted
 
 _MOST_NAMED = 50
@@ -30,7 +31,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     operations, attempts = _operations(valid)
     await Caller(fetcher, site.url, documents).call_all(attempts)
     operations |= {each.finding.id: each.finding for each in attempts}
-    return replace(
+    seen = replace(
         findings.observe(search, tuple(operations.values()), now, looked=not target.documents),
         not_tested=tuple(_not_tested(search, valid, attempts, target.call)) if valid else (),
         retry_after=fetcher.retry_after,
@@ -38,6 +39,14 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         documents=documents,
         revised=tuple(Revised(2, e.finding.key, LIVE_ANSWER) for e in attempts if e.is_rerouted),
     )
+    if seen.denied and any(session.signs(e.url) for e in search.sources or search.misses):
+        return sign_in.with_document_refused(seen)
+    if unsent := [each.finding for each in attempts if each.forbidden]:
+        note = f"{unsent[0].id} was {unsent[0].observed}. {unsent[0].fix}"
+        keys = tuple(each.key for each in unsent)
+        return replace(seen, note=note, obstacle=Obstacle.SETUP, obstructed=keys)
+    refusals = {e.finding.key: e.status if e.denied else None for e in attempts if e.signed}
+    return sign_in.with_requests_refused(seen, refusals)
 
 
 def _valid(sources: Sequence[discovery.Source], skip_copies: bool) -> dict[str, Description]:

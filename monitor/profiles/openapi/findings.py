@@ -7,7 +7,7 @@ from monitor.model.observation import Absence, Finding, Observation, Outcome, Re
 from monitor.model.report import Report
 from monitor.profiles.openapi import PROFILE, catalog
 from monitor.profiles.openapi.discovery import CATALOG, Search, Source
-from monitor.profiles.openapi.loading import NOT_OPENAPI, SIGN_IN
+from monitor.profiles.openapi.loading import NOT_OPENAPI
 from monitor.profiles.openapi.target import CHECK, DISCOVERY, USUAL_PATHS
 from monitor.profiles.shared.curl import curl
 from monitor.profiles.shared.diagnosis import Diagnosis
@@ -44,7 +44,7 @@ def observe(
         cause=trouble.cause if trouble and is_down else None,
         unread=() if trouble else unread,
         absences=() if trouble else absences,
-        denied=("*",) if trouble and trouble.fix.endswith(SIGN_IN) else (),
+        denied=("*",) if trouble and trouble.denied else (),
     )
 
 
@@ -89,7 +89,9 @@ def _nothing_found(misses: Sequence[Source]) -> Diagnosis:
     observed = (
         f"no OpenAPI document was found ({shown(misses[at].url)} gave {answers[at].observed})"
     )
-    return Diagnosis(observed, f"We look at {_PLACES}. {answers[at].fix}")
+    return Diagnosis(
+        observed, f"We look at {_PLACES}. {answers[at].fix}", denied=answers[at].denied
+    )
 
 
 def _discovery(search: Search, trouble: Diagnosis | None) -> Finding:

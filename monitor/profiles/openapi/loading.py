@@ -35,7 +35,7 @@ _VERSION_KEYS = [
 ]
 _SERVE = "Serve the OpenAPI document here, or name its address in `documents` of [site.openapi]."
 _BUNDLE = "Bundle the document into one file."
-SIGN_IN = "If the document is behind a sign-in, check the site's headers, oauth or client_cert."
+_SIGN_IN = "If the document is behind a sign-in, check the site's headers, oauth or client_cert."
 NOT_OPENAPI = Diagnosis("status 200, but no OpenAPI document", _SERVE)
 
 _cache = ParseCache(128 * 2**20)
@@ -82,7 +82,7 @@ def refusal(exchange: Exchange) -> Diagnosis | None:
     if found := diagnosis.unavailable(exchange):
         return found
     if diagnosis.is_denied(exchange):
-        return Diagnosis(diagnosis.answered(exchange), SIGN_IN)
+        return Diagnosis(diagnosis.answered(exchange), _SIGN_IN, denied=True)
     if exchange.status != HTTPStatus.OK:
         return Diagnosis(diagnosis.answered(exchange), _SERVE)
     if _MARKUP.match(exchange.body):

@@ -39,6 +39,8 @@ class AssertionResult(NamedTuple):
     retry_after: float | None = None
     #: How long the answer took, for an assertion that sets a limit to that.
     milliseconds: int | None = None
+    #: The status, if it asks for credentials where the assertion expects another.
+    refusal: int | None = None
 
 
 def malformed_result(problem: str) -> AssertionResult:
@@ -86,6 +88,12 @@ def result_of(
     result = result._replace(sent=True, redirected=redirected, cookies=exchange.cookies)
     if assertion.is_timed:
         result = result._replace(milliseconds=round(exchange.seconds * 1000))
+    if (
+        result.word != "pass"
+        and diagnosis.is_denied(exchange)
+        and not assertion.expects(exchange.status)
+    ):
+        result = result._replace(refusal=exchange.status)
     trouble = diagnosis.unavailable(exchange)
     if trouble is None or (result.word == "pass" and assertion.expects(exchange.status)):
         return result

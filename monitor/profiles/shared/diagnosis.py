@@ -45,6 +45,8 @@ class Diagnosis(NamedTuple):
     #: What it means when it is the answer to the request for a manifest.
     reading: Reading = Reading.ABSENT
     cause: Cause | None = None
+    #: The answer asks for credentials, or for better ones.
+    denied: bool = False
 
     @property
     def note(self) -> str:

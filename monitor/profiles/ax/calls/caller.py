@@ -71,7 +71,7 @@ class Caller:
             "; ".join(f"{name}: {text}" for name, text in streams.items() if text),
             shell.call_line(target, program, env or {}),
         )
-        return Call(about, args, trace, ended.code, ended.timed_out, stdout, stderr)
+        return Call(about, args, trace, ended.code, ended.timed_out, stdout, stderr, ended.started)
 
     async def _read_state(self) -> list[str]:
         calls = self.context.target.state

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from monitor.model.observation import Cause
+from monitor.model.observation import Cause, Obstacle
 from monitor.profiles.ax.calls.caller import Caller
 from monitor.profiles.ax.calls.ui import UiCalls
 from monitor.profiles.ax.evidence import (
@@ -99,6 +99,10 @@ def _outage(cli_help: Help, help_calls: list[Call]) -> UnreachableTarget | None:
         return None
     request, ending, output, _ = overview.trace
     note = "; ".join(filter(None, (f"`{request}` gave no help: {ending}", output)))
+    if not overview.started:
+        return UnreachableTarget(
+            Cause.STATUS, f"{note}. Install it, or correct cli.", Obstacle.SETUP
+        )
     return UnreachableTarget(Cause.TIMEOUT if overview.timed_out else Cause.STATUS, note)
 
 

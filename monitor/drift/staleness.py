@@ -1,0 +1,125 @@
+"""When a watch that cannot be checked expires, and when that is told."""
+
+from collections.abc import Iterator, Sequence
+
+from monitor.drift import scope, wording
+from monitor.drift.context import CheckContext
+from monitor.drift.findings import Judgement
+from monitor.model.change import ChangeType
+from monitor.model.incident import Incident, Kind, Severity
+from monitor.model.observation import Reading
+from monitor.model.site import Site
+from monitor.model.standing import Standing
+from monitor.model.status import State, WatchStatus
+from monitor.model.watch import Watch
+from monitor.profiles import PROFILES
+from monitor.text.patterns import first_match
+
+
+def is_expected(site: Site, profile: str, status: WatchStatus) -> bool:
+    """Whether the site has offered the profile, or the operator has said that it should."""
+    named = not site.from_watchlist and profile not in site.optional
+    return status.baseline.exists or named or any(map(PROFILES[profile].has_kind, site.require))
+
+
+def _matters(site: Site, profile: str, status: WatchStatus) -> bool:
+    """A site that we could never ask has not shown that it offers nothing."""
+    never_asked = status.conclusive.id is None and not site.from_watchlist
+    return never_asked or is_expected(site, profile, status)
+
+
+def is_refusal_of_nothing(status: WatchStatus, check: CheckContext) -> bool:
+    """Many sites answer 401 or 403 at every path that they do not have."""
+    seen = check.observation
+    refused = "*" in seen.denied and seen.reading is Reading.UNJUDGED
+    return refused and not is_expected(check.site, seen.profile, status)
+
+
+def is_obstructed(status: WatchStatus, judgement: Judgement, check: CheckContext) -> bool:
+    """Whether the check met an obstacle that no `drift` incident tells of, nor `ignore` covers."""
+    site, seen = check.site, check.observation
+    if seen.obstacle is None or not _matters(site, seen.profile, status):
+        return False
+    if not seen.obstructed:
+        return not judgement.conclusive
+    known = {each.key: each for each in judgement.standings}
+    failing = {each.key for each in seen.findings if each.fails}
+
+    def is_untold(standing: Standing) -> bool:
+        if not scope.alerts(site, standing):
+            # A list that cannot be read hides whatever `only` names.
+            hides_others = seen.reading is not Reading.WHOLE or bool(seen.unread)
+            return hides_others and not first_match(site.ignore, standing.key)
+        counts = standing.loss or standing.key in failing
+        return not (counts and standing.shortfall and standing.problem is ChangeType.REGRESSED)
+
+    return any(is_untold(known.get(key) or _new_standing(key)) for key in seen.obstructed)
+
+
+def _new_standing(key: str) -> Standing:
+    kind, _, id_ = key.partition(":")
+    return Standing(kind, id_)
+
+
+def is_stuck(site: Site, status: WatchStatus) -> bool:
+    return status.obstructed >= site.confirm
+
+
+def expires_at(site: Site, profile: str, status: WatchStatus) -> float | None:
+    """What waiting will not mend must not hide behind its last good result until that ends."""
+    start = status.conclusive.at
+    if start is None and status.inconclusive >= site.confirm and _matters(site, profile, status):
+        start = status.inconclusive_since
+    return start and start + (0 if is_stuck(site, status) else site.expires_after)
+
+
+def due_at(site: Site, watch: Watch) -> float | None:
+    """When a `stale` incident opens, unless a check tells more before then."""
+    status, latest = watch.status, watch.status.latest
+    if status.outage.confirmed or latest.reading is Reading.DOWN:
+        return None
+    # Endpoints that hang use up a run's time, and leave others unjudged: one cause, told as drift.
+    told = watch.state is State.DRIFTED and latest.reading is Reading.WHOLE and latest.failing
+    at_stake = status.baseline.exists or status.conclusive.id is None
+    doubted = at_stake and status.inconclusive >= site.confirm and not told
+    return watch.expires_at if doubted or is_stuck(site, status) else None
+
+
+def opening(
+    site: Site, watch: Watch, siblings: Sequence[Watch], at_site: Sequence[Incident], now: float
+) -> Iterator[Incident]:
+    """The incident that is due now, for a watch that has none."""
+    due = due_at(site, watch)
+    if due is None or due > now:
+        return
+    if not is_expected(site, watch.profile, watch.status) and _is_left_to_others(
+        site, watch, siblings, at_site
+    ):
+        return
+    yield Incident(
+        Kind.STALE,
+        Severity.WARNING,
+        wording.stale(site, watch),
+        now,
+        site=watch.site,
+        profile=watch.profile,
+        detail=f"{watch.note}\n{wording.reproduce(site, watch.profile)}".lstrip(),
+        last_good=watch.status.conclusive.id,
+        first_bad=watch.observation_id,
+        opened_by=watch.observation_id,
+    )
+
+
+def _is_left_to_others(
+    site: Site, watch: Watch, siblings: Sequence[Watch], at_site: Sequence[Incident]
+) -> bool:
+    """One bad secret stops every profile that `all` added, and is told once."""
+    if any(each.kind is Kind.STALE for each in at_site):
+        return True
+    if not is_stuck(site, watch.status):
+        return any(each.status.conclusive.id for each in siblings)
+    return any(
+        is_expected(site, each.profile, each.status)
+        and (each.status.obstructed or not each.status.checks)
+        for each in siblings
+    )
