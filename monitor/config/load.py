@@ -63,4 +63,5 @@ def _read(path: Path) -> tuple[Config, list[str]]:
         fix = f"add a [[site]] with a url, or write a new config with `{NAME} init URL`"
         raise OperatorError(f"{path}: there are no sites to watch; {fix}")
     config = Config(path.absolute(), settings, roster.sites, webhooks, maintenance)
+    config = replace(config, file_tables=tuple(roster.file_tables))
     return config, [*roster.notes, *unmatched_sites(config)]

@@ -28,6 +28,10 @@ class Problems:
             raise OperatorError("\n".join(lines))
 
 
+def name_taken(name: str, place: object) -> str:
+    return f"the name {quoted(name)} is used twice, also at {place}; rename one"
+
+
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     close = difflib.get_close_matches(word.lower(), list(choices), n=1, cutoff=cutoff)
     return close[0] if close else None

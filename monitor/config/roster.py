@@ -6,11 +6,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from monitor.config import credentials, values
-from monitor.config.entry import Entry, Reader, TableLocation
+from monitor.config.entry import Entry, Reader
 from monitor.config.labels import LabelNames
 from monitor.config.origin import DEFAULT_PORTS, authority_of, host_of, is_plain_http
-from monitor.config.problems import quoted
+from monitor.config.problems import name_taken
 from monitor.config.settings import is_excluded
+from monitor.config.site_files import read_sites
 from monitor.config.sites import (
     Fields,
     https_problem,
@@ -21,14 +22,13 @@ from monitor.config.sites import (
     site_readers,
     take_targets,
 )
-from monitor.config.targets import Listed, file_module, read_targets, tables
-from monitor.config.watchlist import WatchlistLine, WatchlistRow, read_rows
+from monitor.config.targets import file_module, read_targets, tables
+from monitor.config.watchlist import WatchlistRow, read_rows
 from monitor.errors import OperatorError
-from monitor.model.config import Settings
+from monitor.model.config import FileTable, Settings
 from monitor.model.profile import SiteFile
 from monitor.model.site import WATCHLIST_PROFILES, Site, Target
 from monitor.profiles import ALL, PROFILES
-from monitor.text.patterns import first_match
 from monitor.text.strings import counted
 
 
@@ -48,15 +48,16 @@ class Roster:
 
     def __init__(self, settings: Settings) -> None:
         self.sites: dict[str, Site] = {}
+        self.file_tables: list[FileTable] = []
         #: What was left out, for `validate` to mention.
         self.notes: list[str] = []
         self._exclude = settings.exclude
         self._defaults: Fields = {"ca_file": settings.ca_file, "proxy": settings.proxy}
-        #: Kept apart, since only a `[[site]]` inherits them: a list may name anyone's servers.
+        #: Kept apart, since only a `[[site]]` inherits them: a file may name anyone's servers.
         self._default_credentials: Fields = {}
         self._default_targets: dict[str, Target] = {}
         self._label_names = LabelNames()
-        self._places: dict[str, TableLocation | WatchlistLine | Path] = {}  # by site name
+        self._places: dict[str, object] = {}  # where each site stands, by its name
         self._label_sets: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
 
     def add_defaults(self, entries: list[Entry]) -> None:
@@ -91,25 +92,28 @@ class Roster:
             self._keep_site(entry, Site(**own))
 
     def add_site_file(self, entry: Entry, profile: str, file: SiteFile) -> None:
-        document, module = entry.place.document, file_module(file)
+        document = entry.place.document
         own = read_fields(entry, site_file_readers(document.folder, file), self._label_names)
         entry.require("file", f'"{file.example}"')
         if "file" not in own:
             return
         path, skip = Path(own.pop("file")), own.pop("skip", ())
-        options = {key: own.pop(key) for key in module.readers() if key in own}
+        options = {key: own.pop(key) for key in file_module(file).readers() if key in own}
+        # Which profile it is decides the fields, which are the same for every entry.
+        fields = self._resolve_site(entry, own | {"targets": {profile: Target()}})
+        table = FileTable(path, file, Site("", listed_in=str(path), **fields), skip, options)
         try:
-            listed = module.read_file(path, document.root, options)
+            table, sites = read_sites(table, document.root, self._places, entry.problems)
         except OperatorError as error:
             entry.report("file", str(error))
             return
-        # Which profile it is decides the fields, which are the same for every entry.
-        own = credentials.inherit(own, self._default_credentials) | {"targets": {profile: Target()}}
-        fields = self._resolve_site(entry, own)
-        for each in (each for each in listed if not first_match(skip, each.name)):
-            self._keep_listed(entry, path, each, Site("", **fields))
-        if not listed:
-            self.notes.append(f"{path}: lists nothing that is enabled")
+        self.sites |= sites
+        self.file_tables.append(table)
+        self.notes += table.left_out
+        if not (sites or table.left_out):
+            self.notes.append(f"{path}: lists nothing")
+        if table.origins:
+            self._note_withheld(entry, "its servers do not", "put each key in its server's entry")
 
     def add_watchlist(self, entry: Entry) -> None:
         own = read_fields(entry, watchlist_readers(entry.place.document.folder), self._label_names)
@@ -121,6 +125,14 @@ class Roster:
         defaults = {"profiles": WATCHLIST_PROFILES} | self._defaults
         fields = resolve(entry, own, defaults, plain_http=False) if can_resolve else {}
         template = Site("", from_watchlist=True, **fields)
+        for name, table in tables():
+            target = template.targets.get(name)
+            if target and target.has_credentials and table.keys[0] not in entry.data:
+                entry.report(
+                    "",
+                    f"every row would be sent the headers of an {table.keys[0]} in [defaults]; "
+                    f"set {table.keys[0]} = [] here or, if you trust every row, copy it here",
+                )
         if credentials.signs_in(template):
             self._note_withheld(
                 entry, "its rows do not", "if you trust every row, set that here too"
@@ -155,30 +167,12 @@ class Roster:
             first = self._places[self.sites[site.key].name]
             entry.report("url", f"{site.url} is listed twice, also at {first}; remove one")
         elif site.name in self._places:
-            entry.report("", self._name_taken(site.name))
+            entry.report("", name_taken(site.name, self._places[site.name]))
         else:
             self.sites[site.key] = site
             self._places[site.name] = entry.place
             if note := credentials.unused_note(entry, site):
                 self.notes.append(note)
-
-    def _keep_listed(self, entry: Entry, path: Path, listed: Listed, template: Site) -> None:
-        where = f"{path}: {quoted(listed.name)}"
-        try:
-            name = values.composed(values.name(listed.name))
-        except OperatorError as error:
-            entry.problems.add(where, f"the name {error}")
-            return
-        if listed.problem:
-            entry.problems.add(where, listed.problem)
-        elif listed.target is None:
-            self.notes.append(f"{where}: {listed.note}")
-        elif name in self._places:
-            entry.problems.add(path, f"{self._name_taken(name)}, or add it to skip")
-        else:
-            targets = dict.fromkeys(template.targets, listed.target)
-            site = replace(template, name=name, targets=targets)
-            self.sites[site.key], self._places[name] = site, path
 
     def _add_rows(self, entry: Entry, path: Path, template: Site, profiles_written: bool) -> None:
         plain_template = over_plain_http(template)
@@ -210,7 +204,7 @@ class Roster:
             # The same host under the other scheme. A plain list has no way to give it a name.
             name += f":{DEFAULT_PORTS[row.origin.partition(':')[0]]}"
         if name in self._places:
-            entry.problems.add(row.line, self._name_taken(name))
+            entry.problems.add(row.line, name_taken(name, self._places[name]))
             return
         labels = self._shared(template.labels | row.labels) if row.labels else template.labels
         self.sites[row.origin] = replace(template, name=name, url=row.origin, labels=labels)
@@ -227,9 +221,6 @@ class Roster:
     def _shared(self, labels: dict[str, str]) -> dict[str, str]:
         """One dict for all sites with the same labels, which keeps a large list small."""
         return self._label_sets.setdefault(tuple(labels.items()), labels)
-
-    def _name_taken(self, name: str) -> str:
-        return f"the name {quoted(name)} is used twice, also at {self._places[name]}; rename one"
 
 
 def _url_fits_profiles(entry: Entry, own: Fields) -> bool:

@@ -43,12 +43,12 @@ def files_matching(folder: Path, pattern: str) -> list[str]:
 def are_unchanged(sources: Sources, config: Path) -> bool:
     return (
         (sources.config, sources.version) == (str(config.absolute()), VERSION)
-        and all(_digest(Path(path)) == digest for path, digest in sources.files.items())
+        and all(file_digest(Path(path)) == digest for path, digest in sources.files.items())
         and all(files_matching(Path(at), each) == found for at, each, found in sources.patterns)
     )
 
 
-def _digest(path: Path) -> str | None:
+def file_digest(path: Path) -> str | None:
     try:
         # A pipe can be read only once.
         return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 from monitor.config.entry import Entry, Reader
 from monitor.model.profile import ConfigTable, SiteFile
-from monitor.model.site import Target
+from monitor.model.site import Source, Target
 from monitor.profiles import PROFILES
 
 
@@ -33,12 +33,15 @@ class ArgumentModule(Protocol):
 
 
 class Listed(NamedTuple):
-    """One entry of a `SiteFile`. It has a target, a problem, or a note on why it is left out."""
+    """One entry of a `SiteFile`. It has a target, a problem, or a note: why it is left out."""
 
     name: str
     target: Target | None = None
     problem: str = ""
     note: str = ""
+    source: Source | None = None
+    #: Of its URL, if it has one. Equal only where it is certain, whatever the variables hold.
+    origin: str = ""
 
 
 class FileModule(Protocol):

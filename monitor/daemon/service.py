@@ -21,6 +21,7 @@ from monitor.daemon import integrity, systemd
 from monitor.daemon.components import Components, open_store
 from monitor.daemon.dispatcher import Dispatcher
 from monitor.daemon.jobs import Jobs
+from monitor.daemon.site_files import SiteFileWatcher
 from monitor.daemon.stopping import stop_on_signals
 from monitor.errors import OperatorError
 from monitor.ledger.reload import reload
@@ -69,6 +70,8 @@ class Daemon:
         self._self_alerts = SelfAlerts(parts.sender, current, metrics.delivery)
         self._dispatcher = Dispatcher(current, reader, parts, self._recorder, health, metrics)
         self._jobs = Jobs(current, writer, parts.network, health)
+        self._site_files = SiteFileWatcher(current, self._swap_sites, health)
+        self._reloading = asyncio.Lock()
 
     async def run(self, listener: socket.socket, file: DatabaseFile) -> None:
         await self._parts.executor.require_supported_broker()
@@ -90,6 +93,7 @@ class Daemon:
                 integrity.scrub_regularly(self._writer),
                 self._review_blindness(),
                 self._reload_on(hangup),
+                self._site_files.run(self._reloading),
                 systemd.feed_watchdog(),
             )
             others = [group.create_task(each) for each in loops]
@@ -142,7 +146,8 @@ class Daemon:
             hangup.clear()
             systemd.notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
             try:
-                await self._swap(await asyncio.to_thread(_read_again, self._config))
+                async with self._reloading:
+                    await self._swap(await asyncio.to_thread(_read_again, self._config))
             except OperatorError as error:
                 self._metrics.reloaded(ok=False)
                 for line in str(error).split("\n"):
@@ -151,6 +156,13 @@ class Daemon:
                 self._metrics.reloaded(ok=True)
                 log.info("reloaded: %s", self._status())
             systemd.notify("READY=1", f"STATUS={self._status()}")
+
+    async def _swap_sites(self, config: Config) -> None:
+        if config.sites == self._config.sites:
+            self._config = config  # Some clients keep other state in the same file.
+        else:
+            await self._swap(config)
+            systemd.notify(f"STATUS={self._status()}")
 
     async def _swap(self, config: Config) -> None:
         # Writes run in order. Swapping first gives the new config to just those that follow.

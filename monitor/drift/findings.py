@@ -37,7 +37,7 @@ class Judgement(Frozen, frozen=True):
 def judge(standings: Standings, check: CheckContext, others: scope.Others) -> Judgement:
     observation = check.observation
     if not observation.reading.judged:
-        return Judgement(standings)
+        return _judge_local(standings, check)
     known, findings = match(check.profile, standings, observation)
     edited = _edited_by_operator(known, findings, check)
     known = {key: standing for key, standing in known.items() if key not in edited}
@@ -63,6 +63,26 @@ def judge(standings: Standings, check: CheckContext, others: scope.Others) -> Ju
         conclusive=observation.reading is not Reading.WHOLE
         or not any(standing and standing.baseline for standing in unknown),
         undecided=len(missing) < len(unmet),
+    )
+
+
+def _judge_local(standings: Standings, check: CheckContext) -> Judgement:
+    """A command that was swapped for one that does not start has run all the same."""
+    local = {f.key: f for f in check.observation.findings if f.key in check.profile.local}
+    if not local:
+        return Judgement(standings)
+    steps = [
+        advance(each, local[each.key], check)
+        if each.key in local
+        and (each.shortfall or each.loss or each.terms != local[each.key].terms)
+        else Step(each)
+        for each in standings
+    ]
+    recovered = [step.standing.key for step in steps if step.confirmed is Transition.BACK]
+    return Judgement(
+        tuple(step.standing for step in steps),
+        tuple(step.change for step in steps if step.change),
+        dict.fromkeys(recovered, Resolution.RECOVERED),
     )
 
 

@@ -42,7 +42,7 @@ def reload(db: Database, config: Config, now: float) -> None:
 def _definition(site: Site) -> bytes:
     """A digest of how a site is checked and judged. A secret counts by where it is kept."""
     described = msgspec.json.encode(replace(site, name="", url=None, labels={}), enc_hook=repr)
-    return hashlib.sha256(described).digest()[:8]
+    return hashlib.sha256(described + site.source_digest().encode()).digest()[:8]
 
 
 def _enter(db: Database, site: Site, now: float) -> None:

@@ -1,8 +1,10 @@
 """A whole configuration, read and checked."""
 
 from pathlib import Path
+from typing import Any
 
 from monitor.model.frozen import Frozen
+from monitor.model.profile import SiteFile
 from monitor.model.silence import Maintenance
 from monitor.model.site import Site
 from monitor.model.webhook import Webhook
@@ -52,6 +54,21 @@ class Sources(Frozen, frozen=True):
     patterns: list[tuple[str, str, list[str]]] = []
 
 
+class FileTable(Frozen, frozen=True):
+    """A table such as `[[mcp_servers]]`, with all that is needed to read its file again."""
+
+    path: Path
+    file: SiteFile
+    #: What its sites have in common.
+    template: Site
+    skip: tuple[str, ...]
+    #: The keys that the profile reads itself.
+    options: dict[str, Any]
+    #: Those that its credentials were aimed at, when the operator last had the config read.
+    origins: frozenset[str] | None = None
+    left_out: tuple[str, ...] = ()
+
+
 class Config(Frozen, frozen=True):
     path: Path
     settings: Settings
@@ -60,5 +77,9 @@ class Config(Frozen, frozen=True):
     webhooks: tuple[Webhook, ...] = ()
     maintenance: tuple[Maintenance, ...] = ()
     sources: Sources = Sources()
-    #: A sentence for each entry of another program's file that is not watched, with the reason.
-    left_out: tuple[str, ...] = ()
+    file_tables: tuple[FileTable, ...] = ()
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """A sentence for each entry of another program's file that is not watched, and why."""
+        return tuple(each for table in self.file_tables for each in table.left_out)

@@ -100,6 +100,8 @@ class Profile(Frozen, frozen=True):
     standalone: bool = False
     #: The operator writes its terms, so an edit of them is never drift.
     operators_own: bool = False
+    #: The keys of findings that are read from our own files, and so are judged whatever came.
+    local: tuple[str, ...] = ()
     #: For a profile with schemas. It runs in a process of its own:
     #: `def compare(pairs: list[SchemaPair], documents: dict[str, bytes]) -> list[list[Difference]]`
     compare: str = ""

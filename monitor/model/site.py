@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeVar
 from monitor.model.credentials import ClientCertificate, Credentials, OAuthClient
 from monitor.model.frozen import Frozen
 from monitor.model.status import State
+from monitor.secrets.digests import slow_digest
 from monitor.secrets.secret import Secret
 from monitor.text.times import DAY, HOUR
 
@@ -30,6 +31,11 @@ class Target(Frozen, frozen=True):
     @property
     def runs_programs(self) -> bool:
         """Such checks have slots of their own, and never go to a worker."""
+        return False
+
+    @property
+    def has_credentials(self) -> bool:
+        """Whether it may send any of its own. A watchlist cannot inherit such a target."""
         return False
 
     def credentials_url(self) -> str | None:
@@ -71,6 +77,15 @@ class Target(Frozen, frozen=True):
 T = TypeVar("T", bound=Target)
 
 
+class Source(Frozen, frozen=True):
+    """What an entry of another program's file runs or connects to."""
+
+    #: All of it that may be shown: the program's name, or the origin.
+    label: str
+    #: As written, with no variable filled in, so that it is the same on every machine.
+    written: Secret
+
+
 class Site(Frozen, frozen=True):
     name: str
     #: The origin, in ASCII and lower case, with no default port or final slash.
@@ -107,6 +122,7 @@ class Site(Frozen, frozen=True):
     from_watchlist: bool = False
     #: For an entry of another program's file, such as `.mcp.json`: that file's absolute path.
     listed_in: str | None = None
+    source: Source | None = None
     #: By profile: what each has read from its own table.
     targets: dict[str, Target] = {}
 
@@ -114,6 +130,10 @@ class Site(Frozen, frozen=True):
     def key(self) -> str:
         """What its history belongs to: the origin, or without one the name."""
         return self.url or f"name:{self.name}"
+
+    def source_digest(self) -> str:
+        """Slow the first time. Empty for a site with no `source`."""
+        return slow_digest(self.source.written, self.name) if self.source else ""
 
     @property
     def credentials(self) -> Credentials | None:

@@ -64,5 +64,7 @@ def digest_of(site: Site) -> str:
     if site.credentials or site.timeout:
         headers = sorted(name.lower() for name, _ in site.headers)
         parts.append((site.timeout, headers, site.oauth, bool(site.client_cert)))
+    if site.source:
+        parts.append(site.source_digest())
     definition = msgspec.to_builtins(parts, enc_hook=bool)
     return hashlib.sha256(json.dumps(definition).encode()).hexdigest()

@@ -10,6 +10,9 @@ from monitor.model.site import SecretUse, Site, Target
 from monitor.profiles.shared.curl import curl
 from monitor.secrets.secret import Secret
 
+#: By the start of their names. Any other may hold a key.
+_PUBLIC_HEADERS = ("accept", "cache-control", "content-", "host", "origin", "range", "user-agent")
+
 
 class Assertion(Frozen, frozen=True):
     """One of the operator's own assertions, with PROBE's meaning."""
@@ -38,6 +41,11 @@ class Affordance(Frozen, frozen=True):
 class CustomTarget(Target, frozen=True):
     assertions: tuple[Assertion, ...] = ()
     affordances: tuple[Affordance, ...] = ()
+
+    @property
+    def has_credentials(self) -> bool:
+        names = (name.lower() for each in self.assertions for name, _ in each.headers)
+        return any(not name.startswith(_PUBLIC_HEADERS) for name in names)
 
     def reproduce(self, site: Site, key: str) -> str:
         """For an outage, which every assertion shows."""

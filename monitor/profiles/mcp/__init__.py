@@ -5,6 +5,7 @@ launch                 a target with its secrets and variables filled in
 check                  lists the server
 saved                  reads a listing from a file, for `compare`
 findings               a listing as an observation, with `terms` for what can be lost
+source                 the finding for an entry's command or URL
 validity               whether the official clients would take the listing
 """
 
@@ -31,6 +32,7 @@ PROFILE = Profile(
     ),
     needs_url=False,
     standalone=True,
+    local=("server:source",),
     compare="monitor.profiles.shared.tools:compare",
     read_document=f"{__name__}.saved:read_document",
     signs_in=True,

@@ -1,5 +1,6 @@
 """One check of a watched server."""
 
+import asyncio
 import dataclasses
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from monitor.net.urls import parse_url
 from monitor.process import offload
 from monitor.profiles.mcp import PROFILE
 from monitor.profiles.mcp.launch import server_of
+from monitor.profiles.mcp.source import with_source
 from monitor.profiles.mcp.target import McpTarget
 from monitor.text.hosts import is_loopback
 from monitor.text.patterns import matches
@@ -29,6 +31,11 @@ _READINGS = {
 
 
 async def check(site: Site, session: Session, now: float) -> Observation:
+    seen = await _observe(site, session, now)
+    return await asyncio.to_thread(with_source, seen, site) if site.source else seen
+
+
+async def _observe(site: Site, session: Session, now: float) -> Observation:
     target = site.target(McpTarget)
     needs_resources = any(matches(each.partition(":")[0], "resource") for each in site.require)
     try:

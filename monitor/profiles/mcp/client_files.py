@@ -16,6 +16,7 @@ from monitor.config.targets import Listed
 from monitor.errors import OperatorError
 from monitor.profiles.mcp.address import checked_url, hidden_url, hidden_words, split_command
 from monitor.profiles.mcp.config import mcp_readers
+from monitor.profiles.mcp.source import command_source, origin_as_written, url_source
 from monitor.profiles.mcp.target import McpTarget
 from monitor.secrets.secret import Secret
 from monitor.text.jsonvalues import dig
@@ -36,7 +37,7 @@ def read_file(path: Path, config: Path, options: dict[str, Any]) -> list[Listed]
     folder = path.parent
     workspace = folder.parent if folder.name in _CLIENT_FOLDERS else folder
     common = {"workspace": str(workspace), "config": str(config), **options}
-    return [_listed(name, given, common) for name, given in _servers(path) if _is_enabled(given)]
+    return [_listed(name, given, common) for name, given in _servers(path)]
 
 
 def _servers(path: Path) -> list[tuple[str, Any]]:
@@ -63,43 +64,51 @@ def _holds_only_servers(document: Any) -> bool:
     )
 
 
-def _is_enabled(given: Any) -> bool:
-    return dig(given, "disabled") is not True and dig(given, "enabled") is not False
-
-
 def _listed(name: str, given: Any, common: dict[str, Any]) -> Listed:
+    if dig(given, "disabled") is True or dig(given, "enabled") is False:
+        return Listed(name, note="it is disabled")
     if dig(given, "type") in _OTHER_TRANSPORTS:
-        return Listed(name, note=f"left out, since the transport {given['type']} is not supported")
+        return Listed(name, note=f"the transport {given['type']} is not supported")
     # Plugins ship such an entry for a service whose address differs for each customer.
     if dig(given, "url") == "" and not any(given.get(key) for key in ("command", *_URL_KEYS)):
-        return Listed(name, note="left out, since its url is empty")
+        return Listed(name, note="its url is empty")
     try:
-        return Listed(name, McpTarget(**_fields(given, common["workspace"]), **common))
+        return _server(name, given, common)
     except OperatorError as error:
         return Listed(name, problem=str(error))
 
 
-def _fields(given: Any, workspace: str) -> dict[str, Any]:
+def _server(name: str, given: Any, common: dict[str, Any]) -> Listed:
     if not isinstance(given, dict):
         raise OperatorError('is not an object; write it like { "command": "my-server" }')
     url = next((_text(given, key) for key in _URL_KEYS if given.get(key)), None)
     if url and (not given.get("command") or given.get("type") not in (None, "stdio")):
         url = url.strip() if "${" in url else checked_url(url)
-        return {"url": hidden_url(url), "headers": _pairs(given, "headers", values.HTTP_TOKEN)}
-    if not given.get("command"):
-        raise OperatorError("has no command and no url; add one, or remove the server")
-    return {
-        "command": hidden_words(_command(given, workspace)),
-        "env": _pairs(given, "env", re.compile(r"[^=\x00]+")),
-        "env_file": _text(given, "envFile") or None,
-        "cwd": _text(given, "cwd") or workspace,
-    }
+        headers = _pairs(given, "headers", values.HTTP_TOKEN)
+        target = McpTarget(url=hidden_url(url), headers=headers, **common)
+        return Listed(name, target, source=url_source(url), origin=origin_as_written(url))
+    words = _words(given)
+    target = McpTarget(
+        command=hidden_words(_command(words, common["workspace"])),
+        env=_pairs(given, "env", re.compile(r"[^=\x00]+")),
+        env_file=_text(given, "envFile") or None,
+        cwd=_text(given, "cwd") or common["workspace"],
+        **common,
+    )
+    return Listed(name, target, source=command_source(words))
 
 
-def _command(given: dict[str, Any], workspace: str) -> tuple[str, ...]:
+def _words(given: dict[str, Any]) -> list[str]:
     program, arguments = _text(given, "command").strip(), given.get("args") or []
+    if not program:
+        raise OperatorError("has no command and no url; add one, or remove the server")
     if not isinstance(arguments, list) or any(isinstance(a, list | dict | None) for a in arguments):
         raise OperatorError('args is not a list of words; write it like ["-y", "my-server"]')
+    return [program, *map(values.scalar, arguments)]
+
+
+def _command(words: list[str], workspace: str) -> tuple[str, ...]:
+    program, *arguments = words
     # Cursor takes a whole command line here. A path may have spaces in it too.
     is_line = " " in program and not os.path.lexists(Path(workspace, program))
     is_path = program.startswith(("/", "${")) and bool(arguments)
