@@ -25,7 +25,6 @@ from monitor.secrets.masking import Mask
 
 log = logging.getLogger(__name__)
 
-_LIGHT_FINDINGS, _LIGHT_REPORT = 200, 64 * 1024
 
 #: Takes the site, its session and the time. A checker has no history and no clock of its own.
 Checker = Callable[[Site, Session, float], Awaitable[Observation]]
@@ -92,8 +91,7 @@ def _failure_note(error: Exception, site: Site, profile: str, mask: Mask) -> str
 
 
 def _is_large(seen: Observation) -> bool:
-    many = len(seen.findings) > _LIGHT_FINDINGS or bool(seen.documents)
-    return many or len(seen.report.shape) > _LIGHT_REPORT
+    return bool(seen.documents) or offload.is_large(len(seen.report.shape), len(seen.findings))
 
 
 def _with_access(seen: Observation, site: Site) -> Observation:

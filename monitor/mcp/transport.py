@@ -17,8 +17,6 @@ MOST_BYTES = 16 * 1024 * 1024
 MOST_LINES = 100_000
 #: Counted by commas and opening brackets. In memory, a value can be thirty times its text.
 MOST_VALUES = 1_000_000
-#: Past this size, work on what has come may take long enough to hold up other sites.
-_LIGHT_BYTES = 128 * 1024
 #: Parsing this much costs less than handing it to a child process would.
 _TRIVIAL_BYTES = 1024
 
@@ -59,12 +57,12 @@ class Budget:
             raise ServerError(Problem.DOWN, f"it floods us with over {MOST_VALUES:,} JSON values")
         if len(data) <= _TRIVIAL_BYTES:
             return messages_in(data)
-        heavy = len(data) > _LIGHT_BYTES
+        heavy = offload.is_large(len(data))
         return await offload.run_if(heavy, partial(messages_in, data), self._check)
 
     async def compute(self, work: Callable[[], T]) -> T:
         """Work on what has come for this list."""
-        return await offload.run_if(self._bytes > _LIGHT_BYTES, work, self._check)
+        return await offload.run_if(offload.is_large(self._bytes), work, self._check)
 
     def spend_bytes(self, count: int) -> None:
         self._bytes += count

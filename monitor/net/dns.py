@@ -3,9 +3,10 @@
 import asyncio
 import socket
 import threading
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
+
+from cachetools import TTLCache
 
 from monitor.model.observation import Cause
 from monitor.net.exchange import FetchError, LocalFault, no_response
@@ -59,7 +60,7 @@ class DnsCache:
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self._known: dict[str, tuple[float, Sequence[str]]] = {}
+        self._known: TTLCache[str, Sequence[str]] = TTLCache(_MOST_KEPT, _KEEP_SECONDS)
         self._pending: dict[str, asyncio.Task[Sequence[str]]] = {}
 
     @property
@@ -71,8 +72,7 @@ class DnsCache:
         """At least one address. Raises FetchError or LocalFault."""
         if as_address(host):
             return (host,)
-        expires, addresses = self._known.get(host, (0.0, ()))
-        if time.monotonic() < expires:
+        if addresses := self._known.get(host):
             return addresses
         lookup = self._pending.get(host) or self._start(host)
         await asyncio.wait([lookup], timeout=timeout)
@@ -103,10 +103,7 @@ class DnsCache:
             addresses = ()
         if not addresses:
             raise _unresolved(f"DNS gave no address for {host}")
-        self._known.pop(host, None)
-        if len(self._known) >= _MOST_KEPT:
-            del self._known[next(iter(self._known))]
-        self._known[host] = (time.monotonic() + _KEEP_SECONDS, addresses)
+        self._known[host] = addresses
         return addresses
 
 

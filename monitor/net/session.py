@@ -128,6 +128,8 @@ class Session:
         timeout: float,
         limit: int,
         redirects: int = 0,
+        as_browser: bool = False,
+        reader: "Callable[[httpx.Response], Awaitable[Exchange]] | None" = None,
     ) -> Exchange:
         """Make one request. Whatever the URL or the peer does is in the result.
 
@@ -135,7 +137,23 @@ class Session:
         decoded bytes. With no `redirects` allowed, a redirect is an answer like any other.
         `secret_headers` stay at the URL's origin. Raises LocalFault when the failure is ours, and
         BudgetExceededError when the check has received too much.
+
+        With credentials or `as_browser` it goes through httpx, which signs in, keeps cookies over
+        redirects, takes more codings, and leaves the body to `reader`. httpx is slow to import,
+        and costs more for each request than a whole fleet can pay, so all others go without.
         """
+        if self._auth or as_browser:
+            from monitor.net import transport
+
+            return await transport.fetch(
+                self.client(timeout=timeout, limit=limit, redirects=redirects),
+                url,
+                method=method,
+                headers=headers,
+                secret_headers=secret_headers,
+                body=body,
+                reader=reader or transport.read,
+            )
         try:
             request = Request(method, parse_url(url), pairs(headers), pairs(secret_headers), body)
         except FetchError as error:
@@ -150,7 +168,6 @@ class Session:
 
         `timeout` and `limit` are as for `fetch`, and hold for each request. A client is cheap, and
         keeps its own cookies. It raises FetchError or LocalFault; see also `transport.fetch`.
-        Unlike `fetch`, it sends the headers and token of the session's credentials.
         """
         from monitor.net.transport import new_client  # httpx is slow to import
 

@@ -59,6 +59,11 @@ async def call(
     return await run(work, budget or CheckBudget(), cpu_seconds=cpu_seconds)
 
 
+def is_large(size: int, items: int = 0) -> bool:
+    """Whether work on this many bytes, or findings or checks, could hold up other sites."""
+    return size > 32 * 1024 or items > 200
+
+
 async def run_if(heavy: bool, work: Callable[[], T], budget: CheckBudget) -> T:
     """Work on a small input is done in place, until a check has had too much of that."""
     if heavy or not budget.may_work_in_place:

@@ -2,7 +2,7 @@ import pytest
 
 from monitor.process import offload
 from monitor.profiles.openapi import loading
-from monitor.profiles.openapi.cache import ParseCache
+from monitor.profiles.shared.cache import Cache
 from tests.openapi.kit import Watched
 from tests.support.sites import serve
 
@@ -10,7 +10,7 @@ from tests.support.sites import serve
 @pytest.fixture
 def api(monkeypatch):
     # A later test's site may get the same port.
-    monkeypatch.setattr(loading, "_cache", ParseCache(2**26))
+    monkeypatch.setattr(loading, "_cache", Cache(megabytes=64))
     with serve([]) as server:
         yield Watched(server)
 

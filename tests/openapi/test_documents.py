@@ -1,17 +1,16 @@
 """Finding, fetching and watching a site's documents."""
 
 import json
-import time
 import zlib
 
 import pytest
 import yaml
 
 from monitor.model.observation import Reading
-from monitor.profiles.openapi.cache import FileVersion, ParseCache, Parsed
+from monitor.process import offload
+from monitor.profiles.openapi.catalog import read_catalog
 from monitor.profiles.openapi.document import read_document
 from monitor.profiles.openapi.prose import without_prose
-from monitor.profiles.shared.diagnosis import Diagnosis
 from monitor.secrets.addresses import without_signature
 from tests.openapi.kit import PRODUCT, document, published, returns
 from tests.support.sites import HTML, route, serve
@@ -239,15 +238,6 @@ def test_a_document_of_several_megabytes_is_read_whole(api):
     assert api.serves(published(["/a"]) | {"pad_to": 3_000_000}).state == "passing"
 
 
-def test_the_cache_keeps_to_its_size():
-    entry = Parsed(Diagnosis("", ""), FileVersion("", "", b"", 0), {})
-    cache = ParseCache(3 * entry.size)
-    for key in range(10):
-        cache.put(key, entry)
-    assert cache.get(9) == entry
-    assert sum(cache.get(key) is not None for key in range(10)) == 3
-
-
 def test_a_key_in_a_documents_url_is_not_shown(api):
     api.asks(documents=["/spec?key=0123456789abcdef"]).serves()
     assert "0123456789abcdef" not in repr(api.latest)
@@ -285,11 +275,17 @@ LONG_QUERY = "&".join(f"k={n:012}:,ab~cd" for n in range(600))
     [[f"a {n}" for n in range(80_000)], [f"/{n}?n={n:012}&{LONG_QUERY}" for n in range(20)]],
     ids=["many links", "long queries"],
 )
-def test_a_costly_catalog_does_not_hold_up_the_event_loop(api, links):
+def test_a_costly_catalog_is_read_in_a_child_process(api, links, monkeypatch):
     api.server.routes = [route(CATALOG, json={"linkset": [{"service-desc": links}]})]
-    started = time.thread_time()
+    sent, run = [], offload.run
+
+    async def noting(work, *arguments, **options):
+        sent.append(work.func)
+        return await run(work, *arguments, **options)
+
+    monkeypatch.setattr(offload, "run", noting)
     assert api.check().reading is Reading.ABSENT
-    assert time.thread_time() - started < 1
+    assert read_catalog in sent
 
 
 @pytest.mark.parametrize("length", [12, 2000])

@@ -10,7 +10,7 @@ from monitor.checking.recheck import recheck
 from monitor.model.report import Report, Varying
 from monitor.model.site import Site
 from monitor.net import Network
-from monitor.profiles.shared.validation_cache import ValidationCache
+from monitor.profiles.shared.cache import Cache
 from monitor.text.jsontext import NotJsonError, parse, top_level
 from tests.support import sites
 
@@ -44,7 +44,7 @@ def test_top_level_keeps_the_members_beside_a_deep_one(depth):
 
 
 def test_only_an_input_without_faults_is_remembered():
-    accepted = ValidationCache(10)
+    accepted = Cache(megabytes=1)
     assert accepted.faults(lambda: ["first"], "a", b"1") == ["first"]
     assert accepted.faults(list, "a", b"1") == []
     assert accepted.faults(lambda: ["not asked"], "a", b"1") == []
@@ -52,11 +52,13 @@ def test_only_an_input_without_faults_is_remembered():
     assert accepted.faults(lambda: ["other body"], "a", b"2") == ["other body"]
 
 
-def test_no_more_inputs_are_remembered_than_allowed():
-    accepted = ValidationCache(10)
-    for number in range(50):
-        accepted.faults(list, number)
-    assert sum(not accepted.faults(lambda: ["asked"], number) for number in range(50)) == 10
+def test_a_cache_keeps_to_its_size():
+    cache = Cache(megabytes=1, size_of=lambda size: size)
+    for key in range(10):
+        cache.put(key, 300_000)
+    cache.put("too large", 2**21)
+    assert (cache.get(9), cache.get("too large")) == (300_000, None)
+    assert sum(cache.get(key) is not None for key in range(10)) == 3
 
 
 @pytest.mark.parametrize("status", [200, 404, 406])

@@ -13,9 +13,9 @@ from monitor.profiles.a2a import PROFILE
 from monitor.profiles.a2a.card import is_card
 from monitor.profiles.a2a.findings import broken, observe, without_card
 from monitor.profiles.shared import diagnosis, sign_in
+from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.curl import curl
 from monitor.profiles.shared.diagnosis import Diagnosis
-from monitor.profiles.shared.parse_cache import ParseCache
 from monitor.text import jsontext
 
 PATH = PROFILE.manifest
@@ -30,14 +30,20 @@ _ACCEPT = (("Accept", "application/json"),)
 _CARD_MARKS = (b'"supportedInterfaces"', b'"defaultInputModes"', b'"preferredTransport"')
 
 #: None is a document of another kind.
-_cache: ParseCache[Observation | None] = ParseCache(32 * 2**20)
+_cache: Cache[Observation | None] = Cache(megabytes=32, size_of=lambda seen: 2 * len(repr(seen)))
 
 
 async def check(site: Site, session: Session, now: float) -> Observation:
     assert site.url is not None
     instead, lines = [], []
     for path in (PATH, OLD_PATH):
-        exchange = await _fetch(site, session, site.url + path)
+        exchange = await session.fetch(
+            site.url + path,
+            headers=_ACCEPT,
+            timeout=site.timeout or _SECONDS,
+            limit=LIMIT,
+            redirects=_REDIRECTS,
+        )
         line = curl(site.url + path, follow=exchange.url != site.url + path)
         seen = await _judge(exchange, site.url, line, session.budget, expected=path == PATH)
         if seen:
@@ -53,18 +59,6 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     return sign_in.with_document_refused(seen) if refused else seen
 
 
-async def _fetch(site: Site, session: Session, url: str) -> Exchange:
-    timeout = site.timeout or _SECONDS
-    if site.credentials is None:
-        return await session.fetch(
-            url, headers=_ACCEPT, timeout=timeout, limit=LIMIT, redirects=_REDIRECTS
-        )
-    from monitor.net import transport  # httpx is slow to import
-
-    client = session.client(timeout=timeout, limit=LIMIT, redirects=_REDIRECTS)
-    return await transport.fetch(client, url, headers=_ACCEPT)
-
-
 async def _judge(
     exchange: Exchange, origin: str, reproduce: str, budget: CheckBudget, *, expected: bool
 ) -> Observation | None:
@@ -73,11 +67,10 @@ async def _judge(
         return None if found.reading is Reading.ABSENT else without_card(found, reproduce)
     if exchange.status != HTTPStatus.OK or not _opens_as_object(exchange.body):
         return None
-    return await _cache.get(
+    return await _cache.parsed(
         partial(_parse, exchange.body, origin, reproduce, expected),
         exchange.body,
         (origin, reproduce, expected),
-        size=500 + 8 * len(exchange.body),
         budget=budget,
     )
 

@@ -12,8 +12,8 @@ from monitor.net import Exchange
 from monitor.profiles.content import bodies
 from monitor.profiles.content.target import ContentTarget
 from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.diagnosis import Diagnosis
-from monitor.profiles.shared.parse_cache import ParseCache
 
 PATH = "/robots.txt"
 #: RFC 9309 has a crawler read at least this much.
@@ -25,9 +25,8 @@ _TOO_MANY_RULES = Diagnosis(
     "Remove rules from it, or name fewer agents in [site.content].",
     Reading.UNJUDGED,
 )
-#: An entry is a digest and a reference to findings that many sites share.
-_ENTRY_BYTES = 200
-_cache: ParseCache[tuple[Finding, ...] | Diagnosis] = ParseCache(100_000 * _ENTRY_BYTES)
+#: Many sites share the same findings, so these take no room of their own.
+_cache: Cache[tuple[Finding, ...] | Diagnosis] = Cache(megabytes=20)
 
 
 def unreadable(exchange: Exchange) -> Diagnosis | None:
@@ -62,7 +61,7 @@ async def read(
         body = body[: max(body.rfind(b"\n"), body.rfind(b"\r")) + 1]
 
     parse = partial(_parse, body, agents, paths)
-    return await _cache.get(parse, body, (agents, paths), size=_ENTRY_BYTES, budget=budget)
+    return await _cache.parsed(parse, body, (agents, paths), budget)
 
 
 def _parse(

@@ -22,9 +22,9 @@ from monitor.net import Exchange, Failure, Fault, Session
 from monitor.profiles.content import access, bodies, documents, links
 from monitor.profiles.content.target import LLMS_TXT, MARKDOWN, ContentTarget
 from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.curl import curl
 from monitor.profiles.shared.diagnosis import SNIFFED_BYTES, Diagnosis
-from monitor.profiles.shared.parse_cache import ParseCache
 from monitor.text.strings import counted
 
 _REQUEST_SECONDS = 10.0
@@ -35,8 +35,7 @@ _OUT_OF_TIME = Failure(Fault.UNSENDABLE, Cause.TIMEOUT, "the check ran out of ti
 _THROTTLED = Failure(Fault.UNSENDABLE, Cause.STATUS, "an earlier request got a 429")
 _NOT_TESTED = ("whether a firewall lets in the agents that robots.txt allows",)
 
-_link_cache: ParseCache[list[str]] = ParseCache(8 * 2**20)
-_LINK_BYTES = 150
+_link_cache: Cache[list[str]] = Cache(megabytes=8, size_of=lambda urls: 2 * len(repr(urls)))
 
 
 async def check(site: Site, session: Session, now: float) -> Observation:
@@ -156,11 +155,10 @@ async def _documents(
         if path in target.pin and isinstance(results[-1], Finding):
             revised += documents.revised(path, exchange)
         if path == LLMS_TXT and isinstance(results[-1], Finding):
-            urls = await _link_cache.get(
+            urls = await _link_cache.parsed(
                 partial(_links_in, exchange, origin),
                 exchange.body,
                 (exchange.url, origin),
-                size=links.MOST * _LINK_BYTES,
                 budget=requests.budget,
             )
     home = await requests.get(f"{origin}/", SNIFFED_BYTES, headers=documents.ACCEPT_MARKDOWN)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from monitor.process.offload import is_large
 from monitor.profiles.probe.checks import JsonPath, MalformedError, steps_of
 from monitor.profiles.probe.judge import MISSING, follow
 from monitor.text.jsontext import MAX_DEPTH, brief
@@ -14,8 +15,6 @@ from monitor.text.jsontext import MAX_DEPTH, brief
 if TYPE_CHECKING:
     import jsonpath
 
-#: Up to this many bytes of body, a path that visits each value once is quick.
-_SMALL_BODY = 16 * 1024
 #: Descendants, patterns and a second root may each take far longer than the body is long.
 _MAY_REVISIT = re.compile(r"\.\.|match\(|search\(|.\$", re.DOTALL)
 #: The RFC lets blanks stand between steps. For PROBE they are part of the key.
@@ -50,9 +49,7 @@ def select(path: str, document: Any) -> Iterator[tuple[str, Any]]:
 
 def may_be_costly(path: str, body_size: int) -> bool:
     """Whether a body could make the library use much time or memory, to which it has no limit."""
-    return plain_steps(path) is None and (
-        body_size > _SMALL_BODY or bool(_MAY_REVISIT.search(path))
-    )
+    return plain_steps(path) is None and (is_large(body_size) or bool(_MAY_REVISIT.search(path)))
 
 
 @lru_cache(maxsize=1024)

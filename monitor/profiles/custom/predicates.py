@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor.profiles.custom import paths
-from monitor.profiles.probe.checks import Extension, Predicate
-from monitor.profiles.probe.judge import MISSING, Judge, TooCostlyError, holds
+from monitor.profiles.probe.checks import Predicate
+from monitor.profiles.probe.judge import MISSING, Extension, Judge, TooCostlyError, holds
 from monitor.text.jsontext import equal, type_name
 from monitor.text.strings import clip, counted, printable
 

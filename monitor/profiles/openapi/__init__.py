@@ -2,7 +2,7 @@
 
 check        one check, from the requests to the observation
 discovery    finds the documents, with `catalog` for RFC 9727
-loading      fetches one document and those that it links to, through `cache`
+loading      fetches one document and those that it links to, unless `file_versions` are the same
 parsing      in a child process: bytes to a `description` and, by `examples`, the calls to make
 document     reads a document into operations, which `compare` compares
 calling      sends the calls, and has their bodies checked by `bodies` in a child process

@@ -1,6 +1,5 @@
 """Sending the calls that the operator's patterns name, and judging their answers."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -22,6 +21,7 @@ from monitor.profiles.openapi.call import (
 )
 from monitor.profiles.openapi.fetching import OUT_OF_TIME, Fetcher
 from monitor.profiles.openapi.target import OpenApiTarget
+from monitor.profiles.shared.cache import Cache, digest
 from monitor.profiles.shared.curl import curl
 from monitor.profiles.shared.diagnosis import RATE_LIMIT, Diagnosis
 
@@ -29,11 +29,10 @@ MAX_ANSWER_BYTES = 10_000_000
 #: Once this much is waiting, it is validated before more is fetched.
 _BATCH_BYTES = 10_000_000
 _BATCH_CALLS = 8
-_MOST_VERDICTS = 10_000
 _JUDGE = "monitor.profiles.openapi.bodies:judge"
 
 #: By a digest of the body and its schema. An answer that repeats needs no child process.
-_verdicts: dict[bytes, BodyVerdict] = {}
+_verdicts: Cache[BodyVerdict] = Cache(megabytes=4, size_of=lambda verdict: len(repr(verdict)))
 
 
 @dataclass
@@ -156,10 +155,8 @@ class Caller:
                     attempt.finding, attempt.call, trouble, Outcome.UNKNOWN
                 )
             return
-        if len(_verdicts) > _MOST_VERDICTS:
-            _verdicts.clear()
         for (attempt, body), verdict in zip(waiting, verdicts, strict=True):
-            _verdicts[_digest(body)] = verdict
+            _verdicts.put(_digest(body), verdict)
             _conclude(attempt, verdict)
 
 
@@ -171,5 +168,4 @@ def _conclude(attempt: Attempt, verdict: BodyVerdict) -> None:
 
 
 def _digest(body: Body) -> bytes:
-    place = repr((body.document, body.operation, body.status, body.media_type))
-    return hashlib.sha256(place.encode() + body.data).digest()
+    return digest((body.document, body.operation, body.status, body.media_type), body.data)

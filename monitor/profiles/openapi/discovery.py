@@ -23,8 +23,6 @@ MAX_CATALOGS = 10
 #: In place of an id, for a catalog that could not be read.
 CATALOG = "catalog"
 
-#: Past this size, a catalog may have enough links to hold up other sites.
-_LIGHT_CATALOG = 8 * 1024
 _LINKSET = (("Accept", "application/linkset+json, application/json;q=0.9"),)
 
 
@@ -106,7 +104,7 @@ async def _read_catalog(fetcher: Fetcher, url: str) -> catalog.Catalog | Diagnos
         return Diagnosis("status 200, but no API catalog", "Serve a linkset in JSON.")
     fix = "Serve the catalog as a linkset in JSON, as RFC 9727 describes."
     read = partial(catalog.read_catalog, exchange.body, exchange.url)
-    found = await offload.run_if(len(exchange.body) > _LIGHT_CATALOG, read, fetcher.session.budget)
+    found = await offload.run_if(offload.is_large(len(exchange.body)), read, fetcher.session.budget)
     return found or Diagnosis("a broken API catalog", fix, Reading.BROKEN)
 
 

@@ -53,21 +53,9 @@ class Fetcher:
         seconds: float = REQUEST_SECONDS,
     ) -> Exchange:
         timeout = self.site.timeout or seconds
-        if self.site.credentials:
-            # httpx is slow to import, and costs more for each request than a whole fleet can pay.
-            from monitor.net import transport
-
-            client = self.session.client(timeout=timeout, limit=limit, redirects=redirects)
-            exchange = await transport.fetch(client, url, method=method, headers=headers)
-        else:
-            exchange = await self.session.fetch(
-                url,
-                method=method,
-                headers=headers,
-                timeout=timeout,
-                limit=limit,
-                redirects=redirects,
-            )
+        exchange = await self.session.fetch(
+            url, method=method, headers=headers, timeout=timeout, limit=limit, redirects=redirects
+        )
         if exchange.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
             wait = exchange.retry_after(self._now)
             self.retry_after = max(filter(None, (wait, self.retry_after)), default=None)

@@ -6,7 +6,6 @@ from http import HTTPStatus
 from monitor.model.observation import Reading
 from monitor.net import Exchange, Fault
 from monitor.process import offload
-from monitor.profiles.openapi.cache import FileVersion, ParseCache, Parsed
 from monitor.profiles.openapi.description import Description
 from monitor.profiles.openapi.fetching import (
     DOWNLOAD_SECONDS,
@@ -14,8 +13,10 @@ from monitor.profiles.openapi.fetching import (
     REQUEST_SECONDS,
     Fetcher,
 )
+from monitor.profiles.openapi.file_versions import FileVersion, Parsed
 from monitor.profiles.openapi.target import OpenApiTarget
 from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.diagnosis import Diagnosis
 from monitor.schemas.load.reading import MAX_JSON_BYTES, UnreadableError
 from monitor.secrets.addresses import without_signature as shown
@@ -38,7 +39,7 @@ _BUNDLE = "Bundle the document into one file."
 _SIGN_IN = "If the document is behind a sign-in, check the site's headers, oauth or client_cert."
 NOT_OPENAPI = Diagnosis("status 200, but no OpenAPI document", _SERVE)
 
-_cache = ParseCache(128 * 2**20)
+_cache: Cache[Parsed] = Cache(megabytes=128, size_of=lambda parsed: parsed.size)
 
 
 async def load(fetcher: Fetcher, url: str, *, is_named: bool = False) -> Description | Diagnosis:

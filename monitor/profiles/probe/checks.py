@@ -2,17 +2,13 @@
 
 import json
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from monitor.net.request import is_token
 from monitor.text.jsontext import brief, canonical
 from monitor.text.strings import clip, printable
-
-if TYPE_CHECKING:
-    from monitor.profiles.probe.judge import Judge
 
 #: Takes secrets out of a text that is to be shown.
 Mask = Callable[[str], str]
@@ -77,18 +73,6 @@ class Predicate:
             return "is not empty" if self.value else "is empty"
         verbs = {"type": "is of type", "minLength": "has a length of at least"}
         return f"{verbs.get(self.test, self.test)} {value}"
-
-
-class Extension(Predicate, ABC):
-    """A predicate beyond PROBE, which judges a response itself. No manifest is read into one."""
-
-    @abstractmethod
-    def objection(self, judge: "Judge") -> str | None:
-        """As `Judge.objection`. May raise TooCostlyError."""
-
-    def needs_process(self, body_size: int) -> bool:
-        """Whether it must be judged in a process that can be ended."""
-        return False
 
 
 Check = tuple[Predicate, ...]

@@ -1,13 +1,14 @@
 """Whether a predicate holds of a response, and if not, what is there instead."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from monitor.net import Exchange
-from monitor.profiles.probe.checks import Extension, JsonPath, Predicate
+from monitor.profiles.probe.checks import JsonPath, Predicate
 from monitor.text.decoding import page_text
 from monitor.text.jsontext import NotJsonError, brief, equal, parse, text_of, type_name
 from monitor.text.strings import clip, counted, printable
@@ -31,6 +32,18 @@ _FLEETING = re.compile(
 
 class TooCostlyError(Exception):
     """Judging was given up, since it took too much time or memory."""
+
+
+class Extension(Predicate, ABC):
+    """A predicate beyond PROBE, which judges a response itself. No manifest is read into one."""
+
+    @abstractmethod
+    def objection(self, judge: "Judge") -> str | None:
+        """As `Judge.objection`. May raise TooCostlyError."""
+
+    def needs_process(self, body_size: int) -> bool:
+        """Whether it must be judged in a process that can be ended."""
+        return False
 
 
 class Judge:

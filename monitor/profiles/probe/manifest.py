@@ -9,27 +9,26 @@ from monitor.model.observation import Reading
 from monitor.net import Exchange, Fault
 from monitor.net.exchange import FetchError
 from monitor.net.urls import Url, parse_url
+from monitor.process import offload
 from monitor.profiles.probe.checks import MalformedError
 from monitor.profiles.probe.plan import Assertion, Plan, malformed, read_affordance, read_assertion
 from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.diagnosis import Diagnosis
 from monitor.profiles.shared.schemas import PackagedSchema
-from monitor.profiles.shared.validation_cache import ValidationCache
 from monitor.text.jsontext import NotJsonError, brief, parse
 from monitor.text.strings import clip
 
 PATH = "/.well-known/probe.json"
 LIMIT = 1_000_000
-#: Up to this size a manifest is read on the event loop, and remembered.
-_SMALL = 16_384
 
 _TITLE = "PROBE"
 _MANIFEST = PackagedSchema(__package__, "manifest.schema.json")
 _ASSERTION = PackagedSchema(__package__, "manifest.schema.json", definition="assertion")
 _ATTEMPT = re.compile(rb'\{.*?"(?:assertions"\s*:|probe"\s*:\s*"?[0-9])', re.DOTALL)
 _VERSION = re.compile(r"[0-9]+(\.[0-9]+)*")
-_manifests = ValidationCache(100_000)
-_assertions = ValidationCache(100_000)
+_manifests: Cache[bool] = Cache(megabytes=20)
+_assertions: Cache[bool] = Cache(megabytes=20)
 
 
 class _OtherDocumentError(Exception):
@@ -42,7 +41,7 @@ class _OtherDocumentError(Exception):
 def is_large(exchange: Exchange) -> bool:
     """Whether reading it could hold up other checks. Large pages are common, and take no time."""
     is_data = exchange.status in range(200, 300) and not exchange.body.lstrip().startswith(b"<")
-    return is_data and len(exchange.body) > _SMALL
+    return is_data and offload.is_large(len(exchange.body))
 
 
 def read_manifest(exchange: Exchange, origin: str) -> Plan | Diagnosis:
@@ -58,7 +57,7 @@ def read_manifest(exchange: Exchange, origin: str) -> Plan | Diagnosis:
         return Diagnosis(
             "a manifest in a content coding that was not asked for", fix, Reading.UNJUDGED
         )
-    read = _remembered_plan if len(exchange.body) <= _SMALL else _plan
+    read = _plan if offload.is_large(len(exchange.body)) else _remembered_plan
     try:
         return read(exchange.body, origin, str(parse_url(exchange.url).origin))
     except _OtherDocumentError as other:
@@ -82,7 +81,7 @@ def _plan(body: bytes, origin: str, served_by: str) -> Plan:
         document["probe"],
         tuple(_assertion(entry, subject) for entry in assertions),
         tuple(map(read_affordance, affordances)),
-        large=len(body) > _SMALL,
+        large=offload.is_large(len(body)),
     )
 
 
@@ -94,7 +93,11 @@ def _document(body: bytes) -> dict[str, Any]:
         document = parse(body)
     except NotJsonError as error:
         # NULs are dropped so that a manifest saved as UTF-16 is still recognised as one.
-        start = body[:_SMALL].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
+        start = (
+            body[: diagnosis.SNIFFED_BYTES]
+            .replace(b"\0", b"")
+            .lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
+        )
         if _ATTEMPT.match(start):
             raise MalformedError(f"it is not JSON ({error})") from None
         raise _OtherDocumentError(None) from None

@@ -9,7 +9,8 @@ from monitor.net.exchange import FetchError
 from monitor.net.request import SAFE_METHODS, TRANSPORT_HEADERS, Headers, is_header_value, is_token
 from monitor.net.response import REDIRECTS
 from monitor.net.urls import Url, join_url
-from monitor.profiles.probe.checks import Check, Extension, MalformedError, Mask, read_check
+from monitor.profiles.probe.checks import Check, MalformedError, Mask, read_check
+from monitor.profiles.probe.judge import Extension
 from monitor.profiles.probe.terms import affordance_terms, assertion_terms
 from monitor.profiles.shared.curl import curl
 from monitor.text.jsontext import brief, canonical

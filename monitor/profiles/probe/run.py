@@ -25,10 +25,6 @@ from monitor.profiles.probe.sending import send
 
 T = TypeVar("T")
 
-#: Past either of these, judging may take long enough to hold up other sites.
-_LIGHT_BODY = 64 * 1024
-_LIGHT_CHECKS = 50
-
 
 class Limits(NamedTuple):
     body: int = 5_000_000
@@ -140,6 +136,5 @@ class Run:
 
 
 def _is_heavy(assertion: Assertion, exchange: Exchange) -> bool:
-    if len(assertion.checks) > _LIGHT_CHECKS or assertion.extensions:
-        return True
-    return assertion.reads_body and len(exchange.body) > _LIGHT_BODY
+    size = len(exchange.body) if assertion.reads_body else 0
+    return bool(assertion.extensions) or offload.is_large(size, len(assertion.checks))

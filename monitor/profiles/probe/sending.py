@@ -1,6 +1,5 @@
 """Sending one assertion's request: by PROBE's rules, or for the operator as a browser would."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from monitor.net import Exchange, Session
@@ -27,24 +26,18 @@ async def send(
     """`secret_headers` take the place of the request's headers of the same names."""
     request = assertion.request
     assert request is not None
-    if assertion.own:
-        from monitor.net import transport  # httpx is slow to import, and PROBE does not need it
-
-        # A client for each assertion, so that cookies last for one chain of redirects only.
-        client = session.client(
-            timeout=timeout, limit=limit, redirects=redirects if assertion.follows_redirects else 0
-        )
-        reader = transport.read if assertion.reads_body else _read_for_diagnosis
-        fetch = partial(transport.fetch, client, reader=reader)
-    else:
-        fetch = partial(session.fetch, timeout=timeout, limit=limit, redirects=redirects)
     filled_in = {name for name, _ in secret_headers}
-    return await fetch(
+    return await session.fetch(
         str(request.url),
         method=request.method,
         headers=tuple(header for header in request.headers if header[0] not in filled_in),
         secret_headers=secret_headers,
         body=None if request.body is None else request.body.encode(),
+        timeout=timeout,
+        limit=limit,
+        redirects=0 if assertion.own and not assertion.follows_redirects else redirects,
+        as_browser=assertion.own,
+        reader=None if assertion.reads_body else _read_for_diagnosis,
     )
 
 

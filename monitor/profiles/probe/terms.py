@@ -12,7 +12,8 @@ from typing import Any
 
 from monitor.model.terms import Rule, Term, Terms
 from monitor.net.request import Headers
-from monitor.profiles.probe.checks import Check, Extension, JsonPath, Predicate, subject_of
+from monitor.profiles.probe.checks import Check, JsonPath, Predicate, subject_of
+from monitor.profiles.probe.judge import Extension
 from monitor.text.jsontext import canonical, type_name
 
 _LONGEST = 200

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from monitor.net import Exchange
 from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.schemas import ecmascript
-from monitor.profiles.shared.validation_cache import ValidationCache
 from monitor.profiles.surface import advice
 from monitor.profiles.surface.checks import NOT_UTF8, Check, Result, Trace, header_line
 from monitor.profiles.surface.matrix import Ask
@@ -24,7 +24,7 @@ _EXPECTED = {
 _EXPECTED_404 = f"status 404, {PROBLEM}: a route_not_found problem that leads to the manifest"
 _VARY = "Vary: Accept"
 _NOT_BLANK = ecmascript(r"\S")
-_bodies = ValidationCache(50_000)
+_bodies: Cache[bool] = Cache(megabytes=10)
 
 
 def judge_resource(trace: Trace, exchange: Exchange) -> list[Check]:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from monitor.model.observation import Reading
 from monitor.net import Exchange
 from monitor.profiles.shared import diagnosis
+from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.diagnosis import Diagnosis
-from monitor.profiles.shared.validation_cache import ValidationCache
 from monitor.profiles.surface import advice
 from monitor.profiles.surface.checks import NOT_UTF8, Check, Result, Trace, header_line
 from monitor.profiles.surface.standard import JSON, TITLE
@@ -31,7 +31,7 @@ _PLAIN_HTTP = Diagnosis(
     "plain http, on a host that is not loopback, is not a Surface target",
     "Serve the site over HTTPS, and check its https:// origin.",
 )
-_manifests = ValidationCache(20_000)
+_manifests: Cache[bool] = Cache(megabytes=4)
 
 
 class Discovery(NamedTuple):

@@ -20,8 +20,6 @@ from monitor.profiles.surface.result import RunResult, observation_of
 
 T = TypeVar("T")
 
-#: A larger body can be made slow to judge, so it is judged in a child process.
-_SMALL_BYTES = 32_768
 #: Up to this size, judging a body costs too little to be worth timing.
 _TRIVIAL_BYTES = 4096
 
@@ -56,7 +54,7 @@ class Run:
         exchange = await self._fetch(ask)
         trace = trace_of(ask, exchange, self._session.user_agent, self._now)
         if len(exchange.body) > _TRIVIAL_BYTES and ask.wanted != standard.HTML:
-            asked, heavy = time.monotonic(), len(exchange.body) > _SMALL_BYTES
+            asked, heavy = time.monotonic(), offload.is_large(len(exchange.body))
             judged = await offload.run_if(
                 heavy, partial(judge, trace, exchange), self._session.budget
             )

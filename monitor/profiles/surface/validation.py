@@ -5,8 +5,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.schemas import MAX_VIOLATIONS, PackagedSchema, Violation
-from monitor.profiles.shared.validation_cache import ValidationCache
 from monitor.profiles.surface import timestamps
 from monitor.profiles.surface.standard import JSON, MANIFEST_PATH
 from monitor.profiles.surface.urls import is_url, origin_of
@@ -29,7 +29,7 @@ _FACTS: dict[str, Callable[[str], object]] = {
     "href": lambda href: (is_url(href), "?" in href or "#" in href),
 }
 
-_outlines = ValidationCache(200_000)
+_outlines: Cache[bool] = Cache(megabytes=40)
 
 
 def manifest_violations(manifest: Document, origin: str) -> list[Violation]:

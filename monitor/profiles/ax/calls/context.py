@@ -19,8 +19,6 @@ from monitor.secrets.masking import Mask
 T = TypeVar("T")
 
 _MOST_KEPT = 32 * 1024 * 1024
-#: Past this size, reading an answer may take long enough to hold up other sites.
-_LIGHT_ANSWER = 64 * 1024
 
 
 @dataclass
@@ -43,7 +41,7 @@ class RunContext:
 
     async def compute(self, work: Callable[[], T], size: int) -> T:
         """Work on answers of this size."""
-        return await offload.run_if(size > _LIGHT_ANSWER, work, self.session.budget)
+        return await offload.run_if(offload.is_large(size), work, self.session.budget)
 
     def keep(self, size: int) -> None:
         """Account for an answer that stays in memory until the run is judged."""

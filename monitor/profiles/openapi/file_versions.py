@@ -1,8 +1,7 @@
-"""Remembering what documents were parsed into, since nearly every check sees the same bytes."""
+"""What a document was parsed into, and how to tell that its files are still the same."""
 
 import hashlib
-import random
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -62,28 +61,3 @@ class Parsed(NamedTuple):
             return items * _ITEM_BYTES
         items += len(result.findings) + len(result.unresolved)
         return items * _ITEM_BYTES + len(result.stored) + len(repr(result.calls))
-
-
-class ParseCache:
-    def __init__(self, most_bytes: int) -> None:
-        self._most_bytes = most_bytes
-        self._bytes = 0
-        self._entries: dict[Hashable, tuple[Parsed, int]] = {}
-
-    def get(self, key: Hashable) -> Parsed | None:
-        entry = self._entries.get(key)
-        return entry[0] if entry else None
-
-    def put(self, key: Hashable, parsed: Parsed) -> None:
-        self._remove(key)
-        size = parsed.size
-        if size > self._most_bytes:
-            return
-        while self._bytes + size > self._most_bytes:
-            # Any one: sites come round in turn, so the oldest is the next to be needed.
-            self._remove(random.choice(list(self._entries)))
-        self._entries[key] = parsed, size
-        self._bytes += size
-
-    def _remove(self, key: Hashable) -> None:
-        self._bytes -= self._entries.pop(key, (None, 0))[1]
