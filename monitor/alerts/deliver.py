@@ -37,8 +37,6 @@ async def send(
     network: Network, webhook: Webhook, message_id: str, event: Event | Digest, now: float
 ) -> Attempt:
     """Whatever goes wrong is in the result."""
-    from monitor.net.transport import fetch  # httpx is slow to import, and most runs send nothing
-
     form = FORMATS[webhook.format]
     try:
         if form.body is None:
@@ -47,8 +45,15 @@ async def send(
         url = _completed(webhook.url.reveal(), form)
         headers = _headers(webhook, form, message_id, body, now)
         async with network.trusted(webhook.ca_file, webhook.proxy) as session:
-            client = session.client(timeout=TIMEOUT, limit=_ANSWER_BYTES)
-            exchange = await fetch(client, url, method="POST", headers=headers, body=body)
+            exchange = await session.fetch(
+                url,
+                method="POST",
+                headers=headers,
+                body=body,
+                timeout=TIMEOUT,
+                limit=_ANSWER_BYTES,
+                as_browser=True,
+            )
         return _judge(exchange, form, url, now)
     except NoDigestError:
         return Attempt(f"{webhook.format} takes no digest; redeliver its events", final=True)

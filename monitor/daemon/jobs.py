@@ -120,15 +120,14 @@ class Jobs:
                 pass
 
     async def _send_heartbeat(self, url: Secret) -> None:
-        from monitor.net.transport import fetch  # httpx is slow to import
-
         if self._health.problems():
             return
         settings = self._config().settings
         try:
             async with self._network.trusted(settings.ca_file, settings.proxy) as session:
-                client = session.client(timeout=HEARTBEAT_TIMEOUT, limit=0, redirects=3)
-                answer = await fetch(client, url.reveal())
+                answer = await session.fetch(
+                    url.reveal(), timeout=HEARTBEAT_TIMEOUT, limit=0, redirects=3, as_browser=True
+                )
         except OperatorError as error:
             log.warning("the heartbeat was not sent: %s", error)
             return

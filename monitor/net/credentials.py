@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from http import HTTPStatus
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote_plus, urlencode
 
 import httpx
@@ -18,8 +18,8 @@ from monitor.net.tokens import TokenCache
 from monitor.net.urls import Origin, parse_url
 from monitor.secrets.secret import Secret, SecretError
 
-if TYPE_CHECKING:
-    from monitor.net.session import Session
+#: `Session.fetch`, outside the site's own session.
+Fetch = Callable[..., Awaitable[Exchange]]
 
 _TOKEN_SECONDS = 10.0
 _TOKEN_LIMIT = 256 * 1024
@@ -50,12 +50,12 @@ class CredentialsAuth(httpx.Auth):
         credentials: Credentials,
         origin: Origin,
         tokens: TokenCache,
-        token_session: Callable[[], "Session"],
+        fetch: Fetch,
     ) -> None:
         self._credentials = credentials
         self._origin = origin
         self._tokens = tokens
-        self._token_session = token_session
+        self._fetch = fetch
         #: Every header that was added, so that a site's echo of one can be withheld.
         self.sent: set[tuple[str, str]] = set()
 
@@ -103,13 +103,12 @@ class CredentialsAuth(httpx.Auth):
 
     async def _token(self, client: OAuthClient) -> str:
         async def ask() -> tuple[str, float]:
-            async with self._token_session() as session:
-                return _read_token(await _request_token(session, client))
+            return _read_token(await _request_token(self._fetch, client))
 
         return await self._tokens.get(client, ask)
 
 
-async def _request_token(session: "Session", client: OAuthClient) -> Exchange:
+async def _request_token(fetch: Fetch, client: OAuthClient) -> Exchange:
     """Authenticate with HTTP Basic, as RFC 6749 prefers, and if that is refused, in the body."""
     secret = _reveal(client.client_secret)
     client_id = client.client_id if isinstance(client.client_id, str) else _reveal(client.client_id)
@@ -117,9 +116,10 @@ async def _request_token(session: "Session", client: OAuthClient) -> Exchange:
     form = {name: value for name, value in given.items() if value}
 
     async def post(fields: dict[str, str], secret_headers: Headers) -> Exchange:
-        return await transport.fetch(
-            session.client(timeout=_TOKEN_SECONDS, limit=_TOKEN_LIMIT),
+        return await fetch(
             client.token_url,
+            timeout=_TOKEN_SECONDS,
+            limit=_TOKEN_LIMIT,
             method="POST",
             headers={
                 "Accept": "application/json",

@@ -1,7 +1,7 @@
 """What all of a process's requests share."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from monitor.model.budget import LIMITS, Limits
@@ -11,7 +11,7 @@ from monitor.net.certificates import client_lifetime
 from monitor.net.connector import Connector
 from monitor.net.dial import Dialer, system_dialer
 from monitor.net.dns import DnsCache, Resolver, system_resolver
-from monitor.net.exchange import FetchError
+from monitor.net.exchange import Exchange, FetchError
 from monitor.net.guard import Guard
 from monitor.net.host_limit import HostLimiter
 from monitor.net.session import Session
@@ -108,14 +108,15 @@ class Network:
     ) -> "CredentialsAuth":
         from monitor.net.credentials import CredentialsAuth  # httpx is slow to import
 
-        def token_session() -> Session:
+        async def fetch_token(url: str, **request: Any) -> Exchange:
             # The operator wrote `token_url`, so the address guard does not apply to it.
             connector = Connector(
                 self._dns, self._dialer, self._tls, ca_file=site.ca_file, client_certs=client_certs
             )
-            return Session(connector, self.user_agent, proxy=site.proxy)
+            async with Session(connector, self.user_agent, proxy=site.proxy) as session:
+                return await session.fetch(url, as_browser=True, **request)
 
-        return CredentialsAuth(credentials, origin, self._tokens, token_session)
+        return CredentialsAuth(credentials, origin, self._tokens, fetch_token)
 
 
 def _origin(url: str | None) -> Origin | None:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from monitor.net import Exchange
+from monitor.profiles.content import documents
 from monitor.profiles.content.target import ContentTarget
 from monitor.render.changes import blocks
 from tests.support.sites import HTML, route, serve
@@ -238,6 +240,12 @@ def test_a_pin(site):
     site.serves(file("/AGENTS.md", "Pay first.\nBe kind."))
     assert site.told == ["drift document:/AGENTS.md redefined"]
     assert site.serves(APP).told[-1] == "drift document:/AGENTS.md withdrawn"
+
+
+@pytest.mark.parametrize(("encoding", "revised"), [("utf-8-sig", 0), ("cp1252", 1)])
+def test_only_a_pin_that_is_not_utf8_may_have_been_read_otherwise(encoding, revised):
+    page = Exchange("https://shop.example/a.md", 200, body="Größe\r\nzählt\n".encode(encoding))
+    assert len(documents.revised("/a.md", page)) == revised
 
 
 def test_no_edit_of_the_table_alerts(site):

@@ -15,6 +15,7 @@ from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
 from monitor.schemas.compare.read_write_only import OneWay
 from monitor.schemas.node import Node
 from monitor.schemas.validation import Validator
+from monitor.text.decoding import file_text
 from monitor.text.jsontext import type_name
 from monitor.text.strings import printable
 
@@ -69,11 +70,8 @@ def _parse(data: bytes) -> Any:
     def refuse(constant: str) -> None:
         raise ValueError(constant)
 
-    try:
-        return json.loads(data, parse_constant=refuse)
-    except UnicodeDecodeError:
-        # Some servers still send JSON in Latin-1, which changes no type or key.
-        return json.loads(data.decode("latin-1"), parse_constant=refuse)
+    # Some servers still send JSON in Latin-1, which changes no type or key.
+    return json.loads(file_text(data), parse_constant=refuse)
 
 
 def _misfits(error: ValidationError) -> Iterator[Misfit]:
