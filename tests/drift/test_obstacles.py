@@ -181,7 +181,7 @@ def test_what_is_missing_on_our_side_is_named(tmp_path, text):
     story = Configured(tmp_path, text).checks()
     assert (story.state, story.told) == ("stale", ["stale"])
     assert any(
-        name in story.incidents[0].detail for name in ("nonexistent", "XENIA_NOT_SET", "tool")
+        name in story.incidents[0].detail for name in ("program server", "key", "XENIA_NOT_SET", "`tool")
     )
 
 
@@ -216,4 +216,4 @@ def test_the_commands_agree_on_a_deleted_program(tmp_path):
         assert monitor.run("recheck", "tools").returncode == 3
         assert [each["state"] for each in monitor.watches()] == ["stale"]
         [incident] = monitor.json("incidents")
-        assert str(program) in incident["detail"]
+        assert "the program python could not be started" in incident["detail"]
