@@ -1,14 +1,16 @@
 """What there is to know about a watch's present state, and its words. `why` prints it."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sqlite_utils import Database
 
 from monitor.drift import scope, wording
 from monitor.ledger.since import state_since
 from monitor.model.change import Change
+from monitor.model.condition import Condition
 from monitor.model.frozen import Frozen
+from monitor.model.incident import Incident
 from monitor.model.observation import Finding, Observation, Reading
 from monitor.model.site import Site
 from monitor.model.standing import Standing, Streak, Transition
@@ -16,6 +18,7 @@ from monitor.model.status import State
 from monitor.model.watch import Watch
 from monitor.product import NAME
 from monitor.profiles import PROFILES
+from monitor.render import states
 from monitor.store import observations, standings
 from monitor.text.strings import counted
 from monitor.text.times import relative, to_second
@@ -85,33 +88,16 @@ def when(moment: float, now: float) -> str:
     return f"{to_second(moment)} ({relative(moment, now)})"
 
 
-def summary(explanation: Explanation) -> str:
-    watch = explanation.watch
-    title = PROFILES[watch.profile].title
-    told = sum(trouble.alerts for trouble in explanation.confirmed)
-    match explanation.state:
-        case State.UNAVAILABLE:
-            return "The site is down, so nothing is known to hold."
-        case State.STALE:
-            return "The last conclusive result has expired, so nothing is known to hold."
-        case State.DRIFTED:
-            return (
-                f"{counted(told, 'finding')} that should hold {'is' if told == 1 else 'are'} lost."
-            )
-        case State.PENDING if watch.observed_at is None:
-            return "It has not been checked yet."
-        case State.PENDING:
-            return "No check has been conclusive yet."
-        case State.ABSENT:
-            return f"The site answers, but has never offered {title}."
-        case State.FAILING if explanation.unconfirmed:
-            return "Something fails that should hold. It is not confirmed yet."
-        case State.FAILING:
-            return "Something fails, but no loss is being told."
-        case State.PARTIAL:
-            return "Nothing failed in the last conclusive check, but not all could be tested."
-        case State.PASSING:
-            return "Nothing failed in the last conclusive check."
+def summary(explanation: Explanation, open_at_site: Sequence[Incident], now: float) -> str:
+    watch, latest = explanation.watch, explanation.latest
+    facts = states.StateFacts(
+        watch,
+        Condition.of(watch, now),
+        states.incident_of(watch, open_at_site),
+        [trouble.change for trouble in explanation.troubles],
+        latest.findings if latest else (),
+    )
+    return f"{states.summary(facts)}."
 
 
 def waiting(explanation: Explanation) -> Iterator[str]:

@@ -16,19 +16,20 @@ from monitor.cli.options import config_option, json_option
 from monitor.cli.session import database_in_line, reading
 from monitor.cli.terminal import Cell, dim, print_json, say, table, toned
 from monitor.config.lookup import find_site
+from monitor.model.condition import Condition
 from monitor.model.config import Config
-from monitor.model.incident import Kind, Severity
+from monitor.model.incident import Incident
 from monitor.model.site import Site, SiteRef
 from monitor.model.status import State
 from monitor.model.watch import Watch
 from monitor.profiles import declared_notes
 from monitor.render.documents import watch_json
-from monitor.render.summary import what_broke
+from monitor.render.states import StateFacts, incident_of, one_line
 from monitor.store import fleet, incidents, watches
 from monitor.store.database import explained, read_database
 from monitor.store.fleet import Alike
 from monitor.store.lock import daemon_is_running
-from monitor.text.strings import clip, counted, first_sentence
+from monitor.text.strings import clip, counted
 from monitor.text.times import relative
 
 #: With fewer watches than this, the table itself shows the reasons at a glance.
@@ -101,7 +102,7 @@ def show_watches(
     if not found:
         say("No watch fits.")
         return
-    broken = _what_broke(database) if any(w.state is State.DRIFTED for w in found) else {}
+    open_now = _open_incidents(database) if any(w.state is State.DRIFTED for w in found) else {}
     ordered = sorted(found, key=lambda watch: watch.state_at(now).rank)
     header = ("site", "profile", "state", "checked", "expires", "next", "note")
     rows: list[list[Cell]] = []
@@ -111,10 +112,10 @@ def show_watches(
         if site and site.never_offered(watch.profile, watch.state_at(now)):
             not_offered.setdefault(site.key, []).append(watch)
         else:
-            rows.append(_row(watch, now, broken.get((watch.site.key, watch.profile), "")))
+            rows.append(_row(watch, now, open_now.get(watch.site.key, ())))
     for first, *rest in not_offered.values():
         names = ", ".join(watch.profile for watch in (first, *rest))
-        rows.append(_row(replace(first, profile="-", note=f"Not offered: {names}"), now))
+        rows.append(_row(replace(first, profile="-", observed=f"Not offered: {names}"), now))
     table(header, rows)
     absent = {watch.id for each in not_offered.values() for watch in each}
     offered = [watch for watch in found if watch.id not in absent]
@@ -137,43 +138,37 @@ def _configured(config: Config, db: Database, only: Site | None) -> Iterator[Wat
             )
 
 
-def _what_broke(database: Path) -> dict[tuple[str, str | None], str]:
-    """By site and profile, of the gravest open `drift` incident, and the latest of those."""
+def _open_incidents(database: Path) -> dict[str, list[Incident]]:
+    """By the key of their site."""
+    found: dict[str, list[Incident]] = {}
     with explained(database), closing(read_database(database)) as db:
-        drifts = [each for each in incidents.listing(db, only_open=True) if each.kind is Kind.DRIFT]
-    drifts.sort(key=lambda each: (each.severity is Severity.CRITICAL, each.id))
-    return {(each.site.key, each.profile): what_broke(each) for each in drifts if each.site}
+        for incident in incidents.listing(db, only_open=True):
+            if incident.site:
+                found.setdefault(incident.site.key, []).append(incident)
+    return found
 
 
-def _row(watch: Watch, now: float, broken: str = "") -> list[Cell]:
+def _row(watch: Watch, now: float, open_at_site: Sequence[Incident] = ()) -> list[Cell]:
     times = (watch.observed_at, watch.expires_at, watch.next_due)
+    facts = StateFacts(watch, Condition.of(watch, now), incident_of(watch, open_at_site))
     return [
         watch.site.name,
         watch.profile,
         toned(watch.state_at(now)),
         *("-" if moment is None else relative(moment, now) for moment in times),
-        clip(broken, 90) if broken and watch.state_at(now) is State.DRIFTED else _note(watch),
+        clip(one_line(facts), 120),
     ]
 
 
-def _note(watch: Watch) -> str:
-    status = watch.status
-    if status.baseline.unconfirmed:
-        return f"{counted(status.baseline.unconfirmed, 'loss', 'losses')} not yet confirmed"
-    if status.baseline.lost and not watch.note:
-        return f"{counted(status.baseline.lost, 'finding')} lost; see `why`"
-    return clip(first_sentence(watch.note), 90)
-
-
 def _singly(found: Sequence[Watch], now: float) -> Iterator[Alike]:
-    return (Alike(w.state_at(now), w.profile, w.status.latest.cause, w.note, 1) for w in found)
+    return (Alike(w.state_at(now), w.profile, w.status.latest.cause, w.observed, 1) for w in found)
 
 
 def _reason(alike: Alike) -> str:
     """Why watches are in their state, in words that other sites share."""
     if alike.cause:
         return alike.cause
-    return clip(re.sub(r"https?://[^\s,;]+", "another URL", first_sentence(alike.note)), 70)
+    return clip(re.sub(r"https?://[^\s,;]+", "another URL", alike.observed.rstrip(".")), 70)
 
 
 def _counts(groups: Iterable[Alike]) -> list[dict[str, str | int]]:

@@ -65,7 +65,7 @@ def why(site: str, as_json: bool) -> None:
                 "daemon_running": running,
                 "quiet": quiet_json(held),
                 "incidents": [incident_json(each, config.settings.public_url) for each in open_now],
-                "watches": [_explanation_json(each, now) for each in explanations],
+                "watches": [_explanation_json(each, open_now, now) for each in explanations],
             }
         )
         return
@@ -75,17 +75,19 @@ def why(site: str, as_json: bool) -> None:
     ]
     for each in sorted(explanations, key=lambda each: each.state.rank):
         if each.watch.profile not in absent:
-            _show_watch(each, now)
+            _show_watch(each, open_now, now)
     if absent:
         say()
         say(dim(not_offered(absent)))
     _show_incidents(open_now, now)
 
 
-def _explanation_json(explanation: Explanation, now: float) -> Document:
+def _explanation_json(
+    explanation: Explanation, open_now: Sequence[Incident], now: float
+) -> Document:
     profile = explanation.watch.profile
     return watch_json(explanation.watch, now) | {
-        "summary": summary(explanation),
+        "summary": summary(explanation, open_now, now),
         "since": rfc3339_or_none(explanation.since),
         "reproduce": _reproduce(explanation) or None,
         "losses": [_trouble_json(profile, trouble) for trouble in explanation.troubles],
@@ -123,13 +125,13 @@ def _show_site(site: SiteRef, held: Quiet | None, running: bool, now: float) -> 
         say(f"Its alerts are silenced until {when(held.until, now)}{reason}")
 
 
-def _show_watch(explanation: Explanation, now: float) -> None:
+def _show_watch(explanation: Explanation, open_now: Sequence[Incident], now: float) -> None:
     watch, latest = explanation.watch, explanation.latest
     profile = PROFILES[watch.profile]
     since = "" if explanation.since is None else f" since {when(explanation.since, now)}"
     say()
     say(bold(f"{watch.profile} "), toned(explanation.state), since)
-    say(f"  {summary(explanation)}")
+    say(f"  {summary(explanation, open_now, now)}")
     if watch.note:
         say(f"  Latest check: {watch.note}")
     _field("reproduce", _reproduce(explanation))

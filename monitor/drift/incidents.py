@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from monitor.drift import staleness, wording
 from monitor.model.change import Change
-from monitor.model.incident import Incident, Kind, Resolution, Severity
+from monitor.model.incident import Incident, Kind, Resolution, Severity, Symptom
 from monitor.model.site import Site
 from monitor.model.watch import Watch
+from monitor.render import states
 from monitor.render.summary import summary
 
 
@@ -35,19 +36,12 @@ def for_outage(
         elif flapping and not current.flapping:
             yield replace(current, flapping=True)
     elif _to_blame(site, watch, watches):
-        yield Incident(
-            Kind.UNAVAILABLE,
-            Severity.CRITICAL,
-            wording.unavailable(site, watch),
-            now,
-            site=watch.site,
-            profile=watch.profile,
+        yield replace(
+            _about_check(site, watch, Kind.UNAVAILABLE, states.outage_title(watch), now),
             cause=watch.status.latest.cause,
-            detail=f"{watch.note}\n{wording.reproduce(site, watch.profile)}",
             flapping=flapping,
             last_good=watch.status.outage.streak.before,
             first_bad=watch.status.outage.streak.began,
-            opened_by=watch.observation_id,
         )
 
 
@@ -55,10 +49,30 @@ def for_staleness(
     site: Site, watch: Watch, siblings: Sequence[Watch], at_site: Sequence[Incident], now: float
 ) -> Iterator[Incident]:
     own = (each for each in at_site if each.kind is Kind.STALE and each.profile == watch.profile)
-    if (current := next(own, None)) is None:
-        yield from staleness.opening(site, watch, siblings, at_site, now)
-    elif not watch.status.inconclusive:
-        yield resolve(current, Resolution.RECOVERED, watch, now)
+    if current := next(own, None):
+        if not watch.status.inconclusive:
+            yield resolve(current, Resolution.RECOVERED, watch, now)
+    elif staleness.is_due(site, watch, siblings, at_site, now):
+        yield replace(
+            _about_check(site, watch, Kind.STALE, states.stale_title(watch), now),
+            last_good=watch.status.conclusive.id,
+            first_bad=watch.observation_id,
+        )
+
+
+def _about_check(site: Site, watch: Watch, kind: Kind, title: str, now: float) -> Incident:
+    line = wording.reproduce(site, watch.profile)
+    return Incident(
+        kind,
+        Severity.CRITICAL if kind is Kind.UNAVAILABLE else Severity.WARNING,
+        f"{site.name}: {title}",
+        now,
+        site=watch.site,
+        profile=watch.profile,
+        detail=f"{watch.note}\n{line}".lstrip(),
+        opened_by=watch.observation_id,
+        symptom=Symptom(watch.observed, watch.status.latest.fix, line),
+    )
 
 
 def for_expiry(

@@ -1,12 +1,12 @@
 """When a watch that cannot be checked expires, and when that is told."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from monitor.drift import scope, wording
+from monitor.drift import scope
 from monitor.drift.context import CheckContext
 from monitor.drift.findings import Judgement
 from monitor.model.change import ChangeType
-from monitor.model.incident import Incident, Kind, Severity
+from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Reading
 from monitor.model.site import Site
 from monitor.model.standing import Standing
@@ -85,29 +85,15 @@ def due_at(site: Site, watch: Watch) -> float | None:
     return watch.expires_at if doubted or is_stuck(site, status) else None
 
 
-def opening(
+def is_due(
     site: Site, watch: Watch, siblings: Sequence[Watch], at_site: Sequence[Incident], now: float
-) -> Iterator[Incident]:
-    """The incident that is due now, for a watch that has none."""
+) -> bool:
+    """Whether a watch that has no `stale` incident needs one now."""
     due = due_at(site, watch)
     if due is None or due > now:
-        return
-    if not is_expected(site, watch.profile, watch.status) and _is_left_to_others(
-        site, watch, siblings, at_site
-    ):
-        return
-    yield Incident(
-        Kind.STALE,
-        Severity.WARNING,
-        wording.stale(site, watch),
-        now,
-        site=watch.site,
-        profile=watch.profile,
-        detail=f"{watch.note}\n{wording.reproduce(site, watch.profile)}".lstrip(),
-        last_good=watch.status.conclusive.id,
-        first_bad=watch.observation_id,
-        opened_by=watch.observation_id,
-    )
+        return False
+    expected = is_expected(site, watch.profile, watch.status)
+    return expected or not _is_left_to_others(site, watch, siblings, at_site)
 
 
 def _is_left_to_others(

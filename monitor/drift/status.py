@@ -40,7 +40,9 @@ def advance(
     expiring = expiry.advance(status.expiring, judgement.standings, check)
     return WatchStatus(
         checks=check.number,
-        latest=LatestCheck(observation.reading, observation.cause, failing, observation.obstacle),
+        latest=LatestCheck(
+            observation.reading, observation.cause, failing, observation.obstacle, observation.fix
+        ),
         conclusive=conclusive,
         inconclusive=0 if is_conclusive else status.inconclusive + 1,
         baseline=baseline,

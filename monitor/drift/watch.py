@@ -90,13 +90,17 @@ def observe(
     )
     judgement = findings.judge(standings, check, others)
     after = status.advance(watch.status, judgement, check, blind=result.blind)
+    observed = observation.observed
+    if not observed:
+        observed, fix = wording.remark(observation, after)
+        after = replace(after, latest=replace(after.latest, fix=fix))
     renewed = {change.key: Resolution.RECOVERED for change in watch.status.expiring.changes}
     watch = replace(
         watch,
         observation_id=id_,
         observed_at=observation.observed_at,
         verdict=observation.verdict,
-        note=observation.note or wording.remark(observation, after),
+        observed=observed,
         address=observation.address if after.latest.answered else watch.address,
         excused=result.blind and not situation.open(Kind.UNAVAILABLE),
         status=after,

@@ -14,7 +14,6 @@ from monitor.model.observation import (
     Finding,
     Lifetime,
     Observation,
-    Obstacle,
     Outcome,
 )
 from monitor.model.profile import Profile
@@ -22,13 +21,12 @@ from monitor.model.site import Site
 from monitor.model.standing import Standing
 from monitor.model.status import WatchStatus
 from monitor.model.terms import Rule
-from monitor.model.watch import Watch
 from monitor.product import NAME
 from monitor.profiles import PROFILES
 from monitor.render.accepting import accept_line
 from monitor.render.details import before_and_after
 from monitor.render.reproduce import with_access
-from monitor.text.strings import clip, counted, first_sentence
+from monitor.text.strings import clip, counted
 from monitor.text.times import duration, to_second
 
 
@@ -158,8 +156,8 @@ def expiring(life: Lifetime, check: CheckContext) -> Change:
     )
 
 
-def remark(observation: Observation, status: WatchStatus) -> str:
-    """What a valid manifest leaves open, where no loss says more."""
+def remark(observation: Observation, status: WatchStatus) -> tuple[str, str]:
+    """What a valid manifest leaves open, where no loss says more, and where to look."""
     doubts = [finding for finding in observation.findings if not (finding.ok or finding.because)]
     lost = status.baseline.lost
     kinds = {
@@ -170,27 +168,10 @@ def remark(observation: Observation, status: WatchStatus) -> str:
     for words, found in kinds.items():
         if found:
             example = f"{clip(found[0].key, 80)} ({found[0].observed})"
-            return f"{counted(len(found), 'finding')} {words}. First: {example}."
+            return f"{counted(len(found), 'finding')} {words}", f"First: {example}."
     unread = [each.observed for each in observation.absences if not each.known]
-    return f"Not all could be read: {'; '.join(unread)}." if unread and status.inconclusive else ""
-
-
-def unavailable(site: Site, watch: Watch) -> str:
-    came = first_sentence(watch.note).removeprefix("no response: ")
-    cause, what = str(watch.status.latest.cause), clip(came, 200)
-    return f"{site.name}: unavailable ({what if cause in what.lower() else f'{cause}: {what}'})"
-
-
-def stale(site: Site, watch: Watch) -> str:
-    title = PROFILES[watch.profile].title
-    status = watch.status
-    if status.latest.obstacle is Obstacle.BUDGET and status.obstructed:
-        checks = f"{counted(status.obstructed, 'check')} over budget"
-    elif status.obstructed or status.conclusive.id is None:
-        return f"{site.name}: {title} cannot be checked ({clip(first_sentence(watch.note), 200)})"
-    else:
-        checks = counted(status.inconclusive, "inconclusive check")
-    return f"{site.name}: the {title} result has expired after {checks}"
+    is_open = unread and status.inconclusive
+    return f"Not all could be read: {'; '.join(unread)}." if is_open else "", ""
 
 
 def _line_for(standing: Standing, finding: Finding | None, check: CheckContext) -> str:

@@ -164,7 +164,7 @@ def _conclude(
         if not lost and looks[profile] and looks[profile][-1]:
             keys = clip(", ".join(sorted(looks[profile][-1])), 200)
             note = f"The answers differ from one look to the next, for {keys}."
-            watch = replace(watch, note=note, status=replace(watch.status, inconclusive=1))
+            watch = replace(watch, observed=note, status=replace(watch.status, inconclusive=1))
         if watch.status.inconclusive and not lost:
             unknown[profile] = watch.note
         watches.append(watch)

@@ -53,10 +53,10 @@ class ServerError(Exception):
         self.exchange = exchange
 
     @property
-    def note(self) -> str:
-        """One line for the operator: what happened, and what to do."""
+    def observed(self) -> str:
+        """One line for the operator."""
         happened = "; ".join(filter(None, (str(self), self.output)))
-        return f"{_OPENINGS[self.problem]}: {happened.rstrip('.')}. {self.fix}".rstrip()
+        return f"{_OPENINGS[self.problem]}: {happened.rstrip('.')}."
 
     def retry_after(self, now: float) -> float | None:
         return self.exchange.retry_after(now) if self.exchange else None

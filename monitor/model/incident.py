@@ -29,6 +29,15 @@ class Resolution(StrEnum):
     REMOVED = "removed"
 
 
+class Symptom(Frozen, frozen=True):
+    """What the check saw that opened an outage or a `stale` incident."""
+
+    observed: str
+    fix: str
+    #: A shell line.
+    reproduce: str
+
+
 class Incident(Frozen, frozen=True):
     """Its kind, severity and summary stay as they were first told."""
 
@@ -65,6 +74,8 @@ class Incident(Frozen, frozen=True):
     first_bad: int | None = None
     opened_by: int | None = None
     resolved_by: int | None = None
+    #: The parts of `detail`, for views that show them apart.
+    symptom: Symptom | None = None
 
     def url(self, public_url: str | None) -> str | None:
         """Its page, if the monitor has a public address and the incident is stored."""

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
+from msgspec import field
+from msgspec.structs import replace
+
 from monitor.model.frozen import Frozen
 from monitor.model.report import Report
 from monitor.model.terms import Terms
@@ -208,6 +211,11 @@ class Lifetime(Frozen, frozen=True):
         return self.ends - min(warn_before, (self.ends - self.starts) / 10)
 
 
+def note_of(observed: str, fix: str) -> str:
+    """What came and what to do, as one text."""
+    return f"{observed.rstrip('.')}. {fix}" if fix else observed
+
+
 class Observation(Frozen, frozen=True):
     profile: str
     #: When the check began.
@@ -217,8 +225,8 @@ class Observation(Frozen, frozen=True):
     #: With unique keys.
     findings: tuple[Finding, ...]
     report: Report
-    #: Unless the reading is `WHOLE`: what came instead of a valid manifest, and what to do.
-    note: str = ""
+    #: What came instead of a valid manifest, or kept a part of it from being judged.
+    observed: str = field(default="", name="note")
     cause: Cause | None = None
     #: Patterns of the keys whose own listing could not be read, so that missing means unknown.
     unread: tuple[str, ...] = ()
@@ -242,6 +250,12 @@ class Observation(Frozen, frozen=True):
     #: The keys of the findings that met the obstacle, where it is known which.
     obstructed: tuple[str, ...] = ()
     revised: tuple[Revised, ...] = ()
+    #: What to do about `observed`.
+    fix: str = ""
+
+    @property
+    def note(self) -> str:
+        return note_of(self.observed, self.fix)
 
     def absence(self, key: str) -> Absence | None:
         """Why the finding with this key is missing."""
@@ -255,20 +269,25 @@ class Observation(Frozen, frozen=True):
 
     @classmethod
     def unseen(
-        cls, profile: str, observed_at: float, note: str, obstacle: Obstacle | None = None
+        cls,
+        profile: str,
+        observed_at: float,
+        observed: str,
+        obstacle: Obstacle | None = None,
+        *,
+        fix: str = "",
     ) -> "Observation":
         """A check that failed on our side."""
-        report = Report.of({"error": note})
-        unseen = Verdict.UNKNOWN, Reading.UNSEEN
-        return cls(profile, observed_at, *unseen, (), report, note, obstacle=obstacle)
+        nothing = Verdict.UNKNOWN, Reading.UNSEEN, (), Report.of({"error": note_of(observed, fix)})
+        return cls(profile, observed_at, *nothing, observed, obstacle=obstacle, fix=fix)
 
     @classmethod
     def given_up(cls, profile: str, observed_at: float, excess: str) -> "Observation":
         """A check that passed a limit. `excess` completes "It ..."."""
-        note = (
-            f"The check is over its budget: it {excess}. It was not judged, and the baseline is"
-            " kept. Make the site send less, or accept the changes that are meant."
+        observed = f"The check is over its budget: it {excess}"
+        fix = (
+            "It was not judged, and the baseline is kept. "
+            "Make the site send less, or accept the changes that are meant."
         )
-        report = Report.of({"error": note})
-        unjudged = Verdict.UNKNOWN, Reading.UNJUDGED
-        return cls(profile, observed_at, *unjudged, (), report, note, obstacle=Obstacle.BUDGET)
+        seen = cls.unseen(profile, observed_at, observed, Obstacle.BUDGET, fix=fix)
+        return replace(seen, reading=Reading.UNJUDGED)

@@ -56,6 +56,8 @@ class LatestCheck(Frozen, frozen=True):
     #: Whether any finding failed.
     failing: bool = False
     obstacle: Obstacle | None = None
+    #: What to do about `Watch.observed`, or where to look.
+    fix: str = ""
 
     @property
     def answered(self) -> bool:

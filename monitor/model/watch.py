@@ -4,7 +4,7 @@ from monitor.model.change import Change
 from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
 from monitor.model.lane import Lane, Reason
-from monitor.model.observation import Observation, Reading, Verdict
+from monitor.model.observation import Observation, Reading, Verdict, note_of
 from monitor.model.site import Site, SiteRef
 from monitor.model.status import Health, State, WatchStatus
 
@@ -38,7 +38,8 @@ class Watch(Frozen, frozen=True):
     observed_at: float | None = None
     verdict: Verdict | None = None
     health: Health | None = None
-    note: str = ""
+    #: What the latest check found in place of a whole result.
+    observed: str = ""
     #: The IP address that last answered.
     address: str | None = None
     #: It gave no response while we could see nothing else either.
@@ -47,6 +48,10 @@ class Watch(Frozen, frozen=True):
     review_at: float | None = None
     status: WatchStatus = WatchStatus()
     pace: Pace = Pace()
+
+    @property
+    def note(self) -> str:
+        return note_of(self.observed, self.status.latest.fix)
 
     def state_at(self, now: float) -> State:
         """Expiry is judged on reading, so that nothing stays green when the daemon is not there."""

@@ -81,7 +81,7 @@ class Alike(NamedTuple):
     state: State
     profile: str
     cause: str | None
-    note: str
+    observed: str
     watches: int
 
 

@@ -70,7 +70,7 @@ def save(db: Database, watch: Watch) -> None:
         [
             *(watch.state, watch.expires_at, watch.next_due),
             *(watch.pace.retries, watch.pace.lane.number, watch.pace.hurried),
-            *(watch.observation_id, watch.observed_at, watch.verdict, encode(watch.note)),
+            *(watch.observation_id, watch.observed_at, watch.verdict, encode(watch.observed)),
             *(watch.address, watch.excused, watch.review_at, encode(watch.status)),
             *(watch.health, watch.id),
         ],
@@ -87,7 +87,7 @@ def _afresh(db: Database, row: Sequence[Any]) -> Watch:
     """A stand-in for a damaged row. The baseline is stored elsewhere, and still holds."""
     site, profile, id_ = sites.from_row(*row[17:]), row[1], row[0]
     note = "Its stored status could not be read, so it waits for its next check."
-    watch = Watch(site, profile, id_, next_due=time.time(), note=note)
+    watch = Watch(site, profile, id_, next_due=time.time(), observed=note)
     problem = f"the status of {site.name} ({profile}) cannot be read"
     remedy = "that watch is checked afresh, against the baseline that it had"
     if damage.set_aside(db, "watches.status", id_, problem, remedy):
@@ -109,7 +109,7 @@ def _from_row(row: Sequence[Any]) -> Watch:
         observed_at=observed_at,
         verdict=verdict and Verdict(verdict),
         health=health and Health(health),
-        note=decode(note, str),
+        observed=decode(note, str),
         address=address,
         excused=bool(is_excused),
         review_at=review_at,

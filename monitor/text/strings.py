@@ -40,11 +40,6 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def first_sentence(text: str) -> str:
-    """Of a note, what came, without the advice that follows it or a full stop."""
-    return text.partition(". ")[0].rstrip(".")
-
-
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 site`, `2 sites`."""
     return f"{count:,} {noun if count == 1 else plural or plural_of(noun)}"

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from monitor.model.incident import Incident, Kind
+from monitor.model.incident import Incident
 from monitor.model.observation import Finding, Outcome
 from monitor.model.standing import Streak, Transition
 from monitor.model.terms import Rule, Terms
@@ -57,12 +56,6 @@ TEXT_RULES = (Rule.WORDING, Rule.NOTE, Rule.CAPTION)
 _DESCRIPTIONS = ("statement", "describe", "description", "summary")
 
 
-class OutageDetail(NamedTuple):
-    observed: str
-    fix: str
-    reproduce: str
-
-
 def tone(word: str) -> str:
     return _TONES.get(word, "plain")
 
@@ -109,15 +102,6 @@ def title(incident: Incident) -> str:
     if incident.site and incident.changes:
         return f"{incident.site.name}: {what_broke(incident)}"
     return incident.summary
-
-
-def outage_detail(incident: Incident) -> OutageDetail | None:
-    """The `detail` of an outage or of staleness is a note, and then a shell line."""
-    if incident.kind not in (Kind.UNAVAILABLE, Kind.STALE):
-        return None
-    note, _, reproduce = incident.detail.rpartition("\n")
-    observed, _, fix = note.partition(". ")
-    return OutageDetail(observed, fix, reproduce)
 
 
 def strip_in_words(marks: Sequence[Mark]) -> str:

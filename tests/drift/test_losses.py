@@ -197,7 +197,7 @@ def test_new_words_cannot_hide_behind_a_weakening():
 def test_hostile_text_survives_every_table():
     name = "a\x00\x1b[2J\ud800'\"; DROP TABLE incidents; --"
     story = Story().sees(seen(claim(name)))
-    story.confirms(replace(seen(claim(name, outcome="fail")), note=name))
+    story.confirms(replace(seen(claim(name, outcome="fail")), observed=name))
     assert story.incidents[0].changes[0].id == name
     assert story.history[1] == [f"claim:{name} regressed"]
     assert story.watch.note == name

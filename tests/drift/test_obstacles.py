@@ -180,9 +180,8 @@ def test_a_server_that_wants_a_sign_in_is_stale(tmp_path, served, profile):
 def test_what_is_missing_on_our_side_is_named(tmp_path, text):
     story = Configured(tmp_path, text).checks()
     assert (story.state, story.told) == ("stale", ["stale"])
-    assert any(
-        name in story.incidents[0].detail for name in ("program server", "key", "XENIA_NOT_SET", "`tool")
-    )
+    names = ("program server", "key", "XENIA_NOT_SET", "`tool")
+    assert any(name in story.incidents[0].detail for name in names)
 
 
 @pytest.mark.parametrize("only", ["", 'only = ["tool:a"]\n'])

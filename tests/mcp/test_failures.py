@@ -17,7 +17,7 @@ def python(script):
 async def failure_at(where, timeout=None, **options):
     with pytest.raises(ServerError) as raised:
         await listing_at(where, timeout, **options)
-    assert "\n" not in raised.value.note
+    assert "\n" not in raised.value.observed
     return raised.value
 
 
@@ -35,7 +35,7 @@ async def failure_at(where, timeout=None, **options):
 async def test_a_command_that_gives_no_listing_says_why(command, problem, words):
     failure = await failure_at(command)
     assert failure.problem is problem
-    assert words in failure.note
+    assert words in f"{failure.observed} {failure.fix}"
 
 
 async def test_silence_and_a_closed_port_have_their_causes():
@@ -72,14 +72,14 @@ async def test_a_url_that_gives_no_listing_says_why(reply, problem, words):
     with serving(lambda _: reply) as server:
         failure = await failure_at(server.url)
     assert failure.problem is problem
-    assert words in failure.note
+    assert words in f"{failure.observed} {failure.fix}"
 
 
 async def test_a_sign_in_is_noticed_on_the_stream_of_an_sse_server():
     with serving(lambda request: Reply(401 if request.method == "GET" else 405)) as server:
         failure = await failure_at(server.url, headers={"X-Api-Key": "has-expired"})
     assert failure.problem is Problem.SIGN_IN
-    assert "refused the credentials" in failure.note
+    assert "refused the credentials" in f"{failure.observed} {failure.fix}"
 
 
 async def test_a_sign_in_is_noticed_after_an_open_handshake():

@@ -63,4 +63,4 @@ async def test_one_older_cipher(from_nginx, cipher):
 
 async def test_a_demand_for_a_client_certificate(from_nginx):
     exchange = await from_nginx("ssl_verify_client on; ssl_client_certificate ca.pem;")
-    assert "asks for a client certificate" in diagnosis.absent(exchange, "PROBE").note
+    assert "asks for a client certificate" in diagnosis.absent(exchange, "PROBE").observed

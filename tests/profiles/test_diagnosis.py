@@ -75,4 +75,5 @@ def test_an_unread_manifest_has_a_reading_and_a_fix(exchange, reading, cause):
     ],
 )
 def test_what_came_instead_is_named(exchange, document, words):
-    assert words in diagnosis.absent(exchange, "PROBE", document).note
+    found = diagnosis.absent(exchange, "PROBE", document)
+    assert words in f"{found.observed}. {found.fix}"

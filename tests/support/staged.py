@@ -63,9 +63,9 @@ class Stage:
             return record(db, self.config, results, self.now)[-1].watch.observation_id
 
     def go_down(self, **where):
-        note = "the connection was refused. Start the server."
+        said = {"observed": "the connection was refused", "fix": "Start the server."}
         down = {"verdict": Verdict.UNKNOWN, "reading": Reading.DOWN, "cause": Cause.REFUSED}
-        return self.observe(note=note, **down, **where)
+        return self.observe(**said, **down, **where)
 
     def run(self, *arguments):
         """What a command prints. An `OperatorError` is raised."""

@@ -60,10 +60,10 @@ def seen(*findings, reading=Reading.WHOLE, manifest="pass", **fields):
     return Observation("", 0.0, verdict, reading, findings, Report.of({}), **fields)
 
 
-DOWN = seen(reading=Reading.DOWN, manifest="unknown", cause=Cause.REFUSED, note="Refused.")
-THROTTLED = seen(reading=Reading.UNJUDGED, manifest="unknown", note="It answered 429.")
+DOWN = seen(reading=Reading.DOWN, manifest="unknown", cause=Cause.REFUSED, observed="Refused.")
+THROTTLED = seen(reading=Reading.UNJUDGED, manifest="unknown", observed="It answered 429.")
 BROKEN = seen(reading=Reading.BROKEN, manifest="fail")
-ABSENT = seen(check("json"), reading=Reading.ABSENT, manifest="fail", note="It answered 404.")
+ABSENT = seen(check("json"), reading=Reading.ABSENT, manifest="fail", observed="It answered 404.")
 UNSEEN = Observation.unseen("", 0.0, "The checker failed.")
 
 

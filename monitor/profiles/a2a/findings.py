@@ -90,7 +90,8 @@ def without_card(found: Diagnosis, reproduce: str) -> Observation:
         found.reading,
         (finding,),
         Report.of({"error": found.observed}),
-        note=found.note,
+        observed=found.observed,
+        fix=found.fix,
         cause=found.cause,
     )
 

@@ -22,6 +22,7 @@ class UnreachableTarget(NamedTuple):
     cause: Cause
     note: str
     obstacle: Obstacle | None = None
+    fix: str = ""
 
 
 class RateLimit(NamedTuple):

@@ -33,17 +33,20 @@ def observe(result: AxRun, site: str, now: float) -> Observation:
     whole = Report.of(report(result, now, Varying))
     seen = Observation(PROFILE, now, verdict, Reading.WHOLE, (), whole)
     if outages := result.seen.outages:
-        cause, note, obstacle = outages[0]
+        cause, observed, obstacle, fix = outages[0]
+        seen = replace(seen, observed=observed, fix=fix)
         if obstacle:
             reading = Reading.UNJUDGED if obstacle is Obstacle.SIGN_IN else Reading.UNSEEN
-            return replace(seen, reading=reading, note=note, obstacle=obstacle)
-        return replace(seen, reading=Reading.DOWN, cause=cause, note=note)
+            return replace(seen, reading=reading, obstacle=obstacle)
+        return replace(seen, reading=Reading.DOWN, cause=cause)
     if result.rate_limit:
-        note = "The target answered 429, so nothing was judged. Check it less often."
-        wait = result.rate_limit.exchange.retry_after(now)
-        return replace(
-            seen, verdict=Verdict.UNKNOWN, reading=Reading.UNJUDGED, note=note, retry_after=wait
+        seen = replace(
+            seen,
+            observed="The target answered 429, so nothing was judged",
+            fix="Check it less often.",
         )
+        wait = result.rate_limit.exchange.retry_after(now)
+        return replace(seen, verdict=Verdict.UNKNOWN, reading=Reading.UNJUDGED, retry_after=wait)
 
     rerun = shell.run_line(result.target, site)
     found = [*_listed(result), *(f for c in result.claims for f in _of_claim(c, rerun))]
@@ -56,7 +59,7 @@ def observe(result: AxRun, site: str, now: float) -> Observation:
         # One surface's broken listing must not hide what vanishes from another's.
         reading=Reading.BROKEN if len(unread) == surfaces else Reading.WHOLE,
         findings=tuple({finding.key: finding for finding in found}.values()),
-        note=" ".join(unread),
+        observed=" ".join(unread),
         unread=tuple(pattern for patterns in unread.values() for pattern in patterns),
         not_tested=_not_tested(result.claims),
         revised=tuple(revised(result.seen.mcp)) if result.seen.mcp else (),

@@ -71,8 +71,8 @@ async def check(site: Site, session: Session, now: float, limits: Limits = LIMIT
     if missing := {
         f"assertion:{id_}": why for id_, why in revealed.items() if isinstance(why, str)
     }:
-        note = seen.note or f"An assertion cannot be sent: {next(iter(missing.values()))}."
-        return replace(seen, note=note, obstacle=Obstacle.SETUP, obstructed=tuple(missing))
+        observed = seen.observed or f"An assertion cannot be sent: {next(iter(missing.values()))}."
+        return replace(seen, observed=observed, obstacle=Obstacle.SETUP, obstructed=tuple(missing))
     refusals = {
         f"assertion:{each.id}": result.refusal
         for each, result in zip(target.assertions, results, strict=True)
@@ -200,7 +200,7 @@ def _as_a_whole(observation: Observation, results: list[AssertionResult]) -> Obs
         if unknown is None:
             return observation
         return replace(
-            observation, reading=Reading.UNSEEN, note=f"{unknown.observed}. {unknown.fix}"
+            observation, reading=Reading.UNSEEN, observed=unknown.observed, fix=unknown.fix
         )
     troubles = [result.trouble for result in sent if result.trouble]
     if len(troubles) < len(sent):
@@ -209,4 +209,10 @@ def _as_a_whole(observation: Observation, results: list[AssertionResult]) -> Obs
     if limited and len(limited) < len(troubles):
         return observation  # A rate limit shows that the site is up, so the rest has failed.
     first = troubles[0]
-    return replace(observation, reading=first.reading, cause=first.cause, note=first.note)
+    return replace(
+        observation,
+        reading=first.reading,
+        cause=first.cause,
+        observed=first.observed,
+        fix=first.fix,
+    )

@@ -71,17 +71,30 @@ def _with_obstacle(seen: Observation, listing: Listing) -> Observation:
     for kind, entries in listing.by_kind().items():
         key, error = f"check:{kind.method}", entries.error
         if error and error.problem is Problem.SIGN_IN and key in judged:
-            return replace(seen, note=error.note, obstacle=Obstacle.SIGN_IN, obstructed=(key,))
+            return replace(
+                seen,
+                observed=error.observed,
+                fix=error.fix,
+                obstacle=Obstacle.SIGN_IN,
+                obstructed=(key,),
+            )
         if kind is TOOLS and not (entries.whole or error):
             came = ": ".join(filter(None, (entries.problem, entries.output)))
-            note = f"The MCP server's tools cannot be listed: {came}. See the server's log."
-            return replace(seen, note=note, obstacle=Obstacle.LISTING, obstructed=(key,))
+            observed, fix = (
+                f"The MCP server's tools cannot be listed: {came}",
+                "See the server's log.",
+            )
+            return replace(
+                seen, observed=observed, fix=fix, obstacle=Obstacle.LISTING, obstructed=(key,)
+            )
     return seen
 
 
 def _without_listing(error: ServerError, now: float) -> Observation:
     reading = _READINGS[error.problem]
-    seen = Observation.unseen(PROFILE.name, now, error.note, error.problem.obstacle)
+    seen = Observation.unseen(
+        PROFILE.name, now, error.observed, error.problem.obstacle, fix=error.fix
+    )
     seen = replace(seen, reading=reading, retry_after=error.retry_after(now))
     return (
         replace(seen, verdict=Verdict.FAIL, cause=error.cause) if reading is Reading.DOWN else seen

@@ -42,9 +42,11 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     if seen.denied and any(session.signs(e.url) for e in search.sources or search.misses):
         return sign_in.with_document_refused(seen)
     if unsent := [each.finding for each in attempts if each.forbidden]:
-        note = f"{unsent[0].id} was {unsent[0].observed}. {unsent[0].fix}"
+        observed = f"{unsent[0].id} was {unsent[0].observed}"
         keys = tuple(each.key for each in unsent)
-        return replace(seen, note=note, obstacle=Obstacle.SETUP, obstructed=keys)
+        return replace(
+            seen, observed=observed, fix=unsent[0].fix, obstacle=Obstacle.SETUP, obstructed=keys
+        )
     refusals = {e.finding.key: e.status if e.denied else None for e in attempts if e.signed}
     return sign_in.with_requests_refused(seen, refusals)
 

@@ -61,7 +61,8 @@ def _without_a_plan(
         found.reading,
         (finding,),
         report(Plan(origin, None, (), ()), ()),
-        note=found.note,
+        observed=found.observed,
+        fix=found.fix,
         cause=found.cause,
         retry_after=exchange.retry_after(now) if exchange.status in (429, 503) else None,
     )

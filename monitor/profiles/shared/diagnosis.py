@@ -48,11 +48,6 @@ class Diagnosis(NamedTuple):
     #: The answer asks for credentials, or for better ones.
     denied: bool = False
 
-    @property
-    def note(self) -> str:
-        """For `Observation.note`."""
-        return f"{self.observed}. {self.fix}"
-
 
 RATE_LIMIT = Diagnosis(
     "status 429, a rate limit",

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from monitor.model.observation import Observation, Obstacle, Outcome, Reading, Verdict
 
-RENEW = "Renew the credentials in headers, oauth or client_cert."
+_RENEW = "Renew the credentials in headers, oauth or client_cert."
 
 
 def with_document_refused(seen: Observation) -> Observation:
@@ -24,13 +24,13 @@ def with_requests_refused(seen: Observation, refusals: Mapping[str, int | None])
     """
     if refusals and all(refusals.values()):
         status = min(filter(None, refusals.values()))
-        note = f"Every request with credentials was refused (status {status}). {RENEW}"
-        return replace(_unjudged(seen, tuple(refusals)), note=note)
+        observed = f"Every request with credentials was refused (status {status})"
+        return replace(_unjudged(seen, tuple(refusals)), observed=observed, fix=_RENEW)
     keys = tuple(key for key, status in refusals.items() if status == HTTPStatus.UNAUTHORIZED)
     if not keys:
         return seen
-    note = f"The credentials were refused for {keys[0]} (status 401). {RENEW}"
-    return replace(seen, note=note, obstacle=Obstacle.SIGN_IN, obstructed=keys)
+    observed = f"The credentials were refused for {keys[0]} (status 401)"
+    return replace(seen, observed=observed, fix=_RENEW, obstacle=Obstacle.SIGN_IN, obstructed=keys)
 
 
 def _unjudged(seen: Observation, keys: tuple[str, ...]) -> Observation:

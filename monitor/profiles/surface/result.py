@@ -54,8 +54,9 @@ def _without_manifest(run: RunResult) -> Observation:
         trouble.reading,
         tuple(map(check_finding, checks)),
         report_of(origin, run.began, checks, found.manifest),
-        trouble.note,
+        trouble.observed,
         trouble.cause,
+        fix=trouble.fix,
         not_tested=not_tested(found.manifest),
         retry_after=checks[0].trace.retry_after,
     )

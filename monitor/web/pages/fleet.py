@@ -10,13 +10,15 @@ from starlette.responses import Response
 from monitor.model.condition import Condition
 from monitor.model.incident import Incident
 from monitor.model.site import SiteRef
+from monitor.model.status import State
 from monitor.model.watch import Watch
-from monitor.store import fleet, incidents, silences, views
+from monitor.render import states
+from monitor.store import fleet, incidents, observations, silences, standings, views
 from monitor.store.fleet import Filter, Ranked, Urgency
 from monitor.text import times
 from monitor.web import headline, inputs
 from monitor.web.context import RequestContext
-from monitor.web.pages import common, reasons
+from monitor.web.pages import common
 from monitor.web.responses import page
 
 _SITES = 50
@@ -98,7 +100,22 @@ def _rows(context: RequestContext, db: Database, sites: Sequence[Ranked]) -> Ite
         rows = []
         for watch in (found[id_] for id_ in sorted(offered.intersection(ids))):
             condition = Condition.of(watch, context.now)
-            incident = reasons.incident_of(watch, still_open)
-            reason = reasons.of_watch(db, watch, condition, incident)
+            incident = states.incident_of(watch, still_open)
+            reason = states.one_line(
+                _with_results(db, states.StateFacts(watch, condition, incident))
+            )
             rows.append(WatchRow(watch, condition, reason, incident, marks[watch.id]))
         yield SiteRow(site, rows, [found[id_].profile for id_ in sorted(set(ids) - offered)])
+
+
+def _with_results(db: Database, facts: states.StateFacts) -> states.StateFacts:
+    """Reads only what a row needs, which for most is nothing."""
+    watch = facts.watch
+    if watch.state is State.DRIFTED:
+        return facts
+    if watch.status.baseline.lost:
+        lost = (each.shortfall for each in standings.load(db, watch.id))
+        return facts._replace(losses=list(filter(None, lost)))
+    is_failing = facts.condition is Condition.FAILING
+    stored = observations.get(db, watch.observation_id or 0) if is_failing else None
+    return facts._replace(findings=stored[1].findings) if stored else facts

@@ -69,7 +69,7 @@ def show(context: RequestContext, db: Database) -> Response:
         "incident.html",
         incident=incident,
         watch=watch,
-        outage=presentation.outage_detail(incident),
+        outage=incident.symptom,
         recovery=watch and _recovery(context, incident, watch, lost),
         cards=cards,
         lost=lost,

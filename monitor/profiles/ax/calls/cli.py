@@ -100,9 +100,7 @@ def _outage(cli_help: Help, help_calls: list[Call]) -> UnreachableTarget | None:
     request, ending, output, _ = overview.trace
     note = "; ".join(filter(None, (f"`{request}` gave no help: {ending}", output)))
     if not overview.started:
-        return UnreachableTarget(
-            Cause.STATUS, f"{note}. Install it, or correct cli.", Obstacle.SETUP
-        )
+        return UnreachableTarget(Cause.STATUS, note, Obstacle.SETUP, "Install it, or correct cli.")
     return UnreachableTarget(Cause.TIMEOUT if overview.timed_out else Cause.STATUS, note)
 
 

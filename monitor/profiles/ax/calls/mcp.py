@@ -73,10 +73,13 @@ def _tools(listed: Iterable[Any]) -> list[Tool]:
 
 def _outage(error: ServerError, seen: McpEvidence) -> UnreachableTarget | RateLimit:
     refused = error.problem is Problem.SIGN_IN
-    advice = "check the headers that carry its credentials" if refused else error.fix
+    advice = "check the headers that carry its credentials" if refused else ""
     note = "; ".join(filter(None, (seen.problem, seen.problem_output, advice)))
     return _rate_limit(error) or UnreachableTarget(
-        error.cause, f"the MCP server is not answering: {note}", error.problem.obstacle
+        error.cause,
+        f"the MCP server is not answering: {note}",
+        error.problem.obstacle,
+        "" if refused else error.fix,
     )
 
 
