@@ -180,8 +180,18 @@ def test_a_rate_limit_is_unknown_and_ends_the_calls(api):
     assert not api.finding(KEY).known
 
 
-def test_an_error_that_the_document_lists_fits_and_is_no_proof(api):
-    listing = published({"/a": {"responses": {"200": {}, "404": {}}}})
+@pytest.mark.parametrize("listed", ["404", "4XX", "default"])
+def test_an_operation_that_needs_no_example_and_stops_succeeding_has_regressed(api, listed):
+    listing = published({"/a": {"responses": {"200": {}, listed: {}}}})
+    api.asks(call=["*"]).serves(listing, GOOD).serves(listing)
+    assert api.told == [f"drift {KEY} regressed"]
+    # The first revision let such an answer pass, so its baseline says nothing of it.
+    assert api.latest.revised == (Revised(2, KEY, LIVE_ANSWER),)
+
+
+def test_a_listed_error_fits_where_the_documents_example_may_name_nothing(api):
+    example = {"name": "id", "in": "query", "required": True, "example": "1"}
+    listing = published({"/a": {"parameters": [example], "responses": {"200": {}, "404": {}}}})
     api.asks(call=["*"]).serves(listing, GOOD).serves(listing)
     assert api.told == []
     assert api.latest.not_tested[1] == "GET /a: it answered 404, so no success was seen"

@@ -1,5 +1,6 @@
 """What an answer shows of its operation, as a finding."""
 
+from collections.abc import Container
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -37,9 +38,11 @@ def declared(call: Call, exchange: Exchange) -> Declared | Diagnosis:
     if is_refused or diagnosis.wants_client_certificate(exchange):
         return Diagnosis(f"status {status}", _SIGN_IN, denied=True)
     responses = call.responses or {"2XX": ()}
-    key = next((k for k in (str(status), f"{status // 100}XX", "default") if k in responses), None)
+    key = _listed_as(status, responses)
     if key is None:
         return Diagnosis(f"status {status}, which the document does not list", _MEND)
+    if is_plain_error(call, status):
+        return Diagnosis(f"status {status}", "Restore the operation, or take it out of `call`.")
     has_body = call.method != "HEAD" and status not in (204, 205, 304)
     if not responses[key] or not (has_body or diagnosis.media_type(exchange)):
         return Declared(key)
@@ -50,6 +53,17 @@ def declared(call: Call, exchange: Exchange) -> Declared | Diagnosis:
     if failure and failure.fault is Fault.CUT:
         return Diagnosis(f"status {status}, but no whole body: {failure.detail}", failure.fix)
     return Declared(key, media_type if has_body and is_json(diagnosis.media_type(exchange)) else "")
+
+
+def is_plain_error(call: Call, status: int) -> bool:
+    """A listed 4xx that cannot be put down to a bad example, since the URL holds none."""
+    is_error = status // 100 == 4 and status not in (401, 403, 429)
+    has_example = "{" in call.id or "?" in call.target
+    return is_error and not has_example and _listed_as(status, call.responses) is not None
+
+
+def _listed_as(status: int, responses: Container[str]) -> str | None:
+    return next((k for k in (str(status), f"{status // 100}XX", "default") if k in responses), None)
 
 
 def _declared_type(exchange: Exchange, listed: tuple[str, ...]) -> str | None:

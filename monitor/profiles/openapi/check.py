@@ -8,6 +8,7 @@ from monitor.model.observation import Finding, Observation, Obstacle, Revised, q
 from monitor.model.site import Site
 from monitor.net import Session
 from monitor.profiles.openapi import LIVE_ANSWER, discovery, findings, identity
+from monitor.profiles.openapi.answers import is_plain_error
 from monitor.profiles.openapi.call import is_named
 from monitor.profiles.openapi.calling import Attempt, Caller
 from monitor.profiles.openapi.description import Description
@@ -37,7 +38,11 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         retry_after=fetcher.retry_after,
         version=clip(", ".join(dict.fromkeys(e.version for e in valid.values() if e.version)), 200),
         documents=documents,
-        revised=tuple(Revised(2, e.finding.key, LIVE_ANSWER) for e in attempts if e.is_rerouted),
+        revised=tuple(
+            Revised(2, each.finding.key, LIVE_ANSWER)
+            for each in attempts
+            if each.is_rerouted or is_plain_error(each.call, each.status)
+        ),
     )
     if seen.denied and any(session.signs(e.url) for e in search.sources or search.misses):
         return sign_in.with_document_refused(seen)
