@@ -85,3 +85,12 @@ def test_what_a_site_never_offered_has_one_line(monitor):
         shown = monitor.run("check", "--site", "shop").stdout
     assert shown.endswith("Not offered: XENIA Surface, PROBE, OpenAPI, A2A.\n")
     assert shown.count("PROBE") == 1
+
+
+def test_a_bare_url_tells_a_barred_crawler(monitor):
+    with serve([route("/robots.txt", text="User-agent: *\nAllow: /\n")]) as site:
+        monitor.configure(site_table(site.origin), defaults={"profiles": None})
+        assert monitor.run("lock").returncode == 0
+        site.routes = [route("/robots.txt", text="User-agent: GPTBot\nDisallow: /\n")]
+        done = monitor.run("verify")
+    assert (done.returncode, "withdrawn access GPTBot" in done.stdout) == (1, True)
