@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from monitor.profiles.ax.rules import dev_commands, envelopes, state, usage, words
 from monitor.profiles.ax.rules.help import Command, read_help
 from monitor.profiles.ax.rules.messages import Message, json_messages
-from monitor.profiles.ax.rules.reserved import is_reserved
-from monitor.profiles.ax.rules.samples import NoSampleError, Samples, bogus
-from monitor.profiles.ax.rules.teaching import cli_teaches, http_teaches
-from monitor.profiles.ax.rules.vague import is_vague
+from monitor.profiles.ax.rules.next_steps import cli_teaches, http_teaches
+from monitor.profiles.ax.rules.person_only import is_reserved
+from monitor.profiles.ax.rules.placeholders import NoSampleError, Samples, bogus
+from monitor.profiles.ax.rules.vague_errors import is_vague
 from tests.ax.sample.notes import Notes
 
 OVERVIEW = """\

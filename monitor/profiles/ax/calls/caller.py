@@ -7,7 +7,7 @@ from monitor.profiles.ax import shell
 from monitor.profiles.ax.calls.context import RunContext, StateTracker
 from monitor.profiles.ax.evidence import Call, TextAndJson
 from monitor.profiles.ax.rows import Subject, Trace
-from monitor.profiles.ax.rules.samples import Samples
+from monitor.profiles.ax.rules.placeholders import Samples
 from monitor.profiles.ax.rules.words import STDIN_TEXT, Words, default_name, split
 from monitor.text.strings import excerpt
 

@@ -20,7 +20,7 @@ from monitor.profiles.ax.rules import usage
 from monitor.profiles.ax.rules.documents import refs
 from monitor.profiles.ax.rules.envelopes import is_checks_report
 from monitor.profiles.ax.rules.help import Command, Help, is_help_json, read_help
-from monitor.profiles.ax.rules.samples import NoSampleError, Samples, bogus
+from monitor.profiles.ax.rules.placeholders import NoSampleError, Samples, bogus
 from monitor.profiles.ax.rules.words import (
     NO_SUCH_COMMAND,
     NO_SUCH_FLAG,

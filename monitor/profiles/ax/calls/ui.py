@@ -11,7 +11,7 @@ from monitor.profiles.ax.rules import components
 from monitor.profiles.ax.rules.components import Component, subject
 from monitor.profiles.ax.rules.documents import elements
 from monitor.profiles.ax.rules.help import Help
-from monitor.profiles.ax.rules.samples import NoSampleError
+from monitor.profiles.ax.rules.placeholders import NoSampleError
 from monitor.profiles.ax.rules.words import Words
 from monitor.text.jsonvalues import dig
 

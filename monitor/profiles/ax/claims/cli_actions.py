@@ -8,7 +8,7 @@ from monitor.profiles.ax.evidence import CliEvidence, TextAndJson
 from monitor.profiles.ax.rows import Row, fail, judge, skip
 from monitor.profiles.ax.rules import envelopes
 from monitor.profiles.ax.rules.documents import first_line, is_text
-from monitor.profiles.ax.rules.teaching import cli_teaches
+from monitor.profiles.ax.rules.next_steps import cli_teaches
 from monitor.text.jsonvalues import dig
 
 _WHY = re.compile(r"\bwhy\b", re.ASCII | re.IGNORECASE)

@@ -5,7 +5,7 @@ from monitor.profiles.ax.claims.requirements import rejects, rejects_as_usage
 from monitor.profiles.ax.evidence import Call, CliEvidence
 from monitor.profiles.ax.rows import Requirement, judge
 from monitor.profiles.ax.rules.documents import filled_lines
-from monitor.profiles.ax.rules.teaching import cli_teaches, names
+from monitor.profiles.ax.rules.next_steps import cli_teaches, names
 from monitor.profiles.ax.rules.words import NO_SUCH_FLAG
 from monitor.text.jsonvalues import dig
 

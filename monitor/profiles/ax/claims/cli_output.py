@@ -10,7 +10,7 @@ from monitor.profiles.ax.rows import Subject, fail, judge, skip
 from monitor.profiles.ax.rules import dev_commands
 from monitor.profiles.ax.rules.documents import filled_lines, lines
 from monitor.profiles.ax.rules.messages import Message, json_messages
-from monitor.profiles.ax.rules.vague import is_vague
+from monitor.profiles.ax.rules.vague_errors import is_vague
 from monitor.profiles.ax.rules.words import Words
 from monitor.text.strings import clip
 

@@ -12,7 +12,7 @@ from monitor.profiles.ax.claims.claim import (
 from monitor.profiles.ax.evidence import HttpEvidence, HttpResponse
 from monitor.profiles.ax.rows import Requirement, judge
 from monitor.profiles.ax.rules.documents import NOT_JSON, compact
-from monitor.profiles.ax.rules.teaching import http_teaches
+from monitor.profiles.ax.rules.next_steps import http_teaches
 from monitor.profiles.ax.rules.words import ROUTE_ID
 
 

@@ -15,7 +15,7 @@ from monitor.profiles.ax.rules.components import Component, consent_fault, self_
 from monitor.profiles.ax.rules.documents import elements, keys_within
 from monitor.profiles.ax.rules.envelopes import extras, is_outcome
 from monitor.profiles.ax.rules.help import Help
-from monitor.profiles.ax.rules.reserved import is_reserved
+from monitor.profiles.ax.rules.person_only import is_reserved
 from monitor.text.jsonvalues import dig
 
 
