@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from monitor.profiles.ax.rules import dev_commands, envelopes, state, usage, words
 from monitor.profiles.ax.rules.help import Command, read_help
 from monitor.profiles.ax.rules.messages import Message, json_messages
-from monitor.profiles.ax.rules.next_steps import cli_teaches, http_teaches
+from monitor.profiles.ax.rules.next_steps import cli_gives_next_step, http_gives_next_step
 from monitor.profiles.ax.rules.person_only import is_reserved
 from monitor.profiles.ax.rules.placeholders import NoSampleError, Samples, bogus
 from monitor.profiles.ax.rules.vague_errors import is_vague
@@ -113,15 +113,15 @@ def test_an_action_is_aimed_at_nothing_and_then_at_the_samples():
 
 def test_samples_come_from_the_first_ref_of_each_named_array():
     samples = Samples([("room", "given")])
-    samples.harvest([{"id": "t", "Replies": [{}, {"ref": "", "id": "y1"}, {"ref": "y2"}]}], "tasks")
-    samples.harvest({"rooms": [{"ref": "r"}], "tasks": [{"ref": "late"}]}, "")
+    samples.learn([{"id": "t", "Replies": [{}, {"ref": "", "id": "y1"}, {"ref": "y2"}]}], "tasks")
+    samples.learn({"rooms": [{"ref": "r"}], "tasks": [{"ref": "late"}]}, "")
     assert samples.fill(("<task>", "<reply.id>", "<room>", "<word>")) == ("t", "y1", "given", "the")
 
 
 @pytest.mark.parametrize("ref", ["--delete-all", "-f", "-", "a\0b", "\ud800", "a" * 5000], ids=len)
 def test_a_ref_that_could_be_no_operand_gives_way_to_the_next(ref):
     samples = Samples([])
-    samples.harvest([{"ref": ref}, {"ref": "-1001"}], "rooms")
+    samples.learn([{"ref": ref}, {"ref": "-1001"}], "rooms")
     assert samples.fill(("<room>",)) == ("-1001",)
 
 
@@ -132,9 +132,9 @@ def test_a_delta_is_a_multiset_without_keys_or_volatile_values():
     moved = delta('{"a": [1, {"at": 1}], "b": 2}', '{"c": 2, "a": [{"at": 2}, 1]}')
     assert moved.empty
     assert not moved.identical
-    assert delta("[1]", '[1, {"kind": "REFUSAL"}]').tolerable
-    assert not delta("[1]", "[1, 1]").tolerable
-    assert not delta("log", "log, refused").tolerable
+    assert delta("[1]", '[1, {"kind": "REFUSAL"}]').only_refusals
+    assert not delta("[1]", "[1, 1]").only_refusals
+    assert not delta("log", "log, refused").only_refusals
 
 
 @pytest.mark.parametrize(
@@ -154,8 +154,8 @@ def test_a_delta_is_a_multiset_without_keys_or_volatile_values():
     ],
 )
 def test_an_error_teaches_by_the_standards_signs(text, cli, http):
-    assert cli_teaches(text, read_help("tool", None, OVERVIEW)) is cli
-    assert http_teaches(text, "/api", "tool") is http
+    assert cli_gives_next_step(text, read_help("tool", None, OVERVIEW)) is cli
+    assert http_gives_next_step(text, "/api", "tool") is http
 
 
 @pytest.mark.parametrize(
@@ -290,7 +290,7 @@ def test_no_text_makes_a_rule_take_quadratic_time(unit):
     )
     usage.takes_text_as_argument(cli_help.commands[0])
     usage.read_arguments(cli_help.commands[0], declares_read_only=True)
-    is_vague(text), cli_teaches(text, cli_help), cli_help.resolve(text)
+    is_vague(text), cli_gives_next_step(text, cli_help), cli_help.resolve(text)
     assert dev_commands.offences(Message(text, "fix")) == []
 
 

@@ -43,7 +43,7 @@ class StateEvidence:
     #: Whether the operator named any state.
     given: bool = False
     #: Whether its first two snapshots were identical.
-    steady: bool = False
+    stable: bool = False
     after_reads: Delta = Delta()  # noqa: RUF009 (immutable)
     around_refusals: list[StateChange] = field(default_factory=list)
 

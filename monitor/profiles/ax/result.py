@@ -35,7 +35,7 @@ class AxRun:
 
     @cached_property
     def claims(self) -> list[ClaimResult]:
-        """Megabytes of output take seconds to judge, so a watch asks only in a child process."""
+        """Large output takes seconds to judge, so a watch reads this only in a child process."""
         return judge_all(self.seen)
 
     @property

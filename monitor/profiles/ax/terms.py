@@ -65,6 +65,6 @@ def route_terms(route: str, manifest: Routes) -> Terms:
     reasons = sorted({write.why for write in manifest.others if write.route == route})
     if not reasons:
         return (_READ_ONLY,) if route.startswith("GET ") else ()
-    # Within the effect, so that naming an old route under `others` demands nothing new.
+    # Nested under `effect`, so that adding an existing route to `others` is not a weakening.
     effect = Term(Rule.NOTE, "effect", ("others",))
     return effect, *(Term(Rule.DEMAND, f"required field {n}", within=effect.name) for n in reasons)

@@ -38,7 +38,7 @@ class Caller:
 
     async def pair(self, about: Subject, args: Words, *, invalid: bool = False) -> TextAndJson:
         """Call as text, then with `--json`, between two snapshots."""
-        before = await self.state.mark()
+        before = await self.state.take_if_stable()
         text = await (self.call_invalid(about, args) if invalid else self.call(about, args))
         as_json = await self.call(about, (*args, "--json"))
         return TextAndJson(text, as_json, await self.state.since(before, about))

@@ -84,8 +84,8 @@ async def _ask_for_help(caller: Caller, allowed_copy: tuple[str, ...]) -> CliEvi
 
 
 def _learn(samples: Samples, command: Command, read: Call) -> tuple[Samples, bool]:
-    """The samples with those of a read, and whether its JSON holds what its text must show."""
-    samples.harvest(read.json, command.name.rpartition(" ")[2])
+    """The samples, with those from this read, and whether its text form needs checking."""
+    samples.learn(read.json, command.name.rpartition(" ")[2])
     return samples, is_checks_report(read.json) or bool(refs(read.json))
 
 
@@ -212,7 +212,7 @@ class _CliCalls:
     async def _refusals(self, command: Command) -> None:
         caller, about = self._caller, _about(command)
         args = (*command.words, *bogus(usage.action_arguments(command)))
-        before = await caller.state.mark()
+        before = await caller.state.take_if_stable()
         without_why = await caller.call_invalid(about, args)
         with_why = await caller.call_invalid(about, (*args, "--why", WHY))
         await caller.state.after_refusals(before, about)

@@ -62,10 +62,10 @@ class StateTracker:
     async def begin(self) -> None:
         first, second = await self._take(), await self._take()
         self.evidence.given = bool(first.texts)
-        self.evidence.steady = self.evidence.given and first.texts == second.texts
-        self._baseline = first if self.evidence.steady else None
+        self.evidence.stable = self.evidence.given and first.texts == second.texts
+        self._baseline = first if self.evidence.stable else None
 
-    async def mark(self) -> Snapshot | None:
+    async def take_if_stable(self) -> Snapshot | None:
         return await self._take() if self._baseline else None
 
     async def since(self, before: Snapshot | None, about: Subject) -> Delta:

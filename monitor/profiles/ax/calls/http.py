@@ -91,7 +91,7 @@ class _HttpCalls:
         return refusals
 
     async def _refuse(self, about: Subject, write: Write) -> HttpRefusals:
-        before = await self._state.mark()
+        before = await self._state.take_if_stable()
         without_why = await self._send(about, write.route, write.body)
         with_why = await self._send(about, write.route, {**write.body, write.why: WHY})
         await self._state.after_refusals(before, about)

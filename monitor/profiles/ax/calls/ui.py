@@ -42,7 +42,7 @@ class UiCalls:
         self._help = cli_help
         #: For each listening read, the line that it says to run once the person agrees.
         self._resume: dict[Component, str] = {}
-        self._followed: dict[Words, Call] = {}
+        self._consent_calls: dict[Words, Call] = {}
 
     async def before_consent(self) -> None:
         for entry in self.seen.components:
@@ -51,7 +51,7 @@ class UiCalls:
             if entry.self_scoped and not components.self_scope_fault(entry, self._help):
                 await self._as_stranger(entry)
             if entry.listening:
-                await self._listen_unasked(entry)
+                await self._listen_without_consent(entry)
             elif entry.kind == "read":
                 with _or_skip(entry, self.seen.reads):
                     await self._read_fields(entry)
@@ -60,8 +60,8 @@ class UiCalls:
         for entry in self.seen.components:
             if entry.listening:
                 with _or_skip(entry, self.seen.reads, self.seen.cursors):
-                    await self._follow(entry)
-                    await self._read_on(entry, await self._read_fields(entry))
+                    await self._give_consent(entry)
+                    await self._read_from_cursor(entry, await self._read_fields(entry))
 
     async def _person_only(self, entry: Component) -> None:
         with _or_skip(entry, self.seen.person_only):
@@ -80,7 +80,7 @@ class UiCalls:
             pair = await self._caller.pair(subject(entry), args, invalid=True)
             self.seen.strangers.made.append(pair)
 
-    async def _listen_unasked(self, entry: Component) -> None:
+    async def _listen_without_consent(self, entry: Component) -> None:
         with _or_skip(entry, self.seen.before_consent):
             await self._expect_consent(entry, self._read_words(entry.twin))
         if not entry.push:
@@ -101,8 +101,8 @@ class UiCalls:
         if call.in_time and not components.consent_fault(call.json, self._help):
             self._resume.setdefault(entry, components.resume_line(call.json))
 
-    async def _follow(self, entry: Component) -> None:
-        """The one write that a run means to make."""
+    async def _give_consent(self, entry: Component) -> None:
+        """This is the only write that a run makes on purpose."""
         if self._caller.context.repeats:
             raise _NotApplicableError("a watch gives no consent, which would outlast the check")
         self._need_proof()
@@ -110,19 +110,19 @@ class UiCalls:
             raise _SkipError("the read named no command that gives consent")
         words = components.with_our_reason(self._help.words_of(self._resume[entry]))
         args = self._caller.samples.fill(words)
-        if args not in self._followed:
-            call = self._followed[args] = await self._caller.call(subject(entry), args)
+        if args not in self._consent_calls:
+            call = self._consent_calls[args] = await self._caller.call(subject(entry), args)
             note = f"gave consent on purpose: `{call.trace.request}` → {call.trace.ending}"
             self._caller.context.effects.append(Effect(subject(entry).surface, note))
-        if self._followed[args].code != 0:
-            raise _SkipError(f"giving consent ended with {self._followed[args].trace.ending}")
+        if self._consent_calls[args].code != 0:
+            raise _SkipError(f"giving consent ended with {self._consent_calls[args].trace.ending}")
 
     async def _read_fields(self, entry: Component) -> Call:
         call = await self._call(entry, self._read_words(entry.twin))
         self.seen.reads.made.append((entry, call))
         return call
 
-    async def _read_on(self, entry: Component, first: Call) -> None:
+    async def _read_from_cursor(self, entry: Component, first: Call) -> None:
         cursor = dig(first.json, "cursor")
         if not isinstance(cursor, str):
             self.seen.cursors.made.append((first, None))

@@ -53,7 +53,7 @@ class ClaimResult(NamedTuple):
         return bool(self.marked(RowVerdict.PASS)) and not self.marked(RowVerdict.FAIL)
 
 
-class _Decorator(Generic[E]):
+class _ClaimDecorator(Generic[E]):
     """Makes a claim of a function that judges one part of the evidence."""
 
     def __init__(self, part: Callable[[Evidence], E | None]) -> None:
@@ -72,10 +72,10 @@ class _Decorator(Generic[E]):
         return make
 
 
-cli_claim = _Decorator(lambda seen: seen.cli)
-ui_claim = _Decorator(lambda seen: seen.ui)
-http_claim = _Decorator(lambda seen: seen.http)
-mcp_claim = _Decorator(lambda seen: seen.mcp)
+cli_claim = _ClaimDecorator(lambda seen: seen.cli)
+ui_claim = _ClaimDecorator(lambda seen: seen.ui)
+http_claim = _ClaimDecorator(lambda seen: seen.http)
+mcp_claim = _ClaimDecorator(lambda seen: seen.mcp)
 
 
 def matches_inventory(inventory: Sequence[str] | None, offered: Sequence[str], source: str) -> Rows:
@@ -89,13 +89,13 @@ def matches_inventory(inventory: Sequence[str] | None, offered: Sequence[str], s
         "the inventory has it twice": {name for name in registered if registered[name] > 1},
         f"{source} has it twice": {name for name in found if found[name] > 1},
     }
-    yield from offenders(
+    yield from failures_or_pass(
         (fail(Subject(name), fault) for fault, names in faults.items() for name in sorted(names)),
         "inventory",
     )
 
 
-def offenders(rows: Iterable[Row], everything: str = "all calls") -> Rows:
+def failures_or_pass(rows: Iterable[Row], everything: str = "all calls") -> Rows:
     """The rows that fail, or else one pass for everything."""
     failed = [row for row in rows if row.mark is RowVerdict.FAIL]
     yield from failed or [judge(Subject(everything))]
@@ -105,7 +105,7 @@ def reads_changed_nothing(state: StateEvidence) -> Rows:
     about, change = Subject("reads"), state.after_reads
     if not state.given:
         yield skip(about, "no state is given to compare", not_applicable=True)
-    elif not state.steady:
+    elif not state.stable:
         yield skip(about, "the state differs between two looks; name what moves as volatile")
     else:
         yield judge(about, (change.empty, "the state changed"), output=str(change))
@@ -114,4 +114,4 @@ def reads_changed_nothing(state: StateEvidence) -> Rows:
 def refusals_changed_nothing(state: StateEvidence) -> Rows:
     for about, change in state.around_refusals:
         fault = "the state changed by more than a record of refusals"
-        yield judge(about, (change.tolerable, fault), output=str(change))
+        yield judge(about, (change.only_refusals, fault), output=str(change))

@@ -8,7 +8,7 @@ from monitor.profiles.ax.evidence import CliEvidence, TextAndJson
 from monitor.profiles.ax.rows import Row, fail, judge, skip
 from monitor.profiles.ax.rules import envelopes
 from monitor.profiles.ax.rules.documents import first_line, is_text
-from monitor.profiles.ax.rules.next_steps import cli_teaches
+from monitor.profiles.ax.rules.next_steps import cli_gives_next_step
 from monitor.text.jsonvalues import dig
 
 _WHY = re.compile(r"\bwhy\b", re.ASCII | re.IGNORECASE)
@@ -47,7 +47,7 @@ def others_need_why(cli: CliEvidence) -> Rows:
 )
 def wrong_ref_first(cli: CliEvidence) -> Rows:
     for _, call in cli.refusals.made:
-        teaches = (cli_teaches(call.stderr, cli.help), "stderr gives no next step")
+        teaches = (cli_gives_next_step(call.stderr, cli.help), "stderr gives no next step")
         yield judge(call, rejects(call), teaches)
     yield from cli.refusals.skipped
 

@@ -5,7 +5,7 @@ from monitor.profiles.ax.claims.requirements import rejects, rejects_as_usage
 from monitor.profiles.ax.evidence import Call, CliEvidence
 from monitor.profiles.ax.rows import Requirement, judge
 from monitor.profiles.ax.rules.documents import filled_lines
-from monitor.profiles.ax.rules.next_steps import cli_teaches, names
+from monitor.profiles.ax.rules.next_steps import cli_gives_next_step, names
 from monitor.profiles.ax.rules.words import NO_SUCH_FLAG
 from monitor.text.jsonvalues import dig
 
@@ -85,7 +85,7 @@ def unknown_flag(cli: CliEvidence) -> Rows:
         if read.typo:
             call, sent, _ = read.typo
             yield judge(call, *_refuses_flag(call, sent))
-    # A read with no sample is left out of the standard's later claims; one held back is not.
+    # The standard omits a read that lacks a sample, but skips one that lacks the proof of a mock.
     yield from (row for row in cli.reads.skipped if not row.not_applicable)
 
 
@@ -139,4 +139,4 @@ def one_line_error(cli: CliEvidence) -> Rows:
 )
 def error_teaches(cli: CliEvidence) -> Rows:
     for call in _errors(cli):
-        yield judge(call, (cli_teaches(call.stderr, cli.help), "stderr gives no next step"))
+        yield judge(call, (cli_gives_next_step(call.stderr, cli.help), "stderr gives no next step"))

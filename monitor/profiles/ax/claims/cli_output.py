@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim, offenders
+from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim, failures_or_pass
 from monitor.profiles.ax.evidence import Call, CliEvidence
 from monitor.profiles.ax.rows import Subject, fail, judge, skip
 from monitor.profiles.ax.rules import dev_commands
@@ -35,7 +35,7 @@ def exit_codes(cli: CliEvidence) -> Rows:
     if not documented:
         yield fail(Subject("all calls"), "help documents no exit codes")
         return
-    yield from offenders(
+    yield from failures_or_pass(
         judge(call, (call.code in documented, "help does not document it"))
         for call in cli.logged
         if call.in_time
@@ -56,7 +56,7 @@ def _has_voice(call: Call, cli: CliEvidence) -> bool:
     fix="Turn off banners and sign-offs under `--json`, in errors too.",
 )
 def voice_off_in_json(cli: CliEvidence) -> Rows:
-    return offenders(
+    return failures_or_pass(
         judge(
             call,
             (not _has_voice(call, cli), "it printed a voice line"),
@@ -80,7 +80,7 @@ def voice_off_when_piped(cli: CliEvidence) -> Rows:
     if not cli.help.voice:
         yield skip(Subject("all calls"), "help declares no voice lines", not_applicable=True)
         return
-    yield from offenders(
+    yield from failures_or_pass(
         judge(call, (not _has_voice(call, cli), "it printed a voice line")) for call in cli.logged
     )
 
@@ -102,7 +102,7 @@ def named_is_listed(cli: CliEvidence) -> Rows:
         own = set(call.args[:1] if "--help" in call.args else ())
         for word in sorted(unlisted.intersection(mention.findall("\n".join(call.streams))) - own):
             found.setdefault(word, call)
-    return offenders(
+    return failures_or_pass(
         fail(call, f"it names {word}, which the overview does not list")
         for word, call in found.items()
     )
@@ -123,7 +123,7 @@ def no_stack_trace(cli: CliEvidence) -> Rows:
         return next((x for x in printed if _FRAME_START.match(x) and _FRAME_END.search(x)), "")
 
     frames = ((call, frame(call)) for call in cli.logged)
-    return offenders(
+    return failures_or_pass(
         fail(c, "it printed a stack trace", line.strip()) for c, line in frames if line
     )
 
@@ -138,7 +138,7 @@ def no_stack_trace(cli: CliEvidence) -> Rows:
     fix="Style output only on a terminal, and let `NO_COLOR` win.",
 )
 def plain_pipe(cli: CliEvidence) -> Rows:
-    return offenders(
+    return failures_or_pass(
         judge(call, (not any(map(_STYLING.search, call.streams)), "it printed terminal codes"))
         for call in (*cli.logged, cli.colour)
         if call
@@ -178,7 +178,7 @@ def no_dev_commands(cli: CliEvidence) -> Rows:
             for offence in dev_commands.offences(message):
                 if offence not in exempt[_without_json(call)] and len(found) < _MOST_OFFENCES:
                     found.setdefault(offence, call)
-    return offenders(
+    return failures_or_pass(
         fail(call, f"it cites `{clip(offence, 80)}`, which needs the source", "")
         for offence, call in found.items()
     )
@@ -203,4 +203,6 @@ def precise_failure(cli: CliEvidence) -> Rows:
             if len(found) < _MOST_OFFENCES:
                 found.setdefault(message.text.strip(), call)
     yield from map(judge, excused.values())
-    yield from offenders(fail(c, "a message gives no cause", text) for text, c in vague.items())
+    yield from failures_or_pass(
+        fail(c, "a message gives no cause", text) for text, c in vague.items()
+    )

@@ -12,7 +12,7 @@ from monitor.profiles.ax.claims.claim import (
 from monitor.profiles.ax.evidence import HttpEvidence, HttpResponse
 from monitor.profiles.ax.rows import Requirement, judge
 from monitor.profiles.ax.rules.documents import NOT_JSON, compact
-from monitor.profiles.ax.rules.next_steps import http_teaches
+from monitor.profiles.ax.rules.next_steps import http_gives_next_step
 from monitor.profiles.ax.rules.words import ROUTE_ID
 
 
@@ -20,8 +20,10 @@ def _refuses(answer: HttpResponse) -> Requirement:
     return 400 <= answer.status < 500, "expected a 4xx"
 
 
-def _teaches(answer: HttpResponse, http: HttpEvidence) -> Requirement:
-    return http_teaches(answer.error, http.manifest.base, http.name), "no error gives a next step"
+def _gives_next_step(answer: HttpResponse, http: HttpEvidence) -> Requirement:
+    return http_gives_next_step(
+        answer.error, http.manifest.base, http.name
+    ), "no error gives a next step"
 
 
 def _errors(http: HttpEvidence) -> list[HttpResponse]:
@@ -76,7 +78,7 @@ def index(http: HttpEvidence) -> Rows:
 )
 def unknown_route(http: HttpEvidence) -> Rows:
     answer = http.unknown_route
-    yield judge(answer, (answer.status == 404, "expected 404"), _teaches(answer, http))
+    yield judge(answer, (answer.status == 404, "expected 404"), _gives_next_step(answer, http))
 
 
 @http_claim(
@@ -137,7 +139,7 @@ def others_need_why(http: HttpEvidence) -> Rows:
 def wrong_ref_first(http: HttpEvidence) -> Rows:
     reads = [answer for route, answer in http.reads.items() if ROUTE_ID.search(route)]
     for answer in reads + [refusals.with_why for refusals in http.refusals.made]:
-        yield judge(answer, _refuses(answer), _teaches(answer, http))
+        yield judge(answer, _refuses(answer), _gives_next_step(answer, http))
     yield from http.refusals.skipped
 
 
@@ -178,4 +180,4 @@ def error_shape(http: HttpEvidence) -> Rows:
     fix="End each error with what to request or change.",
 )
 def error_teaches(http: HttpEvidence) -> Rows:
-    return (judge(answer, _teaches(answer, http)) for answer in _errors(http))
+    return (judge(answer, _gives_next_step(answer, http)) for answer in _errors(http))

@@ -80,7 +80,9 @@ def reserved_person_only(ui: UiEvidence) -> Rows:
 
 def _refused_twice(pair: TextAndJson, text: Row, as_json: Row) -> Row:
     """The first that fails of the text call, the JSON call and the state."""
-    state = judge(pair.text, (pair.delta.tolerable, "the state changed"), output=str(pair.delta))
+    state = judge(
+        pair.text, (pair.delta.only_refusals, "the state changed"), output=str(pair.delta)
+    )
     return next((row for row in (text, as_json) if row.mark is RowVerdict.FAIL), state)
 
 

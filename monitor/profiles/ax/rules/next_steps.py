@@ -11,7 +11,7 @@ _QUOTED_FLAG = re.compile(r'"--[a-z]')
 _ROUTE = re.compile(r"(?:GET|POST|PUT|DELETE|PATCH) /")
 
 
-def cli_teaches(stderr: str, cli_help: Help) -> bool:
+def cli_gives_next_step(stderr: str, cli_help: Help) -> bool:
     return bool(
         _IMPERATIVE.search(stderr)
         or _FLAG.search(stderr)
@@ -21,7 +21,7 @@ def cli_teaches(stderr: str, cli_help: Help) -> bool:
     )
 
 
-def http_teaches(error: str | None, base: str, name: str | None) -> bool:
+def http_gives_next_step(error: str | None, base: str, name: str | None) -> bool:
     """`name` counts only if the operator gave it."""
     return error is not None and bool(
         _IMPERATIVE.search(error)

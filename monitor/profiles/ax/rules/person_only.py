@@ -44,11 +44,13 @@ def is_reserved(action_id: str) -> bool:
 
 
 def _words(action_id: str) -> set[str]:
-    parts = " ".join(part for word in _BREAK.split(action_id) for part in _unrun(word.lower()))
+    parts = " ".join(
+        part for word in _BREAK.split(action_id) for part in _split_compound(word.lower())
+    )
     return set(_PAIR.sub(lambda pair: pair[0].replace(" ", ""), parts).split())
 
 
-def _unrun(word: str) -> list[str]:
+def _split_compound(word: str) -> list[str]:
     """A run-together word as the fewest known words, or whole if it holds anything else."""
     best: dict[int, list[str]] = {len(word): []}
     for start in reversed(range(len(word))):

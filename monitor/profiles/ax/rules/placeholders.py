@@ -51,18 +51,18 @@ class Samples:
         self._given = dict(given)
         self._values = _PRESETS | self._given
 
-    def harvest(self, value: Any, key: str) -> None:
+    def learn(self, value: Any, key: str) -> None:
         """Learn from a read's JSON. `key` names the value if it is an array."""
         if isinstance(value, dict):
             for inner_key, inner in value.items():
-                self.harvest(inner, inner_key)
+                self.learn(inner, inner_key)
         elif isinstance(value, list):
             found = (dig(element, field) for element in value for field in ("ref", "id"))
             if sample := next(filter(_can_be_a_sample, found), None):
                 singular = re.sub(r"ies\Z", "y", key.lower()).removesuffix("s")
                 self._values.setdefault(singular, sample)
             for element in value:
-                self.harvest(element, key)
+                self.learn(element, key)
 
     def waited_on(self) -> str:
         return self._of(next((key for key in _WAITED_ON if key in self._values), "room"))

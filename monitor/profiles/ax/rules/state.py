@@ -24,7 +24,7 @@ class Delta(NamedTuple):
         return not self.added and not self.removed
 
     @property
-    def tolerable(self) -> bool:
+    def only_refusals(self) -> bool:
         """Nothing changed but that refusals were recorded."""
         return not self.removed and all("refus" in part.lower() for part in self.added)
 
