@@ -5,7 +5,7 @@ import zlib
 
 from monitor.model.lane import Lane, Reason, interval_class
 from monitor.model.observation import CERTIFICATE, Observation, Reading
-from monitor.model.site import Site
+from monitor.model.site import PROGRAMS, Site
 from monitor.model.status import WatchStatus
 from monitor.model.watch import Pace
 from monitor.profiles import PROFILES
@@ -20,6 +20,8 @@ MOST_HURRIED = 3
 HURRIED_WAIT = 60.0
 #: After a check that took this long, a watch waits apart from those that are quick.
 SLOW_SECONDS = 4.0
+#: The same for a program. A healthy one often needs seconds to start.
+SLOW_PROGRAM_SECONDS = 25.0
 
 
 def period(site: Site, profile: str, status: WatchStatus) -> float:
@@ -56,7 +58,8 @@ def next_check(
     if (date := _next_date(site, observation)) < due:
         hurried = pace.hurried + 1
         due = date if hurried <= MOST_HURRIED else min(due, max(date, now + HURRIED_WAIT))
-    slow = not status.latest.answered or now - began >= SLOW_SECONDS
+    limit = SLOW_PROGRAM_SECONDS if site.pool(observation.profile) == PROGRAMS else SLOW_SECONDS
+    slow = not status.latest.answered or now - began >= limit
     lane = Lane(_reason(status, retrying=retrying), slow, interval_class(site.interval))
     return due, Pace(retries, lane, hurried)
 

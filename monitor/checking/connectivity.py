@@ -1,4 +1,4 @@
-"""Before a site is blamed for giving no response: can we see anything at all?"""
+"""Testing our own network, before a site is blamed for giving no response."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 REFERENCE_SITES = 5
 REMEMBERED = 64
 TIMEOUT_SECONDS = 5.0
-#: Usually the first one answers, and the others are not troubled.
+#: Between two probes. Usually the first answers, and no other is sent.
 STAGGER_SECONDS = 0.2
 BETWEEN_ROUNDS_SECONDS = 1.0
 
@@ -59,7 +59,7 @@ class Connectivity:
             del self._reference_sites[watch.address]
 
     async def is_blind(self, site_url: str | None, address: str | None) -> bool:
-        """Whether nothing answers. With too few to try, the site is to blame."""
+        """Whether nothing else answers either. False if there are too few others to try."""
         local = is_loopback(address or urlsplit(site_url or "").hostname or "")
         if not self._config().settings.canaries:
             others = [at for at in self._sites(local) if at != address]

@@ -59,7 +59,7 @@ class Health:
             present = set(map(cause_of, self.problems()))
             inherited -= present
             gone = alerts.open_causes() - present
-            if self._undecided:  # What an earlier process found may be about to be found again.
+            if self._undecided:  # A problem from before the restart may yet be found again.
                 gone -= inherited
             now = time.monotonic()
             gone_since = {cause: gone_since.get(cause, now) for cause in gone}

@@ -1,4 +1,4 @@
-"""What can be believed of a check during which the monitor itself stood still."""
+"""What to record of a check during which this process was paused."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ _UNSURE = "not judged: the monitor kept being paused, and it did not fail each t
 
 
 def may_explain(observation: Observation) -> bool:
-    """Whether something is wrong that could be only a timer which ran out."""
+    """Whether the observation has a failure that a timeout could have caused."""
     if observation.reading is Reading.DOWN:
         return _is_silence(observation)
     doubtful = any(each.fails or not each.known for each in observation.findings)
@@ -19,7 +19,7 @@ def may_explain(observation: Observation) -> bool:
 
 
 def what_stands(tries: Sequence[Observation]) -> Observation:
-    """Of tries that were all paused: the last that was answered, less what failed only at times."""
+    """The last try that got an answer. What passed in another try is unknown, not failed."""
     answered = [each for each in tries if not _is_silence(each)]
     if not answered:
         return Observation.unseen(tries[-1].profile, tries[-1].observed_at, _KEPT_PAUSING)

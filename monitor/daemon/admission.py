@@ -20,7 +20,7 @@ def admit(
     *,
     overloaded: bool,
 ) -> list[Due]:
-    """Each slot goes to the lane with the fewest in flight, so those that hang come last.
+    """Each slot goes to the lane with the fewest in flight, so lanes that hang come last.
 
     `served` orders the lanes by when each last started a check, and settles ties.
     """

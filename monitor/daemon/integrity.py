@@ -1,4 +1,4 @@
-"""Looking for damage to the database, and reporting what anyone has found."""
+"""Looking for damage to the database, and reporting what any process has found."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ from monitor.text.times import HOUR
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
-#: Damage is dealt with as it is found, so it counts as bad health just long enough to be told.
+#: Damage is handled when it is found, so health fails only long enough for an alert to go out.
 REPORT_SECONDS = 5.0
 _MOST_NAMED = 3
 SCRUB_EVERY = HOUR

@@ -5,10 +5,11 @@ import sys
 from contextlib import suppress
 
 from monitor.net.session import MOST_CONNECTIONS
+from monitor.process.slots import PROGRAMS_AT_ONCE
 
 _OPEN_FILES = 65536
-#: For the database, the pages, webhooks and child processes.
-_OTHER_FILES = 256
+#: For the database, the pages and webhooks, and five pipes for each program.
+_OTHER_FILES = 256 + 5 * PROGRAMS_AT_ONCE
 #: Bounds the memory of checks that wait.
 _MOST_CHECKS = 5000
 #: The writer releases the GIL at every statement, and may wait this long to get it back from a busy

@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 
-#: For an orderly stop. A crash loses nothing that was stored or told, so neither does a forced one.
+#: The time allowed for an orderly stop. Exiting by force after it is as safe as a crash.
 STOP_SECONDS = 3.5
 
 
@@ -19,7 +19,7 @@ def stop_on_signals() -> asyncio.Event:
         timer = threading.Timer(STOP_SECONDS, _exit_now)
         timer.daemon = True
         timer.start()
-        # A regular expression lets no other thread run, but does let signals be handled.
+        # A running regular expression blocks the timer's thread, but not signals.
         signal.signal(signal.SIGALRM, _exit_now)
         if not signal.getitimer(signal.ITIMER_REAL)[0]:
             signal.setitimer(signal.ITIMER_REAL, STOP_SECONDS)

@@ -1,4 +1,4 @@
-"""Telling systemd how we are, as `sd_notify` does. Without systemd, nothing happens."""
+"""Reporting our state to systemd, as `sd_notify` does. Without systemd, nothing happens."""
 
 import asyncio
 import logging

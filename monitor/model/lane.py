@@ -48,5 +48,5 @@ def interval_class(seconds: float) -> int:
 
 
 def has_room(held: int, free: int) -> bool:
-    """Whether a lane may take another slot. However many wait in it, it leaves some for others."""
+    """Whether a lane may take another slot. It always leaves some for other lanes."""
     return held < _HELD_FOR_EACH_FREE * free

@@ -62,7 +62,7 @@ class Consumer(Broker):
         while True:
             try:
                 entries = await self._orphans() or await self._fresh()
-            except BrokerError:  # The heartbeat says so, and sets up a server that came back empty.
+            except BrokerError:  # The heartbeat logs it, and sets up a restarted broker again.
                 await asyncio.sleep(HEARTBEAT_SECONDS / 4)
                 continue
             # All are held before the first is handed on, which may wait for a free slot.
@@ -71,7 +71,7 @@ class Consumer(Broker):
                     yield message
 
     async def client_time(self, job: Job) -> float | None:
-        """The time by the clock of whoever asked. None if they have gone."""
+        """The time by the clock of the job's client. None if that client has gone."""
         key = broker.client_key(job.client)
         async with self.exchange_in_turn() as redis:
             pipe = redis.pipeline()

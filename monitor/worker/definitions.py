@@ -35,14 +35,14 @@ class Definitions:
         return f"serving {counted(count, 'site')} of {', '.join(self._queues)}"
 
     async def find(self, job: Job) -> Site | None:
-        """The site that a job names, if our config, read again if need be, defines it alike."""
+        """The job's site, if our config defines it as the daemon's does. Reloads once if not."""
         if site := self._match(job):
             return site
         await self.reload(by_hand=False)
         return self._match(job)
 
     async def reload(self, *, by_hand: bool) -> None:
-        """Unless the operator asks, it shares a reading with others, and logs only what is news."""
+        """Reloads that jobs ask for are merged and rate-limited, and log only what changed."""
         asked_at = time.monotonic()
         async with self._reloading:
             if not by_hand:

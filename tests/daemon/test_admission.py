@@ -65,7 +65,7 @@ def test_overload_stops_a_backlog_and_not_the_other_lanes():
     assert started([NEW, QUICK], 5000, running, overloaded=True) == {QUICK: BATCH}
 
 
-@pytest.mark.parametrize(("files", "checks"), [(64, 8), (1024, 192), (65536, 5000)])
+@pytest.mark.parametrize(("files", "checks"), [(64, 8), (1024, 128), (4096, 880), (65536, 5000)])
 def test_the_default_limit_fits_the_open_files(monkeypatch, files, checks):
     monkeypatch.setattr(limits.resource, "getrlimit", lambda _: (files, files))
     assert limits.most_checks() == checks

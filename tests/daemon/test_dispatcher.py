@@ -195,3 +195,16 @@ async def test_programs_that_do_not_get_their_turn_are_a_problem_until_they_do(m
         assert "wait longer than their interval" in fleet.health.problems()[0]
         fleet.recovered.set()
         await eventually(lambda: not fleet.health.problems())
+
+
+@pytest.mark.parametrize(
+    ("keys", "took", "slow"), [({}, 8, True), (PROGRAM, 8, False), (PROGRAM, 60, True)]
+)
+def test_a_program_that_takes_seconds_does_not_queue_with_those_that_hang(keys, took, slow):
+    fleet = Fleet()
+    fleet.add("well", **keys)
+    [site] = fleet.config.sites.values()
+    observation = replace(seen(claim()), profile="surface", observed_at=time.time())
+    result = CheckResult(site, observation)
+    [recorded] = record(fleet.db, fleet.config, [result], observation.observed_at + took)
+    assert recorded.watch.pace.lane.slow is slow

@@ -1,4 +1,4 @@
-"""The broker as both sides see it: its keys, its pace, and its errors in words that are ours."""
+"""The connection to the broker, for daemon and worker: its keys, timeouts and error messages."""
 
 import asyncio
 import re
@@ -81,7 +81,7 @@ class Broker(RedisStreamBroker):
                 consumer_id="0",
                 max_connection_pool_size=2 * _JOB_CONNECTIONS,
                 protocol=2,
-                # `exchange` keeps the time. The library's way can swallow a cancellation.
+                # `exchange` has the timeout, since the library's can swallow a cancellation.
                 socket_timeout=None,
                 socket_connect_timeout=None,
             )
@@ -98,7 +98,7 @@ class Broker(RedisStreamBroker):
 
     @asynccontextmanager
     async def exchange(self) -> AsyncIterator[Redis]:
-        """For a few commands. Whatever goes wrong with them is a BrokerError, and soon."""
+        """Run a few commands under a timeout. Any failure becomes a BrokerError."""
         try:
             async with asyncio.timeout(_TIMEOUT_SECONDS):
                 yield self._redis
@@ -116,7 +116,7 @@ class Broker(RedisStreamBroker):
             )
 
     async def require_supported_version(self) -> None:
-        """For the start. A broker that is away may yet come, so only an old one is refused."""
+        """At start, refuse a broker that is too old. One that is unreachable may come back."""
         try:
             async with asyncio.timeout(_START_SECONDS):
                 await self.check_version()
@@ -134,7 +134,7 @@ class Broker(RedisStreamBroker):
 
 
 class _JobFormatter(TaskiqFormatter):
-    """A message is a job and no more: it chooses no task, and sets none of taskiq's options."""
+    """A message holds only a job, so that its sender cannot choose a task or taskiq's options."""
 
     def dumps(self, message: TaskiqMessage) -> BrokerMessage:
         (job,) = message.args
