@@ -1,7 +1,7 @@
 """A session as an httpx transport, so that httpx's client can keep cookies and run auth flows.
 
 Importing httpx takes longer than a whole Surface check, so import this module only where a
-request needs it. Get a client from `Session.client`.
+request needs it. Use `Session.fetch`, or `Session.client` for a stream.
 """
 
 import asyncio
@@ -38,10 +38,8 @@ logging.getLogger("httpx").setLevel(logging.WARNING)
 #: Starts a request in the background, given its deadline and a way to make a response for it.
 Start = Callable[[Request, Callable[[], float], Callable[[], Response]], asyncio.Task[Response]]
 
-#: Request extensions. Headers that are sent to the first URL's origin and to no other:
+#: A request extension: headers that are sent to the first URL's origin and to no other:
 SECRET_HEADERS = "secret_headers"
-#: The most decoded bytes of body, in place of the client's `limit`:
-LIMIT = "limit"
 _CHAIN = "xenia_monitor.chain"
 
 _WRITTEN_BY_US = ("connection", "content-length", "host", "transfer-encoding")
@@ -99,8 +97,7 @@ class Transport(httpx.AsyncBaseTransport):
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         ours, chain = await self._translate(request)
-        limit = request.extensions.get(LIMIT, self._limit)
-        body = _Body(self._start, ours, chain, limit, self._follow)
+        body = _Body(self._start, ours, chain, self._limit, self._follow)
         try:
             response = chain.response = await body.head()
             status, fields = self._head_for_httpx(ours, response, chain)
