@@ -79,13 +79,11 @@ def _site_of(profile: str, argument: str) -> Site:
 def _report(
     site: Site, all_seen: Sequence[Observation], show: str | None, as_json: bool
 ) -> Verdict:
-    offered = [seen for seen in all_seen if seen.reading is not Reading.ABSENT]
+    offered = [seen for seen in all_seen if not _is_absent(site, seen)]
     verdicts = [seen.verdict for seen in offered] or [Verdict.FAIL]
     if show:
         all_seen = [_only(seen, show) for seen in offered or all_seen]
-    never = [
-        s.profile for s in all_seen if s.reading is Reading.ABSENT and s.profile in site.optional
-    ]
+    never = [s.profile for s in all_seen if _is_absent(site, s) and s.profile in site.optional]
     for seen in all_seen:
         if as_json:
             print_json_line(observation_json(site.url, seen))
@@ -99,6 +97,10 @@ def _report(
         say(f"{show} is not listed.", err=as_json)
         return Verdict.FAIL
     return Verdict.worst(verdicts)
+
+
+def _is_absent(site: Site, seen: Observation) -> bool:
+    return seen.reading is Reading.ABSENT or (seen.is_denied and seen.profile in site.optional)
 
 
 def _only(seen: Observation, pattern: str) -> Observation:

@@ -31,8 +31,7 @@ def _matters(site: Site, profile: str, status: WatchStatus) -> bool:
 def is_refusal_of_nothing(status: WatchStatus, check: CheckContext) -> bool:
     """Many sites answer 401 or 403 at every path that they do not have."""
     seen = check.observation
-    refused = "*" in seen.denied and seen.reading is Reading.UNJUDGED
-    return refused and not is_expected(check.site, seen.profile, status)
+    return seen.is_denied and not is_expected(check.site, seen.profile, status)
 
 
 def is_obstructed(status: WatchStatus, judgement: Judgement, check: CheckContext) -> bool:

@@ -257,6 +257,11 @@ class Observation(Frozen, frozen=True):
     def note(self) -> str:
         return note_of(self.observed, self.fix)
 
+    @property
+    def is_denied(self) -> bool:
+        """Whether the site refused to show whether it has the profile at all."""
+        return self.reading is Reading.UNJUDGED and "*" in self.denied
+
     def absence(self, key: str) -> Absence | None:
         """Why the finding with this key is missing."""
         return next((each for each in self.absences if matches(each.pattern, key)), None)

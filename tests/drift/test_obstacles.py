@@ -142,11 +142,13 @@ def test_a_refusal_without_credentials_is_still_a_loss(watch, served):
     assert story.checks().told == ["drift assertion:a regressed"]
 
 
-def test_a_site_that_refuses_every_path_has_offered_nothing(watch, served):
+def test_a_site_that_refuses_every_path_has_offered_nothing(watch, served, tmp_path):
     served.routes = REFUSING
     story = watch(f'{SIGNED}profiles = ["all"]').checks().waits(3600)
     assert story.told == []
     assert {state for (state,) in story.db.execute("SELECT state FROM watches")} == {"absent"}
+    with Monitor(tmp_path) as monitor:
+        assert monitor.run("check", "--site", "shop").stdout.startswith("Not offered: ")
 
 
 @pytest.mark.parametrize(

@@ -169,3 +169,16 @@ def test_busy_workers_are_no_alarm_and_a_slow_check_is_not_run_twice(
     assert [request.path for request in site.requests].count("/cart") == 1
     assert "unhealthy" not in monitor.log
     assert not receiver.events()
+
+
+def test_a_sign_in_that_is_refused_on_a_worker_is_told(
+    configure, monitor, start_worker, site, receiver
+):
+    site.routes = [route(None, status=401)]
+    mine = own_assertion("/private", headers={"X-Key": {"env": "XENIA_TEST_KEY"}})
+    configure(site_table(site.origin, profiles=["custom"]), mine)
+    start_worker(env={"XENIA_TEST_KEY": "open-sesame"})
+    monitor.start()
+    (opened,) = receiver.wait_for(1, "incident.opened")
+    assert opened["data"]["kind"] == "stale"
+    assert "status 401" in opened["data"]["summary"]
