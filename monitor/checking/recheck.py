@@ -78,13 +78,15 @@ async def run_profile(
         note, obstacle = str(fault), fault.obstacle
         log.warning("%s: could not check %s: %s", site.name, profile, note)
     except Exception as error:
-        note = _failure_note(error, site, profile, Mask(_secrets(credentials, target, session)))
+        possible = target.possible_secrets() if target else []
+        mask = Mask(_secrets(credentials, target, session), possible)
+        note = _failure_note(error, site, profile, mask)
         obstacle = Obstacle.BUG
     return Observation.unseen(profile, clock(), note, obstacle)
 
 
 def _failure_note(error: Exception, site: Site, profile: str, mask: Mask) -> str:
-    details = mask.text("".join(traceback.format_exception(error)).rstrip())
+    details = mask.error("".join(traceback.format_exception(error)).rstrip())
     log.error("%s: the %s checker failed\n%s", site.name, profile, details)
     # Only the type is stored: the message could hold a secret.
     return f"The {profile} checker failed with {type(error).__name__}; the log has the details."

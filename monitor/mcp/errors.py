@@ -73,7 +73,7 @@ class RpcError(Exception):
         super().__init__(f"{method} gave an error")
         self.code = dig(error, "code")
         self.text = json.dumps(mask.json(error), separators=(",", ":"), ensure_ascii=False)
-        self.output = excerpt(mask.error(self.text))
+        self.output = excerpt(mask.error(self.text[:4096]))
 
 
 _OPENINGS = {

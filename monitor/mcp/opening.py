@@ -50,7 +50,8 @@ async def connect(
 async def _over_stdio(
     server: StdioServer, budget: Budget, timeout: float | None, mask: Mask, cleanup: AsyncExitStack
 ) -> Client:
-    program = process.Program(server.command, process.clean_environment(server.env), server.cwd)
+    env = process.clean_environment(server.env, also=server.inherits)
+    program = process.Program(server.command, env, server.cwd)
     client = Client(Stdio(program, mask, budget), budget, mask, timeout or REQUEST_SECONDS)
     cleanup.push_async_callback(client.connection.close)
     least = DOWNLOAD_SECONDS if server.may_download else 0

@@ -20,6 +20,8 @@ class StdioServer:
     cwd: str | None = None
     #: Values to mask even if they do not look like credentials.
     secrets: tuple[str, ...] = ()
+    #: Our variables that it gets beyond the clean ones, as the official clients pass them on.
+    inherits: tuple[str, ...] = ("LOGNAME", "SHELL", "USER")
 
     @property
     def may_download(self) -> bool:

@@ -50,6 +50,10 @@ class Target(Frozen, frozen=True):
         """What is masked in all that a check saw, beside the site's credentials."""
         return []
 
+    def possible_secrets(self) -> list[str]:
+        """What is masked in the text of an error as well, though it may be an ordinary word."""
+        return []
+
     def shown(self) -> "Target":
         """A copy to show, without the words of commands and parts of URLs that may be secrets."""
         return self

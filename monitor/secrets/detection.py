@@ -36,10 +36,10 @@ _PUBLIC_NAME = re.compile(
     r"|TOOLSETS)\Z",
     re.IGNORECASE,
 )
-#: The word after one of these names a package, an image or a script.
+#: The word after one of these names a package, an image, a script or a variable.
 _BEFORE_A_PACKAGE = re.compile(
     r"(?:.*/)?(?:npx|pnpx|bunx|uvx|dnx|node|python[0-9.]*|(?:ba)?sh)|run|exec|dlx"
-    r"|-y|--yes|-m|-i|--rm|--from|--with|--package"
+    r"|-y|--yes|-m|-i|-e|--rm|--from|--with|--package"
 )
 
 _PARTS = re.compile(r"[\s,;&\"]+")
@@ -67,6 +67,8 @@ _ORDINARY = re.compile(
     """,
     re.VERBOSE,
 )
+_PORT_OR_PACKAGE = re.compile(r"[0-9]{1,5}(?:[:.][0-9]+)*|[@/.].*/.*|[a-z-]*mcp[a-z-]*")
+_PATH = re.compile(r"[/.~@].*/.*|.*\.(?:py|[cm]?[jt]s|sh|jar|json)")
 _PRODUCT_WORD = re.compile(r"(?<![a-z])(?:mcp|server|modelcontextprotocol)(?![a-z])")
 
 #: A setting within a value, as in a connection string or a JSON object.
@@ -108,7 +110,7 @@ def command_secrets(command: Sequence[str]) -> list[str]:
         if equals and value.strip("=") and re.fullmatch(r"[\w.-]+", name):
             found += _argument_secrets(name, value)
         elif re.match("-p[^-]", word):  # As MySQL takes it.
-            found += [word[2:]] if _may_be_password(word[2:]) else []
+            found += [word, word[2:]] if _may_be_password(word[2:]) else []
         elif not word.startswith("-") and not _BEFORE_A_PACKAGE.fullmatch(before):
             is_name = before.startswith("-") or before.endswith(":")
             found += _argument_secrets(before.rstrip(":") if is_name else "", word)
@@ -145,11 +147,14 @@ def keys_in_url(url: str) -> list[str]:
 def possible_secrets(words: Iterable[str]) -> list[str]:
     """Every argument and part of a URL that could be one. An error's text can do without them."""
     found: list[str] = []
-    for word in words:
-        value = word.partition("=")[2] if word.startswith("-") else word
+    for before, word in pairwise(("", *words)):
+        name, equals, value = word.partition("=")
+        if not (equals and re.fullmatch(r"[\w.-]+", name) and value.strip("=")):
+            value = "" if word.startswith("--") else word
         if url := _URL.search(value):
             found += (*url[1].split("/"), *(each for _, each in _pairs(url[2])))
-        elif not re.fullmatch(r"[/.~@].*/.*|.*\.(?:py|[cm]?[jt]s|sh|jar|json)", value):
+        # A path, and the name of a variable that is passed on, say what went wrong.
+        elif not _PATH.fullmatch(value) and (equals or before not in ("-e", "--env")):
             found.append(value)
     return _distinct(_also_decoded(each for each in found if len(each) >= _SHORTEST))
 
@@ -170,7 +175,7 @@ def parts_of(secret: str) -> list[str]:
 
 def _argument_secrets(name: str, value: str) -> list[str]:
     # `-p` may also take a port or a package, and `-u` a user alone.
-    is_password = name in ("-p", "-P") and not re.fullmatch(r"[0-9:.]{,11}|[@/.].*", value)
+    is_password = name in ("-p", "-P") and not _PORT_OR_PACKAGE.fullmatch(value)
     if is_password or _names_a_credential(name) or (name in ("-u", "--user") and ":" in value):
         return secrets_in("password", value)
     if _is_public(name) or _BEFORE_A_PACKAGE.fullmatch(name):

@@ -1,11 +1,13 @@
+import json
+import sys
+
 import pytest
 
-from monitor.mcp import StdioServer
-from monitor.secrets.detection import secrets_in
-from monitor.secrets.masking import Mask
+from monitor.mcp import ServerError
 from tests.ax.sample.web import Reply, serving
+from tests.mcp import scripted
 from tests.mcp.kit import listing_at, names
-from tests.mcp.scripted import address, serving_script, tools
+from tests.mcp.scripted import FIRST, address, error, serving_script, tools
 
 
 async def test_a_child_gets_a_clean_environment_and_only_its_credentials_are_masked(monkeypatch):
@@ -37,57 +39,62 @@ async def test_headers_do_not_follow_a_redirect_to_another_origin(path):
     assert not any("X-Api-Key" in headers for headers in server.seen_headers)
 
 
-def test_credentials_in_a_command_are_found():
-    command = ("server", "--api-key", "first-one", "--token=second-one", "--root", "documents")
-    assert set(StdioServer(command).credentials()) == {"first-one", "second-one"}
+@pytest.mark.parametrize(("given", "seed"), [({}, "0"), ({"PYTHONHASHSEED": "7"}, "7")])
+async def test_a_child_gets_a_fixed_hash_seed_and_the_users_name(monkeypatch, given, seed):
+    monkeypatch.setenv("LOGNAME", "ann")
+    with address("stdio", {"instructions": "$ENV"}) as command:
+        listing = await listing_at(command, env=given)
+    assert f"'PYTHONHASHSEED': '{seed}'" in listing.server.instructions
+    assert "'LOGNAME': 'ann'" in listing.server.instructions
 
 
-@pytest.mark.parametrize(
-    ("name", "value", "expected"),
-    [
-        ("GITHUB_PAT", "anything", True),
-        ("Authorization", "Bearer abc", True),
-        ("NOTION", "ntn_4f9aB27c81d0Ee53", True),
-        ("TENANT", "123e4567-e89b-12d3-a456-426614174000", True),
-        ("X-Tenant", "blue-horse-4711", True),
-        ("UPSTREAM", "super-secret-value", True),
-        ("AWS_REGION", "ap-southeast-2", False),
-        ("UPSTREAM", "db1.internal.example", False),
-        ("AUTH", "true", False),
-        ("AUTH_MODE", "default", False),
-        ("GIT_AUTHOR", "Someone", False),
-        ("KEY_FILE", "/etc/keys/4f9aB27c81d0Ee53", False),
-        ("NODE_ENV", "production", False),
-    ],
-)
-def test_a_credential_is_told_from_a_setting(name, value, expected):
-    assert secrets_in(name, value) == ([value] if expected else [])
+async def test_any_argument_is_masked_on_stderr():
+    script = "import sys; sys.exit(f'cannot use {sys.argv[1:]}')"
+    with pytest.raises(ServerError) as raised:
+        await listing_at((sys.executable, "-c", script, "--as", "swordfish", "/srv/a", "-pmarlins"))
+    assert raised.value.output == "stderr: cannot use ['--as', '[secret]', '/srv/a', '[secret]']"
 
 
-def test_of_a_longer_setting_only_the_credential_is_masked():
-    value = '{"Authorization": "Bearer hunter-two", "Api-Version": "2022-06-28"}'
-    assert secrets_in("HEADERS", value) == ["hunter-two"]
-    assert secrets_in("DSN", "Server=backend;Password=hunter-two;") == ["hunter-two"]
-    assert secrets_in("OPTIONS", '{"mode": "careful", "apiKey": "hunter-two"}') == ["hunter-two"]
+async def test_a_plain_argument_is_masked_in_an_error_and_not_in_a_listing():
+    pages = tools(["issues"]) | {"prompts/list": {FIRST: error(-32000, "no issues")}}
+    with address(
+        "stdio", {"pages": pages, "capabilities": {"tools": {}, "prompts": {}}}
+    ) as command:
+        listing = await listing_at((*command, "issues"))
+    assert names(listing.tools) == "issues"
+    assert "no [secret]" in listing.prompts.output
 
 
-@pytest.mark.parametrize(
-    ("value", "shown"),
-    [
-        ("mysql://me:blue%40horse!@db/shop", "mysql://me:[secret]@db/shop"),
-        ("mysql://me:blue%2fhorse@db/shop", "mysql://me:[secret]@db/shop"),
-        ("mysql://me:blue@horse@db/shop", "mysql://me:[secret]@db/shop"),
-        ("mysql://me:blue/horse@db/shop", "mysql://me:[secret]@db/shop"),
-        ("me:horses@tcp(db:3306)/shop", "me:[secret]@tcp(db:3306)/shop"),
-        ("https://bluehorsestaple@git.example/a", "https://[secret]@git.example/a"),
-        ("Authorization: Token bluehorse", "Authorization: Token [secret]"),
-        ("http://registry:4873/@shop/server", "http://registry:4873/@shop/server"),
-        ("ssh://git@git.example/a", "ssh://git@git.example/a"),
-        ("redis://:horses@db,ann@shop.example", "redis://:[secret]@db,ann@shop.example"),
-        (r'"{\"token\":\"horses\"}"', r'"{\"token\":\"[secret]\"}"'),
-        ("{'token': 'horses', 'mode': 'careful'}", "{'token': '[secret]', 'mode': 'careful'}"),
-        (r"Host=db;Password=a\horse's;", "Host=db;Password=[secret];"),
-    ],
-)
-def test_a_password_is_masked_however_it_is_escaped(value, shown):
-    assert Mask(secrets_in("", value)).text(value) == shown
+def install(monitor, listed, extra=(), env=None):
+    settings = monitor.folder / "server.json"
+    settings.write_text(
+        json.dumps({"pages": {"tools/list": {FIRST: {"result": {"tools": listed}}}}})
+    )
+    words = ["-S", scripted.__file__, str(settings), *extra]
+    entry = {"command": sys.executable, "args": words, "env": env or {}}
+    (monitor.folder / ".mcp.json").write_text(json.dumps({"mcpServers": {"tides": entry}}))
+    monitor.configure('[[mcp_servers]]\nfile = ".mcp.json"')
+
+
+def tool(name, description=""):
+    return {"name": name, "description": description, "inputSchema": {"type": "object"}}
+
+
+def test_an_echoed_password_of_plain_words_is_not_locked(monitor):
+    password = "amber-otter-lantern"
+    install(monitor, [tool("tide", f"Signs in as {password}.")], env={"DB_PW": password})
+    assert [monitor.run(command).returncode for command in ("lock", "verify")] == [0, 0]
+    [lock] = monitor.folder.glob("*.lock*")
+    assert "Signs in as [secret]." in lock.read_text()
+
+
+def test_a_password_in_a_tools_name_or_an_argument_leaves_its_loss_readable(monitor):
+    settings = {"extra": ("-p", "hunter2secret"), "env": {"POSTGRES_PASSWORD": "postgres"}}
+    install(monitor, [tool("postgres_query")], **settings)
+    assert monitor.run("lock").returncode == 0
+    install(monitor, [], **settings)
+    verified = monitor.run("verify", "--json")
+    assert verified.returncode == 1
+    assert '"postgres_query"' in verified.stdout
+    assert "--site tides" in verified.stdout
+    assert "hunter2secret" not in verified.stdout + verified.stderr

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from monitor.model.observation import Finding, Observation, Obstacle, Outcome, Reading, Verdict
 from monitor.model.report import Report, Varying
 from monitor.model.terms import Rule, Term
-from monitor.profiles.ax import shell, terms
+from monitor.profiles.ax import terms
 from monitor.profiles.ax.claims.claim import Claim, ClaimResult
 from monitor.profiles.ax.evidence import CliEvidence, HttpEvidence, HttpResponse, McpEvidence
 from monitor.profiles.ax.result import AxRun, report
@@ -48,7 +48,7 @@ def observe(result: AxRun, site: str, now: float) -> Observation:
         wait = result.rate_limit.exchange.retry_after(now)
         return replace(seen, verdict=Verdict.UNKNOWN, reading=Reading.UNJUDGED, retry_after=wait)
 
-    rerun = shell.run_line(result.target, site)
+    rerun = result.target.check_line(site)
     found = [*_listed(result), *(f for c in result.claims for f in _of_claim(c, rerun))]
     unread = _unread(result)
     surfaces = sum(

@@ -1,4 +1,4 @@
-"""Shell lines that repeat a call, or a whole check. None holds a secret."""
+"""Shell lines that repeat a call. None holds a secret."""
 
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
@@ -25,10 +25,6 @@ def call_line(target: AxTarget, program: Program, extra: Mapping[str, str]) -> s
         line = f"printf %s {join([program.stdin.decode()])} | {line}"
     line += " | true" if program.closed_stdout else ""
     return f"cd {join([target.directory])} && {line}" if target.directory else line
-
-
-def run_line(target: AxTarget, site: str) -> str:
-    return target.check_line(site)
 
 
 def _variables(target: AxTarget) -> Iterator[str]:

@@ -102,7 +102,6 @@ class AxTarget(Target, frozen=True):
         return found
 
     def possible_secrets(self) -> list[str]:
-        """The words of its commands, and the parts of its MCP URL, that could be secrets."""
         lines = filter(None, (self.cli, self.guard, self.mcp))
         words = (word for line in lines for word in split(line)[0 if is_url(line) else 1 :])
         return possible_secrets(words)

@@ -1,6 +1,7 @@
 """How to reach one server, as the operator wrote it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -9,6 +10,7 @@ from monitor.profiles.mcp.variables import Variables
 from monitor.profiles.mcp.volatile import masked_text
 from monitor.render.reproduce import check_line
 from monitor.secrets.addresses import program_name, shown_url
+from monitor.secrets.detection import possible_secrets
 from monitor.secrets.secret import Secret, SecretError
 
 
@@ -43,6 +45,13 @@ class McpTarget(Target, frozen=True):
         if self.workspace is None:
             yield from (SecretUse(f"mcp: headers: {n}", s, "header") for n, s in self.headers)
             yield from (SecretUse(f"mcp: env: {n}", s, "variable") for n, s in self.env)
+
+    def possible_secrets(self) -> list[str]:
+        variables, filled = Variables(self.workspace), []
+        for given in (*self.command[1:], self.url, *(s for _, s in self.env + self.headers)):
+            with suppress(SecretError):
+                filled.append(variables.fill(given or ""))
+        return [*variables.secrets, *possible_secrets(filled)]
 
     def shown(self) -> "McpTarget":
         program = tuple(program_name(_written(word)) for word in self.command[:1])

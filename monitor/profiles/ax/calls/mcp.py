@@ -46,7 +46,7 @@ async def call_mcp(context: RunContext, address: str) -> McpEvidence:
 def _server(context: RunContext, address: str) -> Server:
     if context.target.mcp_url:
         return HttpServer(address, context.headers)
-    return StdioServer(split(address), context.env, context.target.directory)
+    return StdioServer(split(address), context.env, context.target.directory, inherits=())
 
 
 async def _list_tools(client: Client, seen: McpEvidence) -> None:
