@@ -20,9 +20,8 @@ from monitor.daemon.components import Components
 from monitor.metrics import Metrics
 from monitor.model.config import Config
 from monitor.model.lane import Lane, Reason
-from monitor.model.site import PROGRAMS, Site
+from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
 from monitor.net.host_limit import TICKET, Ticket
-from monitor.process.slots import PROGRAMS_AT_ONCE
 from monitor.store import schedule
 from monitor.store.database import StoreError, explained
 from monitor.store.schedule import Due

@@ -4,8 +4,8 @@ import resource
 import sys
 from contextlib import suppress
 
+from monitor.model.site import PROGRAMS_AT_ONCE
 from monitor.net.session import MOST_CONNECTIONS
-from monitor.process.slots import PROGRAMS_AT_ONCE
 
 _OPEN_FILES = 65536
 #: For the database, the pages and webhooks, and five pipes for each program.

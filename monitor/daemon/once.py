@@ -17,8 +17,7 @@ from monitor.ledger.reload import reload
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config
 from monitor.model.observation import Observation
-from monitor.model.site import PROGRAMS, Site
-from monitor.process.slots import PROGRAMS_AT_ONCE
+from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
 from monitor.store.lock import daemon_lock
 
 #: Someone is waiting for the answer, so `retry` counts only up to this.

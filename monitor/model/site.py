@@ -12,7 +12,8 @@ from monitor.text.times import DAY, HOUR
 
 SITES = "sites"
 PROGRAMS = "programs"
-PROGRAMS_AT_ONCE = 3
+#: Checks of programs in flight, working or silent. It bounds memory and open files.
+PROGRAMS_AT_ONCE = 64
 #: The default for a watchlist, which names other people's domains. A `[[site]]` has `all`.
 WATCHLIST_PROFILES = ("surface", "probe")
 

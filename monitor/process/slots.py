@@ -12,10 +12,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
+from monitor.model.site import PROGRAMS_AT_ONCE
 from monitor.process.activity import is_working
 
-#: Checks of programs in flight, working or silent. It bounds memory and open files.
-PROGRAMS_AT_ONCE = 64
 SLOTS = 3
 #: A check that is still working after this long gives up its slot, so that quick checks pass it.
 LONG_SECONDS = 5.0

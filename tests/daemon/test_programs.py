@@ -20,7 +20,7 @@ def test_a_withdrawn_tool_is_told_while_other_servers_hang(monitor, receiver):
     ]
 
 
-@pytest.mark.parametrize("commands", [["--once"]], ids=" ".join)
+@pytest.mark.parametrize("commands", [["--once"], ["lock", "verify"]], ids=" ".join)
 def test_a_command_waits_for_many_servers_at_once(monitor, commands):
     """No server answers before all six have started."""
     started = monitor.folder / "started"
