@@ -105,13 +105,13 @@ def command_secrets(command: Sequence[str]) -> list[str]:
     # An argument may be a command line itself, as after `sh -c`, or a header with its name.
     words = [word.strip("'\";") for argument in command for word in argument.split()]
     found = [part for argument in command[1:] for part in _secrets_within(argument)]
-    for before, word in dict.fromkeys((*pairwise(command), *pairwise(words))):
+    for before, word in dict.fromkeys((*pairwise(command), *pairwise(["", *words]))):
         name, equals, value = word.partition("=")
         if equals and value.strip("=") and re.fullmatch(r"[\w.-]+", name):
             found += _argument_secrets(name, value)
         elif re.match("-p[^-]", word):  # As MySQL takes it.
             found += [word, word[2:]] if _may_be_password(word[2:]) else []
-        elif not word.startswith("-") and not _BEFORE_A_PACKAGE.fullmatch(before):
+        elif before and not word.startswith("-") and not _BEFORE_A_PACKAGE.fullmatch(before):
             is_name = before.startswith("-") or before.endswith(":")
             found += _argument_secrets(before.rstrip(":") if is_name else "", word)
     return _distinct(found)

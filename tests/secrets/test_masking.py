@@ -1,5 +1,8 @@
 import pytest
 
+from monitor.process import Program
+from monitor.profiles.ax.shell import call_line
+from monitor.profiles.ax.target import AxTarget
 from monitor.secrets.addresses import program_name, shown_url
 from monitor.secrets.detection import command_secrets, keys_in_url, secrets_in, url_secrets
 from monitor.secrets.masking import Mask
@@ -187,3 +190,17 @@ def test_a_programs_name_holds_no_argument(word, name):
 )
 def test_of_a_url_only_the_origin_is_shown(url, shown):
     assert shown_url(url) == shown
+
+
+def test_an_ax_target_hides_its_arguments_and_not_its_routes():
+    target = AxTarget(
+        cli="shop -p swordfish",
+        http="http://127.0.0.1:8080/api/orders",
+        mock="http://127.0.0.1:8080/api/health?key=marlin mock=true",
+        state=("show my-test-room --token oboe",),
+        events="watch --pw=viola",
+        config="sites.toml",
+    )
+    assert set(target.secret_values()) == {"swordfish", "marlin", "oboe", "viola"}
+    assert not Mask(target.secret_values()).occurs_in(repr(target.shown()))
+    assert not call_line(target, Program(("shop", "-p", "swordfish"), {}), {})

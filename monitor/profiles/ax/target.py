@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -10,7 +11,13 @@ from monitor.model.site import SecretUse, Site, Target
 from monitor.profiles.ax.rules.words import split
 from monitor.render.reproduce import check_line
 from monitor.secrets.addresses import program_name, shown_url
-from monitor.secrets.detection import command_secrets, possible_secrets, secrets_in, url_secrets
+from monitor.secrets.detection import (
+    command_secrets,
+    keys_in_url,
+    possible_secrets,
+    secrets_in,
+    url_secrets,
+)
 from monitor.secrets.masking import MASK, Mask
 from monitor.secrets.secret import Secret, SecretError
 
@@ -94,11 +101,13 @@ class AxTarget(Target, frozen=True):
             with suppress(SecretError):  # What cannot be read was not sent either.
                 text = value.reveal() if isinstance(value, Secret) else value
                 found += secrets_in(name, text, indirect=indirect)
-        for line in filter(None, (self.cli, self.guard, self.mcp, self.http, self.mock)):
-            words = split(line)
-            found += url_secrets(words[0]) if is_url(line) else command_secrets(words)
+        for line in filter(None, (self.cli, self.guard, self.mcp)):
+            found += url_secrets(line) if is_url(line) else command_secrets(split(line))
+        # The rest of these names routes and things that the target lists, and must stay readable.
+        found += keys_in_url(f"{self.http} {self.mock}")
         for arguments in filter(None, (*self.state, self.events)):
-            found += command_secrets(split(arguments))
+            options = (pair for pair in pairwise((*split(arguments), "")) if pair[0][:1] == "-")
+            found += (secret for pair in options for secret in command_secrets(pair))
         return found
 
     def possible_secrets(self) -> list[str]:
