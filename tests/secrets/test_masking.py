@@ -3,6 +3,7 @@ import pytest
 from monitor.process import Program
 from monitor.profiles.ax.shell import call_line
 from monitor.profiles.ax.target import AxTarget
+from monitor.profiles.openapi.target import OpenApiTarget
 from monitor.secrets.addresses import program_name, shown_url
 from monitor.secrets.detection import command_secrets, keys_in_url, secrets_in, url_secrets
 from monitor.secrets.masking import Mask
@@ -204,3 +205,10 @@ def test_an_ax_target_hides_its_arguments_and_not_its_routes():
     assert set(target.secret_values()) == {"swordfish", "marlin", "oboe", "viola"}
     assert not Mask(target.secret_values()).occurs_in(repr(target.shown()))
     assert not call_line(target, Program(("shop", "-p", "swordfish"), {}), {})
+
+
+def test_a_document_is_still_watched_under_an_id_that_shows_its_key():
+    target = OpenApiTarget(documents=("/s/k7x2m9qp/openapi.json",))
+    assert target.covers("check", "document /s/[secret]/openapi.json")
+    assert target.covers("check", "document /s/k7x2m9qp/openapi.json")
+    assert not target.covers("check", "document /openapi.json")

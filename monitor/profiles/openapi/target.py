@@ -44,7 +44,8 @@ class OpenApiTarget(Target, frozen=True):
         if kind != CHECK:
             return True
         if self.documents:
-            return id_ in map(document_id, self.documents)
+            # A baseline of revision 1 has its document's id with the keys in it.
+            return Mask(self.secret_values()).text(id_) in map(document_id, self.documents)
         return id_ == DISCOVERY or id_.startswith(_LISTED) or id_ in map(document_id, USUAL_PATHS)
 
 
