@@ -39,7 +39,7 @@ def reading() -> Iterator[tuple[Config, Database]]:
         yield config, db
 
 
-def database_in_line() -> Path | None:
+def database_if_config_unchanged() -> Path | None:
     """The database, if it holds just the config's watches. The config then need not be read."""
     config = config_path()
     path = likely_database(config)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.cli.options import config_option, json_option
-from monitor.cli.session import database_in_line, reading
+from monitor.cli.session import database_if_config_unchanged, reading
 from monitor.cli.terminal import Cell, dim, print_json, say, table, toned
 from monitor.config.lookup import find_site
 from monitor.model.condition import Condition
@@ -53,7 +53,7 @@ def status(site: str | None, states: tuple[str, ...], summary: bool, as_json: bo
     """Show the state of every watch, or of one SITE's."""
     # Only the config knows a site by its other spellings, and what `all` has added in vain.
     shows_absent = not (summary or as_json) and (not states or State.ABSENT in states)
-    path = None if site or shows_absent else database_in_line()
+    path = None if site or shows_absent else database_if_config_unchanged()
     now, wanted = time.time(), states or tuple(State)
     found = _from_database(path, wanted, now, summary) if path else _from_config(site, wanted, now)
     if as_json:

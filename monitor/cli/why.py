@@ -52,7 +52,9 @@ def why(site: str, as_json: bool) -> None:
         each_watch = (stored.get(profile) or Watch(ref, profile) for profile in found.profiles)
         explanations = [explain(db, found, watch, now) for watch in each_watch]
         open_now = incidents.open_at(db, found.key)
-        if (blind := incidents.open_blind(db)) and any(w.excused for w in stored.values()):
+        if (blind := incidents.open_blind(db)) and any(
+            w.down_while_offline for w in stored.values()
+        ):
             open_now.append(blind)
         held = quiet.for_site(db, config, ref, now)
     running = daemon_is_running(config.settings.database)

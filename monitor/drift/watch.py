@@ -102,7 +102,7 @@ def observe(
         verdict=observation.verdict,
         observed=observed,
         address=observation.address if after.latest.answered else watch.address,
-        excused=result.blind and not situation.open(Kind.UNAVAILABLE),
+        down_while_offline=result.blind and not situation.open(Kind.UNAVAILABLE),
         status=after,
     )
     situation = replace(situation, watch=watch, standings=judgement.standings)

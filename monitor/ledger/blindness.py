@@ -19,7 +19,7 @@ _DETAIL = (
 
 
 def begin(db: Database, config: Config, situation: Situation, now: float) -> list[Incident]:
-    """Open the incident where an excused site would have opened its own."""
+    """Open the incident where a site that is down would have opened its own."""
     watch = situation.watch
     down = is_down(situation.site, (watch, *situation.siblings))
     if not down or incidents.open_blind(db):
@@ -34,7 +34,7 @@ def begin(db: Database, config: Config, situation: Situation, now: float) -> lis
         detail=_DETAIL,
         opened_by=watch.observation_id,
     )
-    return publish(db, config, [_with_every_excused(db, incident)], now)
+    return publish(db, config, [_with_every_site_down(db, incident)], now)
 
 
 def widen(db: Database, config: Config, now: float) -> int:
@@ -43,7 +43,7 @@ def widen(db: Database, config: Config, now: float) -> int:
         incident = incidents.open_blind(db)
         if incident is None:
             return 0
-        wider = _with_every_excused(db, incident)
+        wider = _with_every_site_down(db, incident)
         if len(wider.sites) > len(incident.sites):
             publish(db, config, [wider], now)
         return len(wider.sites)
@@ -51,21 +51,23 @@ def widen(db: Database, config: Config, now: float) -> int:
 
 def some_site_is_back(db: Database, incident: Incident) -> bool:
     """Whether a site that the incident lists has answered since."""
-    unexcused = {site.key for site in incident.sites} - {w.site.key for w in watches.excused(db)}
+    no_longer_down = {site.key for site in incident.sites} - {
+        w.site.key for w in watches.down_while_offline(db)
+    }
     return any(
-        watch.status.latest.answered for key in unexcused for watch in watches.of_site(db, key)
+        watch.status.latest.answered for key in no_longer_down for watch in watches.of_site(db, key)
     )
 
 
 def end(db: Database, config: Config, resolution: Resolution, now: float) -> None:
-    """We can see again, so look at once at every site that was excused."""
+    """We can see again, so look at once at every site that was down."""
     with transaction(db):
         if incident := incidents.open_blind(db):
             publish(db, config, [resolve(incident, resolution, None, now)], now)
-        schedule.hurry_excused(db, now)
+        schedule.hurry_down_while_offline(db, now)
 
 
-def _with_every_excused(db: Database, incident: Incident) -> Incident:
+def _with_every_site_down(db: Database, incident: Incident) -> Incident:
     sites = {site.key: site for site in incident.sites}
-    sites |= {watch.site.key: watch.site for watch in watches.excused(db)}
+    sites |= {watch.site.key: watch.site for watch in watches.down_while_offline(db)}
     return replace(incident, sites=tuple(sites.values()))

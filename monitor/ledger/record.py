@@ -99,7 +99,7 @@ def _record(
         db, watch.id, status.gauges(PROFILES[watch.profile], ruling.standings, observation)
     )
     touched = situations.apply(db, config, situation, replace(ruling, watch=watch), now)
-    if watch.excused:
+    if watch.down_while_offline:
         touched += blindness.begin(db, config, replace(situation, watch=watch), now)
     return Recorded(watch, tuple(touched))
 

@@ -43,7 +43,7 @@ class Watch(Frozen, frozen=True):
     #: The IP address that last answered.
     address: str | None = None
     #: It gave no response while we could see nothing else either.
-    excused: bool = False
+    down_while_offline: bool = False
     #: When time alone will next open or resolve one of its incidents.
     review_at: float | None = None
     status: WatchStatus = WatchStatus()

@@ -90,7 +90,7 @@ def hurry(db: Database, watch_id: int, now: float) -> None:
     db.execute("UPDATE watches SET next_due = min(next_due, ?) WHERE id = ?", [now, watch_id])
 
 
-def hurry_excused(db: Database, now: float) -> None:
+def hurry_down_while_offline(db: Database, now: float) -> None:
     db.execute("UPDATE watches SET next_due = min(next_due, ?), excused = 0 WHERE excused", [now])
 
 

@@ -48,7 +48,7 @@ def to_review(db: Database, now: float, limit: int) -> list[Watch]:
     return list(select(db, "WHERE review_at <= ? ORDER BY review_at LIMIT ?", [now, limit]))
 
 
-def excused(db: Database) -> Iterator[Watch]:
+def down_while_offline(db: Database) -> Iterator[Watch]:
     return select(db, "WHERE excused")
 
 
@@ -71,7 +71,7 @@ def save(db: Database, watch: Watch) -> None:
             *(watch.state, watch.expires_at, watch.next_due),
             *(watch.pace.retries, watch.pace.lane.number, watch.pace.hurried),
             *(watch.observation_id, watch.observed_at, watch.verdict, encode(watch.observed)),
-            *(watch.address, watch.excused, watch.review_at, encode(watch.status)),
+            *(watch.address, watch.down_while_offline, watch.review_at, encode(watch.status)),
             *(watch.health, watch.id),
         ],
     )
@@ -97,7 +97,7 @@ def _afresh(db: Database, row: Sequence[Any]) -> Watch:
 
 def _from_row(row: Sequence[Any]) -> Watch:
     id_, profile, state, expires_at, next_due, observation_id, observed_at, verdict = row[:8]
-    note, address, is_excused, review_at, status, retries, line, hurried, health = row[8:17]
+    note, address, was_offline, review_at, status, retries, line, hurried, health = row[8:17]
     return Watch(
         site=sites.from_row(*row[17:]),
         profile=profile,
@@ -111,7 +111,7 @@ def _from_row(row: Sequence[Any]) -> Watch:
         health=health and Health(health),
         observed=decode(note, str),
         address=address,
-        excused=bool(is_excused),
+        down_while_offline=bool(was_offline),
         review_at=review_at,
         status=decode(status, WatchStatus),
         pace=Pace(retries, Lane.from_number(line), hurried),

@@ -25,7 +25,7 @@ def checked(monitor, monkeypatch):
             database="state.db",
         )
         monitor.run("--once")
-    assert session.database_in_line() == monitor.folder / "state.db"
+    assert session.database_if_config_unchanged() == monitor.folder / "state.db"
     return monitor
 
 
@@ -42,7 +42,7 @@ def test_both_ways_agree(checked):
 
     quick = ask()
     checked.config.write_text(checked.config.read_text() + "# edited\n")
-    assert session.database_in_line() is None
+    assert session.database_if_config_unchanged() is None
     assert ask() == quick
     assert quick[0].endswith("\n1 open incident.\n")
     assert {row["state"] for row in quick[1]} == {"unavailable", "passing", "absent"}
