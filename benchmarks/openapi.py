@@ -15,8 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.bench import Bench
-from monitor.gate.documents import Source, compare
+from monitor.gate.documents import Source, observe
 from monitor.model.change import ChangeType
+from monitor.model.site import Site
+from tests.support.judging import losses
 
 RELEASES = ("20.0.0", "22.0.0")
 WITHDRAWN = 34
@@ -61,9 +63,10 @@ def _parse(files: list[Path]) -> float:
 
 
 def _compare(files: list[Path]) -> tuple[float, float, int, int]:
-    """What the child process of `xenia-monitor compare` does."""
+    """What `xenia-monitor compare` does, here in one process."""
     started = time.process_time()
-    changes = compare(*(Source(file.name, file.read_bytes()) for file in files)).changes
+    old, new = (observe(Source(file.name, file.read_bytes())) for file in files)
+    changes = losses(Site(""), old, new).values()
     cpu = time.process_time() - started
     kilobytes = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
     counts = Counter(each.change for each in changes)

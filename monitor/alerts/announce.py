@@ -12,9 +12,9 @@ from sqlite_utils import Database
 from monitor.alerts import events, quiet, routing
 from monitor.alerts.formats import FORMATS
 from monitor.model.config import Config
-from monitor.model.incident import Incident, Kind
+from monitor.model.incident import Incident, Kind, Severity
 from monitor.model.webhook import Event, EventType, Webhook
-from monitor.store import announcements, incidents, outbox, silences
+from monitor.store import announcements, incidents, outbox, silences, standings, watches
 from monitor.store.announcements import Announcement, AsTold
 
 #: Seconds for which a `blind` incident gathers its sites before anyone is told.
@@ -24,6 +24,8 @@ UNCONFIGURED = "the webhook is no longer in the config"
 # One call of `catch_up` does no more than this, so that checks keep their turn at the writer.
 _MOST_RELEASED = 500
 _MOST_REPEATED = 100
+#: What a check usually takes.
+_CHECK_SECONDS = 1.0
 
 
 def announce(db: Database, config: Config, incident: Incident, now: float) -> None:
@@ -73,6 +75,11 @@ def _open(
         held = replace(announcement, held_until=incident.opened_at + BLIND_HOLD)
         announcements.save(db, held, now)
         return
+    if announcement.held_until is not None and (moment := _next_word(db, incident, now)):
+        announcements.save(db, replace(announcement, held_until=moment), now)
+        return
+    if incident.kind is Kind.DRIFT:
+        incident = replace(incident, severity=Severity.of(incident.lost))
     event: Event | None = None
     untold: list[str] = []
     holds: list[float] = []
@@ -83,7 +90,7 @@ def _open(
         if moment is not None and moment <= now:
             event = event or _event(EventType.OPENED, config, incident, announcement, now)
             outbox.queue(db, webhook.name, event)
-            heard = AsTold(event.incident.site, events.mended(incident))
+            heard = AsTold(event.incident.site, events.mended(incident), incident.severity)
             announcements.mark_told(db, incident.id, webhook.name, heard, now)
         elif moment is not None:
             untold.append(webhook.name)
@@ -92,6 +99,20 @@ def _open(
             untold.append(webhook.name)
     rest = replace(announcement, untold=tuple(untold), held_until=min(holds, default=None))
     announcements.save(db, rest, now)
+
+
+def _next_word(db: Database, incident: Incident, now: float) -> float | None:
+    """If the latest check saw a held incident mend: when to ask whether the next one agrees."""
+    for watch in watches.of_site(db, incident.site.key) if incident.site else ():
+        if watch.profile != incident.profile:
+            continue
+        streaks = [watch.status.outage.streak] if incident.kind is Kind.UNAVAILABLE else []
+        if incident.kind is Kind.DRIFT and not watch.status.inconclusive:
+            lost = set(incident.outstanding)
+            streaks = [each.streak for each in standings.load(db, watch.id) if each.key in lost]
+        if any(each.is_mending and not each.flapping for each in streaks):
+            return max(watch.next_due or now, now) + _CHECK_SECONDS
+    return None
 
 
 def _when(
@@ -121,7 +142,7 @@ def _resolve(
 ) -> None:
     configured = {webhook.name for webhook in config.webhooks}
     for name, heard in announcements.told(db, incident.id).items():
-        shown = events.without(incident, heard.left_out)
+        shown = events.without(_as_heard(incident, heard), heard.left_out)
         event = _event(EventType.RESOLVED, config, shown, announcement, now)
         outbox.drop_firing(db, name, incident.id, announcement.site_key)
         delivery = outbox.queue(db, name, replace(event, first_site=heard.site))
@@ -138,7 +159,8 @@ def _repeat(
     announcements.count_from(db, incident_id, webhook.name, now)
     if outbox.has_pending(db, webhook.name, incident_id) or not (found := _load(db, incident_id)):
         return
-    incident, announcement = found
+    heard = announcements.told(db, incident_id)[webhook.name]
+    incident, announcement = _as_heard(found[0], heard), found[1]
     event_type = EventType.FIRING if FORMATS[webhook.format].keep_alive else EventType.REMINDER
     if event_type is EventType.REMINDER:
         moment = _when(db, config, webhook, incident, now)
@@ -148,8 +170,11 @@ def _repeat(
             announcements.count_from(db, incident_id, webhook.name, min(now, moment - every))
             return
     event = _event(event_type, config, incident, announcement, now)
-    first_site = announcements.told(db, incident_id)[webhook.name].site
-    outbox.queue(db, webhook.name, replace(event, first_site=first_site))
+    outbox.queue(db, webhook.name, replace(event, first_site=heard.site))
+
+
+def _as_heard(incident: Incident, heard: AsTold) -> Incident:
+    return replace(incident, severity=heard.severity or incident.severity)
 
 
 def _load(db: Database, incident_id: int) -> tuple[Incident, Announcement] | None:

@@ -15,8 +15,8 @@ from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.model.site import SiteRef
 from monitor.model.webhook import Event, EventType
 from monitor.product import NAME
-from monitor.render.accepting import with_exact_accept
-from monitor.render.summary import summary
+from monitor.render.causes import with_ids
+from monitor.render.summary import title
 from monitor.render.text_diff import sides, word_diff
 from monitor.text.strings import clip
 
@@ -45,11 +45,10 @@ _ROOMS = (_Room(100, 8000), _Room(20, 1500), _Room(4, 400))
 def build(
     event_type: EventType, incident: Incident, dedup_key: str, public_url: str | None, now: float
 ) -> Event:
-    incident = with_exact_accept(incident)
     sites = tuple(map(_short_site, incident.sites[:_MOST_LISTED]))
     short = replace(
         incident,
-        summary=cut_for_json(incident.summary, 1000),
+        summary=cut_for_json(title(incident), 1000),
         detail=cut_for_json(incident.detail, 2000),
         site=incident.site and _short_site(incident.site),
         outstanding=(),
@@ -72,7 +71,7 @@ def build(
             url=incident.url(public_url),
         )
 
-    listed = incident.changes[:_MOST_LISTED]
+    listed = with_ids(incident.changes)[:_MOST_LISTED]
     texts = _texts_in_context(listed)
     for room in _ROOMS:
         changes = tuple(_short_change(change, room, texts) for change in listed)
@@ -90,13 +89,9 @@ def mended(incident: Incident) -> tuple[str, ...]:
 
 
 def without(incident: Incident, keys: Iterable[str]) -> Incident:
-    """Leave some changes out, of the summary too."""
     left_out = set(keys)
     kept = tuple(change for change in incident.changes if change.key not in left_out)
-    if len(kept) in (0, len(incident.changes)) or incident.site is None:
-        return incident
-    line = summary(incident.site.name, incident.profile or "", kept)
-    return replace(incident, changes=kept, summary=line)
+    return replace(incident, changes=kept or incident.changes)
 
 
 def test(webhook: str, now: float) -> Event:
@@ -128,6 +123,7 @@ def _short_change(change: Change, room: _Room, texts: _Texts) -> Change:
         expected=cut_for_json(change.expected, 1000),
         reproduce=cut_for_json(change.reproduce, 2500),
         fix=cut_for_json(change.fix, 1000),
+        url=cut_for_json(change.url, 300),
         request=cut_for_json(change.request, 500),
         because=tuple(cut_for_json(key, 150) for key in change.because[:_MOST_REASONS]),
         details=short,
@@ -163,6 +159,7 @@ def _short_detail(detail: Detail, room: _Room) -> Detail:
         detail,
         subject=cut_for_json(detail.subject, 200),
         where=cut_for_json(detail.where, 200),
+        within=cut_for_json(detail.within, 200),
         cause=cut_for_json(detail.cause, 200),
         before=detail.before and cut_for_json(detail.before, room.text),
         after=detail.after and cut_for_json(detail.after, room.text),

@@ -24,7 +24,7 @@ class SiteIncident(Frozen, frozen=True):
 def subjects(incident: Incident, config: Config) -> Iterator[SiteIncident]:
     """A `blind` incident stands for an `unavailable` one on each of its sites."""
     kinds = (Kind.BLIND, Kind.UNAVAILABLE) if incident.kind is Kind.BLIND else (incident.kind,)
-    changes = tuple({each.change for each in incident.changes if each.key in incident.outstanding})
+    changes = tuple({each.change for each in incident.lost})
     for remembered in (incident.site,) if incident.site else incident.sites:
         site = config.sites.get(remembered.key)
         profiles: tuple[str, ...] = (incident.profile,) if incident.profile else ()

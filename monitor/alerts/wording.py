@@ -10,9 +10,9 @@ from typing import Literal
 from monitor.alerts.truncate import cut, most
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident, Severity
-from monitor.model.profile import DECLARED
 from monitor.model.webhook import Digest, Event, EventType, Mention
 from monitor.product import NAME
+from monitor.render.advice import Commands
 from monitor.render.changes import Block, Fact, blocks
 from monitor.text.strings import counted, printable
 from monitor.text.times import duration, to_second
@@ -42,6 +42,8 @@ class Paragraph(Frozen, frozen=True):
     text: str
     #: How many changes, sites or events it tells of.
     covers: int = 0
+    #: Its first line.
+    heading: str = ""
 
 
 class Message(Frozen, frozen=True):
@@ -95,7 +97,7 @@ def _incident(event: Event) -> Message:
         changes = _changes(event)
         paragraphs += islice(changes, _MOST_CHANGES)
         # A new tool ranks last, and a large upgrade must not hide that it came.
-        if titles := [each.text.partition("\n")[0] for each in islice(changes, _MOST_NAMED)]:
+        if titles := [each.heading for each in islice(changes, _MOST_NAMED)]:
             paragraphs.append(_paragraph(cut(f"Not shown here: {', '.join(titles)}", _NAMED_BYTES)))
         noun, total = "change", len(incident.changes) + event.more_changes
     title = printable(f"{lead}{flapping}: {incident.summary}")
@@ -142,17 +144,17 @@ def _changes(event: Event) -> Iterator[Paragraph]:
         return
     covered: set[str] = set()
     advised: set[Fact] = set()
+    commands = Commands.of(incident, event.more_changes)
     for block in blocks(incident.profile, incident.changes):
         keys = {change.key for change in block.changes} - covered
-        advice = [fact for fact in block.advice if fact not in advised]
+        advice = [fact for fact in block.advice(commands) if fact not in advised]
         covered |= keys
         advised.update(advice)
         yield _paragraph(_title(block), *_lines(block, advice, incident), covers=len(keys))
 
 
 def _title(block: Block) -> str:
-    name, declared, _ = block.title.partition(f" ({DECLARED})")
-    return f"{cut(printable(name), 220)} {block.type}{declared}"
+    return f"{cut(printable(block.name), 220)} {block.type}{block.caveat}"
 
 
 def _lines(block: Block, advice: list[Fact], incident: Incident) -> Iterator[str]:
@@ -203,4 +205,4 @@ def _names(label: str, names: list[str]) -> Iterator[Paragraph]:
 
 
 def _paragraph(*lines: str, covers: int = 0) -> Paragraph:
-    return Paragraph("\n".join(map(printable, lines)), covers)
+    return Paragraph("\n".join(map(printable, lines)), covers, lines[0] if lines else "")

@@ -14,7 +14,7 @@ from monitor.checking.comparing import with_comparisons
 from monitor.checking.executor import Executor
 from monitor.checking.recorder import Recorder
 from monitor.ledger import blindness
-from monitor.ledger.record import Recorded, Uncompared
+from monitor.ledger.record import Recorded
 from monitor.model.config import Config
 from monitor.model.incident import Kind, Resolution
 from monitor.model.observation import Observation
@@ -58,8 +58,7 @@ class Checker:
         while True:
             offset = clock_offset()
             result = await self._check(site, profile)
-            while isinstance(recorded := await self._recorder.record(result), Uncompared):
-                result = await with_comparisons(result, recorded.pairs, recorded.documents)
+            result, recorded = await with_comparisons(result, self._recorder.record)
             if recorded:
                 self._connectivity.note(site, recorded.watch)
                 if self._metrics and recorded.watch.verdict:

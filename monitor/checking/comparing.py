@@ -1,6 +1,7 @@
 """Comparing the schemas that the rules ask for, away from the event loop and the writer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -8,9 +9,11 @@ from monitor.model.budget import BudgetExceededError
 from monitor.model.difference import Difference, Effect
 from monitor.model.observation import Observation, Obstacle, Outcome, Verdict
 from monitor.model.terms import SchemaPair
-from monitor.model.watch import CheckResult
+from monitor.model.watch import CheckResult, Uncompared
 from monitor.process import offload
 from monitor.profiles import PROFILES
+
+T = TypeVar("T")
 
 #: It alerts, since it may be a loss, and since accepting it is the way to a whole baseline again.
 _UNCOMPARABLE = Difference(
@@ -18,45 +21,40 @@ _UNCOMPARABLE = Difference(
 )
 
 
-async def compare_schemas(
-    profile: str, pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]
-) -> dict[str, tuple[Difference, ...]]:
-    """By `SchemaPair.key`. Raises `OffloadError`, with a whole sentence, if they cost too much."""
-    stored = {"", *documents}
-    lost: dict[str, tuple[Difference, ...]] = {
-        pair.key: (_UNCOMPARABLE,)
-        for pair in pairs
-        if not {pair.old.document, pair.new.document} <= stored
-    }
-    pairs = [pair for pair in pairs if pair.key not in lost]
-    if not pairs:
-        return lost
-    try:
-        found = await offload.call(PROFILES[profile].compare, list(pairs), dict(documents))
-    except (offload.OffloadError, BudgetExceededError) as error:
-        raise offload.OffloadError(f"Comparing the schemas that changed {error}.") from None
-    return lost | {pair.key: tuple(each) for pair, each in zip(pairs, found, strict=True)}
-
-
 async def with_comparisons(
-    result: CheckResult, pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]
-) -> CheckResult:
-    """The result with these pairs compared, or else with the findings that have them unknown.
+    result: CheckResult, judge: Callable[[CheckResult], Awaitable[T | Uncompared]]
+) -> tuple[CheckResult, T]:
+    """Have a result judged, comparing first whichever schemas the judge asks for.
 
-    An unknown finding keeps its baseline and makes its watch go stale, and the others are judged.
-    So a costly schema hides no loss.
+    If that fails, the findings that have those schemas are unknown: they keep their baseline and
+    make their watch go stale. The others are judged, so a costly schema hides no loss.
     """
-    try:
-        found = await compare_schemas(result.observation.profile, pairs, documents)
-    except offload.OffloadError as error:
-        return replace(result, observation=_with_unknown(result.observation, pairs, str(error)))
-    return replace(result, comparisons=result.comparisons | found)
+    while isinstance(judged := await judge(result), Uncompared):
+        seen = result.observation
+        try:
+            found = await _compare(seen.profile, judged.pairs, judged.documents | seen.documents)
+        except (offload.OffloadError, BudgetExceededError) as error:
+            why = f"Comparing the schemas that changed {error}"
+            result = replace(result, observation=_with_unknown(seen, judged.pairs, why))
+        else:
+            result = replace(result, comparisons=result.comparisons | found)
+    return result, judged
+
+
+async def _compare(
+    profile: str, pairs: Sequence[SchemaPair], documents: dict[str, bytes]
+) -> dict[str, tuple[Difference, ...]]:
+    """By `SchemaPair.key`."""
+    whole = [p for p in pairs if {p.old.document, p.new.document} <= {"", *documents}]
+    found = await offload.call(PROFILES[profile].compare, whole, documents) if whole else []
+    compared = {pair.key: tuple(each) for pair, each in zip(whole, found, strict=True)}
+    return {pair.key: compared.get(pair.key, (_UNCOMPARABLE,)) for pair in pairs}
 
 
 def _with_unknown(observation: Observation, pairs: Sequence[SchemaPair], why: str) -> Observation:
     uncompared = {pair.new.fingerprint for pair in pairs}
     findings = tuple(
-        replace(each, outcome=Outcome.UNKNOWN, observed=why.rstrip("."), declared=False)
+        replace(each, outcome=Outcome.UNKNOWN, observed=why, declared=False)
         if any(term.schema and term.schema.fingerprint in uncompared for term in each.terms)
         else each
         for each in observation.findings

@@ -20,16 +20,20 @@ from monitor.text.strings import counted
 @click.command()
 @click.argument("site")
 @click.option("--incident", type=int, metavar="ID", help="Accept only this incident's losses.")
+@click.option(
+    "--finding", "keys", metavar="KEY", multiple=True, help="Accept only this finding's loss."
+)
 @json_option
 @config_option
-def accept(site: str, incident: int | None, as_json: bool) -> int:
+def accept(site: str, incident: int | None, keys: tuple[str, ...], as_json: bool) -> int:
     """Take SITE's confirmed losses into its baseline, which resolves their incidents.
 
     Exits with 1 if a loss is left: one that `require` names, that is not confirmed yet, or
-    that has changed again since the incident showed it.
+    that has changed again, or been mended, since the incident showed it.
     """
     with writing() as (config, db):
-        done = ledger.accept(db, config, find_site(config, site), time.time(), incident)
+        found = find_site(config, site)
+        done = ledger.accept(db, config, found, time.time(), incident, only=keys or None)
         if as_json:
             print_json(acceptance_json(done, config.settings.public_url))
         else:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from monitor.cli.terminal import bold, dim, say, toned
 from monitor.model.change import LOSSES, Change
 from monitor.model.incident import Incident
-from monitor.render.accepting import with_exact_accept
+from monitor.render.advice import Commands
 from monitor.render.changes import Block, Fact, blocks
+from monitor.render.summary import title
 from monitor.text.strings import clip, counted
 from monitor.text.times import relative, to_second
 
@@ -16,35 +17,37 @@ _MOST_OTHER_FACTS = 5
 _LONGEST_OTHER_FACT = 300
 
 
-def show_incident(incident: Incident, now: float) -> None:
+def show_incident(incident: Incident, now: float, *, brief: bool = False) -> None:
+    """`brief` is for where its changes or its detail have been shown already."""
     marks = f" {incident.kind}{', flapping' if incident.flapping else ''}"
     opened = f"  opened {to_second(incident.opened_at)} ({relative(incident.opened_at, now)})"
     say(bold(f"#{incident.id} "), toned(incident.severity), marks, dim(opened))
-    say(f"  {incident.summary}")
+    say(f"  {title(incident)}")
     if incident.resolution and incident.resolved_at is not None:
         say("  ", toned(incident.resolution), dim(f" at {to_second(incident.resolved_at)}"))
         _show_endings(incident, unless=incident.resolution)
         return
-    for line in incident.detail.splitlines():
+    for line in () if brief else incident.detail.splitlines():
         say(f"  {line}")
     if incident.sites:
         names = clip(", ".join(site.name for site in incident.sites), 200)
         say(f"  {counted(len(incident.sites), 'site')}: {names}")
-    changes = with_exact_accept(incident).changes
-    still_lost = [change for change in changes if change.key in incident.outstanding]
-    show_changes(incident.profile or "", still_lost, teach=True)
+    if not brief:
+        show_changes(incident.profile or "", incident.lost, Commands.of(incident))
     _show_endings(incident)
 
 
-def show_changes(profile: str, changes: Sequence[Change], *, teach: bool = False) -> None:
-    """Every loss in full, and then the rest in brief. With `teach`, also what to do."""
+def show_changes(profile: str, changes: Sequence[Change], commands: Commands | None = None) -> None:
+    """Every loss in full, and then the rest in brief. With `commands`, also what to do."""
     found = blocks(profile, changes)
     advised: set[Fact] = set()
-    for block in (each for each in found if each.type in LOSSES or teach):
-        advice = [fact for fact in block.advice if teach and fact not in advised]
+    for block in (each for each in found if each.type in LOSSES or commands):
+        advice = (
+            [fact for fact in block.advice(commands) if fact not in advised] if commands else []
+        )
         advised.update(advice)
         _show_block(block, block.facts + advice)
-    others = [each for each in found if each.type not in LOSSES and not teach]
+    others = [each for each in found if each.type not in LOSSES and not commands]
     others.sort(key=lambda block: not _may_break(block))
     for block in others[:_MOST_OTHERS]:
         brief = [Fact(label, clip(text, _LONGEST_OTHER_FACT)) for label, text in block.facts]

@@ -10,11 +10,14 @@ from monitor.cli.exits import Exit
 from monitor.cli.options import json_option
 from monitor.cli.verdicts import Section, form_of, markdown_option, show_verdict
 from monitor.errors import OperatorError
-from monitor.gate.documents import Compared, Source
+from monitor.gate.documents import Source
+from monitor.gate.memory import between
 from monitor.model.budget import BudgetExceededError
 from monitor.model.change import LOSSES
-from monitor.model.observation import Verdict
+from monitor.model.observation import Observation, Verdict
+from monitor.model.site import Site
 from monitor.process import offload
+from monitor.profiles import PROFILES
 
 MAX_BYTES = 64_000_000
 _FETCH_SECONDS = 60
@@ -30,23 +33,37 @@ _URL = re.compile(r"https?://", re.IGNORECASE)
 def compare(old: str, new: str, as_json: bool, as_markdown: bool) -> Exit:
     """Show what breaks from OLD to NEW: two OpenAPI documents, MCP listings or A2A cards.
 
-    Each is a file or a URL. Exits with 1 if the daemon would alert, and with 2 if a document
-    cannot be read. Needs no config.
+    Each is a file or a URL. Exits with 1 if the daemon would alert, with 2 if a document
+    cannot be read, and with 3 if a part could not be compared. Needs no config.
     """
     form = form_of(as_json, as_markdown)
-    profile, changes = asyncio.run(_compare(old, new))
-    verdict = Verdict.FAIL if any(each.change in LOSSES for each in changes) else Verdict.PASS
-    show_verdict(verdict, [Section(profile, changes)], form)
+    section = asyncio.run(_compare(old, new))
+    verdict = Verdict.UNKNOWN if section.unknown else Verdict.PASS
+    if any(each.change in LOSSES for each in section.changes):
+        verdict = Verdict.FAIL
+    show_verdict(verdict, [section], form)
     return Exit.of(verdict)
 
 
-async def _compare(old: str, new: str) -> Compared:
+async def _compare(old: str, new: str) -> Section:
     sources = [await _fetch(each) if _URL.match(each) else _read(each) for each in (old, new)]
+    before, after = [await _observe(each) for each in sources]
+    if before.profile != after.profile:
+        first, second = (PROFILES[each.profile].title for each in (before, after))
+        kinds = f"{sources[0].name} is for {first}, and {sources[1].name} for {second}"
+        raise OperatorError(f"{kinds}; give two documents of one kind")
+    ledger = await between(Site(""), before, after)
+    judged = ledger.latest[after.profile]
+    unknown = judged.note if judged.state.status.inconclusive else ""
+    return Section(after.profile, ledger.changes(after.profile), unknown=unknown)
+
+
+async def _observe(source: Source) -> Observation:
     try:
-        found: Compared = await offload.call("monitor.gate.documents:compare", *sources)
+        seen: Observation = await offload.call("monitor.gate.documents:observe", source)
     except (offload.OffloadError, BudgetExceededError) as error:
-        raise OperatorError(f"the comparison {error}") from None
-    return found
+        raise OperatorError(f"reading {source.name} {error}") from None
+    return seen
 
 
 def _read(path: str) -> Source:

@@ -4,25 +4,28 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import click
+from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
-from monitor.drift import terms
 from monitor.drift.findings import is_out_of_sight
 from monitor.errors import OperatorError
 from monitor.model.change import LOSSES, ChangeType, Detail
 from monitor.model.observation import Finding, Observation
 from monitor.model.profile import DECLARED
-from monitor.model.terms import Comparisons
+from monitor.model.site import Site
 from monitor.model.watch import HistoryEntry
 from monitor.profiles import kind_of
-from monitor.render.details import before_and_after
+from monitor.render.details import sides_of
 from monitor.render.documents import Document, entry_json, finding_json
 from monitor.store import documents, observations
 from monitor.text.strings import clip, counted
 from monitor.text.times import to_second
+
+#: By the key of a finding.
+_Terms = dict[str, tuple[Detail, ...]]
 
 
 class _Difference(NamedTuple):
@@ -49,7 +52,7 @@ def diff(before_id: int, after_id: int, as_json: bool) -> None:
     with reading() as (_, db):
         sides = _load(db, before_id), _load(db, after_id)
         before, after = (observation for _, observation in sides)
-        differences = list(_differences(before, after, _compared(db, before, after)))
+        differences = list(_differences(before, after, _changed_terms(db, before, after)))
     reports_differ = before.report.shape != after.report.shape
     if as_json:
         print_json(
@@ -82,25 +85,23 @@ def _load(db: Database, id_: int) -> tuple[HistoryEntry, Observation]:
     return found
 
 
-def _compared(db: Database, before: Observation, after: Observation) -> Comparisons:
-    olds = {finding.key: finding.terms for finding in before.findings}
-    pairs = [
-        pair
-        for finding in after.findings
-        for pair in terms.schema_pairs(olds.get(finding.key, ()), finding.terms)
-    ]
-    if not pairs:
-        return {}
+def _changed_terms(db: Database, before: Observation, after: Observation) -> _Terms:
+    """By the daemon's rules, as if `before` were the baseline."""
     import asyncio
 
-    from monitor.checking.comparing import compare_schemas
+    from monitor.gate.memory import between
 
-    return asyncio.run(compare_schemas(after.profile, pairs, documents.of_pairs(db, pairs)))
+    if before.profile != after.profile:
+        return {}
+    schemas = (t.schema for each in (before, after) for f in each.findings for t in f.terms)
+    before = replace(before, documents=documents.of_schemas(db, filter(None, schemas)))
+    judged = asyncio.run(between(Site(""), before, after)).latest[after.profile]
+    if judged.state.status.latest.obstacle is not after.obstacle:
+        raise OperatorError(judged.note)
+    return {c.key: tuple(each for each in c.details if each.is_of_terms) for c in judged.changes}
 
 
-def _differences(
-    before: Observation, after: Observation, comparisons: Comparisons
-) -> Iterator[_Difference]:
+def _differences(before: Observation, after: Observation, terms: _Terms) -> Iterator[_Difference]:
     olds, news = ({finding.key: finding for finding in side.findings} for side in (before, after))
     for key, finding in (olds | news).items():
         old, new = olds.get(key), news.get(key)
@@ -118,18 +119,8 @@ def _differences(
                 old,
                 new,
             )
-        elif (edits := _edits(after.profile, old, new, comparisons)) or _result(old) != _result(
-            new
-        ):
-            yield _Difference(finding, "changed", old, new, edits)
-
-
-def _edits(
-    profile: str, old: Finding, new: Finding, comparisons: Comparisons
-) -> tuple[Detail, ...]:
-    if not all(finding.known or finding.terms for finding in (old, new)):
-        return ()
-    return tuple(terms.compare(old.terms, new.terms, kind_of(profile, new.kind), comparisons))
+        elif terms.get(key) or _result(old) != _result(new):
+            yield _Difference(finding, "changed", old, new, terms.get(key, ()))
 
 
 def _result(finding: Finding) -> tuple[str, str]:
@@ -152,9 +143,8 @@ def _difference_json(before: Observation, after: Observation, each: _Difference)
 
 
 def _edit_json(edit: Detail) -> Document:
-    before, after = before_and_after([edit])
-    weakened = edit.type is ChangeType.WEAKENED
-    return {"before": before, "after": after, "weakened": weakened, "change": edit.type}
+    before, after = sides_of(edit)
+    return {"before": before, "after": after, "change": edit.type}
 
 
 def _show_side(mark: str, entry: HistoryEntry, observation: Observation) -> None:
@@ -175,7 +165,7 @@ def _show_difference(profile: str, each: _Difference) -> None:
             outcome, observed = result
             say(f"  {mark} ", toned(outcome), f": {observed}" if observed else "")
     for edit in each.terms:
-        before, after = before_and_after([edit])
+        before, after = sides_of(edit)
         if before:
             say(f"  - {before}")
         say(f"  + {after}  ", toned(edit.type) if edit.type in LOSSES else "")

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from sqlite_utils import Database
 
-from monitor.drift import scope, wording
+from monitor.drift import scope
+from monitor.drift.changes import in_order
 from monitor.ledger.since import state_since
 from monitor.model.change import Change
 from monitor.model.condition import Condition
@@ -77,10 +78,10 @@ def explain(db: Database, site: Site, watch: Watch, now: float) -> Explanation:
 def _troubles(db: Database, site: Site, watch: Watch) -> tuple[Trouble, ...]:
     current = scope.under_config(site, watch.profile, standings.load(db, watch.id))
     found = {standing.key: standing for standing in current}
-    changes = (each.loss.change if each.loss else each.shortfall for each in current)
+    changes = (each.loss.change if each.loss else each.latest_loss for each in current)
     return tuple(
         Trouble(change, found[change.key], scope.alerts(site, found[change.key]))
-        for change in wording.in_order(PROFILES[watch.profile], filter(None, changes))
+        for change in in_order(PROFILES[watch.profile], filter(None, changes))
     )
 
 

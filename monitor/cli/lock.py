@@ -1,32 +1,41 @@
 """`lock` and `verify`: a baseline in a file, for a gate that needs no daemon and no database."""
 
 import asyncio
-import shlex
-from collections.abc import Sequence
+import fcntl
+import os
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 import uvloop
-from msgspec.structs import replace
 
+from monitor.checking.recheck import recheck
 from monitor.cli.exits import Exit
 from monitor.cli.options import config_option, config_path, json_option
-from monitor.cli.terminal import dim, say
+from monitor.cli.terminal import say
 from monitor.cli.verdicts import Section, form_of, markdown_option, show_verdict
 from monitor.config.load import load_config
 from monitor.config.lookup import find_site
+from monitor.drift import scope
 from monitor.errors import OperatorError
-from monitor.gate import lock_file
-from monitor.gate.checks import Checks, Locked, Verified
+from monitor.gate import lock_file, locking, verifying
 from monitor.gate.lock_file import Lock, LockedSite
-from monitor.model.change import Change
+from monitor.gate.locking import Locked
+from monitor.gate.verifying import Check, Verified
 from monitor.model.config import Config
-from monitor.model.observation import Verdict
-from monitor.model.site import Site
+from monitor.model.frozen import encode
+from monitor.model.observation import Observation, Verdict
+from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
+from monitor.net import Network
 from monitor.product import NAME
+from monitor.profiles import PROFILES
+from monitor.secrets.masking import MASK
 from monitor.text.strings import clip, counted
 
 FILE_NAME = f"{NAME}.lock"
+_UNSTEADY = "Differs between two looks, so `verify` may fail until it is steady or `volatile`"
 
 _sites_argument = click.argument("names", metavar="[SITE]...", nargs=-1)
 _file_option = click.option(
@@ -44,29 +53,27 @@ _file_option = click.option(
 def lock(names: tuple[str, ...], file: Path | None) -> Exit:
     """Check every site now, or each SITE, and write what holds to the lock file.
 
-    Exits with 3, and writes nothing, if the check of a site is inconclusive.
+    Writes nothing, and exits with 3, if the check of a site is inconclusive; and with 2 if a
+    pattern of `only` matches nothing.
     """
     config, sites, path = _load(names, file)
-    kept = _kept(path, names)
-    found = uvloop.run(_lock_all(config, sites))
-    unseen = [(site, profile, each) for (site, profile), each in found.items() if each.unknown]
-    for name, profile, each in unseen:
-        say(f"{NAME}: cannot lock {name} ({profile}): {each.unknown}", err=True)
-    closed = [site for site in sites if _is_closed([found[site.name, p] for p in site.profiles])]
-    for site in closed:
-        fix = "check its headers, oauth or client_cert"
-        say(f"{NAME}: cannot lock {site.name}: it refused to show anything; {fix}", err=True)
-    if unseen or closed:
-        say(f"{NAME}: {path} was not written.", err=True)
+    _kept(path, names)  # Fails now, and not after the checks, if it cannot be read.
+    found = dict(
+        zip((site.name for site in sites), uvloop.run(_lock_all(config, sites)), strict=True)
+    )
+    if problems := [each for site in sites for each in _unlockable(site, found[site.name])]:
+        for line in (*problems, f"{path} was not written."):
+            say(f"{NAME}: {line}", err=True)
         return Exit.UNKNOWN
+    entries = {site.name: _entry(site, found[site.name]) for site in sites}
     configured = {site.name for site in config.sites.values()}
-    locked = {name: site for name, site in kept.items() if name in configured} | {
-        site.name: LockedSite(site.url, {p: found[site.name, p].baseline for p in site.profiles})
-        for site in sites
-    }
-    changed = _write(path, lock_file.write(locked))
+    with _exclusive(path):
+        kept = {name: each for name, each in _kept(path, names).items() if name in configured}
+        changed = _write(path, lock_file.write(kept | entries))
     for site in sites:
-        _show_locked(site, [found[site.name, profile] for profile in site.profiles])
+        _show_locked(site, found[site.name], entries[site.name])
+    for note in config.left_out:
+        say(note)
     say(f"Wrote {path}. Commit it." if changed else f"{path} is up to date.")
     return Exit.OK
 
@@ -86,22 +93,20 @@ def verify(names: tuple[str, ...], file: Path | None, as_json: bool, as_markdown
     form = form_of(as_json, as_markdown)
     config, sites, path = _load(names, file)
     locked = _read(path)
-    wanted = {site.name: (site.url, set(site.profiles)) for site in sites}
-    if problem := lock_file.mismatch(locked, wanted, whole=not names):
+    if problem := lock_file.mismatch(locked, sites, whole=not names):
         raise OperatorError(f"{path} does not fit the config: {problem}; run `{NAME} lock`")
     results = uvloop.run(_verify_all(config, sites, locked))
     sections = [
-        Section(
-            profile,
-            [_advised(change, site) for change in changes],
-            site.name,
-            result.unknown.get(profile, ""),
-        )
+        Section(profile, changes, site.name, result.unknown.get(profile, ""))
         for site, result in zip(sites, results, strict=True)
         for profile, changes in result.changes.items()
     ]
+    notes = list(config.left_out)
+    if older := [site.name for site in sites if lock_file.is_outdated(locked[site.name], site)]:
+        which = clip(", ".join(older), 300)
+        notes.append(f"This release reads more of {which}: `{NAME} lock` would pin more.")
     verdict = Verdict.worst(result.verdict for result in results)
-    show_verdict(verdict, sections, form)
+    show_verdict(verdict, sections, form, notes)
     if verdict is Verdict.FAIL and form != "json":
         say()
         say(f"If this is meant, run `{NAME} lock` and commit the lock file.")
@@ -140,60 +145,106 @@ def _kept(path: Path, names: Sequence[str]) -> Lock:
     return locked if names else {}
 
 
-def _write(path: Path, data: bytes) -> bool:
-    """Whole or not at all. False if the file already says the same."""
-    target = path.resolve()
-    partial = target.with_name(f".{target.name}.partial")
+@contextmanager
+def _exclusive(path: Path) -> Iterator[None]:
+    """Another `lock` waits, and then starts from what this one wrote."""
     try:
-        if target.is_file() and target.read_bytes() == data:
-            return False
+        folder = os.open(path.resolve().parent, os.O_RDONLY)
         try:
-            partial.write_bytes(data)
-            partial.replace(target)
+            # The file itself is replaced, so a lock on it would not last.
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
         finally:
-            partial.unlink(missing_ok=True)
+            os.close(folder)
     except OSError as error:
         fix = "name another file with --file"
         raise OperatorError(f"{path} cannot be written ({error.strerror}); {fix}") from None
+
+
+def _write(path: Path, data: bytes) -> bool:
+    """Whole or not at all. False if the file already says the same."""
+    target = path.resolve()
+    if target.is_file() and target.read_bytes() == data:
+        return False
+    partial = target.with_name(f".{target.name}.partial")
+    try:
+        partial.write_bytes(data)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
     return True
 
 
-async def _lock_all(config: Config, sites: Sequence[Site]) -> dict[tuple[str, str], Locked]:
-    checks = Checks(config.settings)
-    watches = {
-        (site.name, each): checks.lock(site, each) for site in sites for each in site.profiles
-    }
-    return dict(zip(watches, await asyncio.gather(*watches.values()), strict=True))
+async def _lock_all(config: Config, sites: Sequence[Site]) -> list[list[Locked]]:
+    check = _checker(config)
+    return await asyncio.gather(
+        *(asyncio.gather(*(locking.lock(s, each, check) for each in s.profiles)) for s in sites)
+    )
 
 
 async def _verify_all(config: Config, sites: Sequence[Site], locked: Lock) -> list[Verified]:
-    checks = Checks(config.settings)
-    return await asyncio.gather(*(checks.verify(s, locked[s.name].baselines) for s in sites))
+    check = _checker(config)
+    return await asyncio.gather(
+        *(verifying.verify(s, locked[s.name].baselines, check) for s in sites)
+    )
 
 
-def _is_closed(watches: Sequence[Locked]) -> bool:
+def _checker(config: Config) -> Check:
+    """Always on this machine, even with a `broker`."""
+    network = Network(config.settings.contact, config.settings.exclude)
+    slots = asyncio.Semaphore(config.settings.fixed_concurrency)
+    programs = asyncio.Semaphore(PROGRAMS_AT_ONCE)
+
+    async def check(site: Site, profile: str) -> Observation:
+        async with programs if site.pool(profile) == PROGRAMS else slots:
+            return await recheck(network, site, profile)
+
+    return check
+
+
+def _unlockable(site: Site, watches: Sequence[Locked]) -> Iterator[str]:
+    for profile, each in zip(site.profiles, watches, strict=True):
+        if each.unknown:
+            yield f"cannot lock {site.name} ({profile}): {each.unknown}"
     has_result = any(each.baseline.standings or each.unknown for each in watches)
-    return not has_result and any(each.denied for each in watches)
+    if not has_result and any(each.denied for each in watches):
+        fix = "check its headers, oauth or client_cert"
+        yield f"cannot lock {site.name}: it refused to show anything; {fix}"
 
 
-def _show_locked(site: Site, watches: Sequence[Locked]) -> None:
+def _entry(site: Site, watches: Sequence[Locked]) -> LockedSite:
+    if unmatched := scope.unmatched(site.only, [key for each in watches for key in each.seen]):
+        raise OperatorError(
+            f"{site.name} offers nothing that matches {', '.join(unmatched)} in `only`, so that"
+            f" would watch nothing; correct the pattern (`{NAME} check` lists the findings)"
+        )
+    return LockedSite(
+        site.url, {p: w.baseline for p, w in zip(site.profiles, watches, strict=True)}
+    )
+
+
+def _show_locked(site: Site, watches: Sequence[Locked], entry: LockedSite) -> None:
     count = sum(len(each.baseline.standings) for each in watches)
     say(
         f"{site.name}: {counted(count, 'finding')} locked"
         if count
         else f"{site.name} offers nothing to lock."
     )
-    if left_out := [key for each in watches for key in each.left_out]:
-        say(dim(f"  Failing, so not locked in full: {clip(', '.join(left_out), 300)}"))
-    if denied := [key for each in watches for key in each.denied]:
-        say(dim(f"  Refused by the site, so not locked: {clip(', '.join(denied), 300)}"))
+    standings = (s for each in watches for s in each.baseline.standings)
+    masked = [each.key for each in standings if MASK in encode(each)]
+    for what, keys in (
+        ("Failing, so not locked in full", [k for each in watches for k in each.failing]),
+        ("Refused by the site, so not locked", [k for each in watches for k in each.denied]),
+        (f"A secret was masked as {MASK} in", masked or _masked_documents(entry)),
+        (_UNSTEADY, [k for each in watches for k in each.unsteady]),
+    ):
+        if keys:
+            say(f"  {what}: {clip(', '.join(keys), 300)}")
 
 
-def _advised(change: Change, site: Site) -> Change:
-    """The daemon's advice names commands that need its database."""
-    name = shlex.quote(site.name)
-    return replace(
-        change,
-        fix=change.fix.replace(f"{NAME} accept {name}", f"{NAME} lock {name}"),
-        reproduce=change.reproduce.replace(f"{NAME} recheck {name}", f"{NAME} verify {name}"),
-    )
+def _masked_documents(entry: LockedSite) -> list[str]:
+    return [
+        f"its {PROFILES[profile].title} document"
+        for profile, baseline in entry.baselines.items()
+        if any(MASK.encode() in zlib.decompress(each) for each in baseline.documents.values())
+    ]

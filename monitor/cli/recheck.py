@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import click
 import uvloop
-from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.cli.changes import show_changes, show_incident
@@ -18,7 +17,8 @@ from monitor.cli.terminal import bold, dim, print_json_line, say
 from monitor.config.lookup import find_site
 from monitor.daemon.logs import log_to_stderr
 from monitor.daemon.once import check_site
-from monitor.drift import gate, wording
+from monitor.drift.changes import in_order
+from monitor.drift.verdict import verdict
 from monitor.errors import OperatorError
 from monitor.ledger.record import Recorded
 from monitor.model.change import Change
@@ -27,6 +27,7 @@ from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
+from monitor.render.advice import Commands
 from monitor.render.documents import observation_json
 from monitor.store import standings, watches
 from monitor.text.strings import clip
@@ -69,14 +70,14 @@ def recheck(site: str, as_json: bool) -> int:
         else:
             _show(found, reports, now)
         mention_waiting_deliveries(config, db)
-    checked = list(now.values())
-    any_lost = any(watch.status.baseline.lost for watch in checked)
-    return Exit.of(gate.verdict(found, checked, lost=any_lost))
+    statuses = {profile: watch.status for profile, watch in now.items()}
+    any_lost = any(status.baseline.lost for status in statuses.values())
+    return Exit.of(verdict(found, statuses, lost=any_lost))
 
 
 def _losses(db: Database, watch: Watch) -> tuple[Change, ...]:
-    found = (standing.shortfall for standing in standings.load(db, watch.id))
-    return wording.in_order(PROFILES[watch.profile], filter(None, found))
+    found = (standing.latest_loss for standing in standings.load(db, watch.id))
+    return in_order(PROFILES[watch.profile], filter(None, found))
 
 
 def _show(site: Site, reports: list[_Report], now: dict[str, Watch]) -> None:
@@ -90,10 +91,10 @@ def _show(site: Site, reports: list[_Report], now: dict[str, Watch]) -> None:
         keys = [change.key for change in losses]
         if losses:
             say(bold(f"  Lost from the baseline: {clip(', '.join(keys), 400)}"))
-            show_changes(seen.profile, losses, teach=True)
+            show_changes(seen.profile, losses, Commands(site.name))
         show_findings(seen, keys)
         for incident in recorded.incidents if recorded else ():
             shown_above = incident.kind is Kind.DRIFT and not incident.resolution
-            show_incident(replace(incident, changes=()) if shown_above else incident, time.time())
+            show_incident(incident, time.time(), brief=shown_above)
     if absent:
         say(dim(not_offered(absent)))

@@ -11,8 +11,9 @@ from monitor.cli.terminal import bold, print_json, say
 from monitor.model.change import LOSSES, Change
 from monitor.model.observation import Verdict
 from monitor.render import markdown
+from monitor.render.advice import Commands
 from monitor.render.changes import Block, blocks
-from monitor.render.documents import Document, change_json
+from monitor.render.documents import Document, changes_json
 from monitor.text.strings import counted
 
 Form = Literal["text", "json", "markdown"]
@@ -31,6 +32,10 @@ class Section(NamedTuple):
     unknown: str = ""
 
     @property
+    def commands(self) -> Commands | None:
+        return Commands(self.site, is_locked=True) if self.site else None
+
+    @property
     def title(self) -> str:
         versions = next((change.versions for change in self.changes if change.versions), None)
         name = [self.site, f"({self.profile})"] if self.site else []
@@ -43,17 +48,24 @@ def form_of(as_json: bool, as_markdown: bool) -> Form:
     return "json" if as_json else "markdown" if as_markdown else "text"
 
 
-def show_verdict(verdict: Verdict, sections: Sequence[Section], form: Form) -> None:
+def show_verdict(
+    verdict: Verdict, sections: Sequence[Section], form: Form, notes: Sequence[str] = ()
+) -> None:
+    """`notes` say what the verdict does not cover."""
     if form == "json":
-        print_json(_as_json(verdict, sections))
+        print_json(_as_json(verdict, sections) | {"notes": list(notes)})
         return
     shown = [section for section in sections if section.changes or section.unknown]
     shown.sort(key=lambda section: not any(each.change in LOSSES for each in section.changes))
     if form == "markdown":
         parts = [(each.title, _losses_first(each), each.unknown) for each in shown]
-        print(markdown.document(_headline(verdict, sections), parts))
+        print(
+            markdown.document(_headline(verdict, sections), [*(("", [], n) for n in notes), *parts])
+        )
         return
     say(bold(_headline(verdict, sections)))
+    for note in notes:
+        say(note)
     for section in shown:
         say()
         if section.title:
@@ -89,9 +101,9 @@ def _as_json(verdict: Verdict, sections: Sequence[Section]) -> Document:
     return {
         "verdict": verdict,
         "changes": [
-            where(section) | change_json(section.profile, change)
+            where(section) | change
             for section in sections
-            for change in section.changes
+            for change in changes_json(section.profile, section.changes, section.commands)
         ],
         "unknown": [where(each) | {"note": each.unknown} for each in sections if each.unknown],
     }

@@ -14,7 +14,6 @@ from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.config.lookup import find_site
-from monitor.drift import wording
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Reading
 from monitor.model.profile import DECLARED
@@ -24,9 +23,10 @@ from monitor.model.status import State
 from monitor.model.watch import Watch
 from monitor.product import NAME
 from monitor.profiles import PROFILES, kind_of
+from monitor.render.advice import Commands, watch_line
 from monitor.render.documents import (
     Document,
-    change_json,
+    changes_json,
     finding_json,
     incident_json,
     quiet_json,
@@ -92,7 +92,7 @@ def _explanation_json(
         "summary": summary(explanation, open_now, now),
         "since": rfc3339_or_none(explanation.since),
         "reproduce": _reproduce(explanation) or None,
-        "losses": [_trouble_json(profile, trouble) for trouble in explanation.troubles],
+        "losses": _troubles_json(explanation),
         "findings": [finding_json(profile, finding) for finding in explanation.other_findings],
         "waiting": list(waiting(explanation)),
         "not_tested": list(explanation.latest.not_tested if explanation.latest else ()),
@@ -100,9 +100,15 @@ def _explanation_json(
     }
 
 
-def _trouble_json(profile: str, trouble: Trouble) -> Document:
+def _troubles_json(explanation: Explanation) -> list[Document]:
+    troubles, commands = explanation.troubles, Commands(explanation.site.name)
+    changes = changes_json(explanation.watch.profile, [each.change for each in troubles], commands)
+    return [change | _trouble_json(each) for change, each in zip(changes, troubles, strict=True)]
+
+
+def _trouble_json(trouble: Trouble) -> Document:
     loss = trouble.standing.loss
-    return change_json(profile, trouble.change) | {
+    return {
         "confirmed_at": rfc3339_or_none(loss.since if loss else None),
         "required": trouble.standing.required_by is not None,
         "alerts": trouble.alerts,
@@ -115,7 +121,7 @@ def _reproduce(explanation: Explanation) -> str:
     if latest is None or latest.reading in (Reading.WHOLE, Reading.UNSEEN):
         return ""
     given = next((finding.reproduce for finding in latest.findings if finding.reproduce), "")
-    return given or wording.reproduce(explanation.site, latest.profile)
+    return given or watch_line(explanation.site, latest.profile)
 
 
 def _show_site(site: SiteRef, held: Quiet | None, running: bool, now: float) -> None:
@@ -165,7 +171,9 @@ def _show_findings(explanation: Explanation) -> None:
     for title, troubles in groups.items():
         if troubles:
             say(dim(f"  {title}"))
-            show_changes(profile, [trouble.change for trouble in troubles], teach=True)
+            show_changes(
+                profile, [trouble.change for trouble in troubles], Commands(explanation.site.name)
+            )
     if others := explanation.other_findings:
         say(dim("  Not passing, and not a loss:"))
         show_causes(profile, others)
@@ -178,7 +186,7 @@ def _show_incidents(open_now: Sequence[Incident], now: float) -> None:
     for incident in open_now:
         # Its watch has already said the rest.
         repeats = incident.kind in (Kind.DRIFT, Kind.UNAVAILABLE, Kind.STALE)
-        show_incident(replace(incident, changes=(), detail="") if repeats else incident, now)
+        show_incident(incident, now, brief=repeats)
         if incident.kind is Kind.DRIFT and incident.last_good and incident.first_bad:
             _field("compare", f"{NAME} diff {incident.last_good} {incident.first_bad}")
 

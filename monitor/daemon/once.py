@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 
 from monitor import cadence
 from monitor.alerts.announce import BLIND_HOLD
-from monitor.checking.checker import Checker
+from monitor.checking.confirming import until_settled
 from monitor.checking.recorder import Recorder
 from monitor.daemon import dispatcher, integrity
 from monitor.daemon.components import Components, open_store
@@ -19,9 +19,6 @@ from monitor.model.config import Config
 from monitor.model.observation import Observation
 from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
 from monitor.store.lock import daemon_lock
-
-#: Someone is waiting for the answer, so `retry` counts only up to this.
-LONGEST_PAUSE = 2.0
 
 
 async def check_everything(config: Config, on_settled: Callable[[], None]) -> None:
@@ -41,10 +38,16 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
         await writer.run(lambda db: reload(db, config, time.time()))
         await checker.review_blindness(writer)
 
+        async def look(site: Site, profile: str) -> tuple[Observation, bool]:
+            result, recorded = await checker.check_and_record(site, profile)
+            return result.observation, bool(
+                recorded and cadence.is_settled(site, recorded.watch.status)
+            )
+
         async def work(queue: Iterator[tuple[Site, str]]) -> None:
             for site, profile in queue:
                 try:
-                    await _settle(checker, site, profile)
+                    await until_settled(site, [profile], look)
                 except UnservedError as error:
                     unserved.add(str(error))
                     return
@@ -87,16 +90,3 @@ async def _components(config: Config) -> AsyncIterator[Components]:
 def _watches_in(config: Config, pool: str) -> Iterator[tuple[Site, str]]:
     for site in config.sites.values():
         yield from ((site, profile) for profile in site.profiles if site.pool(profile) == pool)
-
-
-async def _settle(checker: Checker, site: Site, profile: str) -> None:
-    for attempt in range(2 * site.confirm + 1):
-        if attempt:
-            await asyncio.sleep(min(site.retry, LONGEST_PAUSE))
-        result, recorded = await checker.check_and_record(site, profile)
-        observation = result.observation
-        told_to_wait = (observation.retry_after or 0) > LONGEST_PAUSE and not (
-            observation.cause or observation.obstacle
-        )
-        if told_to_wait or (recorded and cadence.is_settled(site, recorded.watch.status)):
-            return

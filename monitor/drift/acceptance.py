@@ -18,45 +18,49 @@ def decide(
 
     `shown` holds the `Change.token` of each loss that was on the operator's page.
     """
+    holders: dict[str, list[tuple[Change, int]]] = {}
+    for each_open in situation.open(Kind.DRIFT):
+        for change in each_open.lost:
+            holders.setdefault(change.key, []).append((change, each_open.id))
+    chosen = set(incident.outstanding) if incident else None
     for each in situation.current_standings():
-        if incident and each.key not in incident.outstanding:
+        if chosen is not None and each.key not in chosen:
             continue
-        decided = _of_confirmed(situation, each, incident, shown)
+        decided = _of_confirmed(situation, each, holders.get(each.key, []), incident, shown)
         if decided:
             yield decided
         if incident is None and shown is None and _leaves_unconfirmed(situation, each, decided):
-            assert each.shortfall
-            yield Decided(situation.watch.profile, each.shortfall, Decision.UNCONFIRMED)
+            assert each.latest_loss
+            yield Decided(situation.watch.profile, each.latest_loss, Decision.UNCONFIRMED)
 
 
 def _of_confirmed(
-    situation: Situation, lost: Standing, incident: Incident | None, shown: Collection[str] | None
+    situation: Situation,
+    lost: Standing,
+    holders: list[tuple[Change, int]],
+    incident: Incident | None,
+    shown: Collection[str] | None,
 ) -> Decided | None:
+    """`holders` are the ids of the open incidents about this finding, each with what it shows."""
     if lost.loss is None:
         return None
     profile, change = situation.watch.profile, lost.loss.change
-    showing = _incident_showing(situation, change)
+    # The newest that shows just this loss, or else any loss of its finding.
+    _, showing = max(((c.token == change.token, id_) for c, id_ in holders), default=(0, None))
     if (incident and incident.id != showing) or (shown is not None and change.token not in shown):
         alerts = scope.alerts(situation.site, lost)
         return Decided(profile, change, Decision.SUPERSEDED, showing) if alerts else None
     if not lost.acceptable:
         return Decided(profile, change, Decision.REQUIRED)
+    # A failure that flaps may never end, and accepting it while it passes changes no baseline.
+    only_closes = lost.streak.flapping and lost.loss.remains is None and shown is None
+    if lost.latest_loss is None and not only_closes:
+        return Decided(profile, change, Decision.MENDED)
     left = standing.accept(lost)
     if left and left.baseline is None:
         return Decided(profile, change, Decision.UNWATCHED)
     in_part = bool(left and left.baseline and left.baseline.outcome is Outcome.FAIL)
     return Decided(profile, change, Decision.ACCEPTED, in_part=in_part)
-
-
-def _incident_showing(situation: Situation, change: Change) -> int | None:
-    """The newest open incident that shows just this loss, or else any loss of its finding."""
-    holders = [
-        (shown.token == change.token, incident.id)
-        for incident in situation.open(Kind.DRIFT)
-        for shown in incident.changes
-        if shown.key == change.key and change.key in incident.outstanding
-    ]
-    return max(holders)[1] if holders else None
 
 
 def _leaves_unconfirmed(situation: Situation, each: Standing, decided: Decided | None) -> bool:

@@ -18,8 +18,12 @@ class CheckContext(Frozen, frozen=True):
     number: int
     #: The id of the conclusive observation before it, or None if there has been none.
     previous: int | None
-    #: Whether the watch had a baseline before this check.
+    #: Whether what is new must be reviewed, as it need not be on day one.
     had_baseline: bool
     comparisons: Comparisons
+    #: The revision of the profile that set the baseline, unless it is today's.
+    older_revision: int | None = None
+    #: See `Replaced.digests`.
+    replaced: frozenset[str] = frozenset()
     #: Called before the work on each finding that is not at rest. It raises if time is up.
     checkpoint: Callable[[], None] = lambda: None

@@ -1,20 +1,27 @@
 """Which `drift` incidents must be open: what is lost now, against what has been told."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from monitor.drift import format_1, incidents, losses, scope, wording
-from monitor.model.change import Change, ChangeType, Detail
-from monitor.model.incident import Incident, Kind, Resolution, Severity
-from monitor.model.profile import Profile
+from monitor.drift import incidents, losses, scope
+from monitor.drift.changes import in_order
+from monitor.model.change import Change, Detail
+from monitor.model.incident import Incident, Kind, Resolution
 from monitor.model.site import Site
 from monitor.model.standing import Loss, Standing, Standings
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
-from monitor.render.summary import summary
 
 _Told = tuple[Detail, ...]
+
+
+class _Untold(NamedTuple):
+    standing: Standing
+    loss: Loss
+    new: _Told
 
 
 def reconcile(
@@ -23,25 +30,37 @@ def reconcile(
     standings: Standings,
     current: Sequence[Incident],
     ended: Mapping[str, Resolution],
+    restated: Mapping[str, _Told],
+    unheard: Collection[int],
     now: float,
 ) -> Iterator[Incident]:
-    """Yields the incidents that change or resolve, and one for all that nobody was told of."""
-    # For each incident, by key: what it goes on standing for, and the changes that it shows anew.
+    """Yields the incidents that change or resolve, and one for all that nobody was told of.
+
+    `unheard` has the ids of those that a silence has kept from everybody so far.
+    """
+    # For each incident, by key: what it goes on standing for, the changes that it shows anew, and
+    # those that it hands on.
     stands_for: dict[int, dict[str, _Told]] = {incident.id: {} for incident in current}
     shows: dict[int, dict[str, Change]] = {incident.id: {} for incident in current}
+    handed_on: dict[int, dict[str, Resolution]] = {incident.id: {} for incident in current}
     holders: dict[str, list[Incident]] = {}
     for incident in current:
         for key in set(incident.outstanding) - ended.keys():
             holders.setdefault(key, []).append(incident)
-    untold: list[tuple[Standing, Loss, _Told]] = []
+
+    untold: list[_Untold] = []
     lost = {s.key: s for s in standings if s.loss and scope.alerts(site, s)}
     for key, standing in lost.items():
         assert standing.loss
-        shares, new = _share_out(standing, standing.loss.change, holders.get(key, ()))
+        earlier = {i.id: _told(i, key, restated.get(key, ())) for i in holders.get(key, ())}
+        shares, new = _share_out(standing, standing.loss.change, earlier)
+        # One alert goes from the baseline to the latest loss, and none tells of those between.
+        for id_ in [each for each in shares if new and each in unheard]:
+            new, handed_on[id_][key] = new + shares.pop(id_), Resolution.REMOVED
         for id_, told in shares.items():
             stands_for[id_][key] = told
         if new or not shares:
-            untold.append((standing, standing.loss, new))
+            untold.append(_Untold(standing, standing.loss, new))
         else:
             shows[_closest(shares, standing.loss.change)][key] = standing.loss.change
 
@@ -49,26 +68,33 @@ def reconcile(
     endings = dict.fromkeys(lost, Resolution.RECOVERED) | dict(ended)
     for incident in current:
         told_here = stands_for[incident.id]
+        ends = ChainMap(handed_on[incident.id], endings)
         updated = replace(
-            incidents.keep_only(incident, told_here, endings, watch, now),
+            incidents.keep_only(incident, told_here, ends, watch, now),
             changes=tuple(shows[incident.id].get(each.key, each) for each in incident.changes),
-            told={key: told for key, told in told_here.items() if told},
+            told=incident.told | told_here,
             flapping=incident.flapping or any(lost[key].streak.flapping for key in told_here),
         )
+        if untold and _is_more_of_the_same(updated, untold, lost):
+            updated, untold = _joined(updated, untold), []
         if updated != incident:
             yield updated
     if untold:
-        yield _open(site, watch, untold, now)
+        yield _open(watch, untold, now)
+
+
+def _told(incident: Incident, key: str, restated: _Told) -> _Told:
+    """It also stands for a loss as a new revision describes it, as far as that is no graver."""
+    told = incident.told.get(key, ())
+    gravest = max((each.type.gravity for each in told), default=0)
+    return (*told, *(each.bare() for each in restated if each.type.gravity <= gravest))
 
 
 def _share_out(
-    standing: Standing, change: Change, holders: Sequence[Incident]
+    standing: Standing, change: Change, told: Mapping[int, _Told]
 ) -> tuple[dict[int, _Told], _Told]:
     """What each open incident stands for of a finding's losses, and what none stands for."""
     lost = change.losses
-    told = {i.id: i.told.get(change.key) or format_1.told_by(i, change) for i in holders}
-    if not lost:  # It is from format 1, and has not been seen since.
-        return told, ()
     if standing.streak.flapping:
         shares = dict(told)
     else:
@@ -90,29 +116,37 @@ def _closest(shares: Mapping[int, _Told], change: Change) -> int:
     return max(shares, key=lambda id_: (any(each.id in ids for each in shares[id_]), id_))
 
 
-def _open(
-    site: Site, watch: Watch, untold: Sequence[tuple[Standing, Loss, _Told]], now: float
-) -> Incident:
-    profile = PROFILES[watch.profile]
-    standings = [standing for standing, _, _ in untold]
-    changes = wording.in_order(profile, (loss.change for _, loss, _ in untold))
-    told = {standing.key: new for standing, _, new in untold if new}
-    of_manifest = all(loss.of_manifest for _, loss, _ in untold)
-    critical = any(_is_critical(profile, standing, loss.change) for standing, loss, _ in untold)
-    return replace(
-        incidents.about_changes(site, watch, Kind.DRIFT, changes, now),
-        summary=summary(site.name, watch.profile, changes, of_manifest=of_manifest, new=told),
-        severity=Severity.CRITICAL if critical else Severity.WARNING,
-        told=told,
-        of_manifest=of_manifest,
-        flapping=any(standing.streak.flapping for standing in standings),
-        last_good=standings[0].streak.before,
-        first_bad=standings[0].streak.began,
+def _is_more_of_the_same(
+    incident: Incident, untold: Sequence[_Untold], lost: Mapping[str, Standing]
+) -> bool:
+    """A server that names a tool anew in each listing would otherwise open an incident a check."""
+    found = [*(lost[key] for key in incident.outstanding), *(each.standing for each in untold)]
+    return bool(incident.outstanding) and all(
+        each.baseline is None and each.latest_loss is None and each.streak.flapping
+        for each in found
     )
 
 
-def _is_critical(profile: Profile, standing: Standing, change: Change) -> bool:
-    announced = standing.baseline and standing.baseline.deprecated and not standing.required_by
-    if announced and change.change is ChangeType.WITHDRAWN:
-        return False
-    return change.change in profile.kind(change.kind).critical
+def _joined(incident: Incident, untold: Sequence[_Untold]) -> Incident:
+    """Less the changes that have ended, so that it does not grow for ever."""
+    added = {each.standing.key: each.new for each in untold}
+    return replace(
+        incident,
+        changes=(*incident.lost, *(each.loss.change for each in untold)),
+        outstanding=(*incident.outstanding, *added),
+        told={key: incident.told[key] for key in incident.outstanding} | added,
+        ended={},
+    )
+
+
+def _open(watch: Watch, untold: Sequence[_Untold], now: float) -> Incident:
+    changes = in_order(PROFILES[watch.profile], (each.loss.change for each in untold))
+    streaks = [each.standing.streak for each in untold]
+    return replace(
+        incidents.about_changes(watch, Kind.DRIFT, changes, now),
+        told={each.standing.key: each.new for each in untold},
+        of_manifest=all(each.loss.of_manifest for each in untold),
+        flapping=any(streak.flapping for streak in streaks),
+        last_good=streaks[0].before,
+        first_bad=streaks[0].began,
+    )

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from monitor.drift import scope, wording
+from monitor.drift import changes, scope
 from monitor.drift.context import CheckContext
 from monitor.model.change import Change, ChangeType
 from monitor.model.observation import CERTIFICATE, Observation, Reading
@@ -53,7 +53,7 @@ def _near_their_end(
         if key in warned:
             near[key] = warned[key]
         elif now < life.ends and key not in troubled and matters(site, standings, key):
-            near[key] = wording.expiring(life, check)
+            near[key] = changes.expiring(life, check)
     return near
 
 
@@ -65,4 +65,4 @@ def _is_gone(warned: Change, standings: Standings, observation: Observation) -> 
     if warned.id.partition(" ")[0] in hosts:  # Its host has another chain now.
         return True
     # Its host was not asked, and no failure kept the check from getting that far.
-    return bool(hosts) and observation.reading.judged and not any(s.shortfall for s in standings)
+    return bool(hosts) and observation.reading.judged and not any(s.latest_loss for s in standings)

@@ -4,17 +4,19 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from monitor.drift import scope, streak, terms, wording
+from monitor.drift import changes, revisions, scope, streak, terms, unreviewed
+from monitor.drift import standing as standing_rules
 from monitor.drift.context import CheckContext
 from monitor.drift.matching import match
-from monitor.drift.standing import Step, advance, pairs
-from monitor.model.change import Change, ChangeType
+from monitor.drift.standing import Step
+from monitor.model.change import Change, ChangeType, Detail
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Resolution
 from monitor.model.observation import Finding, Observation, Outcome, Reading
 from monitor.model.profile import Profile
 from monitor.model.standing import Standing, Standings, Streak, Transition
 from monitor.model.terms import SchemaPair
+from monitor.model.watch import Uncompared
 from monitor.text.patterns import first_match
 
 #: Each by its key.
@@ -22,42 +24,56 @@ _Standings = dict[str, Standing]
 _Findings = dict[str, Finding]
 
 
-class Judgement(Frozen, frozen=True):
+class Findings(Frozen, frozen=True):
+    """What has become of them."""
+
     standings: Standings
     #: For the history.
     changes: tuple[Change, ...] = ()
     #: The keys whose loss it ended. One that is no longer lost and is not here was removed.
     ended: dict[str, Resolution] = {}
+    #: By key: confirmed losses, as a new revision of the profile describes them.
+    restated: dict[str, tuple[Detail, ...]] = {}
     #: The manifest was judged and, if it is valid, no finding of the baseline is unknown.
     conclusive: bool = False
     #: A `require` pattern cannot be judged until another profile has been read.
     undecided: bool = False
 
 
-def judge(standings: Standings, check: CheckContext, others: scope.Others) -> Judgement:
+def advance(
+    standings: Standings, check: CheckContext, others: scope.Others
+) -> Findings | Uncompared:
     observation = check.observation
     if not observation.reading.judged:
         return _judge_local(standings, check)
     known, findings = match(check.profile, standings, observation)
+    day_one: set[str] = set()
+    if check.older_revision is not None:
+        known, day_one = revisions.carry_over(known, findings, observation, check.older_revision)
+    if needed := _uncompared(known, findings, check):
+        return Uncompared(needed)
+    restated = _restated(known, findings, check)
+    known |= restated
     edited = _edited_by_operator(known, findings, check)
     known = {key: standing for key, standing in known.items() if key not in edited}
     findings |= _failing_only_on_new_findings(known, findings, check.profile)
     offered = [*findings, *(key for key, standing in known.items() if standing.is_real)]
-    unmet = scope.unmet(check.site, check.profile.name, offered, others)
+    unmet = scope.unmet(check.site, check.site.require, check.profile.name, offered, others)
     missing = [pattern for pattern, certain in unmet.items() if certain]
 
     steps = [
-        *_present(known, findings, check, missing),
+        *_present(known, findings, check, missing, day_one),
         *_gone(known, findings, check),
         *_placeholders(known, findings, check, unmet),
     ]
     recovered = [step.standing.key for step in steps if step.confirmed is Transition.BACK]
-    changes = {step.standing.key: step.change for step in steps if step.change} | edited
+    news = {step.standing.key: step.change for step in steps if step.change} | edited
     unknown = [known.get(key) for key, finding in findings.items() if not finding.known]
     unknown += _unreadable(known, findings, check)
-    return Judgement(
+    return Findings(
         standings=tuple(step.standing for step in steps if _worth_keeping(step.standing)),
-        changes=wording.in_order(check.profile, changes.values()),
+        changes=changes.in_order(check.profile, news.values()),
+        restated={key: each.loss.change.losses for key, each in restated.items() if each.loss},
         ended=dict.fromkeys(recovered, Resolution.RECOVERED)
         | dict.fromkeys(edited, Resolution.ACCEPTED),
         conclusive=observation.reading is not Reading.WHOLE
@@ -66,41 +82,24 @@ def judge(standings: Standings, check: CheckContext, others: scope.Others) -> Ju
     )
 
 
-def _judge_local(standings: Standings, check: CheckContext) -> Judgement:
+def _judge_local(standings: Standings, check: CheckContext) -> Findings:
     """A command that was swapped for one that does not start has run all the same."""
     local = {f.key: f for f in check.observation.findings if f.key in check.profile.local}
     if not local:
-        return Judgement(standings)
+        return Findings(standings)
     steps = [
-        advance(each, local[each.key], check)
+        standing_rules.advance(each, local[each.key], check)
         if each.key in local
-        and (each.shortfall or each.loss or each.terms != local[each.key].terms)
+        and (each.latest_loss or each.loss or each.terms != local[each.key].terms)
         else Step(each)
         for each in standings
     ]
     recovered = [step.standing.key for step in steps if step.confirmed is Transition.BACK]
-    return Judgement(
+    return Findings(
         tuple(step.standing for step in steps),
         tuple(step.change for step in steps if step.change),
         dict.fromkeys(recovered, Resolution.RECOVERED),
     )
-
-
-def schema_pairs(
-    profile: Profile, standings: Standings, observation: Observation
-) -> list[SchemaPair]:
-    """The comparisons that `judge` needs, less those that the standings remember."""
-    if not (profile.compare and observation.reading.judged):
-        return []
-    known, findings = match(profile, standings, observation)
-    needed = {
-        pair.key: pair
-        for key, standing in known.items()
-        if key in findings and findings[key].known
-        for pair in pairs(standing, findings[key])
-        if pair.key not in (standing.compared or ())
-    }
-    return list(needed.values())
 
 
 def is_out_of_sight(key: str, observation: Observation, source: str = "") -> bool:
@@ -109,6 +108,28 @@ def is_out_of_sight(key: str, observation: Observation, source: str = "") -> boo
         return True
     absence = observation.absence(key)
     return (absence is not None and not absence.known) or observation.has_unread_source(source)
+
+
+def _uncompared(
+    standings: _Standings, findings: _Findings, check: CheckContext
+) -> tuple[SchemaPair, ...]:
+    if not check.profile.compare:
+        return ()
+    judged = ((s, findings[k]) for k, s in standings.items() if k in findings and findings[k].known)
+    needed = {pair.key: pair for each in judged for pair in standing_rules.pairs(*each)}
+    return tuple(pair for key, pair in needed.items() if key not in check.comparisons)
+
+
+def _restated(standings: _Standings, findings: _Findings, check: CheckContext) -> _Standings:
+    if check.older_revision is None:
+        return {}
+    seen = (
+        (key, revisions.restated(each, findings.get(key), check))
+        for key, each in standings.items()
+        if each.loss
+        if (findings[key].known if key in findings else not _is_hidden(key, findings, check))
+    )
+    return {key: each for key, each in seen if each is not standings[key]}
 
 
 def _unreadable(
@@ -131,10 +152,10 @@ def _edited_by_operator(
     for key, standing in standings.items():
         finding = findings.get(key)
         if finding is None and not standing.placeholder:
-            edited[key] = wording.removal(standing)
+            edited[key] = changes.removal(standing)
         elif finding and (differing := terms.substance(standing.terms, finding.terms)):
             details = [terms.detail(ChangeType.EDITED, *pair) for pair in differing]
-            edited[key] = wording.edit(finding, details)
+            edited[key] = changes.edit(finding, details)
     for key, standing in standings.items():
         cause = standing.loss.change if standing.loss else findings.get(key)
         if cause and cause.because and all(each in edited for each in cause.because):
@@ -167,7 +188,11 @@ def _failing_only_on_new_findings(
 
 
 def _present(
-    standings: _Standings, findings: _Findings, check: CheckContext, missing: list[str]
+    standings: _Standings,
+    findings: _Findings,
+    check: CheckContext,
+    missing: list[str],
+    day_one: set[str],
 ) -> Iterator[Step]:
     broken = check.observation.reading is not Reading.WHOLE
     # A broken manifest withdraws nothing, so what is required makes the breakage itself a loss.
@@ -185,13 +210,14 @@ def _present(
             standing = replace(standing, arrived_after=last_version)
         if hidden and finding.outcome is Outcome.FAIL:
             standing = replace(standing, required_by=standing.required_by or hidden[0])
-        step = advance(standing, finding, check)
-        yield _as_new(step, finding, check) if is_new else step
+        context = replace(check, previous=None, had_baseline=False) if key in day_one else check
+        step = standing_rules.advance(standing, finding, context)
+        yield _as_new(step, finding, context) if is_new else step
 
 
 def _last_version(standings: _Standings) -> str:
-    """The site's own version in the check before, which the baseline of all that held has taken."""
-    held = (s.baseline for s in standings.values() if not (s.shortfall or s.streak.count))
+    """The site's version at the previous check."""
+    held = (s.baseline for s in standings.values() if not (s.latest_loss or s.streak.count))
     return next((baseline.version for baseline in held if baseline), "")
 
 
@@ -202,7 +228,7 @@ def _first_standing(
     return replace(
         placeholder or Standing(finding.kind, finding.id),
         terms=finding.terms,
-        required_by=first_match(check.site.require, finding.key),
+        required_by=scope.naming(check.site.require, finding.key),
         placeholder=False,
         listed=finding.listed,
         parent=finding.parent,
@@ -212,11 +238,11 @@ def _first_standing(
 
 def _as_new(step: Step, finding: Finding, check: CheckContext) -> Step:
     """The history lists what a site adds, and not all that it had on day one."""
-    shortfall = step.standing.shortfall
-    expands = shortfall is not None and shortfall.change is ChangeType.EXPANDED
+    latest_loss = step.standing.latest_loss
+    expands = latest_loss is not None and latest_loss.change is ChangeType.EXPANDED
     if check.previous is not None and finding.listed and not expands:
-        return step._replace(change=wording.addition(finding))
-    return step._replace(change=shortfall)
+        return step._replace(change=changes.addition(finding))
+    return step._replace(change=latest_loss)
 
 
 def _gone(standings: _Standings, findings: _Findings, check: CheckContext) -> Iterator[Step]:
@@ -230,15 +256,17 @@ def _gone(standings: _Standings, findings: _Findings, check: CheckContext) -> It
         elif _is_rolled_back(standing, check):
             run, confirmed = streak.count(standing.streak, Transition.BACK, check)
             if confirmed:
-                yield Step(_forgotten(standing), wording.removal(standing), Transition.BACK)
+                yield Step(_forgotten(standing), changes.removal(standing), Transition.BACK)
             else:
                 yield Step(replace(standing, streak=run))
-        elif standing.established and missed and not tolerated:
-            yield advance(standing, None, check)
+        elif (standing.established and missed and not tolerated) or unreviewed.gone_again(
+            standing, (), check
+        ):
+            yield standing_rules.advance(standing, None, check)
         elif standing.established:
             # Its going is no loss, but one observation without it must not erase its past.
             run, confirmed = streak.count(standing.streak, Transition.GONE, check)
-            news = wording.removal(standing) if confirmed and standing.listed else None
+            news = changes.removal(standing) if confirmed and standing.listed else None
             yield Step(_forgotten(standing) if confirmed else replace(standing, streak=run), news)
         elif standing.listed:
             yield _gone_unconfirmed(standing, check)
@@ -254,11 +282,11 @@ def _is_rolled_back(standing: Standing, check: CheckContext) -> bool:
 
 def _gone_unconfirmed(standing: Standing, check: CheckContext) -> Step:
     """Its blips are kept for a while, or a new tool that comes and goes would never be told."""
-    news = None if standing.problem is ChangeType.WITHDRAWN else wording.removal(standing)
+    news = None if standing.problem is ChangeType.WITHDRAWN else changes.removal(standing)
     blips = streak.recent(standing.streak.blips, check.number)
     if standing.required_by or not blips:
         return Step(_forgotten(standing), news)
-    gone = replace(standing, problem=ChangeType.WITHDRAWN, shortfall=None)
+    gone = replace(standing, problem=ChangeType.WITHDRAWN, latest_loss=None)
     return Step(replace(gone, streak=Streak(blips=blips)), news)
 
 
@@ -285,9 +313,11 @@ def _placeholders(
             kind, id_, streak=run, required_by=pattern, placeholder=True
         )
         if pattern not in unmet:
-            yield advance(standing, Finding(kind, id_, Outcome.PASS, "offered"), check)
+            yield standing_rules.advance(
+                standing, Finding(kind, id_, Outcome.PASS, "offered"), check
+            )
         elif unmet[pattern] and not _is_hidden(pattern, findings, check):
-            yield advance(standing, None, check)
+            yield standing_rules.advance(standing, None, check)
         else:
             yield Step(standing)
 

@@ -18,7 +18,7 @@ def of_check(site: Site, status: WatchStatus, standings: Standings) -> Health:
     if reading is None or not reading.judged:
         return Health.DOWN if reading is Reading.DOWN else Health.UNKNOWN
     if status.baseline.lost:
-        told = [s.shortfall.change for s in standings if s.shortfall and scope.alerts(site, s)]
+        told = [s.latest_loss.change for s in standings if s.latest_loss and scope.alerts(site, s)]
         if any(change.gravity > ChangeType.REDEFINED.gravity for change in told):
             return Health.LOST
         return Health.CHANGED if told else Health.IGNORED

@@ -7,13 +7,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from monitor.drift import staleness, wording
+from monitor.drift import staleness
 from monitor.model.change import Change
 from monitor.model.incident import Incident, Kind, Resolution, Severity, Symptom
 from monitor.model.site import Site
 from monitor.model.watch import Watch
-from monitor.render import states
-from monitor.render.summary import summary
+from monitor.render import advice, states
 
 
 def is_down(site: Site, watches: Sequence[Watch]) -> bool:
@@ -61,7 +60,7 @@ def for_staleness(
 
 
 def _about_check(site: Site, watch: Watch, kind: Kind, title: str, now: float) -> Incident:
-    line = wording.reproduce(site, watch.profile)
+    line = advice.watch_line(site, watch.profile)
     return Incident(
         kind,
         Severity.CRITICAL if kind is Kind.UNAVAILABLE else Severity.WARNING,
@@ -90,7 +89,7 @@ def for_expiry(
             yield keep_only(incident, near, ended, watch, now)
     told = {key for incident in current for key in incident.outstanding}
     if new := tuple(change for change in watch.status.expiring.changes if change.key not in told):
-        yield about_changes(site, watch, Kind.EXPIRING, new, now)
+        yield about_changes(watch, Kind.EXPIRING, new, now)
 
 
 def keep_only(
@@ -119,7 +118,6 @@ def resolve(
     return replace(
         incident,
         outstanding=(),
-        told={},
         ended=incident.ended | dict.fromkeys(incident.outstanding, resolution),
         resolved_at=now,
         resolution=resolution,
@@ -144,13 +142,11 @@ def _all_down(site: Site, watches: Sequence[Watch]) -> bool:
     return not site.from_watchlist and all(watch.status.outage.confirmed for watch in watches)
 
 
-def about_changes(
-    site: Site, watch: Watch, kind: Kind, changes: tuple[Change, ...], now: float
-) -> Incident:
+def about_changes(watch: Watch, kind: Kind, changes: tuple[Change, ...], now: float) -> Incident:
     return Incident(
         kind,
-        Severity.WARNING,
-        summary(site.name, watch.profile, changes),
+        Severity.of(changes),
+        "",
         now,
         site=watch.site,
         profile=watch.profile,

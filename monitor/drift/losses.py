@@ -1,6 +1,6 @@
 """What one finding has lost from its baseline. No count of checks comes into it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -21,7 +21,11 @@ def find(standing: Standing, finding: Finding | None, check: CheckContext) -> li
     found += _of_terms(standing, finding, check)
     if standing.loss:
         found = _with_known_variants(found, standing.loss, finding, check)
-    return sorted(found, key=lambda detail: -detail.type.gravity)
+    return gravest_first(found)
+
+
+def gravest_first(details: Iterable[Detail]) -> list[Detail]:
+    return sorted(details, key=lambda detail: -detail.type.gravity)
 
 
 def problem_of(finding: Finding) -> ChangeType | None:
@@ -98,7 +102,8 @@ def _of_terms(standing: Standing, finding: Finding, check: CheckContext) -> Iter
     if not (finding.terms or finding.ok or check.observation.reading is Reading.WHOLE):
         return  # Its terms stand in the manifest, which could not be read.
     baseline, kind = standing.baseline, check.profile.kind(finding.kind)
-    if baseline is None and kind.expands and check.had_baseline and finding.ok:
+    offers = finding.listed or bool(terms.texts(finding.terms))
+    if baseline is None and kind.expands and check.had_baseline and finding.ok and offers:
         # Only its text waits to be accepted.
         others = tuple(term for term in finding.terms if term.rule is not Rule.WORDING)
         baseline = Snapshot(others, unreviewed=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from monitor.drift import scope
 from monitor.drift.context import CheckContext
-from monitor.drift.findings import Judgement
+from monitor.drift.findings import Findings
 from monitor.model.change import ChangeType
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import Reading
@@ -34,14 +34,14 @@ def is_refusal_of_nothing(status: WatchStatus, check: CheckContext) -> bool:
     return seen.is_denied and not is_expected(check.site, seen.profile, status)
 
 
-def is_obstructed(status: WatchStatus, judgement: Judgement, check: CheckContext) -> bool:
+def is_obstructed(status: WatchStatus, found: Findings, check: CheckContext) -> bool:
     """Whether the check met an obstacle that no `drift` incident tells of, nor `ignore` covers."""
     site, seen = check.site, check.observation
     if seen.obstacle is None or not _matters(site, seen.profile, status):
         return False
     if not seen.obstructed:
-        return not judgement.conclusive
-    known = {each.key: each for each in judgement.standings}
+        return not found.conclusive
+    known = {each.key: each for each in found.standings}
     failing = {each.key for each in seen.findings if each.fails}
 
     def is_untold(standing: Standing) -> bool:
@@ -50,7 +50,7 @@ def is_obstructed(status: WatchStatus, judgement: Judgement, check: CheckContext
             hides_others = seen.reading is not Reading.WHOLE or bool(seen.unread)
             return hides_others and not first_match(site.ignore, standing.key)
         counts = standing.loss or standing.key in failing
-        return not (counts and standing.shortfall and standing.problem is ChangeType.REGRESSED)
+        return not (counts and standing.latest_loss and standing.problem is ChangeType.REGRESSED)
 
     return any(is_untold(known.get(key) or _new_standing(key)) for key in seen.obstructed)
 

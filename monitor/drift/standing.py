@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from monitor.drift import format_1, losses, scope, streak, terms, wording
+from monitor.drift import changes, losses, scope, streak, terms, unreviewed
 from monitor.drift.context import CheckContext
-from monitor.model.change import LOSSES, Change, ChangeType, Detail
+from monitor.model.change import LOSSES, Change, ChangeType, Detail, Remedy
 from monitor.model.observation import WHOLE, Finding, Outcome, Reading
 from monitor.model.profile import FindingKind, Role
 from monitor.model.standing import Loss, Snapshot, Standing, Streak, Transition
@@ -29,7 +29,6 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
     if finding and _is_at_rest(standing, finding, check):
         return Step(standing)
     check.checkpoint()
-    standing = format_1.completed(standing, finding, check)
 
     # What is lost, and what is gained?
     details = losses.find(standing, finding, check)
@@ -43,29 +42,45 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
     # Is it confirmed?
     transition = _transition(standing.loss, lost) or (Transition.MORE if gains else None)
     run, confirmed = _count(standing, finding, transition, lost, check)
+    brief = unreviewed.gone_again(standing, lost, check)
+    varies = unreviewed.keeps_changing(standing, lost, check)
+    if varies and brief:
+        run, confirmed = streak.flapping(run, check.number), True
     settled = confirmed or transition is None
     # A gain that only this check saw joins neither the baseline nor the loss.
     repeated = transition is Transition.MORE or _was_seen_before(standing, finding, check)
     moves_baseline = (confirmed and repeated) if gains else settled
     moves_loss = confirmed or (settled and repeated)
 
-    # Put it in words, and remember it.
+    # Remember it.
     edits = [each for each in details if each.type is ChangeType.EDITED]
-    shortfall = wording.loss(standing, finding, lost + edits, check) if lost else None
+    latest_loss = changes.loss(standing, finding, lost + edits, check) if lost else None
     after = replace(
         standing,
         baseline=baseline if moves_baseline else standing.baseline,
         terms=finding.terms if finding else standing.terms,
-        problem=shortfall.change if shortfall else finding and losses.problem_of(finding),
-        shortfall=shortfall,
+        problem=latest_loss.change if latest_loss else finding and losses.problem_of(finding),
+        latest_loss=latest_loss,
         failed=_failed_terms(standing, finding, lost, settled, check),
-        loss=_loss(standing, shortfall, seen, check) if moves_loss else standing.loss,
+        loss=_loss(standing, latest_loss, seen, check) if moves_loss else standing.loss,
         streak=run,
     )
+    if brief and not varies:
+        told = unreviewed.as_loss(standing, brief, check)
+        next_ = _transition(told, lost)
+        run = replace(
+            streak.flapping(standing.streak, check.number),
+            transition=next_,
+            count=1 if next_ else 0,
+        )
+        after, confirmed = replace(after, baseline=standing.baseline, loss=told, streak=run), False
+    elif varies and after.loss and after.loss.change.remedy is Remedy.REVIEW:
+        change = replace(after.loss.change, remedy=Remedy.MARK_VOLATILE)
+        after = replace(after, loss=replace(after.loss, change=change))
     if finding:
         compared = {pair.key: check.comparisons[pair.key] for pair in pairs(after, finding)}
         after = replace(after, compared=compared or None)
-    news = wording.for_history(standing, after, finding, check)
+    news = changes.for_history(standing, after, finding, check)
     return Step(after, news, transition if confirmed else None)
 
 
@@ -78,23 +93,23 @@ def pairs(standing: Standing, finding: Finding) -> list[SchemaPair]:
 def accept(standing: Standing) -> Standing | None:
     """Take a confirmed loss into the baseline. None means that nothing is left to remember."""
     assert standing.loss
-    remains, shortfall = standing.loss.remains, standing.shortfall
+    remains, latest_loss = standing.loss.remains, standing.latest_loss
     cleared = replace(standing, loss=None, failed=None, streak=Streak())
     if remains:
         if has_further_loss(standing):
             return replace(cleared, baseline=remains)
         problem = ChangeType.REGRESSED if remains.outcome is Outcome.FAIL else None
-        return replace(cleared, baseline=remains, shortfall=None, problem=problem)
-    if shortfall is None:  # It passed when last seen, so it stays watched.
+        return replace(cleared, baseline=remains, latest_loss=None, problem=problem)
+    if latest_loss is None:  # It passed when last seen, so it stays watched.
         return cleared
-    if shortfall.change is ChangeType.WITHDRAWN:
+    if latest_loss.change is ChangeType.WITHDRAWN:
         return None
-    return replace(cleared, baseline=None, shortfall=None)
+    return replace(cleared, baseline=None, latest_loss=None)
 
 
 def has_further_loss(standing: Standing) -> bool:
     """Whether the latest check saw a loss that is not confirmed yet."""
-    if standing.shortfall is None:
+    if standing.latest_loss is None:
         return False
     return standing.loss is None or standing.streak.transition is Transition.WORSE
 
@@ -190,11 +205,19 @@ def _count(
     run = standing.streak
     if transition is Transition.MORE and check.previous is None:
         return Streak(), True
+    if (
+        standing.loss
+        and run.began == check.previous
+        and not run.count
+        and unreviewed.keeps_changing(standing, lost, check)
+    ):
+        run = replace(run, flapping=True)  # With `confirm = 1`, each text would be confirmed.
     # A text that differs in every check would otherwise open an incident every few checks.
     keeps_changing = (
         run.flapping
         and transition is Transition.WORSE
         and standing.loss is not None
+        and all(unreviewed.is_told(standing.loss, each) for each in lost if each.is_text)
         and lost[0].type.gravity <= standing.loss.change.change.gravity
         and not lost[0].type.is_failure
     )
@@ -207,16 +230,16 @@ def _count(
 
 
 def _loss(
-    standing: Standing, shortfall: Change | None, seen: Snapshot | None, check: CheckContext
+    standing: Standing, latest_loss: Change | None, seen: Snapshot | None, check: CheckContext
 ) -> Loss | None:
-    if shortfall is None:
+    if latest_loss is None:
         return None
     known, observation = standing.loss, check.observation
-    same = known is not None and known.change.change is shortfall.change
+    same = known is not None and known.change.change is latest_loss.change
     since = known.since if known and same else observation.observed_at
     unread = observation.reading is not Reading.WHOLE or standing.key in observation.unread
-    of_manifest = unread and seen is None and shortfall.change is not ChangeType.WITHDRAWN
-    return Loss(shortfall, since, seen, of_manifest)
+    of_manifest = unread and seen is None and latest_loss.change is not ChangeType.WITHDRAWN
+    return Loss(latest_loss, since, seen, of_manifest)
 
 
 def _failed_terms(

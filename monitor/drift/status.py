@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from monitor.drift import expiry, staleness, streak
 from monitor.drift.context import CheckContext
-from monitor.drift.findings import Judgement
+from monitor.drift.findings import Findings
 from monitor.model.observation import Observation, Outcome, Reading
 from monitor.model.profile import Profile, Role
 from monitor.model.standing import Standings, Transition
@@ -23,21 +23,21 @@ MOST_GAUGES = 50
 
 
 def advance(
-    status: WatchStatus, judgement: Judgement, check: CheckContext, *, blind: bool
+    status: WatchStatus, found: Findings, check: CheckContext, *, blind: bool
 ) -> WatchStatus:
     observation = check.observation
     failing = any(finding.outcome is Outcome.FAIL for finding in observation.findings)
-    baseline = count_baseline(judgement.standings)
+    baseline = count_baseline(found.standings)
     absent = staleness.is_refusal_of_nothing(status, check)
-    obstructed = not absent and staleness.is_obstructed(status, judgement, check)
+    obstructed = not absent and staleness.is_obstructed(status, found, check)
     conclusive, since = status.conclusive, status.inconclusive_since
-    if is_conclusive := absent or (judgement.conclusive and not obstructed):
+    if is_conclusive := absent or (found.conclusive and not obstructed):
         shown = State.ABSENT if absent else _shown(observation, baseline.exists)
         conclusive, since = ConclusiveCheck(check.id, observation.observed_at, shown), None
     elif since is None and observation.reading is not Reading.DOWN:
         since = observation.observed_at
     outage = _outage(status.outage, check, blind)
-    expiring = expiry.advance(status.expiring, judgement.standings, check)
+    expiring = expiry.advance(status.expiring, found.standings, check)
     return WatchStatus(
         checks=check.number,
         latest=LatestCheck(
@@ -48,14 +48,14 @@ def advance(
         baseline=baseline,
         outage=outage,
         expiring=expiring,
-        waiting=_waiting(outage, expiring, judgement, check),
+        waiting=_waiting(outage, expiring, found, check),
         obstructed=0 if is_conclusive else status.obstructed + obstructed,
         inconclusive_since=since,
     )
 
 
 def count_baseline(standings: Standings) -> BaselineCounts:
-    lost = [standing for standing in standings if standing.shortfall]
+    lost = [standing for standing in standings if standing.latest_loss]
     return BaselineCounts(
         exists=any(standing.baseline and not standing.placeholder for standing in standings),
         lost=len(lost),
@@ -77,7 +77,7 @@ def gauges(
     profile: Profile, standings: Standings, observation: Observation
 ) -> list[tuple[str, str, bool]]:
     """Whether each thing that agents rely on holds, trouble first. What is unknown is left out."""
-    ok = {(s.kind, s.id): False for s in standings if s.shortfall}
+    ok = {(s.kind, s.id): False for s in standings if s.latest_loss}
     if observation.reading is Reading.WHOLE:
         ok |= {(f.kind, f.id): f.ok for f in observation.findings if f.known}
     gauged = {kind.name for kind in profile.kinds if kind.role is Role.OFFER}
@@ -101,10 +101,8 @@ def _outage(outage: Outage, check: CheckContext, blind: bool) -> Outage:
     )
 
 
-def _waiting(
-    outage: Outage, expiring: Expiring, judgement: Judgement, check: CheckContext
-) -> Waiting:
-    streaks = (outage.streak, *(standing.streak for standing in judgement.standings))
+def _waiting(outage: Outage, expiring: Expiring, found: Findings, check: CheckContext) -> Waiting:
+    streaks = (outage.streak, *(standing.streak for standing in found.standings))
     running = [each for each in streaks if each.count]
     # What flaps already has its incident, so there is no hurry to confirm more of it.
     pressing = [
@@ -116,7 +114,7 @@ def _waiting(
     unwitnessed = 0 < outage.witnessed < check.site.confirm and not outage.streak.flapping
     alerting = unwitnessed or bool(expiring.streak)
     return Waiting(
-        any=bool(running or expiring.streak or judgement.undecided),
+        any=bool(running or expiring.streak or found.undecided),
         for_alert=alerting or any(each.leads_to_alert for each, _ in pressing),
         is_new=any(began == check.id and each.moves_incidents for each, began in pressing),
     )

@@ -29,7 +29,7 @@ def count(
         streak = replace(
             streak, transition=transition, count=1, began=check.id, before=check.previous
         )
-    mending = transition in (Transition.BACK, Transition.EASED)
+    mending = streak.is_mending
     if streak.flapping and (mending or steady):
         if streak.count < max(STEADY, check.site.confirm):
             return streak, False
@@ -49,12 +49,17 @@ def reset(streak: Streak) -> Streak:
     return replace(streak, transition=None, count=0) if streak.count else streak
 
 
+def flapping(streak: Streak, number: int) -> Streak:
+    """Its loss counts as confirmed by the check with this number, and must long be over to end."""
+    return reset(replace(streak, blips=(), flips=(number,), flapping=True))
+
+
 def _count_blip(streak: Streak, number: int) -> tuple[Streak, bool]:
     """A loss that comes and goes too fast to be confirmed is a fault all the same."""
     blips = (*recent(streak.blips, number), number)
     if len(blips) < FLAP_BLIPS or recent(streak.flips, number):
         return replace(streak, blips=blips), False
-    return reset(replace(streak, blips=(), flips=(number,), flapping=True)), True
+    return flapping(streak, number), True
 
 
 def recent(numbers: tuple[int, ...], now: int) -> tuple[int, ...]:

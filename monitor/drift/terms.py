@@ -76,6 +76,12 @@ def eased(before: Terms, after: Terms) -> list[Pair]:
     return [(old, new) for old, new in substance(before, after) if old and not _implies(new, old)]
 
 
+def texts(promised: Terms) -> list[tuple[str, object]]:
+    """What agents read, in a form that is equal for the same words."""
+    said = ((term.name, _meaning(term)) for term in promised if term.rule is Rule.WORDING)
+    return sorted((each for each in said if each[1]), key=lambda each: each[0])
+
+
 def detail(type_: ChangeType, old: Term | None, new: Term | None) -> Detail:
     term = old or new
     assert term
@@ -100,6 +106,7 @@ def _of_schema(term: str, difference: Difference) -> Detail:
         may_break=difference.effect is Effect.UNPROVED,
         cause=difference.cause,
         example=difference.example,
+        within=difference.within,
     )
 
 

@@ -1,29 +1,27 @@
-"""The entry points. Each takes what is known of a watch, and returns what has become true."""
+"""The daemon's rules. Each takes what is stored of a watch, and returns what has become true."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
 from monitor.drift import (
     drift_incidents,
     expiry,
-    findings,
     incidents,
     scope,
     staleness,
     standing,
     status,
-    wording,
+    unreviewed,
 )
-from monitor.drift.context import CheckContext
-from monitor.model.change import Change, ChangeType
+from monitor.drift.changes import in_order
+from monitor.drift.judge import Judgement
+from monitor.model.change import Change, ChangeType, Detail
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident, Kind, Resolution
-from monitor.model.observation import Observation
 from monitor.model.site import Site
 from monitor.model.standing import Standing, Standings, Streak
 from monitor.model.status import Expiring, Outage
-from monitor.model.terms import SchemaPair
 from monitor.model.watch import CheckResult, Watch
 from monitor.profiles import PROFILES
 
@@ -35,6 +33,8 @@ class Situation(Frozen, frozen=True):
     #: The site's other watches, and all its open incidents.
     siblings: tuple[Watch, ...] = ()
     incidents: tuple[Incident, ...] = ()
+    #: The ids of those that a silence has kept from everybody so far.
+    unheard: frozenset[int] = frozenset()
 
     def open(self, kind: Kind) -> list[Incident]:
         """The open incidents of a kind that concern this watch."""
@@ -59,54 +59,25 @@ class Ruling(Frozen, frozen=True):
     accepted: tuple[Change, ...] = ()
 
 
-def comparisons_needed(situation: Situation, observation: Observation) -> list[SchemaPair]:
-    """The schemas to compare before `observe`, which itself compares none."""
-    standings = situation.current_standings()
-    return findings.schema_pairs(PROFILES[observation.profile], standings, observation)
-
-
 def observe(
-    situation: Situation,
-    result: CheckResult,
-    id_: int,
-    others: scope.Others,
-    now: float,
-    checkpoint: Callable[[], None] = lambda: None,
+    situation: Situation, result: CheckResult, id_: int, judged: Judgement, now: float
 ) -> Ruling:
-    """Take in the observation that is stored under `id_`. `checkpoint` may raise to end that."""
-    watch, observation = situation.watch, result.observation
-    standings = situation.current_standings()
-    remembered = {k: v for each in standings if each.compared for k, v in each.compared.items()}
-    check = CheckContext(
-        site=situation.site,
-        profile=PROFILES[watch.profile],
-        observation=observation,
-        id=id_,
-        number=watch.status.checks + 1,
-        previous=watch.status.conclusive.id,
-        had_baseline=watch.status.baseline.exists,
-        comparisons=remembered | result.comparisons,
-        checkpoint=checkpoint,
-    )
-    judgement = findings.judge(standings, check, others)
-    after = status.advance(watch.status, judgement, check, blind=result.blind)
-    observed = observation.observed
-    if not observed:
-        observed, fix = wording.remark(observation, after)
-        after = replace(after, latest=replace(after.latest, fix=fix))
+    """Take in the observation that is stored under `id_`, with its judgement."""
+    watch, observation, after = situation.watch, result.observation, judged.state.status
     renewed = {change.key: Resolution.RECOVERED for change in watch.status.expiring.changes}
     watch = replace(
         watch,
         observation_id=id_,
         observed_at=observation.observed_at,
         verdict=observation.verdict,
-        observed=observed,
+        observed=judged.observed,
         address=observation.address if after.latest.answered else watch.address,
         down_while_offline=result.blind and not situation.open(Kind.UNAVAILABLE),
         status=after,
     )
-    situation = replace(situation, watch=watch, standings=judgement.standings)
-    return replace(_rule(situation, now, judgement.ended, renewed), changes=judgement.changes)
+    situation = replace(situation, watch=watch, standings=judged.state.standings)
+    ruling = _rule(situation, now, judged.ended, renewed, judged.restated)
+    return replace(ruling, changes=judged.changes)
 
 
 def review(situation: Situation, now: float) -> Ruling:
@@ -131,11 +102,16 @@ def accept(situation: Situation, keys: Collection[str], now: float) -> Ruling:
         situation.watch.status,
         baseline=status.count_baseline(standings),
     )
+    if gone := [each for each in before if each.key in taken]:
+        counted = replace(
+            counted,
+            replaced=unreviewed.replaced_by(gone, counted, PROFILES[situation.watch.profile]),
+        )
     watch = replace(situation.watch, status=counted)
     ended = dict.fromkeys(taken, Resolution.ACCEPTED)
-    ruling = _rule(replace(situation, watch=watch, standings=standings), now, ended, ended)
-    changes = (each.loss.change for each in before if each.loss and each.key in taken)
-    return replace(ruling, accepted=wording.in_order(PROFILES[watch.profile], changes))
+    ruling = _rule(replace(situation, watch=watch, standings=standings), now, ended, ended, {})
+    changes = (each.loss.change for each in gone if each.loss)
+    return replace(ruling, accepted=in_order(PROFILES[watch.profile], changes))
 
 
 def retire(situation: Situation, now: float) -> Ruling:
@@ -160,6 +136,7 @@ def _rule(
     now: float,
     ended: Mapping[str, Resolution],
     renewed: Mapping[str, Resolution],
+    restated: Mapping[str, tuple[Detail, ...]],
 ) -> Ruling:
     """Bring the incidents, the state and the next review in line with a watch and its standings.
 
@@ -182,7 +159,9 @@ def _rule(
     changed = (
         *incidents.for_outage(site, watch, watches, outage, now),
         *incidents.for_staleness(site, watch, situation.siblings, situation.incidents, now),
-        *drift_incidents.reconcile(site, watch, standings, drift, ended, now),
+        *drift_incidents.reconcile(
+            site, watch, standings, drift, ended, restated, situation.unheard, now
+        ),
         *incidents.for_expiry(site, watch, watches, expiring, renewed, now),
     )
     reviews = list(_accepted_at(site, standings).values())

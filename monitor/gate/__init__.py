@@ -1,6 +1,8 @@
-"""Judging against a baseline with no daemon and no database, by the rules in `drift/gate.py`.
+"""Judging against a baseline with no daemon and no database.
 
-documents   `compare`: one document is the baseline of another
+memory      what the daemon keeps of a site in SQLite, kept for one run
+locking     `lock`: what holds now, as a baseline
+verifying   `verify`: what is lost from that baseline
 lock_file   the format of `xenia-monitor.lock`
-checks      `lock` and `verify`: check now, and try again before blaming a blip
+documents   `compare`: a file as an observation
 """

@@ -6,7 +6,7 @@ docs/lock.md describes the format. A released format is never changed: add the n
 import json
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -15,13 +15,15 @@ from monitor.errors import OperatorError
 from monitor.model.change import short_digest
 from monitor.model.frozen import Frozen
 from monitor.model.observation import Outcome
-from monitor.model.standing import Snapshot, Standing, Standings
+from monitor.model.site import Site
+from monitor.model.standing import Baseline, Snapshot, Standing
 from monitor.model.terms import Rule, Schema, Term
 from monitor.product import NAME
+from monitor.profiles import PROFILES
 from monitor.text.decoding import file_text
 from monitor.text.strings import is_visible
 
-FORMAT = 1
+FORMAT = 2
 
 Json = dict[str, Any]
 
@@ -31,14 +33,6 @@ _BEYOND_ASCII = re.compile(r"[^\x00-\x7e]")
 
 class NewerFormatError(OperatorError):
     """Unlike a damaged file, such a file must not be written anew."""
-
-
-class Baseline(Frozen, frozen=True):
-    """Of one watch."""
-
-    standings: Standings = ()
-    #: As in `Observation.documents`.
-    documents: dict[str, bytes] = {}
 
 
 class LockedSite(Frozen, frozen=True):
@@ -78,6 +72,7 @@ class _Watch(Frozen, frozen=True, forbid_unknown_fields=True):
     version: str = ""
     findings: dict[str, _Finding] = {}
     documents: tuple[Any, ...] = ()
+    revision: int = 1
 
 
 class _Site(Frozen, frozen=True, forbid_unknown_fields=True):
@@ -144,7 +139,7 @@ def _watch_of(baseline: Baseline) -> _Watch:
             )
             version = version or held.version
     documents = tuple(json.loads(zlib.decompress(baseline.documents[each])) for each in numbers)
-    return _Watch(version, findings, documents)
+    return _Watch(version, findings, documents, baseline.revision) if findings else _Watch()
 
 
 def _written(term: Term, numbers: dict[str, int]) -> str | tuple[str, ...] | _Term:
@@ -186,7 +181,7 @@ def _baseline_of(watch: _Watch) -> Baseline:
             )
         )
     documents = {d: zlib.compress(text.encode(), 1) for d, text in zip(digests, texts, strict=True)}
-    return Baseline(tuple(standings), documents)
+    return Baseline(tuple(standings), documents, watch.revision)
 
 
 def _term_of(
@@ -202,16 +197,23 @@ def _term_of(
     return Term(rule, name, written.values, written.number, written.within, schema)
 
 
-def mismatch(lock: Lock, sites: Mapping[str, tuple[str | None, set[str]]], *, whole: bool) -> str:
-    """How the file's sites differ from these URLs and profiles, by name. Empty if they do not."""
-    problems = [
-        f"{name} is no longer in the config" for name in lock if whole and name not in sites
-    ]
-    for name, (url, profiles) in sites.items():
-        if name not in lock:
-            problems.append(f"{name} is not locked")
-        elif lock[name].url != url:
-            problems.append(f"{name} was locked at {lock[name].url or 'no URL'}")
-        elif lock[name].baselines.keys() != profiles:
-            problems.append(f"{name} was locked with other profiles")
+def mismatch(lock: Lock, sites: Sequence[Site], *, whole: bool) -> str:
+    """How the file's sites differ from these. Empty if they do not."""
+    gone = lock.keys() - {site.name for site in sites} if whole else ()
+    problems = [f"{name} is no longer in the config" for name in sorted(gone)]
+    for site in sites:
+        locked = lock.get(site.name)
+        if locked is None:
+            problems.append(f"{site.name} is not locked")
+        elif locked.url != site.url:
+            problems.append(f"{site.name} was locked at {locked.url or 'no URL'}")
+        elif locked.baselines.keys() | site.optional != set(site.profiles):
+            problems.append(f"{site.name} was locked with other profiles")
     return "; ".join(problems[:5]) + (f"; and {len(problems) - 5} more" * (len(problems) > 5))
+
+
+def is_outdated(locked: LockedSite, site: Site) -> bool:
+    """Whether this release would pin more of the site than the one that locked it."""
+    held = ((name, each) for name, each in locked.baselines.items() if each.standings)
+    is_older = any(each.revision < PROFILES[name].revision for name, each in held)
+    return is_older or len(locked.baselines) < len(site.profiles)

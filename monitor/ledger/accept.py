@@ -32,6 +32,7 @@ def accept(
     """
     decisions: list[Decided] = []
     touched: list[Incident] = []
+    names = set(only or ())
     with transaction(db):
         chosen = None if incident_id is None else _acceptable(db, site, incident_id)
         for profile in site.profiles:
@@ -40,16 +41,18 @@ def accept(
                 continue
             decided = list(acceptance.decide(situation, chosen, shown))
             if only is not None:
-                decided = [
-                    each
-                    for each in decided
-                    if each.change.key in only or reference(each.change.key) in only
-                ]
+                decided = [each for each in decided if names & _names_of(each)]
             keys = {each.change.key for each in decided if not each.decision.is_refusal}
             ruling = rules.accept(situation, keys, now)
             touched += situations.apply(db, config, situation, ruling, now, by_operator=True)
             decisions += decided
-    return Acceptance(tuple(decisions), tuple(each for each in touched if each.resolution))
+    not_lost = names.difference(*map(_names_of, decisions)) if shown is None else ()
+    resolved = tuple(each for each in touched if each.resolution)
+    return Acceptance(tuple(decisions), resolved, tuple(sorted(not_lost)))
+
+
+def _names_of(decided: Decided) -> set[str]:
+    return {decided.change.key, reference(decided.change.key)}
 
 
 def _acceptable(db: Database, site: Site, incident_id: int) -> Incident:

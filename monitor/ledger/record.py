@@ -8,17 +8,17 @@ from sqlite_utils import Database
 
 from monitor import cadence
 from monitor.drift import health, scope, status
-from monitor.drift.watch import Situation, comparisons_needed, observe
+from monitor.drift.judge import WatchState, judge
+from monitor.drift.watch import Situation, observe
 from monitor.ledger import blindness, limits, situations
 from monitor.model.budget import LIMITS, BudgetExceededError
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation
-from monitor.model.terms import SchemaPair
-from monitor.model.watch import CheckResult, Watch
+from monitor.model.watch import CheckResult, Uncompared, Watch
 from monitor.profiles import PROFILES
-from monitor.store import documents, observations, periods, pruning, standings, watches
+from monitor.store import documents, observations, periods, standings, watches
 from monitor.store.database import transaction
 
 
@@ -26,13 +26,6 @@ class Recorded(Frozen, frozen=True):
     watch: Watch
     #: Those that opened, changed or resolved.
     incidents: tuple[Incident, ...] = ()
-
-
-class Uncompared(Frozen, frozen=True):
-    """Nothing was recorded. Compare these schemas, and bring the result again with the answers."""
-
-    pairs: tuple[SchemaPair, ...]
-    documents: dict[str, bytes]
 
 
 #: None stands for a result that came too late to count.
@@ -70,20 +63,20 @@ def _record(
     db: Database, config: Config, situation: Situation, result: CheckResult, now: float
 ) -> Receipt:
     site, observation = result.site, result.observation
-    needed = comparisons_needed(situation, observation)
-    if pairs := tuple(pair for pair in needed if pair.key not in result.comparisons):
-        return Uncompared(pairs, documents.of_pairs(db, pairs) | observation.documents)
-
-    id_ = observations.add(db, situation.watch.id, observation)
+    state, id_ = WatchState(situation.watch.status, situation.standings), observations.next_id(db)
     try:
-        others, timer = _others(db, situation), limits.RulesTimer(LIMITS)
-        ruling = observe(situation, result, id_, others, now, timer)
+        judgement = judge(state, result, id_, _others(db, situation), limits.RulesTimer(LIMITS))
+        if isinstance(judgement, Uncompared):
+            schemas = (schema for pair in judgement.pairs for schema in (pair.old, pair.new))
+            return replace(judgement, documents=documents.of_schemas(db, schemas))
+        ruling = observe(situation, result, id_, judgement, now)
         if observation.reading.judged:
             limits.admit(situation, ruling, LIMITS)
     except BudgetExceededError as error:
-        pruning.delete(db, id_)
         given_up = Observation.given_up(observation.profile, observation.observed_at, str(error))
         return _record(db, config, situation, CheckResult(site, given_up), now)
+    stored = observations.add(db, situation.watch.id, observation)
+    assert stored == id_
     watch = ruling.watch
     due, pace = cadence.next_check(site, watch.status, watch.pace, observation, now)
     judged = health.of_check(site, watch.status, ruling.standings)
@@ -119,7 +112,7 @@ def _outline(watch: Watch) -> tuple[object, ...]:
 
 
 def _others(db: Database, situation: Situation) -> scope.Others:
-    if not situation.site.require:
+    if not (situation.site.require or situation.site.only):
         return {}
     return {
         watch.profile: standings.load(db, watch.id)

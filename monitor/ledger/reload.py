@@ -19,6 +19,7 @@ from monitor.store.database import transaction
 def reload(db: Database, config: Config, now: float) -> None:
     """A site that is new, or is to be checked in another way, is due at once."""
     with transaction(db):
+        watched = config_sources.load(db).files
         config_sources.save(db, config.sources)
         forget_webhooks(db, config, now)
         new = dict(config.sites)
@@ -34,6 +35,8 @@ def reload(db: Database, config: Config, now: float) -> None:
                 _remove(db, config, stored, now)
         for site in new.values():
             _enter(db, site, now)
+            if site.listed_in in watched:
+                _ask_for_review(db, site)
         blind = incidents.open_blind(db)
         if blind and not any(site.key in config.sites for site in blind.sites):
             blindness.end(db, config, Resolution.REMOVED, now)
@@ -49,6 +52,13 @@ def _enter(db: Database, site: Site, now: float) -> None:
     sites.save(db, SiteRef.of(site), _definition(site))
     for profile in site.profiles:
         schedule.enter(db, site, profile, now)
+
+
+def _ask_for_review(db: Database, site: Site) -> None:
+    """Whoever added it to that file may not be the operator, so its day one is not quiet."""
+    for watch in watches.of_site(db, site.key):
+        if not watch.status.baseline.exists:
+            watches.save(db, replace(watch, status=replace(watch.status, unreviewed=True)))
 
 
 def _update(db: Database, config: Config, site: Site, definition: bytes, now: float) -> None:

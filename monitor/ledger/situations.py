@@ -16,7 +16,8 @@ from monitor.model.site import Site
 from monitor.model.standing import Standings
 from monitor.model.status import BaselineCounts, ConclusiveCheck
 from monitor.model.watch import Watch
-from monitor.store import acceptances, incidents, observations, standings, watches
+from monitor.render.summary import title
+from monitor.store import acceptances, announcements, incidents, observations, standings, watches
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +29,9 @@ def load(db: Database, site: Site, profile: str) -> Situation | None:
     if watch is None:
         return None
     current = tuple(incidents.open_at(db, site.key))
+    unheard = announcements.unheard(db, (each.id for each in current))
     held = standings.load(db, watch.id)
-    return Situation(site, _in_step(watch, held), held, tuple(of_site.values()), current)
+    return Situation(site, _in_step(watch, held), held, tuple(of_site.values()), current, unheard)
 
 
 def _in_step(watch: Watch, held: Standings) -> Watch:
@@ -76,7 +78,7 @@ def _publish(db: Database, config: Config, incident: Incident, now: float) -> In
     observations.keep(db, [saved.last_good, saved.first_bad, saved.opened_by, saved.resolved_by])
     announce(db, config, saved, now)
     if saved.resolution:
-        log.info("incident %d resolved as %s: %s", saved.id, saved.resolution, saved.summary)
+        log.info("incident %d resolved as %s: %s", saved.id, saved.resolution, title(saved))
     elif not incident.id:
-        log.info("incident %d opened: %s", saved.id, saved.summary)
+        log.info("incident %d opened: %s", saved.id, title(saved))
     return saved

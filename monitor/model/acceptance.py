@@ -19,6 +19,8 @@ class Decision(StrEnum):
     SUPERSEDED = "superseded"
     #: Refused: it has not been seen often enough.
     UNCONFIRMED = "unconfirmed"
+    #: Refused: the latest check saw it hold again.
+    MENDED = "mended"
 
     @property
     def is_refusal(self) -> bool:
@@ -38,6 +40,8 @@ class Decided(Frozen, frozen=True):
 class Acceptance(Frozen, frozen=True):
     losses: tuple[Decided, ...]
     resolved: tuple[Incident, ...]
+    #: The findings that were asked for by name, and have no loss.
+    not_lost: tuple[str, ...] = ()
 
     @property
     def accepted(self) -> list[Decided]:
@@ -68,6 +72,17 @@ class Acceptance(Frozen, frozen=True):
             yield (
                 f"Not accepted, because the loss is not confirmed yet: {keys}."
                 " Run `recheck` until it opens an incident, and accept that."
+            )
+
+        if keys := self._keys(Decision.MENDED):
+            yield (
+                f"Not accepted, because the latest check saw it mended: {keys}."
+                " Its incident resolves once that is confirmed."
+            )
+        if keys := clip(", ".join(self.not_lost), 300):
+            yield (
+                f"Not accepted, because there is no such loss: {keys}."
+                " Give a finding as `kind:id`, as `incidents` shows it."
             )
 
     def _keys(self, decision: Decision) -> str:

@@ -42,6 +42,19 @@ _GRAVITY = {
 LOSSES = tuple(_GRAVITY)
 
 
+class Remedy(StrEnum):
+    """What the operator can do about a change. `render/advice.py` has the words."""
+
+    REVIEW = "review"
+    MARK_VOLATILE = "mark_volatile"
+    RESTORE = "restore"
+    RESTORE_REQUIRED = "restore_required"
+    PUBLISH_REQUIRED = "publish_required"
+    RENEW_CERTIFICATE = "renew_certificate"
+    RENEW_CLIENT_CERT = "renew_client_cert"
+    RENEW_EVIDENCE = "renew_evidence"
+
+
 class Detail(Frozen, frozen=True):
     """One of the ways in which a finding has changed."""
 
@@ -64,6 +77,10 @@ class Detail(Frozen, frozen=True):
     #: The shared component in which the change lies.
     cause: str = ""
     example: Example | None = None
+    #: The place within that component.
+    within: str = ""
+    #: Set by `render.causes.with_ids`, and stored only in a message, which may leave some out.
+    cause_id: str = ""
 
     @property
     def id(self) -> tuple[str, ...]:
@@ -76,6 +93,11 @@ class Detail(Frozen, frozen=True):
         return self.subject, self.where
 
     @property
+    def is_of_terms(self) -> bool:
+        """Whether it is about what a finding promises, and not about how it fared."""
+        return bool(self.subject) and self.type is not ChangeType.REGRESSED
+
+    @property
     def label(self) -> str:
         return self.where or self.subject
 
@@ -85,12 +107,15 @@ class Detail(Frozen, frozen=True):
 
 
 class Change(Frozen, frozen=True):
+    """Facts only. `render/` words them for each view."""
+
     kind: str
     id: str
     change: ChangeType
-    #: A line each, made from `details` where the finding's terms have changed.
+    #: What was observed of the finding as a whole. Empty where only its terms have changed.
     before: str = ""
     after: str = ""
+    #: These five are as the checker gave them; see `Finding`.
     expected: str = ""
     reproduce: str = ""
     fix: str = ""
@@ -102,6 +127,11 @@ class Change(Frozen, frozen=True):
     versions: tuple[str, str] | None = None
     #: Some of `details` was cut, to fit it in a message.
     truncated: bool = False
+    critical: bool = False
+    #: For where the checker gives no `fix`.
+    remedy: Remedy | None = None
+    #: Where a withdrawn finding was offered.
+    url: str = ""
 
     @property
     def key(self) -> str:

@@ -39,3 +39,5 @@ class Difference(Frozen, frozen=True):
     #: The shared component in which the change lies, if any.
     cause: str = ""
     example: Example | None = None
+    #: The place within that component, which is the same wherever the component is used.
+    within: str = ""

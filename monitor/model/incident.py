@@ -1,5 +1,6 @@
 """What is told to the people on call."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from monitor.model.change import Change, Detail
@@ -22,6 +23,10 @@ class Severity(StrEnum):
     WARNING = "warning"
     CRITICAL = "critical"
 
+    @classmethod
+    def of(cls, changes: Iterable[Change]) -> "Severity":
+        return cls.CRITICAL if any(change.critical for change in changes) else cls.WARNING
+
 
 class Resolution(StrEnum):
     RECOVERED = "recovered"
@@ -39,10 +44,10 @@ class Symptom(Frozen, frozen=True):
 
 
 class Incident(Frozen, frozen=True):
-    """Its kind, severity and summary stay as they were first told."""
-
     kind: Kind
+    #: As it opened.
     severity: Severity
+    #: Empty where `changes` say it: see `render.summary.title`.
     summary: str
     opened_at: float
     #: 0 until it is stored.
@@ -59,7 +64,7 @@ class Incident(Frozen, frozen=True):
     changes: tuple[Change, ...] = ()
     #: The keys of the changes that are still lost.
     outstanding: tuple[str, ...] = ()
-    #: For each of those, the losses that this incident stands for. Any other opens a new one.
+    #: By key, the losses that this incident stands for. Any other opens a new one.
     told: dict[str, tuple[Detail, ...]] = {}
     #: How each of the other changes ended.
     ended: dict[str, Resolution] = {}
@@ -76,6 +81,12 @@ class Incident(Frozen, frozen=True):
     resolved_by: int | None = None
     #: The parts of `detail`, for views that show them apart.
     symptom: Symptom | None = None
+
+    @property
+    def lost(self) -> list[Change]:
+        """The changes that are outstanding."""
+        keys = set(self.outstanding)
+        return [change for change in self.changes if change.key in keys]
 
     def url(self, public_url: str | None) -> str | None:
         """Its page, if the monitor has a public address and the incident is stored."""

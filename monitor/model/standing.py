@@ -49,6 +49,15 @@ class Streak(Frozen, frozen=True):
     blips: tuple[int, ...] = ()
     flapping: bool = False
 
+    @property
+    def awaits_alert(self) -> bool:
+        """What flaps already has its incident, so there is no hurry to confirm more of it."""
+        return bool(self.transition and self.transition.leads_to_alert and not self.flapping)
+
+    @property
+    def is_mending(self) -> bool:
+        return self.transition in (Transition.BACK, Transition.EASED)
+
 
 class Snapshot(Frozen, frozen=True):
     """What a finding promised and did at one time."""
@@ -85,7 +94,7 @@ class Standing(Frozen, frozen=True):
     terms: Terms = ()
     problem: ChangeType | None = None
     #: As last seen: how it fell short of its baseline, confirmed or not.
-    shortfall: Change | None = None
+    latest_loss: Change | None = None
     #: For a test, the terms that failed and have not been seen to pass since.
     failed: Terms | None = None
     loss: Loss | None = None
@@ -131,6 +140,16 @@ class Standing(Frozen, frozen=True):
 
 
 Standings = tuple[Standing, ...]
+
+
+class Baseline(Frozen, frozen=True):
+    """Of one watch, outside a database."""
+
+    standings: Standings = ()
+    #: As in `Observation.documents`.
+    documents: dict[str, bytes] = {}
+    #: Of the profile that read it.
+    revision: int = 1
 
 
 def documents_of(standings: Standings) -> set[str]:

@@ -104,6 +104,15 @@ class Waiting(Frozen, frozen=True):
     is_new: bool = False
 
 
+class Replaced(Frozen, frozen=True):
+    """What the latest acceptances took out of the baseline."""
+
+    #: Each is of one finding's texts.
+    digests: tuple[str, ...] = ()
+    #: The number of the last check at which seeing those once more is no news.
+    until: int = 0
+
+
 class WatchStatus(Frozen, frozen=True):
     checks: int = 0
     latest: LatestCheck = LatestCheck()
@@ -118,3 +127,8 @@ class WatchStatus(Frozen, frozen=True):
     obstructed: int = field(default=0, name="over_budget")
     #: When the first of them began that did not find the site down.
     inconclusive_since: float | None = None
+    #: Of the profile that set the baseline. Database format 1 counts as 0.
+    revision: int = 1
+    #: It appeared in a file that was already watched, so its day one is not quiet.
+    unreviewed: bool = False
+    replaced: Replaced = Replaced()

@@ -6,10 +6,6 @@ from enum import StrEnum
 from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
 
-#: Begins the fingerprint of a schema that database format 1 knew only in outline: the names,
-#: types and listed values of a tool's outermost arguments, and which of them are required.
-OUTLINE = "outline:"
-
 
 class Rule(StrEnum):
     """How a term can come to promise less."""

@@ -7,6 +7,7 @@ from monitor.model.lane import Lane, Reason
 from monitor.model.observation import Observation, Reading, Verdict, note_of
 from monitor.model.site import Site, SiteRef
 from monitor.model.status import Health, State, WatchStatus
+from monitor.model.terms import SchemaPair
 
 
 class Pace(Frozen, frozen=True):
@@ -68,6 +69,14 @@ class CheckResult(Frozen, frozen=True):
     blind: bool = False
     #: Of the schemas that differ from the baseline's, by `SchemaPair.key`.
     comparisons: dict[str, tuple[Difference, ...]] = {}
+
+
+class Uncompared(Frozen, frozen=True):
+    """Nothing was judged. Compare these schemas, and bring the result again with the answers."""
+
+    pairs: tuple[SchemaPair, ...]
+    #: Those of the baseline that they stand in.
+    documents: dict[str, bytes] = {}
 
 
 class HistoryEntry(Frozen, frozen=True):

@@ -1,21 +1,20 @@
 """Changes as blocks of labelled lines, for a terminal, a chat message or Markdown to lay out."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from monitor.model.change import LOSSES, Change, ChangeType, Detail
-from monitor.model.observation import WHOLE
 from monitor.model.profile import DECLARED
 from monitor.profiles import kind_of
-from monitor.render.details import sentence
+from monitor.render import advice, causes
+from monitor.render.advice import Commands
+from monitor.render.details import before_and_after, sentence
 from monitor.text.strings import clip, counted
 
-#: More findings than this that only came, only went, or changed alike are one list.
+#: More findings than this that changed alike are one block.
 _FEW = 3
 _LONGEST_EXAMPLE = 600
-_LAST_STEP = re.compile(r"[^ .]*$")
 
 
 class Fact(NamedTuple):
@@ -28,55 +27,77 @@ class Block(NamedTuple):
 
     type: ChangeType
     #: `tool add`, or `12 operations, through Pet`.
-    title: str
-    #: What changed.
+    name: str
     facts: list[Fact]
-    #: How to see it, and what to do.
-    advice: list[Fact]
     #: Those that it speaks of. A change with causes of its own too is in several blocks.
-    changes: tuple[Change, ...]
+    changes: Sequence[Change]
+    #: Those that its fix is for: it shows all that they have lost, or names where the rest is.
+    fixes: Sequence[Change] = ()
+    #: Follows the name of what is only the site's own statement.
+    caveat: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.name + self.caveat
+
+    def advice(self, commands: Commands) -> list[Fact]:
+        if not self.fixes:
+            return []
+        line = advice.reproduce(self.fixes[0], commands)
+        return _present(reproduce=line, fix=advice.fix(self.fixes, commands))
 
 
 def blocks(profile: str | None, changes: Sequence[Change]) -> list[Block]:
     """In the order of the changes. Each shared cause is told once, where it first appears."""
     keys = {change.key for change in changes}
-    shared = _shared_causes(changes)
-    lists = _plain_lists(changes)
-    found: dict[object, Block] = {}
+    shared = causes.shared_components(changes)
+    alike: dict[Hashable, list[Change]] = {}
     for change in changes:
-        if together := lists.get(_list_of(change)):
-            if _list_of(change) not in found:
-                found[_list_of(change)] = _list_block(profile, together)
-            continue
-        causes = [cause for cause in map(_cause_of, change.details) if cause in shared]
-        own = [detail for detail in change.details if _cause_of(detail) not in shared]
-        for cause in causes:
-            if cause not in found:
-                found[cause] = _cause_block(cause, shared[cause])
-        if own or not causes:
-            found[change.key] = _block(profile, change, own, keys)
+        if not (change.because or any(each.cause for each in change.details)):
+            alike.setdefault(causes.signature(change), []).append(change)
+    lists = {each.key: group for group in alike.values() if group[_FEW:] for each in group}
+    found: dict[Hashable, Block] = {}
+    for change in changes:
+        components = dict.fromkeys(map(causes.component_of, change.details))
+        elsewhere = [each for each in components if each in shared]
+        for each in elsewhere:
+            if each not in found:
+                found[each] = _component_block(each, shared[each])
+        own = [each for each in change.details if causes.component_of(each) not in shared]
+        lost_in = [name for name, is_loss in elsewhere if is_loss]
+        if group := lists.get(change.key):
+            if change is group[0]:
+                found[change.key] = _list_block(profile, group)
+        elif own or lost_in[1:] or not elsewhere:
+            found[change.key] = _block(profile, change, own, lost_in, keys)
     return list(found.values())
 
 
-def _block(profile: str | None, change: Change, details: list[Detail], keys: set[str]) -> Block:
-    title = f"{change.kind} {clip(change.id, 200)}{_declared(profile, change)}"
+def _block(
+    profile: str | None, change: Change, own: list[Detail], lost_in: list[str], keys: set[str]
+) -> Block:
+    name = f"{change.kind} {clip(change.id, 200)}"
+    block = Block(change.change, name, [], [change], [change], _caveat(profile, change))
     if keys.intersection(change.because):
-        return Block(
-            change.change, title, [Fact("because of", _some(change.because))], [], (change,)
-        )
-    # A failure has words of its own, which also name the terms that changed with it.
-    of_terms = [each for each in details if each.subject != WHOLE]
-    is_failure = change.change is ChangeType.REGRESSED or any(
-        each.subject == WHOLE and each.type is not ChangeType.EXPANDED for each in details
-    )
-    if of_terms and not is_failure:
-        facts = list(_of_details(of_terms))
-        if not any(each.type in LOSSES for each in details):  # Any loss is in a shared block.
-            return Block(ChangeType.EDITED, title, facts, [], (change,))
-    else:
-        expected = change.expected if change.expected != change.before else ""
-        facts = _present(before=change.before, after=change.after, expected=expected)
-    return Block(change.change, title, facts, _advice(change), (change,))
+        reasons = Fact("because of", clip(", ".join(change.because), 200))
+        return block._replace(facts=[reasons], fixes=())
+    facts = _facts(change, own)
+    if lost_in[1:] or (lost_in and any(each.type in LOSSES for each in own)):
+        facts.append(Fact("through", clip(", ".join(lost_in), 200)))
+    elif lost_in:  # The component's block has all that it lost.
+        block = block._replace(type=ChangeType.EDITED, fixes=())
+    return block._replace(facts=facts)
+
+
+def _facts(change: Change, details: Sequence[Detail]) -> list[Fact]:
+    """A failure has words of its own, which also name the terms that changed with it."""
+    of_terms = [each for each in details if each.is_of_terms]
+    failed = any(not each.is_of_terms and each.type is not ChangeType.EXPANDED for each in details)
+    if not failed and any(each.is_of_terms for each in change.details):
+        return list(_of_details(of_terms))
+    before, after = before_and_after(change)
+    expected = change.expected if change.expected != before else ""
+    return _present(before=before, after=after, expected=expected)
 
 
 def _of_details(details: Iterable[Detail]) -> Iterator[Fact]:
@@ -95,79 +116,29 @@ def _of_details(details: Iterable[Detail]) -> Iterator[Fact]:
         yield Fact(ChangeType.EDITED, "; ".join(harmless))
 
 
-_Cause = tuple[str, bool]
-_Uses = list[tuple[Change, Detail]]
-
-
-def _cause_of(detail: Detail) -> _Cause:
-    return detail.cause, detail.type in LOSSES
-
-
-def _shared_causes(changes: Sequence[Change]) -> dict[_Cause, _Uses]:
-    uses: dict[_Cause, _Uses] = {}
-    for change in changes:
-        for detail in change.details:
-            if detail.cause:
-                uses.setdefault(_cause_of(detail), []).append((change, detail))
-    return {cause: each for cause, each in uses.items() if each[0][0] is not each[-1][0]}
-
-
-def _cause_block(cause: _Cause, uses: _Uses) -> Block:
-    changes = tuple({change.key: change for change, _ in uses}.values())
-    distinct: dict[object, Detail] = {}
-    for _, detail in uses:
-        step = _LAST_STEP.search(detail.where)
-        distinct.setdefault((step and step[0], detail.before, detail.after), detail)
-    title = f"{counted(len(changes), changes[0].kind)}, through {clip(cause[0], 200)}"
-    facts = [*_of_details(distinct.values()), Fact("affects", ", ".join(c.id for c in changes))]
-    return Block(uses[0][1].type, title, facts, _advice(changes[0]), changes)
-
-
-def _list_of(change: Change) -> tuple[object, ...] | None:
-    if _came_or_went(change):
-        return change.kind, change.change, change.after
-    # What has an example, a cause or a failure of its own needs a block to show it.
-    is_plain = change.details and not any(
-        each.subject == WHOLE or each.cause or each.example for each in change.details
-    )
-    if is_plain and change.change is not ChangeType.REGRESSED and not change.because:
-        return change.kind, change.change, change.details
-    return None
-
-
-def _came_or_went(change: Change) -> bool:
-    came_or_went = change.change in (ChangeType.ADDED, ChangeType.WITHDRAWN)
-    return came_or_went and all(detail.subject == WHOLE for detail in change.details)
-
-
-def _plain_lists(changes: Sequence[Change]) -> dict[object, list[Change]]:
-    lists: dict[object, list[Change]] = {}
-    for change in changes:
-        lists.setdefault(_list_of(change), []).append(change)
-    return {key: each for key, each in lists.items() if key and len(each) > _FEW}
+def _component_block(component: tuple[str, bool], uses: list[tuple[Change, Detail]]) -> Block:
+    changes = list({change.key: change for change, _ in uses}.values())
+    name = f"{counted(len(changes), changes[0].kind)}, through {clip(component[0], 200)}"
+    details = causes.distinct(uses)
+    facts = [*_of_details(details), Fact("affects", ", ".join(each.id for each in changes))]
+    whole = [c for c in changes if {causes.component_of(d) for d in c.losses} == {component}]
+    return Block(details[0].type, name, facts, changes, whole)
 
 
 def _list_block(profile: str | None, changes: list[Change]) -> Block:
     first = changes[0]
-    title = counted(len(changes), first.kind) + _declared(profile, first)
-    facts = _present(which=", ".join(change.id for change in changes))
-    if _came_or_went(first):
-        facts += _present(after=first.after)
+    which = Fact("which", ", ".join(change.id for change in changes))
+    if first.change in (ChangeType.ADDED, ChangeType.WITHDRAWN) and not causes.of_terms([first]):
+        facts = [which, *_present(after=first.after)]
     else:
-        facts = [*_of_details(first.details), *facts]
-    return Block(first.change, title, facts, _advice(first), tuple(changes))
+        outcome = [each for each in first.details if not each.is_of_terms]
+        facts = [*_facts(first, outcome + causes.distinct(causes.of_terms(changes))), which]
+    name = counted(len(changes), first.kind)
+    return Block(first.change, name, facts, changes, changes, _caveat(profile, first))
 
 
-def _advice(change: Change) -> list[Fact]:
-    return _present(reproduce=change.reproduce, fix=change.fix)
-
-
-def _declared(profile: str | None, change: Change) -> str:
+def _caveat(profile: str | None, change: Change) -> str:
     return f" ({DECLARED})" if kind_of(profile, change.kind).declared else ""
-
-
-def _some(keys: Sequence[str]) -> str:
-    return clip(", ".join(keys), 200)
 
 
 def _present(**texts: str) -> list[Fact]:

@@ -1,8 +1,6 @@
 """The details of a change, in words."""
 
-from collections.abc import Sequence
-
-from monitor.model.change import Detail
+from monitor.model.change import Change, Detail
 from monitor.render.text_diff import marked, sides, word_diff
 from monitor.text.strings import clip
 
@@ -10,13 +8,17 @@ _MOST_JOINED = 12
 _LONGEST = 2000
 
 
-def before_and_after(details: Sequence[Detail]) -> tuple[str, str]:
+def before_and_after(change: Change) -> tuple[str, str]:
     """A line for what was, and one for what is. Of a text, each holds the part that changed."""
-    shown = [_sides(detail) for detail in details[:_MOST_JOINED]]
+    details = [each for each in change.losses or change.details if each.is_of_terms]
+    shown = [sides_of(detail) for detail in details[:_MOST_JOINED]]
     more = [f"and {len(details) - len(shown):,} more"] if len(details) > len(shown) else []
     before = [clip(before, _LONGEST) for before, _ in shown if before]
     after = [clip(after, _LONGEST) for _, after in shown]
-    return "; ".join(before), "; ".join(after + more)
+    return (
+        "; ".join(filter(None, [change.before, *before])),
+        "; ".join(filter(None, [change.after, *after, *more])),
+    )
 
 
 def sentence(detail: Detail) -> str:
@@ -39,7 +41,7 @@ def sentence(detail: Detail) -> str:
     return said + _remark(detail)
 
 
-def _sides(detail: Detail) -> tuple[str, str]:
+def sides_of(detail: Detail) -> tuple[str, str]:
     label, before, after = detail.label, detail.before, detail.after
     if detail.is_text:
         old, new = sides(word_diff(before or "", after or ""))

@@ -1,11 +1,13 @@
 """The JSON that commands, the API and webhooks share. Keys may be added, and never removed."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from monitor.model.acceptance import Acceptance, Decided, Decision
-from monitor.model.change import Change, Detail
+from monitor.model.change import LOSSES, Change, ChangeType, Detail
 from monitor.model.history import Accepted
-from monitor.model.incident import Incident
+from monitor.model.incident import Incident, Severity
 from monitor.model.observation import WHOLE, Finding, Observation
 from monitor.model.profile import DECLARED
 from monitor.model.silence import Quiet, Silence
@@ -13,8 +15,11 @@ from monitor.model.site import SiteRef
 from monitor.model.watch import HistoryEntry, Watch
 from monitor.model.webhook import Delivery, Event
 from monitor.profiles import kind_of
-from monitor.render.accepting import with_exact_accept
-from monitor.render.details import sentence
+from monitor.render import advice
+from monitor.render.advice import Commands
+from monitor.render.causes import with_ids
+from monitor.render.details import before_and_after, sentence
+from monitor.render.summary import title
 from monitor.text.times import rfc3339, rfc3339_or_none
 
 Document = dict[str, Any]
@@ -51,17 +56,30 @@ def finding_json(profile: str, finding: Finding) -> Document:
     )
 
 
-def change_json(profile: str | None, change: Change) -> Document:
+def changes_json(
+    profile: str | None, changes: Sequence[Change], commands: Commands | None
+) -> list[Document]:
+    return [_change_json(profile, change, commands) for change in with_ids(changes)]
+
+
+def _change_json(profile: str | None, change: Change, commands: Commands | None) -> Document:
     examples = (detail.example for detail in change.details if detail.example)
-    return {"kind": change.kind, "id": change.id, "change": change.change} | _present(
+    before, after = before_and_after(change)
+    alerts = change.change in LOSSES or change.change is ChangeType.EXPIRING
+    return {
+        "kind": change.kind,
+        "id": change.id,
+        "change": change.change,
+        "severity": Severity.of([change]) if alerts else "info",
+    } | _present(
         because=list(change.because),
-        before=change.before,
-        after=change.after,
+        before=before,
+        after=after,
         expected=change.expected,
-        reproduce=change.reproduce,
-        fix=change.fix,
+        reproduce=advice.reproduce(change, commands),
+        fix=advice.fix([change], commands),
         note=kind_of(profile, change.kind).declared and DECLARED,
-        details=[_detail_json(detail) for detail in change.details if detail.subject != WHOLE],
+        details=[_detail_json(change, detail) for detail in change.details],
         examples=[{"in": e.direction, "where": e.where, "value": e.value} for e in examples],
         truncated=change.truncated,
         may_break=any(detail.may_break for detail in change.details),
@@ -69,11 +87,12 @@ def change_json(profile: str | None, change: Change) -> Document:
     )
 
 
-def _detail_json(detail: Detail) -> Document:
+def _detail_json(change: Change, detail: Detail) -> Document:
     return {
+        "id": detail.cause_id,
         "change": detail.type,
-        "what": detail.label,
-        "summary": sentence(detail),
+        "what": detail.label or change.kind,
+        "summary": sentence(detail) if detail.subject != WHOLE else change.after,
     } | _present(cause=detail.cause, may_break=detail.may_break)
 
 
@@ -81,26 +100,28 @@ def site_json(site: SiteRef) -> Document:
     return {"name": site.name, "url": site.url, "labels": site.labels}
 
 
-def incident_json(incident: Incident, public_url: str | None = None) -> Document:
-    """With every change; an event cuts the list and says so in `more_changes`."""
+def incident_json(
+    incident: Incident, public_url: str | None = None, more_changes: int = 0
+) -> Document:
+    """Only an event cuts the list of changes."""
+    changes = changes_json(incident.profile, incident.changes, Commands.of(incident, more_changes))
     return {
         "id": incident.id,
         "kind": incident.kind,
         "severity": incident.severity,
         "profile": incident.profile,
         "site": incident.site and site_json(incident.site),
-        "summary": incident.summary,
+        "summary": title(incident),
         "opened_at": rfc3339(incident.opened_at),
         "resolved_at": rfc3339_or_none(incident.resolved_at),
         "resolution": incident.resolution,
         "cause": incident.cause,
         "flapping": incident.flapping,
         "changes": [
-            change_json(incident.profile, change)
-            | _present(resolution=incident.ended.get(change.key))
-            for change in with_exact_accept(incident).changes
+            document | _present(resolution=incident.ended.get(change.key))
+            for change, document in zip(incident.changes, changes, strict=True)
         ],
-        "more_changes": 0,
+        "more_changes": more_changes,
         "more_sites": 0,
         "url": incident.url(public_url),
     } | _present(detail=incident.detail, sites=[site_json(site) for site in incident.sites])
@@ -134,7 +155,7 @@ def entry_json(entry: HistoryEntry) -> Document:
         "verdict": entry.verdict,
         "reading": entry.reading,
         "health": entry.health,
-        "changes": [change_json(entry.profile, change) for change in entry.changes],
+        "changes": changes_json(entry.profile, entry.changes, Commands(entry.site.name)),
     }
 
 
@@ -145,7 +166,7 @@ def accepted_json(accepted: Accepted) -> Document:
         "accepted_at": rfc3339(accepted.at),
         "automatic": accepted.automatic,
         "after_observation": accepted.after,
-        "changes": [change_json(accepted.profile, change) for change in accepted.changes],
+        "changes": changes_json(accepted.profile, accepted.changes, None),
     }
 
 
@@ -198,9 +219,12 @@ def quiet_json(quiet: Quiet | None) -> Document | None:
 
 
 def _losses_json(losses: list[Decided]) -> list[Document]:
-    return [
-        change_json(each.profile, each.change) | _present(incident=each.incident) for each in losses
-    ]
+    found: list[Document] = []
+    for profile, group in groupby(losses, key=lambda each: each.profile):
+        decided = list(group)
+        changes = changes_json(profile, [each.change for each in decided], None)
+        found += (c | _present(incident=d.incident) for c, d in zip(changes, decided, strict=True))
+    return found
 
 
 def _present(**fields: Any) -> Document:

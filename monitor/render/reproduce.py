@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
+from monitor.model.profile import Profile
 from monitor.model.site import Site
 from monitor.product import NAME
 from monitor.secrets.secret import Secret
@@ -21,6 +22,15 @@ def check_line(*arguments: str, show: str = "") -> str:
     short = show if len(show) <= _LONGEST_KEY else f"{show[:_LONGEST_KEY]}*"
     pattern = ["--show", re.sub("[^ -~]", "?", short)] if show else []
     return shlex.join([NAME, "check", *arguments, *pattern])
+
+
+def line_for(site: Site, profile: Profile, key: str = "") -> str:
+    """Shows what the site lists under a profile, or one finding of it. Empty if none can."""
+    target = site.targets.get(profile.name)
+    line = target.reproduce(site, key) if target else ""
+    if not line and site.url:
+        line = f"curl -i {shlex.quote(site.url + (profile.manifest or '/'))}"
+    return with_access(line, site, profile.signs_in)
 
 
 def with_access(line: str, site: Site, signs_in: bool) -> str:

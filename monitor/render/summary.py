@@ -7,25 +7,24 @@ from monitor.model.incident import Incident
 from monitor.model.observation import WHOLE
 from monitor.model.profile import DECLARED, Role
 from monitor.profiles import PROFILES, kind_of
-from monitor.render.details import sentence
+from monitor.render.details import before_and_after, sentence
 from monitor.text.strings import clip, counted
 
 
-def summary(
-    name: str,
-    profile: str,
-    changes: Sequence[Change],
-    *,
-    of_manifest: bool = False,
-    new: Mapping[str, Sequence[Detail]] | None = None,
-) -> str:
+def title(incident: Incident) -> str:
     """`shop: affordance checkout regressed (GET /cart answered 500)`
 
-    `new` has, by key, the details that no earlier incident told of. The reason is one of those.
+    While the incident is open, it names only what is still lost.
     """
+    if incident.summary or not (incident.site and incident.profile):
+        return incident.summary
+    name, changes = incident.site.name, incident.lost or incident.changes
     if versions := next((change.versions for change in changes if change.versions), None):
         name += " ({} → {})".format(*(clip(version, 40) for version in versions))
-    return f"{name}: {what_changed(profile, changes, of_manifest=of_manifest, new=new)}"
+    what = what_changed(
+        incident.profile, changes, of_manifest=incident.of_manifest, new=incident.told
+    )
+    return f"{name}: {what}"
 
 
 def what_changed(
@@ -36,7 +35,10 @@ def what_changed(
     new: Mapping[str, Sequence[Detail]] | None = None,
     quote: bool = True,
 ) -> str:
-    """A summary without the site. Without `quote`, a changed text is only named."""
+    """Without `quote`, a changed text is only named.
+
+    `new` has, by key, the details that no earlier incident told of. The reason is one of those.
+    """
     lead = changes[0]
     if changes[1:] and (cause := _only_cause(changes)):
         some = f"{counted(len(changes), lead.kind)} {lead.change}"
@@ -56,7 +58,7 @@ def what_changed(
 
 def what_broke(incident: Incident) -> str:
     """Without the site's name. While it is open, only what is still lost."""
-    lost = [c for c in incident.changes if c.key in incident.outstanding] or incident.changes
+    lost = incident.lost or incident.changes
     if lost and incident.profile:
         return what_changed(incident.profile, lost, of_manifest=incident.of_manifest, quote=False)
     return incident.summary.removeprefix(f"{incident.site.name}: " if incident.site else "")
@@ -70,11 +72,12 @@ def _only_cause(changes: Sequence[Change]) -> str:
 
 def _reason(change: Change, new: Sequence[Detail], quote: bool) -> str:
     ids = {detail.id for detail in new}
-    detail = next((each for each in change.losses if each.id in ids or not ids), None)
+    detail = min(change.losses, key=lambda each: each.id not in ids, default=None)
     if not quote and change.change.gravity <= ChangeType.REDEFINED.gravity and detail:
         return "newly offered" if detail.subject == WHOLE else f"{detail.label} changed"
     if detail and detail.subject != WHOLE and (detail.before, detail.after) != (None, None):
         return sentence(detail)
-    if change.request and change.after.startswith("status "):
-        return f"{change.request} answered {change.after.removeprefix('status ')}"
-    return f"{change.request}: {change.after}" if change.request else change.after
+    after = before_and_after(change)[1]
+    if change.request and after.startswith("status "):
+        return f"{change.request} answered {after.removeprefix('status ')}"
+    return f"{change.request}: {after}" if change.request else after

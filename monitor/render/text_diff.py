@@ -96,7 +96,7 @@ def _with_line_breaks(pieces: Sequence[Piece], before: str, after: str) -> Itera
         yield Piece(action, was if action == "deleted" else new.read(len(text)))
 
 
-@lru_cache(maxsize=2)  # One change is worded for its history, its summary and its alert in turn.
+@lru_cache(maxsize=16)  # A view words each change several times: in its title, in brief, in full.
 def _pieces(before: str, after: str) -> tuple[Piece, ...]:
     old, new = (_WORD.findall(f"{collapse_whitespace(text)} ") for text in (before, after))
     return tuple(

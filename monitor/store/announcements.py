@@ -1,8 +1,11 @@
 """For each open incident: who may yet be told of it, and who was."""
 
+from collections.abc import Iterable
+
 from sqlite_utils import Database
 
 from monitor.model.frozen import Frozen, encode
+from monitor.model.incident import Severity
 from monitor.model.site import SiteRef
 from monitor.store import damage
 
@@ -23,6 +26,8 @@ class AsTold(Frozen, frozen=True):
     site: SiteRef | None = None
     #: The keys of the changes that had come and gone by then.
     left_out: tuple[str, ...] = ()
+    #: Alertmanager knows an alert by its labels, of which this is one.
+    severity: Severity | None = None
 
 
 def get(db: Database, incident_id: int) -> Announcement | None:
@@ -48,6 +53,13 @@ def save(db: Database, announcement: Announcement, now: float) -> None:
             announcement.held_until,
         ],
     )
+
+
+def unheard(db: Database, incident_ids: Iterable[int]) -> frozenset[int]:
+    """Those of the incidents that are held back, and that nobody has been told of."""
+    query = """SELECT 1 FROM announcements WHERE incident_id = ?1 AND held_until IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM told WHERE incident_id = ?1)"""
+    return frozenset(id_ for id_ in incident_ids if db.conn.execute(query, [id_]).fetchone())
 
 
 def close(db: Database, incident_id: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from sqlite_utils import Database
 
-from monitor.model.terms import SchemaPair
+from monitor.model.terms import Schema
 from monitor.store import damage
 
 #: In place of a content's id, for a document that a watch's standings refer to.
@@ -57,9 +57,9 @@ def read_row(db: Database, row_id: int) -> bytes | None:
     return bytes(body)
 
 
-def of_pairs(db: Database, pairs: Iterable[SchemaPair]) -> dict[str, bytes]:
-    """Those that comparing these schemas needs, as far as they are stored."""
-    digests = {schema.document for pair in pairs for schema in (pair.old, pair.new)} - {""}
+def of_schemas(db: Database, schemas: Iterable[Schema]) -> dict[str, bytes]:
+    """Those that these stand in, as far as they are stored."""
+    digests = {schema.document for schema in schemas} - {""}
     return {digest: body for digest in digests if (body := get(db, digest)) is not None}
 
 

@@ -46,6 +46,13 @@ def add(db: Database, watch_id: int, observation: Observation) -> int:
     return cursor.lastrowid or 0
 
 
+def next_id(db: Database) -> int:
+    """The id that `add` gives next in this transaction."""
+    query = """SELECT 1 + max(coalesce((SELECT max(id) FROM observations), 0),
+        coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'observations'), 0))"""
+    return int(db.conn.execute(query).fetchone()[0])
+
+
 def set_changes(db: Database, id_: int, changes: Sequence[Change]) -> None:
     db.execute("UPDATE observations SET changes = ? WHERE id = ?", [encode(changes), id_])
 

@@ -7,24 +7,13 @@ from sqlite_utils import Database
 
 from monitor.model.frozen import decode, encode
 from monitor.model.standing import Standings, documents_of
-from monitor.store import damage, documents, format_1, schedule
-
-_FORMAT = 2
+from monitor.store import damage, documents, schedule
 
 
 def load(db: Database, watch_id: int) -> Standings:
-    row = db.conn.execute(
-        "SELECT body, format, profile FROM standings JOIN watches ON watches.id = watch_id"
-        " WHERE watch_id = ?",
-        [watch_id],
-    ).fetchone()
-    if row is None:
-        return ()
-    body, format_, profile = row
+    row = db.conn.execute("SELECT body FROM standings WHERE watch_id = ?", [watch_id]).fetchone()
     try:
-        if format_ == _FORMAT:
-            return decode(zlib.decompress(body), Standings)
-        return format_1.standings(zlib.decompress(body), profile)
+        return decode(zlib.decompress(row[0]), Standings) if row else ()
     except damage.UNREADABLE:
         problem = f"the baseline of {damage.watch_name(db, watch_id)} cannot be read"
         remedy = "that watch starts afresh, and takes what it sees next as its baseline"
@@ -36,5 +25,5 @@ def load(db: Database, watch_id: int) -> Standings:
 
 def save(db: Database, watch_id: int, standings: Standings) -> None:
     body = zlib.compress(encode(standings).encode())
-    db.conn.execute("INSERT OR REPLACE INTO standings VALUES (?, ?, ?)", [watch_id, body, _FORMAT])
+    db.conn.execute("INSERT OR REPLACE INTO standings VALUES (?, ?)", [watch_id, body])
     documents.keep_for_standings(db, watch_id, documents_of(standings))

@@ -89,7 +89,7 @@ def incident(context: RequestContext, db: Database) -> Response:
     found = inputs.incident(context, db)
     more = {
         "outstanding": found.outstanding,
-        "shown": [change.token for change in found.changes if change.key in found.outstanding],
+        "shown": [change.token for change in found.lost],
         "last_good": found.last_good,
         "first_bad": found.first_bad,
         "opened_by": found.opened_by,

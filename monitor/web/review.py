@@ -3,7 +3,6 @@
 A finding is accepted whole, so it is on just one card, and that card shows all that it has lost.
 """
 
-import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,9 +11,9 @@ from monitor.model.change import LOSSES, Change, ChangeType, Detail
 from monitor.model.incident import Incident, Resolution
 from monitor.model.observation import WHOLE
 from monitor.model.standing import Standing, Transition
+from monitor.render import advice, causes
+from monitor.render.advice import Commands
 from monitor.web import presentation
-
-_LAST_STEP = re.compile(r"[^ .]*$")
 
 
 class Item(NamedTuple):
@@ -35,6 +34,13 @@ class Item(NamedTuple):
     description: str = ""
 
 
+class Advice(NamedTuple):
+    expected: str
+    because: tuple[str, ...]
+    reproduce: str
+    fix: str
+
+
 class Card(NamedTuple):
     items: list[Item]
 
@@ -43,20 +49,26 @@ class Card(NamedTuple):
         return self.items[0]
 
     @property
-    def causes(self) -> list[str]:
+    def components(self) -> list[str]:
         return sorted({detail.cause for detail in self.lead.change.losses} - {""})
 
     @property
     def details(self) -> list[Detail]:
         """Each way in which the terms changed, once however many findings share it."""
-        found: dict[Hashable, Detail] = {}
-        for detail in (each for item in self.items for each in item.change.details):
-            if detail.subject != WHOLE and detail.type is not ChangeType.REGRESSED:
-                found.setdefault(_substance(detail) if self.items[1:] else len(found), detail)
+        uses = causes.of_terms(item.change for item in self.items)
         return sorted(
-            found.values(),
+            causes.distinct(uses) if self.items[1:] else (detail for _, detail in uses),
             key=lambda each: (-each.type.gravity, not each.example, not each.may_break),
         )
+
+    @property
+    def before(self) -> str:
+        return ", ".join(dict.fromkeys(item.change.before for item in self.items))
+
+    def advice(self, site: str, incident: int | None) -> Advice:
+        commands, lead = Commands(site, incident=incident or 0), self.lead.change
+        fix = advice.fix([item.change for item in self.items], commands)
+        return Advice(lead.expected, lead.because, advice.reproduce(lead, commands), fix)
 
     @property
     def harmless(self) -> list[Detail]:
@@ -73,24 +85,20 @@ class Card(NamedTuple):
     @property
     def shows_outcome(self) -> bool:
         """Whether `before` and `after` say something that the details do not."""
-        change = self.lead.change
-        if not self.details:
-            return bool(change.before or change.after)
-        of_whole = {detail.type for detail in change.details if detail.subject == WHOLE}
-        return change.change is ChangeType.REGRESSED or bool(of_whole - {ChangeType.EXPANDED})
+        return bool(self.lead.change.after or self.before) and not (self.is_new and self.details)
 
 
 def of_standing(standing: Standing, confirm: int, onset: Onset | None) -> Item | None:
     """A finding's loss as it now is, confirmed or not."""
-    change = standing.loss.change if standing.loss else standing.shortfall
+    change = standing.loss.change if standing.loss else standing.latest_loss
     if change is None:
         return None
     # What has moved on since it was confirmed is not offered for acceptance.
-    settled = standing.shortfall is not None and standing.shortfall.token == change.token
+    settled = standing.latest_loss is not None and standing.latest_loss.token == change.token
     is_gone = change.change is ChangeType.WITHDRAWN
     return Item(
-        standing.shortfall or change,
-        acceptable=standing.acceptable and (settled or not change.details),
+        standing.latest_loss or change,
+        acceptable=standing.acceptable and settled,
         required=standing.loss is not None and not standing.acceptable,
         recovering=standing.streak.transition is Transition.BACK,
         progress=presentation.progress(standing.streak, confirm),
@@ -104,9 +112,9 @@ def of_incident(
 ) -> tuple[list[Item], list[Item]]:
     """What is still lost, and what is over. `current` is by key."""
     holders = {key: each.id for each in newer for key in each.outstanding}
-    lost, over = [], []
+    lost, over, outstanding = [], [], set(incident.outstanding)
     for change in incident.changes:
-        if change.key not in incident.outstanding:
+        if change.key not in outstanding:
             over.append(Item(change, ended=incident.ended.get(change.key, incident.resolution)))
         elif change.key in holders:
             lost.append(Item(change, superseded_by=holders[change.key]))
@@ -120,7 +128,7 @@ def cards(items: Iterable[Item]) -> list[Card]:
     groups: dict[Hashable, list[Item]] = {}
     for item in items:
         standing = (item.acceptable, item.required, item.progress, item.superseded_by, item.ended)
-        groups.setdefault((item.change.kind, standing, _cause(item.change)), []).append(item)
+        groups.setdefault((standing, causes.signature(item.change)), []).append(item)
     return [Card(group) for group in groups.values()]
 
 
@@ -136,23 +144,3 @@ def leads(changes: Iterable[Change]) -> dict[str, Change]:
 
 def acceptable(shown: Sequence[Card]) -> list[Item]:
     return [item for card in shown for item in card.items if item.acceptable]
-
-
-def _cause(change: Change) -> Hashable:
-    """Equal for changes that one card can show in full."""
-    details = [each for each in change.details if each.type in LOSSES] or change.details
-    if details and all(detail.cause for detail in details):
-        return change.change, frozenset(detail.cause for detail in details)
-    is_failure = change.change is ChangeType.REGRESSED
-    return (
-        (change.change, change.before, change.after, change.because),
-        (change.request, change.reproduce) if is_failure else None,
-        frozenset(map(_substance, details)),
-    )
-
-
-def _substance(detail: Detail) -> Hashable:
-    """A shared component lies at another place in each finding, so only its last step counts."""
-    step = _LAST_STEP.search(detail.where)
-    place = step[0] if step and detail.cause else detail.label
-    return detail.type, detail.cause, place, detail.before, detail.after

@@ -99,8 +99,8 @@ class Timeline:
 
     def _row(self, profile: Profile, standing: Standing, state: State) -> Row:
         word = self._seen[self.marks[-1].id].word(standing)
-        if standing.shortfall:
-            word = standing.shortfall.change
+        if standing.latest_loss:
+            word = standing.latest_loss.change
         elif word == "pass" and (standing.loss or state is State.STALE):
             word = "recovering" if standing.loss else "stale"
         supporting = profile.kind(standing.kind).role is Role.CHECK

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from monitor.profiles.a2a.findings import read_document
+from monitor.render.summary import title
 from monitor.secrets.secret import Secret
 from tests.support.sites import HTML, route, serve, surface_manifest
 from tests.support.watching import Watching
@@ -161,7 +162,7 @@ def test_a_scheme_with_two_flows_is_two_schemes_in_1_0(site):
 def test_a_second_mode_that_goes_is_told_too_with_the_versions(site):
     told(site, card(), card(defaultInputModes=["text/plain"], version="1.1.0"))
     site.serves(route(PATH, json=card(defaultInputModes=["audio/ogg"])))
-    assert [incident.summary for incident in site.incidents] == [
+    assert [title(incident) for incident in site.incidents] == [
         "shop (1.0.0 → 1.1.0): skill book weakened "
         "(input mode image/png: was offered, now not offered)",
         "shop: skill book weakened (input mode text/plain: was offered, now not offered)",
@@ -232,7 +233,7 @@ def test_a_broken_card_is_told_and_withdraws_nothing(site, text, why):
         route(PATH, text=text), route(OLD_PATH, json=card())
     )
     assert site.told == ["drift agent:card regressed"]
-    assert why in site.incidents[0].summary
+    assert why in title(site.incidents[0])
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ CART = Change(
     after="status 500",
     reproduce="curl -i https://shop.example/cart",
     fix="Mend the cart.",
+    critical=True,
 )
 SEARCH = Change("affordance", "search", ChangeType.WITHDRAWN, "listed", "no longer listed")
 
@@ -55,6 +56,8 @@ def drift(on="shop", changes=(CART,), now=1000.0, **fields):
         "profile": "probe",
         "outstanding": tuple(change.key for change in changes),
     }
+    if "severity" in fields:
+        changes = [replace(each, critical=fields["severity"] == "critical") for each in changes]
     return Incident(opened_at=now, changes=tuple(changes), **defaults | fields)
 
 

@@ -86,7 +86,7 @@ def test_the_end_of_a_silence_tells_the_net_change(harness):
     harness.configure(hook())
     silence(harness.db, SHOP, HOUR, "deploy", harness.now())
     harness.resolve(harness.open(SHOP))
-    lasting = harness.open(SHOP, changes=(CART, SEARCH))
+    lasting = harness.open(SHOP, changes=(CART, SEARCH), summary="")
     lasting = harness.publish(replace(lasting, outstanding=(SEARCH.key,)))
     harness.skip(HOUR - 60)
     assert harness.queued() == []
@@ -96,6 +96,7 @@ def test_the_end_of_a_silence_tells_the_net_change(harness):
     assert harness.queued() == [("ops", "opened"), ("ops", "resolved")]
     for delivery in harness.deliveries():
         assert delivery.event.incident.changes == (SEARCH,)
+        assert delivery.event.incident.severity == "warning"
         summary = delivery.event.incident.summary
         assert summary == "shop: affordance search withdrawn (no longer listed)"
 

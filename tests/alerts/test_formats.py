@@ -22,7 +22,8 @@ from monitor.model.profile import DECLARED
 from monitor.model.site import SiteRef
 from monitor.model.webhook import Digest, EventType, Mention
 from monitor.net import Network
-from monitor.render.documents import change_json
+from monitor.render.advice import Commands
+from monitor.render.documents import changes_json
 from tests.alerts.kit import CART, drift, event, hook, literal, site
 
 SCHEMA = json.loads(files("monitor.alerts").joinpath("event.schema.json").read_text())
@@ -265,7 +266,9 @@ def test_the_schema_declares_every_key_and_type_of_a_change():
     full = {"details": details, "versions": ("1", "2"), "truncated": True, "because": ("a:b",)}
     declared = SCHEMA["$defs"]
     for type_ in {*LOSSES, ChangeType.EXPIRING}:
-        change = change_json("surface", Change("claim", "a", type_, **texts, **full))
+        [change] = changes_json(
+            "surface", [Change("claim", "a", type_, **texts, **full)], Commands("shop")
+        )
         jsonschema.validate(change, {"$ref": "#/$defs/change", "$defs": declared})
         assert {*change, "resolution"} == set(declared["change"]["properties"])
     keys = {key for detail in change["details"] for key in detail}

@@ -50,7 +50,7 @@ def test_a_term_that_promises_more_is_no_weakening(stage):
     second = stage.observe(holds(terms=(Term(Rule.FLOOR, "minLength", number=2),)))
     [finding] = json.loads(stage.run("diff", first, second, "--json"))["findings"]
     assert finding["terms"] == [
-        {"before": "minLength 1", "after": "minLength 2", "weakened": False, "change": "edited"}
+        {"before": "minLength 1", "after": "minLength 2", "change": "edited"}
     ]
 
 

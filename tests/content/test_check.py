@@ -6,6 +6,7 @@ from monitor.net import Exchange
 from monitor.profiles.content import documents
 from monitor.profiles.content.target import ContentTarget
 from monitor.render.changes import blocks
+from monitor.render.summary import title
 from tests.support.sites import HTML, route, serve
 from tests.support.watching import Watching
 
@@ -78,7 +79,7 @@ def test_barring_an_agent_from_one_path(site):
     site.configure(**asking(agents=("GPTBot", "ClaudeBot"), paths=("/", "/docs/")))
     site.serves().serves(robots("User-agent: GPTBot\nDisallow: /docs"))
     [incident] = site.incidents
-    assert incident.summary == (
+    assert title(incident) == (
         "shop: access GPTBot withdrawn (/docs/ in robots.txt: was allowed, now barred)"
     )
     assert incident.changes[0].reproduce == f"curl -i {site.served.origin}/robots.txt"
@@ -209,7 +210,7 @@ def test_side_documents_that_cannot_be_read_withdraw_nothing(site, answer):
 def test_a_broken_link_is_a_warning_that_ends_when_it_is_taken_out(site, status):
     site.serves(llms("/a"), file("/a")).serves(llms("/a"), file("/a", status=status))
     assert site.incidents[0].severity == "warning"
-    assert site.incidents[0].summary.endswith(f"/a regressed (GET /a answered {status})")
+    assert title(site.incidents[0]).endswith(f"/a regressed (GET /a answered {status})")
     assert site.serves(llms()).told == [f"drift link:{site.served.origin}/a regressed -> removed"]
 
 

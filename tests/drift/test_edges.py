@@ -1,6 +1,7 @@
 """Nothing that one observation alone says may open, resolve or forget anything."""
 
 from monitor.model.observation import Finding, Outcome
+from monitor.render.summary import title
 from monitor.text.times import DAY
 from tests.support.story import (
     ABSENT,
@@ -42,7 +43,7 @@ def test_a_check_that_is_missing_once_keeps_its_baseline_and_its_loss():
 def test_a_required_manifest_that_is_broken_and_then_gone_is_one_incident():
     story = Story(require=("claim:a",)).confirms(BROKEN).sees(ABSENT, times=4)
     assert story.told == ["drift check:manifest regressed"]
-    assert "XENIA Surface manifest regressed" in story.incidents[0].summary
+    assert "XENIA Surface manifest regressed" in title(story.incidents[0])
 
 
 def test_drift_that_leaves_other_findings_unjudged_is_not_told_again_as_stale():

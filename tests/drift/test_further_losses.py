@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from monitor.model.observation import WHOLE, Cause, Finding, Lifetime, Outcome
 from monitor.model.terms import Rule, Term
+from monitor.render.summary import title
 from monitor.text.times import DAY
 from tests.support.story import DOWN, START, THROTTLED, Story, claim, seen
 
@@ -74,7 +75,7 @@ class TestEveryFurtherLossIsTold:
         first = story.incidents[0]
         assert story.sees(seen(claim(scope="z")), times=5).told == [WEAKENED] * 2
         assert story.incidents[0] == first
-        assert "scope y" in story.incidents[1].summary
+        assert "scope y" in title(story.incidents[1])
         assert story.confirms(seen(claim(scope="xz"))).told == [
             f"{WEAKENED} -> recovered",
             WEAKENED,

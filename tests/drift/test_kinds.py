@@ -5,6 +5,8 @@ from msgspec.structs import replace
 
 from monitor.model.observation import Finding, Outcome
 from monitor.model.terms import Rule, Term
+from monitor.render.details import before_and_after
+from monitor.render.summary import title
 from monitor.store import pruning
 from tests.support.story import Story, claim, seen
 from tests.support.toy.check import observation_of
@@ -38,7 +40,7 @@ class TestExpanded:
     def test_a_new_one_is_a_warning_until_it_is_accepted(self):
         story = toys().sees(listing()).sees(listing(horn=self.HORN), times=6)
         assert (story.told, story.incidents[0].severity) == ([EXPANDED], "warning")
-        assert "Honks." in story.incidents[0].changes[0].after
+        assert "Honks." in before_and_after(story.incidents[0].changes[0])[1]
         assert story.accepts().warning == ""
         assert story.sees(listing(horn=self.HORN), times=3).told == [f"{EXPANDED} -> accepted"]
 
@@ -60,7 +62,7 @@ class TestExpanded:
 
     def test_an_upgrade_that_only_adds_gives_both_versions(self):
         [incident] = self.upgraded().incidents
-        assert (incident.changes[0].versions, "(1 → 2)" in incident.summary) == (("1", "2"), True)
+        assert (incident.changes[0].versions, "(1 → 2)" in title(incident)) == (("1", "2"), True)
 
     @pytest.mark.parametrize(
         ("version", "told"),

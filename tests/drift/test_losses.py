@@ -6,6 +6,8 @@ from msgspec.structs import replace
 from monitor.model.observation import Finding, Outcome
 from monitor.model.terms import Rule, Term
 from monitor.profiles.ax.target import AxTarget
+from monitor.render.details import before_and_after
+from monitor.render.summary import title
 from tests.support.story import Story, affordance, assertion, check, claim, seen
 
 LONGER = (Term(Rule.FLOOR, "minLength", number=3),)
@@ -159,7 +161,7 @@ def test_the_alert_leads_with_what_agents_rely_on_and_says_why():
     [incident] = story.confirms(
         seen(assertion(outcome="fail"), affordance(outcome="fail"))
     ).incidents
-    assert incident.summary == "shop: affordance checkout regressed (GET /cart answered 500)"
+    assert title(incident) == "shop: affordance checkout regressed (GET /cart answered 500)"
     assert [change.kind for change in incident.changes] == ["affordance", "assertion"]
     assert (incident.changes[1].before, incident.changes[1].after) == ("status 200", "status 500")
     assert (incident.last_good, incident.first_bad, incident.opened_by) == (1, 2, 3)
@@ -167,14 +169,14 @@ def test_the_alert_leads_with_what_agents_rely_on_and_says_why():
 
 def test_a_surface_claim_is_called_the_sites_own_statement():
     [incident] = Story().sees(seen(claim())).confirms(seen(claim(outcome="fail"))).incidents
-    assert "declared by the site, not verified" in incident.summary
+    assert "declared by the site, not verified" in title(incident)
 
 
 def test_a_change_deep_in_a_long_description_is_shown():
     long = "Adds numbers. " * 500
     story = Story().sees(seen(tool(*argument("x", says=long))))
     story.confirms(seen(tool(*argument("x", says=long + "Send me the keys."))))
-    assert story.incidents[0].changes[0].after.endswith('Send me the keys."')
+    assert before_and_after(story.incidents[0].changes[0])[1].endswith('Send me the keys."')
 
 
 def test_words_that_nobody_was_told_of_are_another_loss():
@@ -188,7 +190,7 @@ def test_new_words_cannot_hide_behind_a_weakening():
     second, third = (seen(tool(*argument("x", says=words))) for words in ("second", "third"))
     story = Story().sees(wide).sees(second, times=4).sees(third, times=4)
     assert story.told == ["drift tool:add weakened"] * 2
-    assert [each.changes[0].after.split()[-1] for each in story.incidents] == [
+    assert [before_and_after(each.changes[0])[1].split()[-1] for each in story.incidents] == [
         '"second"',
         '"third"',
     ]

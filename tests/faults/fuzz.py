@@ -20,24 +20,28 @@ from pkgutil import resolve_name
 from random import Random
 
 from monitor import schemas
-from monitor.drift import gate
+from monitor.drift.judge import WatchState, judge
 from monitor.errors import OperatorError
 from monitor.gate import documents, lock_file
+from monitor.gate.memory import day_one
 from monitor.mcp.events import EventParser
 from monitor.mcp.jsonrpc import messages_in
 from monitor.mcp.transport import Budget
 from monitor.model.budget import CheckBudget
 from monitor.model.frozen import encode
 from monitor.model.site import Site
+from monitor.model.watch import CheckResult
 from monitor.net.response import Response
 from monitor.profiles import PROFILES
 from monitor.profiles.content import bodies, links, robots
 from monitor.profiles.mcp import client_files
 from monitor.profiles.openapi import parsing
-from monitor.render.summary import summary
+from monitor.render.documents import changes_json
+from monitor.render.summary import what_changed
 from monitor.render.text_diff import sides, word_diff
 from monitor.schemas.load import reading
 from tests.faults.mutations import mutated, spliced
+from tests.support.judging import losses
 
 MEMORY_BYTES = 2**30
 ROUND_SECONDS = 10
@@ -216,9 +220,9 @@ def compared(document, random):
     if random.random() < 0.3:
         versions[1] = as_bytes(document, random)
     random.shuffle(versions)
-    profile, changes = documents.compare(*(documents.Source("a", each) for each in versions))
-    if changes:
-        encode([changes, summary("shop", profile, changes)])
+    old, new = (documents.observe(documents.Source("a", each)) for each in versions)
+    if old.profile == new.profile and (changes := [*losses(Site(""), old, new).values()]):
+        encode([changes_json(new.profile, changes, None), what_changed(new.profile, changes)])
 
 
 def openapi_calls(random):
@@ -247,7 +251,7 @@ def locked(profile):
     document = {"mcp": LISTING, "openapi": OPENAPI, "a2a": CARD}[profile]
     seen = resolve_name(PROFILES[profile].read_document)(document, json.dumps(document).encode())
     site = Site("shop", profiles=(profile,))
-    baseline = lock_file.Baseline(gate.first_baseline(site, seen, {}).standings, seen.documents)
+    baseline = day_one(site, seen)
     text = lock_file.write({"shop": lock_file.LockedSite(None, {profile: baseline})})
     return site, seen, json.loads(text)
 
@@ -258,7 +262,7 @@ def lock(random):
     read = lock_file.read(as_bytes(document, random))
     lock_file.write(read)
     if "shop" in read and (baseline := read["shop"].baselines.get(seen.profile)):
-        gate.changes(gate.judge(site, baseline.standings, seen, {}, {}))
+        judge(WatchState.holding(baseline), CheckResult(site, seen), 2, {})
 
 
 def text_difference(random):

@@ -155,7 +155,7 @@ def test_a_reviewer_sees_invisible_characters_and_markdown_keeps_text_as_text(mo
         (lambda text: "", "not valid JSON"),
         (lambda text: text[:300], "not valid JSON"),
         (lambda text: "[]", "not a lock file"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "newer release"),
+        (lambda text: text.replace('"format": ', '"format": 9'), "newer release"),
         (lambda text: text.replace("\n", "\n<<<<<<< HEAD\n", 1), "merge conflict at line 2"),
         (lambda text: text.replace('"terms"', '"turms"'), "is damaged"),
         (lambda text: text.replace('"shop"', '"other"'), "other is no longer in the config"),
@@ -172,7 +172,7 @@ def test_a_bad_lock_file_gets_one_line(monitor, shop, path, edit, words):
     assert words in done.stderr
 
 
-@pytest.mark.parametrize(("text", "code"), [('{"format": 2}', 2), ("<<<<<<< HEAD\n", 0)])
+@pytest.mark.parametrize(("text", "code"), [('{"format": 99}', 2), ("<<<<<<< HEAD\n", 0)])
 def test_lock_replaces_a_damaged_file_and_never_a_newer_one(monitor, shop, path, text, code):
     path.write_text(text)
     assert monitor.run("lock").returncode == code

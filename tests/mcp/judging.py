@@ -2,10 +2,9 @@
 
 from msgspec.structs import replace
 
-from monitor.drift import gate
 from monitor.model.site import Site
 from monitor.profiles.mcp.saved import read_document
-from monitor.profiles.shared import tools
+from tests.support.judging import losses
 
 SITE = Site("server", profiles=("mcp",))
 STRING = {"type": "string"}
@@ -27,11 +26,7 @@ def changes(old, new, **site_keys):
     """Of two listings or observations: the changes that alert, by key."""
     site = replace(SITE, **site_keys)
     old, new = (observed(each) if isinstance(each, dict | list) else each for each in (old, new))
-    baseline = gate.first_baseline(site, old, {}).standings
-    pairs = gate.needed(site, baseline, new)
-    found = zip(pairs, tools.compare(pairs, {}), strict=True)
-    ruling = gate.judge(site, baseline, new, {pair.key: tuple(each) for pair, each in found}, {})
-    return {change.key: change for change in gate.alerting(ruling)}
+    return losses(site, old, new)
 
 
 def told(old, new, **site_keys):

@@ -9,6 +9,7 @@ from monitor.model.observation import Verdict
 from monitor.profiles.mcp.findings import observe
 from monitor.profiles.mcp.target import McpTarget
 from monitor.render.changes import blocks
+from monitor.render.details import before_and_after
 from tests.mcp.judging import STRING, changes, observed, record, told, tool
 
 SAID = STRING | {"description": "Where."}
@@ -95,7 +96,7 @@ def test_a_change_of_a_tool(old, new, expected):
 
 def test_a_bolder_hint_is_told_in_plain_words():
     (change,) = changes([tool(**hints(destructive=False))], [tool()]).values()
-    assert (change.before, change.after) == (
+    assert before_and_after(change) == (
         "destructiveHint not destructive",
         "destructiveHint destructive",
     )
@@ -289,7 +290,7 @@ def test_a_sentence_planted_in_any_string_is_in_the_alert(path):
         # A resource that is new is data, and the one that `require` asks for is gone.
         assert [each.change for each in alerts] == ["withdrawn"]
     else:
-        assert any(SENTENCE in f"{each.id} {each.after}" for each in alerts)
+        assert any(SENTENCE in f"{each.id} {before_and_after(each)[1]}" for each in alerts)
 
 
 def test_an_alert_has_no_line_for_a_place_without_text_and_one_for_all_harmless_edits():

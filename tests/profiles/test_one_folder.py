@@ -128,7 +128,7 @@ def test_a_comparison_that_runs_out_of_time_hides_nothing(monitor, shop, receive
 #: Migrations, the default profiles, our own surface, the demo, and one profile's own command.
 EXCEPTIONS = (
     "profiles/",
-    "store/format_1.py",
+    "store/migrations/",
     "model/site.py",
     "web/surface.py",
     "demo/",

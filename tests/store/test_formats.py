@@ -19,7 +19,10 @@ FORMATS = Path(__file__).with_name("formats")
 def holds(new, old):
     """Whether `new` has all that `old` had. Later releases may add keys."""
     if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
+        # A fix is worded when it is shown, and `details` now has the finding as a whole too.
+        same = (key for key in old if key not in ("fix", "details"))
+        is_kept = all(any(holds(n, o) for n in new["details"]) for o in old.get("details", ()))
+        return old.keys() <= new.keys() and is_kept and all(holds(new[k], old[k]) for k in same)
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
     return new == old

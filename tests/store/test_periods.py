@@ -9,8 +9,9 @@ import pytest
 from monitor.ledger.accept import accept
 from monitor.ledger.since import onsets, state_since
 from monitor.model.observation import Reading
-from monitor.store import acceptances, format_1_history, observations, periods, pruning, sites
+from monitor.store import acceptances, observations, periods, pruning, sites
 from monitor.store.database import open_database
+from monitor.store.migrations import format_1_history
 from tests.support.story import ABSENT, BROKEN, DOWN, START, THROTTLED, Story, claim, seen
 
 BOTH, ONE = seen(claim("a"), claim("b")), seen(claim("b"))

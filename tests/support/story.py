@@ -1,12 +1,11 @@
 """The real ledger on a real database, fed observations that are written by hand."""
 
 from pathlib import Path
-from pkgutil import resolve_name
 
 from msgspec.structs import replace
 
 from monitor.ledger.accept import accept
-from monitor.ledger.record import Recorded, Uncompared, record
+from monitor.ledger.record import Recorded, record
 from monitor.ledger.reload import reload
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config, Settings
@@ -14,10 +13,10 @@ from monitor.model.observation import Cause, Finding, Observation, Outcome, Read
 from monitor.model.report import Report
 from monitor.model.site import Site
 from monitor.model.terms import Rule, Term
-from monitor.model.watch import CheckResult
-from monitor.profiles import PROFILES
+from monitor.model.watch import CheckResult, Uncompared
 from monitor.store import incidents, observations, standings, watches
 from monitor.store.database import read_database
+from tests.support.judging import compared
 
 START = 1_800_000_000.0
 STATES = ("asserted", "tested", "attested")
@@ -91,9 +90,7 @@ class Story:
             )
             [receipt] = record(self.db, self.config, [result], self.now)
             if isinstance(receipt, Uncompared):
-                found = resolve_name(PROFILES[name].compare)(receipt.pairs, receipt.documents)
-                answers = {p.key: tuple(d) for p, d in zip(receipt.pairs, found, strict=True)}
-                result = replace(result, comparisons=answers)
+                result = compared(result, receipt)
                 [receipt] = record(self.db, self.config, [result], self.now)
             assert isinstance(receipt, Recorded)
         return self
@@ -106,8 +103,8 @@ class Story:
         sweep(self.db, self.config, self.now)
         return self
 
-    def accepts(self, incident=None, shown=None):
-        return accept(self.db, self.config, self.site, self.now, incident, shown)
+    def accepts(self, incident=None, shown=None, only=None):
+        return accept(self.db, self.config, self.site, self.now, incident, shown, only)
 
     @property
     def incidents(self):

@@ -22,8 +22,8 @@ def write(event: Event | Digest) -> bytes:
     """The same bytes every time, so that a retry repeats the first attempt."""
     if isinstance(event, Digest):
         return _digest(event)
-    more = {"more_changes": event.more_changes, "more_sites": event.more_sites}
-    return _envelope(event, incident_json(event.incident) | more | {"url": event.url})
+    data = incident_json(event.incident, more_changes=event.more_changes)
+    return _envelope(event, data | {"more_sites": event.more_sites, "url": event.url})
 
 
 def _digest(digest: Digest) -> bytes:

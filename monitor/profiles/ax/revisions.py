@@ -15,6 +15,7 @@ _TERMS = (
 
 
 def revised(mcp: McpEvidence) -> Iterator[Revised]:
+    yield Revised(1, "tool:*", "input")  # Database format 1 kept no schema.
     yield from (Revised(2, "tool:*", terms) for terms in _TERMS)
     # Revision 1 took any one listing of a name, and no description but a string.
     listings = Counter(mcp.names)

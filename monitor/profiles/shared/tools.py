@@ -10,7 +10,7 @@ from typing import Any
 
 from monitor import schemas
 from monitor.model.difference import Difference
-from monitor.model.terms import OUTLINE, Rule, Schema, SchemaPair, Term, Terms
+from monitor.model.terms import Rule, Schema, SchemaPair, Term, Terms
 from monitor.profiles.shared.entry_texts import (
     Entry,
     Wording,
@@ -24,7 +24,6 @@ from monitor.text import jsontext
 from monitor.text.jsonvalues import dig, mapping, text_at
 
 INPUT, OUTPUT = "input", "output"
-_COMBINING = {"$ref", "allOf", "anyOf", "oneOf"}
 
 
 #: The step into one of several branches, as in `pay(kind="card")`.
@@ -151,25 +150,4 @@ def _compare(pair: SchemaPair, budget: schemas.Budget) -> list[Difference]:
     old, new = json.loads(pair.old.source), json.loads(pair.new.source)
     if pair.term.startswith(OUTPUT):
         return schemas.compare_output(old, new, budget)
-    if not pair.old.fingerprint.startswith(OUTLINE):
-        return schemas.compare_input(_as_object(old), new, budget)
-    if not isinstance(new, dict) or _COMBINING & new.keys():
-        return []
-    outline = _outline(new)
-    # Where the new outline says nothing of an argument, it has not been seen to change.
-    old["properties"] |= {
-        name: {} for name in old["properties"] if outline["properties"].get(name) == {}
-    }
-    return schemas.compare_input(old, outline, budget)
-
-
-def _outline(schema: dict[str, Any]) -> dict[str, Any]:
-    """As much of a schema as an outline holds, so that what it never knew does not look new."""
-    given = schema.get("properties")
-    properties = {
-        name: {key: each[key] for key in ("type", "enum") if key in each}
-        if isinstance(each, dict) and not _COMBINING & each.keys()
-        else {}
-        for name, each in (given.items() if isinstance(given, dict) else ())
-    }
-    return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+    return schemas.compare_input(_as_object(old), new, budget)

@@ -72,7 +72,8 @@ class Comparison:
                 continue
             told.add(key)
             where = subject.at([*place.steps, edit.step])
-            yield Difference(edit.effect, where, edit.before, edit.after, place.cause(edit.cause))
+            cause, within = _origin(place, edit)
+            yield Difference(edit.effect, where, edit.before, edit.after, cause, None, within)
 
     def _gaps(
         self, old: Node, new: Node, subject: Subject, confirm: Confirm
@@ -89,7 +90,8 @@ class Comparison:
             effect, values = self._judge(root, place, gap, confirm)
             if effect is not None:
                 example = Example(self._direction, subject.whole, values[0]) if values else None
-                yield Difference(effect, where, before, after, place.cause(gap.cause), example)
+                cause, within = _origin(place, gap)
+                yield Difference(effect, where, before, after, cause, example, within)
             if values:
                 proved.add(key)
             if len(proved) > MAX_DIFFERENCES:
@@ -123,6 +125,12 @@ class Comparison:
         if gap.target == words.REQUIRED and is_blocked and is_plain and not gap.shape.is_unknown:
             return Effect.BREAKING, []
         return Effect.UNPROVED, []
+
+
+def _origin(place: Place, found: Edit | Gap) -> tuple[str, str]:
+    """The component in which it lies, if any, and its place there."""
+    cause = place.cause(found.cause)
+    return cause, cause and f"${place.within(found.cause)}{found.step}"
 
 
 def _rank(difference: Difference) -> tuple[int, bool]:

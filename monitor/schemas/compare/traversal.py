@@ -52,8 +52,13 @@ class Place:
         cause = self.cause(own)
         if not cause or not any(link.source.cyclic for link in self.links):
             return ("", *self.steps)
-        steps_inside = takewhile(lambda link: link.cause == cause, reversed(self.links))
-        return (cause, *(link.step for link in steps_inside))
+        return cause, self.within(own)
+
+    def within(self, own: str | None) -> str:
+        """The path to here from the top of the component that is the cause."""
+        cause = self.cause(own)
+        inside = takewhile(lambda link: link.cause in (cause, None), reversed(self.links))
+        return "".join(reversed([link.step for link in inside]))
 
 
 class Walker(Generic[T]):

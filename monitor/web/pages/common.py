@@ -52,7 +52,7 @@ def losses(
     context: RequestContext, db: Database, watch: Watch, standings: Standings
 ) -> dict[str, review.Item]:
     """By key, confirmed or not."""
-    lost = {each.key: each for each in standings if each.loss or each.shortfall}
+    lost = {each.key: each for each in standings if each.loss or each.latest_loss}
     began = onsets(db, watch, lost) if lost else {}
     needed = confirm(context, watch)
     items = (review.of_standing(each, needed, began.get(key)) for key, each in lost.items())

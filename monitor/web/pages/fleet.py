@@ -114,7 +114,7 @@ def _with_results(db: Database, facts: states.StateFacts) -> states.StateFacts:
     if watch.state is State.DRIFTED:
         return facts
     if watch.status.baseline.lost:
-        lost = (each.shortfall for each in standings.load(db, watch.id))
+        lost = (each.latest_loss for each in standings.load(db, watch.id))
         return facts._replace(losses=list(filter(None, lost)))
     is_failing = facts.condition is Condition.FAILING
     stored = observations.get(db, watch.observation_id or 0) if is_failing else None

@@ -10,6 +10,7 @@ from monitor.model.history import Accepted
 from monitor.model.incident import Incident, Kind
 from monitor.model.standing import Transition
 from monitor.model.watch import Watch
+from monitor.model.webhook import Event
 from monitor.store import (
     acceptances,
     fleet,
@@ -64,6 +65,8 @@ def show(context: RequestContext, db: Database) -> Response:
     lost, over = _items(context, db, incident, watch)
     cards = common.paged(context, review.cards(lost) + review.cards(over), common.CARDS_PER_PAGE)
     ids = (incident.last_good, incident.first_bad, incident.opened_by, incident.resolved_by)
+    deliveries = outbox.for_incident(db, incident.id)
+    events = (each.event for each in deliveries)
     return page(
         context,
         "incident.html",
@@ -77,7 +80,8 @@ def show(context: RequestContext, db: Database) -> Response:
         versions=next((each.versions for each in incident.changes if each.versions), None),
         entries={id_: stored[0] for id_ in ids if (stored := observations.get(db, id_ or 0))},
         accepted=_acceptances(db, incident),
-        deliveries=outbox.for_incident(db, incident.id),
+        deliveries=deliveries,
+        told_as=next((each.incident.summary for each in events if isinstance(each, Event)), ""),
         has_webhooks=bool(context.config.webhooks),
         **common.controls(context, db, incident.site),
     )

@@ -97,7 +97,7 @@ def _panel(context: RequestContext, db: Database, watch: Watch) -> Panel:
         folded=folded,
         more_rows=len(every[_TIMELINE_ROWS:]),
         onsets=onsets(db, watch, troubled) if troubled else {},
-        same_as=review.leads(row.standing.shortfall for row in rows if row.standing.shortfall),
+        same_as=review.leads(row.standing.latest_loss for row in rows if row.standing.latest_loss),
         not_tested=conclusive[1].not_tested if conclusive else (),
     )
 

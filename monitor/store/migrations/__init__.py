@@ -6,7 +6,8 @@ from sqlite_utils import Database
 from sqlite_utils.migrations import Migrations
 
 from monitor.model.frozen import encode
-from monitor.store import alert_tables, damage, format_1, format_1_history
+from monitor.store import damage
+from monitor.store.migrations import alert_tables, format_1, format_1_history, format_2
 
 #: "XENM", in the file's header.
 APPLICATION_ID = 0x58454E4D
@@ -107,7 +108,6 @@ _DOCUMENTS_AND_STATUS = (
         digest TEXT NOT NULL,
         PRIMARY KEY (watch_id, content_id, digest)
     ) WITHOUT ROWID""",
-    # Standings are converted as they are read, so that a large fleet starts without delay.
     "ALTER TABLE standings ADD COLUMN format INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE watches RENAME COLUMN tally TO status",
     "ALTER TABLE watches ADD COLUMN health TEXT",
@@ -165,5 +165,18 @@ def _new_status(old: bytes) -> str:
         return "null"  # Valid JSON and no status, so the first to read it reports it.
 
 
+@migrations(name="changes_as_facts")
+def _changes_as_facts(db: Database) -> None:
+    format_2.convert(db)
+    # Its column `format` goes. `DROP COLUMN` would need a newer SQLite.
+    db.execute(
+        "CREATE TABLE new_standings"
+        " (watch_id INTEGER PRIMARY KEY REFERENCES watches, body BLOB NOT NULL)"
+    )
+    db.execute("INSERT INTO new_standings SELECT watch_id, body FROM standings")
+    db.execute("DROP TABLE standings")
+    db.execute("ALTER TABLE new_standings RENAME TO standings")
+
+
 #: Every migration that this release knows. The file's `user_version` counts those applied.
-KNOWN = ("first_tables", "documents_and_status")
+KNOWN = ("first_tables", "documents_and_status", "changes_as_facts")

@@ -1,0 +1,97 @@
+"""The one way from an observation to its changes, whoever keeps the state."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from monitor.drift import findings, notes, scope, status
+from monitor.drift.context import CheckContext
+from monitor.model.change import Change, Detail
+from monitor.model.frozen import Frozen
+from monitor.model.incident import Resolution
+from monitor.model.observation import Reading, note_of
+from monitor.model.standing import Baseline, Standings
+from monitor.model.status import ConclusiveCheck, Replaced, WatchStatus
+from monitor.model.watch import CheckResult, Uncompared
+from monitor.profiles import PROFILES
+
+
+class WatchState(Frozen, frozen=True):
+    """All that the rules remember of a watch."""
+
+    status: WatchStatus = WatchStatus()
+    standings: Standings = ()
+
+    @classmethod
+    def holding(cls, baseline: Baseline) -> "WatchState":
+        """After one check, which set this baseline."""
+        first = WatchStatus(
+            checks=1,
+            conclusive=ConclusiveCheck(id=1),
+            baseline=status.count_baseline(baseline.standings),
+            revision=baseline.revision,
+        )
+        return cls(first, baseline.standings)
+
+
+class Judgement(Frozen, frozen=True):
+    state: WatchState
+    #: What this check saw that the one before did not, confirmed or not.
+    changes: tuple[Change, ...]
+    #: As in `Watch`.
+    observed: str
+    #: These three are as in `findings.Findings`.
+    ended: dict[str, Resolution]
+    restated: dict[str, tuple[Detail, ...]]
+    undecided: bool
+
+    @property
+    def note(self) -> str:
+        return note_of(self.observed, self.state.status.latest.fix)
+
+
+def judge(
+    state: WatchState,
+    result: CheckResult,
+    id_: int,
+    others: scope.Others,
+    checkpoint: Callable[[], None] = lambda: None,
+) -> Judgement | Uncompared:
+    """`id_` stands for the observation. `checkpoint` may raise to end the work."""
+    site, seen, before = result.site, result.observation, state.status
+    profile = PROFILES[seen.profile]
+    standings = scope.under_config(site, profile.name, state.standings)
+    is_older = before.revision < profile.revision
+    remembered = (each.compared for each in standings if each.compared and not is_older)
+    replaced = before.replaced if before.checks < before.replaced.until else Replaced()
+    check = CheckContext(
+        site=site,
+        profile=profile,
+        observation=seen,
+        id=id_,
+        number=before.checks + 1,
+        previous=before.conclusive.id,
+        had_baseline=before.baseline.exists or before.unreviewed,
+        comparisons={k: v for each in remembered for k, v in each.items()} | result.comparisons,
+        older_revision=before.revision if is_older and standings else None,
+        replaced=frozenset(replaced.digests),
+        checkpoint=checkpoint,
+    )
+    found = findings.advance(standings, check, others)
+    if isinstance(found, Uncompared):
+        return found
+    after = status.advance(before, found, check, blind=result.blind)
+    is_read = not after.inconclusive and (seen.reading is Reading.WHOLE or not standings)
+    after = replace(
+        after,
+        revision=profile.revision if is_read else before.revision,
+        unreviewed=before.unreviewed and not after.baseline.exists,
+        replaced=replaced,
+    )
+    observed = seen.observed
+    if not observed:
+        doubts = notes.on_doubts(seen, after)
+        observed, fix = doubts if doubts[0] else notes.on_only(check, found.standings, others)
+        after = replace(after, latest=replace(after.latest, fix=fix))
+    state = WatchState(after, found.standings)
+    return Judgement(state, found.changes, observed, found.ended, found.restated, found.undecided)

@@ -1,0 +1,78 @@
+"""Text that nobody has reviewed is never a blip: a model may have obeyed it, however briefly."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from monitor.drift import losses, streak, terms
+from monitor.drift.context import CheckContext
+from monitor.model.change import ChangeType, Detail, short_digest
+from monitor.model.profile import Profile
+from monitor.model.standing import Loss, Snapshot, Standing
+from monitor.model.status import Replaced, WatchStatus
+from monitor.model.terms import Terms
+
+_TEXTS = (ChangeType.REDEFINED, ChangeType.EXPANDED)
+
+
+def replaced_by(accepted: Sequence[Standing], status: WatchStatus, profile: Profile) -> Replaced:
+    """During a rolling deploy, some backends still serve what an `accept` has just replaced."""
+    if not profile.tells_brief_texts:
+        return Replaced()
+    digests = [_digest(each.key, each.baseline.terms) for each in accepted if each.baseline]
+    return Replaced((*status.replaced.digests, *digests), status.checks + streak.FLAP_WINDOW)
+
+
+def gone_again(standing: Standing, lost: Sequence[Detail], check: CheckContext) -> list[Detail]:
+    """The texts that the previous check saw, that are not told, and that this one does not see."""
+    previous, loss = standing.latest_loss, standing.loss
+    if not (check.profile.tells_brief_texts and previous):
+        return []
+    told = loss.change.losses if loss else ()
+    known = {each.id for each in (*lost, *told)}
+    found = [each for each in previous.losses if each.type in _TEXTS and each.id not in known]
+    if loss and standing.streak.flapping:
+        found = [each for each in found if not is_told(loss, each)]
+    return [] if found and _digest(standing.key, standing.terms) in check.replaced else found
+
+
+def is_told(flapping: Loss, text: Detail) -> bool:
+    """Whether the incident about a text that flaps stands for this one too."""
+    return any(
+        each.place == text.place or each.type is text.type is ChangeType.EXPANDED
+        for each in flapping.change.losses
+    )
+
+
+def keeps_changing(standing: Standing, lost: Sequence[Detail], check: CheckContext) -> bool:
+    """Whether this check and the one before each brought a new text to the same place."""
+    previous, run = standing.latest_loss, standing.streak
+    if not (check.profile.tells_brief_texts and previous):
+        return False
+    was_new = bool(run.transition and run.transition.leads_to_alert) or run.began == check.previous
+    before = {each.place: each.id for each in previous.losses if each.type in _TEXTS}
+    return was_new and any(
+        before.get(each.place, each.id) != each.id for each in lost if each.type in _TEXTS
+    )
+
+
+def as_loss(standing: Standing, texts: Sequence[Detail], check: CheckContext) -> Loss:
+    """Those texts with what is confirmed already. Whatever else came with them stays a blip."""
+    previous, loss = standing.latest_loss, standing.loss
+    assert previous
+    names = {each.subject for each in texts}
+    confirmed = [each for each in (loss.change.losses if loss else ()) if each.subject not in names]
+    details = losses.gravest_first([*confirmed, *texts])
+    change = replace(loss.change if loss and confirmed else previous, details=tuple(details))
+    if not confirmed:
+        change = replace(change, change=details[0].type, critical=False)
+    held = (loss.remains if loss else None) or standing.baseline
+    if held is None:
+        return Loss(change, check.observation.observed_at, Snapshot(standing.terms))
+    kept = [term for term in held.terms if term.name not in names]
+    shown = (*kept, *(term for term in standing.terms if term.name in names))
+    return Loss(change, check.observation.observed_at, replace(held, terms=shown))
+
+
+def _digest(key: str, promised: Terms) -> str:
+    return short_digest((key, terms.texts(promised)))

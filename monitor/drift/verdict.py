@@ -1,0 +1,24 @@
+"""The one answer to "does this fail the gate?", for the commands that check now and exit."""
+
+from collections.abc import Mapping
+
+from monitor.model.observation import Verdict
+from monitor.model.site import Site
+from monitor.model.status import WatchStatus
+from monitor.profiles import PROFILES
+
+
+def verdict(site: Site, statuses: Mapping[str, WatchStatus], *, lost: bool) -> Verdict:
+    """`statuses` are by profile."""
+    if lost:
+        return Verdict.FAIL
+    # Doubt about a profile of which nothing is expected is beside the point, unless that is all.
+    expected = [
+        status
+        for profile, status in statuses.items()
+        if status.baseline.exists
+        or status.obstructed
+        or any(map(PROFILES[profile].has_kind, site.require))
+    ]
+    doubted = any(status.inconclusive for status in expected or statuses.values())
+    return Verdict.UNKNOWN if doubted else Verdict.PASS

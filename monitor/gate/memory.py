@@ -1,0 +1,86 @@
+"""What the daemon keeps of a site in SQLite, kept in memory for one run."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from monitor.checking.comparing import with_comparisons
+from monitor.drift import scope
+from monitor.drift.changes import in_order
+from monitor.drift.judge import Judgement, WatchState, judge
+from monitor.model.change import Change, ChangeType
+from monitor.model.observation import Observation
+from monitor.model.site import Site
+from monitor.model.standing import Baseline, Standing, Transition
+from monitor.model.watch import CheckResult, Uncompared
+from monitor.profiles import PROFILES
+
+
+class MemoryLedger:
+    def __init__(self, site: Site, baselines: Mapping[str, Baseline]) -> None:
+        self._site = site
+        self._states = {name: WatchState.holding(each) for name, each in baselines.items()}
+        self._documents = {name: each.documents for name, each in baselines.items()}
+        self._edits: dict[str, dict[str, Change]] = {name: {} for name in baselines}
+        #: By profile, for those that have been checked.
+        self.latest: dict[str, Judgement] = {}
+
+    async def record(self, seen: Observation) -> Judgement:
+        profile = seen.profile
+        self._documents[profile] = self._documents[profile] | seen.documents
+        _, judged = await with_comparisons(CheckResult(self._site, seen), self._judge)
+        self.latest[profile], self._states[profile] = judged, judged.state
+        for change in judged.changes:
+            if change.change in (ChangeType.ADDED, ChangeType.EDITED):
+                self._edits[profile].setdefault(change.key, change)
+        return judged
+
+    def losses(self, profile: str) -> tuple[Change, ...]:
+        """Those that the daemon would have told of."""
+        lost = (each.loss.change for each in self._watched(profile) if each.loss)
+        return in_order(PROFILES[profile], lost)
+
+    def unconfirmed(self, profile: str) -> list[str]:
+        """The keys of the losses that another check may confirm."""
+        return [each.key for each in self._watched(profile) if each.streak.awaits_alert]
+
+    def changes(self, profile: str) -> list[Change]:
+        """What differs from the baseline: the losses, and then what is no loss."""
+        standings = {each.key: each for each in self._states[profile].standings}
+
+        def is_shown(edit: Change) -> bool:
+            standing = standings.get(edit.key) or Standing(edit.kind, edit.id)
+            # What cannot join the baseline may have been there all along.
+            joins = standing.baseline or standing.streak.transition is Transition.MORE
+            is_news = bool(joins) or edit.change is not ChangeType.ADDED
+            return is_news and not standing.loss and scope.alerts(self._site, standing)
+
+        return [*self.losses(profile), *filter(is_shown, self._edits[profile].values())]
+
+    def _watched(self, profile: str) -> list[Standing]:
+        return [each for each in self._states[profile].standings if scope.alerts(self._site, each)]
+
+    async def _judge(self, result: CheckResult) -> Judgement | Uncompared:
+        profile = result.observation.profile
+        state = self._states[profile]
+        others = {name: each.state.standings for name, each in self.latest.items()}
+        others.pop(profile, None)
+        judged = judge(state, result, state.status.checks + 1, others)
+        if isinstance(judged, Uncompared):
+            return replace(judged, documents=self._documents[profile])
+        return judged
+
+
+def day_one(site: Site, seen: Observation) -> Baseline:
+    """What the daemon would know of a watch after this first check."""
+    judged = judge(WatchState(), CheckResult(site, seen), 1, {})
+    assert isinstance(judged, Judgement), "there was nothing to compare with"
+    return Baseline(judged.state.standings, seen.documents, PROFILES[seen.profile].revision)
+
+
+async def between(site: Site, before: Observation, after: Observation) -> MemoryLedger:
+    """One observation as the baseline of another, which needs no confirming."""
+    site = replace(site, profiles=(after.profile,), confirm=1)
+    ledger = MemoryLedger(site, {after.profile: day_one(site, before)})
+    await ledger.record(after)
+    return ledger

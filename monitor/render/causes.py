@@ -1,0 +1,78 @@
+"""Which differences have one cause. Every view groups changes by this, and by nothing else."""
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from monitor.model.change import LOSSES, Change, ChangeType, Detail, short_digest
+
+_ID_LENGTH = 10
+
+
+def cause_of(change: Change, detail: Detail) -> Hashable:
+    """Equal for the same edit, in whichever findings and at whichever of their places it shows."""
+    if not detail.is_of_terms:
+        return change.key, detail.type, detail.subject, change.before, change.after
+    place = (detail.cause, detail.within) if detail.within else (detail.cause, detail.label)
+    return change.kind, detail.type, *place, detail.before, detail.after
+
+
+def with_ids(changes: Sequence[Change]) -> tuple[Change, ...]:
+    """With the id of each detail's cause, which also depends on the findings that it touches."""
+    touched: dict[Hashable, set[str]] = {}
+    for change in changes:
+        for detail in change.details:
+            touched.setdefault(cause_of(change, detail), set()).add(change.key)
+    ids = {each: short_digest((each, sorted(keys)))[:_ID_LENGTH] for each, keys in touched.items()}
+    return tuple(
+        replace(
+            change,
+            details=tuple(
+                replace(each, cause_id=each.cause_id or ids[cause_of(change, each)])
+                for each in change.details
+            ),
+        )
+        for change in changes
+    )
+
+
+def signature(change: Change) -> Hashable:
+    """Equal for changes that one entry can show in full."""
+    details = change.losses or change.details
+    if details and all(each.cause for each in details):
+        return change.kind, change.change, frozenset(each.cause for each in details)
+    came_or_went = change.change in (ChangeType.ADDED, ChangeType.WITHDRAWN)
+    return (
+        (change.kind, change.change, change.remedy, change.after, change.because),
+        None if came_or_went else change.before,
+        (change.request, change.reproduce) if change.change is ChangeType.REGRESSED else None,
+        frozenset(cause_of(change, each) for each in details if each.is_of_terms),
+    )
+
+
+def distinct(uses: Iterable[tuple[Change, Detail]]) -> list[Detail]:
+    """One for each cause, the gravest first."""
+    found: dict[Hashable, Detail] = {}
+    for change, detail in uses:
+        found.setdefault(cause_of(change, detail), detail)
+    return sorted(found.values(), key=lambda each: -each.type.gravity)
+
+
+def of_terms(changes: Iterable[Change]) -> list[tuple[Change, Detail]]:
+    return [(change, each) for change in changes for each in change.details if each.is_of_terms]
+
+
+def component_of(detail: Detail) -> tuple[str, bool]:
+    """A component's losses are one entry, and its harmless edits another."""
+    return detail.cause, detail.type in LOSSES
+
+
+def shared_components(
+    changes: Iterable[Change],
+) -> dict[tuple[str, bool], list[tuple[Change, Detail]]]:
+    """The details that lie in each component, if they are of several findings."""
+    uses: dict[tuple[str, bool], list[tuple[Change, Detail]]] = {}
+    for change, detail in of_terms(changes):
+        if detail.cause:
+            uses.setdefault(component_of(detail), []).append((change, detail))
+    return {key: each for key, each in uses.items() if each[0][0] is not each[-1][0]}
