@@ -4,7 +4,7 @@ import math
 import zlib
 
 from monitor.model.lane import Lane, Reason, interval_class
-from monitor.model.observation import CERTIFICATE, Observation, Reading
+from monitor.model.observation import CERTIFICATE, ManifestStatus, Observation
 from monitor.model.site import PROGRAMS, Site
 from monitor.model.status import WatchStatus
 from monitor.model.watch import Pace
@@ -73,7 +73,7 @@ def _reason(status: WatchStatus, *, retrying: bool) -> Reason:
 
 def _latest(site: Site, status: WatchStatus, observation: Observation, now: float) -> float:
     """Until when a `Retry-After` may keep us away. It never puts off an alert."""
-    if status.waiting.for_alert and status.latest.reading is not Reading.UNJUDGED:
+    if status.waiting.for_alert and status.latest.reading is not ManifestStatus.UNJUDGED:
         return -math.inf
     if not status.inconclusive:
         return observation.observed_at + LIFE_SHARE * site.expires_after

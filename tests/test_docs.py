@@ -9,8 +9,8 @@ from monitor.cli.catalog import COMMANDS
 from monitor.cli.root import root
 from monitor.model.acceptance import Decision
 from monitor.model.change import ChangeType
-from monitor.model.observation import Cause, Reading
-from monitor.model.status import Health, State
+from monitor.model.observation import Cause, ManifestStatus
+from monitor.model.status import CheckHealth, WatchState
 from tests.support.programs import ROOT
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
@@ -47,11 +47,11 @@ def test_every_command_and_flag_is_documented(name):
 @pytest.mark.parametrize(
     ("words", "name"),
     [
-        (State, "drift.md"),
+        (WatchState, "drift.md"),
         (Cause, "drift.md"),
         (set(ChangeType), "drift.md"),
-        (Reading, "commands.md"),
-        (Health, "commands.md"),
+        (ManifestStatus, "commands.md"),
+        (CheckHealth, "commands.md"),
         (Decision, "commands.md"),
     ],
 )

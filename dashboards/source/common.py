@@ -2,7 +2,7 @@
 
 from dashboards.source.grafana import Json, any_of, link, table, textbox, words
 from monitor.metrics.per_site import STATE_CODES
-from monitor.model.watch import State
+from monitor.model.status import WatchState
 
 PROFILE = 'profile=~"$profile"'
 #: An incident of a whole site has no profile.
@@ -15,14 +15,14 @@ LABEL_FILTER = any_of("label", "xenia_site_label")
 PAGES = textbox("pages", "Monitor's URL", "http://127.0.0.1:19366")
 
 COLOURS = {
-    State.UNAVAILABLE: "dark-red",
-    State.STALE: "purple",
-    State.DRIFTED: "red",
-    State.FAILING: "orange",
-    State.PENDING: "blue",
-    State.ABSENT: "#8e8e8e",
-    State.PARTIAL: "yellow",
-    State.PASSING: "green",
+    WatchState.UNAVAILABLE: "dark-red",
+    WatchState.STALE: "purple",
+    WatchState.DRIFTED: "red",
+    WatchState.FAILING: "orange",
+    WatchState.PENDING: "blue",
+    WatchState.ABSENT: "#8e8e8e",
+    WatchState.PARTIAL: "yellow",
+    WatchState.PASSING: "green",
 }
 STATES = words({code: (state.value, COLOURS[state]) for state, code in STATE_CODES.items()})
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Cause, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import Cause, ManifestStatus, Observation, Outcome, Verdict
 
 _KEPT_PAUSING = "The monitor kept being paused during the check; see to its machine's load."
 _UNSURE = "not judged: the monitor kept being paused, and it did not fail each time"
@@ -12,7 +12,7 @@ _UNSURE = "not judged: the monitor kept being paused, and it did not fail each t
 
 def may_explain(observation: Observation) -> bool:
     """Whether the observation has a failure that a timeout could have caused."""
-    if observation.reading is Reading.DOWN:
+    if observation.reading is ManifestStatus.DOWN:
         return _is_silence(observation)
     doubtful = any(each.fails or not each.known for each in observation.findings)
     return doubtful or observation.verdict is not Verdict.PASS
@@ -35,4 +35,7 @@ def what_stands(tries: Sequence[Observation]) -> Observation:
 
 
 def _is_silence(observation: Observation) -> bool:
-    return observation.reading is Reading.DOWN and observation.cause in (Cause.TIMEOUT, Cause.DNS)
+    return observation.reading is ManifestStatus.DOWN and observation.cause in (
+        Cause.TIMEOUT,
+        Cause.DNS,
+    )

@@ -16,7 +16,7 @@ from monitor.cli.terminal import Progress, bold, dim, print_json_line, say
 from monitor.config.origin import authority_of, is_plain_http, parse_origins
 from monitor.errors import OperatorError
 from monitor.model.config import Config
-from monitor.model.observation import Observation, Reading, Verdict
+from monitor.model.observation import ManifestStatus, Observation, Verdict
 from monitor.model.site import WATCHLIST_PROFILES, Site
 from monitor.profiles import ALL, PROFILES, expand
 from monitor.render.documents import observation_json
@@ -177,7 +177,7 @@ async def _report(
     found_nothing = False
     async for site, observations in _observe(sites, config):
         progress.clear()
-        absent = [seen for seen in observations if seen.reading is Reading.ABSENT]
+        absent = [seen for seen in observations if seen.reading is ManifestStatus.ABSENT]
         offered = [s for s in observations if s not in absent or s.profile not in site.optional]
         found_nothing = found_nothing or not offered
         if as_json:
@@ -196,7 +196,7 @@ async def _report(
 
 
 def _show(site: Site, shown: Sequence[Observation], brief: bool) -> None:
-    causes = {seen.cause if seen.reading is Reading.DOWN else None for seen in shown}
+    causes = {seen.cause if seen.reading is ManifestStatus.DOWN else None for seen in shown}
     if (
         site.optional
         and len(shown) == len(site.profiles)

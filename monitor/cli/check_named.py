@@ -11,7 +11,7 @@ from monitor.cli.options import config_path
 from monitor.cli.terminal import dim, print_json_line, say
 from monitor.config.targets import argument_module, tables
 from monitor.errors import OperatorError
-from monitor.model.observation import Observation, Reading, Verdict
+from monitor.model.observation import ManifestStatus, Observation, Verdict
 from monitor.model.site import Site
 from monitor.profiles import PROFILES
 from monitor.render.documents import observation_json
@@ -87,7 +87,7 @@ def _report(
     for seen in all_seen:
         if as_json:
             print_json_line(observation_json(site.url, seen))
-        elif show and seen.reading is Reading.WHOLE:
+        elif show and seen.reading is ManifestStatus.WHOLE:
             show_in_full(site.name, seen)
         elif seen.profile not in never:
             show_observation(site.name, seen)
@@ -100,7 +100,9 @@ def _report(
 
 
 def _is_absent(site: Site, seen: Observation) -> bool:
-    return seen.reading is Reading.ABSENT or (seen.is_denied and seen.profile in site.optional)
+    return seen.reading is ManifestStatus.ABSENT or (
+        seen.is_denied and seen.profile in site.optional
+    )
 
 
 def _only(seen: Observation, pattern: str) -> Observation:
@@ -108,4 +110,4 @@ def _only(seen: Observation, pattern: str) -> Observation:
 
 
 def _may_hide(seen: Observation, pattern: str) -> bool:
-    return seen.reading is not Reading.WHOLE or bool(first_match(seen.unread, pattern))
+    return seen.reading is not ManifestStatus.WHOLE or bool(first_match(seen.unread, pattern))

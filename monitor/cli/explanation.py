@@ -9,13 +9,13 @@ from monitor.drift import scope
 from monitor.drift.changes import in_order
 from monitor.ledger.since import state_since
 from monitor.model.change import Change
-from monitor.model.condition import Condition
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident
-from monitor.model.observation import Finding, Observation, Reading
+from monitor.model.observation import Finding, ManifestStatus, Observation
+from monitor.model.shown_state import ShownState
 from monitor.model.site import Site
 from monitor.model.standing import Standing, Streak, Transition
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.product import NAME
 from monitor.profiles import PROFILES
@@ -37,7 +37,7 @@ class Trouble(Frozen, frozen=True):
 class Explanation(Frozen, frozen=True):
     site: Site
     watch: Watch
-    state: State
+    state: WatchState
     latest: Observation | None = None
     troubles: tuple[Trouble, ...] = ()
     since: float | None = None
@@ -53,9 +53,12 @@ class Explanation(Frozen, frozen=True):
     @property
     def other_findings(self) -> list[Finding]:
         """What does not pass, and is no loss. Without a manifest they would repeat one cause."""
-        if not self.latest or self.latest.reading not in (Reading.WHOLE, Reading.BROKEN):
+        if not self.latest or self.latest.reading not in (
+            ManifestStatus.WHOLE,
+            ManifestStatus.BROKEN,
+        ):
             return []
-        whole = self.latest.reading is Reading.WHOLE
+        whole = self.latest.reading is ManifestStatus.WHOLE
         lost = {trouble.change.key for trouble in self.troubles}
         return [
             finding
@@ -93,7 +96,7 @@ def summary(explanation: Explanation, open_at_site: Sequence[Incident], now: flo
     watch, latest = explanation.watch, explanation.latest
     facts = states.StateFacts(
         watch,
-        Condition.of(watch, now),
+        ShownState.of(watch, now),
         states.incident_of(watch, open_at_site),
         [trouble.change for trouble in explanation.troubles],
         latest.findings if latest else (),
@@ -131,12 +134,12 @@ def advice(explanation: Explanation) -> Iterator[str]:
         name = f"-- {name}"
     recheck = f"`{NAME} recheck {name}`"
     state, confirmed = explanation.state, explanation.confirmed
-    if state is State.UNAVAILABLE:
+    if state is WatchState.UNAVAILABLE:
         yield f"Bring the site back, then run {recheck}."
         yield f"For planned work, `{NAME} silence --for 2h {name}` holds back its alerts."
-    elif state is State.ABSENT:
+    elif state is WatchState.ABSENT:
         yield "Publish the manifest, or take this profile out of the site's `profiles`."
-    elif state is State.DRIFTED:
+    elif state is WatchState.DRIFTED:
         yield f"Restore what was lost, then run {recheck}."
         if any(trouble.standing.acceptable for trouble in confirmed):
             yield f"If the change is meant, `{NAME} accept {name}` takes it into the baseline."
@@ -144,8 +147,8 @@ def advice(explanation: Explanation) -> Iterator[str]:
             {t.standing.required_by or "" for t in confirmed if not t.standing.acceptable}
         ):
             yield f"What `require` names cannot be accepted: {', '.join(required)}."
-    elif state in (State.STALE, State.PENDING) or any(waiting(explanation)):
+    elif state in (WatchState.STALE, WatchState.PENDING) or any(waiting(explanation)):
         yield f"Run {recheck} to check it now."
-    elif state is State.FAILING:
+    elif state is WatchState.FAILING:
         yield f"Mend what fails, then run {recheck}."
         yield "What is not in the baseline is told only if `require` names it."

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 
 from monitor.cli.terminal import Styled, bold, dim, say, toned
-from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.profile import DECLARED, Role
 from monitor.model.terms import Rule, Term
 from monitor.profiles import PROFILES, kind_of
@@ -30,7 +30,7 @@ def show_verdict_line(
     title: str, observation: Observation, word: str = "", label: str = ""
 ) -> None:
     profile, reading = PROFILES[observation.profile], observation.reading
-    word = word or ("absent" if reading is Reading.ABSENT else observation.verdict.value)
+    word = word or ("absent" if reading is ManifestStatus.ABSENT else observation.verdict.value)
     say(
         bold(title),
         f"  {label or profile.label}  ",
@@ -44,7 +44,7 @@ def show_findings(
 ) -> None:
     findings = [each for each in observation.findings if each.key not in shown_already]
     reading = observation.reading
-    if reading is Reading.WHOLE:
+    if reading is ManifestStatus.WHOLE:
         _show_blocked_offers(observation.profile, findings)
         show_causes(observation.profile, findings)
         _show_passes(observation.profile, findings, names)
@@ -53,7 +53,7 @@ def show_findings(
             say(dim("  The verdict is the standard's own, which does not count these findings."))
         if observation.not_tested:
             say(dim(f"  Not tested: {'; '.join(observation.not_tested)}"))
-    elif reading is Reading.BROKEN and any(f.outcome is Outcome.FAIL for f in findings):
+    elif reading is ManifestStatus.BROKEN and any(f.outcome is Outcome.FAIL for f in findings):
         show_causes(observation.profile, [f for f in findings if f.outcome is Outcome.FAIL])
     elif observation.note:
         # There is one cause, and every finding would only repeat it.

@@ -8,8 +8,8 @@ from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading, site_with_history
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.errors import OperatorError
-from monitor.model.observation import Reading, Verdict
-from monitor.model.status import Health
+from monitor.model.observation import ManifestStatus, Verdict
+from monitor.model.status import CheckHealth
 from monitor.model.watch import HistoryEntry
 from monitor.profiles import PROFILES
 from monitor.render.documents import entry_json, stored_observation_json
@@ -17,11 +17,11 @@ from monitor.store import observations
 from monitor.text.times import to_second
 
 _READINGS = {
-    Reading.BROKEN: "the manifest is not valid",
-    Reading.ABSENT: "no manifest",
-    Reading.UNJUDGED: "the manifest could not be judged",
-    Reading.DOWN: "down",
-    Reading.UNSEEN: "could not be checked",
+    ManifestStatus.BROKEN: "the manifest is not valid",
+    ManifestStatus.ABSENT: "no manifest",
+    ManifestStatus.UNJUDGED: "the manifest could not be judged",
+    ManifestStatus.DOWN: "down",
+    ManifestStatus.UNSEEN: "could not be checked",
 }
 
 
@@ -73,7 +73,10 @@ def show(observation_id: int, as_json: bool) -> None:
 
 def _show_entry(entry: HistoryEntry, width: int) -> None:
     # A site that withdraws a promise still passes its standard.
-    misleads = entry.verdict is Verdict.PASS and entry.health in (Health.LOST, Health.CHANGED)
+    misleads = entry.verdict is Verdict.PASS and entry.health in (
+        CheckHealth.LOST,
+        CheckHealth.CHANGED,
+    )
     say(
         bold(f"{entry.id:>{width}}"),
         f"  {to_second(entry.observed_at)}  {entry.profile:<8}",

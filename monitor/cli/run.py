@@ -15,7 +15,7 @@ from monitor.config.load import check_secrets, load_config
 from monitor.daemon.limits import prepare_for_many_checks
 from monitor.daemon.logs import log_to_stderr
 from monitor.model.config import Config
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.store import watches
 from monitor.store.database import read_database
 
@@ -44,9 +44,9 @@ def once(path: Path) -> int:
     now = time.time()
     show_watches(found, config.sites, config.settings.database, now)
     states = {watch.state_at(now) for watch in found}
-    if states & {State.UNAVAILABLE, State.DRIFTED, State.FAILING}:
+    if states & {WatchState.UNAVAILABLE, WatchState.DRIFTED, WatchState.FAILING}:
         return Exit.FAILING
-    return Exit.UNKNOWN if states & {State.STALE, State.PENDING} else Exit.OK
+    return Exit.UNKNOWN if states & {WatchState.STALE, WatchState.PENDING} else Exit.OK
 
 
 def _prepare(path: Path) -> Config:

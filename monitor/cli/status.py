@@ -16,11 +16,11 @@ from monitor.cli.options import config_option, json_option
 from monitor.cli.session import database_if_config_unchanged, reading
 from monitor.cli.terminal import Cell, dim, print_json, say, table, toned
 from monitor.config.lookup import find_site
-from monitor.model.condition import Condition
 from monitor.model.config import Config
 from monitor.model.incident import Incident
+from monitor.model.shown_state import ShownState
 from monitor.model.site import Site, SiteRef
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.profiles import declared_notes
 from monitor.render.documents import watch_json
@@ -41,10 +41,10 @@ _WORTH_COUNTING = 4
 @click.option(
     "--state",
     "states",
-    type=click.Choice([state.value for state in State]),
+    type=click.Choice([state.value for state in WatchState]),
     metavar="STATE",
     multiple=True,
-    help=f"Only watches in this state; may be repeated. One of: {', '.join(State)}.",
+    help=f"Only watches in this state; may be repeated. One of: {', '.join(WatchState)}.",
 )
 @click.option("--summary", is_flag=True, help="Only count watches, and open incidents.")
 @json_option
@@ -52,9 +52,9 @@ _WORTH_COUNTING = 4
 def status(site: str | None, states: tuple[str, ...], summary: bool, as_json: bool) -> None:
     """Show the state of every watch, or of one SITE's."""
     # Only the config knows a site by its other spellings, and what `all` has added in vain.
-    shows_absent = not (summary or as_json) and (not states or State.ABSENT in states)
+    shows_absent = not (summary or as_json) and (not states or WatchState.ABSENT in states)
     path = None if site or shows_absent else database_if_config_unchanged()
-    now, wanted = time.time(), states or tuple(State)
+    now, wanted = time.time(), states or tuple(WatchState)
     found = _from_database(path, wanted, now, summary) if path else _from_config(site, wanted, now)
     if as_json:
         rows = _counts(found.alike) if summary else [watch_json(w, now) for w in found.watches]
@@ -102,7 +102,9 @@ def show_watches(
     if not found:
         say("No watch fits.")
         return
-    open_now = _open_incidents(database) if any(w.state is State.DRIFTED for w in found) else {}
+    open_now = (
+        _open_incidents(database) if any(w.state is WatchState.DRIFTED for w in found) else {}
+    )
     ordered = sorted(found, key=lambda watch: watch.state_at(now).rank)
     header = ("site", "profile", "state", "checked", "expires", "next", "note")
     rows: list[list[Cell]] = []
@@ -150,7 +152,7 @@ def _open_incidents(database: Path) -> dict[str, list[Incident]]:
 
 def _row(watch: Watch, now: float, open_at_site: Sequence[Incident] = ()) -> list[Cell]:
     times = (watch.observed_at, watch.expires_at, watch.next_due)
-    facts = StateFacts(watch, Condition.of(watch, now), incident_of(watch, open_at_site))
+    facts = StateFacts(watch, ShownState.of(watch, now), incident_of(watch, open_at_site))
     return [
         watch.site.name,
         watch.profile,
@@ -172,7 +174,7 @@ def _reason(alike: Alike) -> str:
 
 
 def _counts(groups: Iterable[Alike]) -> list[dict[str, str | int]]:
-    counts: Counter[tuple[State, str, str]] = Counter()
+    counts: Counter[tuple[WatchState, str, str]] = Counter()
     for alike in groups:
         counts[alike.state, alike.profile, _reason(alike)] += alike.watches
     ordered = sorted(counts.most_common(), key=lambda item: item[0][0].rank)

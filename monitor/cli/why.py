@@ -15,11 +15,11 @@ from monitor.cli.session import reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.config.lookup import find_site
 from monitor.model.incident import Incident, Kind
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.model.profile import DECLARED
 from monitor.model.silence import Quiet
 from monitor.model.site import SiteRef
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.product import NAME
 from monitor.profiles import PROFILES, kind_of
@@ -118,7 +118,7 @@ def _trouble_json(trouble: Trouble) -> Document:
 def _reproduce(explanation: Explanation) -> str:
     """For a manifest that was not read, which has no findings to speak for it."""
     latest = explanation.latest
-    if latest is None or latest.reading in (Reading.WHOLE, Reading.UNSEEN):
+    if latest is None or latest.reading in (ManifestStatus.WHOLE, ManifestStatus.UNSEEN):
         return ""
     given = next((finding.reproduce for finding in latest.findings if finding.reproduce), "")
     return given or watch_line(explanation.site, latest.profile)
@@ -153,7 +153,7 @@ def _show_watch(explanation: Explanation, open_now: Sequence[Incident], now: flo
         _field("expires" if watch.expires_at > now else "expired", when(watch.expires_at, now))
     if watch.next_due is not None:
         _field("next check", when(watch.next_due, now) if watch.next_due > now else "due now")
-    if latest and explanation.state in (State.PASSING, State.PARTIAL):
+    if latest and explanation.state in (WatchState.PASSING, WatchState.PARTIAL):
         _field("not tested", "; ".join(latest.not_tested))
     if latest and any(kind_of(watch.profile, finding.kind).declared for finding in latest.findings):
         _field("claims", DECLARED)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from monitor.drift import changes, scope
 from monitor.drift.context import CheckContext
 from monitor.model.change import Change, ChangeType
-from monitor.model.observation import CERTIFICATE, Observation, Reading
+from monitor.model.observation import CERTIFICATE, ManifestStatus, Observation
 from monitor.model.site import Site
 from monitor.model.standing import Standings
 from monitor.model.status import Expiring
@@ -60,7 +60,7 @@ def _near_their_end(
 def _is_gone(warned: Change, standings: Standings, observation: Observation) -> bool:
     """Whether a check that did not see this certificate or evidence shows that it is not in use."""
     if warned.kind != CERTIFICATE:
-        return observation.reading is Reading.WHOLE
+        return observation.reading is ManifestStatus.WHOLE
     hosts = {life.id for life in observation.lifetimes if life.kind == CERTIFICATE}
     if warned.id.partition(" ")[0] in hosts:  # Its host has another chain now.
         return True

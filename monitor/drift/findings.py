@@ -12,7 +12,7 @@ from monitor.drift.standing import Step
 from monitor.model.change import Change, ChangeType, Detail
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Resolution
-from monitor.model.observation import Finding, Observation, Outcome, Reading
+from monitor.model.observation import Finding, ManifestStatus, Observation, Outcome
 from monitor.model.profile import Profile
 from monitor.model.standing import Standing, Standings, Streak, Transition
 from monitor.model.terms import SchemaPair
@@ -76,7 +76,7 @@ def advance(
         restated={key: each.loss.change.losses for key, each in restated.items() if each.loss},
         ended=dict.fromkeys(recovered, Resolution.RECOVERED)
         | dict.fromkeys(edited, Resolution.ACCEPTED),
-        conclusive=observation.reading is not Reading.WHOLE
+        conclusive=observation.reading is not ManifestStatus.WHOLE
         or not any(standing and standing.baseline for standing in unknown),
         undecided=len(missing) < len(unmet),
     )
@@ -104,7 +104,7 @@ def _judge_local(standings: Standings, check: CheckContext) -> Findings:
 
 def is_out_of_sight(key: str, observation: Observation, source: str = "") -> bool:
     """Whether a finding that is missing from an observation may well be there."""
-    if observation.reading is not Reading.WHOLE or first_match(observation.unread, key):
+    if observation.reading is not ManifestStatus.WHOLE or first_match(observation.unread, key):
         return True
     absence = observation.absence(key)
     return (absence is not None and not absence.known) or observation.has_unread_source(source)
@@ -194,7 +194,7 @@ def _present(
     missing: list[str],
     day_one: set[str],
 ) -> Iterator[Step]:
-    broken = check.observation.reading is not Reading.WHOLE
+    broken = check.observation.reading is not ManifestStatus.WHOLE
     # A broken manifest withdraws nothing, so what is required makes the breakage itself a loss.
     hidden = [pattern for pattern in missing if broken and pattern not in standings]
     last_version = _last_version(standings)
@@ -296,7 +296,7 @@ def _forgotten(standing: Standing) -> Standing:
 
 def _is_hidden(key: str, findings: _Findings, check: CheckContext, source: str = "") -> bool:
     # With no findings the profile was never offered, so there is no broken manifest to wait for.
-    never_offered = not findings and check.observation.reading is Reading.ABSENT
+    never_offered = not findings and check.observation.reading is ManifestStatus.ABSENT
     return not never_offered and is_out_of_sight(key, check.observation, source)
 
 

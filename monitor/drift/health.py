@@ -2,26 +2,30 @@
 
 from monitor.drift import scope
 from monitor.model.change import ChangeType
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.model.site import Site
 from monitor.model.standing import Standings
-from monitor.model.status import Health, State, WatchStatus
+from monitor.model.status import CheckHealth, WatchState, WatchStatus
 
 
-def of_check(site: Site, status: WatchStatus, standings: Standings) -> Health:
+def of_check(site: Site, status: WatchStatus, standings: Standings) -> CheckHealth:
     """`status` and `standings` are those that the check left."""
     reading = status.latest.reading
-    if status.conclusive.state is State.ABSENT and not (
+    if status.conclusive.state is WatchState.ABSENT and not (
         status.inconclusive or status.baseline.lost
     ):
-        return Health.ABSENT
+        return CheckHealth.ABSENT
     if reading is None or not reading.judged:
-        return Health.DOWN if reading is Reading.DOWN else Health.UNKNOWN
+        return CheckHealth.DOWN if reading is ManifestStatus.DOWN else CheckHealth.UNKNOWN
     if status.baseline.lost:
         told = [s.latest_loss.change for s in standings if s.latest_loss and scope.alerts(site, s)]
         if any(change.gravity > ChangeType.REDEFINED.gravity for change in told):
-            return Health.LOST
-        return Health.CHANGED if told else Health.IGNORED
+            return CheckHealth.LOST
+        return CheckHealth.CHANGED if told else CheckHealth.IGNORED
     if status.inconclusive:
-        return Health.UNKNOWN
-    return Health.FAILING if status.latest.failing or reading is not Reading.WHOLE else Health.HELD
+        return CheckHealth.UNKNOWN
+    return (
+        CheckHealth.FAILING
+        if status.latest.failing or reading is not ManifestStatus.WHOLE
+        else CheckHealth.HELD
+    )

@@ -9,7 +9,7 @@ from monitor.drift.context import CheckContext
 from monitor.model.change import Change, Detail
 from monitor.model.frozen import Frozen
 from monitor.model.incident import Resolution
-from monitor.model.observation import Reading, note_of
+from monitor.model.observation import ManifestStatus, note_of
 from monitor.model.standing import Baseline, Standings
 from monitor.model.status import ConclusiveCheck, Replaced, WatchStatus
 from monitor.model.watch import CheckResult, Uncompared
@@ -81,7 +81,7 @@ def judge(
     if isinstance(found, Uncompared):
         return found
     after = status.advance(before, found, check, blind=result.blind)
-    is_read = not after.inconclusive and (seen.reading is Reading.WHOLE or not standings)
+    is_read = not after.inconclusive and (seen.reading is ManifestStatus.WHOLE or not standings)
     after = replace(
         after,
         revision=profile.revision if is_read else before.revision,

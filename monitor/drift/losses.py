@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from monitor.drift import terms
 from monitor.drift.context import CheckContext
 from monitor.model.change import LOSSES, ChangeType, Detail
-from monitor.model.observation import WHOLE, Finding, Outcome, Reading
+from monitor.model.observation import WHOLE, Finding, ManifestStatus, Outcome
 from monitor.model.standing import Loss, Snapshot, Standing
 from monitor.model.terms import Rule
 from monitor.text.strings import collapse_whitespace
@@ -99,7 +99,7 @@ def _newly_failing(standing: Standing, finding: Finding, tested_term: str) -> Se
 
 
 def _of_terms(standing: Standing, finding: Finding, check: CheckContext) -> Iterator[Detail]:
-    if not (finding.terms or finding.ok or check.observation.reading is Reading.WHOLE):
+    if not (finding.terms or finding.ok or check.observation.reading is ManifestStatus.WHOLE):
         return  # Its terms stand in the manifest, which could not be read.
     baseline, kind = standing.baseline, check.profile.kind(finding.kind)
     offers = finding.listed or bool(terms.texts(finding.terms))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Finding, Observation, Reading, qualified, unqualified
+from monitor.model.observation import Finding, ManifestStatus, Observation, qualified, unqualified
 from monitor.model.profile import Profile
 from monitor.model.standing import Standing, Standings
 
@@ -15,7 +15,7 @@ def match(
     """Both by key, with one key for a finding and its standing."""
     known = {standing.key: standing for standing in standings}
     # A site that never offered the profile may pass a check by chance, with a 404 in JSON.
-    if observation.reading is Reading.ABSENT and not any(each.is_real for each in standings):
+    if observation.reading is ManifestStatus.ABSENT and not any(each.is_real for each in standings):
         return known, {}
     findings = {finding.key: finding for finding in observation.findings}
     for kind in profile.kinds:

@@ -2,7 +2,7 @@
 
 from monitor.drift import scope
 from monitor.drift.context import CheckContext
-from monitor.model.observation import Observation, Outcome, Reading
+from monitor.model.observation import ManifestStatus, Observation, Outcome
 from monitor.model.standing import Standings
 from monitor.model.status import WatchStatus
 from monitor.text.strings import clip, counted
@@ -29,7 +29,7 @@ def on_doubts(observation: Observation, status: WatchStatus) -> tuple[str, str]:
 def on_only(check: CheckContext, standings: Standings, others: scope.Others) -> tuple[str, str]:
     """A mistyped pattern of `only` would keep every loss from alerting."""
     site = check.site
-    if not site.only or check.observation.reading is not Reading.WHOLE:
+    if not site.only or check.observation.reading is not ManifestStatus.WHOLE:
         return "", ""
     offered = (key for each in standings for key in (each.key, each.parent) if key)
     unmet = scope.unmet(site, site.only, check.profile.name, offered, others)

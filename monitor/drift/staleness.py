@@ -7,10 +7,10 @@ from monitor.drift.context import CheckContext
 from monitor.drift.findings import Findings
 from monitor.model.change import ChangeType
 from monitor.model.incident import Incident, Kind
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.model.site import Site
 from monitor.model.standing import Standing
-from monitor.model.status import State, WatchStatus
+from monitor.model.status import WatchState, WatchStatus
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
 from monitor.text.patterns import first_match
@@ -47,7 +47,7 @@ def is_obstructed(status: WatchStatus, found: Findings, check: CheckContext) -> 
     def is_untold(standing: Standing) -> bool:
         if not scope.alerts(site, standing):
             # A list that cannot be read hides whatever `only` names.
-            hides_others = seen.reading is not Reading.WHOLE or bool(seen.unread)
+            hides_others = seen.reading is not ManifestStatus.WHOLE or bool(seen.unread)
             return hides_others and not first_match(site.ignore, standing.key)
         counts = standing.loss or standing.key in failing
         return not (counts and standing.latest_loss and standing.problem is ChangeType.REGRESSED)
@@ -75,10 +75,14 @@ def expires_at(site: Site, profile: str, status: WatchStatus) -> float | None:
 def due_at(site: Site, watch: Watch) -> float | None:
     """When a `stale` incident opens, unless a check tells more before then."""
     status, latest = watch.status, watch.status.latest
-    if status.outage.confirmed or latest.reading is Reading.DOWN:
+    if status.outage.confirmed or latest.reading is ManifestStatus.DOWN:
         return None
     # Endpoints that hang use up a run's time, and leave others unjudged: one cause, told as drift.
-    told = watch.state is State.DRIFTED and latest.reading is Reading.WHOLE and latest.failing
+    told = (
+        watch.state is WatchState.DRIFTED
+        and latest.reading is ManifestStatus.WHOLE
+        and latest.failing
+    )
     at_stake = status.baseline.exists or status.conclusive.id is None
     doubted = at_stake and status.inconclusive >= site.confirm and not told
     return watch.expires_at if doubted or is_stuck(site, status) else None

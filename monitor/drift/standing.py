@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from monitor.drift import changes, losses, scope, streak, terms, unreviewed
 from monitor.drift.context import CheckContext
 from monitor.model.change import LOSSES, Change, ChangeType, Detail, Remedy
-from monitor.model.observation import WHOLE, Finding, Outcome, Reading
+from monitor.model.observation import WHOLE, Finding, ManifestStatus, Outcome
 from monitor.model.profile import FindingKind, Role
 from monitor.model.standing import Loss, Snapshot, Standing, Streak, Transition
 from monitor.model.terms import SchemaPair, Terms
@@ -237,7 +237,7 @@ def _loss(
     known, observation = standing.loss, check.observation
     same = known is not None and known.change.change is latest_loss.change
     since = known.since if known and same else observation.observed_at
-    unread = observation.reading is not Reading.WHOLE or standing.key in observation.unread
+    unread = observation.reading is not ManifestStatus.WHOLE or standing.key in observation.unread
     of_manifest = unread and seen is None and latest_loss.change is not ChangeType.WITHDRAWN
     return Loss(latest_loss, since, seen, of_manifest)
 

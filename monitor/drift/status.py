@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from monitor.drift import expiry, staleness, streak
 from monitor.drift.context import CheckContext
 from monitor.drift.findings import Findings
-from monitor.model.observation import Observation, Outcome, Reading
+from monitor.model.observation import ManifestStatus, Observation, Outcome
 from monitor.model.profile import Profile, Role
 from monitor.model.standing import Standings, Transition
 from monitor.model.status import (
@@ -14,8 +14,8 @@ from monitor.model.status import (
     Expiring,
     LatestCheck,
     Outage,
-    State,
     Waiting,
+    WatchState,
     WatchStatus,
 )
 
@@ -32,9 +32,9 @@ def advance(
     obstructed = not absent and staleness.is_obstructed(status, found, check)
     conclusive, since = status.conclusive, status.inconclusive_since
     if is_conclusive := absent or (found.conclusive and not obstructed):
-        shown = State.ABSENT if absent else _shown(observation, baseline.exists)
+        shown = WatchState.ABSENT if absent else _shown(observation, baseline.exists)
         conclusive, since = ConclusiveCheck(check.id, observation.observed_at, shown), None
-    elif since is None and observation.reading is not Reading.DOWN:
+    elif since is None and observation.reading is not ManifestStatus.DOWN:
         since = observation.observed_at
     outage = _outage(status.outage, check, blind)
     expiring = expiry.advance(status.expiring, found.standings, check)
@@ -63,13 +63,16 @@ def count_baseline(standings: Standings) -> BaselineCounts:
     )
 
 
-def state(status: WatchStatus, drifted: bool) -> State:
+def state(status: WatchStatus, drifted: bool) -> WatchState:
     if status.outage.confirmed:
-        return State.UNAVAILABLE
+        return WatchState.UNAVAILABLE
     if drifted:
-        return State.DRIFTED
-    if status.latest.failing and status.conclusive.state not in (State.PENDING, State.ABSENT):
-        return State.FAILING
+        return WatchState.DRIFTED
+    if status.latest.failing and status.conclusive.state not in (
+        WatchState.PENDING,
+        WatchState.ABSENT,
+    ):
+        return WatchState.FAILING
     return status.conclusive.state
 
 
@@ -78,7 +81,7 @@ def gauges(
 ) -> list[tuple[str, str, bool]]:
     """Whether each thing that agents rely on holds, trouble first. What is unknown is left out."""
     ok = {(s.kind, s.id): False for s in standings if s.latest_loss}
-    if observation.reading is Reading.WHOLE:
+    if observation.reading is ManifestStatus.WHOLE:
         ok |= {(f.kind, f.id): f.ok for f in observation.findings if f.known}
     gauged = {kind.name for kind in profile.kinds if kind.role is Role.OFFER}
     shown = [(kind, id_, holds) for (kind, id_), holds in ok.items() if kind in gauged]
@@ -87,9 +90,9 @@ def gauges(
 
 def _outage(outage: Outage, check: CheckContext, blind: bool) -> Outage:
     reading = check.observation.reading
-    if reading is Reading.UNSEEN:
+    if reading is ManifestStatus.UNSEEN:
         return outage
-    down = reading is Reading.DOWN
+    down = reading is ManifestStatus.DOWN
     transition = None if down == outage.confirmed else Transition.LOST if down else Transition.BACK
     run, confirmed = streak.count(outage.streak, transition, check)
     if blind:  # Faults of our own network do not make a site flap.
@@ -120,12 +123,12 @@ def _waiting(outage: Outage, expiring: Expiring, found: Findings, check: CheckCo
     )
 
 
-def _shown(observation: Observation, has_baseline: bool) -> State:
-    if observation.reading is Reading.ABSENT and not has_baseline:
-        return State.ABSENT
+def _shown(observation: Observation, has_baseline: bool) -> WatchState:
+    if observation.reading is ManifestStatus.ABSENT and not has_baseline:
+        return WatchState.ABSENT
     findings = observation.findings
     if any(finding.outcome is Outcome.FAIL for finding in findings):
-        return State.FAILING
+        return WatchState.FAILING
     if any(finding.outcome is Outcome.SKIPPED or not finding.known for finding in findings):
-        return State.PARTIAL
-    return State.PASSING
+        return WatchState.PARTIAL
+    return WatchState.PASSING

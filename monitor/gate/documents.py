@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from monitor.errors import OperatorError
-from monitor.model.observation import Observation, Reading
+from monitor.model.observation import ManifestStatus, Observation
 from monitor.profiles import PROFILES
 
 
@@ -24,7 +24,7 @@ def observe(source: Source) -> Observation:
             observation: Observation | None = resolve_name(profile.read_document)(
                 document, source.data
             )
-            if observation and observation.reading is not Reading.WHOLE:
+            if observation and observation.reading is not ManifestStatus.WHOLE:
                 raise OperatorError(observation.note)
             if observation:
                 return observation

@@ -8,7 +8,7 @@ from monitor.checking.confirming import until_settled
 from monitor.drift import scope
 from monitor.gate.memory import between, day_one
 from monitor.gate.verifying import Check, for_one_run
-from monitor.model.observation import Observation, Reading
+from monitor.model.observation import ManifestStatus, Observation
 from monitor.model.profile import Role
 from monitor.model.site import Site
 from monitor.model.standing import Baseline, Standing
@@ -56,7 +56,9 @@ async def lock(site: Site, profile: str, check: Check) -> Locked:
 
 
 def _failing(seen: Observation) -> tuple[str, ...]:
-    return tuple(each.key for each in seen.findings if seen.reading is Reading.WHOLE and each.fails)
+    return tuple(
+        each.key for each in seen.findings if seen.reading is ManifestStatus.WHOLE and each.fails
+    )
 
 
 def _watched(site: Site, profile: str, baseline: Baseline) -> Baseline:
@@ -74,9 +76,9 @@ def _watched(site: Site, profile: str, baseline: Baseline) -> Baseline:
 def _blind_spot(site: Site, seen: Observation) -> str:
     """What keeps an observation from showing all that the site offers us."""
     is_optional = seen.profile in site.optional
-    if seen.reading is Reading.ABSENT:
+    if seen.reading is ManifestStatus.ABSENT:
         return seen.note if seen.denied and not is_optional else ""
-    if seen.reading is not Reading.WHOLE:
+    if seen.reading is not ManifestStatus.WHOLE:
         # A site behind a sign-in may show nothing to the profiles that never sign in.
         if seen.denied and is_optional and site.credentials:
             return ""

@@ -9,7 +9,7 @@ from monitor.checking.confirming import until_settled
 from monitor.drift.verdict import verdict
 from monitor.gate.memory import MemoryLedger
 from monitor.model.change import Change
-from monitor.model.observation import Observation, Reading, Verdict
+from monitor.model.observation import ManifestStatus, Observation, Verdict
 from monitor.model.site import Site
 from monitor.model.standing import Baseline
 from monitor.text.strings import clip
@@ -62,5 +62,5 @@ def _doubt(ledger: MemoryLedger, profile: str) -> str:
     if keys := ledger.unconfirmed(profile):
         return f"The answers differ from one look to the next, for {clip(', '.join(keys), 200)}."
     # The finding that would say so may be one that `only` or `ignore` kept out of the lock file.
-    is_hidden = status.baseline.exists and status.latest.reading is not Reading.WHOLE
+    is_hidden = status.baseline.exists and status.latest.reading is not ManifestStatus.WHOLE
     return (judged.note or "It could not be read whole.") if is_hidden else ""

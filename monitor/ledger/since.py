@@ -13,7 +13,7 @@ from monitor.model.history import Accepted, Moment
 from monitor.model.incident import Kind
 from monitor.model.observation import Outcome
 from monitor.model.site import Site
-from monitor.model.status import Health, State
+from monitor.model.status import CheckHealth, WatchState
 from monitor.model.watch import HistoryEntry, Watch
 from monitor.store import acceptances, incidents, observations, periods, standings
 
@@ -45,27 +45,29 @@ def state_since(db: Database, site: Site, watch: Watch, now: float) -> float | N
     return _confirmed_at(db, site, watch, state) or _unchanged_since(db, watch, state)
 
 
-def _confirmed_at(db: Database, site: Site, watch: Watch, state: State) -> float | None:
+def _confirmed_at(db: Database, site: Site, watch: Watch, state: WatchState) -> float | None:
     """When a state began, where that is on record."""
-    if state is State.STALE:
+    if state is WatchState.STALE:
         return watch.expires_at
-    if state is State.DRIFTED:
+    if state is WatchState.DRIFTED:
         current = scope.under_config(site, watch.profile, standings.load(db, watch.id))
         return min(
             (s.loss.since for s in current if s.loss and scope.alerts(site, s)), default=None
         )
-    if state is State.UNAVAILABLE:
+    if state is WatchState.UNAVAILABLE:
         outages = (i for i in incidents.open_at(db, watch.site.key) if i.kind is Kind.UNAVAILABLE)
         return next((outage.opened_at for outage in outages), None)
     return None
 
 
-def _unchanged_since(db: Database, watch: Watch, state: State) -> float | None:
+def _unchanged_since(db: Database, watch: Watch, state: WatchState) -> float | None:
     """When the results became what they are."""
     history = periods.firsts(db, watch.id)
-    if state not in (State.UNAVAILABLE, State.PENDING):
+    if state not in (WatchState.UNAVAILABLE, WatchState.PENDING):
         # The latest checks may have been inconclusive, and then the state does not come from them.
-        history = dropwhile(lambda entry: entry.health in (Health.DOWN, Health.UNKNOWN), history)
+        history = dropwhile(
+            lambda entry: entry.health in (CheckHealth.DOWN, CheckHealth.UNKNOWN), history
+        )
     first = None
     for entry in history:
         if first and entry.health is not first.health:
@@ -93,7 +95,7 @@ def _replay(events: Iterable[HistoryEntry | Accepted]) -> dict[str, list[Lapse]]
             end, over = event.after + 1, {change.key for change in event.changes}
         else:
             end, over = event.id, {c.key for c in event.changes if c.change in _ENDINGS}
-            if event.health is Health.HELD:
+            if event.health is CheckHealth.HELD:
                 over = set(lasting)
             for change in (each for each in event.changes if each.change in LOSSES):
                 now = Moment(event.id, event.observed_at)

@@ -6,7 +6,7 @@ from itertools import product
 from prometheus_client.core import GaugeMetricFamily
 
 from monitor.model.incident import Kind
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.model.webhook import Webhook
 from monitor.profiles import PROFILES
 from monitor.store.figures import Totals
@@ -24,7 +24,7 @@ def of_watches(totals: Totals, sites_shown: int) -> Iterator[GaugeMetricFamily]:
         "Watches in each state. A watch is a site under one profile.",
         labels=["profile", "state"],
     )
-    for group in product(PROFILES, State):
+    for group in product(PROFILES, WatchState):
         watches.add_metric(group, totals.watches.get(group, 0))
     yield watches
     incidents = GaugeMetricFamily("xenia_incidents_open", "Open incidents.", labels=["kind"])

@@ -5,21 +5,21 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from monitor.model.incident import Kind
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.profiles import declared_notes
 from monitor.store.figures import SiteFigures
 from monitor.text.strings import printable
 
 #: Dashboards and rules depend on these numbers: a new state takes a new one.
 STATE_CODES = {
-    State.PASSING: 0,
-    State.PARTIAL: 1,
-    State.ABSENT: 2,
-    State.PENDING: 3,
-    State.FAILING: 4,
-    State.DRIFTED: 5,
-    State.STALE: 6,
-    State.UNAVAILABLE: 7,
+    WatchState.PASSING: 0,
+    WatchState.PARTIAL: 1,
+    WatchState.ABSENT: 2,
+    WatchState.PENDING: 3,
+    WatchState.FAILING: 4,
+    WatchState.DRIFTED: 5,
+    WatchState.STALE: 6,
+    WatchState.UNAVAILABLE: 7,
 }
 LONGEST_ID = 128
 _CUT = "…"
@@ -73,7 +73,7 @@ def _expiries(site: SiteFigures) -> list[str]:
 
 def _findings(site: SiteFigures) -> Iterator[str]:
     for profile, state, _, gauges in site.watches:
-        current = state not in (State.STALE, State.UNAVAILABLE)
+        current = state not in (WatchState.STALE, WatchState.UNAVAILABLE)
         for kind, id_, ok in gauges:
             if current or not ok:
                 yield f',profile="{profile}",kind="{kind}",id="{_id(id_)}"}} {"1" if ok else "0"}'

@@ -38,7 +38,7 @@ class Outcome(StrEnum):
     SKIPPED = "skipped"
 
 
-class Reading(StrEnum):
+class ManifestStatus(StrEnum):
     """How far a check got with the manifest."""
 
     #: It is valid, and was read whole.
@@ -56,11 +56,11 @@ class Reading(StrEnum):
 
     @property
     def answered(self) -> bool:
-        return self not in (Reading.DOWN, Reading.UNSEEN)
+        return self not in (ManifestStatus.DOWN, ManifestStatus.UNSEEN)
 
     @property
     def judged(self) -> bool:
-        return self in (Reading.WHOLE, Reading.BROKEN, Reading.ABSENT)
+        return self in (ManifestStatus.WHOLE, ManifestStatus.BROKEN, ManifestStatus.ABSENT)
 
 
 class Cause(StrEnum):
@@ -221,7 +221,7 @@ class Observation(Frozen, frozen=True):
     #: When the check began.
     observed_at: float
     verdict: Verdict
-    reading: Reading
+    reading: ManifestStatus
     #: With unique keys.
     findings: tuple[Finding, ...]
     report: Report
@@ -260,7 +260,7 @@ class Observation(Frozen, frozen=True):
     @property
     def is_denied(self) -> bool:
         """Whether the site refused to show whether it has the profile at all."""
-        return self.reading is Reading.UNJUDGED and "*" in self.denied
+        return self.reading is ManifestStatus.UNJUDGED and "*" in self.denied
 
     def absence(self, key: str) -> Absence | None:
         """Why the finding with this key is missing."""
@@ -283,7 +283,12 @@ class Observation(Frozen, frozen=True):
         fix: str = "",
     ) -> "Observation":
         """A check that failed on our side."""
-        nothing = Verdict.UNKNOWN, Reading.UNSEEN, (), Report.of({"error": note_of(observed, fix)})
+        nothing = (
+            Verdict.UNKNOWN,
+            ManifestStatus.UNSEEN,
+            (),
+            Report.of({"error": note_of(observed, fix)}),
+        )
         return cls(profile, observed_at, *nothing, observed, obstacle=obstacle, fix=fix)
 
     @classmethod
@@ -295,4 +300,4 @@ class Observation(Frozen, frozen=True):
             "Make the site send less, or accept the changes that are meant."
         )
         seen = cls.unseen(profile, observed_at, observed, Obstacle.BUDGET, fix=fix)
-        return replace(seen, reading=Reading.UNJUDGED)
+        return replace(seen, reading=ManifestStatus.UNJUDGED)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from monitor.model.credentials import ClientCertificate, Credentials, OAuthClient
 from monitor.model.frozen import Frozen
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.secrets.digests import slow_digest
 from monitor.secrets.secret import Secret
 from monitor.text.times import DAY, HOUR
@@ -149,9 +149,9 @@ class Site(Frozen, frozen=True):
         """A profile's target, or one with all defaults if the site has no table for it."""
         return next((t for t in self.targets.values() if isinstance(t, of_type)), None) or of_type()
 
-    def never_offered(self, profile: str, state: State) -> bool:
+    def never_offered(self, profile: str, state: WatchState) -> bool:
         """Whether a watch in this state is one that `all` added, and that has found nothing."""
-        return state is State.ABSENT and profile in self.optional
+        return state is WatchState.ABSENT and profile in self.optional
 
     def pool(self, profile: str) -> str:
         """Which checks a watch shares its slots with, so that one slow kind holds up no other."""

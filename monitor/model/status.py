@@ -6,11 +6,11 @@ from msgspec import field
 
 from monitor.model.change import Change
 from monitor.model.frozen import Frozen
-from monitor.model.observation import Cause, Obstacle, Reading
+from monitor.model.observation import Cause, ManifestStatus, Obstacle
 from monitor.model.standing import Streak
 
 
-class State(StrEnum):
+class WatchState(StrEnum):
     """Worst first. Every list of watches or states is in this order."""
 
     UNAVAILABLE = "unavailable"
@@ -27,11 +27,11 @@ class State(StrEnum):
         return _RANKS[self]
 
 
-_RANKS = {state: rank for rank, state in enumerate(State)}
-NEEDS_ATTENTION = (State.UNAVAILABLE, State.STALE, State.DRIFTED, State.FAILING)
+_RANKS = {state: rank for rank, state in enumerate(WatchState)}
+NEEDS_ATTENTION = (WatchState.UNAVAILABLE, WatchState.STALE, WatchState.DRIFTED, WatchState.FAILING)
 
 
-class Health(StrEnum):
+class CheckHealth(StrEnum):
     """Our judgement of one check, against the baseline of its time. It is never revised."""
 
     #: Everything in the baseline held, and nothing else failed.
@@ -51,7 +51,7 @@ class Health(StrEnum):
 
 
 class LatestCheck(Frozen, frozen=True):
-    reading: Reading | None = None
+    reading: ManifestStatus | None = None
     cause: Cause | None = None
     #: Whether any finding failed.
     failing: bool = False
@@ -70,7 +70,7 @@ class ConclusiveCheck(Frozen, frozen=True):
     id: int | None = None
     at: float | None = None
     #: The state that it alone gives.
-    state: State = State.PENDING
+    state: WatchState = WatchState.PENDING
 
 
 class BaselineCounts(Frozen, frozen=True):

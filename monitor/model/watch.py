@@ -4,9 +4,9 @@ from monitor.model.change import Change
 from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
 from monitor.model.lane import Lane, Reason
-from monitor.model.observation import Observation, Reading, Verdict, note_of
+from monitor.model.observation import ManifestStatus, Observation, Verdict, note_of
 from monitor.model.site import Site, SiteRef
-from monitor.model.status import Health, State, WatchStatus
+from monitor.model.status import CheckHealth, WatchState, WatchStatus
 from monitor.model.terms import SchemaPair
 
 
@@ -31,14 +31,14 @@ class Watch(Frozen, frozen=True):
     #: 0 until it is stored.
     id: int = 0
     #: Its state until the result expires; see `state_at`.
-    state: State = State.PENDING
+    state: WatchState = WatchState.PENDING
     expires_at: float | None = None
     next_due: float | None = None
     #: Of the latest observation.
     observation_id: int | None = None
     observed_at: float | None = None
     verdict: Verdict | None = None
-    health: Health | None = None
+    health: CheckHealth | None = None
     #: What the latest check found in place of a whole result.
     observed: str = ""
     #: The IP address that last answered.
@@ -54,10 +54,12 @@ class Watch(Frozen, frozen=True):
     def note(self) -> str:
         return note_of(self.observed, self.status.latest.fix)
 
-    def state_at(self, now: float) -> State:
+    def state_at(self, now: float) -> WatchState:
         """Expiry is judged on reading, so that nothing stays green when the daemon is not there."""
         expired = self.expires_at is not None and self.expires_at <= now
-        return State.STALE if expired and self.state is not State.UNAVAILABLE else self.state
+        return (
+            WatchState.STALE if expired and self.state is not WatchState.UNAVAILABLE else self.state
+        )
 
 
 class CheckResult(Frozen, frozen=True):
@@ -87,6 +89,6 @@ class HistoryEntry(Frozen, frozen=True):
     profile: str
     observed_at: float
     verdict: Verdict
-    reading: Reading
+    reading: ManifestStatus
     changes: tuple[Change, ...] = ()
-    health: Health = Health.UNKNOWN
+    health: CheckHealth = CheckHealth.UNKNOWN

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from monitor.model.change import Change
-from monitor.model.condition import Condition
 from monitor.model.incident import Incident, Kind, Severity
-from monitor.model.observation import Finding, Obstacle, Reading
+from monitor.model.observation import Finding, ManifestStatus, Obstacle
+from monitor.model.shown_state import ShownState
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES, kind_of
 from monitor.render.summary import what_broke, what_changed
@@ -14,22 +14,22 @@ from monitor.text.strings import clip, counted
 
 _LONGEST = 200
 _MEANINGS = {
-    Condition.UNAVAILABLE: "The site is down, so nothing is known to hold",
-    Condition.STALE: "The last result has expired",
-    Condition.DRIFTED: "Something that should hold is lost",
-    Condition.FAILING: "Something fails, but no loss is being told",
-    Condition.UNANSWERED: "The site was down at the latest check; not yet confirmed",
-    Condition.UNCONFIRMED: "Something that should hold is lost; not yet confirmed",
-    Condition.INCONCLUSIVE: "The latest check could not tell whether everything holds",
-    Condition.PARTIAL: "Nothing failed in the last conclusive check, but not all could be tested",
-    Condition.PENDING: "No check has been conclusive yet",
-    Condition.PASSING: "Nothing failed in the last conclusive check",
+    ShownState.UNAVAILABLE: "The site is down, so nothing is known to hold",
+    ShownState.STALE: "The last result has expired",
+    ShownState.DRIFTED: "Something that should hold is lost",
+    ShownState.FAILING: "Something fails, but no loss is being told",
+    ShownState.UNANSWERED: "The site was down at the latest check; not yet confirmed",
+    ShownState.UNCONFIRMED: "Something that should hold is lost; not yet confirmed",
+    ShownState.INCONCLUSIVE: "The latest check could not tell whether everything holds",
+    ShownState.PARTIAL: "Nothing failed in the last conclusive check, but not all could be tested",
+    ShownState.PENDING: "No check has been conclusive yet",
+    ShownState.PASSING: "Nothing failed in the last conclusive check",
 }
 
 
 class StateFacts(NamedTuple):
     watch: Watch
-    condition: Condition
+    condition: ShownState
     #: See `incident_of`.
     incident: Incident | None = None
     #: What is lost, and the latest findings. Without them, losses are only counted.
@@ -60,9 +60,9 @@ def summary(facts: StateFacts) -> str:
 def one_line(facts: StateFacts) -> str:
     """For a row of a table: the one thing that says the most, and nothing if all is well."""
     observed = _observed(facts.watch)
-    if facts.condition is Condition.STALE:
+    if facts.condition is ShownState.STALE:
         return ": ".join(filter(None, (_meaning(facts), observed)))
-    is_well = facts.condition in (Condition.PASSING, Condition.PARTIAL)
+    is_well = facts.condition in (ShownState.PASSING, ShownState.PARTIAL)
     return _trouble(facts) or observed or ("" if is_well else _meaning(facts))
 
 
@@ -87,27 +87,27 @@ def _observed(watch: Watch) -> str:
 
 def _meaning(facts: StateFacts) -> str:
     status = facts.watch.status
-    if facts.condition is Condition.STALE and (status.obstructed or not status.conclusive.id):
+    if facts.condition is ShownState.STALE and (status.obstructed or not status.conclusive.id):
         return "It cannot be checked"
-    if facts.condition is Condition.UNAVAILABLE and status.latest.answered:
+    if facts.condition is ShownState.UNAVAILABLE and status.latest.answered:
         return "It answers again; not yet confirmed"
-    if facts.condition is Condition.PENDING and not status.checks:
+    if facts.condition is ShownState.PENDING and not status.checks:
         return "It has not been checked yet"
-    if facts.condition is Condition.ABSENT:
+    if facts.condition is ShownState.ABSENT:
         return f"The site answers, but has never offered {PROFILES[facts.watch.profile].title}"
     return _MEANINGS[facts.condition]
 
 
 def _trouble(facts: StateFacts) -> str:
-    if facts.condition in (Condition.STALE, Condition.UNAVAILABLE, Condition.UNANSWERED):
+    if facts.condition in (ShownState.STALE, ShownState.UNAVAILABLE, ShownState.UNANSWERED):
         return ""
     incident, status = facts.incident, facts.watch.status
     if incident and incident.kind is Kind.DRIFT:
         return what_broke(incident)
-    if status.latest.reading is Reading.WHOLE:
+    if status.latest.reading is ManifestStatus.WHOLE:
         if status.baseline.lost:
             return _untold_losses(facts.watch, facts.losses)
-        if facts.condition is Condition.FAILING:
+        if facts.condition is ShownState.FAILING:
             return _first_failure(facts.watch.profile, facts.findings)
     return what_broke(incident) if incident and incident.changes else ""
 

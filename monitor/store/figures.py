@@ -12,7 +12,7 @@ from sqlite_utils import Database
 
 from monitor.model.frozen import Frozen, decode, encode
 from monitor.model.incident import Kind
-from monitor.model.status import NEEDS_ATTENTION, State
+from monitor.model.status import NEEDS_ATTENTION, WatchState
 from monitor.store.damage import valid_json
 from monitor.store.watches import STATE_AT
 
@@ -34,7 +34,7 @@ class Totals(Frozen, frozen=True):
 
 class WatchFigures(NamedTuple):
     profile: str
-    state: State
+    state: WatchState
     expires_at: float | None
     #: Kind, id, and whether it holds.
     gauges: list[tuple[str, str, bool]]

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
-from monitor.model.condition import Condition
 from monitor.model.frozen import Frozen, decode, encode
 from monitor.model.incident import Incident
-from monitor.model.status import State
+from monitor.model.shown_state import ShownState
+from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.store import incidents, watches
 from monitor.store.damage import or_default, valid_json
@@ -21,7 +21,7 @@ from monitor.store.watches import STATE_AT
 
 _STATUS, _BODY = valid_json("status"), valid_json("body")
 
-#: `Condition.of`. A check that held, as most do, is settled without reading any JSON.
+#: `ShownState.of`. A check that held, as most do, is settled without reading any JSON.
 _CONDITION = f"""CASE
     WHEN {STATE_AT} IN ('unavailable', 'stale', 'drifted') THEN {STATE_AT}
     WHEN health IN ('held', 'absent') THEN state
@@ -30,7 +30,7 @@ _CONDITION = f"""CASE
     WHEN json_extract({_STATUS}, '$.baseline.unconfirmed') THEN 'unconfirmed'
     WHEN health = 'unknown' THEN 'inconclusive'
     ELSE state END"""
-_RANK = f"CASE {_CONDITION} " + "".join(f"WHEN '{c}' THEN {c.rank} " for c in Condition) + "END"
+_RANK = f"CASE {_CONDITION} " + "".join(f"WHEN '{c}' THEN {c.rank} " for c in ShownState) + "END"
 _URGENCY = f"""CASE WHEN kind = 'expiring' THEN 3
     WHEN kind = 'unavailable' AND json_extract({_BODY}, '$.last_good') IS NULL THEN 2
     WHEN json_extract({_BODY}, '$.severity') = 'critical' THEN 0 ELSE 1 END"""
@@ -51,8 +51,8 @@ class Filter(Frozen, frozen=True):
     words: tuple[str, ...] = ()
     labels: tuple[tuple[str, str], ...] = ()
     profile: str | None = None
-    state: State | None = None
-    condition: Condition | None = None
+    state: WatchState | None = None
+    condition: ShownState | None = None
 
 
 class Urgency(IntEnum):
@@ -70,7 +70,7 @@ class Ranked(NamedTuple):
     """A site, as far as its watches fit a filter."""
 
     urgency: Urgency
-    #: The `Condition.rank` of its worst watch.
+    #: The `ShownState.rank` of its worst watch.
     rank: int
     watch_ids: list[int]
 
@@ -78,7 +78,7 @@ class Ranked(NamedTuple):
 class Alike(NamedTuple):
     """Watches whose latest checks ended the same way."""
 
-    state: State
+    state: WatchState
     profile: str
     cause: str | None
     observed: str
@@ -97,7 +97,7 @@ def alike(db: Database, states: Collection[str], now: float) -> list[Alike]:
         {"now": now, "states": encode(list(states))},
     )
     return [
-        Alike(State(state), profile, cause, or_default(note, str, ""), count)
+        Alike(WatchState(state), profile, cause, or_default(note, str, ""), count)
         for state, profile, cause, note, count in rows
     ]
 
@@ -129,12 +129,12 @@ def ranking(db: Database, wanted: Filter, now: float) -> list[Ranked]:
     return decode(db.execute(query, values).fetchone()[0], list[Ranked])
 
 
-def counts(db: Database, wanted: Filter, now: float) -> dict[Condition, int]:
+def counts(db: Database, wanted: Filter, now: float) -> dict[ShownState, int]:
     """Of watches, trouble first, and without zeros."""
     where, values = _where(wanted, now)
     query = f"SELECT {_CONDITION}, count(*) FROM watches WHERE {where} GROUP BY 1"
     found = dict(db.execute(query, values).fetchall())
-    return {condition: found[condition] for condition in Condition if condition in found}
+    return {condition: found[condition] for condition in ShownState if condition in found}
 
 
 def next_due(db: Database, wanted: Filter, now: float) -> float | None:

@@ -12,18 +12,19 @@ from sqlite_utils import Database
 
 from monitor.model.change import Change
 from monitor.model.frozen import decode, encode
-from monitor.model.observation import Observation, Reading, Verdict
+from monitor.model.observation import ManifestStatus, Observation, Verdict
 from monitor.model.report import Report
-from monitor.model.status import Health
+from monitor.model.status import CheckHealth
 from monitor.model.watch import HistoryEntry
 from monitor.store import damage, documents, sites, varying
 
 #: For any query on `observations`: the health of the period that each belongs to.
-HEALTH = f"""coalesce((SELECT {damage.valid_member("periods.health", Health.UNKNOWN)} FROM periods
+HEALTH = f"""coalesce((SELECT {damage.valid_member("periods.health", CheckHealth.UNKNOWN)}
+    FROM periods
     WHERE periods.watch_id = observations.watch_id AND first_id <= observations.id
     ORDER BY first_id DESC LIMIT 1), 'unknown')"""
 _VERDICT = damage.valid_member("observations.verdict", Verdict.UNKNOWN)
-_READING = damage.valid_member("reading", Reading.UNSEEN)
+_READING = damage.valid_member("reading", ManifestStatus.UNSEEN)
 _ENTRIES = (
     f"SELECT observations.id, profile, observations.observed_at, {_VERDICT}, {_READING},"
     f" changes, {HEALTH}, {sites.COLUMNS} FROM observations JOIN watches ON watches.id = watch_id"
@@ -147,9 +148,9 @@ def select(
             profile=profile,
             observed_at=observed_at,
             verdict=Verdict(verdict),
-            reading=Reading(reading),
+            reading=ManifestStatus(reading),
             changes=damage.or_default(changes, tuple[Change, ...], ()) if changes else (),
-            health=Health(health),
+            health=CheckHealth(health),
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlite_utils import Database
 
 from monitor.model.history import Moment, Period
-from monitor.model.status import Health
+from monitor.model.status import CheckHealth
 from monitor.model.watch import HistoryEntry
 from monitor.store import observations
 from monitor.store.observations import LARGEST_ID
@@ -13,7 +13,7 @@ from monitor.store.observations import LARGEST_ID
 _FIRSTS = "SELECT first_id FROM periods WHERE watch_id = :watch"
 
 
-def begin(db: Database, watch_id: int, observation_id: int, health: Health) -> None:
+def begin(db: Database, watch_id: int, observation_id: int, health: CheckHealth) -> None:
     """The observation must be spared from pruning."""
     db.conn.execute("INSERT INTO periods VALUES (?, ?, ?)", [watch_id, observation_id, health])
 
@@ -40,5 +40,5 @@ def starting_with(db: Database, watch_id: int, first: HistoryEntry) -> Period:
 def last_held(db: Database, watch_id: int, up_to: int) -> int:
     """The id that began the latest period in which everything held, or 0 if there was none."""
     query = f"{_FIRSTS} AND first_id <= :id AND health = :held ORDER BY first_id DESC LIMIT 1"
-    row = db.execute(query, {"watch": watch_id, "id": up_to, "held": Health.HELD}).fetchone()
+    row = db.execute(query, {"watch": watch_id, "id": up_to, "held": CheckHealth.HELD}).fetchone()
     return int(row[0]) if row else 0

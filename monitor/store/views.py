@@ -8,7 +8,7 @@ from sqlite_utils import Database
 from monitor.model.frozen import decode, encode
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation
-from monitor.model.status import Health
+from monitor.model.status import CheckHealth
 from monitor.model.watch import Watch
 from monitor.store import incidents, observations, watches
 from monitor.store.observations import HEALTH
@@ -21,7 +21,7 @@ class Mark(NamedTuple):
 
     id: int
     observed_at: float
-    health: Health
+    health: CheckHealth
 
 
 def watches_by_id(db: Database, ids: Collection[int]) -> dict[int, Watch]:

@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from monitor.model.frozen import decode, encode
 from monitor.model.lane import Lane
 from monitor.model.observation import Verdict
-from monitor.model.status import Health, State, WatchStatus
+from monitor.model.status import CheckHealth, WatchState, WatchStatus
 from monitor.model.watch import Pace, Watch
 from monitor.store import damage, sites
 
@@ -102,13 +102,13 @@ def _from_row(row: Sequence[Any]) -> Watch:
         site=sites.from_row(*row[17:]),
         profile=profile,
         id=id_,
-        state=State(state),
+        state=WatchState(state),
         expires_at=expires_at,
         next_due=next_due,
         observation_id=observation_id,
         observed_at=observed_at,
         verdict=verdict and Verdict(verdict),
-        health=health and Health(health),
+        health=health and CheckHealth(health),
         observed=decode(note, str),
         address=address,
         down_while_offline=bool(was_offline),

@@ -3,8 +3,8 @@
 from sqlite_utils import Database
 from starlette.responses import Response
 
-from monitor.model.condition import Condition
-from monitor.model.status import State
+from monitor.model.shown_state import ShownState
+from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES, declared_notes
 from monitor.store import watches
@@ -42,10 +42,10 @@ def _seconds_to_cache(watch: Watch, now: float) -> int:
 
 def _svg(watch: Watch, now: float) -> str:
     profile, word = PROFILES[watch.profile], str(watch.state_at(now))
-    if word == State.PASSING and Condition.of(watch, now) is not Condition.PASSING:
-        word = Condition.UNCONFIRMED
+    if word == WatchState.PASSING and ShownState.of(watch, now) is not ShownState.PASSING:
+        word = ShownState.UNCONFIRMED
     # A stale badge dates the result that expired, and not the checks that could not tell.
-    observed = watch.status.conclusive.at if word == State.STALE else watch.observed_at
+    observed = watch.status.conclusive.at if word == WatchState.STALE else watch.observed_at
     label = f"{profile.label}"
     message = f"{word} · {to_second(observed)[:10]}" if observed else word
     title = f"{label}: {word}" + (f", observed {to_second(observed)}" if observed else "")

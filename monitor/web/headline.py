@@ -4,33 +4,33 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from monitor.model.condition import Condition
+from monitor.model.shown_state import ShownState
 from monitor.store.fleet import Ranked, Urgency
 from monitor.text.strings import counted
 
 _Phrases = dict[str, tuple[str, str]]
 
-_CONDITIONS = list(Condition)
+_CONDITIONS = list(ShownState)
 #: What is said of one site, and of several. Each is counted once, under the first that fits.
 _TROUBLES: _Phrases = {
-    Condition.UNAVAILABLE: ("is down", "are down"),
-    Condition.STALE: ("has no current result", "have no current result"),
-    Condition.DRIFTED: ("has broken or changed a promise", "have broken or changed a promise"),
-    Condition.FAILING: ("fails a check", "fail a check"),
+    ShownState.UNAVAILABLE: ("is down", "are down"),
+    ShownState.STALE: ("has no current result", "have no current result"),
+    ShownState.DRIFTED: ("has broken or changed a promise", "have broken or changed a promise"),
+    ShownState.FAILING: ("fails a check", "fail a check"),
     "incident": ("has an open incident", "have an open incident"),
     "expiring": ("has something about to expire", "have something about to expire"),
 }
 _DOUBTS: _Phrases = {
-    Condition.UNANSWERED: ("did not answer", "did not answer"),
-    Condition.UNCONFIRMED: ("may have lost something", "may have lost something"),
-    Condition.INCONCLUSIVE: ("could not be judged", "could not be judged"),
-    Condition.PARTIAL: ("could be tested only in part", "could be tested only in part"),
-    Condition.PENDING: ("waits for a first result", "wait for a first result"),
+    ShownState.UNANSWERED: ("did not answer", "did not answer"),
+    ShownState.UNCONFIRMED: ("may have lost something", "may have lost something"),
+    ShownState.INCONCLUSIVE: ("could not be judged", "could not be judged"),
+    ShownState.PARTIAL: ("could be tested only in part", "could be tested only in part"),
+    ShownState.PENDING: ("waits for a first result", "wait for a first result"),
 }
 _PHRASES: _Phrases = {
     **_TROUBLES,
     **_DOUBTS,
-    Condition.ABSENT: ("offers nothing that is watched", "offer nothing that is watched"),
+    ShownState.ABSENT: ("offers nothing that is watched", "offer nothing that is watched"),
 }
 
 
@@ -65,12 +65,12 @@ def of(
     if troubled:
         verb = "needs" if troubled == 1 else "need"
         return Headline(f"{troubled:,} of {total} {verb} attention", clauses, troubled)
-    if counts[Condition.PASSING] and not any(counts[key] for key in _DOUBTS):
+    if counts[ShownState.PASSING] and not any(counts[key] for key in _DOUBTS):
         return Headline(f"No trouble seen on {total}", clauses)
     return Headline(clauses[0], clauses[1:]) if clauses else Headline(f"No {noun}", [])
 
 
-def _concern(urgency: Urgency, worst: Condition) -> str:
+def _concern(urgency: Urgency, worst: ShownState) -> str:
     if worst in _TROUBLES or urgency is Urgency.NONE:
         return worst
     return "expiring" if urgency is Urgency.EXPIRING else "incident"

@@ -10,11 +10,11 @@ from urllib.parse import parse_qsl
 
 from sqlite_utils import Database
 
-from monitor.model.condition import Condition
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation
+from monitor.model.shown_state import ShownState
 from monitor.model.site import SiteRef
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.model.watch import HistoryEntry
 from monitor.profiles import PROFILES
 from monitor.store import incidents, observations, sites
@@ -100,13 +100,13 @@ def watch_filter(context: RequestContext, *, by_condition: bool = False) -> Filt
         raise ProblemError("bad_request", f"A search takes up to {limits}. Shorten it.")
     if not all("=" in label for label in labels):
         raise ProblemError("bad_request", "Write a label as name=value, such as team=payments.")
-    state = choice(context, "state", list(Condition if by_condition else State))
+    state = choice(context, "state", list(ShownState if by_condition else WatchState))
     return Filter(
         words=tuple(words),
         labels=tuple(label.partition("=")[::2] for label in labels),
         profile=choice(context, "profile", PROFILES),
-        state=State(state) if state and not by_condition else None,
-        condition=Condition(state) if state and by_condition else None,
+        state=WatchState(state) if state and not by_condition else None,
+        condition=ShownState(state) if state and by_condition else None,
     )
 
 

@@ -5,10 +5,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from monitor.ledger.since import Lapse
-from monitor.model.observation import Finding, Observation, Reading
+from monitor.model.observation import Finding, ManifestStatus, Observation
 from monitor.model.profile import Profile, Role
 from monitor.model.standing import Standing, Standings
-from monitor.model.status import Health, State
+from monitor.model.status import CheckHealth, WatchState
 from monitor.store.views import Mark
 from monitor.text.patterns import first_match
 from monitor.web import presentation
@@ -70,12 +70,12 @@ class Timeline:
         self._latest: dict[str, Finding] = {}
         for ids, content in contents:
             words = {each.key: presentation.finding_word(each) for each in content.findings}
-            seen = _Seen(words, content.reading is Reading.WHOLE, content.unread)
+            seen = _Seen(words, content.reading is ManifestStatus.WHOLE, content.unread)
             self._seen |= dict.fromkeys(ids, seen)
             if marks[-1].id in ids:
                 self._latest = {finding.key: finding for finding in content.findings}
 
-    def rows(self, profile: Profile, standings: Standings, state: State) -> list[Row]:
+    def rows(self, profile: Profile, standings: Standings, state: WatchState) -> list[Row]:
         """Trouble first, and without their runs."""
         known = {
             key: Standing(each.kind, each.id, terms=each.terms, listed=each.listed)
@@ -97,19 +97,19 @@ class Timeline:
             start += runs[-1].length
         return row._replace(runs=runs)
 
-    def _row(self, profile: Profile, standing: Standing, state: State) -> Row:
+    def _row(self, profile: Profile, standing: Standing, state: WatchState) -> Row:
         word = self._seen[self.marks[-1].id].word(standing)
         if standing.latest_loss:
             word = standing.latest_loss.change
-        elif word == "pass" and (standing.loss or state is State.STALE):
+        elif word == "pass" and (standing.loss or state is WatchState.STALE):
             word = "recovering" if standing.loss else "stale"
         supporting = profile.kind(standing.kind).role is Role.CHECK
         return Row(standing, word, self._latest.get(standing.key), supporting)
 
 
-def word_in_check(word: str, id_: int, health: Health, lapses: Iterable[Lapse]) -> str:
+def word_in_check(word: str, id_: int, health: CheckHealth, lapses: Iterable[Lapse]) -> str:
     """An observation alone cannot show that a pass promises less, or that a gap is a loss."""
-    had_losses = health in (Health.LOST, Health.CHANGED, Health.IGNORED)
+    had_losses = health in (CheckHealth.LOST, CheckHealth.CHANGED, CheckHealth.IGNORED)
     if presentation.is_trouble(word) or not had_losses:
         return word
     return next((lapse.change for lapse in lapses if lapse.start <= id_ < lapse.end), word)

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from monitor.model.observation import Cause, Outcome, Reading, Verdict
+from monitor.model.observation import Cause, ManifestStatus, Outcome, Verdict
 from monitor.profiles.ax.findings import observe
 from tests.ax.sample import api
 from tests.ax.sample.tools import LOOK, SEND
@@ -21,7 +21,7 @@ def by_key(observation):
 async def test_commands_routes_and_tools_are_listed_and_claims_and_checks_are_not(world):
     observation = await observed(world.everything())
     found = by_key(observation)
-    assert (observation.reading, observation.verdict) == (Reading.WHOLE, Verdict.PASS)
+    assert (observation.reading, observation.verdict) == (ManifestStatus.WHOLE, Verdict.PASS)
     assert all(finding.ok for finding in observation.findings)
     assert {f.kind for f in found.values() if f.listed} == {"command", "route", "tool"}
     assert {f.kind for f in found.values() if not f.listed} == {"claim", "check"}
@@ -61,7 +61,7 @@ async def test_a_skip_for_want_of_the_proof_is_a_finding_and_of_an_input_is_not(
 
 async def test_broken_help_json_leaves_the_commands_unread_but_not_the_routes(world):
     observation = await observed(world.cli("cli.help-parses") | world.proof() | world.http())
-    assert observation.reading is Reading.WHOLE
+    assert observation.reading is ManifestStatus.WHOLE
     assert "command:*" in observation.unread
     assert {finding.kind for finding in observation.findings if finding.listed} == {"route"}
     assert "command rooms" in {term.name for term in by_key(observation)["check:overview"].terms}
@@ -81,8 +81,8 @@ async def test_an_api_that_does_not_answer_is_down_though_no_must_claim_fails(wo
     with serving(lambda _: Reply(503)) as server:
         overloaded = await observation_of(inputs | {"http": server.url})
     gone = await observation_of(inputs | {"http": server.url})
-    assert (overloaded.reading, overloaded.cause) == (Reading.DOWN, Cause.STATUS)
-    assert (gone.reading, gone.cause) == (Reading.DOWN, Cause.REFUSED)
+    assert (overloaded.reading, overloaded.cause) == (ManifestStatus.DOWN, Cause.STATUS)
+    assert (gone.reading, gone.cause) == (ManifestStatus.DOWN, Cause.REFUSED)
     document = gone.report.document()
     assert document["summary"]["must"] == document["summary"]["mustHolding"]
     assert not document["conformant"]
@@ -91,7 +91,7 @@ async def test_an_api_that_does_not_answer_is_down_though_no_must_claim_fails(wo
 async def test_a_rate_limit_judges_nothing(world):
     world.api.instead["/api/rooms"] = Reply(429, {}, {"Retry-After": "30"})
     observation = await observation_of(world.http())
-    assert (observation.reading, observation.retry_after) == (Reading.UNJUDGED, 30)
+    assert (observation.reading, observation.retry_after) == (ManifestStatus.UNJUDGED, 30)
     assert observation.verdict == "unknown"
 
 
@@ -105,7 +105,7 @@ async def test_a_rate_limit_judges_nothing(world):
 )
 async def test_a_cli_that_gives_no_help_at_all_is_down(cli, cause):
     observation = await observation_of({"cli": cli, "timeout": 0.1 if cause == "timeout" else 60})
-    assert (observation.reading, observation.cause) == (Reading.DOWN, cause)
+    assert (observation.reading, observation.cause) == (ManifestStatus.DOWN, cause)
 
 
 @pytest.mark.parametrize(
@@ -119,11 +119,11 @@ async def test_a_cli_that_gives_no_help_at_all_is_down(cli, cause):
 )
 async def test_a_bad_file_of_the_operators_says_nothing_about_the_target(world, manifest, words):
     observation = await observation_of(world.http() | {"routes": world.file("bad.json", manifest)})
-    assert observation.reading is Reading.UNSEEN
+    assert observation.reading is ManifestStatus.UNSEEN
     assert words in observation.note
     assert world.server.requests == []
 
 
 async def test_a_guard_that_refuses_says_nothing_about_the_target(world):
     observation = await observation_of(world.http() | {"guard": f"{PYTHON} -c 1/0"})
-    assert observation.reading is Reading.UNSEEN
+    assert observation.reading is ManifestStatus.UNSEEN

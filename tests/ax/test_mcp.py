@@ -5,7 +5,7 @@ import pytest
 import trustme
 
 from monitor.checking.recheck import recheck
-from monitor.model.observation import Cause, Reading
+from monitor.model.observation import Cause, ManifestStatus
 from monitor.model.site import Site
 from monitor.net import Network
 from monitor.profiles.ax.target import AxTarget
@@ -102,7 +102,7 @@ async def test_a_quirk_costs_no_tool(transport, settings):
     with scripted.address(transport, settings) as address:
         mcp = shlex.join(address) if transport == "stdio" else address
         observation = await observation_of({"mcp": mcp})
-    assert (observation.reading, tools_in(observation)) == (Reading.WHOLE, ["a", "b"])
+    assert (observation.reading, tools_in(observation)) == (ManifestStatus.WHOLE, ["a", "b"])
 
 
 async def test_a_watch_names_its_contact_and_sees_the_servers_certificate(tmp_path):
@@ -123,7 +123,7 @@ async def test_a_watch_of_an_api_names_its_contact_and_uses_no_proxy(world):
         targets, through = {"ax": AxTarget(**world.http())}, Secret("literal", proxy.url)
         site = Site("sample", profiles=("ax",), proxy=through, targets=targets)
         observation = await recheck(Network(contact="ops@example.com"), site, "ax")
-    assert (observation.reading, proxy.requests) == (Reading.WHOLE, [])
+    assert (observation.reading, proxy.requests) == (ManifestStatus.WHOLE, [])
     assert "ops@example.com" in world.server.requests[0].headers["user-agent"]
 
 
@@ -153,7 +153,7 @@ async def test_a_watch_only_lists_and_a_healthy_server_has_only_passing_findings
 async def test_a_listing_that_is_cut_withdraws_nothing(world, quirk):
     inputs = world.mcp(tools=FIVE, page=2, quirks=[quirk]) | world.inventory()
     observation = await observation_of(inputs)
-    assert (observation.reading, tools_in(observation)) == (Reading.BROKEN, [])
+    assert (observation.reading, tools_in(observation)) == (ManifestStatus.BROKEN, [])
     assert "tool:*" in observation.unread
     assert not observation.report.document()["conformant"]
 
@@ -172,13 +172,14 @@ async def test_a_server_that_does_not_answer_is_down_and_not_conformant(
 ):
     timeout = 0.2 if cause is Cause.TIMEOUT else 60
     observation = await observation_of({"mcp": command, "timeout": timeout} | world.inventory())
-    assert (observation.reading, observation.cause) == (Reading.DOWN, cause)
+    assert (observation.reading, observation.cause) == (ManifestStatus.DOWN, cause)
     assert words in observation.note
     assert not observation.report.document()["conformant"]
 
 
 @pytest.mark.parametrize(
-    ("status", "reading"), [(401, Reading.UNJUDGED), (503, Reading.DOWN), (429, Reading.UNJUDGED)]
+    ("status", "reading"),
+    [(401, ManifestStatus.UNJUDGED), (503, ManifestStatus.DOWN), (429, ManifestStatus.UNJUDGED)],
 )
 async def test_an_http_refusal_is_no_listing(status, reading):
     with serving(lambda _: Reply(status, {"error": "no"}, {"Retry-After": "7"})) as server:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from monitor.errors import OperatorError
-from monitor.model.observation import Finding, Outcome, Reading, Verdict
+from monitor.model.observation import Finding, ManifestStatus, Outcome, Verdict
 from monitor.model.profile import DECLARED
 from monitor.model.terms import Rule, Term
 from monitor.text.times import rfc3339, to_second
@@ -139,7 +139,7 @@ def test_an_expired_result_is_stale_although_no_daemon_said_so(stage):
 
 
 def test_an_absent_profile_says_what_came_instead(stage):
-    stage.observe(reading=Reading.ABSENT, verdict=Verdict.FAIL, observed="status 404")
+    stage.observe(reading=ManifestStatus.ABSENT, verdict=Verdict.FAIL, observed="status 404")
     text = stage.run("why", "shop")
     assert "has never offered PROBE" in text
     assert "status 404" in text

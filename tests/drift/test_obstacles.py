@@ -8,7 +8,7 @@ import pytest
 
 from monitor.checking import recheck as rechecking
 from monitor.config.load import load_config
-from monitor.model.observation import Observation, Obstacle, Reading
+from monitor.model.observation import ManifestStatus, Observation, Obstacle
 from monitor.net import Network
 from tests.mcp import scripted
 from tests.support.daemon import Monitor, table
@@ -202,7 +202,7 @@ def test_tools_that_cannot_be_listed_are_one_incident(tmp_path, has_baseline, on
 def test_a_checker_that_always_raises_is_told(watch, monkeypatch):
     monkeypatch.setattr(rechecking, "checker", lambda _: 1 / 0)
     story = watch('profiles = ["a2a"]').checks()
-    assert (story.watch.status.latest.reading, story.told) == (Reading.UNSEEN, ["stale"])
+    assert (story.watch.status.latest.reading, story.told) == (ManifestStatus.UNSEEN, ["stale"])
 
 
 def test_the_commands_agree_on_a_deleted_program(tmp_path):

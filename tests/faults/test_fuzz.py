@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from monitor.alerts.formats import FORMATS
 from monitor.checking.recheck import recheck
 from monitor.ledger.record import record
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.model.watch import CheckResult
 from monitor.model.webhook import Webhook
 from monitor.net import Network
@@ -82,7 +82,7 @@ async def test_whatever_a_site_sends_is_judged_stored_read_back_and_told(profile
         for number in range(ROUNDS):
             served.routes = damaged(SOUND[profile], random) if number % 4 else SOUND[profile]
             seen = await recheck(network, story.site, profile)
-            assert seen.reading is not Reading.UNSEEN, served.routes
+            assert seen.reading is not ManifestStatus.UNSEEN, served.routes
             readings.add(seen.reading)
 
             [recorded] = record(story.db, config, [CheckResult(story.site, seen)], seen.observed_at)
@@ -90,7 +90,12 @@ async def test_whatever_a_site_sends_is_judged_stored_read_back_and_told(profile
             assert stored == replace(seen, retry_after=None, address=None)
             json.dumps(stored.report.document(), allow_nan=False)
 
-    assert readings >= {Reading.WHOLE, Reading.BROKEN, Reading.ABSENT, Reading.DOWN}
+    assert readings >= {
+        ManifestStatus.WHOLE,
+        ManifestStatus.BROKEN,
+        ManifestStatus.ABSENT,
+        ManifestStatus.DOWN,
+    }
     deliveries = outbox.recent(story.db, 0)
     assert len(deliveries) >= len(story.incidents) > 5
     for delivery in deliveries:

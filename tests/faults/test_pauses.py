@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from monitor.checking import checker, clock, paused_checks
 from monitor.checking.health import Health
 from monitor.daemon import dispatcher
-from monitor.model.observation import Cause, Reading
+from monitor.model.observation import Cause, ManifestStatus
 from monitor.net import Network
 from tests.support.story import DOWN, Story, assertion, claim, seen
 from tests.support.wire import eventually
@@ -24,11 +24,11 @@ BAD = seen(assertion(outcome="fail"))
 @pytest.mark.parametrize(
     ("script", "recorded"),
     [
-        ([(SILENT, True), (GOOD, False)], Reading.WHOLE),
-        ([(GOOD, True)], Reading.WHOLE),
-        ([(SILENT, True)] * 3, Reading.UNSEEN),
-        ([(DOWN, True)], Reading.DOWN),
-        ([(BAD, True), (BAD, True), (SILENT, True)], Reading.WHOLE),
+        ([(SILENT, True), (GOOD, False)], ManifestStatus.WHOLE),
+        ([(GOOD, True)], ManifestStatus.WHOLE),
+        ([(SILENT, True)] * 3, ManifestStatus.UNSEEN),
+        ([(DOWN, True)], ManifestStatus.DOWN),
+        ([(BAD, True), (BAD, True), (SILENT, True)], ManifestStatus.WHOLE),
     ],
     ids=[
         "checked again",

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from monitor.checking.recheck import recheck
-from monitor.model.observation import Cause, Reading, Verdict
+from monitor.model.observation import Cause, ManifestStatus, Verdict
 from monitor.model.site import Site
 from monitor.net import Network
 from monitor.profiles.mcp.target import McpTarget
@@ -68,16 +68,20 @@ async def test_a_page_that_fails_leaves_the_rest_of_its_list_unknown():
     pages = {"tools/list": {FIRST: page("a", "next"), "next": error(-32603)}}
     with address("stdio", {"pages": pages}) as where:
         seen = await checked(where)
-    assert (seen.reading, seen.verdict, seen.unread) == (Reading.WHOLE, "unknown", ("tool:*",))
+    assert (seen.reading, seen.verdict, seen.unread) == (
+        ManifestStatus.WHOLE,
+        "unknown",
+        ("tool:*",),
+    )
 
 
 @pytest.mark.parametrize(
     ("status", "reading", "said"),
     [
-        (401, Reading.UNJUDGED, "Set headers = "),
-        (429, Reading.UNJUDGED, "limiting requests"),
-        (503, Reading.DOWN, "status 503"),
-        (404, Reading.DOWN, "Check the URL"),
+        (401, ManifestStatus.UNJUDGED, "Set headers = "),
+        (429, ManifestStatus.UNJUDGED, "limiting requests"),
+        (503, ManifestStatus.DOWN, "status 503"),
+        (404, ManifestStatus.DOWN, "Check the URL"),
     ],
 )
 async def test_a_sign_in_is_told_apart_from_an_outage(status, reading, said):
@@ -90,7 +94,7 @@ async def test_a_sign_in_is_told_apart_from_an_outage(status, reading, said):
 
 async def test_a_server_that_refuses_connections_is_down():
     seen = await checked(f"http://127.0.0.1:{free_port()}/mcp")
-    assert (seen.reading, seen.cause) == (Reading.DOWN, Cause.REFUSED)
+    assert (seen.reading, seen.cause) == (ManifestStatus.DOWN, Cause.REFUSED)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +107,7 @@ async def test_a_server_that_refuses_connections_is_down():
 )
 async def test_what_is_missing_on_our_side_is_one_line_and_no_outage(fields, said):
     seen = await checked(("no-such-program",), **fields)
-    assert seen.reading is Reading.UNSEEN
+    assert seen.reading is ManifestStatus.UNSEEN
     assert said in seen.note
     assert "\n" not in seen.note
 

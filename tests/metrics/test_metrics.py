@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from monitor.metrics import Metrics, exporter
 from monitor.metrics.per_site import LONGEST_ID, STATE_CODES
 from monitor.model.profile import DECLARED
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.store import watches
 from tests.support.daemon import webhook_table
 from tests.support.programs import ROOT, need
@@ -67,7 +67,9 @@ def test_a_drift_shows_in_every_metric_that_it_concerns(stage, metrics):
 
 def test_known_series_start_at_zero(stage, metrics):
     counts = by(metrics, "xenia_watches", "profile", "state")
-    assert [counts[f"probe {state}"] for state in State] == [s is State.PENDING for s in State]
+    assert [counts[f"probe {state}"] for state in WatchState] == [
+        s is WatchState.PENDING for s in WatchState
+    ]
     assert by(metrics, "xenia_observations_total", "profile", "verdict")["probe unknown"] == 0
     assert by(metrics, "xenia_check_duration_seconds_count", "profile")["ax"] == 0
     assert by(metrics, "xenia_incidents_open", "kind")["unavailable"] == 0
@@ -211,7 +213,7 @@ def test_the_help_says_that_a_surface_claim_is_only_declared(metrics):
 
 
 def test_every_state_has_a_code_of_its_own():
-    assert len({STATE_CODES[state] for state in State}) == len(State)
+    assert len({STATE_CODES[state] for state in WatchState}) == len(WatchState)
 
 
 def test_the_manual_lists_exactly_the_metrics_that_there_are(metrics):

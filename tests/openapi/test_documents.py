@@ -6,7 +6,7 @@ import zlib
 import pytest
 import yaml
 
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.process import offload
 from monitor.profiles.openapi.catalog import read_catalog
 from monitor.profiles.openapi.document import read_document
@@ -67,7 +67,7 @@ def test_a_site_with_no_document_costs_five_requests_and_no_process(api, childre
 def test_looking_stops_at_a_rate_limit(api):
     api.serves(published(["/a"]))
     api.serves({"status": 429, "headers": [["Retry-After", "90"]]})
-    assert (api.latest.reading, api.latest.retry_after) == (Reading.UNJUDGED, 90)
+    assert (api.latest.reading, api.latest.retry_after) == (ManifestStatus.UNJUDGED, 90)
     assert (api.told, len(api.requested)) == ([], 1)
 
 
@@ -284,7 +284,7 @@ def test_a_costly_catalog_is_read_in_a_child_process(api, links, monkeypatch):
         return await run(work, *arguments, **options)
 
     monkeypatch.setattr(offload, "run", noting)
-    assert api.check().reading is Reading.ABSENT
+    assert api.check().reading is ManifestStatus.ABSENT
     assert read_catalog in sent
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.net import Exchange
 from monitor.profiles.probe.manifest import read_manifest
 from monitor.profiles.probe.plan import Plan
@@ -142,4 +142,4 @@ def test_any_document_gives_a_plan_or_a_reason(top, entry, request, offer):
     if isinstance(read, Plan):
         assert all(bool(each.problem) != bool(each.request) for each in read.assertions)
     else:
-        assert read.reading is Reading.BROKEN
+        assert read.reading is ManifestStatus.BROKEN

@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.model.observation import Cause, Reading
+from monitor.model.observation import Cause, ManifestStatus
 from monitor.net import Exchange, Failure, Fault
 from monitor.profiles.shared import diagnosis
 
@@ -22,7 +22,7 @@ CUT = Failure(Fault.CUT, Cause.TIMEOUT, "the body timed out")
 )
 def test_a_bot_challenge_is_down_and_names_its_vendor(status, headers, body, vendor):
     found = diagnosis.unread(Exchange(URL, status, headers, body), "PROBE")
-    assert (found.reading, found.cause) == (Reading.DOWN, Cause.BLOCKED)
+    assert (found.reading, found.cause) == (ManifestStatus.DOWN, Cause.BLOCKED)
     assert vendor in found.observed
 
 
@@ -42,15 +42,23 @@ def test_an_ordinary_answer_is_no_challenge(exchange):
     ("exchange", "reading", "cause"),
     [
         *(
-            (Exchange(URL, failure=Failure(Fault.NO_RESPONSE, cause, "x")), Reading.DOWN, cause)
+            (
+                Exchange(URL, failure=Failure(Fault.NO_RESPONSE, cause, "x")),
+                ManifestStatus.DOWN,
+                cause,
+            )
             for cause in (Cause.DNS, Cause.TLS, Cause.REFUSED, Cause.TIMEOUT)
         ),
-        (Exchange(URL, 502), Reading.DOWN, Cause.STATUS),
-        (Exchange(URL, 429), Reading.UNJUDGED, None),
-        (Exchange(URL, 200, failure=CUT), Reading.UNJUDGED, None),
-        (Exchange(URL, 200, {"content-encoding": "br"}, decoded=False), Reading.UNJUDGED, None),
-        (Exchange(URL, 200, PAGE, failure=CUT), Reading.ABSENT, None),
-        (Exchange(URL, 404, failure=CUT), Reading.ABSENT, None),
+        (Exchange(URL, 502), ManifestStatus.DOWN, Cause.STATUS),
+        (Exchange(URL, 429), ManifestStatus.UNJUDGED, None),
+        (Exchange(URL, 200, failure=CUT), ManifestStatus.UNJUDGED, None),
+        (
+            Exchange(URL, 200, {"content-encoding": "br"}, decoded=False),
+            ManifestStatus.UNJUDGED,
+            None,
+        ),
+        (Exchange(URL, 200, PAGE, failure=CUT), ManifestStatus.ABSENT, None),
+        (Exchange(URL, 404, failure=CUT), ManifestStatus.ABSENT, None),
     ],
 )
 def test_an_unread_manifest_has_a_reading_and_a_fix(exchange, reading, cause):

@@ -3,7 +3,7 @@ import errno
 import pytest
 
 from monitor.checking.recheck import recheck
-from monitor.model.observation import Reading, Verdict
+from monitor.model.observation import ManifestStatus, Verdict
 from monitor.model.site import Site
 from monitor.net import Network
 from tests.support import sites
@@ -29,7 +29,11 @@ async def test_our_own_fault_is_an_unseen_observation_and_a_log_line(
         raise error
 
     seen = await recheck(Network(dialer=dialer), Site("shop", "http://127.0.0.1:9"), "surface")
-    assert (seen.verdict, seen.reading, seen.findings) == (Verdict.UNKNOWN, Reading.UNSEEN, ())
+    assert (seen.verdict, seen.reading, seen.findings) == (
+        Verdict.UNKNOWN,
+        ManifestStatus.UNSEEN,
+        (),
+    )
     assert words in seen.note
     assert "hunter2" not in seen.note
     (record,) = caplog.records

@@ -3,7 +3,7 @@ import zlib
 
 from monitor.checking.redaction import redacted
 from monitor.model.credentials import Credentials
-from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.report import Report, Varying
 from monitor.model.terms import Rule, Term
 from monitor.secrets.masking import Mask
@@ -18,7 +18,7 @@ def observation(echo, number):
     report = Report.of({"user": number, "at": Varying(echo)})
     document = json.dumps({"example": number}, separators=(",", ":")).encode()
     return Observation(
-        *("mcp", 0, Verdict.PASS, Reading.WHOLE, (finding,), report),
+        *("mcp", 0, Verdict.PASS, ManifestStatus.WHOLE, (finding,), report),
         version=echo,
         documents={"digest": zlib.compress(document)},
     )

@@ -8,7 +8,7 @@ import pytest
 
 from monitor.ledger.accept import accept
 from monitor.ledger.since import onsets, state_since
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.store import acceptances, observations, periods, pruning, sites
 from monitor.store.database import open_database
 from monitor.store.migrations import format_1_history
@@ -113,4 +113,4 @@ def test_no_check_of_format_1_that_saw_a_loss_is_called_held(tmp_path):
     for entry in history:
         if {"withdrawn", "regressed"} & {change.change for change in entry.changes}:
             assert entry.health == "lost"
-        assert (entry.health == "down") == (entry.reading is Reading.DOWN)
+        assert (entry.health == "down") == (entry.reading is ManifestStatus.DOWN)

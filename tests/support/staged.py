@@ -9,7 +9,7 @@ from monitor.cli.root import root
 from monitor.config.load import load_config
 from monitor.ledger.record import record
 from monitor.ledger.reload import reload
-from monitor.model.observation import Cause, Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import Cause, Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.report import Report, Varying
 from monitor.model.watch import CheckResult
 from monitor.store.database import open_database
@@ -51,7 +51,11 @@ class Stage:
         [watched] = (each for each in self.config.sites.values() if each.name == name)
         failing = any(finding.outcome is Outcome.FAIL for finding in findings)
         verdict = Verdict.FAIL if failing else Verdict.PASS
-        fields = {"verdict": verdict, "reading": Reading.WHOLE, "findings": findings} | fields
+        fields = {
+            "verdict": verdict,
+            "reading": ManifestStatus.WHOLE,
+            "findings": findings,
+        } | fields
         results = []
         for _ in range(times):
             self.now += 1
@@ -64,7 +68,7 @@ class Stage:
 
     def go_down(self, **where):
         said = {"observed": "the connection was refused", "fix": "Start the server."}
-        down = {"verdict": Verdict.UNKNOWN, "reading": Reading.DOWN, "cause": Cause.REFUSED}
+        down = {"verdict": Verdict.UNKNOWN, "reading": ManifestStatus.DOWN, "cause": Cause.REFUSED}
         return self.observe(**said, **down, **where)
 
     def run(self, *arguments):

@@ -9,7 +9,7 @@ from monitor.ledger.record import Recorded, record
 from monitor.ledger.reload import reload
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config, Settings
-from monitor.model.observation import Cause, Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import Cause, Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.report import Report
 from monitor.model.site import Site
 from monitor.model.terms import Rule, Term
@@ -52,17 +52,21 @@ def check(name="manifest", outcome="pass", parent=""):
     return Finding("check", name, Outcome(outcome), parent=parent, listed=False)
 
 
-def seen(*findings, reading=Reading.WHOLE, manifest="pass", **fields):
+def seen(*findings, reading=ManifestStatus.WHOLE, manifest="pass", **fields):
     """An observation, without its profile and time."""
     findings = (check(outcome=manifest), *findings)
     verdict = Verdict.PASS if all(finding.ok for finding in findings) else Verdict.FAIL
     return Observation("", 0.0, verdict, reading, findings, Report.of({}), **fields)
 
 
-DOWN = seen(reading=Reading.DOWN, manifest="unknown", cause=Cause.REFUSED, observed="Refused.")
-THROTTLED = seen(reading=Reading.UNJUDGED, manifest="unknown", observed="It answered 429.")
-BROKEN = seen(reading=Reading.BROKEN, manifest="fail")
-ABSENT = seen(check("json"), reading=Reading.ABSENT, manifest="fail", observed="It answered 404.")
+DOWN = seen(
+    reading=ManifestStatus.DOWN, manifest="unknown", cause=Cause.REFUSED, observed="Refused."
+)
+THROTTLED = seen(reading=ManifestStatus.UNJUDGED, manifest="unknown", observed="It answered 429.")
+BROKEN = seen(reading=ManifestStatus.BROKEN, manifest="fail")
+ABSENT = seen(
+    check("json"), reading=ManifestStatus.ABSENT, manifest="fail", observed="It answered 404."
+)
 UNSEEN = Observation.unseen("", 0.0, "The checker failed.")
 
 

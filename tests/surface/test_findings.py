@@ -5,7 +5,7 @@ import pytest
 
 from monitor.checking.recheck import recheck
 from monitor.model import frozen
-from monitor.model.observation import Cause, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import Cause, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.site import Site
 from monitor.model.terms import Rule
 from monitor.net import Network
@@ -42,7 +42,7 @@ def not_passing(seen):
 async def test_a_conformant_site_has_its_claims_resources_and_checks():
     seen = await observe(conformant([claim("a", scope=["z", "b"])]))
     found = by_key(seen)
-    assert (seen.verdict, seen.reading, len(found)) == (Verdict.PASS, Reading.WHOLE, 26)
+    assert (seen.verdict, seen.reading, len(found)) == (Verdict.PASS, ManifestStatus.WHOLE, 26)
     declared = found["claim:a"]
     assert (declared.ok, declared.declared, declared.observed) == (
         True,
@@ -132,36 +132,41 @@ async def test_a_resource_answers_only_for_its_own_checks():
 @pytest.mark.parametrize(
     ("answer", "reading", "cause", "words"),
     [
-        ({"fault": "hang-up"}, Reading.DOWN, Cause.REFUSED, "no response"),
-        ({"status": 503, "text": MANIFEST}, Reading.DOWN, Cause.STATUS, "status 503"),
+        ({"fault": "hang-up"}, ManifestStatus.DOWN, Cause.REFUSED, "no response"),
+        ({"status": 503, "text": MANIFEST}, ManifestStatus.DOWN, Cause.STATUS, "status 503"),
         (
             {"status": 403, "headers": [["cf-mitigated", "challenge"]]},
-            Reading.DOWN,
+            ManifestStatus.DOWN,
             Cause.BLOCKED,
             "bot",
         ),
-        ({"status": 429}, Reading.UNJUDGED, None, "rate limit"),
-        ({"text": MANIFEST, "fault": "truncate"}, Reading.UNJUDGED, None, "no whole body"),
-        ({"status": 403}, Reading.ABSENT, None, "status 403"),
-        ({"status": 404, "json": conformant()[-1]["json"]}, Reading.ABSENT, None, "status 404"),
+        ({"status": 429}, ManifestStatus.UNJUDGED, None, "rate limit"),
+        ({"text": MANIFEST, "fault": "truncate"}, ManifestStatus.UNJUDGED, None, "no whole body"),
+        ({"status": 403}, ManifestStatus.ABSENT, None, "status 403"),
+        (
+            {"status": 404, "json": conformant()[-1]["json"]},
+            ManifestStatus.ABSENT,
+            None,
+            "status 404",
+        ),
         (
             {"text": "<html>xenia-surface/0.1", "pad_to": 99_999},
-            Reading.ABSENT,
+            ManifestStatus.ABSENT,
             None,
             "single-page",
         ),
-        ({"json": {"name": "x", "skills": []}}, Reading.ABSENT, None, "A2A"),
-        ({"text": MANIFEST[:-1]}, Reading.BROKEN, None, "not JSON"),
-        ({"text": MANIFEST, "headers": []}, Reading.BROKEN, None, "no Content-Type"),
+        ({"json": {"name": "x", "skills": []}}, ManifestStatus.ABSENT, None, "A2A"),
+        ({"text": MANIFEST[:-1]}, ManifestStatus.BROKEN, None, "not JSON"),
+        ({"text": MANIFEST, "headers": []}, ManifestStatus.BROKEN, None, "no Content-Type"),
         (
             {"text": MANIFEST.replace("surface-v0.1.0-rc.1", "main")},
-            Reading.BROKEN,
+            ManifestStatus.BROKEN,
             None,
             "a branch",
         ),
         (
             {"text": MANIFEST.replace('"prices"', "[" * 30_000 + "]" * 30_000)},
-            Reading.BROKEN,
+            ManifestStatus.BROKEN,
             None,
             "not_covered[0]",
         ),
@@ -203,7 +208,7 @@ async def test_what_only_the_runs_deadline_stopped_is_unknown():
         async with Network().session(Site("shop", served.origin)) as session:
             seen = observation_of(await Run(served.origin, session, NOW, seconds=3).send())
         assert len(served.requests) < 10
-    assert (seen.verdict, seen.reading) == (Verdict.UNKNOWN, Reading.WHOLE)
+    assert (seen.verdict, seen.reading) == (Verdict.UNKNOWN, ManifestStatus.WHOLE)
     assert list(not_passing(seen).values()) == [Outcome.UNKNOWN] * 21
 
 
@@ -238,5 +243,5 @@ async def test_plain_http_off_loopback_is_absent_and_says_why():
     async with sites.Site(conformant()) as served:
         site = Site("shop", f"http://shop.test:{served.port}", allow_networks=("127.0.0.1/32",))
         seen = await recheck(Network(resolver=resolver), site, "surface")
-    assert (seen.verdict, seen.reading) == (Verdict.FAIL, Reading.ABSENT)
+    assert (seen.verdict, seen.reading) == (Verdict.FAIL, ManifestStatus.ABSENT)
     assert "HTTPS" in seen.note

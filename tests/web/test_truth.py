@@ -9,9 +9,9 @@ import httpx
 import pytest
 from msgspec.structs import replace
 
-from monitor.model.condition import Condition
 from monitor.model.config import Settings
 from monitor.model.observation import CERTIFICATE, Lifetime
+from monitor.model.shown_state import ShownState
 from monitor.secrets.secret import Secret
 from monitor.store import fleet
 from monitor.store.database import open_database
@@ -100,7 +100,7 @@ async def test_the_headline_says_what_is_so(shop, checks, said):
     assert headline(page) == said
     assert ("pill ok" in page) == ("No trouble" in said or "expire" in said)
     assert fleet.counts(shop.db, fleet.Filter(), shop.now) == {
-        Condition.of(shop.watch, shop.now): 1
+        ShownState.of(shop.watch, shop.now): 1
     }
 
 

@@ -20,7 +20,7 @@ from monitor.checking.remote.broker import (
 from monitor.checking.remote.messages import Answer, Job, digest_of, read_answer
 from monitor.config.load import load_config
 from monitor.model.frozen import encode
-from monitor.model.observation import Observation, Reading
+from monitor.model.observation import ManifestStatus, Observation
 from monitor.model.report import Report
 from monitor.model.site import Site
 from monitor.profiles.custom.target import Assertion, CustomTarget
@@ -54,7 +54,7 @@ def test_a_worker_drops_what_is_no_job_and_goes_on(configure, start_worker, site
     worker = start_worker("--concurrency", "1")
     for fields in [{"other": "field"}, *({"data": data} for data in MALFORMED)]:
         broker.client.xadd(jobs_key("default"), fields)
-    assert ask("shop", "probe").reading is Reading.WHOLE
+    assert ask("shop", "probe").reading is ManifestStatus.WHOLE
     assert worker.log.count("dropped a message that is not a job") == len(MALFORMED) + 1
     wait_until(lambda: broker.client.xlen(jobs_key("default")) == 0, "the stream to be empty")
 
@@ -76,7 +76,7 @@ def test_a_job_gets_nothing_that_the_workers_config_does_not_give_it(
         ask("shop", "probe", digest="another"),
         ask("shop", "probe", site_key=f"http://127.0.0.2:{site.port}"),
     ]
-    assert {each.reading for each in answers} == {Reading.UNSEEN}
+    assert {each.reading for each in answers} == {ManifestStatus.UNSEEN}
     assert not site.requests
     assert not marker.exists()
 
@@ -111,7 +111,7 @@ def test_a_worker_with_a_wrong_clock_blames_no_site_for_tls(configure, start_wor
         start_worker()
         assert ask("shop", "probe").cause == "tls"
         seen = ask("shop", "probe", time.time() + DAY)
-    assert seen.reading is Reading.UNSEEN
+    assert seen.reading is ManifestStatus.UNSEEN
     assert "its clock is" in seen.note
 
 

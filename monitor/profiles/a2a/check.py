@@ -6,7 +6,7 @@ from http import HTTPStatus
 from msgspec.structs import replace
 
 from monitor.model.budget import CheckBudget
-from monitor.model.observation import Observation, Reading
+from monitor.model.observation import ManifestStatus, Observation
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
 from monitor.profiles.a2a import PROFILE
@@ -64,7 +64,7 @@ async def _judge(
 ) -> Observation | None:
     """None if the site answered, and has no card at this path."""
     if found := diagnosis.unread(exchange, "A2A"):
-        return None if found.reading is Reading.ABSENT else without_card(found, reproduce)
+        return None if found.reading is ManifestStatus.ABSENT else without_card(found, reproduce)
     if exchange.status != HTTPStatus.OK or not _opens_as_object(exchange.body):
         return None
     return await _cache.parsed(

@@ -6,7 +6,14 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Absence, Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import (
+    Absence,
+    Finding,
+    ManifestStatus,
+    Observation,
+    Outcome,
+    Verdict,
+)
 from monitor.model.report import Report
 from monitor.model.terms import Rule, Term
 from monitor.profiles.a2a import card as cards
@@ -49,7 +56,7 @@ def observe(document: dict[str, Any], origin: str, reproduce: str) -> Observatio
         "a2a",
         0.0,
         Verdict.FAIL if card.fault else Verdict.PASS,
-        Reading.WHOLE,
+        ManifestStatus.WHOLE,
         findings,
         Report.of(report),
         absences=(
@@ -69,7 +76,7 @@ def observe(document: dict[str, Any], origin: str, reproduce: str) -> Observatio
 
 def broken(why: str) -> Diagnosis:
     fix = "Correct the card. Until then its skills cannot be checked."
-    return Diagnosis(f"the card is not valid: {why}", fix, Reading.BROKEN)
+    return Diagnosis(f"the card is not valid: {why}", fix, ManifestStatus.BROKEN)
 
 
 def without_card(found: Diagnosis, reproduce: str) -> Observation:

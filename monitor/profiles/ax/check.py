@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from monitor.errors import OperatorError
 from monitor.model.budget import BudgetExceededError
-from monitor.model.observation import Cause, Observation, Obstacle, Reading, Verdict
+from monitor.model.observation import Cause, ManifestStatus, Observation, Obstacle, Verdict
 from monitor.model.site import Site
 from monitor.net import LocalFault, Session
 from monitor.process import offload
@@ -40,4 +40,4 @@ async def check(site: Site, session: Session, now: float) -> Observation:
 
 def _given_up(now: float, cause: Cause, note: str) -> Observation:
     seen = Observation.unseen(PROFILE, now, note)
-    return replace(seen, verdict=Verdict.FAIL, reading=Reading.DOWN, cause=cause)
+    return replace(seen, verdict=Verdict.FAIL, reading=ManifestStatus.DOWN, cause=cause)

@@ -5,7 +5,14 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Finding, Observation, Obstacle, Outcome, Reading, Verdict
+from monitor.model.observation import (
+    Finding,
+    ManifestStatus,
+    Observation,
+    Obstacle,
+    Outcome,
+    Verdict,
+)
 from monitor.model.report import Report, Varying
 from monitor.model.terms import Rule, Term
 from monitor.profiles.ax import terms
@@ -31,14 +38,16 @@ _SKIP_FIX = "Supply what is missing, as docs/ax.md describes, or leave this chec
 def observe(result: AxRun, site: str, now: float) -> Observation:
     verdict = Verdict.PASS if result.passed else Verdict.FAIL
     whole = Report.of(report(result, now, Varying))
-    seen = Observation(PROFILE, now, verdict, Reading.WHOLE, (), whole)
+    seen = Observation(PROFILE, now, verdict, ManifestStatus.WHOLE, (), whole)
     if outages := result.seen.outages:
         cause, observed, obstacle, fix = outages[0]
         seen = replace(seen, observed=observed, fix=fix)
         if obstacle:
-            reading = Reading.UNJUDGED if obstacle is Obstacle.SIGN_IN else Reading.UNSEEN
+            reading = (
+                ManifestStatus.UNJUDGED if obstacle is Obstacle.SIGN_IN else ManifestStatus.UNSEEN
+            )
             return replace(seen, reading=reading, obstacle=obstacle)
-        return replace(seen, reading=Reading.DOWN, cause=cause)
+        return replace(seen, reading=ManifestStatus.DOWN, cause=cause)
     if result.rate_limit:
         seen = replace(
             seen,
@@ -46,7 +55,9 @@ def observe(result: AxRun, site: str, now: float) -> Observation:
             fix="Check it less often.",
         )
         wait = result.rate_limit.exchange.retry_after(now)
-        return replace(seen, verdict=Verdict.UNKNOWN, reading=Reading.UNJUDGED, retry_after=wait)
+        return replace(
+            seen, verdict=Verdict.UNKNOWN, reading=ManifestStatus.UNJUDGED, retry_after=wait
+        )
 
     rerun = result.target.check_line(site)
     found = [*_listed(result), *(f for c in result.claims for f in _of_claim(c, rerun))]
@@ -57,7 +68,7 @@ def observe(result: AxRun, site: str, now: float) -> Observation:
     return replace(
         seen,
         # One surface's broken listing must not hide what vanishes from another's.
-        reading=Reading.BROKEN if len(unread) == surfaces else Reading.WHOLE,
+        reading=ManifestStatus.BROKEN if len(unread) == surfaces else ManifestStatus.WHOLE,
         findings=tuple({finding.key: finding for finding in found}.values()),
         observed=" ".join(unread),
         unread=tuple(pattern for patterns in unread.values() for pattern in patterns),

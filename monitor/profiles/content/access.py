@@ -6,7 +6,7 @@ from http import HTTPStatus
 from msgspec.structs import replace
 
 from monitor.model.budget import CheckBudget
-from monitor.model.observation import Cause, Finding, Outcome, Reading
+from monitor.model.observation import Cause, Finding, ManifestStatus, Outcome
 from monitor.model.terms import Rule, Term
 from monitor.net import Exchange
 from monitor.profiles.content import bodies
@@ -23,7 +23,7 @@ _NO_FILE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 _TOO_MANY_RULES = Diagnosis(
     f"{PATH} has too many rules for these agents to be judged",
     "Remove rules from it, or name fewer agents in [site.content].",
-    Reading.UNJUDGED,
+    ManifestStatus.UNJUDGED,
 )
 #: Many sites share the same findings, so these take no room of their own.
 _cache: Cache[tuple[Finding, ...] | Diagnosis] = Cache(megabytes=20)
@@ -44,7 +44,7 @@ def unreadable(exchange: Exchange) -> Diagnosis | None:
     return Diagnosis(
         f"{PATH} answered {exchange.status}{why}, so its rules are unknown",
         f"Let anyone read {PATH}, or answer 404 if there is none.",
-        Reading.UNJUDGED,
+        ManifestStatus.UNJUDGED,
     )
 
 

@@ -11,8 +11,8 @@ from monitor.model.observation import (
     Absence,
     Cause,
     Finding,
+    ManifestStatus,
     Observation,
-    Reading,
     Revised,
     Verdict,
 )
@@ -45,7 +45,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     rules = access.unreadable(robots) or await access.read(robots, target, requests.budget)
     # Object stores answer 403 for any missing file, and may well serve the other documents.
     denied = robots.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
-    if isinstance(rules, Diagnosis) and (rules.reading is Reading.DOWN or not denied):
+    if isinstance(rules, Diagnosis) and (rules.reading is ManifestStatus.DOWN or not denied):
         return _unjudged(rules, robots, now)
 
     offered, absences, urls, revised = await _documents(requests, origin, target, robots)
@@ -71,7 +71,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         "content",
         now,
         Verdict.worst(Verdict(finding.outcome) for finding in findings),
-        Reading.WHOLE,
+        ManifestStatus.WHOLE,
         findings,
         Report.of(report),
         unread=(

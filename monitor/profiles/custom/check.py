@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Observation, Obstacle, Outcome, Reading, Revised
+from monitor.model.observation import ManifestStatus, Observation, Obstacle, Outcome, Revised
 from monitor.model.site import Site
 from monitor.net import Session
 from monitor.net.request import Headers
@@ -200,12 +200,12 @@ def _as_a_whole(observation: Observation, results: list[AssertionResult]) -> Obs
         if unknown is None:
             return observation
         return replace(
-            observation, reading=Reading.UNSEEN, observed=unknown.observed, fix=unknown.fix
+            observation, reading=ManifestStatus.UNSEEN, observed=unknown.observed, fix=unknown.fix
         )
     troubles = [result.trouble for result in sent if result.trouble]
     if len(troubles) < len(sent):
         return observation
-    limited = [trouble for trouble in troubles if trouble.reading is Reading.UNJUDGED]
+    limited = [trouble for trouble in troubles if trouble.reading is ManifestStatus.UNJUDGED]
     if limited and len(limited) < len(troubles):
         return observation  # A rate limit shows that the site is up, so the rest has failed.
     first = troubles[0]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from monitor.errors import OperatorError
 from monitor.mcp import TOOLS, HttpServer, Listing, Problem, ServerError, list_server
 from monitor.model.budget import BudgetExceededError
-from monitor.model.observation import Observation, Obstacle, Reading, Verdict
+from monitor.model.observation import ManifestStatus, Observation, Obstacle, Verdict
 from monitor.model.site import Site
 from monitor.net import LocalFault, Session
 from monitor.net.urls import parse_url
@@ -22,11 +22,11 @@ from monitor.text.patterns import matches
 
 _OBSERVE = f"{__package__}.findings:observe"
 _READINGS = {
-    Problem.DOWN: Reading.DOWN,
-    Problem.NOT_MCP: Reading.DOWN,
-    Problem.SIGN_IN: Reading.UNJUDGED,
-    Problem.RATE_LIMITED: Reading.UNJUDGED,
-    Problem.MISSING_PROGRAM: Reading.UNSEEN,
+    Problem.DOWN: ManifestStatus.DOWN,
+    Problem.NOT_MCP: ManifestStatus.DOWN,
+    Problem.SIGN_IN: ManifestStatus.UNJUDGED,
+    Problem.RATE_LIMITED: ManifestStatus.UNJUDGED,
+    Problem.MISSING_PROGRAM: ManifestStatus.UNSEEN,
 }
 
 
@@ -97,5 +97,7 @@ def _without_listing(error: ServerError, now: float) -> Observation:
     )
     seen = replace(seen, reading=reading, retry_after=error.retry_after(now))
     return (
-        replace(seen, verdict=Verdict.FAIL, cause=error.cause) if reading is Reading.DOWN else seen
+        replace(seen, verdict=Verdict.FAIL, cause=error.cause)
+        if reading is ManifestStatus.DOWN
+        else seen
     )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from monitor.mcp import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, Listing, ListKind
-from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.report import Report
 from monitor.model.terms import Terms
 from monitor.profiles.mcp import PROFILE, terms, validity
@@ -60,7 +60,7 @@ def observe(
         PROFILE.name,
         now,
         Verdict.worst(Verdict(finding.outcome) for finding in findings),
-        Reading.WHOLE,
+        ManifestStatus.WHOLE,
         tuple(findings),
         Report.of({"server": about, "instructions": instructions} | _reported(lists)),
         unread=tuple(unread),

@@ -6,7 +6,7 @@ from http import HTTPStatus
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Finding, Outcome, Reading
+from monitor.model.observation import Finding, ManifestStatus, Outcome
 from monitor.net import Exchange, Fault
 from monitor.process import offload
 from monitor.profiles.openapi import answers
@@ -117,7 +117,7 @@ class Caller:
         if isinstance(found, Diagnosis):
             self._is_rate_limited |= found == RATE_LIMIT
             attempt.denied = found.denied
-            outcome = Outcome.UNKNOWN if found.reading is Reading.UNJUDGED else Outcome.FAIL
+            outcome = Outcome.UNKNOWN if found.reading is ManifestStatus.UNJUDGED else Outcome.FAIL
             attempt.finding = answers.troubled(attempt.finding, call, found, outcome)
             return
         if attempt.status >= HTTPStatus.MULTIPLE_CHOICES:

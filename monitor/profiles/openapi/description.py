@@ -9,7 +9,7 @@ from typing import Any
 
 from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
-from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.report import Report
 from monitor.model.terms import Rule, Schema, SchemaPair, Term
 from monitor.profiles.openapi import OPERATION, PROFILE, document
@@ -73,7 +73,7 @@ def read_document(value: Any, raw: bytes) -> Observation | None:
         PROFILE.name,
         0.0,
         Verdict.PASS,
-        Reading.WHOLE,
+        ManifestStatus.WHOLE,
         found.findings,
         Report.of({"title": found.title, "operations": len(found.findings)}),
         version=found.version,

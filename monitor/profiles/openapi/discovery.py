@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from monitor.model.observation import Cause, Reading
+from monitor.model.observation import Cause, ManifestStatus
 from monitor.process import offload
 from monitor.profiles.openapi import catalog, loading
 from monitor.profiles.openapi.description import Description
@@ -86,7 +86,7 @@ async def _read_catalogs(
             more = [each for each in dict.fromkeys(found.catalogs) if each not in urls]
             search.is_incomplete |= len(urls) + len(more) > MAX_CATALOGS
             urls += more[: MAX_CATALOGS - len(urls)]
-        elif url != first or found.reading is not Reading.ABSENT:
+        elif url != first or found.reading is not ManifestStatus.ABSENT:
             search.is_incomplete = True
             search.misses.append(Source(CATALOG, url, found))
             trouble = found if url == first else trouble
@@ -105,27 +105,30 @@ async def _read_catalog(fetcher: Fetcher, url: str) -> catalog.Catalog | Diagnos
     fix = "Serve the catalog as a linkset in JSON, as RFC 9727 describes."
     read = partial(catalog.read_catalog, exchange.body, exchange.url)
     found = await offload.run_if(offload.is_large(len(exchange.body)), read, fetcher.session.budget)
-    return found or Diagnosis("a broken API catalog", fix, Reading.BROKEN)
+    return found or Diagnosis("a broken API catalog", fix, ManifestStatus.BROKEN)
 
 
 async def _try_usual_paths(
     fetcher: Fetcher, origin: str, search: Search, catalog_trouble: Diagnosis | None
 ) -> None:
     # Some servers answer 500 for every path that they do not know, and yet have a document.
-    fails_anywhere = catalog_trouble is not None and catalog_trouble.reading is Reading.DOWN
+    fails_anywhere = catalog_trouble is not None and catalog_trouble.reading is ManifestStatus.DOWN
     for path in USUAL_PATHS:
         url = origin + path
         if any(source.url == url for source in search.sources):
             return
         result = await loading.load(fetcher, url)
         source = Source(document_id(path), url, result)
-        if isinstance(result, Description) or result.reading not in (Reading.ABSENT, Reading.DOWN):
+        if isinstance(result, Description) or result.reading not in (
+            ManifestStatus.ABSENT,
+            ManifestStatus.DOWN,
+        ):
             search.sources.append(source)
             return
-        if result.reading is Reading.DOWN and not fails_anywhere:
+        if result.reading is ManifestStatus.DOWN and not fails_anywhere:
             # A later path may hold an older copy, which must not pass for this one.
             search.sources.append(source)
             return
         search.misses.append(source)
-        if result.reading is Reading.DOWN and result.cause is not Cause.STATUS:
+        if result.reading is ManifestStatus.DOWN and result.cause is not Cause.STATUS:
             return

@@ -3,7 +3,7 @@
 import time
 from http import HTTPStatus
 
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
 from monitor.net.request import Headers
@@ -19,7 +19,7 @@ CHECK_SECONDS = 240.0
 OUT_OF_TIME = Diagnosis(
     "not judged: the check's time ran out",
     "Make the site answer sooner, or watch fewer documents and calls.",
-    Reading.UNJUDGED,
+    ManifestStatus.UNJUDGED,
 )
 
 

@@ -3,7 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from monitor.model.observation import Absence, Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import (
+    Absence,
+    Finding,
+    ManifestStatus,
+    Observation,
+    Outcome,
+    Verdict,
+)
 from monitor.model.report import Report
 from monitor.profiles.openapi import PROFILE, catalog
 from monitor.profiles.openapi.discovery import CATALOG, Search, Source
@@ -17,7 +24,12 @@ _EXPECTED = "status 200 and a valid OpenAPI document"
 _ANY_DOCUMENT = f"{CHECK}:*document *"
 _PLACES = ", ".join((catalog.PATH, *USUAL_PATHS))
 #: Where no document is valid, the check as a whole reads as the first of these that any has.
-_READINGS = (Reading.UNJUDGED, Reading.BROKEN, Reading.DOWN, Reading.ABSENT)
+_READINGS = (
+    ManifestStatus.UNJUDGED,
+    ManifestStatus.BROKEN,
+    ManifestStatus.DOWN,
+    ManifestStatus.ABSENT,
+)
 _VERDICTS = {Outcome.PASS: Verdict.PASS, Outcome.FAIL: Verdict.FAIL}
 
 
@@ -32,12 +44,12 @@ def observe(
         checks.insert(0, _discovery(search, trouble))
     found = (*checks, *operations)
     verdict = Verdict.worst(_VERDICTS.get(each.outcome, Verdict.UNKNOWN) for each in found)
-    is_down = trouble is not None and trouble.reading is Reading.DOWN
+    is_down = trouble is not None and trouble.reading is ManifestStatus.DOWN
     return Observation(
         PROFILE.name,
         now,
         Verdict.UNKNOWN if is_down else verdict,
-        trouble.reading if trouble else Reading.WHOLE,
+        trouble.reading if trouble else ManifestStatus.WHOLE,
         found,
         Report.of({"documents": [_report_entry(source) for source in search.sources]}),
         observed=trouble.observed if trouble else "",
@@ -53,7 +65,9 @@ def _absences(search: Search) -> Iterator[Absence]:
     """Where a document may be that we saw before. One that is simply gone may have moved."""
     for id_, url, result in search.misses:
         is_listed = search.has_catalog and result == NOT_OPENAPI and not url.endswith(USUAL_PATHS)
-        if isinstance(result, Diagnosis) and (is_listed or result.reading is not Reading.ABSENT):
+        if isinstance(result, Diagnosis) and (
+            is_listed or result.reading is not ManifestStatus.ABSENT
+        ):
             pattern = _ANY_DOCUMENT if id_ == CATALOG else f"{CHECK}:{id_}"
             yield Absence(pattern, result.observed, curl(shown(url), follow=True), known=False)
     if search.is_incomplete:
@@ -75,11 +89,15 @@ def _trouble(search: Search) -> Diagnosis | None:
     if len(problems) < len(search.sources):
         return None
     worst = min(problems, key=lambda each: _READINGS.index(each.reading))
-    if not search.sources and worst.reading is Reading.ABSENT:
+    if not search.sources and worst.reading is ManifestStatus.ABSENT:
         return _nothing_found(search.misses)
-    all_down = all(each.reading is Reading.DOWN for each in problems) and not search.has_catalog
-    if worst.reading is Reading.DOWN and not all_down:
-        return worst._replace(reading=Reading.BROKEN if search.sources else Reading.ABSENT)
+    all_down = (
+        all(each.reading is ManifestStatus.DOWN for each in problems) and not search.has_catalog
+    )
+    if worst.reading is ManifestStatus.DOWN and not all_down:
+        return worst._replace(
+            reading=ManifestStatus.BROKEN if search.sources else ManifestStatus.ABSENT
+        )
     return worst
 
 
@@ -110,7 +128,7 @@ def _document(source: Source) -> Finding:
         # The line serves for the losses of its operations too.
         valid, line = "a valid OpenAPI document", curl(shown(source.url), follow=True)
         return Finding(CHECK, source.id, Outcome.PASS, valid, reproduce=line, listed=False)
-    outcome = Outcome.UNKNOWN if result.reading is Reading.UNJUDGED else Outcome.FAIL
+    outcome = Outcome.UNKNOWN if result.reading is ManifestStatus.UNJUDGED else Outcome.FAIL
     return _failed(source.id, source.url, result, outcome)
 
 

@@ -3,7 +3,7 @@
 import re
 from http import HTTPStatus
 
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.net import Exchange, Fault
 from monitor.process import offload
 from monitor.profiles.openapi.description import Description
@@ -146,7 +146,7 @@ async def _parse(fetcher: Fetcher, root: Exchange, patterns: tuple[str, ...]) ->
             break
         except offload.OffloadError as error:
             fix = "See to the monitor's machine, or report this."
-            return Diagnosis(f"parsing the document {error}", fix, Reading.UNJUDGED)
+            return Diagnosis(f"parsing the document {error}", fix, ManifestStatus.UNJUDGED)
         if isinstance(found, Description):
             result = found
             break
@@ -169,7 +169,7 @@ async def _fetch_linked(
         files[url] = await _get(fetcher, url, None, redirects=0)
         if problem := refusal(files[url]):
             observed = f"a $ref leads to {shown(url)[:200]}, which gave {problem.observed}"
-            if problem.reading is Reading.UNJUDGED:
+            if problem.reading is ManifestStatus.UNJUDGED:
                 return problem._replace(observed=observed)
             return _broken(observed, "Serve that file, or correct the $ref.")
         if sum(len(each.body) for each in files.values()) > MAX_JSON_BYTES:
@@ -179,4 +179,4 @@ async def _fetch_linked(
 
 
 def _broken(problem: str, fix: str) -> Diagnosis:
-    return Diagnosis(f"a broken OpenAPI document: {problem}", fix, Reading.BROKEN)
+    return Diagnosis(f"a broken OpenAPI document: {problem}", fix, ManifestStatus.BROKEN)

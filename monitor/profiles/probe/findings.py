@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from monitor.model.change import short_digest
-from monitor.model.observation import WHOLE, Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import WHOLE, Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.report import Report, Varying
 from monitor.model.terms import Terms
 from monitor.profiles.probe.checks import Check
@@ -42,7 +42,7 @@ def observe(
         profile,
         now,
         verdict,
-        Reading.WHOLE,
+        ManifestStatus.WHOLE,
         (*leading, *affordances, *assertions.values()),
         report(plan, results),
         not_tested=_not_tested(plan, results),

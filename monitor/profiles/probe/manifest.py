@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache, partial
 from typing import Any
 
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.net import Exchange, Fault
 from monitor.net.exchange import FetchError
 from monitor.net.urls import Url, parse_url
@@ -47,7 +47,7 @@ def is_large(exchange: Exchange) -> bool:
 def read_manifest(exchange: Exchange, origin: str) -> Plan | Diagnosis:
     failure = exchange.failure
     if failure and failure.fault is Fault.REDIRECTS:
-        return Diagnosis(failure.detail, failure.fix, Reading.DOWN, failure.cause)
+        return Diagnosis(failure.detail, failure.fix, ManifestStatus.DOWN, failure.cause)
     if unread := diagnosis.unread(exchange, _TITLE):
         return unread
     if exchange.status not in range(200, 300):
@@ -55,7 +55,7 @@ def read_manifest(exchange: Exchange, origin: str) -> Plan | Diagnosis:
     if not exchange.decoded:
         fix = "Serve the manifest in a coding that Accept-Encoding names."
         return Diagnosis(
-            "a manifest in a content coding that was not asked for", fix, Reading.UNJUDGED
+            "a manifest in a content coding that was not asked for", fix, ManifestStatus.UNJUDGED
         )
     read = _plan if offload.is_large(len(exchange.body)) else _remembered_plan
     try:
@@ -64,7 +64,7 @@ def read_manifest(exchange: Exchange, origin: str) -> Plan | Diagnosis:
         return diagnosis.absent(exchange, _TITLE, other.document)
     except MalformedError as error:
         fix = f"Correct that in {PATH}; until then no assertion is run."
-        return Diagnosis(clip(f"a malformed manifest: {error}", 600), fix, Reading.BROKEN)
+        return Diagnosis(clip(f"a malformed manifest: {error}", 600), fix, ManifestStatus.BROKEN)
 
 
 def _plan(body: bytes, origin: str, served_by: str) -> Plan:

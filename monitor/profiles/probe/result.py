@@ -3,7 +3,7 @@
 import time
 from typing import Literal, NamedTuple
 
-from monitor.model.observation import Outcome, Reading, Verdict
+from monitor.model.observation import ManifestStatus, Outcome, Verdict
 from monitor.net import Exchange, Fault
 from monitor.profiles.probe.checks import Check
 from monitor.profiles.probe.judge import Judge, TooCostlyError, Withholds
@@ -97,7 +97,7 @@ def result_of(
     trouble = diagnosis.unavailable(exchange)
     if trouble is None or (result.word == "pass" and assertion.expects(exchange.status)):
         return result
-    if trouble.reading is Reading.DOWN:
+    if trouble.reading is ManifestStatus.DOWN:
         return _with_outage(result, assertion, exchange, trouble)
     if assertion.expects(exchange.status):
         return result

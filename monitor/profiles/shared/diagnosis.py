@@ -4,7 +4,7 @@ import re
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
-from monitor.model.observation import Cause, Reading
+from monitor.model.observation import Cause, ManifestStatus
 from monitor.net import Exchange
 from monitor.text.strings import clip, printable
 
@@ -43,7 +43,7 @@ class Diagnosis(NamedTuple):
     observed: str
     fix: str
     #: What it means when it is the answer to the request for a manifest.
-    reading: Reading = Reading.ABSENT
+    reading: ManifestStatus = ManifestStatus.ABSENT
     cause: Cause | None = None
     #: The answer asks for credentials, or for better ones.
     denied: bool = False
@@ -52,7 +52,7 @@ class Diagnosis(NamedTuple):
 RATE_LIMIT = Diagnosis(
     "status 429, a rate limit",
     "Raise the site's rate limit for the monitor, or check it less often.",
-    Reading.UNJUDGED,
+    ManifestStatus.UNJUDGED,
 )
 
 
@@ -92,20 +92,20 @@ def unavailable(exchange: Exchange) -> Diagnosis | None:
     if not status:
         assert failure is not None
         fix = failure.fix or "Check that the server is running and can be reached from here."
-        return Diagnosis(f"no response: {failure.detail}", fix, Reading.DOWN, failure.cause)
+        return Diagnosis(f"no response: {failure.detail}", fix, ManifestStatus.DOWN, failure.cause)
     if vendor := challenge(exchange):
         return Diagnosis(
             f"a bot challenge from {vendor} (status {status})",
             f"Agents cannot solve it either. In {vendor}, exempt /.well-known/ and the paths "
             "that the manifest lists from bot protection.",
-            Reading.DOWN,
+            ManifestStatus.DOWN,
             Cause.BLOCKED,
         )
     if status == HTTPStatus.TOO_MANY_REQUESTS:
         return RATE_LIMIT
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         fix = "The server, or a gateway in front of it, is failing. Look in its log for this path."
-        return Diagnosis(f"status {status}", fix, Reading.DOWN, Cause.STATUS)
+        return Diagnosis(f"status {status}", fix, ManifestStatus.DOWN, Cause.STATUS)
     return None
 
 
@@ -130,7 +130,7 @@ def cut(exchange: Exchange) -> Diagnosis | None:
         detail = f"it is encoded as {_short(exchange.header('content-encoding') or '')}"
         fix = "Use only a coding that the request's Accept-Encoding lists."
     return Diagnosis(
-        f"status {exchange.status}, but no whole body: {detail}", fix, Reading.UNJUDGED
+        f"status {exchange.status}, but no whole body: {detail}", fix, ManifestStatus.UNJUDGED
     )
 
 

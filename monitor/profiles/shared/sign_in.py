@@ -5,7 +5,7 @@ from http import HTTPStatus
 
 from msgspec.structs import replace
 
-from monitor.model.observation import Observation, Obstacle, Outcome, Reading, Verdict
+from monitor.model.observation import ManifestStatus, Observation, Obstacle, Outcome, Verdict
 
 _RENEW = "Renew the credentials in headers, oauth or client_cert."
 
@@ -13,7 +13,7 @@ _RENEW = "Renew the credentials in headers, oauth or client_cert."
 def with_document_refused(seen: Observation) -> Observation:
     """The profile's document may well be there, so nothing is lost and nothing is absent."""
     failing = tuple(each.key for each in seen.findings if each.fails)
-    return replace(_unjudged(seen, failing), reading=Reading.UNJUDGED)
+    return replace(_unjudged(seen, failing), reading=ManifestStatus.UNJUDGED)
 
 
 def with_requests_refused(seen: Observation, refusals: Mapping[str, int | None]) -> Observation:

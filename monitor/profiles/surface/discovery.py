@@ -5,7 +5,7 @@ from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
-from monitor.model.observation import Reading
+from monitor.model.observation import ManifestStatus
 from monitor.net import Exchange
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.cache import Cache
@@ -127,7 +127,7 @@ def _trouble(trace: Trace, exchange: Exchange, document: Any, fault: _Judged | N
     if not is_url(trace.ask.origin):
         return _PLAIN_HTTP
     if fault:
-        return Diagnosis(fault.observed, fault.fix, Reading.BROKEN)
+        return Diagnosis(fault.observed, fault.fix, ManifestStatus.BROKEN)
     return diagnosis.absent(exchange, TITLE, document)
 
 
@@ -136,7 +136,7 @@ def _checks(trace: Trace, judged: list[_Judged], trouble: Diagnosis | None) -> l
     for (name, expected), (result, observed, fix) in zip(_EXPECTED.items(), judged, strict=True):
         if result == "pass":
             fix = ""
-        elif trouble and trouble.reading is not Reading.BROKEN:
+        elif trouble and trouble.reading is not ManifestStatus.BROKEN:
             # What came is not the manifest, so there is one cause and nothing in it to correct.
             observed, fix = (observed if result == "not_run" else trouble.observed), trouble.fix
         checks.append(Check(name, trace, result, expected, observed, fix))

@@ -1,7 +1,7 @@
 """From a run's checks to its observation."""
 
 from monitor.model.frozen import Frozen
-from monitor.model.observation import Finding, Observation, Reading
+from monitor.model.observation import Finding, ManifestStatus, Observation
 from monitor.profiles.surface import standard
 from monitor.profiles.surface.advice import with_vary_causes
 from monitor.profiles.surface.checks import Check, unsent
@@ -84,7 +84,7 @@ def _with_manifest(run: RunResult, manifest: Document) -> Observation:
         "surface",
         run.began,
         verdict_of(checks),
-        Reading.WHOLE,
+        ManifestStatus.WHOLE,
         (*of_claims, *of_resources, *of_checks),
         report_of(run.origin, run.began, checks, manifest),
         not_tested=not_tested(manifest),

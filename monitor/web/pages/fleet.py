@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 from starlette.responses import Response
 
-from monitor.model.condition import Condition
 from monitor.model.incident import Incident
+from monitor.model.shown_state import ShownState
 from monitor.model.site import SiteRef
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.render import states
 from monitor.store import fleet, incidents, observations, silences, standings, views
@@ -28,7 +28,7 @@ _STRIP_CHECKS = 24
 
 class WatchRow(NamedTuple):
     watch: Watch
-    condition: Condition
+    condition: ShownState
     reason: str
     incident: Incident | None
     marks: list[views.Mark]
@@ -50,7 +50,7 @@ def show(context: RequestContext, db: Database) -> Response:
     shown, filtered = common.paged(context, ranking, _SITES), wanted != Filter()
     confirming = {
         str(each): _when(fleet.next_due(db, replace(wanted, condition=each), now), now)
-        for each in (Condition.UNANSWERED, Condition.UNCONFIRMED)
+        for each in (ShownState.UNANSWERED, ShownState.UNCONFIRMED)
         if each in counts
     }
     response = page(
@@ -99,7 +99,7 @@ def _rows(context: RequestContext, db: Database, sites: Sequence[Ranked]) -> Ite
         still_open = [] if urgency is Urgency.NONE else incidents.open_at(db, site.key)
         rows = []
         for watch in (found[id_] for id_ in sorted(offered.intersection(ids))):
-            condition = Condition.of(watch, context.now)
+            condition = ShownState.of(watch, context.now)
             incident = states.incident_of(watch, still_open)
             reason = states.one_line(
                 _with_results(db, states.StateFacts(watch, condition, incident))
@@ -111,11 +111,11 @@ def _rows(context: RequestContext, db: Database, sites: Sequence[Ranked]) -> Ite
 def _with_results(db: Database, facts: states.StateFacts) -> states.StateFacts:
     """Reads only what a row needs, which for most is nothing."""
     watch = facts.watch
-    if watch.state is State.DRIFTED:
+    if watch.state is WatchState.DRIFTED:
         return facts
     if watch.status.baseline.lost:
         lost = (each.latest_loss for each in standings.load(db, watch.id))
         return facts._replace(losses=list(filter(None, lost)))
-    is_failing = facts.condition is Condition.FAILING
+    is_failing = facts.condition is ShownState.FAILING
     stored = observations.get(db, watch.observation_id or 0) if is_failing else None
     return facts._replace(findings=stored[1].findings) if stored else facts

@@ -4,7 +4,7 @@ from sqlite_utils import Database
 from starlette.responses import Response
 
 from monitor.ledger.since import lapses
-from monitor.model.status import Health
+from monitor.model.status import CheckHealth
 from monitor.store import views
 from monitor.web import inputs, presentation, review, timeline
 from monitor.web.context import RequestContext
@@ -22,7 +22,7 @@ def show(context: RequestContext, db: Database) -> Response:
 
     words = {each.key: word(each.key, presentation.finding_word(each)) for each in seen.findings}
     # Where a profile was never offered, its checks fail only because there is nothing to check.
-    findings = () if entry.health is Health.ABSENT else seen.findings
+    findings = () if entry.health is CheckHealth.ABSENT else seen.findings
     return page(
         context,
         "observation.html",

@@ -10,10 +10,10 @@ from starlette.responses import Response
 
 from monitor.ledger.since import Onset, lapses, onsets, state_since
 from monitor.model.change import Change
-from monitor.model.condition import Condition
 from monitor.model.history import Accepted, Period
+from monitor.model.shown_state import ShownState
 from monitor.model.site import SiteRef
-from monitor.model.status import State
+from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
 from monitor.store import acceptances, incidents, observations, periods, standings, views, watches
@@ -32,7 +32,7 @@ class Panel(NamedTuple):
     """A watch on its site's page."""
 
     watch: Watch
-    condition: Condition
+    condition: ShownState
     since: float | None
     confirm: int
     marks: Sequence[views.Mark] = ()
@@ -49,7 +49,7 @@ def show(context: RequestContext, db: Database) -> Response:
     site = inputs.site(db, context.segment("name"))
     before = inputs.number(context, "cursor", inputs.LARGEST)
     every = watches.of_site(db, site.key)
-    every.sort(key=lambda watch: (Condition.of(watch, context.now).rank, watch.id))
+    every.sort(key=lambda watch: (ShownState.of(watch, context.now).rank, watch.id))
     not_offered = {each.id: each.profile for each in every if common.never_offered(context, each)}
     history, older = _history(db, site, before, not_offered)
     latest = incidents.listing(db, only_open=False, site_key=site.key, limit=_RESOLVED_INCIDENTS)
@@ -71,7 +71,7 @@ def show(context: RequestContext, db: Database) -> Response:
 
 def timeline_of(db: Database, watch: Watch) -> timeline.Timeline | None:
     marks = views.marks(db, [watch.id], _TIMELINE_CHECKS)[watch.id]
-    if not marks or watch.state is State.ABSENT:
+    if not marks or watch.state is WatchState.ABSENT:
         return None
     known = lapses(db, watch.site.key, watch.profile, marks[0].id, marks[-1].id)
     return timeline.Timeline(marks, views.contents(db, marks), known)
@@ -80,7 +80,7 @@ def timeline_of(db: Database, watch: Watch) -> timeline.Timeline | None:
 def _panel(context: RequestContext, db: Database, watch: Watch) -> Panel:
     site, now = context.config.sites.get(watch.site.key), context.now
     since = state_since(db, site, watch, now) if site else None
-    panel = Panel(watch, Condition.of(watch, now), since, common.confirm(context, watch))
+    panel = Panel(watch, ShownState.of(watch, now), since, common.confirm(context, watch))
     if (line := timeline_of(db, watch)) is None:
         return panel
     every = line.rows(PROFILES[watch.profile], standings.load(db, watch.id), watch.state_at(now))

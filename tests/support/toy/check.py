@@ -4,7 +4,7 @@ import zlib
 
 from monitor import schemas
 from monitor.model.change import short_digest
-from monitor.model.observation import Finding, Observation, Outcome, Reading, Verdict
+from monitor.model.observation import Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.report import Report
 from monitor.model.terms import Rule, Schema, Term
 from tests.support.toy.config import ToyTarget
@@ -21,7 +21,9 @@ async def check(site, session, now):
     )
     if answer.status != 200:
         note = f"It answered {answer.status}."
-        return Observation("toy", now, Verdict.UNKNOWN, Reading.UNJUDGED, (), Report.of({}), note)
+        return Observation(
+            "toy", now, Verdict.UNKNOWN, ManifestStatus.UNJUDGED, (), Report.of({}), note
+        )
     return observation_of(json.loads(answer.body), now)
 
 
@@ -32,7 +34,7 @@ def observation_of(gadgets, now=0.0):
     documents = {digest: zlib.compress(json.dumps(gadgets).encode())}
     report = Report.of({"gadgets": len(gadgets)})
     return Observation(
-        "toy", now, Verdict.PASS, Reading.WHOLE, findings, report, documents=documents
+        "toy", now, Verdict.PASS, ManifestStatus.WHOLE, findings, report, documents=documents
     )
 
 

@@ -2,12 +2,12 @@
 
 from enum import StrEnum
 
-from monitor.model.status import Health, State
+from monitor.model.status import CheckHealth, WatchState
 from monitor.model.watch import Watch
 
 
-class Condition(StrEnum):
-    """Worst first: every `State`, and three for what is not confirmed."""
+class ShownState(StrEnum):
+    """Worst first: every `WatchState`, and three for what is not confirmed."""
 
     UNAVAILABLE = "unavailable"
     STALE = "stale"
@@ -26,18 +26,18 @@ class Condition(StrEnum):
 
     @property
     def rank(self) -> int:
-        return list(Condition).index(self)
+        return list(ShownState).index(self)
 
     @classmethod
-    def of(cls, watch: Watch, now: float) -> "Condition":
+    def of(cls, watch: Watch, now: float) -> "ShownState":
         """`store.fleet` has the same rule in SQL."""
         state = watch.state_at(now)
-        if state in (State.UNAVAILABLE, State.STALE, State.DRIFTED):
+        if state in (WatchState.UNAVAILABLE, WatchState.STALE, WatchState.DRIFTED):
             return cls(state)
-        if watch.health is Health.DOWN:
+        if watch.health is CheckHealth.DOWN:
             return cls.UNANSWERED
-        if state is State.FAILING:
+        if state is WatchState.FAILING:
             return cls.FAILING
         if watch.status.baseline.unconfirmed:
             return cls.UNCONFIRMED
-        return cls.INCONCLUSIVE if watch.health is Health.UNKNOWN else cls(state)
+        return cls.INCONCLUSIVE if watch.health is CheckHealth.UNKNOWN else cls(state)
