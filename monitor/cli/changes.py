@@ -48,16 +48,11 @@ def show_changes(profile: str, changes: Sequence[Change], commands: Commands | N
         advised.update(advice)
         _show_block(block, block.facts + advice)
     others = [each for each in found if each.type not in LOSSES and not commands]
-    others.sort(key=lambda block: not _may_break(block))
     for block in others[:_MOST_OTHERS]:
         brief = [Fact(label, clip(text, _LONGEST_OTHER_FACT)) for label, text in block.facts]
         _show_block(block, brief[:_MOST_OTHER_FACTS])
     if left_out := {change.key for block in others[_MOST_OTHERS:] for change in block.changes}:
         say(dim(f"  and {len(left_out):,} more that are no loss; --json lists them all"))
-
-
-def _may_break(block: Block) -> bool:
-    return any(detail.may_break for change in block.changes for detail in change.details)
 
 
 def _show_block(block: Block, facts: Sequence[Fact]) -> None:

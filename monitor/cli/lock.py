@@ -27,7 +27,7 @@ from monitor.gate.verifying import Check, Verified
 from monitor.model.config import Config
 from monitor.model.frozen import encode
 from monitor.model.observation import Observation, Verdict
-from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
+from monitor.model.site import Site
 from monitor.net import Network
 from monitor.product import NAME
 from monitor.profiles import PROFILES
@@ -193,10 +193,9 @@ def _checker(config: Config) -> Check:
     """Always on this machine, even with a `broker`."""
     network = Network(config.settings.contact, config.settings.exclude)
     slots = asyncio.Semaphore(config.settings.fixed_concurrency)
-    programs = asyncio.Semaphore(PROGRAMS_AT_ONCE)
 
     async def check(site: Site, profile: str) -> Observation:
-        async with programs if site.pool(profile) == PROGRAMS else slots:
+        async with slots:
             return await recheck(network, site, profile)
 
     return check

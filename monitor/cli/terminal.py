@@ -24,7 +24,7 @@ _TONES = {
     ),
     "yellow": (
         *("unknown", "stale", "partial", "skipped", "warning", "changed"),
-        *("weakened", "expired", "redefined", "expanded", "expiring"),
+        *("weakened", "expired", "risky", "redefined", "deprecated", "expanded", "expiring"),
     ),
     "bright_black": ("absent", "pending"),
 }

@@ -84,13 +84,11 @@ def _headline(verdict: Verdict, sections: Sequence[Section]) -> str:
     counts = Counter(change.change for change in changes)
     lost = ", ".join(f"{counts[each]:,} {each}" for each in LOSSES if counts[each])
     others = [change for change in changes if change.change not in LOSSES]
-    doubtful = sum(any(detail.may_break for detail in change.details) for change in others)
     parts = [f"Lost or to review: {lost}." if lost else "Nothing is lost."]
     if verdict is Verdict.UNKNOWN:
         parts = ["Could not tell whether anything is lost."]
     if others:
-        caution = f", of which {doubtful:,} may break callers" if doubtful else ""
-        parts.append(f"{counted(len(others), 'other change')}{caution}.")
+        parts.append(f"{counted(len(others), 'other change')}.")
     return " ".join(parts)
 
 

@@ -18,7 +18,7 @@ from monitor.config.problems import nearest, quoted
 from monitor.config.queues import read_queue
 from monitor.config.targets import read_targets, tables
 from monitor.errors import OperatorError
-from monitor.model.change import ChangeType
+from monitor.model.change import LOSSES, ChangeType
 from monitor.model.site import WATCHLIST_PROFILES, Site, Target
 from monitor.profiles import ALL, PROFILES, expand
 from monitor.text.times import DAY
@@ -28,7 +28,9 @@ Fields = dict[str, Any]
 
 _PATTERN_KEYS = ("require", "only", "ignore")
 #: A failure or an expiry leaves nothing that could become the baseline.
-_TOLERABLE = (ChangeType.REDEFINED, ChangeType.EXPANDED, ChangeType.WEAKENED, ChangeType.WITHDRAWN)
+_TOLERABLE = tuple(
+    each for each in LOSSES if each not in (ChangeType.REGRESSED, ChangeType.EXPIRED)
+)
 
 
 @lru_cache(maxsize=64)

@@ -127,14 +127,18 @@ def _as_observed(change: Change, finding: Finding, standing: Standing) -> Change
 
 
 def _is_critical(standing: Standing, type_: ChangeType, profile: Profile) -> bool:
-    announced = standing.baseline and standing.baseline.deprecated and not standing.required_by
-    if announced and type_ is ChangeType.WITHDRAWN:
-        return False
+    loss = standing.loss
+    if type_ is ChangeType.WITHDRAWN and not standing.required_by:
+        if loss and loss.change.change is type_:
+            return loss.change.critical
+        # A deprecation counts from when it was told, whether or not it has been accepted.
+        if any(each and each.deprecated for each in (standing.baseline, loss and loss.remains)):
+            return False
     return type_ in profile.kind(standing.kind).critical
 
 
 def _remedy(standing: Standing, type_: ChangeType) -> Remedy:
-    if type_.gravity <= ChangeType.REDEFINED.gravity:
+    if type_.gravity <= ChangeType.RISKY.gravity:
         return Remedy.REVIEW
     if standing.required_by:
         return Remedy.RESTORE_REQUIRED if standing.baseline else Remedy.PUBLISH_REQUIRED

@@ -67,7 +67,7 @@ def worse_since(loss: Loss, finding: Finding, check: CheckContext) -> set[tuple[
         return set()
     kind = check.profile.kind(finding.kind)
     since = terms.compare(loss.remains.terms, finding.terms, kind, check.comparisons)
-    return {each.place for each in since if each.type in LOSSES or each.may_break}
+    return {each.place for each in since if each.type in LOSSES}
 
 
 def _of_outcome(standing: Standing, finding: Finding, check: CheckContext) -> Iterator[Detail]:
@@ -106,9 +106,14 @@ def _of_terms(standing: Standing, finding: Finding, check: CheckContext) -> Iter
     if baseline is None and kind.expands and check.had_baseline and finding.ok and offers:
         # Only its text waits to be accepted.
         others = tuple(term for term in finding.terms if term.rule is not Rule.WORDING)
-        baseline = Snapshot(others, unreviewed=True)
+        baseline = Snapshot(others, deprecated=finding.deprecated, unreviewed=True)
     if baseline and baseline.unreviewed:
         yield Detail(ChangeType.EXPANDED)
+    if baseline and finding.deprecated and not baseline.deprecated:
+        after = (
+            f"deprecated, with its sunset on {finding.sunset}" if finding.sunset else "deprecated"
+        )
+        yield Detail(ChangeType.DEPRECATED, "life cycle", before="supported", after=after)
     edits = {each.subject: each for each in _edited_to_pass(standing, finding)}
     yield from edits.values()
     if baseline:

@@ -49,7 +49,9 @@ def restated(standing: Standing, finding: Finding | None, check: CheckContext) -
     if loss is None:
         return standing
     found = [each for each in losses.find(standing, finding, check) if each.type in LOSSES]
-    if {each.id for each in loss.change.losses} <= {each.id for each in found}:
+    old, new = {each.id for each in loss.change.losses}, {each.id for each in found}
+    reads_more = loss.remains and any(each.is_of_terms and each.id not in old for each in found)
+    if old <= new and not reads_more:
         return standing
     worse = losses.worse_since(loss, finding, check) if finding else set()
     # With no variant, what has got worse since the last check matches nothing, and is told.

@@ -155,7 +155,7 @@ def _next_baseline(
     """
     if seen is None or not lost:
         return seen or baseline
-    if not kind.expands or lost[0].type.gravity > ChangeType.REDEFINED.gravity:
+    if not kind.expands or any(each.type not in unreviewed.TEXTS for each in lost):
         return baseline
     waiting = {each.subject for each in lost}
     reviewed = [term for term in (baseline.terms if baseline else ()) if term.name in waiting]

@@ -22,6 +22,12 @@ _LIMITS: dict[Rule, Callable[[Term, Term], bool]] = {
     Rule.CAP: lambda old, new: new.number < old.number,
     Rule.DEMAND: lambda old, new: False,
 }
+_EFFECTS = {
+    Effect.BREAKING: ChangeType.WEAKENED,
+    Effect.RISKY: ChangeType.RISKY,
+    Effect.DEPRECATED: ChangeType.DEPRECATED,
+    Effect.SAFE: ChangeType.EDITED,
+}
 
 
 def compare(
@@ -97,13 +103,12 @@ def detail(type_: ChangeType, old: Term | None, new: Term | None) -> Detail:
 
 def _of_schema(term: str, difference: Difference) -> Detail:
     return Detail(
-        ChangeType.WEAKENED if difference.effect is Effect.BREAKING else ChangeType.EDITED,
+        _EFFECTS[difference.effect],
         term,
         difference.where,
         variant=short_digest(difference.after),
         before=difference.before,
         after=difference.after,
-        may_break=difference.effect is Effect.UNPROVED,
         cause=difference.cause,
         example=difference.example,
         within=difference.within,

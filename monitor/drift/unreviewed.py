@@ -12,7 +12,7 @@ from monitor.model.standing import Loss, Snapshot, Standing
 from monitor.model.status import Replaced, WatchStatus
 from monitor.model.terms import Terms
 
-_TEXTS = (ChangeType.REDEFINED, ChangeType.EXPANDED)
+TEXTS = (ChangeType.REDEFINED, ChangeType.EXPANDED)
 
 
 def replaced_by(accepted: Sequence[Standing], status: WatchStatus, profile: Profile) -> Replaced:
@@ -30,7 +30,7 @@ def gone_again(standing: Standing, lost: Sequence[Detail], check: CheckContext) 
         return []
     told = loss.change.losses if loss else ()
     known = {each.id for each in (*lost, *told)}
-    found = [each for each in previous.losses if each.type in _TEXTS and each.id not in known]
+    found = [each for each in previous.losses if each.type in TEXTS and each.id not in known]
     if loss and standing.streak.flapping:
         found = [each for each in found if not is_told(loss, each)]
     return [] if found and _digest(standing.key, standing.terms) in check.replaced else found
@@ -50,9 +50,9 @@ def keeps_changing(standing: Standing, lost: Sequence[Detail], check: CheckConte
     if not (check.profile.tells_brief_texts and previous):
         return False
     was_new = bool(run.transition and run.transition.leads_to_alert) or run.began == check.previous
-    before = {each.place: each.id for each in previous.losses if each.type in _TEXTS}
+    before = {each.place: each.id for each in previous.losses if each.type in TEXTS}
     return was_new and any(
-        before.get(each.place, each.id) != each.id for each in lost if each.type in _TEXTS
+        before.get(each.place, each.id) != each.id for each in lost if each.type in TEXTS
     )
 
 

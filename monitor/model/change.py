@@ -12,7 +12,9 @@ class ChangeType(StrEnum):
     WITHDRAWN = "withdrawn"
     WEAKENED = "weakened"
     EXPIRED = "expired"
+    RISKY = "risky"
     REDEFINED = "redefined"
+    DEPRECATED = "deprecated"
     EXPANDED = "expanded"
     EXPIRING = "expiring"
     ADDED = "added"
@@ -31,11 +33,13 @@ class ChangeType(StrEnum):
 
 
 _GRAVITY = {
-    ChangeType.REGRESSED: 4,
-    ChangeType.WITHDRAWN: 4,
-    ChangeType.WEAKENED: 3,
-    ChangeType.EXPIRED: 3,
+    ChangeType.REGRESSED: 5,
+    ChangeType.WITHDRAWN: 5,
+    ChangeType.WEAKENED: 4,
+    ChangeType.EXPIRED: 4,
+    ChangeType.RISKY: 3,
     ChangeType.REDEFINED: 2,
+    ChangeType.DEPRECATED: 2,
     ChangeType.EXPANDED: 1,
 }
 #: The types of change that open a `drift` incident.
@@ -70,8 +74,6 @@ class Detail(Frozen, frozen=True):
     after: str | None = None
     #: `before` and `after` are whole texts, which views show as a difference.
     is_text: bool = False
-    #: A change of a schema that was neither shown safe nor proved to break.
-    may_break: bool = False
     #: The site edited a failing test, which now passes.
     edited_to_pass: bool = False
     #: The shared component in which the change lies.

@@ -21,8 +21,10 @@ class Example(Frozen, frozen=True):
 class Effect(StrEnum):
     #: Callers lose something.
     BREAKING = "breaking"
-    #: Neither shown safe nor proved. It may break callers, and alerts nobody.
-    UNPROVED = "unproved"
+    #: Neither shown safe nor shown to break.
+    RISKY = "risky"
+    #: A part is newly marked as deprecated.
+    DEPRECATED = "deprecated"
     SAFE = "safe"
 
 

@@ -13,6 +13,8 @@ from monitor.text.patterns import first_match, matches
 
 #: In place of a check's or a term's name: the finding as a whole.
 WHOLE = ""
+#: The kind of a skipped finding that names a part of a document which could not be read.
+UNREAD = "unread"
 #: The kind of a TLS certificate's `Lifetime`. Every profile depends on certificates.
 CERTIFICATE = "certificate"
 
@@ -127,6 +129,8 @@ class Finding(Frozen, frozen=True):
     listed: bool = True
     #: The site has announced its end, so its withdrawal is only a warning.
     deprecated: bool = False
+    #: The date of that end, as the site gives it.
+    sunset: str = ""
     #: Where it fails and has several checks: the names of those that fail, with `WHOLE` for a
     #: failure that explains the others, and the terms of those that hold.
     failing: tuple[str, ...] = ()

@@ -104,7 +104,7 @@ def _of_details(details: Iterable[Detail]) -> Iterator[Fact]:
     """Harmless edits share the last line, so that they do not bury the rest."""
     harmless = []
     for detail in details:
-        if detail.type is ChangeType.EDITED and not (detail.may_break or detail.is_text):
+        if detail.type is ChangeType.EDITED and not detail.is_text:
             harmless.append(sentence(detail))
             continue
         yield Fact(detail.type, sentence(detail))

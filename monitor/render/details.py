@@ -55,6 +55,4 @@ def sides_of(detail: Detail) -> tuple[str, str]:
 
 
 def _remark(detail: Detail) -> str:
-    if detail.edited_to_pass:
-        return ", edited while it was failing"
-    return " (may break callers)" if detail.may_break else ""
+    return ", edited while it was failing" if detail.edited_to_pass else ""

@@ -41,6 +41,8 @@ CHANGES = {
     "withdrawn": "It used to be offered, and is gone.",
     "weakened": "It promises less than it did, or demands more of callers.",
     "expired": "Its evidence has run out.",
+    "risky": "It may break callers: it is neither shown safe nor shown to break.",
+    "deprecated": "The site has announced its end.",
     "redefined": "Text that agents read has changed.",
     "expanded": "Agents are offered something that nobody has reviewed.",
     "expiring": "It runs out soon.",

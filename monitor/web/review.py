@@ -58,7 +58,7 @@ class Card(NamedTuple):
         uses = causes.of_terms(item.change for item in self.items)
         return sorted(
             causes.distinct(uses) if self.items[1:] else (detail for _, detail in uses),
-            key=lambda each: (-each.type.gravity, not each.example, not each.may_break),
+            key=lambda each: (-each.type.gravity, not each.example),
         )
 
     @property
@@ -75,7 +75,7 @@ class Card(NamedTuple):
         """The last of `details`: edits that came with a loss, and would alert nobody alone."""
         if self.lead.change.change not in LOSSES:
             return []
-        return [each for each in self.details if not (each.type.gravity or each.may_break)]
+        return [each for each in self.details if not each.type.gravity]
 
     @property
     def is_new(self) -> bool:

@@ -260,7 +260,7 @@ def test_the_schema_declares_every_key_and_type_of_a_change():
     example = Example("input", "arguments", {"a": 1})
     details = (
         Detail(ChangeType.WEAKENED, "input", "a", cause="Pet", example=example),
-        Detail(ChangeType.EDITED, "input", "b", may_break=True),
+        Detail(ChangeType.RISKY, "input", "b"),
     )
     texts = dict.fromkeys(("before", "after", "expected", "reproduce", "fix"), "x")
     full = {"details": details, "versions": ("1", "2"), "truncated": True, "because": ("a:b",)}

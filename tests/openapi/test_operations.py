@@ -175,7 +175,7 @@ def test_what_breaks_no_caller_is_no_loss(old, new):
     ],
 )
 def test_a_change_in_how_a_parameter_is_written_is_unproved(old, new):
-    assert [each.effect for each in doubts(compare(api(old), api(new)))] == [Effect.UNPROVED]
+    assert [each.effect for each in doubts(compare(api(old), api(new)))] == [Effect.RISKY]
 
 
 def test_a_list_that_became_one_value_is_shown_by_a_list_of_two():
@@ -260,7 +260,7 @@ def test_a_new_variant_under_a_discriminator_is_no_loss():
 @pytest.mark.parametrize("target", ["#/components/parameters/Gone", "https://example.com/p.json"])
 def test_what_may_lie_behind_an_unresolved_reference_is_not_called_removed(target):
     new = api({"parameters": [{"$ref": target}]})
-    assert {each.effect for each in compare(api(asks(STRING)), new)} == {Effect.UNPROVED}
+    assert {each.effect for each in compare(api(asks(STRING)), new)} == {Effect.RISKY}
     assert read_document(new).unresolved == (target,)
 
 

@@ -200,7 +200,7 @@ def test_an_input_that_takes_all_it_took_is_safe(old, new):
     ],
 )
 def test_what_no_value_shows_is_unproved(old, new):
-    assert [each.effect for each in doubts(compare(old, new))] == [Effect.UNPROVED]
+    assert [each.effect for each in doubts(compare(old, new))] == [Effect.RISKY]
 
 
 def test_a_difference_says_what_broke_where_and_with_which_call():
@@ -265,7 +265,7 @@ def test_a_branch_that_another_one_covers_is_no_loss():
 def test_an_example_must_also_hold_for_the_schema_as_written():
     """Plain JSON Schema has no `nullable`, so null never was a valid call."""
     [found] = compare(STRING | {"nullable": True}, STRING)
-    assert (found.effect, found.example) == (Effect.UNPROVED, None)
+    assert (found.effect, found.example) == (Effect.RISKY, None)
 
 
 def test_a_change_is_reported_for_every_argument_that_has_it():
@@ -355,4 +355,4 @@ def test_a_branch_within_another_has_values_only_under_a_discriminator():
     assert not doubts(compare(*(pets("oneOf", age, dog) for age in ages)))
     named = {"discriminator": {"propertyName": "kind"}}
     found = compare(*(pets("oneOf", age, dog, **named) for age in ages))
-    assert told(found, Effect.UNPROVED) == [("argument x.age", "an integer")]
+    assert told(found, Effect.RISKY) == [("argument x.age", "an integer")]

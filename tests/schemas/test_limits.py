@@ -31,7 +31,7 @@ def test_definitions_that_all_refer_to_each_other_take_little_work():
 
 def test_a_schema_that_no_finite_value_fits_proves_nothing():
     found = compare_input(tangle(STRING, required=True), tangle(INTEGER, required=True))
-    assert {each.effect for each in found} == {Effect.UNPROVED}
+    assert {each.effect for each in found} == {Effect.RISKY}
 
 
 def test_an_example_that_would_double_at_each_level_is_not_built():
@@ -41,14 +41,14 @@ def test_an_example_that_would_double_at_each_level_is_not_built():
         }
         return record("big", big=ref("L0"), x=leaf) | {"$defs": levels | {"L20": STRING}}
 
-    assert told(compare_input(doubling(STRING), doubling(INTEGER)), Effect.UNPROVED) != []
+    assert told(compare_input(doubling(STRING), doubling(INTEGER)), Effect.RISKY) != []
 
 
 def test_a_spent_budget_leaves_the_rest_unproved_and_nothing_safe():
     old = record(**{f"p{n}": STRING for n in range(50)})
     new = record(extra=STRING, **{f"p{n}": INTEGER for n in range(50)})
     found = compare_input(old, new, Budget(steps=400))
-    assert told(found, Effect.UNPROVED) == [("arguments", TOO_COMPLEX)]
+    assert told(found, Effect.RISKY) == [("arguments", TOO_COMPLEX)]
     assert 0 < len(told(found)) < 50
     assert told(found, Effect.SAFE) == []
 
@@ -89,7 +89,7 @@ def test_a_large_tagged_union_is_compared_in_full():
 def test_a_pattern_that_never_ends_or_cannot_be_read_proves_nothing(pattern):
     old = record(x={"const": "a" * 200})
     [found] = doubts(compare_input(old, record(x={"pattern": pattern})))
-    assert found.effect is Effect.UNPROVED
+    assert found.effect is Effect.RISKY
 
 
 @pytest.mark.parametrize("target", ["http://127.0.0.1:9/x.json", "other.json#/A", "#/$defs/Gone"])
@@ -99,9 +99,7 @@ def test_a_reference_that_cannot_be_followed_is_never_fetched(target, monkeypatc
     unknown = {"$ref": target}
     for old, new in ((record(a=STRING), unknown), (unknown, record(a=STRING))):
         for compare in (compare_input, compare_output):
-            assert [each.effect for each in compare(record(x=old), record(x=new))] == [
-                Effect.UNPROVED
-            ]
+            assert [each.effect for each in compare(record(x=old), record(x=new))] == [Effect.RISKY]
     beside = compare_input(record(x=unknown, y=STRING), record(x=unknown, y=INTEGER))
     assert told(beside) == [("argument y", "an integer")]
     assert dialled == []

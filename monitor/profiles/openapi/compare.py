@@ -44,7 +44,7 @@ class OperationComparer:
             # What seems to have come or gone may lie behind the reference.
             found = [_doubted(difference) for difference in found]
             after = f"a $ref that cannot be followed: {short(min(unread))}"
-            found.append(Difference(Effect.UNPROVED, "operation", "as declared", after))
+            found.append(Difference(Effect.RISKY, "operation", "as declared", after))
         return gravest_first([*found, *compare_security(old.security, new.security)])
 
     def _parameters(
@@ -113,7 +113,7 @@ class OperationComparer:
         is_plain = {"array", "object"}.isdisjoint(old.schema.get("type", ["array"]))
         if old.style != new.style and not (is_text and is_plain):
             before, after = (f"written as {short(each.style)}" for each in (old, new))
-            yield Difference(Effect.UNPROVED, where, before, after)
+            yield Difference(Effect.RISKY, where, before, after)
 
     def _schemas(
         self, direction: Direction, where: str, old: Node, new: Node, is_text: bool
@@ -174,4 +174,4 @@ def _successors(status: str, new: Mapping[str, Response]) -> list[str]:
 
 def _doubted(difference: Difference) -> Difference:
     is_doubtful = difference.effect is Effect.BREAKING and difference.example is None
-    return replace(difference, effect=Effect.UNPROVED) if is_doubtful else difference
+    return replace(difference, effect=Effect.RISKY) if is_doubtful else difference

@@ -17,7 +17,7 @@ from monitor.schemas.node import Node
 MAX_DIFFERENCES = 100
 TOO_COMPLEX = "too large or complex to compare in full"
 
-_GRAVEST_FIRST = (Effect.BREAKING, Effect.UNPROVED, Effect.SAFE)
+_GRAVEST_FIRST = (Effect.BREAKING, Effect.RISKY, Effect.SAFE)
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class Comparison:
         path: list[Gap | Link] = [*place.links, gap]
         undecided = self._context.validator.undecided
         # `jsonschema` finds no value in a variant that only a discriminator sets apart. Servers do.
-        when_empty = Effect.UNPROVED if any(each.shape.is_discriminated for each in path) else None
+        when_empty = Effect.RISKY if any(each.shape.is_discriminated for each in path) else None
         try:
             if any(self._subset.is_surely_empty(each.shape) for each in path):
                 return when_empty, []
@@ -124,7 +124,7 @@ class Comparison:
         is_plain = not any(each.is_ambiguous or each.shape.excluded for each in path)
         if gap.target == words.REQUIRED and is_blocked and is_plain and not gap.shape.is_unknown:
             return Effect.BREAKING, []
-        return Effect.UNPROVED, []
+        return Effect.RISKY, []
 
 
 def _origin(place: Place, found: Edit | Gap) -> tuple[str, str]:
@@ -138,7 +138,7 @@ def _rank(difference: Difference) -> tuple[int, bool]:
 
 
 def too_complex(subject: Subject) -> Difference:
-    return Difference(Effect.UNPROVED, subject.whole, "a schema", TOO_COMPLEX)
+    return Difference(Effect.RISKY, subject.whole, "a schema", TOO_COMPLEX)
 
 
 def gravest_first(found: Iterable[Difference]) -> list[Difference]:

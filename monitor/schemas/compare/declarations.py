@@ -37,7 +37,7 @@ class Declarations:
         try:
             return list(self._compare(old, new))
         except UndecidedError as error:
-            return [Edit(Effect.UNPROVED, "a schema", str(error))]
+            return [Edit(Effect.RISKY, "a schema", str(error))]
 
     def _compare(self, old: Node, new: Node) -> Iterator[Edit | Link]:
         before, after = self._alternatives.of(old), self._alternatives.of(new)

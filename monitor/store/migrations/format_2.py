@@ -25,7 +25,7 @@ _REMEDIES = {
     "publish_required": r"Publish it, or take it out of `require`\.",
 }
 #: Most standings hold none of these, and are left as they are.
-_NEEDS_WORK = re.compile(rb'"shortfall"|"loss"|"outline:')
+_NEEDS_WORK = re.compile(rb'"shortfall"|"loss"|"compared"|"outline:')
 _PROFILE = "(SELECT profile FROM watches WHERE id = watch_id)"
 
 
@@ -73,6 +73,7 @@ def _standings(db: Database) -> None:
 
 def _standing(standing: Json, profile: str) -> bool:
     """Changes it in place. Returns whether it still had something of format 1."""
+    standing.pop("compared", None)
     loss, baseline = standing.get("loss") or {}, standing.get("baseline") or {}
     is_older = bool(loss) and not loss["change"].get("details")
     if latest := standing.pop("shortfall", None):
@@ -132,6 +133,9 @@ def _change(change: Json, profile: str) -> Json:
         if found := re.fullmatch(pattern, change.get("fix", "")):
             change |= {"fix": "", "remedy": remedy, "url": "".join(found.groups(""))}
     details = change.get("details", [])
+    for detail in details:
+        if detail.pop("may_break", False):
+            detail["after"] = f"{detail.get('after', '')} (may break callers)"
     of_terms = [each for each in details if each.get("subject") and each["type"] != "regressed"]
     labels = "|".join(re.escape(each.get("where") or each["subject"]) for each in of_terms[:20])
     for side in ("before", "after") if of_terms else ():
