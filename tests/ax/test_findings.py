@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from monitor.model.observation import Cause, ManifestStatus, Outcome, Verdict
+from monitor.model.observation import Cause, ManifestStatus, Obstacle, Outcome, Verdict
 from monitor.profiles.ax.findings import observe
 from tests.ax.sample import api
 from tests.ax.sample.tools import LOOK, SEND
@@ -98,7 +98,6 @@ async def test_a_rate_limit_judges_nothing(world):
 @pytest.mark.parametrize(
     ("cli", "cause"),
     [
-        ("/no/such/cli", Cause.STATUS),
         (f"{PYTHON} /no/such/script.py", Cause.STATUS),
         (f'{PYTHON} -c "import time; time.sleep(60)"', Cause.TIMEOUT),
     ],
@@ -127,3 +126,10 @@ async def test_a_bad_file_of_the_operators_says_nothing_about_the_target(world, 
 async def test_a_guard_that_refuses_says_nothing_about_the_target(world):
     observation = await observation_of(world.http() | {"guard": f"{PYTHON} -c 1/0"})
     assert observation.reading is ManifestStatus.UNSEEN
+
+
+@pytest.mark.parametrize("key", ["cli", "mcp"])
+async def test_a_missing_program_is_our_fault_and_no_outage(key):
+    observation = await observation_of({key: "/no/such/program"})
+    assert (observation.reading, observation.obstacle) == (ManifestStatus.UNSEEN, Obstacle.SETUP)
+    assert "could not be started" in observation.note

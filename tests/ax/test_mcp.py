@@ -161,7 +161,6 @@ async def test_a_listing_that_is_cut_withdraws_nothing(world, quirk):
 @pytest.mark.parametrize(
     ("command", "cause", "words"),
     [
-        ("/no/such/server", Cause.STATUS, "could not be started"),
         (f'{PYTHON} -c "import nothing"', Cause.STATUS, "No module named 'nothing'"),
         (f'{PYTHON} -c "while True: print(1)"', Cause.STATUS, "floods"),
         (f'{PYTHON} -c "import time; time.sleep(60)"', Cause.TIMEOUT, "no reply within"),
