@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from monitor.drift import scope, standing
-from monitor.drift.watch import Situation
+from monitor.drift.watch import WatchSnapshot
 from monitor.model.acceptance import Decided, Decision
 from monitor.model.change import Change
 from monitor.model.incident import Incident, Kind
@@ -12,30 +12,30 @@ from monitor.model.standing import Standing
 
 
 def decide(
-    situation: Situation, incident: Incident | None, shown: Collection[str] | None
+    snapshot: WatchSnapshot, incident: Incident | None, shown: Collection[str] | None
 ) -> Iterator[Decided]:
     """Decide on the losses of one incident, or on all.
 
     `shown` holds the `Change.token` of each loss that was on the operator's page.
     """
     holders: dict[str, list[tuple[Change, int]]] = {}
-    for each_open in situation.open(Kind.DRIFT):
+    for each_open in snapshot.open(Kind.DRIFT):
         for change in each_open.lost:
             holders.setdefault(change.key, []).append((change, each_open.id))
     chosen = set(incident.outstanding) if incident else None
-    for each in situation.current_standings():
+    for each in snapshot.current_standings():
         if chosen is not None and each.key not in chosen:
             continue
-        decided = _of_confirmed(situation, each, holders.get(each.key, []), incident, shown)
+        decided = _of_confirmed(snapshot, each, holders.get(each.key, []), incident, shown)
         if decided:
             yield decided
-        if incident is None and shown is None and _leaves_unconfirmed(situation, each, decided):
+        if incident is None and shown is None and _leaves_unconfirmed(snapshot, each, decided):
             assert each.latest_loss
-            yield Decided(situation.watch.profile, each.latest_loss, Decision.UNCONFIRMED)
+            yield Decided(snapshot.watch.profile, each.latest_loss, Decision.UNCONFIRMED)
 
 
 def _of_confirmed(
-    situation: Situation,
+    snapshot: WatchSnapshot,
     lost: Standing,
     holders: list[tuple[Change, int]],
     incident: Incident | None,
@@ -44,11 +44,11 @@ def _of_confirmed(
     """`holders` are the ids of the open incidents about this finding, each with what it shows."""
     if lost.loss is None:
         return None
-    profile, change = situation.watch.profile, lost.loss.change
+    profile, change = snapshot.watch.profile, lost.loss.change
     # The newest that shows just this loss, or else any loss of its finding.
     _, showing = max(((c.token == change.token, id_) for c, id_ in holders), default=(0, None))
     if (incident and incident.id != showing) or (shown is not None and change.token not in shown):
-        alerts = scope.alerts(situation.site, lost)
+        alerts = scope.alerts(snapshot.site, lost)
         return Decided(profile, change, Decision.SUPERSEDED, showing) if alerts else None
     if not lost.acceptable:
         return Decided(profile, change, Decision.REQUIRED)
@@ -63,7 +63,7 @@ def _of_confirmed(
     return Decided(profile, change, Decision.ACCEPTED, in_part=in_part)
 
 
-def _leaves_unconfirmed(situation: Situation, each: Standing, decided: Decided | None) -> bool:
+def _leaves_unconfirmed(snapshot: WatchSnapshot, each: Standing, decided: Decided | None) -> bool:
     """Whether a loss is left that may open an incident at the next check."""
     stays_watched = decided is None or decided.decision is Decision.ACCEPTED
-    return stays_watched and standing.has_further_loss(each) and scope.alerts(situation.site, each)
+    return stays_watched and standing.has_further_loss(each) and scope.alerts(snapshot.site, each)

@@ -16,14 +16,14 @@ from monitor.model.watch import CheckResult, Uncompared
 from monitor.profiles import PROFILES
 
 
-class WatchState(Frozen, frozen=True):
+class JudgeState(Frozen, frozen=True):
     """All that the rules remember of a watch."""
 
     status: WatchStatus = WatchStatus()
     standings: Standings = ()
 
     @classmethod
-    def holding(cls, baseline: Baseline) -> "WatchState":
+    def holding(cls, baseline: Baseline) -> "JudgeState":
         """After one check, which set this baseline."""
         first = WatchStatus(
             checks=1,
@@ -35,7 +35,7 @@ class WatchState(Frozen, frozen=True):
 
 
 class Judgement(Frozen, frozen=True):
-    state: WatchState
+    state: JudgeState
     #: What this check saw that the one before did not, confirmed or not.
     changes: tuple[Change, ...]
     #: As in `Watch`.
@@ -51,7 +51,7 @@ class Judgement(Frozen, frozen=True):
 
 
 def judge(
-    state: WatchState,
+    state: JudgeState,
     result: CheckResult,
     id_: int,
     others: scope.Others,
@@ -93,5 +93,5 @@ def judge(
         doubts = notes.on_doubts(seen, after)
         observed, fix = doubts if doubts[0] else notes.on_only(check, found.standings, others)
         after = replace(after, latest=replace(after.latest, fix=fix))
-    state = WatchState(after, found.standings)
+    state = JudgeState(after, found.standings)
     return Judgement(state, found.changes, observed, found.ended, found.restated, found.undecided)

@@ -26,7 +26,7 @@ from monitor.model.watch import CheckResult, Watch
 from monitor.profiles import PROFILES
 
 
-class Situation(Frozen, frozen=True):
+class WatchSnapshot(Frozen, frozen=True):
     site: Site
     watch: Watch
     standings: Standings = ()
@@ -49,7 +49,7 @@ class Situation(Frozen, frozen=True):
         return scope.under_config(self.site, self.watch.profile, self.standings)
 
 
-class Ruling(Frozen, frozen=True):
+class WatchUpdate(Frozen, frozen=True):
     watch: Watch
     standings: Standings
     #: Those that open (with no id yet), change or resolve, in the order to tell them.
@@ -60,10 +60,10 @@ class Ruling(Frozen, frozen=True):
 
 
 def observe(
-    situation: Situation, result: CheckResult, id_: int, judged: Judgement, now: float
-) -> Ruling:
+    snapshot: WatchSnapshot, result: CheckResult, id_: int, judged: Judgement, now: float
+) -> WatchUpdate:
     """Take in the observation that is stored under `id_`, with its judgement."""
-    watch, observation, after = situation.watch, result.observation, judged.state.status
+    watch, observation, after = snapshot.watch, result.observation, judged.state.status
     renewed = {change.key: Resolution.RECOVERED for change in watch.status.expiring.changes}
     watch = replace(
         watch,
@@ -72,102 +72,102 @@ def observe(
         verdict=observation.verdict,
         observed=judged.observed,
         address=observation.address if after.latest.answered else watch.address,
-        down_while_offline=result.blind and not situation.open(Kind.UNAVAILABLE),
+        down_while_offline=result.blind and not snapshot.open(Kind.UNAVAILABLE),
         status=after,
     )
-    situation = replace(situation, watch=watch, standings=judged.state.standings)
-    ruling = _rule(situation, now, judged.ended, renewed, judged.restated)
-    return replace(ruling, changes=judged.changes)
+    snapshot = replace(snapshot, watch=watch, standings=judged.state.standings)
+    update = _rule(snapshot, now, judged.ended, renewed, judged.restated)
+    return replace(update, changes=judged.changes)
 
 
-def review(situation: Situation, now: float) -> Ruling:
+def review(snapshot: WatchSnapshot, now: float) -> WatchUpdate:
     """Take in the passing of time, or an edit of the config."""
-    site, standings = situation.site, situation.current_standings()
+    site, standings = snapshot.site, snapshot.current_standings()
     keys = {key for key, at in _accepted_at(site, standings).items() if at <= now}
     keys |= {
         each.key
         for each in standings
         if each.loss and all(scope.tolerates(site, each, t) for t in _types_of(each.loss.change))
     }
-    return accept(situation, keys, now)
+    return accept(snapshot, keys, now)
 
 
-def accept(situation: Situation, keys: Collection[str], now: float) -> Ruling:
+def accept(snapshot: WatchSnapshot, keys: Collection[str], now: float) -> WatchUpdate:
     """Take confirmed losses into the baseline. One that is not acceptable stays as it is."""
-    before = situation.current_standings()
+    before = snapshot.current_standings()
     taken = {each.key for each in before if each.key in keys and each.acceptable}
     after = (standing.accept(each) if each.key in taken else each for each in before)
     standings = tuple(each for each in after if each)
     counted = replace(
-        situation.watch.status,
+        snapshot.watch.status,
         baseline=status.count_baseline(standings),
     )
     if gone := [each for each in before if each.key in taken]:
         counted = replace(
             counted,
-            replaced=unreviewed.replaced_by(gone, counted, PROFILES[situation.watch.profile]),
+            replaced=unreviewed.replaced_by(gone, counted, PROFILES[snapshot.watch.profile]),
         )
-    watch = replace(situation.watch, status=counted)
+    watch = replace(snapshot.watch, status=counted)
     ended = dict.fromkeys(taken, Resolution.ACCEPTED)
-    ruling = _rule(replace(situation, watch=watch, standings=standings), now, ended, ended, {})
+    update = _rule(replace(snapshot, watch=watch, standings=standings), now, ended, ended, {})
     changes = (each.loss.change for each in gone if each.loss)
-    return replace(ruling, accepted=in_order(PROFILES[watch.profile], changes))
+    return replace(update, accepted=in_order(PROFILES[watch.profile], changes))
 
 
-def retire(situation: Situation, now: float) -> Ruling:
+def retire(snapshot: WatchSnapshot, now: float) -> WatchUpdate:
     """The watch leaves the config. Should it come back, its baseline holds and the rest is new."""
-    watch = situation.watch
-    own = [*situation.open(Kind.DRIFT), *situation.open(Kind.STALE)]
-    if not situation.siblings or not incidents.is_down(situation.site, situation.siblings):
-        own += situation.open(Kind.UNAVAILABLE)
-    near = {c.key for sibling in situation.siblings for c in sibling.status.expiring.changes}
-    own += [each for each in situation.open(Kind.EXPIRING) if near.isdisjoint(each.outstanding)]
+    watch = snapshot.watch
+    own = [*snapshot.open(Kind.DRIFT), *snapshot.open(Kind.STALE)]
+    if not snapshot.siblings or not incidents.is_down(snapshot.site, snapshot.siblings):
+        own += snapshot.open(Kind.UNAVAILABLE)
+    near = {c.key for sibling in snapshot.siblings for c in sibling.status.expiring.changes}
+    own += [each for each in snapshot.open(Kind.EXPIRING) if near.isdisjoint(each.outstanding)]
     cleared = replace(watch.status, outage=Outage(), expiring=Expiring())
     cleared = replace(cleared, inconclusive=0, obstructed=0, inconclusive_since=None)
-    return Ruling(
+    return WatchUpdate(
         replace(watch, status=cleared, state=status.state(cleared, drifted=False)),
-        tuple(replace(each, loss=None, streak=Streak()) for each in situation.standings),
+        tuple(replace(each, loss=None, streak=Streak()) for each in snapshot.standings),
         tuple(incidents.resolve(each, Resolution.REMOVED, watch, now) for each in own),
     )
 
 
 def _rule(
-    situation: Situation,
+    snapshot: WatchSnapshot,
     now: float,
     ended: Mapping[str, Resolution],
     renewed: Mapping[str, Resolution],
     restated: Mapping[str, tuple[Detail, ...]],
-) -> Ruling:
+) -> WatchUpdate:
     """Bring the incidents, the state and the next review in line with a watch and its standings.
 
     `ended` says how losses have ended, and `renewed` how warnings of expiry have.
     """
-    site, standings, current = situation.site, situation.standings, situation.watch.status
+    site, standings, current = snapshot.site, snapshot.standings, snapshot.watch.status
     if current.expiring.changes:
         near = tuple(c for c in current.expiring.changes if expiry.matters(site, standings, c.key))
         current = replace(current, expiring=replace(current.expiring, changes=near))
     drifted = any(each.loss and scope.alerts(site, each) for each in standings)
     watch = replace(
-        situation.watch,
+        snapshot.watch,
         state=status.state(current, drifted),
         status=current,
-        expires_at=staleness.expires_at(site, situation.watch.profile, current),
+        expires_at=staleness.expires_at(site, snapshot.watch.profile, current),
     )
-    watches = (watch, *situation.siblings)
-    outage = next(iter(situation.open(Kind.UNAVAILABLE)), None)
-    drift, expiring = situation.open(Kind.DRIFT), situation.open(Kind.EXPIRING)
+    watches = (watch, *snapshot.siblings)
+    outage = next(iter(snapshot.open(Kind.UNAVAILABLE)), None)
+    drift, expiring = snapshot.open(Kind.DRIFT), snapshot.open(Kind.EXPIRING)
     changed = (
         *incidents.for_outage(site, watch, watches, outage, now),
-        *incidents.for_staleness(site, watch, situation.siblings, situation.incidents, now),
+        *incidents.for_staleness(site, watch, snapshot.siblings, snapshot.incidents, now),
         *drift_incidents.reconcile(
-            site, watch, standings, drift, ended, restated, situation.unheard, now
+            site, watch, standings, drift, ended, restated, snapshot.unheard, now
         ),
         *incidents.for_expiry(site, watch, watches, expiring, renewed, now),
     )
     reviews = list(_accepted_at(site, standings).values())
     if (stale_at := staleness.due_at(site, watch)) and stale_at > now:
         reviews.append(stale_at)
-    return Ruling(replace(watch, review_at=min(reviews, default=None)), standings, changed)
+    return WatchUpdate(replace(watch, review_at=min(reviews, default=None)), standings, changed)
 
 
 def _types_of(change: Change) -> set[ChangeType]:

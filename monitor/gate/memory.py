@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from monitor.checking.comparing import with_comparisons
 from monitor.drift import scope
 from monitor.drift.changes import in_order
-from monitor.drift.judge import Judgement, WatchState, judge
+from monitor.drift.judge import Judgement, JudgeState, judge
 from monitor.model.change import Change, ChangeType
 from monitor.model.observation import Observation
 from monitor.model.site import Site
@@ -19,7 +19,7 @@ from monitor.profiles import PROFILES
 class MemoryLedger:
     def __init__(self, site: Site, baselines: Mapping[str, Baseline]) -> None:
         self._site = site
-        self._states = {name: WatchState.holding(each) for name, each in baselines.items()}
+        self._states = {name: JudgeState.holding(each) for name, each in baselines.items()}
         self._documents = {name: each.documents for name, each in baselines.items()}
         self._edits: dict[str, dict[str, Change]] = {name: {} for name in baselines}
         #: By profile, for those that have been checked.
@@ -73,7 +73,7 @@ class MemoryLedger:
 
 def day_one(site: Site, seen: Observation) -> Baseline:
     """What the daemon would know of a watch after this first check."""
-    judged = judge(WatchState(), CheckResult(site, seen), 1, {})
+    judged = judge(JudgeState(), CheckResult(site, seen), 1, {})
     assert isinstance(judged, Judgement), "there was nothing to compare with"
     return Baseline(judged.state.standings, seen.documents, PROFILES[seen.profile].revision)
 

@@ -7,7 +7,7 @@ from sqlite_utils import Database
 from monitor.drift import acceptance
 from monitor.drift import watch as rules
 from monitor.errors import OperatorError
-from monitor.ledger import situations
+from monitor.ledger import snapshots
 from monitor.model.acceptance import Acceptance, Decided
 from monitor.model.change import reference
 from monitor.model.config import Config
@@ -36,15 +36,15 @@ def accept(
     with transaction(db):
         chosen = None if incident_id is None else _acceptable(db, site, incident_id)
         for profile in site.profiles:
-            situation = situations.load(db, site, profile)
-            if situation is None or (chosen and chosen.profile != profile):
+            snapshot = snapshots.load(db, site, profile)
+            if snapshot is None or (chosen and chosen.profile != profile):
                 continue
-            decided = list(acceptance.decide(situation, chosen, shown))
+            decided = list(acceptance.decide(snapshot, chosen, shown))
             if only is not None:
                 decided = [each for each in decided if names & _names_of(each)]
             keys = {each.change.key for each in decided if not each.decision.is_refusal}
-            ruling = rules.accept(situation, keys, now)
-            touched += situations.apply(db, config, situation, ruling, now, by_operator=True)
+            update = rules.accept(snapshot, keys, now)
+            touched += snapshots.apply(db, config, snapshot, update, now, by_operator=True)
             decisions += decided
     not_lost = names.difference(*map(_names_of, decisions)) if shown is None else ()
     resolved = tuple(each for each in touched if each.resolution)

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.drift.incidents import is_down, resolve
-from monitor.drift.watch import Situation
-from monitor.ledger.situations import publish
+from monitor.drift.watch import WatchSnapshot
+from monitor.ledger.snapshots import publish
 from monitor.model.config import Config
 from monitor.model.incident import Incident, Kind, Resolution, Severity
 from monitor.store import incidents, schedule, watches
@@ -18,10 +18,10 @@ _DETAIL = (
 )
 
 
-def begin(db: Database, config: Config, situation: Situation, now: float) -> list[Incident]:
+def begin(db: Database, config: Config, snapshot: WatchSnapshot, now: float) -> list[Incident]:
     """Open the incident where a site that is down would have opened its own."""
-    watch = situation.watch
-    down = is_down(situation.site, (watch, *situation.siblings))
+    watch = snapshot.watch
+    down = is_down(snapshot.site, (watch, *snapshot.siblings))
     if not down or incidents.open_blind(db):
         return []
     incident = Incident(

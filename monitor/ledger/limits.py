@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from monitor.drift.watch import Ruling, Situation
+from monitor.drift.watch import WatchSnapshot, WatchUpdate
 from monitor.model.budget import BudgetExceededError, Limits, mebibytes
 from monitor.model.frozen import encode
 from monitor.model.incident import Incident, Kind
@@ -33,18 +33,18 @@ def rest_after(seconds: float, limits: Limits) -> float:
     return 4 * seconds if seconds > limits.slow_record_seconds else 0.0
 
 
-def admit(before: Situation, ruling: Ruling, limits: Limits) -> None:
-    """Raises if the ruling would grow the watch past a limit. One that shrinks it always passes."""
-    if ruling.standings == before.standings and not ruling.incidents:
+def admit(before: WatchSnapshot, update: WatchUpdate, limits: Limits) -> None:
+    """Raises if the update would grow the watch past a limit. One that shrinks it always passes."""
+    if update.standings == before.standings and not update.incidents:
         return
     were_open = {each.id: each for each in before.open(Kind.DRIFT)}
-    touched = {each.id: each for each in ruling.incidents if each.kind is Kind.DRIFT}
+    touched = {each.id: each for each in update.incidents if each.kind is Kind.DRIFT}
     now_open = [each for each in (were_open | touched).values() if not each.resolution]
-    if len(ruling.standings) > max(limits.standings, len(before.standings)):
+    if len(update.standings) > max(limits.standings, len(before.standings)):
         excess = f"{limits.standings:,} findings, old and new"
     elif len(now_open) > max(limits.open_incidents, len(were_open)):
         excess = f"{limits.open_incidents:,} open incidents"
-    elif (size := _size(ruling.standings, now_open)) > limits.state_bytes and size > _size(
+    elif (size := _size(update.standings, now_open)) > limits.state_bytes and size > _size(
         before.standings, were_open.values()
     ):
         excess = f"{mebibytes(limits.state_bytes)} of findings and open incidents"

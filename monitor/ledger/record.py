@@ -8,9 +8,9 @@ from sqlite_utils import Database
 
 from monitor import cadence
 from monitor.drift import health, scope, status
-from monitor.drift.judge import WatchState, judge
-from monitor.drift.watch import Situation, observe
-from monitor.ledger import blindness, limits, situations
+from monitor.drift.judge import JudgeState, judge
+from monitor.drift.watch import WatchSnapshot, observe
+from monitor.ledger import blindness, limits, snapshots
 from monitor.model.budget import LIMITS, BudgetExceededError
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
@@ -45,10 +45,10 @@ def _record_if_current(db: Database, config: Config, result: CheckResult, now: f
     if config.sites.get(site.key) != site:
         return None
     started = time.thread_time()
-    situation = situations.load(db, site, seen.profile)
-    if situation is None or _is_overtaken(situation.watch, seen.observed_at, now):
+    snapshot = snapshots.load(db, site, seen.profile)
+    if snapshot is None or _is_overtaken(snapshot.watch, seen.observed_at, now):
         return None
-    receipt = _record(db, config, situation, result, now)
+    receipt = _record(db, config, snapshot, result, now)
     spent = time.thread_time() - started
     if isinstance(receipt, Recorded) and (rest := limits.rest_after(spent, LIMITS)):
         watch = replace(
@@ -60,40 +60,40 @@ def _record_if_current(db: Database, config: Config, result: CheckResult, now: f
 
 
 def _record(
-    db: Database, config: Config, situation: Situation, result: CheckResult, now: float
+    db: Database, config: Config, snapshot: WatchSnapshot, result: CheckResult, now: float
 ) -> Receipt:
     site, observation = result.site, result.observation
-    state, id_ = WatchState(situation.watch.status, situation.standings), observations.next_id(db)
+    state, id_ = JudgeState(snapshot.watch.status, snapshot.standings), observations.next_id(db)
     try:
-        judgement = judge(state, result, id_, _others(db, situation), limits.RulesTimer(LIMITS))
+        judgement = judge(state, result, id_, _others(db, snapshot), limits.RulesTimer(LIMITS))
         if isinstance(judgement, Uncompared):
             schemas = (schema for pair in judgement.pairs for schema in (pair.old, pair.new))
             return replace(judgement, documents=documents.of_schemas(db, schemas))
-        ruling = observe(situation, result, id_, judgement, now)
+        update = observe(snapshot, result, id_, judgement, now)
         if observation.reading.judged:
-            limits.admit(situation, ruling, LIMITS)
+            limits.admit(snapshot, update, LIMITS)
     except BudgetExceededError as error:
         given_up = Observation.given_up(observation.profile, observation.observed_at, str(error))
-        return _record(db, config, situation, CheckResult(site, given_up), now)
-    stored = observations.add(db, situation.watch.id, observation)
+        return _record(db, config, snapshot, CheckResult(site, given_up), now)
+    stored = observations.add(db, snapshot.watch.id, observation)
     assert stored == id_
-    watch = ruling.watch
+    watch = update.watch
     due, pace = cadence.next_check(site, watch.status, watch.pace, observation, now)
-    judged = health.of_check(site, watch.status, ruling.standings)
+    judged = health.of_check(site, watch.status, update.standings)
     watch = replace(watch, next_due=due, pace=pace, health=judged)
 
-    if ruling.changes:
-        observations.set_changes(db, id_, ruling.changes)
-    if ruling.changes or _headline(watch) != _headline(situation.watch):
-        observations.keep(db, [id_, situation.watch.status.conclusive.id])
-    if ruling.changes or _outline(watch) != _outline(situation.watch):
+    if update.changes:
+        observations.set_changes(db, id_, update.changes)
+    if update.changes or _headline(watch) != _headline(snapshot.watch):
+        observations.keep(db, [id_, snapshot.watch.status.conclusive.id])
+    if update.changes or _outline(watch) != _outline(snapshot.watch):
         periods.begin(db, watch.id, id_, judged)
     watches.save_gauges(
-        db, watch.id, status.gauges(PROFILES[watch.profile], ruling.standings, observation)
+        db, watch.id, status.gauges(PROFILES[watch.profile], update.standings, observation)
     )
-    touched = situations.apply(db, config, situation, replace(ruling, watch=watch), now)
+    touched = snapshots.apply(db, config, snapshot, replace(update, watch=watch), now)
     if watch.down_while_offline:
-        touched += blindness.begin(db, config, replace(situation, watch=watch), now)
+        touched += blindness.begin(db, config, replace(snapshot, watch=watch), now)
     return Recorded(watch, tuple(touched))
 
 
@@ -111,11 +111,11 @@ def _outline(watch: Watch) -> tuple[object, ...]:
     return watch.health, watch.status.latest.reading
 
 
-def _others(db: Database, situation: Situation) -> scope.Others:
-    if not (situation.site.require or situation.site.only):
+def _others(db: Database, snapshot: WatchSnapshot) -> scope.Others:
+    if not (snapshot.site.require or snapshot.site.only):
         return {}
     return {
         watch.profile: standings.load(db, watch.id)
-        for watch in situation.siblings
+        for watch in snapshot.siblings
         if watch.status.conclusive.id is not None or watch.status.outage.confirmed
     }

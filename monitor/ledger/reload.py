@@ -8,7 +8,7 @@ from sqlite_utils import Database
 
 from monitor.alerts.announce import forget_webhooks
 from monitor.drift.watch import retire, review
-from monitor.ledger import blindness, situations
+from monitor.ledger import blindness, snapshots
 from monitor.model.config import Config
 from monitor.model.incident import Resolution
 from monitor.model.site import Site, SiteRef
@@ -68,8 +68,8 @@ def _update(db: Database, config: Config, site: Site, definition: bytes, now: fl
     _enter(db, site, now)
     _retire_all_but(db, config, site, now)
     for profile in site.profiles:
-        if situation := situations.load(db, site, profile):
-            situations.apply(db, config, situation, review(situation, now), now)
+        if snapshot := snapshots.load(db, site, profile):
+            snapshots.apply(db, config, snapshot, review(snapshot, now), now)
 
 
 def _remove(db: Database, config: Config, stored: SiteRef, now: float) -> None:
@@ -82,6 +82,6 @@ def _retire_all_but(db: Database, config: Config, site: Site, now: float) -> Non
     for watch in watches.of_site(db, site.key):
         if watch.profile in site.profiles:
             continue
-        if situation := situations.load(db, site, watch.profile):
-            situations.apply(db, config, situation, retire(situation, now), now)
+        if snapshot := snapshots.load(db, site, watch.profile):
+            snapshots.apply(db, config, snapshot, retire(snapshot, now), now)
         schedule.leave(db, watch.id)

@@ -4,7 +4,7 @@ from sqlite_utils import Database
 
 from monitor.alerts.announce import catch_up
 from monitor.drift.watch import review
-from monitor.ledger import situations
+from monitor.ledger import snapshots
 from monitor.model.config import Config
 from monitor.store import watches
 from monitor.store.database import transaction
@@ -18,6 +18,6 @@ def sweep(db: Database, config: Config, now: float) -> None:
     with transaction(db):
         for watch in watches.to_review(db, now, MOST_REVIEWS):
             site = config.sites.get(watch.site.key)
-            if site and (situation := situations.load(db, site, watch.profile)):
-                situations.apply(db, config, situation, review(situation, now), now)
+            if site and (snapshot := snapshots.load(db, site, watch.profile)):
+                snapshots.apply(db, config, snapshot, review(snapshot, now), now)
         catch_up(db, config, now)

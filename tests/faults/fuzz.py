@@ -20,7 +20,7 @@ from pkgutil import resolve_name
 from random import Random
 
 from monitor import schemas
-from monitor.drift.judge import WatchState, judge
+from monitor.drift.judge import JudgeState, judge
 from monitor.errors import OperatorError
 from monitor.gate import documents, lock_file
 from monitor.gate.memory import day_one
@@ -262,7 +262,7 @@ def lock(random):
     read = lock_file.read(as_bytes(document, random))
     lock_file.write(read)
     if "shop" in read and (baseline := read["shop"].baselines.get(seen.profile)):
-        judge(WatchState.holding(baseline), CheckResult(site, seen), 2, {})
+        judge(JudgeState.holding(baseline), CheckResult(site, seen), 2, {})
 
 
 def text_difference(random):

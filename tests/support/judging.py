@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 from msgspec.structs import replace
 
 from monitor.drift import scope
-from monitor.drift.judge import WatchState, judge
+from monitor.drift.judge import JudgeState, judge
 from monitor.gate.memory import day_one
 from monitor.model.watch import CheckResult, Uncompared
 from monitor.profiles import PROFILES
@@ -21,7 +21,7 @@ def compared(result, needed):
 def losses(site, old, new):
     """The changes that alert, by key."""
     site = replace(site, confirm=1)
-    state, result = WatchState.holding(day_one(site, old)), CheckResult(site, new)
+    state, result = JudgeState.holding(day_one(site, old)), CheckResult(site, new)
     if isinstance(judged := judge(state, result, 2, {}), Uncompared):
         result = compared(result, replace(judged, documents=old.documents))
         judged = judge(state, result, 2, {})

@@ -8,7 +8,7 @@ from sqlite_utils import Database
 
 from monitor.alerts.announce import announce
 from monitor.drift.status import count_baseline
-from monitor.drift.watch import Ruling, Situation
+from monitor.drift.watch import WatchSnapshot, WatchUpdate
 from monitor.model.config import Config
 from monitor.model.history import Accepted
 from monitor.model.incident import Incident
@@ -22,7 +22,7 @@ from monitor.store import acceptances, announcements, incidents, observations, s
 log = logging.getLogger(__name__)
 
 
-def load(db: Database, site: Site, profile: str) -> Situation | None:
+def load(db: Database, site: Site, profile: str) -> WatchSnapshot | None:
     """None if the database has no such watch in today's config."""
     of_site = {watch.profile: watch for watch in watches.of_site(db, site.key)}
     watch = of_site.pop(profile, None)
@@ -31,7 +31,9 @@ def load(db: Database, site: Site, profile: str) -> Situation | None:
     current = tuple(incidents.open_at(db, site.key))
     unheard = announcements.unheard(db, (each.id for each in current))
     held = standings.load(db, watch.id)
-    return Situation(site, _in_step(watch, held), held, tuple(of_site.values()), current, unheard)
+    return WatchSnapshot(
+        site, _in_step(watch, held), held, tuple(of_site.values()), current, unheard
+    )
 
 
 def _in_step(watch: Watch, held: Standings) -> Watch:
@@ -49,22 +51,22 @@ def _in_step(watch: Watch, held: Standings) -> Watch:
 def apply(
     db: Database,
     config: Config,
-    situation: Situation,
-    ruling: Ruling,
+    snapshot: WatchSnapshot,
+    update: WatchUpdate,
     now: float,
     *,
     by_operator: bool = False,
 ) -> list[Incident]:
-    """Store a ruling and queue its alerts. Returns the incidents that it touched."""
-    watches.save(db, ruling.watch)
-    if ruling.standings != situation.standings:
-        standings.save(db, ruling.watch.id, ruling.standings)
-    if ruling.accepted:
-        watch = ruling.watch
+    """Store a update and queue its alerts. Returns the incidents that it touched."""
+    watches.save(db, update.watch)
+    if update.standings != snapshot.standings:
+        standings.save(db, update.watch.id, update.standings)
+    if update.accepted:
+        watch = update.watch
         after = watch.observation_id or 0
-        accepted = Accepted(watch.profile, now, after, ruling.accepted, automatic=not by_operator)
+        accepted = Accepted(watch.profile, now, after, update.accepted, automatic=not by_operator)
         acceptances.add(db, watch.id, accepted)
-    return publish(db, config, ruling.incidents, now)
+    return publish(db, config, update.incidents, now)
 
 
 def publish(
