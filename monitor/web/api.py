@@ -1,4 +1,4 @@
-"""The JSON API's reads. openapi.json describes them."""
+"""The JSON API's reads. `openapi.py` describes them."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -25,9 +25,6 @@ from monitor.web.problems import ProblemError
 from monitor.web.responses import as_json
 
 Row = TypeVar("Row", Watch, HistoryEntry, Incident, Accepted)
-
-_LIMIT = 1_000
-_MOST = 10_000
 
 
 def watch_list(context: RequestContext, db: Database) -> Response:
@@ -116,7 +113,7 @@ def _limit(context: RequestContext) -> int:
         if context.request.query_params.get(name, first) != first:
             detail = f'Lists take no {name}. Follow the `Link` header with rel="next".'
             raise ProblemError("bad_request", detail)
-    return inputs.number(context, "limit", _LIMIT, _MOST)
+    return inputs.number(context, "limit", inputs.DEFAULT_LIMIT, inputs.LARGEST_LIMIT)
 
 
 def _paged(

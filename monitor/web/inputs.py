@@ -24,10 +24,12 @@ from monitor.web.negotiation import JSON
 from monitor.web.problems import ProblemError, quoted
 
 LARGEST = 10**15
+#: Rows in one page of a list.
+DEFAULT_LIMIT, LARGEST_LIMIT = 1_000, 10_000
 #: An Accept form names each loss that its page showed, and there can be thousands.
 _BODY_BYTES = 256 * 1024
 _BODY_SECONDS = 10
-_FORM = "application/x-www-form-urlencoded"
+FORM = "application/x-www-form-urlencoded"
 _SEARCH_CHARACTERS = 500
 _MOST_TERMS = 20
 _LISTS = ("finding", "shown")
@@ -154,15 +156,13 @@ async def _body(context: RequestContext) -> bytes:
 def _parse(context: RequestContext, body: bytes) -> dict[str, Any]:
     if not body.strip():
         return {}
-    media_type = (
-        context.request.headers.get("content-type", _FORM).partition(";")[0].strip().lower()
-    )
-    if media_type not in (JSON, _FORM):
-        raise ProblemError("unsupported_media_type", f"Send {JSON} or {_FORM}.")
+    media_type = context.request.headers.get("content-type", FORM).partition(";")[0].strip().lower()
+    if media_type not in (JSON, FORM):
+        raise ProblemError("unsupported_media_type", f"Send {JSON} or {FORM}.")
     try:
         text = body.decode("utf-8-sig").strip()
         # `curl -d` calls whatever it sends a form.
-        if media_type == _FORM and not text.startswith("{"):
+        if media_type == FORM and not text.startswith("{"):
             return _by_name(parse_qsl(text, keep_blank_values=True, errors="strict"))
         document = json.loads(text)
     except (ValueError, RecursionError):

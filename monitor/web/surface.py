@@ -4,13 +4,11 @@ Nothing that the manifests declare reads the database or depends on the config, 
 watches itself does not drift when its fleet grows, its token changes or a site is in trouble.
 """
 
-import json
-from importlib.resources import files
-
 from starlette.responses import Response
 
 from monitor.product import NAME, VERSION
 from monitor.render.documents import Document
+from monitor.web import openapi
 from monitor.web.context import RequestContext
 from monitor.web.negotiation import HTML, JSON, PROBLEM, choose
 from monitor.web.problems import KINDS, MANIFEST, ProblemError
@@ -112,10 +110,8 @@ async def api_index(context: RequestContext) -> Response:
     return as_json(_index(context))
 
 
-async def openapi(context: RequestContext) -> Response:
-    document = json.loads(files(__package__).joinpath("openapi.json").read_bytes())
-    document["info"]["version"] = VERSION
-    return as_json(document | {"servers": [{"url": context.address.base}]})
+async def openapi_document(context: RequestContext) -> Response:
+    return as_json(openapi.document(context.address.base))
 
 
 async def health(context: RequestContext) -> Response:

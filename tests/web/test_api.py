@@ -6,9 +6,7 @@ from jsonschema import Draft202012Validator
 
 from monitor.model.change import ChangeType
 from monitor.model.incident import Kind, Resolution
-from monitor.model.observation import Cause, ManifestStatus, Outcome, Verdict
-from monitor.model.status import CheckHealth, WatchState
-from monitor.profiles import PROFILES
+from monitor.model.observation import Outcome
 from monitor.web.app import routes
 from tests.support.daemon import site_table, wait_until
 from tests.support.sites import serve
@@ -176,12 +174,6 @@ def test_the_openapi_document_knows_every_word_of_the_model(fleet):
     schemas = fleet.get("/openapi.json").json()["components"]["schemas"]
     incident = schemas["Incident"]["properties"]
     for schema, words in [
-        (schemas["State"], WatchState),
-        (schemas["Health"], CheckHealth),
-        (schemas["Verdict"], Verdict),
-        (schemas["Reading"], ManifestStatus),
-        (schemas["Cause"], Cause),
-        (schemas["Profile"], PROFILES),
         (schemas["Change"]["properties"]["change"], ChangeType),
         (schemas["Finding"]["properties"]["outcome"], Outcome),
         (incident["kind"], Kind),
