@@ -27,7 +27,8 @@ SLOW_PROGRAM_SECONDS = 25.0
 def period(site: Site, profile: str, status: WatchStatus) -> float:
     needed = LIFE_SHARE * site.expires_after
     rarely = _is_row_without_offer(site, status) or _was_never_offered(site, profile, status)
-    return needed if rarely else min(site.interval, needed)
+    # A warning of expiry lasts until every watch that gave it has seen the renewal.
+    return needed if rarely and not status.expiring.changes else min(site.interval, needed)
 
 
 def is_settled(site: Site, status: WatchStatus) -> bool:

@@ -1,5 +1,7 @@
 """Warning ahead: evidence and certificates near their end."""
 
+from itertools import pairwise
+
 from msgspec.structs import replace
 
 from monitor.drift import changes, scope
@@ -10,16 +12,52 @@ from monitor.model.site import Site
 from monitor.model.standing import Standings
 from monitor.model.status import Expiring
 
+#: A certificate that only some backends serve is gone once so many checks have missed it, and so
+#: many times as long as one backend has lately answered in a row.
+FEWEST_MISSES = 20
+RUNS_MISSED = 4
+#: For so many checks, a certificate that came back shows that the backends differ.
+MEMORY = 200
+
 
 def advance(expiring: Expiring, standings: Standings, check: CheckContext) -> Expiring:
     """Confirm what is near its end, or no longer is."""
     warned = {change.key: change for change in expiring.changes}
-    near = _near_their_end(warned, standings, check)
+    known = warned | {change.key: change for change in expiring.pending}
+    near = _near_their_end(known, standings, check)
+    missed = {k: each for k, each in known.items() if each.kind == CERTIFICATE and k not in near}
+    expiring = _note_backends(expiring, check, brief=bool(missed.keys() - warned.keys()))
+    judged = check.observation.reading.judged
+    if missed or judged:
+        expiring = replace(expiring, misses=expiring.misses + 1 if missed else 0)
+    if expiring.misses < _misses_needed(expiring.returns):
+        near |= missed
     if near.keys() == warned.keys():
-        return Expiring(expiring.changes) if check.observation.reading.judged else expiring
+        return replace(expiring, streak=0, pending=()) if judged else expiring
     if expiring.streak + 1 < check.site.confirm:
-        return replace(expiring, streak=expiring.streak + 1)
-    return Expiring(tuple(near.values()))
+        new = (each for k, each in near.items() if each.kind == CERTIFICATE and k not in warned)
+        return replace(expiring, streak=expiring.streak + 1, pending=tuple(new))
+    return replace(expiring, changes=tuple(near.values()), streak=0, pending=())
+
+
+def _note_backends(expiring: Expiring, check: CheckContext, *, brief: bool) -> Expiring:
+    """A renewal never goes back to an earlier certificate. Backends that differ do."""
+    ends, came_back = expiring.ends, False
+    if dates := [life.ends for life in check.observation.lifetimes if life.kind == CERTIFICATE]:
+        soonest = min(dates)
+        came_back = soonest in ends[:-1]
+        ends = (*(each for each in ends if each != soonest), soonest)[-3:]
+    returns = tuple(number for number in expiring.returns if number > check.number - MEMORY)
+    if came_back or brief:
+        returns = (*returns, check.number)[-16:]
+    return replace(expiring, ends=ends, returns=returns)
+
+
+def _misses_needed(returns: tuple[int, ...]) -> int:
+    if not returns:
+        return 0
+    longest_run = max((later - earlier for earlier, later in pairwise(returns)), default=0)
+    return max(FEWEST_MISSES, RUNS_MISSED * longest_run)
 
 
 def matters(site: Site, standings: Standings, key: str) -> bool:

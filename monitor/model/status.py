@@ -92,6 +92,14 @@ class Expiring(Frozen, frozen=True):
     changes: tuple[Change, ...] = ()
     #: Checks in a row that said otherwise.
     streak: int = 0
+    #: Certificates that were seen near their end, and are not confirmed yet.
+    pending: tuple[Change, ...] = ()
+    #: Checks in a row that did not meet a certificate that was near its end.
+    misses: int = 0
+    #: When the last few different chains end, the one seen most recently last.
+    ends: tuple[float, ...] = ()
+    #: The numbers of the last few checks that showed that the site's backends serve several.
+    returns: tuple[int, ...] = ()
 
 
 class Waiting(Frozen, frozen=True):
