@@ -54,7 +54,7 @@ def _of_confirmed(
         return Decided(profile, change, Decision.REQUIRED)
     # A failure that flaps may never end, and accepting it while it passes changes no baseline.
     only_closes = lost.streak.flapping and lost.loss.remains is None and shown is None
-    if lost.latest_loss is None and not only_closes:
+    if (lost.latest_loss is None or lost.streak.is_mending) and not only_closes:
         return Decided(profile, change, Decision.MENDED)
     left = standing.accept(lost)
     if left and left.baseline is None:

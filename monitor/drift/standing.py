@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from monitor.drift import changes, losses, scope, streak, terms, unreviewed
 from monitor.drift.context import CheckContext
-from monitor.model.change import LOSSES, Change, ChangeType, Detail, Remedy
+from monitor.model.change import LOSSES, Change, ChangeType, Detail
 from monitor.model.observation import WHOLE, Finding, ManifestStatus, Outcome
 from monitor.model.profile import FindingKind, Role
 from monitor.model.standing import Loss, Snapshot, Standing, Streak, Transition
@@ -42,10 +42,6 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
     # Is it confirmed?
     transition = _transition(standing.loss, lost) or (Transition.MORE if gains else None)
     run, confirmed = _count(standing, finding, transition, lost, check)
-    brief = unreviewed.gone_again(standing, lost, check)
-    varies = unreviewed.keeps_changing(standing, lost, check)
-    if varies and brief:
-        run, confirmed = streak.flapping(run, check.number), True
     settled = confirmed or transition is None
     # A gain that only this check saw joins neither the baseline nor the loss.
     repeated = transition is Transition.MORE or _was_seen_before(standing, finding, check)
@@ -65,18 +61,15 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
         loss=_loss(standing, latest_loss, seen, check) if moves_loss else standing.loss,
         streak=run,
     )
-    if brief and not varies:
-        told = unreviewed.as_loss(standing, brief, check)
-        next_ = _transition(told, lost)
-        run = replace(
-            streak.flapping(standing.streak, check.number),
-            transition=next_,
-            count=1 if next_ else 0,
-        )
-        after, confirmed = replace(after, baseline=standing.baseline, loss=told, streak=run), False
-    elif varies and after.loss and after.loss.change.remedy is Remedy.REVIEW:
-        change = replace(after.loss.change, remedy=Remedy.MARK_VOLATILE)
-        after = replace(after, loss=replace(after.loss, change=change))
+    if brief := unreviewed.gone_again(standing, lost, check):
+        loss = unreviewed.as_loss(standing, after.loss, brief, check)
+        # The streak keeps its start, which is the check that saw the text.
+        run, confirmed = streak.flapping(standing.streak, check.number), False
+        if transition := _transition(loss, lost):
+            run = replace(run, transition=transition, count=1)
+        after = replace(after, baseline=standing.baseline, loss=loss, streak=run)
+    if after.loss and unreviewed.keeps_changing(standing, lost, check):
+        after = replace(after, loss=unreviewed.as_volatile(after.loss))
     if finding:
         compared = {pair.key: check.comparisons[pair.key] for pair in pairs(after, finding)}
         after = replace(after, compared=compared or None)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from monitor.drift import losses, streak, terms
 from monitor.drift.context import CheckContext
-from monitor.model.change import ChangeType, Detail, short_digest
+from monitor.model.change import ChangeType, Detail, Remedy, short_digest
 from monitor.model.profile import Profile
 from monitor.model.standing import Loss, Snapshot, Standing
 from monitor.model.status import Replaced, WatchStatus
@@ -56,22 +56,41 @@ def keeps_changing(standing: Standing, lost: Sequence[Detail], check: CheckConte
     )
 
 
-def as_loss(standing: Standing, texts: Sequence[Detail], check: CheckContext) -> Loss:
-    """Those texts with what is confirmed already. Whatever else came with them stays a blip."""
-    previous, loss = standing.latest_loss, standing.loss
+def as_loss(
+    standing: Standing, confirmed: Loss | None, texts: Sequence[Detail], check: CheckContext
+) -> Loss:
+    """What is confirmed, with those texts. Whatever else came with them stays a blip."""
+    previous, now = standing.latest_loss, check.observation.observed_at
     assert previous
+    if confirmed and confirmed.change.losses != (standing.loss and standing.loss.change.losses):
+        # This check has confirmed a later text in the same place.
+        places = {each.place for each in confirmed.change.losses}
+        texts = [each for each in texts if each.place not in places]
     names = {each.subject for each in texts}
-    confirmed = [each for each in (loss.change.losses if loss else ()) if each.subject not in names]
-    details = losses.gravest_first([*confirmed, *texts])
-    change = replace(loss.change if loss and confirmed else previous, details=tuple(details))
-    if not confirmed:
-        change = replace(change, change=details[0].type, critical=False)
-    held = (loss.remains if loss else None) or standing.baseline
+    others = (
+        [each for each in confirmed.change.losses if each.subject not in names] if confirmed else []
+    )
+    details = tuple(losses.gravest_first([*others, *texts]))
+    if confirmed and others:
+        change = replace(confirmed.change, change=details[0].type, details=details)
+    else:
+        change = replace(
+            previous, change=details[0].type, details=details, critical=False, remedy=Remedy.REVIEW
+        )
+    if confirmed and confirmed.remains is None:
+        return replace(confirmed, change=change)
+    held = (confirmed and confirmed.remains) or standing.baseline
     if held is None:
-        return Loss(change, check.observation.observed_at, Snapshot(standing.terms))
+        return Loss(change, now, Snapshot(standing.terms))
     kept = [term for term in held.terms if term.name not in names]
     shown = (*kept, *(term for term in standing.terms if term.name in names))
-    return Loss(change, check.observation.observed_at, replace(held, terms=shown))
+    return Loss(change, now, replace(held, terms=shown))
+
+
+def as_volatile(loss: Loss) -> Loss:
+    if loss.change.remedy is not Remedy.REVIEW:
+        return loss
+    return replace(loss, change=replace(loss.change, remedy=Remedy.MARK_VOLATILE))
 
 
 def _digest(key: str, promised: Terms) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from monitor.checking.comparing import with_comparisons
-from monitor.drift import scope
+from monitor.drift import scope, unreviewed
 from monitor.drift.changes import in_order
 from monitor.drift.judge import Judgement, JudgeState, judge
 from monitor.model.change import Change, ChangeType
@@ -36,13 +36,25 @@ class MemoryLedger:
         return judged
 
     def losses(self, profile: str) -> tuple[Change, ...]:
-        """Those that the daemon would have told of."""
-        lost = (each.loss.change for each in self._watched(profile) if each.loss)
-        return in_order(PROFILES[profile], lost)
+        """Those that the daemon has told of by now, or is bound to."""
+        lost = (
+            each.loss.change if each.loss else each.latest_loss
+            for each in self._watched(profile)
+            if each.loss or (PROFILES[profile].tells_brief_texts and _is_text(each.latest_loss))
+        )
+        return in_order(PROFILES[profile], filter(None, lost))
 
     def unconfirmed(self, profile: str) -> list[str]:
         """The keys of the losses that another check may confirm."""
-        return [each.key for each in self._watched(profile) if each.streak.awaits_alert]
+        # Whether a loss is the manifest's, which alerts despite `only`, shows once it is confirmed.
+        despite_only = replace(self._site, only=())
+        return [
+            each.key
+            for each in self._states[profile].standings
+            if scope.alerts(despite_only if each.baseline else self._site, each)
+            if each.streak.transition and each.streak.transition.leads_to_alert
+            if not (each.streak.flapping and _is_text(each.latest_loss))
+        ]
 
     def changes(self, profile: str) -> list[Change]:
         """What differs from the baseline: the losses, and then what is no loss."""
@@ -69,6 +81,10 @@ class MemoryLedger:
         if isinstance(judged, Uncompared):
             return replace(judged, documents=self._documents[profile])
         return judged
+
+
+def _is_text(change: Change | None) -> bool:
+    return change is not None and change.change in unreviewed.TEXTS
 
 
 def day_one(site: Site, seen: Observation) -> Baseline:

@@ -50,11 +50,6 @@ class Streak(Frozen, frozen=True):
     flapping: bool = False
 
     @property
-    def awaits_alert(self) -> bool:
-        """What flaps already has its incident, so there is no hurry to confirm more of it."""
-        return bool(self.transition and self.transition.leads_to_alert and not self.flapping)
-
-    @property
     def is_mending(self) -> bool:
         return self.transition in (Transition.BACK, Transition.EASED)
 
