@@ -13,7 +13,7 @@ from monitor.model.observation import Cause, ManifestStatus
 from monitor.model.status import CheckHealth, WatchState
 from tests.support.programs import ROOT
 
-PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+PAGES = sorted([ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").glob("*.md")])
 #: Commands whose flags are listed with their topic.
 ELSEWHERE = {"xray": "ax.md", "worker": "workers.md"}
 
@@ -61,7 +61,7 @@ def test_every_word_that_json_can_hold_is_explained(words, name):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert [path.name for path in PAGES[1:] if f"(docs/{path.name})" not in readme] == []
+    assert [path.name for path in PAGES[2:] if f"(docs/{path.name})" not in readme] == []
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

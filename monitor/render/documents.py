@@ -1,4 +1,4 @@
-"""The JSON that commands, the API and webhooks share. Keys may be added, and never removed."""
+"""The JSON that commands, the API and webhooks share. CHANGELOG.md names any key that goes."""
 
 from collections.abc import Sequence
 from itertools import groupby
