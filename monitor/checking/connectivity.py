@@ -102,7 +102,7 @@ class Connectivity:
 
     async def _reference_site(self, site: Site) -> bool:
         async with self._network.session(site) as session:
-            url = f"{site.url}/"
+            url = f"{site.origin}/"
             exchange = await session.fetch(url, method="HEAD", timeout=TIMEOUT_SECONDS, limit=0)
         return exchange.status is not None
 

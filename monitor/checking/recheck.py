@@ -20,7 +20,7 @@ from monitor.net.host_limit import TICKET, Ticket
 from monitor.process import offload, slots
 from monitor.profiles import PROFILES
 from monitor.render.reproduce import needs_access, with_access
-from monitor.secrets.detection import secrets_in
+from monitor.secrets.detection import keys_in_path, secrets_in
 from monitor.secrets.masking import Mask
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ async def run_profile(
             seen = await checker(profile)(site, session, clock())
         session.budget.require_left()
         session.budget.admit(seen)
-        if secrets := _secrets(credentials, target, session):
+        if secrets := _secrets(site, credentials, target, session):
             redact = partial(redacted, seen, Mask(secrets))
             seen = await offload.run_if(_is_large(seen), redact, session.budget)
         # An address stands for the site's own URL, which may be asked to test our network.
@@ -79,7 +79,7 @@ async def run_profile(
         log.warning("%s: could not check %s: %s", site.name, profile, note)
     except Exception as error:
         possible = target.possible_secrets() if target else []
-        mask = Mask(_secrets(credentials, target, session), possible)
+        mask = Mask(_secrets(site, credentials, target, session), possible)
         note = _failure_note(error, site, profile, mask)
         obstacle = Obstacle.BUG
     return Observation.unseen(profile, clock(), note, obstacle)
@@ -113,9 +113,11 @@ def _with_access(seen: Observation, site: Site) -> Observation:
 
 
 def _secrets(
-    credentials: Credentials | None, target: Target | None, session: Session | None
+    site: Site, credentials: Credentials | None, target: Target | None, session: Session | None
 ) -> list[str]:
     found = target.secret_values() if target else []
+    if site.secret_url:
+        found += keys_in_path(site.request_url.removeprefix(site.origin))
     if credentials and session:
         found += credentials.secret_values()
         found += (part for header in session.sent_credentials for part in secrets_in(*header))

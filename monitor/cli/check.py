@@ -13,12 +13,13 @@ from monitor.cli.exits import Exit
 from monitor.cli.findings import not_offered, show_findings, show_observation, show_verdict_line
 from monitor.cli.options import config_option, json_option, named_config
 from monitor.cli.terminal import Progress, bold, dim, print_json_line, say
-from monitor.config.origin import authority_of, is_plain_http, parse_origins
+from monitor.config.origin import is_plain_http, without_scheme
+from monitor.config.site_url import SiteUrl, parse_site_urls
 from monitor.errors import OperatorError
 from monitor.model.config import Config
 from monitor.model.observation import ManifestStatus, Observation, Verdict
-from monitor.model.site import WATCHLIST_PROFILES, Site
-from monitor.profiles import ALL, PROFILES, expand
+from monitor.model.site import WATCHLIST_PROFILES, Scope, Site
+from monitor.profiles import ALL, PROFILES, expand, scope_problem
 from monitor.render.documents import observation_json
 from monitor.secrets.secret import Secret
 from monitor.text.strings import counted
@@ -99,8 +100,9 @@ def check(
         return Exit.of(check_named(site_name, given, show, as_json, proxy=secret, **keys))
     sites = [
         Site(
-            authority_of(origin),
-            origin,
+            without_scheme(url),
+            url,
+            secret_url=secret_url,
             profiles=chosen,
             optional=optional if profiles else chosen,
             allow_networks=allowed,
@@ -108,10 +110,13 @@ def check(
             ca_file=ca_file,
             proxy=secret,
         )
-        for origin, default in _default_profiles(urls, watchlist).items()
+        for (url, secret_url), default in _default_profiles(urls, watchlist).items()
         for names in [tuple(dict.fromkeys(profiles)) or default]
-        for chosen, optional in [expand(names, https=not is_plain_http(origin))]
+        for chosen, optional in [expand(names, https=not is_plain_http(url), scope=Scope.of(url))]
     ]
+    for site in sites:
+        if problem := scope_problem(site.profiles, site.scope):
+            raise OperatorError(f"{site.url}: {problem}")
     config = _named_config()
     sites = [_with_tables(site, config) for site in sites]
     report = _report(sites, config, brief=ALL in profiles, as_json=as_json)
@@ -149,16 +154,18 @@ def _with_tables(site: Site, config: Config | None) -> Site:
     )
 
 
-def _default_profiles(urls: Sequence[str], watchlist: Path | None) -> dict[str, tuple[str, ...]]:
-    """By origin, in the order given."""
+def _default_profiles(
+    urls: Sequence[str], watchlist: Path | None
+) -> dict[SiteUrl, tuple[str, ...]]:
+    """In the order given."""
     if not urls and watchlist is None:
         raise click.UsageError("Name a site, as in `check shop.example`, or a list with --from.")
-    found: dict[str, tuple[str, ...]] = dict.fromkeys(parse_origins(urls), (ALL,))
+    found: dict[SiteUrl, tuple[str, ...]] = dict.fromkeys(parse_site_urls(urls), (ALL,))
     if watchlist is not None:
         from monitor.config.watchlist import read_origins
 
         for origin in read_origins(watchlist):
-            found.setdefault(origin, WATCHLIST_PROFILES)
+            found.setdefault(SiteUrl(origin), WATCHLIST_PROFILES)
     return found
 
 

@@ -8,7 +8,7 @@ import click
 
 from monitor.cli.options import DEFAULT_CONFIG, config_option, config_path, json_option
 from monitor.cli.terminal import bold, dim, print_json, say
-from monitor.config.origin import parse_origins
+from monitor.config.site_url import parse_site_urls
 from monitor.config.starter import table_for, write_starter
 from monitor.config.targets import tables
 from monitor.model.config import Config
@@ -38,11 +38,11 @@ def init(urls: tuple[str, ...], file: Path | None) -> None:
     if not urls and file is None:
         raise click.UsageError("Name a site, as in `init shop.example`, or a file with --from.")
     path = config_path()
-    origins = parse_origins(urls)
+    sites = parse_site_urls(urls)
     table, listed = table_for(file, path) if file else ("", [])
-    write_starter(path, origins, filter(None, [table]))
+    write_starter(path, sites, filter(None, [table]))
     option = "" if path == Path(DEFAULT_CONFIG) else f" --config {shlex.quote(str(path))}"
-    say(f"Wrote {path}, with {counted(len({*origins, *listed}), 'site')}.")
+    say(f"Wrote {path}, with {counted(len({*(each.url for each in sites), *listed}), 'site')}.")
     say("Start watching with: ", bold(NAME + option))
 
 
@@ -93,7 +93,7 @@ def _resolved(config: Config) -> dict[str, Any]:
 
 def _site(site: Site) -> dict[str, Any]:
     shown: dict[str, Any] = _plain(site)
-    del shown["targets"]
+    del shown["targets"], shown["secret_url"]
     if site.oauth:
         shown["oauth"]["token_url"] = shown_url(site.oauth.token_url)
     return shown | {

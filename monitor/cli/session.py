@@ -10,8 +10,7 @@ from sqlite_utils import Database
 from monitor.cli.options import config_path
 from monitor.cli.terminal import dim, say
 from monitor.config.load import load_config
-from monitor.config.lookup import find_site
-from monitor.config.origin import parse_origin
+from monitor.config.lookup import find_site, site_urls
 from monitor.config.settings import likely_database
 from monitor.config.sources import are_unchanged
 from monitor.errors import OperatorError
@@ -83,12 +82,15 @@ def mention_waiting_deliveries(config: Config, db: Database) -> None:
 
 def site_with_history(config: Config, db: Database, text: str) -> SiteRef:
     """A site by name or URL, also one that has left the config."""
+    stored = (sites.find(db, each) for each in (printable(text), *site_urls(text)))
+    former = next(filter(None, stored), None)
     try:
-        return SiteRef.of(find_site(config, text))
+        site = find_site(config, text)
     except OperatorError:
-        former = sites.find(db, printable(text))
-        with suppress(OperatorError):
-            former = former or sites.find(db, parse_origin(text))
         if former is None:
             raise
         return former
+    # To the config, a site with a path that has left it is only a page of its origin.
+    if former and former.key.startswith(f"{site.key}/") and text != site.name:
+        return former
+    return SiteRef.of(site)

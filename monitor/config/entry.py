@@ -7,9 +7,10 @@ from typing import Any
 
 from monitor.config.document import ConfigFile
 from monitor.config.keys import unknown_key
-from monitor.config.origin import authority_of, parse_origin
+from monitor.config.origin import parse_origin, without_scheme
 from monitor.config.positions import KeyPath
 from monitor.config.problems import Problems, quoted
+from monitor.config.site_url import parse_site_url
 from monitor.errors import OperatorError
 
 #: Turns a TOML value into the model's, or raises OperatorError with the cause and the fix.
@@ -48,8 +49,15 @@ class TableLocation:
             return quoted(name)
         if self.table == "site" and isinstance(url, str):
             with suppress(OperatorError):
-                return quoted(authority_of(parse_origin(url, any_path=True)))
+                return quoted(without_scheme(_shown(url)))
         return None
+
+
+def _shown(url: str) -> str:
+    try:
+        return parse_site_url(url).url
+    except OperatorError:
+        return parse_origin(url)
 
 
 @dataclass(slots=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from monitor.config import values
 from monitor.config.entry import Entry, Reader
 from monitor.config.labels import label_value
-from monitor.config.origin import parse_origin
 from monitor.config.problems import quoted
+from monitor.config.site_url import parse_site_url
 from monitor.errors import OperatorError
 from monitor.model.change import LOSSES, ChangeType
 from monitor.model.config import Config
@@ -66,7 +66,7 @@ def _is_exact(pattern: str) -> bool:
 
 def _site(value: object) -> str:
     pattern = values.composed(values.text(value))
-    return parse_origin(pattern) if "://" in pattern and _is_exact(pattern) else pattern
+    return parse_site_url(pattern).url if "://" in pattern and _is_exact(pattern) else pattern
 
 
 def _labels(value: object) -> dict[str, tuple[str, ...]]:

@@ -1,8 +1,7 @@
-"""One spelling for each site: its origin."""
+"""One spelling for each origin."""
 
 import ipaddress
 import re
-from collections.abc import Sequence
 
 from monitor.errors import OperatorError
 from monitor.text.hosts import is_loopback
@@ -12,7 +11,6 @@ DEFAULT_PORTS = {"http": 80, "https": 443}
 #: What comes along when text is copied from a page or a spreadsheet, and cannot be seen.
 INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
 
-_MANIFESTS = ("/.well-known/agent.json", "/.well-known/probe.json")
 _EXAMPLE = 'write it like "shop.example" or "http://localhost:8080"'
 _URL = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*)://|//)?([^/?#]*)([^#]*)")
 _HOST_NAME = re.compile(r"(?:[a-z0-9_][a-z0-9_-]{0,62}\.)*[a-z0-9_][a-z0-9_-]{0,62}")
@@ -22,8 +20,13 @@ _NUMBER = re.compile(r"[0-9]+|0x[0-9a-f]*")
 _IPV4 = re.compile(r"\.".join(["(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"] * 4))
 
 
-def parse_origin(text: str, *, any_path: bool = False) -> str:
-    """The origin in ASCII and lower case, with no default port or final slash.
+def parse_origin(text: str) -> str:
+    """Of any URL: in ASCII and lower case, with no default port or final slash."""
+    return split_url(text)[0]
+
+
+def split_url(text: str) -> tuple[str, str]:
+    """The origin, and the path and query as they were written.
 
     Errors show the host at most, since any other part of a URL may be a secret.
     """
@@ -32,8 +35,11 @@ def parse_origin(text: str, *, any_path: bool = False) -> str:
     assert parts  # every part of the pattern is optional
     scheme, authority, path = (parts[1] or "https").lower(), parts[2], parts[3]
     # A slash in a password ends the authority early, which leaves its colon behind.
-    if "@" in authority or (":" in authority and "@" in text):
-        raise OperatorError("the URL holds a user name or password; remove all up to the @")
+    if "@" in authority or (":" in authority and re.search("[^/]@", text)):
+        raise OperatorError(
+            "the URL holds a user name or password; remove all up to the @, and sign in with"
+            " headers"
+        )
     if scheme not in DEFAULT_PORTS:
         raise OperatorError(f"{clip(scheme, 20)}:// cannot be checked; use https:// or http://")
     host, port = split_port(authority)
@@ -45,9 +51,7 @@ def parse_origin(text: str, *, any_path: bool = False) -> str:
     origin = f"{scheme}://{parse_host(host)}"
     if port not in (None, DEFAULT_PORTS[scheme]):
         origin += f":{port}"
-    if not any_path and path.rstrip("/") and path.partition("?")[0].rstrip("/") not in _MANIFESTS:
-        raise OperatorError(f'a site is a whole origin, with no path or query; write "{origin}"')
-    return origin
+    return origin, path
 
 
 def split_port(authority: str) -> tuple[str, int | None]:
@@ -77,32 +81,18 @@ def parse_host(text: str) -> str:
     return host
 
 
-def authority_of(origin: str) -> str:
-    """The host with its port, if any: a site's default name."""
-    return origin.partition("://")[2]
+def without_scheme(url: str) -> str:
+    """A site's default name."""
+    return url.partition("://")[2]
 
 
-def host_of(origin: str) -> str:
-    return split_port(authority_of(origin))[0]
+def host_of(url: str) -> str:
+    return split_port(without_scheme(url).partition("/")[0])[0]
 
 
-def parse_origins(urls: Sequence[str]) -> list[str]:
-    """A command's URLs, without repeats. Raises one error with a line for each mistake."""
-    origins, mistakes = [], []
-    for position, url in enumerate(urls, 1):
-        try:
-            origins.append(parse_origin(url))
-        except OperatorError as error:
-            # By position, since the URL itself may hold a password.
-            mistakes.append(f"URL {position}: {error}" if len(urls) > 1 else str(error))
-    if mistakes:
-        raise OperatorError("\n".join(mistakes))
-    return list(dict.fromkeys(origins))
-
-
-def is_plain_http(origin: str) -> bool:
+def is_plain_http(url: str) -> bool:
     """Whether the profiles that want HTTPS beyond loopback are ruled out."""
-    return origin.startswith("http:") and not is_loopback(host_of(origin))
+    return url.startswith("http:") and not is_loopback(host_of(url))
 
 
 def _ipv6(text: str) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from monitor.config import credentials, values
 from monitor.config.entry import Entry, Reader
 from monitor.config.labels import LabelNames
-from monitor.config.origin import DEFAULT_PORTS, authority_of, host_of, is_plain_http
+from monitor.config.origin import DEFAULT_PORTS, host_of, is_plain_http, without_scheme
 from monitor.config.problems import name_taken
 from monitor.config.settings import is_excluded
 from monitor.config.site_files import read_sites
@@ -27,7 +27,7 @@ from monitor.config.watchlist import WatchlistRow, read_rows
 from monitor.errors import OperatorError
 from monitor.model.config import FileTable, Settings
 from monitor.model.profile import SiteFile
-from monitor.model.site import WATCHLIST_PROFILES, Site, Target
+from monitor.model.site import WATCHLIST_PROFILES, Scope, Site, Target
 from monitor.profiles import ALL, PROFILES
 from monitor.text.strings import counted
 
@@ -75,12 +75,16 @@ class Roster:
 
     def add_site(self, entry: Entry) -> None:
         own = read_fields(entry, site_readers(entry.place.document.folder), self._label_names)
+        if "url" in own:
+            own |= own["url"]._asdict()
         url = own.get("url")
-        can_resolve = take_targets(entry, own, self._default_targets if url else {})
+        # Default tables are about a site's pages, and one document has none.
+        has_pages = url and Scope.of(url) is not Scope.DOCUMENT
+        can_resolve = take_targets(entry, own, self._default_targets if has_pages else {})
         if not _url_fits_profiles(entry, own):
             return
         if url:
-            own.setdefault("name", authority_of(url))
+            own.setdefault("name", without_scheme(url))
         if "name" not in own or not (url or own["targets"]):
             return
         if can_resolve:
@@ -199,7 +203,7 @@ class Roster:
             self.notes.append(f"{path}: {counted(excluded, 'row')} left out, under exclude")
 
     def _keep_row(self, entry: Entry, row: WatchlistRow, template: Site) -> None:
-        name = row.name or authority_of(row.origin)
+        name = row.name or without_scheme(row.origin)
         if not row.name and name in self._places and name == host_of(row.origin):
             # The same host under the other scheme. A plain list has no way to give it a name.
             name += f":{DEFAULT_PORTS[row.origin.partition(':')[0]]}"

@@ -64,8 +64,8 @@ def _default_database(folder: Path) -> Path:
     return folder / os.environ.get("STATE_DIRECTORY", "").partition(":")[0] / DATABASE
 
 
-def is_excluded(origin: str, exclude: frozenset[str]) -> bool:
-    domain = host_of(origin) if exclude else ""
+def is_excluded(url: str, exclude: frozenset[str]) -> bool:
+    domain = host_of(url) if exclude else ""
     while domain and domain not in exclude:
         domain = domain.partition(".")[2]
     return bool(domain)
@@ -101,7 +101,7 @@ def _contact(value: object) -> str:
 
 def _domain(value: object) -> str:
     domain = values.text(value).removeprefix("*").removeprefix(".")
-    return host_of(parse_origin(domain, any_path=True))
+    return host_of(parse_origin(domain))
 
 
 def _public_url(value: object) -> str:
@@ -110,4 +110,4 @@ def _public_url(value: object) -> str:
     if not (scheme and slashes) or not url.isprintable() or any(char in url for char in "?# "):
         raise OperatorError('is not a base URL; write it like "https://monitor.example/xenia"')
     _, slash, path = rest.partition("/")
-    return (parse_origin(url, any_path=True) + slash + path).rstrip("/")
+    return (parse_origin(url) + slash + path).rstrip("/")

@@ -13,19 +13,20 @@ from monitor.config import credentials, values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.labels import LabelNames, read_labels
-from monitor.config.origin import parse_origin
 from monitor.config.problems import nearest, quoted
 from monitor.config.queues import read_queue
+from monitor.config.site_url import SiteUrl, parse_site_url
 from monitor.config.targets import read_targets, tables
 from monitor.errors import OperatorError
 from monitor.model.change import LOSSES, ChangeType
-from monitor.model.site import WATCHLIST_PROFILES, Site, Target
-from monitor.profiles import ALL, PROFILES, expand
+from monitor.model.site import WATCHLIST_PROFILES, Scope, Site, Target
+from monitor.profiles import ALL, PROFILES, expand, scope_problem
 from monitor.text.times import DAY
 
 #: Fields of `Site`, by name.
 Fields = dict[str, Any]
 
+_INHERITED = " ([defaults] names it, so set profiles here)"
 _PATTERN_KEYS = ("require", "only", "ignore")
 #: A failure or an expiry leaves nothing that could become the baseline.
 _TOLERABLE = tuple(
@@ -134,9 +135,17 @@ def _profiles(
     entry: Entry, own: Fields, fields: Fields, *, plain_http: bool
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The site's profiles, and those of them that came through `all`."""
-    profiles, optional = expand(fields.get("profiles", (ALL,)), https=not plain_http)
+    scope = Scope.of(own.get("url", ""))
+    profiles, optional = expand(fields.get("profiles", (ALL,)), https=not plain_http, scope=scope)
+    if problem := scope_problem(profiles, scope):
+        profiles = tuple(name for name in profiles if scope <= PROFILES[name].scope)
+        if "profiles" in own or not (profiles or fields["targets"]):
+            entry.report("profiles", problem + ("" if "profiles" in own else _INHERITED))
+            return (), ()
     for name, table in tables():
         if name in fields["targets"]:
+            if problem := scope_problem([name], scope):
+                entry.report(table.keys[0], problem)
             profiles += () if name in profiles else (name,)
         elif name in optional and any(entry.data.get(key) is False for key in table.keys):
             profiles = tuple(each for each in profiles if each != name)
@@ -166,8 +175,8 @@ def _kinds(profiles: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys(kind.name for name in profiles for kind in PROFILES[name].kinds))
 
 
-def _url(value: object) -> str:
-    return parse_origin(values.text(value))
+def _url(value: object) -> SiteUrl:
+    return parse_site_url(values.text(value))
 
 
 def _name(value: object) -> str:

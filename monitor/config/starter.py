@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from monitor.config.files import read_text
-from monitor.config.origin import authority_of
+from monitor.config.origin import without_scheme
 from monitor.config.problems import quoted
+from monitor.config.site_url import SiteUrl
 from monitor.config.targets import file_module, site_files
 from monitor.config.watchlist import read_origins
 from monitor.errors import OperatorError
@@ -30,9 +31,9 @@ _TAIL = """\
 """
 
 
-def write_starter(path: Path, origins: Iterable[str], tables: Iterable[str] = ()) -> None:
+def write_starter(path: Path, urls: Iterable[SiteUrl], tables: Iterable[str] = ()) -> None:
     """Never overwrites a file. `tables` are written as they are."""
-    text = "\n".join([_HEAD, *_site_tables(origins), *tables, _TAIL])
+    text = "\n".join([_HEAD, *_site_tables(urls), *tables, _TAIL])
     try:
         if not path.parent.exists():
             path.parent.mkdir(parents=True)
@@ -65,11 +66,11 @@ def table_for(file: Path, config: Path) -> tuple[str, list[str]]:
     return f"[[watchlist]]\n{key}", read_origins(file)
 
 
-def _site_tables(origins: Iterable[str]) -> Iterable[str]:
+def _site_tables(urls: Iterable[SiteUrl]) -> Iterable[str]:
     names = set()
-    for origin in origins:
-        name = authority_of(origin)
+    for each in urls:
+        name = without_scheme(each.url)
         # The same host under the other scheme needs a name of its own.
-        renamed = f'name = "{name}-{origin.partition(":")[0]}"\n' if name in names else ""
+        renamed = f'name = "{name}-{each.url.partition(":")[0]}"\n' if name in names else ""
         names.add(name)
-        yield f'[[site]]\nurl = "{origin}"\n{renamed}'
+        yield f'[[site]]\nurl = "{each.reveal()}"\n{renamed}'

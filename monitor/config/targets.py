@@ -14,10 +14,10 @@ from monitor.profiles import PROFILES
 class TableModule(Protocol):
     """What the module that a `ConfigTable` names must define."""
 
-    def read(self, entry: Entry, origin: str | None, inherited: Target | None) -> Target | None:
+    def read(self, entry: Entry, url: str | None, inherited: Target | None) -> Target | None:
         """Read the profile's keys of a site, and report each mistake to `entry`.
 
-        `origin` is None where the entry serves many sites, or the site has no URL. `inherited`
+        `url` is the site's, and None if it has none or the entry serves many sites. `inherited`
         is what `[defaults]` gave. None turns the profile off.
         """
 
@@ -79,14 +79,14 @@ def module_of(table: ConfigTable) -> TableModule:
 
 
 def read_targets(
-    entry: Entry, keys: Iterable[str], origin: str | None, inherited: dict[str, Target]
+    entry: Entry, keys: Iterable[str], url: str | None, inherited: dict[str, Target]
 ) -> dict[str, Target]:
     """The inherited targets, with those that the entry's `keys` set in their place."""
     targets: dict[str, Target | None] = dict(inherited)
     for name, table in tables():
         if own := {key: entry.data[key] for key in table.keys if key in keys}:
             part = Entry(own, entry.place, entry.problems)
-            targets[name] = module_of(table).read(part, origin, inherited.get(name))
+            targets[name] = module_of(table).read(part, url, inherited.get(name))
     found = {name: target for name, target in targets.items() if target is not None}
     # One dict for all sites that add nothing, which keeps a large config small.
     return inherited if found == inherited else found

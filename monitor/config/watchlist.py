@@ -217,7 +217,7 @@ def _origin(cell: str) -> str:
     cell = cell.strip(_QUOTES + " ")
     if " " in cell:
         raise OperatorError("the site has a space in it; correct it, or start the line with #")
-    origin = parse_origin(cell, any_path=True)
+    origin = parse_origin(cell)
     # One word is a valid host, but here it is far more often a title, "n/a" or "Total".
     host = origin.partition("://")[2]
     if "." not in host and ":" not in host and host != "localhost" and "://" not in cell:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import IntEnum
 
 from monitor.model.frozen import Frozen
-from monitor.model.site import Target
+from monitor.model.site import Scope, Target
 from monitor.text.patterns import matches
 
 DECLARED = "declared by the site, not verified"
@@ -92,6 +92,10 @@ class Profile(Frozen, frozen=True):
     revision: int = 1
     #: Where a site publishes it.
     manifest: str = ""
+    #: A site under a path shares the `manifest` of its origin.
+    shares_manifest: bool = False
+    #: The narrowest kind of site that it can check.
+    scope: Scope = Scope.ORIGIN
     table: ConfigTable | None = None
     needs_url: bool = True
     #: Beyond loopback.

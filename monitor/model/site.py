@@ -1,6 +1,7 @@
 """What the operator asked us to watch."""
 
 from collections.abc import Iterable
+from enum import IntEnum
 from typing import Literal, NamedTuple, TypeVar
 
 from monitor.model.credentials import ClientCertificate, Credentials, OAuthClient
@@ -16,6 +17,22 @@ PROGRAMS = "programs"
 PROGRAMS_AT_ONCE = 64
 #: The default for a watchlist, which names other people's domains. A `[[site]]` has `all`.
 WATCHLIST_PROFILES = ("surface", "probe")
+#: A site whose URL ends in one of these is one document.
+DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
+
+
+class Scope(IntEnum):
+    """What a site's URL names, from the widest to the narrowest."""
+
+    ORIGIN = 0
+    PATH = 1
+    DOCUMENT = 2
+
+    @classmethod
+    def of(cls, url: str) -> "Scope":
+        if url.count("/") <= len("//"):
+            return cls.ORIGIN
+        return cls.DOCUMENT if url.lower().endswith(DOCUMENT_SUFFIXES) else cls.PATH
 
 
 class SecretUse(NamedTuple):
@@ -93,7 +110,8 @@ class Source(Frozen, frozen=True):
 
 class Site(Frozen, frozen=True):
     name: str
-    #: The origin, in ASCII and lower case, with no default port or final slash.
+    #: The origin, in lower case and with no default port, and any path. In ASCII, with no final
+    #: slash. It may be shown: a step of the path that looks like a key is masked.
     url: str | None = None
     labels: dict[str, str] = {}
     profiles: tuple[str, ...] = WATCHLIST_PROFILES
@@ -130,11 +148,32 @@ class Site(Frozen, frozen=True):
     source: Source | None = None
     #: By profile: what each has read from its own table.
     targets: dict[str, Target] = {}
+    #: The whole URL, if `url` masks some of it.
+    secret_url: Secret | None = None
 
     @property
     def key(self) -> str:
-        """What its history belongs to: the origin, or without one the name."""
+        """What its history belongs to: the URL, or without one the name."""
         return self.url or f"name:{self.name}"
+
+    @property
+    def origin(self) -> str:
+        return "/".join((self.url or "").split("/")[:3])
+
+    @property
+    def request_url(self) -> str:
+        """`url` with nothing masked. Empty if there is none."""
+        return self.secret_url.reveal() if self.secret_url else self.url or ""
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.of(self.url or "")
+
+    @property
+    def base_url(self) -> str:
+        """What a path such as `/llms.txt` is added to. For a document, that is its folder."""
+        url = self.request_url
+        return url.rpartition("/")[0] if self.scope is Scope.DOCUMENT else url
 
     def source_digest(self) -> str:
         """Slow the first time. Empty for a site with no `source`."""

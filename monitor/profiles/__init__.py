@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 
 from monitor.model.profile import DECLARED, FindingKind, Profile
+from monitor.model.site import Scope
 
 #: Each of these folders has a `PROFILE` in its `__init__.py`.
 _FOLDERS = ("surface", "probe", "custom", "ax", "mcp", "openapi", "a2a", "content")
@@ -18,16 +19,28 @@ def register(profile: Profile) -> None:
     PROFILES[profile.name] = profile
 
 
-def expand(names: Sequence[str], *, https: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def expand(
+    names: Sequence[str], *, https: bool, scope: Scope
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The profiles that a list names, and those of them that come only through `ALL`."""
     named = tuple(name for name in names if name != ALL)
     optional = tuple(
         name
         for name, profile in PROFILES.items()
         if ALL in names and profile.in_all and name not in named
-        if https or not profile.needs_https
+        if (https or not profile.needs_https) and scope <= profile.scope
     )
     return named + optional, optional
+
+
+def scope_problem(names: Iterable[str], scope: Scope) -> str | None:
+    """What to tell someone who asked for these profiles on such a site, if they do not all fit."""
+    misfit = next((name for name in names if scope > PROFILES[name].scope), None)
+    if misfit is None:
+        return None
+    fitting = ", ".join(name for name, each in PROFILES.items() if scope <= each.scope)
+    site = "one document" if scope is Scope.DOCUMENT else "a site with a path"
+    return f"{site} has only {fitting}; leave {misfit} out, or give it the origin as its URL"
 
 
 def kind_of(profile: str | None, kind: str) -> FindingKind:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 from monitor.model.profile import Profile
-from monitor.model.site import Site
+from monitor.model.site import Scope, Site
 from monitor.product import NAME
 from monitor.secrets.secret import Secret
 
@@ -29,7 +29,7 @@ def line_for(site: Site, profile: Profile, key: str = "") -> str:
     target = site.targets.get(profile.name)
     line = target.reproduce(site, key) if target else ""
     if not line and site.url:
-        line = f"curl -i {shlex.quote(site.url + (profile.manifest or '/'))}"
+        line = shlex.join(["curl", "-i", *_first_requests(site, profile)])
     return with_access(line, site, profile.signs_in)
 
 
@@ -41,7 +41,7 @@ def with_access(line: str, site: Site, signs_in: bool) -> str:
     words = shlex.split(line[start.end() :])
     options = list(_route(site))
     # A document may name any URL, and credentials are for the site's own origin alone.
-    at_home = {f"{word}/".startswith(f"{site.url}/") for word in words if _URL.match(word)}
+    at_home = {f"{word}/".startswith(f"{site.origin}/") for word in words if _URL.match(word)}
     if signs_in and at_home == {True} and "--url" not in words:
         own = {value.partition(":")[0].lower() for flag, value in pairwise(words) if flag == "-H"}
         options += _credentials(site, own)
@@ -55,6 +55,14 @@ def needs_access(site: Site, signs_in: bool) -> bool:
 def secret_header(name: str, secret: Secret) -> str:
     """One word for a shell. It names where the value is kept, and never shows it."""
     return shlex.quote(f"{name}: ") + _value_of(secret, name)
+
+
+def _first_requests(site: Site, profile: Profile) -> list[str]:
+    if site.scope is Scope.DOCUMENT:
+        return [site.key]
+    if site.scope is Scope.PATH and profile.shares_manifest:
+        return [site.origin + profile.manifest, f"{site.url}/"]
+    return [site.key + (profile.manifest or "/")]
 
 
 def _route(site: Site) -> Iterator[str]:

@@ -144,6 +144,11 @@ def keys_in_url(url: str) -> list[str]:
     return _distinct(_also_decoded(found))
 
 
+def keys_in_path(path: str) -> list[str]:
+    """Of a site's path, which is its name: a short word with a digit, as `web3modal`, is none."""
+    return [key for key in keys_in_url(f"://{path}") if re.search("[A-Za-z0-9]{12}", key)]
+
+
 def possible_secrets(words: Iterable[str]) -> list[str]:
     """Every argument and part of a URL that could be one. An error's text can do without them."""
     found: list[str] = []

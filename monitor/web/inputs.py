@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 
 from sqlite_utils import Database
 
+from monitor.config.lookup import site_urls
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation
 from monitor.model.shown_state import ShownState
@@ -36,10 +37,9 @@ _LISTS = ("finding", "shown")
 
 
 def site(db: Database, name: str) -> SiteRef:
-    """By its name, origin, host or former name. One that has left the config keeps its history."""
+    """By its name, URL with or without its scheme, or former name, in the config or not."""
     name = unicodedata.normalize("NFC", name)
-    origin = name.lower().rstrip("/")
-    for spelling in (name, origin, f"https://{origin}", f"http://{origin}"):
+    for spelling in (name, *site_urls(name)):
         if found := sites.find(db, spelling):
             return found
     if found := sites.find_renamed(db, name):

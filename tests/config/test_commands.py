@@ -30,7 +30,7 @@ def test_init_never_overwrites(run, write):
 
 
 def test_init_writes_nothing_if_a_url_is_bad(run, tmp_path):
-    result = run("init", "a.example", "b.example/cart")
+    result = run("init", "a.example", "b.example/../cart")
     assert (result.returncode, list(tmp_path.iterdir())) == (2, [])
     assert "URL 2: " in result.stderr
 

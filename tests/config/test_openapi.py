@@ -29,7 +29,7 @@ def test_a_server_is_a_url_or_a_path_on_the_site(site, given, server):
         ('documents = ["openapi.json"]', 'write a path like "/openapi.json"'),
         ('documents = ["//other.example/a"]', 'write a path like "/openapi.json"'),
         ('documents = ["https://me:hunter2@specs.example/a"]', "user name or password"),
-        ('documents = ["/a?v=aaaaaaaaaaaaaa", "/a?v=bbbbbbbbbbbbbb"]', "add a short one"),
+        ('documents = ["/a?v=aaaaaaaaaaaaaa", "/a?v=bbbbbbbbbbbbbb"]', "add a short query"),
         ('server = "api.example"', "write a URL like"),
         ('server = "https://api.example/v1?key=hunter2"', "no query"),
         ('server = "https://me:hunter2@api.example"', "user name or password"),

@@ -3,6 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from monitor.config.origin import host_of, parse_origin
+from monitor.config.site_url import parse_site_url
 from monitor.errors import OperatorError
 from monitor.text.hosts import is_loopback
 
@@ -33,7 +34,7 @@ from monitor.text.hosts import is_loopback
     ],
 )
 def test_every_spelling_gives_one_origin(text, origin):
-    assert parse_origin(text) == origin
+    assert parse_origin(text) == parse_site_url(text).url == origin
 
 
 @pytest.mark.parametrize(
@@ -41,8 +42,7 @@ def test_every_spelling_gives_one_origin(text, origin):
     [
         ("", "host is missing"),
         ("https://", "host is missing"),
-        ("shop.example/cart", 'write "https://shop.example"'),
-        ("shop.example?x=1", 'write "https://shop.example"'),
+        ("me:pw@shop.example", "headers"),
         ("ftp://shop.example", "use https://"),
         ("https:/shop.example", "mistyped"),
         ("https//shop.example", "mistyped"),
@@ -75,19 +75,19 @@ def test_what_is_no_origin_is_refused_with_its_fix(text, fix):
         "hunter2:hunter2@shop.example",
         "https://hunter2:12/hunter2@shop.example",
         "https://hunter2:a#hunter2@shop.example",
-        "https://shop.example/hunter2",
+        "https://shop.example/hunter2/../a",
         "https://shop.example?key=hunter2",
         "https://shop.example:hunter2",
     ],
 )
 def test_a_refusal_shows_nothing_that_may_be_secret(text):
     with pytest.raises(OperatorError) as caught:
-        parse_origin(text)
+        parse_site_url(text)
     assert "hunter2" not in str(caught.value)
 
 
 def test_a_path_may_hold_an_at_sign():
-    assert parse_origin("https://social.example/@me", any_path=True) == "https://social.example"
+    assert parse_origin("https://social.example/@me") == "https://social.example"
 
 
 def test_a_name_that_starts_like_loopback_is_not_loopback():

@@ -1,6 +1,7 @@
 """A2A: the card in which an agent tells other agents what it can do, and how to reach it."""
 
 from monitor.model.profile import FindingKind, Profile
+from monitor.model.site import Scope
 
 PROFILE = Profile(
     "a2a",
@@ -12,6 +13,7 @@ PROFILE = Profile(
         FindingKind("capability"),
     ),
     check=f"{__name__}.check:check",
+    scope=Scope.DOCUMENT,
     manifest="/.well-known/agent-card.json",
     compare=f"{__name__}.compare:compare",
     read_document=f"{__name__}.findings:read_document",

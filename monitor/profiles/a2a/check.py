@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from monitor.model.budget import CheckBudget
 from monitor.model.observation import ManifestStatus, Observation
-from monitor.model.site import Site
-from monitor.net import Exchange, Session
+from monitor.model.site import Scope, Site
+from monitor.net import Exchange, Fault, Session
 from monitor.profiles.a2a import PROFILE
 from monitor.profiles.a2a.card import is_card
 from monitor.profiles.a2a.findings import broken, observe, without_card
@@ -34,18 +34,20 @@ _cache: Cache[Observation | None] = Cache(megabytes=32, size_of=lambda seen: 2 *
 
 
 async def check(site: Site, session: Session, now: float) -> Observation:
-    assert site.url is not None
     instead, lines = [], []
-    for path in (PATH, OLD_PATH):
+    for url, expected in _places(site):
         exchange = await session.fetch(
-            site.url + path,
+            url,
             headers=_ACCEPT,
             timeout=site.timeout or _SECONDS,
             limit=LIMIT,
             redirects=_REDIRECTS,
         )
-        line = curl(site.url + path, follow=exchange.url != site.url + path)
-        seen = await _judge(exchange, site.url, line, session.budget, expected=path == PATH)
+        line = curl(url, follow=exchange.url != url)
+        if site.scope is Scope.DOCUMENT and not expected and _is_large_and_no_card(exchange):
+            seen = None
+        else:
+            seen = await _judge(exchange, site.origin, line, session.budget, expected=expected)
         if seen:
             wait = exchange.retry_after(now) if exchange.status in (429, 503) else None
             return replace(seen, observed_at=now, retry_after=wait)
@@ -53,10 +55,23 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         lines.append(line)
     denied = ("*",) if diagnosis.is_denied(instead[0]) else ()
     seen = replace(
-        without_card(_absent(*instead), "; ".join(lines)), observed_at=now, denied=denied
+        without_card(_absent(site, instead), "; ".join(lines)), observed_at=now, denied=denied
     )
     refused = denied and session.signs(instead[0].url)
     return sign_in.with_document_refused(seen) if refused else seen
+
+
+def _places(site: Site) -> list[tuple[str, bool]]:
+    """Each URL to try, and whether nothing but a card belongs there."""
+    if site.scope is Scope.DOCUMENT:
+        return [(site.request_url, PROFILE.name not in site.optional)]
+    return [(site.base_url + PATH, True), (site.base_url + OLD_PATH, False)]
+
+
+def _is_large_and_no_card(exchange: Exchange) -> bool:
+    """An OpenAPI document is often larger than any card may be."""
+    is_large = exchange.failure is not None and exchange.failure.fault is Fault.OVER_LIMIT
+    return is_large and not any(mark in exchange.body for mark in _CARD_MARKS)
 
 
 async def _judge(
@@ -91,13 +106,15 @@ def _parse(body: bytes, origin: str, reproduce: str, expected: bool) -> Observat
     return observe(document, origin, reproduce) if is_card(document, expected=expected) else None
 
 
-def _absent(first: Exchange, second: Exchange) -> Diagnosis:
-    fix = f"Publish an A2A agent card at {PATH}, as JSON with status 200."
+def _absent(site: Site, answers: list[Exchange]) -> Diagnosis:
+    first, paths = answers[0], [url.removeprefix(site.origin) for url, _ in _places(site)]
+    fix = f"Publish an A2A agent card at {paths[0]}, as JSON with status 200."
     if diagnosis.is_denied(first):
         fix = "Let anyone read the card, or check the site's headers, oauth or client_cert."
     elif first.status == HTTPStatus.OK and diagnosis.is_page(first):
         fix += " Route it before the app's fallback."
-    return Diagnosis(f"{PATH} answered {_came(first)}, and {OLD_PATH} {_came(second)}", fix)
+    older = f", and {paths[1]} {_came(answers[1])}" if answers[1:] else ""
+    return Diagnosis(f"{paths[0]} answered {_came(first)}{older}", fix)
 
 
 def _came(exchange: Exchange) -> str:

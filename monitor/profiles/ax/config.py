@@ -99,7 +99,7 @@ def _url(value: object) -> str:
     url = values.text(value)
     if not is_url(url):
         raise OperatorError('is not an http(s) URL; write it like "http://127.0.0.1:8080"')
-    parse_origin(url, any_path=True)
+    parse_origin(url)
     return url.rstrip("/")
 
 

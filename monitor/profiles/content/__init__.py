@@ -1,6 +1,7 @@
 """What any site offers agents to read: `robots.txt`, `llms.txt`, Markdown and pinned documents."""
 
 from monitor.model.profile import ConfigTable, FindingKind, Profile, Role
+from monitor.model.site import Scope
 
 PROFILE = Profile(
     "content",
@@ -11,7 +12,9 @@ PROFILE = Profile(
         FindingKind("link", Role.DETAIL, critical=()),
     ),
     check=f"{__name__}.check:check",
+    scope=Scope.PATH,
     manifest="/robots.txt",
+    shares_manifest=True,
     table=ConfigTable(
         ("content",), "[site.content]", f"{__name__}.config", required=False, shared=True
     ),

@@ -39,8 +39,8 @@ _link_cache: Cache[list[str]] = Cache(megabytes=8, size_of=lambda urls: 2 * len(
 
 
 async def check(site: Site, session: Session, now: float) -> Observation:
-    assert site.url is not None
-    origin, target, requests = site.url, site.target(ContentTarget), _Requests(session)
+    origin, base, requests = site.origin, site.base_url, _Requests(session)
+    target = site.target(ContentTarget).under(base.removeprefix(origin))
     robots = await requests.get(origin + access.PATH, access.LIMIT)
     rules = access.unreadable(robots) or await access.read(robots, target, requests.budget)
     # Object stores answer 403 for any missing file, and may well serve the other documents.
@@ -48,7 +48,17 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     if isinstance(rules, Diagnosis) and (rules.reading is ManifestStatus.DOWN or not denied):
         return _unjudged(rules, robots, now)
 
-    offered, absences, urls, revised = await _documents(requests, origin, target, robots)
+    offered, absences, urls, revised = await _documents(requests, base, target, robots)
+    home = await requests.get(f"{base}/", SNIFFED_BYTES, headers=documents.ACCEPT_MARKDOWN)
+    as_markdown = documents.markdown(base, home)
+    if isinstance(as_markdown, Finding):
+        offered.append(as_markdown)
+    else:
+        absences += (as_markdown,)
+    # Under a path there is often another server, whose outage robots.txt does not show.
+    down = diagnosis.unavailable(home) if base != origin and not offered else None
+    if down and down.reading is ManifestStatus.DOWN and not any(each.known for each in absences):
+        return _unjudged(down, home, now, of="home_page")
     if isinstance(rules, Diagnosis) and not offered:
         return _unjudged(rules, robots, now)
     tried = dict(zip(urls, await session.map(requests.try_link, urls), strict=True))
@@ -80,7 +90,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         absences=absences,
         not_tested=_not_tested(target, absences, untried),
         retry_after=requests.throttled.retry_after(now) if requests.throttled else None,
-        denied=_denied(requests.denied, origin, unsure, untried),
+        denied=_denied(requests.denied, base, unsure, untried),
         revised=revised,
     )
 
@@ -133,42 +143,40 @@ def _is_lasting_refusal(exchange: Exchange) -> bool:
     return status // 100 in (3, 4) and not is_passing
 
 
-def _denied(denied: set[str], origin: str, unsure: set[str], untried: list[str]) -> tuple[str, ...]:
-    urls = {key: origin + key.removeprefix("document:") for key in unsure}
+def _denied(denied: set[str], base: str, unsure: set[str], untried: list[str]) -> tuple[str, ...]:
+    urls = {key: base + key.removeprefix("document:") for key in unsure}
     urls |= {f"link:{url}": url for url in untried}
     if f"document:{MARKDOWN}" in unsure:
-        urls[f"document:{MARKDOWN}"] = f"{origin}/"
+        urls[f"document:{MARKDOWN}"] = f"{base}/"
     if f"document:{LLMS_TXT}" in unsure:
-        urls["link:*"] = origin + LLMS_TXT
+        urls["link:*"] = base + LLMS_TXT
     return tuple(sorted(key for key, url in urls.items() if url in denied))
 
 
 async def _documents(
-    requests: _Requests, origin: str, target: ContentTarget, robots: Exchange
+    requests: _Requests, base: str, target: ContentTarget, robots: Exchange
 ) -> tuple[list[Finding], tuple[Absence, ...], list[str], tuple[Revised, ...]]:
     """Those that are offered, those that are not, the links of `llms.txt`, and pins read anew."""
     results, urls = [], []
     revised: tuple[Revised, ...] = ()
     for path in dict.fromkeys((LLMS_TXT, *target.pin)):
-        exchange = await requests.get(origin + path, documents.LIMIT)
-        results.append(documents.at_path(origin, path, exchange, robots, pinned=path in target.pin))
+        exchange = await requests.get(base + path, documents.LIMIT)
+        results.append(documents.at_path(base, path, exchange, robots, pinned=path in target.pin))
         if path in target.pin and isinstance(results[-1], Finding):
             revised += documents.revised(path, exchange)
         if path == LLMS_TXT and isinstance(results[-1], Finding):
             urls = await _link_cache.parsed(
-                partial(_links_in, exchange, origin),
+                partial(_links_in, exchange, base),
                 exchange.body,
-                (exchange.url, origin),
+                (exchange.url, base),
                 budget=requests.budget,
             )
-    home = await requests.get(f"{origin}/", SNIFFED_BYTES, headers=documents.ACCEPT_MARKDOWN)
-    results.append(documents.markdown(origin, home))
     absences = tuple(each for each in results if isinstance(each, Absence))
     return [each for each in results if isinstance(each, Finding)], absences, urls, revised
 
 
-def _links_in(exchange: Exchange, origin: str) -> list[str]:
-    return links.first_links(bodies.text_of(exchange.body), exchange.url, origin)
+def _links_in(exchange: Exchange, base: str) -> list[str]:
+    return links.first_links(bodies.text_of(exchange.body), exchange.url, base)
 
 
 def _not_tested(
@@ -181,17 +189,19 @@ def _not_tested(
     return (*_NOT_TESTED, *lines)
 
 
-def _unjudged(problem: Diagnosis, robots: Exchange, now: float) -> Observation:
+def _unjudged(
+    problem: Diagnosis, exchange: Exchange, now: float, of: str = "robots_txt"
+) -> Observation:
     return Observation(
         "content",
         now,
         Verdict.UNKNOWN,
         problem.reading,
         (),
-        Report.of({"robots_txt": problem.observed}),
+        Report.of({of: problem.observed}),
         observed=problem.observed,
         fix=problem.fix,
         cause=problem.cause,
-        retry_after=robots.retry_after(now) if robots.status in (429, 503) else None,
-        denied=("*",) if diagnosis.is_denied(robots) else (),
+        retry_after=exchange.retry_after(now) if exchange.status in (429, 503) else None,
+        denied=("*",) if diagnosis.is_denied(exchange) else (),
     )

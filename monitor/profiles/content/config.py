@@ -17,7 +17,7 @@ _USUAL_SPELLING = {agent.lower(): agent for agent in DEFAULT_AGENTS}
 _LONGEST_PATH = 2000
 
 
-def read(entry: Entry, origin: str | None, inherited: Target | None) -> ContentTarget | None:
+def read(entry: Entry, url: str | None, inherited: Target | None) -> ContentTarget | None:
     """A key that the table leaves out keeps its inherited value."""
     table = entry.read({"content": values.or_off(values.table)}).get("content")
     if table is None:

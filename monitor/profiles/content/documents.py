@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
+from urllib.parse import urlsplit
 
 from monitor.model.observation import Absence, Finding, Outcome, Revised
 from monitor.model.terms import Rule, Term
@@ -21,10 +22,10 @@ _NOT_IN_THAT_FORM = (HTTPStatus.NOT_ACCEPTABLE, HTTPStatus.UNSUPPORTED_MEDIA_TYP
 
 
 def at_path(
-    origin: str, path: str, exchange: Exchange, robots: Exchange, *, pinned: bool
+    base: str, path: str, exchange: Exchange, robots: Exchange, *, pinned: bool
 ) -> Finding | Absence:
     """`llms.txt` or a pinned document. The answer for `robots.txt` gives away a catch-all route."""
-    asked = _Asked(path, f"GET {path}", origin + path, exchange)
+    asked = _Asked(path, f"GET {urlsplit(base).path}{path}", base + path, exchange)
     if absence := asked.refusal(_GONE):
         return absence
     if bodies.is_html(exchange) and not path.lower().endswith((".html", ".htm")):
@@ -44,16 +45,17 @@ def at_path(
     return asked.finding("served", terms, listed=path == LLMS_TXT)
 
 
-def markdown(origin: str, exchange: Exchange) -> Finding | Absence:
-    request = "GET / with Accept: text/markdown"
-    asked = _Asked(MARKDOWN, request, f"{origin}/", exchange, ACCEPT_MARKDOWN)
+def markdown(base: str, exchange: Exchange) -> Finding | Absence:
+    home = f"{urlsplit(base).path}/"
+    request = f"GET {home} with Accept: text/markdown"
+    asked = _Asked(MARKDOWN, request, f"{base}/", exchange, ACCEPT_MARKDOWN)
     if absence := asked.refusal(_GONE + _NOT_IN_THAT_FORM):
         return absence
     if bodies.opens_as_html(exchange):
         return asked.absence("an HTML page")
     if diagnosis.media_type(exchange) not in _MARKDOWN_TYPES:
         return asked.absence(diagnosis.answered(exchange).removeprefix("status "))
-    return asked.finding("/ is served as Markdown on request")
+    return asked.finding(f"{home} is served as Markdown on request")
 
 
 def revised(path: str, exchange: Exchange) -> tuple[Revised, ...]:

@@ -1,5 +1,7 @@
 """Which agents, paths and documents the operator asks about."""
 
+from msgspec.structs import replace
+
 from monitor.model.site import Target
 
 LLMS_TXT = "/llms.txt"
@@ -29,6 +31,10 @@ class ContentTarget(Target, frozen=True):
     agents: tuple[str, ...] = DEFAULT_AGENTS
     paths: tuple[str, ...] = ("/",)
     pin: tuple[str, ...] = ()
+
+    def under(self, path: str) -> "ContentTarget":
+        """With `paths` as the origin's robots.txt knows them, for a site with this path."""
+        return replace(self, paths=tuple(path + each for each in self.paths)) if path else self
 
     def covers(self, kind: str, id_: str) -> bool:
         if kind == "access":

@@ -1,6 +1,7 @@
 """The operator's own assertions about any site, written with PROBE's keys."""
 
 from monitor.model.profile import ConfigTable, Profile
+from monitor.model.site import Scope
 from monitor.profiles import probe
 
 PROFILE = Profile(
@@ -9,6 +10,7 @@ PROFILE = Profile(
     version="0.1",
     kinds=probe.PROFILE.kinds,
     check=f"{__name__}.check:check",
+    scope=Scope.DOCUMENT,
     table=ConfigTable(
         ("assertion", "affordance"),
         "[[site.assertion]]",

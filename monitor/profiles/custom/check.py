@@ -14,7 +14,7 @@ from monitor.net.urls import parse_url
 from monitor.profiles.custom.expect import read_check, separated
 from monitor.profiles.custom.paths import plain_steps
 from monitor.profiles.custom.predicates import Within
-from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget
+from monitor.profiles.custom.target import Affordance, Assertion, CustomTarget, under
 from monitor.profiles.probe.checks import Mask, steps_of
 from monitor.profiles.probe.findings import VERSION, observe
 from monitor.profiles.probe.judge import Withholds
@@ -47,14 +47,15 @@ async def check(site: Site, session: Session, now: float, limits: Limits = LIMIT
         if header not in _shown(assertion.headers).items()
     )
     repeated = (part for each in _secret(own) for part in secrets_in(*each, indirect=True))
-    subject, mask = parse_url(site.url), partial(masking.Mask(repeated).text, mask=_PLACEHOLDER)
+    subject, mask = parse_url(site.origin), partial(masking.Mask(repeated).text, mask=_PLACEHOLDER)
     withholds = cache(_withholds)
     plan = Plan(
         site.url,
         VERSION,
         tuple(
             _with_options(
-                read_assertion(_assertion(each, mask), subject, mask, read_own=read_check), each
+                read_assertion(_assertion(each, site, mask), subject, mask, read_own=read_check),
+                each,
             )
             for each in target.assertions
         ),
@@ -158,11 +159,11 @@ def _reveal(assertion: Assertion) -> Headers | str:
         return str(error)
 
 
-def _assertion(assertion: Assertion, mask: Mask) -> dict[str, Any]:
+def _assertion(assertion: Assertion, site: Site, mask: Mask) -> dict[str, Any]:
     """As a manifest would have it, with placeholders for the headers' values."""
     request = {
         "method": assertion.method,
-        "path": assertion.path,
+        "path": under(site.request_url, assertion.path),
         "headers": _shown(assertion.headers),
         "body": assertion.body,
         "follow": assertion.follow,

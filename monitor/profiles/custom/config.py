@@ -20,13 +20,13 @@ _MOST_ASSERTIONS = 500
 _ABSOLUTE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 
 
-def read(entry: Entry, origin: str | None, inherited: Target | None) -> CustomTarget | None:
+def read(entry: Entry, url: str | None, inherited: Target | None) -> CustomTarget | None:
     mistakes = entry.problems.count
     tables = entry.read({"assertion": values.tables, "affordance": values.tables})
     # Inherited affordances are never kept: they rest on the assertions that were inherited.
     assertions = inherited.assertions if isinstance(inherited, CustomTarget) else ()
     if "assertion" in tables:
-        assertions = _assertions(entry, tables["assertion"], origin)
+        assertions = _assertions(entry, tables["assertion"], url)
     # After a mistake, an assertion that is missing here may well be in the file.
     ids = [each.id for each in assertions] if entry.problems.count == mistakes else None
     affordances = _affordances(entry, tables.get("affordance", []), ids)
@@ -51,10 +51,10 @@ def assertion_readers() -> dict[str, Reader]:
     }
 
 
-def request_readers(folder: Path, origin: str | None) -> dict[str, Reader]:
+def request_readers(folder: Path, url: str | None) -> dict[str, Reader]:
     return {
         "method": _method,
-        "path": partial(_path, origin),
+        "path": partial(_path, url),
         "headers": partial(values.headers, folder, host_ok=True),
         "body": values.string,
         "follow": values.boolean,
@@ -72,12 +72,12 @@ def affordance_readers() -> dict[str, Reader]:
 
 
 def _assertions(
-    entry: Entry, tables: list[dict[str, Any]], origin: str | None
+    entry: Entry, tables: list[dict[str, Any]], url: str | None
 ) -> tuple[Assertion, ...]:
-    """`origin` is None where the assertions serve many sites."""
+    """`url` is None where the assertions serve many sites."""
     if len(tables) > _MOST_ASSERTIONS:
         entry.report("assertion", f"PROBE allows {_MOST_ASSERTIONS} at most; remove some")
-    found = (_assertion(inner, origin) for inner in _entries(entry, "assertion", tables))
+    found = (_assertion(inner, url) for inner in _entries(entry, "assertion", tables))
     return tuple(filter(None, found))
 
 
@@ -121,7 +121,7 @@ def _entries(entry: Entry, kind: str, tables: list[dict[str, Any]]) -> list[Entr
     return entries
 
 
-def _assertion(entry: Entry, origin: str | None) -> Assertion | None:
+def _assertion(entry: Entry, url: str | None) -> Assertion | None:
     found = entry.read(assertion_readers())
     entry.require("request", '{ path = "/health" }')
     entry.require("expect", "[{ status = 200 }]")
@@ -132,7 +132,7 @@ def _assertion(entry: Entry, origin: str | None) -> Assertion | None:
         found["expect"] = (*found.get("expect", ()), {"within": found.pop("within")})
     if "request" in found:
         request = entry.inner("request", found.pop("request"))
-        found |= request.read(request_readers(entry.place.document.folder, origin))
+        found |= request.read(request_readers(entry.place.document.folder, url))
         request.require("path", '"/health"')
     return Assertion(**found) if found.keys() >= {"id", "path", "expect"} else None
 
@@ -165,13 +165,13 @@ def _method(value: object) -> str:
     return method.upper()
 
 
-def _path(origin: str | None, value: object) -> str:
+def _path(url: str | None, value: object) -> str:
     path = values.text(value)
     # URL parsers drop or reread these, so that "/\\host" would leave the origin.
     if "\\" in path or not path.isprintable():
         raise OperatorError("holds a backslash or a control character; percent-encode it")
     if _ABSOLUTE.match(path) and not (
-        "://" in path and parse_origin(path, any_path=True) == origin
+        url and "://" in path and parse_origin(path) == parse_origin(url)
     ):
         raise OperatorError('must stay on the site\'s own origin; write a path like "/health"')
     return path

@@ -2,16 +2,26 @@
 
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from monitor.config.problems import quoted
 from monitor.model.frozen import Frozen
-from monitor.model.site import SecretUse, Site, Target
+from monitor.model.site import Scope, SecretUse, Site, Target
 from monitor.profiles.shared.curl import curl
 from monitor.secrets.secret import Secret
 
 #: By the start of their names. Any other may hold a key.
 _PUBLIC_HEADERS = ("accept", "cache-control", "content-", "host", "origin", "range", "user-agent")
+
+
+def under(site_url: str, path: str) -> str:
+    """An assertion's `path`, as seen from the origin. A document's paths start at its folder."""
+    scope = Scope.of(site_url)
+    if scope is Scope.ORIGIN or urlsplit(path).scheme:
+        return path
+    base = urlsplit(site_url).path
+    folder = base.rpartition("/")[0] if scope is Scope.DOCUMENT else base
+    return f"{folder}/{path.removeprefix('/')}"
 
 
 class Assertion(Frozen, frozen=True):
@@ -50,7 +60,7 @@ class CustomTarget(Target, frozen=True):
     def reproduce(self, site: Site, key: str) -> str:
         """For an outage, which every assertion shows."""
         paths = (each.path for each in self.assertions if each.method == "GET")
-        return curl(urljoin(site.key, next(paths, "/")))
+        return curl(urljoin(f"{site.key}/", under(site.key, next(paths, "/"))))
 
     def secrets(self) -> Iterator[SecretUse]:
         for assertion in self.assertions:

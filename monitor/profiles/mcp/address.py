@@ -17,7 +17,7 @@ def checked_url(url: str) -> str:
         raise OperatorError(
             'the URL is not an http(s) one; write it like "https://mcp.example/mcp"'
         )
-    parse_origin(url, any_path=True)
+    parse_origin(url)
     return url.strip()
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from monitor.config import values
 from monitor.config.entry import Entry, Reader
-from monitor.config.origin import authority_of, parse_origin
+from monitor.config.origin import parse_origin, without_scheme
 from monitor.errors import OperatorError
 from monitor.model.site import Target
 from monitor.profiles.mcp.address import (
@@ -57,7 +57,7 @@ def read(entry: Entry, origin: str | None, inherited: Target | None) -> McpTarge
 def read_argument(text: str) -> tuple[str, McpTarget]:
     if is_url(text):
         url = checked_url(text)
-        return authority_of(parse_origin(url, any_path=True)), McpTarget(url=hidden_url(url))
+        return without_scheme(parse_origin(url)), McpTarget(url=hidden_url(url))
     command = split_command(text)
     return clip(program_name(command[0]), 80), McpTarget(command=hidden_words(command))
 

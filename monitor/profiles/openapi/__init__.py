@@ -11,6 +11,7 @@ calling      sends the calls, and has their bodies checked by `bodies` in a chil
 import re
 
 from monitor.model.profile import ConfigTable, FindingKind, Profile, Role
+from monitor.model.site import Scope
 from monitor.profiles.openapi.target import CHECK, OpenApiTarget
 
 OPERATION = "operation"
@@ -38,6 +39,7 @@ PROFILE = Profile(
         FindingKind(CHECK, Role.CHECK),
     ),
     check=f"{__name__}.check:check",
+    scope=Scope.DOCUMENT,
     manifest="/openapi.json",
     table=ConfigTable(
         ("openapi",),

@@ -21,19 +21,15 @@ _MOST_NAMED = 50
 
 
 async def check(site: Site, session: Session, now: float) -> Observation:
-    assert site.url is not None
     target, fetcher = site.target(OpenApiTarget), Fetcher(site, session, now)
-    if target.documents:
-        search = await discovery.named(fetcher, site.url, target.documents)
-    else:
-        search = await discovery.discover(fetcher, site.url)
+    search = await discovery.find(fetcher)
     valid = _valid(search.sources, skip_copies=not target.documents)
     documents = {each.digest: each.stored for each in valid.values()}
     operations, attempts = _operations(valid)
-    await Caller(fetcher, site.url, documents).call_all(attempts)
+    await Caller(fetcher, site.origin, documents).call_all(attempts)
     operations |= {each.finding.id: each.finding for each in attempts}
     seen = replace(
-        findings.observe(search, tuple(operations.values()), now, looked=not target.documents),
+        findings.observe(search, tuple(operations.values()), now, looked=search.looked),
         not_tested=tuple(_not_tested(search, valid, attempts, target.call)) if valid else (),
         retry_after=fetcher.retry_after,
         version=clip(", ".join(dict.fromkeys(e.version for e in valid.values() if e.version)), 200),

@@ -8,7 +8,7 @@ from monitor.config import values
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import INVISIBLE, parse_origin
 from monitor.errors import OperatorError
-from monitor.model.site import Target
+from monitor.model.site import Scope, Target
 from monitor.profiles.openapi.target import (
     MAX_DOCUMENTS,
     OpenApiTarget,
@@ -20,12 +20,12 @@ from monitor.profiles.openapi.target import (
 _URL = re.compile(r"(https?://[^/?#]*)(.*)", re.IGNORECASE)
 
 
-def read(entry: Entry, origin: str | None, inherited: Target | None) -> OpenApiTarget | None:
+def read(entry: Entry, url: str | None, inherited: Target | None) -> OpenApiTarget | None:
     table = entry.read({"openapi": values.table}).get("openapi")
     if table is None:
         return None
     inner = entry.inner("openapi", table)
-    target = OpenApiTarget(**inner.read(openapi_readers(origin)))
+    target = OpenApiTarget(**inner.read(openapi_readers(url)))
     if len(target.documents) > MAX_DOCUMENTS:
         inner.report("documents", f"has more than {MAX_DOCUMENTS} entries; remove some")
     elif len(set(map(document_id, target.documents))) < len(target.documents):
@@ -38,11 +38,11 @@ def keys() -> dict[str, Iterable[str]]:
     return {"[site.openapi]": openapi_readers(None)}
 
 
-def openapi_readers(origin: str | None) -> dict[str, Reader]:
+def openapi_readers(url: str | None) -> dict[str, Reader]:
     return {
-        "documents": values.several(partial(_location, origin)),
+        "documents": values.several(partial(_location, url)),
         "call": values.several(_call),
-        "server": partial(_server, origin),
+        "server": partial(_server, url and parse_origin(url)),
     }
 
 
@@ -54,7 +54,9 @@ def _server(origin: str | None, value: object) -> str:
     return parse_origin(url[1]) + url[2]
 
 
-def _location(origin: str | None, value: object) -> str:
+def _location(site_url: str | None, value: object) -> str:
+    if Scope.of(site_url or "") is Scope.DOCUMENT:
+        raise OperatorError("the site's url is its one document; give each other one a [[site]]")
     given = values.text(value).translate(INVISIBLE).partition("#")[0]
     if "\\" in given or not given.isprintable():
         raise OperatorError("holds a backslash or a control character; percent-encode it")
@@ -63,7 +65,7 @@ def _location(origin: str | None, value: object) -> str:
     url = _URL.fullmatch(given)
     if url is None:
         raise OperatorError('write a path like "/openapi.json", or a URL that starts with https://')
-    return location_of(f"{parse_origin(url[1])}/{url[2].removeprefix('/')}", origin or "")
+    return location_of(f"{parse_origin(url[1])}/{url[2].removeprefix('/')}", site_url or "")
 
 
 def _call(value: object) -> str:

@@ -5,13 +5,16 @@ from functools import partial
 from typing import NamedTuple
 
 from monitor.model.observation import Cause, ManifestStatus
+from monitor.model.site import Scope
 from monitor.process import offload
-from monitor.profiles.openapi import catalog, loading
+from monitor.profiles.openapi import PROFILE, catalog, loading
 from monitor.profiles.openapi.description import Description
 from monitor.profiles.openapi.fetching import Fetcher
 from monitor.profiles.openapi.target import (
     MAX_DOCUMENTS,
+    OWN_DOCUMENT,
     USUAL_PATHS,
+    OpenApiTarget,
     document_id,
     listed_id,
     location_of,
@@ -45,29 +48,43 @@ class Search:
     is_incomplete: bool = False
     #: Whether a catalog answered, so that the site is up even if all that it lists is down.
     has_catalog: bool = False
+    #: Whether nobody told us where the documents are.
+    looked: bool = False
 
 
-async def named(fetcher: Fetcher, origin: str, locations: tuple[str, ...]) -> Search:
+async def find(fetcher: Fetcher) -> Search:
+    site = fetcher.site
+    if site.scope is Scope.DOCUMENT:
+        # Under `all` it may be a document of another profile.
+        is_named = PROFILE.name not in site.optional
+        result = await loading.load(fetcher, site.request_url, is_named=is_named)
+        return Search([Source(OWN_DOCUMENT, site.request_url, result)])
+    if locations := site.target(OpenApiTarget).documents:
+        return await _named(fetcher, site.base_url, locations)
+    return await _discover(fetcher, site.base_url)
+
+
+async def _named(fetcher: Fetcher, base: str, locations: tuple[str, ...]) -> Search:
     async def load(location: str) -> Source:
-        url = url_of(location, origin)
+        url = url_of(location, base)
         return Source(document_id(location), url, await loading.load(fetcher, url, is_named=True))
 
     return Search(await fetcher.session.map(load, locations))
 
 
-async def discover(fetcher: Fetcher, origin: str) -> Search:
+async def _discover(fetcher: Fetcher, base: str) -> Search:
     """All that the catalog lists, and the first of the usual paths that has a document."""
-    search = Search()
-    listed, trouble = await _read_catalogs(fetcher, origin + catalog.PATH, search)
+    search = Search(looked=True)
+    listed, trouble = await _read_catalogs(fetcher, base + catalog.PATH, search)
 
     async def load(url: str) -> Source:
-        return Source(listed_id(location_of(url, origin)), url, await loading.load(fetcher, url))
+        return Source(listed_id(location_of(url, base)), url, await loading.load(fetcher, url))
 
     for source in await fetcher.session.map(load, listed):
         # A catalog also lists other kinds of description, such as AsyncAPI.
         (search.misses if source.result == loading.NOT_OPENAPI else search.sources).append(source)
     if trouble != RATE_LIMIT:
-        await _try_usual_paths(fetcher, origin, search, trouble)
+        await _try_usual_paths(fetcher, base, search, trouble)
     return search
 
 
@@ -109,12 +126,12 @@ async def _read_catalog(fetcher: Fetcher, url: str) -> catalog.Catalog | Diagnos
 
 
 async def _try_usual_paths(
-    fetcher: Fetcher, origin: str, search: Search, catalog_trouble: Diagnosis | None
+    fetcher: Fetcher, base: str, search: Search, catalog_trouble: Diagnosis | None
 ) -> None:
     # Some servers answer 500 for every path that they do not know, and yet have a document.
     fails_anywhere = catalog_trouble is not None and catalog_trouble.reading is ManifestStatus.DOWN
     for path in USUAL_PATHS:
-        url = origin + path
+        url = base + path
         if any(source.url == url for source in search.sources):
             return
         result = await loading.load(fetcher, url)

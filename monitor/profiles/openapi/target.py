@@ -12,6 +12,8 @@ from monitor.text.strings import clip
 CHECK = "check"
 #: The id of the check that looking found a document.
 DISCOVERY = "discovery"
+#: The id of the check of a site that is one document.
+OWN_DOCUMENT = "document"
 USUAL_PATHS = ("/openapi.json", "/openapi.yaml", "/swagger.json", "/v3/api-docs")
 MAX_DOCUMENTS = 50
 
@@ -19,7 +21,7 @@ _LISTED = "listed "
 
 
 class OpenApiTarget(Target, frozen=True):
-    #: A path for one on the site's origin, and otherwise a URL. With none, we look for them.
+    #: A path for one under the site's URL, and otherwise a URL. With none, we look for them.
     documents: tuple[str, ...] = ()
     #: Patterns over the ids of operations.
     call: tuple[str, ...] = ()
@@ -41,7 +43,7 @@ class OpenApiTarget(Target, frozen=True):
         return self.shown()
 
     def covers(self, kind: str, id_: str) -> bool:
-        if kind != CHECK:
+        if kind != CHECK or id_ == OWN_DOCUMENT:
             return True
         if self.documents:
             # A baseline of revision 1 has its document's id with the keys in it.
@@ -59,12 +61,12 @@ def listed_id(location: str) -> str:
     return id_ if location in USUAL_PATHS else _LISTED + id_
 
 
-def location_of(url: str, origin: str) -> str:
-    return url.removeprefix(origin) if url.startswith(f"{origin}/") else url
+def location_of(url: str, base: str) -> str:
+    return url.removeprefix(base) if url.startswith(f"{base}/") else url
 
 
-def url_of(location: str, origin: str) -> str:
-    return origin + location if location.startswith("/") else location
+def url_of(location: str, base: str) -> str:
+    return base + location if location.startswith("/") else location
 
 
 def _keys_in(location: str) -> list[str]:
