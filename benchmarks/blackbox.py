@@ -85,7 +85,7 @@ def _theirs(bench: Bench, origins: list[str], pace: float) -> Window:
         return Window(time.monotonic() - started, cpu_seconds(pid) - cpu, count)
 
 
-def asks(origin: str) -> list[matrix.Ask]:
+def asks(origin: str) -> list[matrix.Request]:
     """The very requests that the daemon makes."""
     home = resource("home", "/") | {"href": "https://shop.example/"}
     listed = matrix.for_resource(origin, home)
@@ -115,7 +115,7 @@ def _exporter(bench: Bench) -> Iterator[tuple[int, int]]:
             process.terminate()
 
 
-def _module(bench: Bench, ask: matrix.Ask) -> dict[str, object]:
+def _module(bench: Bench, ask: matrix.Request) -> dict[str, object]:
     """Only the status is checked, which is the least that it can be asked to do."""
     problem = 406 if ask.resource else 404
     return {

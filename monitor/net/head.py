@@ -45,12 +45,11 @@ def parse_head(data: bytes) -> Head:
         raise MalformedHeadError("its status line is malformed")
     if "\0" in text:
         raise MalformedHeadError("a header holds a NUL byte")
-    lines = text.replace("\r\n", "\n").split("\n")
+    lines = text.replace("\r\n", "\n").replace("\r", " ").split("\n")
     tidy = text.count("\r") == text.count("\r\n") == len(lines) - 1
     fields: list[tuple[str, str]] = []
     for line in lines[1:]:
-        line = line.replace("\r", " ")
-        if line.startswith((" ", "\t")) and fields:
+        if line[:1] in (" ", "\t") and fields:
             name, value = fields.pop()
             value, tidy = value + " " + line.lstrip(" \t"), False
         else:
@@ -104,6 +103,8 @@ def _joined(fields: list[tuple[str, str]]) -> dict[str, str]:
 
 
 def _length(stated: str) -> int:
+    if stated.isdecimal() and len(stated) <= 18:
+        return int(stated)
     lengths = set()
     for part in stated.split(","):
         match = _LENGTH.match(part)

@@ -71,11 +71,12 @@ class Request(NamedTuple):
         }
         if self.url.credentials:
             defaults["authorization"] = f"Authorization: {basic(self.url.credentials)}\r\n"
-        given = ""
-        hosts = (value for name, value in self.secret_headers if name.lower() == "host")
-        host = next(hosts, self.url.origin.authority)
-        _check_value("Host", host)
-        for name, value in self.headers + without(self.secret_headers, ("host",)):
+        given, host, headers = "", self.url.origin.authority, self.headers
+        if secret := self.secret_headers:
+            host = next((value for name, value in secret if name.lower() == "host"), host)
+            _check_value("Host", host)
+            headers += without(secret, ("host",))
+        for name, value in headers:
             check_header(name, value)
             given += f"{name}: {on_the_wire(value)}\r\n"
             defaults.pop(name.lower(), None)

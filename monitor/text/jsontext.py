@@ -14,7 +14,6 @@ _EXACT_DIGITS = 15
 _PLAIN_DIGITS = 21
 # An unclosed string takes the rest of the text, so that no position is scanned twice.
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
-_UP_TO_BRACKET = re.compile(r'(?=.)(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.?)*+"?)*+[\[\]{}]?', re.DOTALL)
 _TYPE_NAMES = {
     dict: "object",
     list: "array",
@@ -34,31 +33,22 @@ class NotJsonError(ValueError):
         self.line = line
 
 
-def parse(source: bytes | str) -> Any:
+def parse(source: bytes | str, *, top_level: bool = False) -> Any:
     """Read JSON, or raise NotJsonError. Bytes must be UTF-8, and may open with a byte order mark.
 
     Numbers have a double's precision, so one that is too large is infinite. An array or object
-    below `MAX_DEPTH` is checked like the rest, then holds only a digest of its content.
+    below `MAX_DEPTH` is checked like the rest, then holds only a digest of its content. A caller
+    that reads only the `top_level` saves the search for those, and must not recurse.
     """
-    text = _text(source)
     try:
+        text = source if isinstance(source, str) else source.decode("utf-8-sig")
         value = _decode(text)
+    except UnicodeDecodeError:
+        raise NotJsonError("it is not UTF-8") from None
     except RecursionError:
         return _decode(_fold(text))
-    may_be_deep = text.count("[") + text.count("{") > MAX_DEPTH
+    may_be_deep = not top_level and text.count("[") + text.count("{") > MAX_DEPTH
     return _decode(_fold(text)) if may_be_deep and is_too_deep(value) else value
-
-
-def top_level(source: bytes | str) -> Any:
-    """As `parse`, for a caller that looks no deeper than the value's own members.
-
-    All of the text is checked. What is nested may be left out, or be too deep to recurse over.
-    """
-    text = _text(source)
-    try:
-        return _decode(text)
-    except RecursionError:
-        return _decode(_prune(text))
 
 
 def text_of(body: bytes) -> str:
@@ -88,13 +78,6 @@ def type_name(value: Any) -> str:
 def brief(value: Any, limit: int = 80) -> str:
     """A value as one short, printable line of JSON, for a message."""
     return clip(printable(json.dumps(value, ensure_ascii=False)[: limit + 1]), limit)
-
-
-def _text(source: bytes | str) -> str:
-    try:
-        return source if isinstance(source, str) else source.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise NotJsonError("it is not UTF-8") from None
 
 
 def _integer(digits: str) -> int | float:
@@ -155,30 +138,6 @@ def _fold(text: str) -> str:
     if len(layers) > 1:
         raise NotJsonError("an array or object is never closed")
     return "".join(layers[0]) + text[start:]
-
-
-def _prune(text: str) -> str:
-    """Check and empty each inner array or object that grows `MAX_DEPTH` tall, from the inside."""
-    pieces: list[str] = []
-    # For each that is open: the piece that it starts at, and the height of what it holds.
-    starts: list[int] = []
-    heights = [0]
-    for piece in _UP_TO_BRACKET.findall(text):
-        pieces.append(piece)
-        if piece[-1] in "[{":
-            starts.append(len(pieces) - 1)
-            heights.append(0)
-        elif piece[-1] in "]}" and starts:
-            start, height = starts.pop(), heights.pop() + 1
-            if height >= MAX_DEPTH and starts:
-                before, opening = pieces[start][:-1], pieces[start][-1]
-                _decode(opening + "".join(pieces[start + 1 :]))
-                pieces[start:], height = [before + opening + piece[-1]], 0
-            if height > heights[-1]:
-                heights[-1] = height
-    if starts:
-        raise NotJsonError("an array or object is never closed")
-    return "".join(pieces)
 
 
 def _stand_in(value: Any) -> str:

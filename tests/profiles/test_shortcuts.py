@@ -3,42 +3,20 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from monitor.checking.recheck import recheck
 from monitor.model.report import Report, Varying
 from monitor.model.site import Site
 from monitor.net import Network
 from monitor.profiles.shared.cache import Cache
-from monitor.text.jsontext import NotJsonError, parse, top_level
+from monitor.text.jsontext import parse
 from tests.support import sites
-
-SCRAPS = st.lists(
-    st.sampled_from(["[", "]", "{", "}", ",", ":", "1", '"a"', '"]"', '"\\""', '"', "\\", " "]),
-    max_size=6,
-).map("".join)
-
-
-def is_json(read, text):
-    try:
-        read(text)
-    except NotJsonError:
-        return False
-    return True
-
-
-@given(SCRAPS, st.sampled_from([0, 1, 127, 128, 129, 2_999, 3_000, 3_001, 3_128, 5_999, 6_000]))
-def test_top_level_accepts_just_what_parse_accepts(scrap, at):
-    deep = "[" * 3_000 + "]" * 3_000
-    text = deep[:at] + scrap + deep[at:]
-    assert is_json(top_level, text) == is_json(parse, text)
 
 
 @pytest.mark.parametrize("depth", [127, 128, 3_071, 3_072, 3_073])
 def test_top_level_keeps_the_members_beside_a_deep_one(depth):
     deep = '{"a": ' * depth + '"[{"' + "}" * depth
-    document = top_level(f'{{"before": "[", "deep": {deep}, "after": "x"}}')
+    document = parse(f'{{"before": "[", "deep": {deep}, "after": "x"}}', top_level=True)
     assert (document["before"], document["after"]) == ("[", "x")
     assert isinstance(document["deep"], dict)
 

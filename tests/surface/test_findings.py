@@ -9,8 +9,7 @@ from monitor.model.observation import Cause, ManifestStatus, Observation, Outcom
 from monitor.model.site import Site
 from monitor.model.terms import Rule
 from monitor.net import Network
-from monitor.profiles.surface.result import observation_of
-from monitor.profiles.surface.run import Run
+from monitor.profiles.surface.run import check
 from monitor.text.times import DAY, rfc3339
 from tests.support import sites
 from tests.support.sites import HTML, JSON, PROBLEM, SURFACE_MANIFEST, claim, resource, route
@@ -206,7 +205,7 @@ async def test_a_rate_limit_keeps_the_standards_verdict_but_loses_nothing(status
 async def test_what_only_the_runs_deadline_stopped_is_unknown():
     async with sites.Site([route("/", delay=60), *conformant()]) as served:
         async with Network().session(Site("shop", served.origin)) as session:
-            seen = observation_of(await Run(served.origin, session, NOW, seconds=3).send())
+            seen = await check(Site("shop", served.origin), session, NOW, seconds=3)
         assert len(served.requests) < 10
     assert (seen.verdict, seen.reading) == (Verdict.UNKNOWN, ManifestStatus.WHOLE)
     assert list(not_passing(seen).values()) == [Outcome.UNKNOWN] * 21

@@ -58,9 +58,6 @@ class Violation(NamedTuple):
         )
         return "".join(steps).removeprefix(".") or "the document"
 
-    def under(self, *parents: str | int) -> "Violation":
-        return self._replace(path=(*parents, *self.path))
-
     def __str__(self) -> str:
         return f"{self.where} must {self.must} (found {self.found})"
 

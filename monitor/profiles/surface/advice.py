@@ -10,7 +10,7 @@ from monitor.net import Exchange
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.schemas import Violation
 from monitor.profiles.surface.checks import Check
-from monitor.profiles.surface.matrix import Ask
+from monitor.profiles.surface.matrix import Request
 from monitor.profiles.surface.standard import HTML, JSON, PROBLEM
 from monitor.text.strings import clip
 
@@ -31,7 +31,7 @@ _NOT_FOUND = (
 _BRANCH = re.compile(r"/xenia/(?!surface-v)[^\"]*?surface/")
 _SHOWN_VIOLATIONS = 5
 # Times, request ids and counters.
-_FLEETING = re.compile(
+_VOLATILE = re.compile(
     r"\d{4}-\d\d-\d\d[T ][\d:.]+|(?=[a-f-]{0,8}\d)[\da-f][\da-f.-]{7,}", re.IGNORECASE
 )
 
@@ -41,11 +41,11 @@ def listed(violations: Sequence[Violation]) -> str:
     return shown + ("; and more" if len(violations) > _SHOWN_VIOLATIONS else "")
 
 
-def steady(violation: Violation) -> Violation:
+def without_ids_and_times(violation: Violation) -> Violation:
     """A problem's violation without what differs from one error to the next."""
     if "://" in violation.found:
         return violation._replace(found=re.sub(r"([?#])[^\"]+", r"\1…", violation.found))
-    return violation._replace(found=_FLEETING.sub("…", violation.found))
+    return violation._replace(found=_VOLATILE.sub("…", violation.found))
 
 
 def for_manifest(violations: Sequence[Violation]) -> str:
@@ -63,17 +63,15 @@ def for_manifest(violations: Sequence[Violation]) -> str:
     return "Correct these members of the manifest."
 
 
-def for_wrong_answer(ask: Ask, exchange: Exchange) -> tuple[str, str]:
+def for_wrong_answer(request: Request, exchange: Exchange) -> tuple[str, str]:
     """What came and the fix, for an answer with the wrong status or media type."""
     if trouble := diagnosis.unavailable(exchange):
         return trouble.observed, trouble.fix
     if target := diagnosis.redirect(exchange):
         fix = "Redirects are not followed: put the final URL in the resource's href."
-        return (
-            f"status {exchange.status}, a redirect to {target}",
-            fix if ask.resource else _NOT_FOUND,
-        )
-    fix = _for_resource(ask, exchange) if ask.resource else _for_wrong_route(exchange)
+        observed = f"status {exchange.status}, a redirect to {target}"
+        return observed, fix if request.resource else _NOT_FOUND
+    fix = _for_resource(request, exchange) if request.resource else _for_wrong_route(exchange)
     return diagnosis.answered(exchange), fix
 
 
@@ -91,20 +89,20 @@ def _for_wrong_route(exchange: Exchange) -> str:
     return _NOT_FOUND
 
 
-def _for_resource(ask: Ask, exchange: Exchange) -> str:
+def _for_resource(request: Request, exchange: Exchange) -> str:
     if exchange.status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
         return "Serve the resource at its href, or correct the href in the manifest."
     if exchange.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         return 'Serve the resource without credentials, as its "auth": "none" promises.'
-    if ask.wanted == PROBLEM:
+    if request.wanted == PROBLEM:
         return (
             f"When Accept allows no declared representation, answer 406 with an {PROBLEM} "
             "document of code not_acceptable."
         )
-    if ask.wanted == JSON and diagnosis.media_type(exchange).endswith("+json"):
+    if request.wanted == JSON and diagnosis.media_type(exchange).endswith("+json"):
         return f"Send exactly {JSON}: a type that ends in +json does not count."
-    if ask.accept == "*/*":
-        return f"Answer */* with {ask.wanted}, or change the resource's default_media_type."
-    if ";q=" in ask.accept:
+    if request.accept == "*/*":
+        return f"Answer */* with {request.wanted}, or change the resource's default_media_type."
+    if ";q=" in request.accept:
         return "Choose by the q values and wildcards in Accept, not by its order; q=0 means never."
-    return f"Answer with {ask.wanted} when Accept asks for it."
+    return f"Answer with {request.wanted} when Accept asks for it."

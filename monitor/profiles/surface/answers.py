@@ -11,7 +11,7 @@ from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.schemas import ecmascript
 from monitor.profiles.surface import advice
 from monitor.profiles.surface.checks import NOT_UTF8, Check, Result, Trace, header_line
-from monitor.profiles.surface.matrix import Ask
+from monitor.profiles.surface.matrix import Request
 from monitor.profiles.surface.standard import HTML, JSON, PROBLEM
 from monitor.profiles.surface.validation import not_found_violations, refusal_violations
 from monitor.text import jsontext
@@ -27,36 +27,31 @@ _NOT_BLANK = ecmascript(r"\S")
 _bodies: Cache[bool] = Cache(megabytes=10)
 
 
-def judge_resource(trace: Trace, exchange: Exchange) -> list[Check]:
-    ask = trace.ask
+def judge_answer(trace: Trace, exchange: Exchange) -> list[Check]:
+    request = trace.request
+    if not request.resource:
+        return _judge_wrong_route(trace, _with_example_path(request, exchange))
     status = exchange.status or 0
-    right = status == HTTPStatus.NOT_ACCEPTABLE if ask.wanted == PROBLEM else status // 100 == 2
+    right = status == HTTPStatus.NOT_ACCEPTABLE if request.wanted == PROBLEM else status // 100 == 2
     return [
-        _whole(ask.id, _EXPECTED[ask.wanted], trace, exchange, right),
-        _vary(f"{ask.id}_VARY", trace, exchange),
+        _check_all(request.id, _EXPECTED[request.wanted], trace, exchange, right),
+        _check_vary(f"{request.id}_VARY", trace, exchange),
     ]
 
 
-def judge_wrong_route(trace: Trace, exchange: Exchange) -> list[Check]:
-    exchange = _with_example_path(trace.ask, exchange)
-    right = exchange.status == HTTPStatus.NOT_FOUND
+def _judge_wrong_route(trace: Trace, exchange: Exchange) -> list[Check]:
+    right, is_problem = exchange.status == HTTPStatus.NOT_FOUND, trace.media_type == PROBLEM
     return [
-        _head("E.STATUS", "status 404", trace, exchange, right),
-        _head(
-            "E.CONTENT_TYPE",
-            f"Content-Type: {PROBLEM}",
-            trace,
-            exchange,
-            trace.media_type == PROBLEM,
-        ),
-        _whole("E.SCHEMA", _EXPECTED_404, trace, exchange, right),
-        _vary("E.VARY", trace, exchange),
+        _check_head("E.STATUS", "status 404", trace, exchange, right),
+        _check_head("E.CONTENT_TYPE", f"Content-Type: {PROBLEM}", trace, exchange, is_problem),
+        _check_all("E.SCHEMA", _EXPECTED_404, trace, exchange, right),
+        _check_vary("E.VARY", trace, exchange),
     ]
 
 
-def _with_example_path(ask: Ask, exchange: Exchange) -> Exchange:
+def _with_example_path(request: Request, exchange: Exchange) -> Exchange:
     """Errors and redirects often echo the path, which would make every run's findings differ."""
-    random, example = ask.random_path[1:], ask.path[1:]
+    random, example = request.random_path[1:], request.path[1:]
     headers = exchange.headers
     if location := headers.get("location"):
         location = location.replace(random, example).replace(random.lower(), example.lower())
@@ -65,61 +60,62 @@ def _with_example_path(ask: Ask, exchange: Exchange) -> Exchange:
     return replace(exchange, headers=headers, body=body)
 
 
-def _head(name: str, expected: str, trace: Trace, exchange: Exchange, holds: bool) -> Check:
+def _check_head(name: str, expected: str, trace: Trace, exchange: Exchange, holds: bool) -> Check:
     """A check that the status line and the headers decide."""
     if holds:
         return Check(name, trace, "pass", expected, expected)
     result: Result = "fail" if exchange.status else "unknown"
-    return Check(name, trace, result, expected, *advice.for_wrong_answer(trace.ask, exchange))
+    return Check(name, trace, result, expected, *advice.for_wrong_answer(trace.request, exchange))
 
 
-def _vary(name: str, trace: Trace, exchange: Exchange) -> Check:
+def _check_vary(name: str, trace: Trace, exchange: Exchange) -> Check:
     vary = exchange.headers.get("vary", "")
     holds = vary == "Accept" or "accept" in [t.strip(" \t\xa0") for t in vary.lower().split(",")]
     # An outage or a redirect lacks the header too, and adding it there would mend nothing.
     if holds or diagnosis.unavailable(exchange) or diagnosis.redirect(exchange):
-        return _head(name, _VARY, trace, exchange, holds)
+        return _check_head(name, _VARY, trace, exchange, holds)
     return Check(name, trace, "fail", _VARY, header_line("Vary", vary), advice.VARY)
 
 
-def _whole(name: str, expected: str, trace: Trace, exchange: Exchange, right_status: bool) -> Check:
+def _check_all(
+    name: str, expected: str, trace: Trace, exchange: Exchange, status_ok: bool
+) -> Check:
     """A check of the status, the media type and the body together."""
-    wanted = trace.ask.wanted
-    if not right_status or trace.media_type != wanted:
-        return _head(name, expected, trace, exchange, holds=False)
+    wanted = trace.request.wanted
+    if not status_ok or trace.media_type != wanted:
+        return _check_head(name, expected, trace, exchange, holds=False)
     # Nothing is asked of a page's content, so it need not be in a coding that we can undo.
     if (exchange.failure or wanted != HTML) and (cut := diagnosis.cut(exchange)):
         return Check(name, trace, "unknown", expected, cut.observed, cut.fix)
-    if wanted != HTML and (flaw := _flaw(trace, exchange.body)):
+    if wanted != HTML and (flaws := _body_flaws(trace, exchange.body)):
         fix = advice.JSON_BODY if wanted == JSON else advice.PROBLEM_BODY
-        return Check(name, trace, "fail", expected, flaw, fix)
+        return Check(name, trace, "fail", expected, flaws[0], fix)
     return Check(name, trace, "pass", expected, f"status {exchange.status}, {wanted}")
 
 
-def _flaw(trace: Trace, body: bytes) -> str | None:
+def _body_flaws(trace: Trace, body: bytes) -> list[str]:
     """What is wrong with the body of a JSON representation or a problem."""
     if trace.bad_text:
-        return NOT_UTF8
-    ask = trace.ask
-    about = None if ask.wanted == JSON else (ask.origin, ask.resource)
-    found = _bodies.faults(partial(_flaws, ask, body), about, body)
-    return found[0] if found else None
+        return [NOT_UTF8]
+    request = trace.request
+    about = None if request.wanted == JSON else (request.origin, request.resource)
+    return _bodies.faults(partial(_flaws, request, body), about, body)
 
 
-def _flaws(ask: Ask, body: bytes) -> list[str]:
+def _flaws(request: Request, body: bytes) -> list[str]:
     try:
-        document = jsontext.top_level(body) if ask.wanted == JSON else jsontext.parse(body)
+        document = jsontext.parse(body, top_level=request.wanted == JSON)
     except jsontext.NotJsonError as error:
         return [f"the body is not JSON: {error}"]
     if not isinstance(document, dict):
         return [f"the body is a JSON {jsontext.type_name(document)}, not an object"]
-    if ask.wanted == JSON:
+    if request.wanted == JSON:
         version = document.get("schema_version")
         if isinstance(version, str):
             return [] if _NOT_BLANK.search(version) else ["schema_version is blank"]
         return ["no schema_version" if version is None else "schema_version is not a string"]
-    if ask.resource:
-        found = refusal_violations(document, ask.resource)
+    if request.resource:
+        found = refusal_violations(document, request.resource)
     else:
-        found = not_found_violations(document, ask.origin)
-    return [advice.listed([advice.steady(each) for each in found])] if found else []
+        found = not_found_violations(document, request.origin)
+    return [advice.listed([advice.without_ids_and_times(each) for each in found])] if found else []

@@ -8,7 +8,7 @@ from monitor.model.observation import Cause
 from monitor.model.report import Varying
 from monitor.net import Exchange, Failure, Fault
 from monitor.profiles.shared import diagnosis
-from monitor.profiles.surface.matrix import Ask
+from monitor.profiles.surface.matrix import Request
 from monitor.profiles.surface.standard import JSON, PROBLEM, RUN_SECONDS
 from monitor.text.strings import clip, printable
 
@@ -31,7 +31,7 @@ _HEADER_KEPT = 1_024
 class Trace(Frozen, frozen=True):
     """A request and how it ended, without the body: a run's bodies can add up to 56 MB."""
 
-    ask: Ask
+    request: Request
     #: The report's `observation` of it.
     record: dict[str, Any]
     media_type: str = ""
@@ -51,13 +51,13 @@ class Check(Frozen, frozen=True):
     fix: str = ""
 
 
-def unsent(ask: Ask, user_agent: str) -> Trace:
-    return Trace(ask, {"request": _request(ask, user_agent)})
+def unsent(request: Request, user_agent: str) -> Trace:
+    return Trace(request, {"request": _request_record(request, user_agent)})
 
 
-def trace_of(ask: Ask, exchange: Exchange, user_agent: str, now: float) -> Trace:
+def trace_of(request: Request, exchange: Exchange, user_agent: str, now: float) -> Trace:
     status, failure, body = exchange.status, exchange.failure, exchange.body
-    record: dict[str, Any] = {"request": _request(ask, user_agent)}
+    record: dict[str, Any] = {"request": _request_record(request, user_agent)}
     media_type = diagnosis.media_type(exchange)
     whole = failure is None and exchange.decoded
     if status:
@@ -74,7 +74,7 @@ def trace_of(ask: Ask, exchange: Exchange, user_agent: str, now: float) -> Trace
     if failure or bad_text:
         record["error"] = failure.detail if failure else NOT_UTF8
     return Trace(
-        ask,
+        request,
         record,
         media_type,
         bad_text,
@@ -89,9 +89,9 @@ def header_line(name: str, value: str | None) -> str:
     return f"{name}: {clip(printable(value[:121]), 120)}" if value else f"no {name} header"
 
 
-def _request(ask: Ask, user_agent: str) -> dict[str, Any]:
-    url = Varying(ask.url) if ask.random_path else ask.url
-    return {"method": "GET", "url": url, "accept": ask.accept, "user_agent": user_agent}
+def _request_record(request: Request, user_agent: str) -> dict[str, Any]:
+    url = Varying(request.url) if request.random_path else request.url
+    return {"method": "GET", "url": url, "accept": request.accept, "user_agent": user_agent}
 
 
 def _is_utf8(body: bytes) -> bool:

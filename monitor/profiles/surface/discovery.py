@@ -53,16 +53,15 @@ def discover(trace: Trace, exchange: Exchange) -> Discovery:
         down = diagnosis.unavailable(exchange)
         assert down is not None
         waiting = [_Judged("not_run", "the manifest did not come")] * 3
-        return Discovery(
-            _checks(trace, [_Judged("unknown", down.observed), *waiting], down), None, down
-        )
+        judged = [_Judged("unknown", down.observed), *waiting]
+        return Discovery(_checks(trace, judged, down), None, down)
     document, as_json = _read(trace, exchange)
-    meant = _is_meant(document, exchange)
-    as_manifest = _validate(trace, exchange.body, document, as_json, meant)
+    intended = _looks_like_manifest(document, exchange)
+    as_manifest = _validate(trace, exchange.body, document, as_json, intended)
     judged = [_status(exchange), _content_type(trace, exchange), as_json, as_manifest]
     trouble = None
     if faults := [each for each in judged if each.result != "pass"]:
-        trouble = _trouble(trace, exchange, document, faults[0] if meant else None)
+        trouble = _trouble(trace, exchange, document, faults[0] if intended else None)
     manifest = document if as_manifest.result == "pass" else None
     return Discovery(_checks(trace, judged, trouble), manifest, trouble)
 
@@ -95,20 +94,22 @@ def _read(trace: Trace, exchange: Exchange) -> tuple[Any, _Judged]:
     return document, _Judged("fail", observed, "Make the manifest one JSON object.")
 
 
-def _validate(trace: Trace, body: bytes, document: Any, as_json: _Judged, meant: bool) -> _Judged:
+def _validate(
+    trace: Trace, body: bytes, document: Any, as_json: _Judged, intended: bool
+) -> _Judged:
     if as_json.result == "unknown" or trace.bad_text:
         return _Judged("not_run", "the body could not be read", as_json.fix)
     if as_json.result == "fail":
         return as_json
-    if not meant:
+    if not intended:
         return _Judged("fail", "not a Surface manifest")
-    origin = trace.ask.origin
+    origin = trace.request.origin
     if found := _manifests.faults(partial(manifest_violations, document, origin), origin, body):
         return _Judged("fail", advice.listed(found), advice.for_manifest(found))
     return _Judged("pass", _EXPECTED["M.SCHEMA"])
 
 
-def _is_meant(document: Any, exchange: Exchange) -> bool:
+def _looks_like_manifest(document: Any, exchange: Exchange) -> bool:
     """Whether the site's author would call this a Surface manifest, however wrong it is."""
     if isinstance(document, dict):
         names = (document.get(key) for key in ("schema_version", "profile", "$schema"))
@@ -124,7 +125,7 @@ def _trouble(trace: Trace, exchange: Exchange, document: Any, fault: _Judged | N
     unread = diagnosis.unread(exchange, TITLE)
     if unread and not unread.reading.judged:
         return unread
-    if not is_url(trace.ask.origin):
+    if not is_url(trace.request.origin):
         return _PLAIN_HTTP
     if fault:
         return Diagnosis(fault.observed, fault.fix, ManifestStatus.BROKEN)

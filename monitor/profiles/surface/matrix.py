@@ -32,7 +32,7 @@ _CASES = (
 )
 
 
-class Ask(Frozen, frozen=True):
+class Request(Frozen, frozen=True):
     """One GET request."""
 
     #: What the ids of its checks start with: `M`, `R.HOME.JSON` or `E`.
@@ -53,24 +53,24 @@ class Ask(Frozen, frozen=True):
         return self.origin + (self.random_path or self.path)
 
 
-def for_manifest(origin: str) -> Ask:
-    return Ask("M", origin, MANIFEST_PATH, JSON, JSON)
+def for_manifest(origin: str) -> Request:
+    return Request("M", origin, MANIFEST_PATH, JSON, JSON)
 
 
-def for_resource(origin: str, resource: dict[str, Any]) -> list[Ask]:
+def for_resource(origin: str, resource: dict[str, Any]) -> list[Request]:
     prefix, path = f"R.{resource['id'].upper()}.", path_of(resource["href"])
     has_html = HTML in resource["representations"]
-    asks = []
+    requests = []
     for case, accept, with_html, json_only in _CASES:
         wanted = with_html if has_html else json_only
         if wanted == _DEFAULT:
             wanted = resource["default_media_type"]
         if wanted:
             limit = DOCUMENT_BYTES if wanted == PROBLEM else REPRESENTATION_BYTES
-            asks.append(Ask(prefix + case, origin, path, accept, wanted, limit, resource))
-    return asks
+            requests.append(Request(prefix + case, origin, path, accept, wanted, limit, resource))
+    return requests
 
 
-def for_wrong_route(origin: str) -> Ask:
+def for_wrong_route(origin: str) -> Request:
     path = "/" + secrets.token_urlsafe(_RANDOM_BYTES)
-    return Ask("E", origin, EXAMPLE_PATH, PROBLEM, PROBLEM, random_path=path)
+    return Request("E", origin, EXAMPLE_PATH, PROBLEM, PROBLEM, random_path=path)

@@ -37,12 +37,9 @@ def not_tested(manifest: Document | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*standard.NOT_TESTED, *declared)))
 
 
-def report_of(origin: str, now: float, checks: list[Check], manifest: Document | None) -> Report:
+def report_of(now: float, checks: list[Check], manifest: Document | None) -> Report:
     """`manifest` is given only if it is valid."""
-    counts = {"pass": 0, "fail": 0, "unknown": 0, "not_run": 0}
-    for check in checks:
-        counts[check.result] += 1
-    observed_at, expires_at = rfc3339(now), rfc3339(now + DAY)
+    origin, results = checks[0].trace.request.origin, [check.result for check in checks]
     return Report.of(
         {
             "schema_version": "xenia.surface.result/0.1",
@@ -50,12 +47,14 @@ def report_of(origin: str, now: float, checks: list[Check], manifest: Document |
             "target": f"{origin}/",
             "manifest_url": origin + standard.MANIFEST_PATH,
             "verifier": {"name": NAME, "version": VERSION},
-            "observed_at": Varying(observed_at),
-            "expires_at": Varying(expires_at),
+            "observed_at": Varying(rfc3339(now)),
+            "expires_at": Varying(rfc3339(now + DAY)),
             "result": _RESULTS[verdict_of(checks)],
             "scope": _SCOPE,
             "limits": _LIMITS,
-            "counts": counts,
+            "counts": {
+                each: results.count(each) for each in ("pass", "fail", "unknown", "not_run")
+            },
             "checks": [
                 {
                     "id": check.id,

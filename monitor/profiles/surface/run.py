@@ -11,12 +11,12 @@ from monitor.model.observation import Cause, Observation
 from monitor.model.site import Site
 from monitor.net import Exchange, Session
 from monitor.process import offload
-from monitor.profiles.surface import matrix, standard
-from monitor.profiles.surface.answers import judge_resource, judge_wrong_route
-from monitor.profiles.surface.checks import OUT_OF_TIME, Check, Trace, trace_of
+from monitor.profiles.surface import matrix, result
+from monitor.profiles.surface.answers import judge_answer
+from monitor.profiles.surface.checks import OUT_OF_TIME, Trace, trace_of
 from monitor.profiles.surface.discovery import discover
-from monitor.profiles.surface.matrix import Ask
-from monitor.profiles.surface.result import RunResult, observation_of
+from monitor.profiles.surface.matrix import Request
+from monitor.profiles.surface.standard import HTML, REQUEST_SECONDS, RUN_SECONDS
 
 T = TypeVar("T")
 
@@ -24,55 +24,44 @@ T = TypeVar("T")
 _TRIVIAL_BYTES = 4096
 
 
-async def check(site: Site, session: Session, now: float) -> Observation:
+async def check(
+    site: Site, session: Session, now: float, seconds: float = RUN_SECONDS
+) -> Observation:
     assert site.url is not None
-    return observation_of(await Run(site.url, session, now).send())
+    deadline = time.monotonic() + seconds
+
+    async def send(judge: Callable[[Trace, Exchange], T], request: Request) -> T:
+        nonlocal deadline
+        exchange = await _fetch(session, request, deadline - time.monotonic())
+        trace = trace_of(request, exchange, session.user_agent, now)
+        if len(exchange.body) <= _TRIVIAL_BYTES or request.wanted == HTML:
+            return judge(trace, exchange)
+        started, heavy = time.monotonic(), offload.is_large(len(exchange.body))
+        judged = await offload.run_if(heavy, partial(judge, trace, exchange), session.budget)
+        deadline += time.monotonic() - started  # That time was ours, not the site's.
+        return judged
+
+    checks, manifest, trouble = await send(discover, matrix.for_manifest(site.url))
+    if trouble:
+        return result.without_manifest(checks, manifest, trouble, session.user_agent, now)
+    assert manifest is not None
+    requests = [
+        request for each in manifest["resources"] for request in matrix.for_resource(site.url, each)
+    ]
+    requests.append(matrix.for_wrong_route(site.url))
+    answers = await session.map(partial(send, judge_answer), requests)
+    return result.with_manifest(
+        checks + [check for each in answers for check in each], manifest, now
+    )
 
 
-class Run:
-    def __init__(
-        self, origin: str, session: Session, now: float, seconds: float = standard.RUN_SECONDS
-    ) -> None:
-        self._origin, self._session, self._now = origin, session, now
-        self._deadline = time.monotonic() + seconds
-
-    async def send(self) -> RunResult:
-        origin = self._origin
-        found = await self._ask(matrix.for_manifest(origin), discover)
-        requests = []
-        if found.manifest and not found.trouble:
-            resources = found.manifest["resources"]
-            asks = [ask for each in resources for ask in matrix.for_resource(origin, each)]
-            asks.append(matrix.for_wrong_route(origin))
-            requests = await self._session.map(self._ask_listed, asks)
-        return RunResult(origin, self._session.user_agent, self._now, found, requests)
-
-    async def _ask_listed(self, ask: Ask) -> list[Check]:
-        return await self._ask(ask, judge_resource if ask.resource else judge_wrong_route)
-
-    async def _ask(self, ask: Ask, judge: Callable[[Trace, Exchange], T]) -> T:
-        exchange = await self._fetch(ask)
-        trace = trace_of(ask, exchange, self._session.user_agent, self._now)
-        if len(exchange.body) > _TRIVIAL_BYTES and ask.wanted != standard.HTML:
-            asked, heavy = time.monotonic(), offload.is_large(len(exchange.body))
-            judged = await offload.run_if(
-                heavy, partial(judge, trace, exchange), self._session.budget
-            )
-            self._deadline += time.monotonic() - asked  # That time was ours, not the site's.
-            return judged
-        return judge(trace, exchange)
-
-    async def _fetch(self, ask: Ask) -> Exchange:
-        left = self._deadline - time.monotonic()
-        if left <= 0:
-            return Exchange(ask.url, failure=OUT_OF_TIME)
-        exchange = await self._session.fetch(
-            ask.url,
-            headers=(("Accept", ask.accept),),
-            timeout=min(left, standard.REQUEST_SECONDS),
-            limit=ask.limit,
-        )
-        failure = exchange.failure
-        if failure and failure.cause is Cause.TIMEOUT and left < standard.REQUEST_SECONDS:
-            return replace(exchange, failure=OUT_OF_TIME)
-        return exchange
+async def _fetch(session: Session, request: Request, seconds_left: float) -> Exchange:
+    if seconds_left <= 0:
+        return Exchange(request.url, failure=OUT_OF_TIME)
+    headers, timeout = (("Accept", request.accept),), min(seconds_left, REQUEST_SECONDS)
+    exchange = await session.fetch(
+        request.url, headers=headers, timeout=timeout, limit=request.limit
+    )
+    if exchange.failure and exchange.failure.cause is Cause.TIMEOUT and timeout < REQUEST_SECONDS:
+        return replace(exchange, failure=OUT_OF_TIME)
+    return exchange

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from monitor.profiles.shared.cache import Cache
-from monitor.profiles.shared.schemas import MAX_VIOLATIONS, PackagedSchema, Violation
+from monitor.profiles.shared.schemas import MAX_VIOLATIONS, PackagedSchema, Path, Violation
 from monitor.profiles.surface import timestamps
 from monitor.profiles.surface.standard import JSON, MANIFEST_PATH
 from monitor.profiles.surface.urls import is_url, origin_of
@@ -58,11 +58,8 @@ def not_found_violations(problem: Document, origin: str) -> list[Violation]:
     if leads == [(url, JSON)]:
         return []
     must = f'hold exactly one "discover" action, with href "{url}" and accept {JSON}'
-    return [
-        Violation(
-            ("next_actions",), must, brief(leads[0], 200) if len(leads) == 1 else str(len(leads))
-        )
-    ]
+    shown = brief(leads[0], 200) if len(leads) == 1 else str(len(leads))
+    return [Violation(("next_actions",), must, shown)]
 
 
 def schema_violations(kind: str, document: Document) -> list[Violation]:
@@ -98,14 +95,11 @@ def _problem_violations(problem: Document, status: int, code: str) -> list[Viola
 
 def _across_manifest(manifest: Document, origin: str) -> Iterator[Violation]:
     home = origin_of(origin)
-    canonical_url = manifest["service"]["canonical_url"]
-    if origin_of(canonical_url) != home:
-        yield Violation(("service", "canonical_url"), f"be on {origin}", brief(canonical_url))
-    for index, resource in enumerate(manifest["resources"]):
-        if origin_of(resource["href"]) != home:
-            yield Violation(
-                ("resources", index, "href"), f"be on {origin}", brief(resource["href"])
-            )
+    urls: dict[Path, str] = {("service", "canonical_url"): manifest["service"]["canonical_url"]}
+    urls |= {("resources", i, "href"): each["href"] for i, each in enumerate(manifest["resources"])}
+    for path, url in urls.items():
+        if origin_of(url) != home:
+            yield Violation(path, f"be on {origin}", brief(url))
     for listing in ("resources", "claims"):
         first: dict[str, int] = {}
         for index, member in enumerate(manifest[listing]):
