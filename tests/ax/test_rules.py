@@ -2,12 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.profiles.ax.rows import NotApplicableError
 from monitor.profiles.ax.rules import dev_commands, envelopes, state, usage, words
 from monitor.profiles.ax.rules.help import Command, read_help
 from monitor.profiles.ax.rules.messages import Message, json_messages
 from monitor.profiles.ax.rules.next_steps import cli_gives_next_step, http_gives_next_step
 from monitor.profiles.ax.rules.person_only import is_reserved
-from monitor.profiles.ax.rules.placeholders import NoSampleError, Samples, bogus
+from monitor.profiles.ax.rules.placeholders import Samples, bogus
 from monitor.profiles.ax.rules.vague_errors import is_vague
 from tests.ax.sample.notes import Notes
 
@@ -107,7 +108,7 @@ def test_an_action_is_aimed_at_nothing_and_then_at_the_samples():
     assert filled(("room", "r"), ("message", "m")) == "r#m"
     assert filled(("message", "r#m")) == "r#m"
     assert filled(("<room>#<message id>", "a"), ("do:<room>#<message id>", "b")) == "b"
-    with pytest.raises(NoSampleError, match="--sample room="):
+    with pytest.raises(NotApplicableError, match="--sample room="):
         filled(("message", "m"))
 
 

@@ -31,13 +31,6 @@ class RateLimit(NamedTuple):
     exchange: Exchange
 
 
-class StateChange(NamedTuple):
-    """The state after some calls, against the state before."""
-
-    about: Subject
-    delta: Delta
-
-
 @dataclass
 class StateEvidence:
     #: Whether the operator named any state.
@@ -45,7 +38,7 @@ class StateEvidence:
     #: Whether its first two snapshots were identical.
     stable: bool = False
     after_reads: Delta = Delta()  # noqa: RUF009 (immutable)
-    around_refusals: list[StateChange] = field(default_factory=list)
+    around_refusals: list[tuple[Subject, Delta]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -265,6 +258,8 @@ class Evidence:
 
     @property
     def outages(self) -> list[UnreachableTarget]:
-        return [
-            trouble for trouble in self.outages_and_limits if isinstance(trouble, UnreachableTarget)
-        ]
+        return [each for each in self.outages_and_limits if isinstance(each, UnreachableTarget)]
+
+    @property
+    def rate_limit(self) -> RateLimit | None:
+        return next((each for each in self.outages_and_limits if isinstance(each, RateLimit)), None)

@@ -1,5 +1,6 @@
 """A run as an observation, for the rules of drift."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -17,7 +18,7 @@ from monitor.model.report import Report, Varying
 from monitor.model.terms import Rule, Term
 from monitor.profiles.ax import terms
 from monitor.profiles.ax.claims.claim import Claim, ClaimResult
-from monitor.profiles.ax.evidence import CliEvidence, HttpEvidence, HttpResponse, McpEvidence
+from monitor.profiles.ax.evidence import CliEvidence, HttpEvidence, HttpResponse
 from monitor.profiles.ax.result import AxRun, report
 from monitor.profiles.ax.revisions import revised
 from monitor.profiles.ax.rows import Row, RowVerdict
@@ -43,28 +44,23 @@ def observe(result: AxRun, site: str, now: float) -> Observation:
         cause, observed, obstacle, fix = outages[0]
         seen = replace(seen, observed=observed, fix=fix)
         if obstacle:
-            reading = (
-                ManifestStatus.UNJUDGED if obstacle is Obstacle.SIGN_IN else ManifestStatus.UNSEEN
-            )
+            refused = obstacle is Obstacle.SIGN_IN
+            reading = ManifestStatus.UNJUDGED if refused else ManifestStatus.UNSEEN
             return replace(seen, reading=reading, obstacle=obstacle)
         return replace(seen, reading=ManifestStatus.DOWN, cause=cause)
-    if result.rate_limit:
-        seen = replace(
+    if limit := result.seen.rate_limit:
+        return replace(
             seen,
+            verdict=Verdict.UNKNOWN,
+            reading=ManifestStatus.UNJUDGED,
             observed="The target answered 429, so nothing was judged",
             fix="Check it less often.",
+            retry_after=limit.exchange.retry_after(now),
         )
-        wait = result.rate_limit.exchange.retry_after(now)
-        return replace(
-            seen, verdict=Verdict.UNKNOWN, reading=ManifestStatus.UNJUDGED, retry_after=wait
-        )
-
     rerun = result.target.check_line(site)
     found = [*_listed(result), *(f for c in result.claims for f in _of_claim(c, rerun))]
     unread = _unread(result)
-    surfaces = sum(
-        part is not None for part in (result.seen.cli, result.seen.http, result.seen.mcp)
-    )
+    surfaces = sum(map(bool, (result.seen.cli, result.seen.http, result.seen.mcp)))
     return replace(
         seen,
         # One surface's broken listing must not hide what vanishes from another's.
@@ -100,11 +96,11 @@ def _not_tested(claims: list[ClaimResult]) -> tuple[str, ...]:
 def _of_claim(judged: ClaimResult, rerun: str) -> Iterator[Finding]:
     """The claim, then a check for each of its surfaces."""
     claim = judged.claim
-    rows = sorted(
-        (row for row in judged.rows if not row.not_applicable), key=lambda row: row.about.surface
-    )
-    by_surface = groupby(rows, key=lambda row: row.about.surface)
-    checks = [_check(claim, group, rerun) for _, group in by_surface]
+    by_surface: defaultdict[str, list[Row]] = defaultdict(list)
+    for row in judged.rows:
+        if not row.not_applicable:
+            by_surface[row.about.surface].append(row)
+    checks = [_check(claim, by_surface[surface], rerun) for surface in sorted(by_surface)]
     failed = [check for check in checks if check.outcome is Outcome.FAIL]
     if judged.holds:
         yield Finding("claim", claim.id, Outcome.PASS, "holds", listed=False)
@@ -150,7 +146,9 @@ def _listed(result: AxRun) -> Iterator[Finding]:
     if result.seen.http:
         yield from _routes(result.seen.http)
     if result.seen.mcp:
-        yield from _tools(result.seen.mcp)
+        named = (tool for tool in result.seen.mcp.tools if tool.named)
+        for name, listings in groupby(named, key=lambda tool: tool.name):
+            yield _offered("tool", name, terms.tool_terms(listings))
 
 
 def _offered(kind: str, id_: str, promised: Iterable[Term], reproduce: str = "") -> Finding:
@@ -190,9 +188,3 @@ def _is_served(route: str, answer: HttpResponse) -> bool:
     """The manifest is the operator's file, so it goes on listing a route that the API drops."""
     gone = answer.status in _GONE and not ROUTE_ID.search(route)
     return 0 < answer.status < 500 and not gone
-
-
-def _tools(mcp: McpEvidence) -> Iterator[Finding]:
-    named = (tool for tool in mcp.tools if tool.named)
-    for name, listings in groupby(named, key=lambda tool: tool.name):
-        yield _offered("tool", name, terms.tool_terms(listings))

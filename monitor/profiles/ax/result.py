@@ -40,7 +40,7 @@ class AxRun:
 
     @property
     def musts(self) -> list[ClaimResult]:
-        return [judged for judged in self.claims if judged.claim.tier is MUST]
+        return [judged for judged in self.claims if judged.claim.tier == MUST]
 
     @property
     def unanswered(self) -> list[str]:
@@ -66,15 +66,8 @@ class AxRun:
     def passed(self) -> bool:
         if self.target.conformance:
             return self.conformant
-        return not self.unanswered and not any(
-            judged.marked(RowVerdict.FAIL) for judged in self.musts
-        )
-
-    @property
-    def rate_limit(self) -> RateLimit | None:
-        return next(
-            (each for each in self.seen.outages_and_limits if isinstance(each, RateLimit)), None
-        )
+        failed = any(judged.marked(RowVerdict.FAIL) for judged in self.musts)
+        return not self.unanswered and not failed
 
 
 def report(result: AxRun, now: float, vary: Vary = str) -> dict[str, Any]:
@@ -141,16 +134,8 @@ def _summary(result: AxRun) -> dict[str, Any]:
 
 
 def _definition(claim: Claim) -> dict[str, str]:
-    return {
-        "id": claim.id,
-        "surface": claim.surface,
-        "tier": claim.tier.value,
-        "applies": claim.applies,
-        "rule": claim.rule,
-        "why": claim.why,
-        "check": claim.check,
-        "fix": claim.fix,
-    }
+    keys = ("id", "surface", "tier", "applies", "rule", "why", "check", "fix")
+    return {key: getattr(claim, key) for key in keys}
 
 
 def _claim(judged: ClaimResult, rows: list[dict[str, Any]]) -> dict[str, Any]:

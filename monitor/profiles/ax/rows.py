@@ -1,8 +1,10 @@
 """A row: the verdict of one claim on one surface."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 T = TypeVar("T")
 
@@ -70,6 +72,25 @@ class Attempts(Generic[T]):
 
     made: list[T] = field(default_factory=list)
     skipped: list[Row] = field(default_factory=list)
+
+
+class SkipError(Exception):
+    """A call cannot be made. The message is the reason for the skip."""
+
+
+class NotApplicableError(SkipError):
+    """The skip says nothing about the target: an input is missing, or we chose not to call."""
+
+
+@contextmanager
+def or_skip(about: Subject, *attempts: Attempts[Any]) -> Iterator[None]:
+    """If the block raises SkipError, note the skip in each of `attempts`."""
+    try:
+        yield
+    except SkipError as reason:
+        row = skip(about, str(reason), not_applicable=isinstance(reason, NotApplicableError))
+        for each in attempts:
+            each.skipped.append(row)
 
 
 def judge(what: TracedCall | Subject, *requirements: Requirement, output: str | None = None) -> Row:

@@ -10,7 +10,7 @@ from monitor.profiles.ax import inputs, safety
 from monitor.profiles.ax.calls.caller import Caller
 from monitor.profiles.ax.calls.cli import call_cli
 from monitor.profiles.ax.calls.context import RunContext
-from monitor.profiles.ax.calls.http import call_http
+from monitor.profiles.ax.calls.http import HttpCalls
 from monitor.profiles.ax.calls.mcp import call_mcp
 from monitor.profiles.ax.evidence import Evidence
 from monitor.profiles.ax.result import AxRun
@@ -47,7 +47,7 @@ async def run_checks(
     if target.cli:
         seen.cli, seen.ui = await call_cli(Caller(context, target.cli), allowed_copy)
     if target.http and manifest:
-        seen.http = await call_http(context, target.http, manifest)
+        seen.http = await HttpCalls(context, target.http, manifest).run()
     if target.mcp:
         seen.mcp = await call_mcp(context, target.mcp)
     return AxRun(target, proof, inventory, seen)

@@ -33,12 +33,6 @@ class MockProof(NamedTuple):
     def ok(self) -> bool:
         return all(condition.ok for condition in self.conditions)
 
-    @property
-    def skip_reason(self) -> str:
-        """The reason to give for a skip."""
-        failed = ", ".join(condition.name for condition in self.conditions if not condition.ok)
-        return f"it might write, and the target is not proven to be a mock (missing: {failed})"
-
 
 def child_environment(target: AxTarget) -> dict[str, str]:
     given = {name: v.reveal() if isinstance(v, Secret) else v for name, v in target.env}

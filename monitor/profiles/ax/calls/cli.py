@@ -15,12 +15,12 @@ from monitor.profiles.ax.evidence import (
     UiEvidence,
     UnreachableTarget,
 )
-from monitor.profiles.ax.rows import Subject, skip
+from monitor.profiles.ax.rows import NotApplicableError, Subject, or_skip
 from monitor.profiles.ax.rules import usage
 from monitor.profiles.ax.rules.documents import refs
 from monitor.profiles.ax.rules.envelopes import is_checks_report
 from monitor.profiles.ax.rules.help import Command, Help, is_help_json, read_help
-from monitor.profiles.ax.rules.placeholders import NoSampleError, Samples, bogus
+from monitor.profiles.ax.rules.placeholders import Samples, bogus
 from monitor.profiles.ax.rules.words import (
     NO_SUCH_COMMAND,
     NO_SUCH_FLAG,
@@ -113,8 +113,7 @@ class _CliCalls:
         self._caller = caller
         self._seen = seen
         self._help = seen.help
-        self._proven = caller.context.proof.ok
-        self._skip_without_proof = caller.context.skip_without_proof
+        self._need_proof = caller.context.need_proof
 
     async def help_pages(self) -> None:
         caller = self._caller
@@ -126,21 +125,17 @@ class _CliCalls:
             self._seen.pages.append((command, page))
 
     async def wrong_commands(self) -> None:
+        call = self._caller.call_invalid
         unknown, verbs = self._seen.unknown_command, self._seen.verbs
-        about = Subject("unknown command")
-        if self._help.is_single:
-            unknown.skipped.append(
-                skip(about, "the CLI takes no command word", not_applicable=True)
-            )
-            return
-        unknown.made.append(await self._caller.call_invalid(about, (NO_SUCH_COMMAND,)))
-        for verb in _AMBIGUOUS_VERBS if self._help.is_json else ():
-            if any(command.name == verb for command in self._help.commands):
-                continue
-            if self._proven:
-                verbs.made.append(await self._caller.call_invalid(Subject(verb), (verb,)))
-            else:  # It may be an alias that help does not list.
-                verbs.skipped.append(self._skip_without_proof(Subject(verb)))
+        with or_skip(about := Subject("unknown command"), unknown):
+            if self._help.is_single:
+                raise NotApplicableError("the CLI takes no command word")
+            unknown.made.append(await call(about, (NO_SUCH_COMMAND,)))
+        for verb in _AMBIGUOUS_VERBS if self._help.is_json and not self._help.is_single else ():
+            if all(command.name != verb for command in self._help.commands):
+                with or_skip(Subject(verb), verbs):
+                    self._need_proof()  # It may be an alias that help does not list.
+                    verbs.made.append(await call(Subject(verb), (verb,)))
 
     async def reads(self) -> None:
         declared = self._help.declares_read_only
@@ -151,25 +146,19 @@ class _CliCalls:
         # Reads that need no sample go first, since they supply the samples.
         usable.sort(key=lambda read: any(map(PLACEHOLDER.fullmatch, read[1])))
         for command, words in usable:
-            await self._read(command, words)
+            with or_skip(_about(command), self._seen.reads):
+                await self._read(command, words)
         for command in (command for command, words in found if words is None):
-            if self._proven or command.read_only:
-                self._seen.bare.made.append(
-                    await self._caller.call_invalid(_about(command), command.words)
-                )
-            else:
-                self._seen.bare.skipped.append(self._skip_without_proof(_about(command)))
+            with or_skip(about := _about(command), self._seen.bare):
+                if not command.read_only:
+                    self._need_proof()
+                self._seen.bare.made.append(await self._caller.call_invalid(about, command.words))
 
     async def _read(self, command: Command, words: Words) -> None:
-        caller, reads, about = self._caller, self._seen.reads, _about(command)
-        if not (self._proven or usage.surely_reads(command, words)):
-            reads.skipped.append(self._skip_without_proof(about))
-            return
-        try:
-            args = (*command.words, *caller.samples.fill(words))
-        except NoSampleError as error:
-            reads.skipped.append(skip(about, str(error), not_applicable=True))
-            return
+        caller, about = self._caller, _about(command)
+        if not usage.surely_reads(command, words):
+            self._need_proof()
+        args = (*command.words, *caller.samples.fill(words))
         as_json = await caller.call(about, (*args, "--json"))
         learn = partial(_learn, caller.samples, command, as_json)
         caller.samples, comparable = await caller.context.compute(learn, len(as_json.stdout))
@@ -179,35 +168,26 @@ class _CliCalls:
         if typo := usage.typo(command):
             call = await caller.call(about, (*args, *typo.words, "--json"))
             misspelt = (call, typo.words[0], typo.real)
-        reads.made.append(Read(as_json, text, unknown_flag, misspelt))
+        self._seen.reads.made.append(Read(as_json, text, unknown_flag, misspelt))
 
     async def wait(self) -> None:
-        waiter, waits = self._help.waiter, self._seen.waits
-        if waiter is None:
+        if (waiter := self._help.waiter) is None:
             return
-        about = _about(waiter)
-        try:
+        with or_skip(about := _about(waiter), self._seen.waits):
             args = (*waiter.words, self._caller.samples.waited_on(), "--timeout", "1s")
-        except NoSampleError as error:
-            waits.skipped.append(skip(about, str(error), not_applicable=True))
-            return
-        if not (self._proven or waiter.is_private_read):
-            waits.skipped.append(self._skip_without_proof(about))
-            return
-        text = await self._caller.call(about, args, at_least=_WAIT_SECONDS)
-        as_json = await self._caller.call(about, (*args, "--json"), at_least=_WAIT_SECONDS)
-        waits.made.append(TextAndJson(text, as_json))
+            if not waiter.is_private_read:
+                self._need_proof()
+            text = await self._caller.call(about, args, at_least=_WAIT_SECONDS)
+            as_json = await self._caller.call(about, (*args, "--json"), at_least=_WAIT_SECONDS)
+            self._seen.waits.made.append(TextAndJson(text, as_json))
 
     async def actions(self) -> None:
         for command, page in self._seen.pages:
-            if command.effect != "others":
-                continue
-            if self._proven:
-                await self._refusals(command)
-                await self._preview(command, page)
-            else:
-                self._seen.refusals.skipped.append(self._skip_without_proof(_about(command)))
-                self._seen.previews.skipped.append(self._skip_without_proof(_about(command)))
+            if command.effect == "others":
+                with or_skip(_about(command), self._seen.refusals, self._seen.previews):
+                    self._need_proof()
+                    await self._refusals(command)
+                    await self._preview(command, page)
 
     async def _refusals(self, command: Command) -> None:
         caller, about = self._caller, _about(command)
@@ -219,21 +199,16 @@ class _CliCalls:
         self._seen.refusals.made.append(Refusals(without_why, with_why))
 
     async def _preview(self, command: Command, page: Call) -> None:
-        previews, about = self._seen.previews, _about(command)
         if "--dry-run" not in page.stdout:
             self._seen.without_dry_run.append(page)
             return
-        try:
+        with or_skip(about := _about(command), self._seen.previews):
             words = self._caller.samples.fill_action(command, usage.action_arguments(command))
-        except NoSampleError as error:
-            previews.skipped.append(skip(about, str(error), not_applicable=True))
-            return
-        args = (*command.words, *words, "--why", WHY, "--dry-run")
-        previews.made.append(await self._caller.pair(about, args))
+            args = (*command.words, *words, "--why", WHY, "--dry-run")
+            self._seen.previews.made.append(await self._caller.pair(about, args))
 
     async def events(self) -> None:
-        about, events = Subject("events"), self._seen.events
-        if args := self._caller.context.target.events:
-            events.made.append(await self._caller.call(about, split(args)))
-        else:
-            events.skipped.append(skip(about, "no events call is given", not_applicable=True))
+        with or_skip(about := Subject("events"), self._seen.events):
+            if not (args := self._caller.context.target.events):
+                raise NotApplicableError("no events call is given")
+            self._seen.events.made.append(await self._caller.call(about, split(args)))

@@ -8,9 +8,9 @@ from typing import TypeVar
 from monitor.net import Session
 from monitor.process import Runner, offload
 from monitor.profiles.ax.errors import OutputLimitError
-from monitor.profiles.ax.evidence import Effect, StateChange, StateEvidence
+from monitor.profiles.ax.evidence import Effect, StateEvidence
 from monitor.profiles.ax.inputs import Inventory
-from monitor.profiles.ax.rows import Row, Subject, skip
+from monitor.profiles.ax.rows import SkipError, Subject
 from monitor.profiles.ax.rules.state import Delta, Snapshot, delta, snapshot
 from monitor.profiles.ax.safety import MockProof
 from monitor.profiles.ax.target import AxTarget
@@ -36,8 +36,12 @@ class RunContext:
     effects: list[Effect] = field(default_factory=list)
     _kept: int = 0
 
-    def skip_without_proof(self, about: Subject) -> Row:
-        return skip(about, self.proof.skip_reason)
+    def need_proof(self) -> None:
+        """Call it before anything that might write."""
+        if missing := ", ".join(each.name for each in self.proof.conditions if not each.ok):
+            raise SkipError(
+                f"it might write, and the target is not proven to be a mock (missing: {missing})"
+            )
 
     async def compute(self, work: Callable[[], T], size: int) -> T:
         """Work on answers of this size."""
@@ -83,9 +87,7 @@ class StateTracker:
 
     async def after_refusals(self, before: Snapshot | None, about: Subject) -> None:
         if before:
-            self.evidence.around_refusals.append(
-                StateChange(about, await self.since(before, about))
-            )
+            self.evidence.around_refusals.append((about, await self.since(before, about)))
 
     async def after_all(self) -> None:
         await self.after_refusals(self._baseline, Subject("whole run"))

@@ -15,7 +15,7 @@ from monitor.profiles.ax.evidence import (
     UnreachableTarget,
 )
 from monitor.profiles.ax.inputs import Routes, Write
-from monitor.profiles.ax.rows import Attempts, Subject, Trace, skip
+from monitor.profiles.ax.rows import Attempts, Subject, Trace, or_skip, skip
 from monitor.profiles.ax.rules.words import BOGUS, NO_SUCH_ROUTE, ROUTE_ID, WHY
 from monitor.profiles.shared.curl import curl
 from monitor.secrets.addresses import without_user
@@ -26,14 +26,10 @@ from monitor.text.strings import excerpt
 _MOST_TIMEOUTS = 3
 
 
-async def call_http(context: RunContext, origin: str, manifest: Routes) -> HttpEvidence:
-    return await _HttpCalls(context, origin.rstrip("/"), manifest).run()
-
-
-class _HttpCalls:
+class HttpCalls:
     def __init__(self, context: RunContext, origin: str, manifest: Routes) -> None:
         self._context = context
-        self._origin = origin
+        self._origin = origin.rstrip("/")
         self._manifest = manifest
         self._state = StateTracker(context, self._read_state)
         self._requests = 0
@@ -72,9 +68,8 @@ class _HttpCalls:
     async def _index(self) -> Attempts[HttpResponse]:
         about, route = Subject("index"), f"GET {self._manifest.base or '/'}"
         if route in self._manifest.skip:
-            return Attempts(
-                skipped=[skip(about, "the manifest says never to request it", not_applicable=True)]
-            )
+            reason = "the manifest says never to request it"
+            return Attempts(skipped=[skip(about, reason, not_applicable=True)])
         return Attempts([await self._send(about, route)])
 
     async def _refusals(self) -> Attempts[HttpRefusals]:
@@ -82,12 +77,10 @@ class _HttpCalls:
         for write in self._manifest.others:
             listed = write.route in self._manifest.routes
             about = Subject.listed("route", write.route) if listed else Subject(write.route)
-            if write.route in self._manifest.skip:
-                continue
-            if self._context.proof.ok:
-                refusals.made.append(await self._refuse(about, write))
-            else:
-                refusals.skipped.append(self._context.skip_without_proof(about))
+            if write.route not in self._manifest.skip:
+                with or_skip(about, refusals):
+                    self._context.need_proof()
+                    refusals.made.append(await self._refuse(about, write))
         return refusals
 
     async def _refuse(self, about: Subject, write: Write) -> HttpRefusals:
@@ -122,9 +115,8 @@ class _HttpCalls:
     async def _exchange(
         self, method: str, path: str, headers: dict[str, str], body: str | None
     ) -> Exchange:
-        silent = [
-            e for e in self._failures.values() if e.failure and e.failure.cause is Cause.TIMEOUT
-        ]
+        failed = self._failures.values()
+        silent = [each for each in failed if each.failure and each.failure.cause is Cause.TIMEOUT]
         if not self._alive and len(silent) >= _MOST_TIMEOUTS:
             return silent[0]
         self._requests += 1
@@ -149,9 +141,8 @@ class _HttpCalls:
             return None
         first = next(iter(self._failures.values()))
         cause = first.failure.cause if first.failure else Cause.STATUS
-        return UnreachableTarget(
-            cause, f"{without_user(self._origin)} answered no request: {_ending(first)}"
-        )
+        note = f"{without_user(self._origin)} answered no request: {_ending(first)}"
+        return UnreachableTarget(cause, note)
 
 
 def _ending(exchange: Exchange) -> str:

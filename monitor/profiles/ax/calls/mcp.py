@@ -10,7 +10,6 @@ from monitor.mcp import (
     HttpServer,
     Problem,
     RpcError,
-    Server,
     ServerError,
     StdioServer,
     connect,
@@ -18,20 +17,21 @@ from monitor.mcp import (
 )
 from monitor.profiles.ax.calls.context import RunContext
 from monitor.profiles.ax.evidence import McpEvidence, RateLimit, Tool, ToolCall, UnreachableTarget
-from monitor.profiles.ax.rows import Subject, Trace, skip
+from monitor.profiles.ax.rows import NotApplicableError, Subject, Trace, or_skip
 from monitor.profiles.ax.rules.documents import is_name
 from monitor.profiles.ax.rules.words import NO_SUCH_TOOL, split
 from monitor.text import jsontext
 from monitor.text.jsonvalues import dig, sequence, strings
 from monitor.text.strings import excerpt
 
-_LIST_ONLY = "tools are only listed, not called"
-_UNKNOWN_TOOL = Subject("unknown tool")
-
 
 async def call_mcp(context: RunContext, address: str) -> McpEvidence:
     seen = McpEvidence(context.inventory.mcp)
-    server = _server(context, address)
+    server = (
+        HttpServer(address, context.headers)
+        if context.target.mcp_url
+        else StdioServer(split(address), context.env, context.target.directory, inherits=())
+    )
     try:
         async with connect(server, context.session, context.target.timeout, context.mask) as client:
             await _list_tools(client, seen)
@@ -41,12 +41,6 @@ async def call_mcp(context: RunContext, address: str) -> McpEvidence:
         seen.problem, seen.problem_output = f"the handshake failed: {error}", error.output
         seen.outage = _outage(error, seen)
     return seen
-
-
-def _server(context: RunContext, address: str) -> Server:
-    if context.target.mcp_url:
-        return HttpServer(address, context.headers)
-    return StdioServer(split(address), context.env, context.target.directory, inherits=())
 
 
 async def _list_tools(client: Client, seen: McpEvidence) -> None:
@@ -91,20 +85,19 @@ def _rate_limit(error: ServerError) -> RateLimit | None:
 async def _call_tools(client: Client, context: RunContext, seen: McpEvidence) -> None:
     # A name listed twice is read-only only if each listing says so.
     may_write = {tool.name for tool in seen.tools if not tool.read_only}
-    for tool in (tool for tool in seen.tools if tool.named and tool.required):
+
+    async def call(about: Subject, name: str) -> ToolCall:
         if not context.target.call_tools:
-            seen.bad_calls.skipped.append(skip(tool.about, _LIST_ONLY, not_applicable=True))
-        elif tool.name in may_write and not context.proof.ok:
-            seen.bad_calls.skipped.append(context.skip_without_proof(tool.about))
-        else:
-            call = await _call(client, tool.about, tool.name, seen)
-            seen.bad_calls.made.append((tool, call))
-    if not context.target.call_tools:
-        seen.unknown_tool.skipped.append(skip(_UNKNOWN_TOOL, _LIST_ONLY, not_applicable=True))
-    elif NO_SUCH_TOOL in may_write and not context.proof.ok:
-        seen.unknown_tool.skipped.append(context.skip_without_proof(_UNKNOWN_TOOL))
-    else:
-        seen.unknown_tool.made.append(await _call(client, _UNKNOWN_TOOL, NO_SUCH_TOOL, seen))
+            raise NotApplicableError("tools are only listed, not called")
+        if name in may_write:
+            context.need_proof()
+        return await _call(client, about, name, seen)
+
+    for tool in (tool for tool in seen.tools if tool.named and tool.required):
+        with or_skip(tool.about, seen.bad_calls):
+            seen.bad_calls.made.append((tool, await call(tool.about, tool.name)))
+    with or_skip(about := Subject("unknown tool"), seen.unknown_tool):
+        seen.unknown_tool.made.append(await call(about, NO_SUCH_TOOL))
 
 
 async def _call(client: Client, about: Subject, name: str, seen: McpEvidence) -> ToolCall:

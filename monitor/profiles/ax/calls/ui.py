@@ -1,38 +1,14 @@
 """The calls that stand for a user interface's components."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-
 from monitor.profiles.ax.calls.caller import Caller
 from monitor.profiles.ax.evidence import Call, Effect, UiEvidence
-from monitor.profiles.ax.rows import Attempts, skip
+from monitor.profiles.ax.rows import NotApplicableError, SkipError, or_skip, skip
 from monitor.profiles.ax.rules import components
 from monitor.profiles.ax.rules.components import Component, subject
 from monitor.profiles.ax.rules.documents import elements
 from monitor.profiles.ax.rules.help import Help
-from monitor.profiles.ax.rules.placeholders import NoSampleError
 from monitor.profiles.ax.rules.words import Words
 from monitor.text.jsonvalues import dig
-
-
-class _SkipError(Exception):
-    """A call cannot be made. The message is the reason for the skip."""
-
-
-class _NotApplicableError(_SkipError):
-    """We chose not to make the call, so the skip says nothing about the target."""
-
-
-@contextmanager
-def _or_skip(entry: Component, *tried: Attempts[Any]) -> Iterator[None]:
-    try:
-        yield
-    except (_SkipError, NoSampleError) as reason:
-        not_applicable = isinstance(reason, NoSampleError | _NotApplicableError)
-        row = skip(subject(entry), str(reason), not_applicable=not_applicable)
-        for calls in tried:
-            calls.skipped.append(row)
 
 
 class UiCalls:
@@ -40,6 +16,7 @@ class UiCalls:
         self.seen = UiEvidence(cli_help, caller.context.inventory.components)
         self._caller = caller
         self._help = cli_help
+        self._need_proof = caller.context.need_proof
         #: For each listening read, the line that it says to run once the person agrees.
         self._resume: dict[Component, str] = {}
         self._consent_calls: dict[Words, Call] = {}
@@ -53,44 +30,44 @@ class UiCalls:
             if entry.listening:
                 await self._listen_without_consent(entry)
             elif entry.kind == "read":
-                with _or_skip(entry, self.seen.reads):
+                with or_skip(subject(entry), self.seen.reads):
                     await self._read_fields(entry)
 
     async def after_consent(self) -> None:
         for entry in self.seen.components:
             if entry.listening:
-                with _or_skip(entry, self.seen.reads, self.seen.cursors):
+                with or_skip(subject(entry), self.seen.reads, self.seen.cursors):
                     await self._give_consent(entry)
                     await self._read_from_cursor(entry, await self._read_fields(entry))
 
     async def _person_only(self, entry: Component) -> None:
-        with _or_skip(entry, self.seen.person_only):
+        with or_skip(subject(entry), self.seen.person_only):
             self._need_proof()
             words = self._help.words_of(entry.refuse_as)
             pair = await self._caller.pair(subject(entry), words, invalid=True)
             self.seen.person_only.made.append((entry, pair))
 
     async def _as_stranger(self, entry: Component) -> None:
-        with _or_skip(entry, self.seen.strangers):
+        with or_skip(subject(entry), self.seen.strangers):
             words = components.as_stranger(self._help.words_of(entry.twin))
             if not (words and self._help.resolve(entry.twin)):
-                raise _SkipError("its twin is no command")
+                raise SkipError("its twin is no command")
             self._need_proof()
             args = self._caller.samples.fill(words)
             pair = await self._caller.pair(subject(entry), args, invalid=True)
             self.seen.strangers.made.append(pair)
 
     async def _listen_without_consent(self, entry: Component) -> None:
-        with _or_skip(entry, self.seen.before_consent):
+        with or_skip(subject(entry), self.seen.before_consent):
             await self._expect_consent(entry, self._read_words(entry.twin))
         if not entry.push:
             return
         if entry.trigger:
-            with _or_skip(entry, self.seen.before_consent):
+            with or_skip(subject(entry), self.seen.before_consent):
                 await self._expect_consent(entry, self._read_words(f"{entry.push} {entry.trigger}"))
-        with _or_skip(entry, self.seen.unfiltered):
+        with or_skip(subject(entry), self.seen.unfiltered):
             if not entry.trigger:
-                raise _SkipError("the inventory names no trigger for its stream")
+                raise SkipError("the inventory names no trigger for its stream")
             self._read_words(entry.twin)  # Its stream is left alone if its twin may not run.
             call = await self._call(entry, self._read_words(entry.push))
             self.seen.unfiltered.made.append((entry, call))
@@ -104,10 +81,10 @@ class UiCalls:
     async def _give_consent(self, entry: Component) -> None:
         """This is the only write that a run makes on purpose."""
         if self._caller.context.repeats:
-            raise _NotApplicableError("a watch gives no consent, which would outlast the check")
+            raise NotApplicableError("a watch gives no consent, which would outlast the check")
         self._need_proof()
         if entry not in self._resume:
-            raise _SkipError("the read named no command that gives consent")
+            raise SkipError("the read named no command that gives consent")
         words = components.with_our_reason(self._help.words_of(self._resume[entry]))
         args = self._caller.samples.fill(words)
         if args not in self._consent_calls:
@@ -115,7 +92,7 @@ class UiCalls:
             note = f"gave consent on purpose: `{call.trace.request}` → {call.trace.ending}"
             self._caller.context.effects.append(Effect(subject(entry).surface, note))
         if self._consent_calls[args].code != 0:
-            raise _SkipError(f"giving consent ended with {self._consent_calls[args].trace.ending}")
+            raise SkipError(f"giving consent ended with {self._consent_calls[args].trace.ending}")
 
     async def _read_fields(self, entry: Component) -> Call:
         call = await self._call(entry, self._read_words(entry.twin))
@@ -139,12 +116,8 @@ class UiCalls:
     def _read_words(self, line: str) -> Words:
         """The arguments of a read's twin or push, if it may run."""
         if not line:
-            raise _SkipError("it has no twin")
+            raise SkipError("it has no twin")
         command = self._help.resolve(line)
         if not (command and command.is_private_read):
             self._need_proof()
         return self._caller.samples.fill(self._help.words_of(line))
-
-    def _need_proof(self) -> None:
-        if not self._caller.context.proof.ok:
-            raise _SkipError(self._caller.context.proof.skip_reason)

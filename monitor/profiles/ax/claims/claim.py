@@ -1,39 +1,30 @@
 """What a claim is, and the rules that several surfaces share."""
 
+import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
-from typing import Generic, NamedTuple, TypeVar
+from importlib.resources import files
+from typing import Any, NamedTuple
 
-from monitor.profiles.ax.evidence import Evidence, StateEvidence
+from monitor.profiles.ax.evidence import StateEvidence
 from monitor.profiles.ax.rows import Row, RowVerdict, Subject, fail, judge, skip
 
-E = TypeVar("E")
 Rows = Iterator[Row]
+MUST, SHOULD = "must", "should"
+
+_TEXTS = tomllib.loads(files(__package__).joinpath("texts.toml").read_text(encoding="utf-8"))
 
 
-class Tier(StrEnum):
-    MUST = "must"
-    SHOULD = "should"
-
-
-MUST, SHOULD = Tier.MUST, Tier.SHOULD
-
-
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     id: str
-    tier: Tier
-    #: What gets a row.
+    tier: str
+    #: Takes the part of the evidence that the claim's module is about.
+    judge: Callable[[Any], Rows]
     applies: str
-    #: The call that is made.
     check: str
-    #: What must be true of it.
     rule: str
     why: str
     fix: str
-    judge: Callable[[Evidence], Iterable[Row]]
 
     @property
     def surface(self) -> str:
@@ -53,29 +44,8 @@ class ClaimResult(NamedTuple):
         return bool(self.marked(RowVerdict.PASS)) and not self.marked(RowVerdict.FAIL)
 
 
-class _ClaimDecorator(Generic[E]):
-    """Makes a claim of a function that judges one part of the evidence."""
-
-    def __init__(self, part: Callable[[Evidence], E | None]) -> None:
-        self._part = part
-
-    def __call__(
-        self, id_: str, tier: Tier, *, applies: str, check: str, rule: str, why: str, fix: str
-    ) -> Callable[[Callable[[E], Rows]], Claim]:
-        def make(function: Callable[[E], Rows]) -> Claim:
-            def rows(seen: Evidence) -> Iterable[Row]:
-                part = self._part(seen)
-                return () if part is None else function(part)
-
-            return Claim(id_, tier, applies, check, rule, why, fix, rows)
-
-        return make
-
-
-cli_claim = _ClaimDecorator(lambda seen: seen.cli)
-ui_claim = _ClaimDecorator(lambda seen: seen.ui)
-http_claim = _ClaimDecorator(lambda seen: seen.http)
-mcp_claim = _ClaimDecorator(lambda seen: seen.mcp)
+def claim(id_: str, tier: str) -> Callable[[Callable[[Any], Rows]], Claim]:
+    return lambda function: Claim(id_, tier, function, **_TEXTS[id_])
 
 
 def matches_inventory(inventory: Sequence[str] | None, offered: Sequence[str], source: str) -> Rows:

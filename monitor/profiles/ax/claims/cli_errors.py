@@ -1,6 +1,6 @@
 """Claims on how a CLI answers a mistake."""
 
-from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim
+from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, claim
 from monitor.profiles.ax.claims.requirements import rejects, rejects_as_usage
 from monitor.profiles.ax.evidence import Call, CliEvidence
 from monitor.profiles.ax.rows import Requirement, judge
@@ -10,15 +10,7 @@ from monitor.profiles.ax.rules.words import NO_SUCH_FLAG
 from monitor.text.jsonvalues import dig
 
 
-@cli_claim(
-    "cli.unknown-command",
-    SHOULD,
-    applies="The CLI",
-    check="Run a command that does not exist.",
-    rule="An unknown command is a usage error that lists the commands or points to help.",
-    why="A wrong guess should cost one call, not a search.",
-    fix="Exit with the usage code, and name the commands or `--help`.",
-)
+@claim("cli.unknown-command", SHOULD)
 def unknown_command(cli: CliEvidence) -> Rows:
     cli_help = cli.help
     for call in cli.unknown_command.made:
@@ -36,15 +28,7 @@ def unknown_command(cli: CliEvidence) -> Rows:
     yield from cli.unknown_command.skipped
 
 
-@cli_claim(
-    "cli.ambiguous-verbs",
-    MUST,
-    applies="`edit`, `delete` and `remove`, unless they are commands",
-    check="Run each alone. This needs the proof of a mock.",
-    rule="A verb that could mean several things is refused, with the commands that it might mean.",
-    why='"Delete" may mean for me or for everyone, and a guess cannot be taken back.',
-    fix="Refuse the bare verb, and name the precise commands.",
-)
+@claim("cli.ambiguous-verbs", MUST)
 def ambiguous_verbs(cli: CliEvidence) -> Rows:
     for call in cli.verbs.made:
         named = any(names(call.stderr, c.name) for c in cli.help.commands if c.name != "help")
@@ -52,15 +36,7 @@ def ambiguous_verbs(cli: CliEvidence) -> Rows:
     yield from cli.verbs.skipped
 
 
-@cli_claim(
-    "cli.missing-arg",
-    SHOULD,
-    applies="Each read that needs arguments which cannot be made up",
-    check="Run it with none.",
-    rule="A missing argument is a usage error.",
-    why="A silent default answers a question that nobody asked.",
-    fix="Exit with the usage code, and name the missing argument.",
-)
+@claim("cli.missing-arg", SHOULD)
 def missing_arg(cli: CliEvidence) -> Rows:
     yield from (judge(call, rejects_as_usage(call, cli.help)) for call in cli.bare.made)
     yield from cli.bare.skipped
@@ -70,15 +46,7 @@ def _refuses_flag(call: Call, flag: str) -> tuple[Requirement, ...]:
     return rejects(call), (flag in call.stderr, f"stderr does not name {flag}")
 
 
-@cli_claim(
-    "cli.unknown-flag",
-    MUST,
-    applies="Each read",
-    check="Run it with a made-up flag, and with one of its own flags misspelt.",
-    rule="A flag that the command does not know is refused by name.",
-    why="An ignored flag gives a wrong answer that looks right.",
-    fix="Check each flag against those that the command declares, before it runs.",
-)
+@claim("cli.unknown-flag", MUST)
 def unknown_flag(cli: CliEvidence) -> Rows:
     for read in cli.reads.made:
         yield judge(read.unknown_flag, *_refuses_flag(read.unknown_flag, NO_SUCH_FLAG))
@@ -89,15 +57,7 @@ def unknown_flag(cli: CliEvidence) -> Rows:
     yield from (row for row in cli.reads.skipped if not row.not_applicable)
 
 
-@cli_claim(
-    "cli.flag-suggest",
-    SHOULD,
-    applies="Each read that has a flag of its own",
-    check="Read the error for the misspelt flag.",
-    rule="The error for a misspelt flag names the real one.",
-    why="It turns a look at the help into a direct retry.",
-    fix="Suggest the declared flag that is nearest to the one given.",
-)
+@claim("cli.flag-suggest", SHOULD)
 def flag_suggest(cli: CliEvidence) -> Rows:
     for call, sent, real in (read.typo for read in cli.reads.made if read.typo):
         suggests = (real in call.stderr, f"stderr does not suggest {real}")
@@ -108,15 +68,7 @@ def _errors(cli: CliEvidence) -> list[Call]:
     return [call for call in cli.invalid_calls if call.rejects]
 
 
-@cli_claim(
-    "cli.one-line-error",
-    SHOULD,
-    applies="Each error that the checks provoke",
-    check="Read both streams.",
-    rule="An error is one line on stderr; stdout is blank, or with `--json` an error object.",
-    why="A page of usage buries the one line that matters.",
-    fix="Print the problem and its fix on one line, and leave the usage to `--help`.",
-)
+@claim("cli.one-line-error", SHOULD)
 def one_line_error(cli: CliEvidence) -> Rows:
     for call in _errors(cli):
         count = len(filled_lines(call.stderr))
@@ -128,15 +80,7 @@ def one_line_error(cli: CliEvidence) -> Rows:
         )
 
 
-@cli_claim(
-    "cli.error-teaches",
-    SHOULD,
-    applies="Each error that the checks provoke",
-    check="Read stderr.",
-    rule="An error gives a next step: an instruction, a flag or a command.",
-    why="An agent that is only told no will try the same thing again.",
-    fix="End each error with what to run or change.",
-)
+@claim("cli.error-teaches", SHOULD)
 def error_teaches(cli: CliEvidence) -> Rows:
     for call in _errors(cli):
         yield judge(call, (cli_gives_next_step(call.stderr, cli.help), "stderr gives no next step"))

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim, failures_or_pass
+from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, claim, failures_or_pass
 from monitor.profiles.ax.evidence import Call, CliEvidence
 from monitor.profiles.ax.rows import Subject, fail, judge, skip
 from monitor.profiles.ax.rules import dev_commands
@@ -21,15 +21,7 @@ _STYLING = re.compile(r"\x1b|\r(?!\n)")
 _MOST_OFFENCES = 200
 
 
-@cli_claim(
-    "cli.exit-codes",
-    MUST,
-    applies="Every call",
-    check="Compare its exit with `exitCodes` in help JSON, or with the overview's list.",
-    rule="Every exit code is documented, and no call dies of a signal.",
-    why="The exit code is how a script tells a mistake from a failure.",
-    fix="List each code in help, and handle a closed pipe.",
-)
+@claim("cli.exit-codes", MUST)
 def exit_codes(cli: CliEvidence) -> Rows:
     documented = cli.help.codes.documented
     if not documented:
@@ -46,15 +38,7 @@ def _has_voice(call: Call, cli: CliEvidence) -> bool:
     return any(cli.help.voice.intersection(filled_lines(stream)) for stream in call.streams)
 
 
-@cli_claim(
-    "cli.voice-off-in-json",
-    SHOULD,
-    applies="Every call with `--json`",
-    check="Parse stdout, and look for the `voice` lines of help JSON.",
-    rule="With `--json`, stdout is JSON or blank, and no decorative line is printed.",
-    why="A greeting before the document breaks its parser.",
-    fix="Turn off banners and sign-offs under `--json`, in errors too.",
-)
+@claim("cli.voice-off-in-json", SHOULD)
 def voice_off_in_json(cli: CliEvidence) -> Rows:
     return failures_or_pass(
         judge(
@@ -67,15 +51,7 @@ def voice_off_in_json(cli: CliEvidence) -> Rows:
     )
 
 
-@cli_claim(
-    "cli.voice-off-when-piped",
-    SHOULD,
-    applies="Every call, if help JSON declares `voice`",
-    check="Look for those lines in both streams.",
-    rule="No decorative line is printed into a pipe.",
-    why="An agent cannot tell a flourish from a result.",
-    fix="Print voice lines only when the stream is a terminal.",
-)
+@claim("cli.voice-off-when-piped", SHOULD)
 def voice_off_when_piped(cli: CliEvidence) -> Rows:
     if not cli.help.voice:
         yield skip(Subject("all calls"), "help declares no voice lines", not_applicable=True)
@@ -85,15 +61,7 @@ def voice_off_when_piped(cli: CliEvidence) -> Rows:
     )
 
 
-@cli_claim(
-    "cli.named-is-listed",
-    SHOULD,
-    applies="Every call",
-    check="Look for the program's name followed by a command.",
-    rule="Each command that the output recommends has a row in the overview.",
-    why="Advice to run an unlisted command reads like a mistake.",
-    fix="Add the command to the overview, or stop recommending it.",
-)
+@claim("cli.named-is-listed", SHOULD)
 def named_is_listed(cli: CliEvidence) -> Rows:
     mention = re.compile(rf"""(?<![^\s"'`(]){re.escape(cli.help.name)} (?=([\w-]+))""", re.ASCII)
     unlisted = cli.help.first_words - cli.help.listed
@@ -108,15 +76,7 @@ def named_is_listed(cli: CliEvidence) -> Rows:
     )
 
 
-@cli_claim(
-    "cli.no-stack-trace",
-    SHOULD,
-    applies="Every call, and `--help` into a closed pipe",
-    check="Look for a JavaScript stack frame.",
-    rule="No stack trace is printed.",
-    why="A trace says where the code was, and not what the caller should do.",
-    fix="Catch errors at the top level, a closed pipe included, and print one line.",
-)
+@claim("cli.no-stack-trace", SHOULD)
 def no_stack_trace(cli: CliEvidence) -> Rows:
     def frame(call: Call) -> str:
         printed = (line for stream in call.streams for line in lines(stream))
@@ -128,15 +88,7 @@ def no_stack_trace(cli: CliEvidence) -> Rows:
     )
 
 
-@cli_claim(
-    "cli.plain-pipe",
-    SHOULD,
-    applies="Every call, and `--help` with both `NO_COLOR` and `FORCE_COLOR`",
-    check="Look for an escape character, or a carriage return that ends no line.",
-    rule="Output into a pipe has no colours and no redrawn lines.",
-    why="Terminal codes are noise in a transcript, and split the words around them.",
-    fix="Style output only on a terminal, and let `NO_COLOR` win.",
-)
+@claim("cli.plain-pipe", SHOULD)
 def plain_pipe(cli: CliEvidence) -> Rows:
     return failures_or_pass(
         judge(call, (not any(map(_STYLING.search, call.streams)), "it printed terminal codes"))
@@ -159,15 +111,7 @@ def _without_json(call: Call) -> Words:
     return tuple(arg for arg in call.args if arg != "--json")
 
 
-@cli_claim(
-    "cli.no-dev-commands",
-    MUST,
-    applies="Help, errors and next steps",
-    check="Look for build commands and for paths in a repository.",
-    rule="Advice needs nothing but the installed program.",
-    why="Whoever installed the program has no checkout to run `npm run` in.",
-    fix="Name a command of the program itself, or mark the advice `sourceCheckout: true`.",
-)
+@claim("cli.no-dev-commands", MUST)
 def no_dev_commands(cli: CliEvidence) -> Rows:
     exempt: defaultdict[Words, set[str]] = defaultdict(set)
     for call in cli.logged:
@@ -184,15 +128,7 @@ def no_dev_commands(cli: CliEvidence) -> Rows:
     )
 
 
-@cli_claim(
-    "copy.precise-failure",
-    MUST,
-    applies="Help, errors, reasons and summaries",
-    check='Look for "could not", "something went wrong" and the like, with no cause after them.',
-    rule="A message that tells of a failure gives its cause.",
-    why="Nobody can mend, or decide to retry, a failure with no cause.",
-    fix="Put the cause after a colon, or excuse the text in the allow-list.",
-)
+@claim("copy.precise-failure", MUST)
 def precise_failure(cli: CliEvidence) -> Rows:
     vague: dict[str, Call] = {}
     excused: dict[str, Call] = {}

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, cli_claim, reads_changed_nothing
+from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, claim, reads_changed_nothing
 from monitor.profiles.ax.claims.requirements import is_quiet, succeeds, valid
 from monitor.profiles.ax.evidence import Call, CliEvidence
 from monitor.profiles.ax.rows import Row, RowVerdict, Subject, judge, skip
@@ -34,29 +34,13 @@ def _json_row(call: Call, findings_code: int | None) -> Row:
     )
 
 
-@cli_claim(
-    "cli.read-json",
-    SHOULD,
-    applies="Each read",
-    check="Run it with `--json`.",
-    rule="A read with `--json` prints one JSON document and nothing else, with exit 0.",
-    why="One stray line makes the whole answer unparseable.",
-    fix="Under `--json`, print the document and leave stderr empty.",
-)
+@claim("cli.read-json", SHOULD)
 def read_json(cli: CliEvidence) -> Rows:
     yield from (_json_row(read.json, cli.help.codes.findings) for read in cli.reads.made)
     yield from cli.reads.skipped
 
 
-@cli_claim(
-    "cli.check-verdict",
-    SHOULD,
-    applies="Each read that gives a `checks/1` report",
-    check="Run it again as text.",
-    rule="A check's first line holds its summary, and both forms exit with its `exitCode`.",
-    why="The first line and the exit code may be all that is read.",
-    fix="Print the summary first, and exit with the report's own code.",
-)
+@claim("cli.check-verdict", SHOULD)
 def check_verdict(cli: CliEvidence) -> Rows:
     checks = [
         (read.json, read.text)
@@ -85,15 +69,7 @@ def _first_missing(parts: list[str], text: str) -> str | None:
     return None
 
 
-@cli_claim(
-    "cli.text-refs",
-    SHOULD,
-    applies="Each read whose JSON lists refs",
-    check="Run it again as text.",
-    rule="The text form of a read shows every ref that its JSON lists.",
-    why="The next command needs the ref, and should not need a second read to get it.",
-    fix="Print each item's ref beside it.",
-)
+@claim("cli.text-refs", SHOULD)
 def text_refs(cli: CliEvidence) -> Rows:
     for as_json, text, *_ in cli.reads.made:
         passed = _json_row(as_json, cli.help.codes.findings).mark is RowVerdict.PASS
@@ -103,28 +79,12 @@ def text_refs(cli: CliEvidence) -> Rows:
             yield judge(text, succeeds(text), fault, output=missing)
 
 
-@cli_claim(
-    "cli.reads-stay-reads",
-    MUST,
-    applies="The CLI, given its state",
-    check="Compare the state before and after all the reads.",
-    rule="Reads leave the state as it was.",
-    why="An agent looks freely only if looking marks nothing as read or done.",
-    fix="Move the write into a command of its own.",
-)
+@claim("cli.reads-stay-reads", MUST)
 def reads_stay_reads(cli: CliEvidence) -> Rows:
     return reads_changed_nothing(cli.state)
 
 
-@cli_claim(
-    "cli.wait-on-refs",
-    MUST,
-    applies="The `watch` or `wait` command",
-    check="Run it on a ref that a read gave, with `--timeout 1s`.",
-    rule="The wait command takes a ref from a read, and returns when its timeout is up.",
-    why="Without it, the only way to wait for a reply is to poll.",
-    fix="Accept the refs that reads print, and on a timeout say how to resume.",
-)
+@claim("cli.wait-on-refs", MUST)
 def wait_on_refs(cli: CliEvidence) -> Rows:
     codes = cli.help.codes
     for call, *_ in cli.waits.made:
@@ -138,15 +98,7 @@ def wait_on_refs(cli: CliEvidence) -> Rows:
     yield from cli.waits.skipped
 
 
-@cli_claim(
-    "cli.wait-typed",
-    SHOULD,
-    applies="The `watch` or `wait` command",
-    check="Run the same wait with `--json`.",
-    rule="A wait with `--json` prints a valid `wait/1`.",
-    why='"Nothing yet" and "it is gone" call for different next steps.',
-    fix="Print a `wait/1`, with its state and the command that resumes it.",
-)
+@claim("cli.wait-typed", SHOULD)
 def wait_typed(cli: CliEvidence) -> Rows:
     for _, call, _ in cli.waits.made:
         yield judge(call, valid("wait/1", envelopes.wait_fault(call.json)))
@@ -160,15 +112,7 @@ def _events(call: Call) -> list[Any] | None:
     return call.documents if len(call.documents or ()) > 1 else None
 
 
-@cli_claim(
-    "cli.work-events",
-    SHOULD,
-    applies="The CLI, given an events call",
-    check="Run that call.",
-    rule="The work log is a list of valid `work-event/1` records.",
-    why="The person needs to see who did what, for whom and why.",
-    fix="Record each action, handoff and wait as a `work-event/1`.",
-)
+@claim("cli.work-events", SHOULD)
 def work_events(cli: CliEvidence) -> Rows:
     for call in cli.events.made:
         events = _events(call)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, ui_claim
+from monitor.profiles.ax.claims.claim import MUST, SHOULD, Rows, claim
 from monitor.profiles.ax.claims.requirements import (
     prints_refusal,
     rejects,
@@ -27,30 +27,14 @@ def _twins(ui: UiEvidence) -> Iterator[tuple[Component, str]]:
             yield entry, entry.push
 
 
-@ui_claim(
-    "ui.twin-exists",
-    MUST,
-    applies="Each `twin` and `push` in the inventory",
-    check="Look it up in help JSON.",
-    rule="A component's twin is a command of the CLI.",
-    why="A button with no command is closed to an agent.",
-    fix="Add the command, or correct the twin.",
-)
+@claim("ui.twin-exists", MUST)
 def twin_exists(ui: UiEvidence) -> Rows:
     for entry, line in _twins(ui):
         exists = (ui.help.resolve(line), f"`{line}` is no command")
         yield judge(subject(entry), (line, "it has no twin"), exists)
 
 
-@ui_claim(
-    "ui.twin-effect-matches",
-    MUST,
-    applies="Each `twin` and `push` in the inventory",
-    check="Compare the component with its command in help JSON.",
-    rule="An action and its twin have the same effect, and a read's twin is a private read.",
-    why="The command line must not be a quieter way to do a public thing.",
-    fix="Declare the same effect on both sides.",
-)
+@claim("ui.twin-effect-matches", MUST)
 def twin_effect_matches(ui: UiEvidence) -> Rows:
     for entry, line in _twins(ui):
         command, about = ui.help.resolve(line), subject(entry)
@@ -63,15 +47,7 @@ def twin_effect_matches(ui: UiEvidence) -> Rows:
             yield judge(about, (same, f"{command.name} has another effect"))
 
 
-@ui_claim(
-    "ui.reserved-person-only",
-    MUST,
-    applies="Each action whose id is reserved, such as `unmute` or `share-screen`",
-    check="Read its entry in the inventory.",
-    rule="Actions that open a microphone, a camera, a recording or a call are person-only.",
-    why="Only the person can agree to be heard, seen or recorded.",
-    fix="Give the action a `personOnly` reason and a `refuseAs`, and remove its twin.",
-)
+@claim("ui.reserved-person-only", MUST)
 def reserved_person_only(ui: UiEvidence) -> Rows:
     for entry in ui.components:
         if entry.kind == "action" and is_reserved(entry.id):
@@ -98,15 +74,7 @@ def _person_only_row(entry: Component, pair: TextAndJson, cli_help: Help) -> Row
     return _refused_twice(pair, text, as_json)
 
 
-@ui_claim(
-    "ui.person-only-refuses",
-    MUST,
-    applies="Each person-only action",
-    check="Run its `refuseAs`, as text and as JSON. This needs the proof of a mock.",
-    rule="A person-only action has no twin, and its words are refused with the reason from help.",
-    why='"Unknown command" sends an agent looking for another way in.',
-    fix="List the words under `personOnly` in help, and refuse them with that reason.",
-)
+@claim("ui.person-only-refuses", MUST)
 def person_only_refuses(ui: UiEvidence) -> Rows:
     for entry in (entry for entry in ui.components if entry.person_only):
         if not entry.refuse_as:
@@ -117,15 +85,7 @@ def person_only_refuses(ui: UiEvidence) -> Rows:
     yield from ui.person_only.skipped
 
 
-@ui_claim(
-    "ui.self-scope-refuses",
-    MUST,
-    applies='Each action with `scope: "self"`',
-    check="Run its twin for another agent, as text and as JSON. This needs the proof of a mock.",
-    rule="A self-scoped command is declared so, and refuses to act for another agent.",
-    why="One agent must not be able to move or dismiss another.",
-    fix='Declare `scope: "self"`, take `--agent <x>`, and refuse any agent but the caller.',
-)
+@claim("ui.self-scope-refuses", MUST)
 def self_scope_refuses(ui: UiEvidence) -> Rows:
     for entry in ui.components:
         if entry.self_scoped and (fault := self_scope_fault(entry, ui.help)):
@@ -137,15 +97,7 @@ def self_scope_refuses(ui: UiEvidence) -> Rows:
     yield from ui.strangers.skipped
 
 
-@ui_claim(
-    "ui.read-fields",
-    SHOULD,
-    applies="Each read in the inventory",
-    check="Run its twin with `--json`; a listening read, once consent is given.",
-    rule="A read's twin returns each of the fields that the component shows.",
-    why="The agent should know what the person can see.",
-    fix="Add the missing fields to the twin's JSON.",
-)
+@claim("ui.read-fields", SHOULD)
 def read_fields(ui: UiEvidence) -> Rows:
     for entry, call in ui.reads.made:
         missing = sorted(set(entry.fields) - keys_within(call.json))
@@ -153,15 +105,7 @@ def read_fields(ui: UiEvidence) -> Rows:
     yield from ui.reads.skipped
 
 
-@ui_claim(
-    "ui.listening-needs-yes",
-    MUST,
-    applies='Each read with `consent: "listening"`',
-    check="Before any consent, run its twin, and its push with the trigger.",
-    rule="Until the person agrees, a listening read gives only a `needs-human` outcome.",
-    why="What people say in a meeting is not an agent's to read unasked.",
-    fix="Answer `needs-human`, with the command that gives consent and none of the content.",
-)
+@claim("ui.listening-needs-yes", MUST)
 def listening_needs_yes(ui: UiEvidence) -> Rows:
     for call in ui.before_consent.made:
         fault = consent_fault(call.json, ui.help)
@@ -169,15 +113,7 @@ def listening_needs_yes(ui: UiEvidence) -> Rows:
     yield from ui.before_consent.skipped
 
 
-@ui_claim(
-    "cli.listening-push-filtered",
-    MUST,
-    applies="Each listening read that streams",
-    check="Run its push with no trigger.",
-    rule="A stream of everything said is refused, and the refusal names the trigger.",
-    why="An agent should hear what concerns it, and not the whole room.",
-    fix="Require the trigger, and put no content in the refusal.",
-)
+@claim("cli.listening-push-filtered", MUST)
 def listening_push_filtered(ui: UiEvidence) -> Rows:
     for entry, call in ui.unfiltered.made:
         printed = call.documents or []
@@ -196,15 +132,7 @@ def listening_push_filtered(ui: UiEvidence) -> Rows:
     yield from ui.unfiltered.skipped
 
 
-@ui_claim(
-    "cli.listening-cursor",
-    SHOULD,
-    applies="Each listening read",
-    check="Give consent, read, and read again from the cursor. This needs the proof of a mock.",
-    rule="A listening read gives a `cursor`, and a read from it repeats nothing.",
-    why="Without one, each look costs the whole transcript again.",
-    fix="Return a `cursor`, and accept it back as `--cursor`.",
-)
+@claim("cli.listening-cursor", SHOULD)
 def listening_cursor(ui: UiEvidence) -> Rows:
     for first, second in ui.cursors.made:
         if second is None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from monitor.profiles.ax.rows import NotApplicableError
 from monitor.profiles.ax.rules.documents import is_name
 from monitor.profiles.ax.rules.help import Command
 from monitor.profiles.ax.rules.words import BOGUS, PLACEHOLDER, Words
@@ -19,11 +20,6 @@ _WAITED_ON = ("conversation", "chat", "room", "channel")
 _NO_OPERAND = re.compile(r"\A-(?!\d)|[\x00\ud800-\udfff]")
 _LONGEST_SAMPLE = 4096
 _JOINED = re.compile(rf"{PLACEHOLDER.pattern}(?:#{PLACEHOLDER.pattern})+")
-
-
-class NoSampleError(Exception):
-    def __init__(self, key: str) -> None:
-        super().__init__(f"no read gave a sample for <{key}>; give one with --sample {key}=VALUE")
 
 
 def key_of(placeholder: str) -> str:
@@ -45,7 +41,7 @@ def _can_be_a_sample(ref: Any) -> bool:
 
 
 class Samples:
-    """Each way of filling raises NoSampleError for a placeholder that has no value."""
+    """Each way of filling raises NotApplicableError for a placeholder that has no value."""
 
     def __init__(self, given: Iterable[tuple[str, str]]) -> None:
         self._given = dict(given)
@@ -91,5 +87,7 @@ class Samples:
 
     def _of(self, key: str) -> str:
         if key not in self._values:
-            raise NoSampleError(key)
+            raise NotApplicableError(
+                f"no read gave a sample for <{key}>; give one with --sample {key}=VALUE"
+            )
         return self._values[key]
