@@ -15,7 +15,6 @@ from sqlite_utils import Database
 from monitor.alerts.self_alerts import SelfAlerts
 from monitor.checking.health import Health
 from monitor.checking.recorder import BatchRecorder
-from monitor.config.duration import parse_duration
 from monitor.config.load import check_secrets, load_config
 from monitor.daemon import integrity, systemd
 from monitor.daemon.components import Components, open_store
@@ -33,6 +32,7 @@ from monitor.store.identity import DatabaseFile, database_file
 from monitor.store.lock import daemon_lock
 from monitor.store.writer import Writer
 from monitor.text.strings import counted
+from monitor.web.address import authority
 from monitor.web.server import WebServer
 
 log = logging.getLogger(__name__)
@@ -58,11 +58,11 @@ class Daemon:
     """Also the backend of the web server."""
 
     def __init__(self, config: Config, writer: Writer, reader: Database) -> None:
-        self._config, self._writer = config, writer
+        self.config, self._writer = config, writer
         self._health = health = Health()
 
         def current() -> Config:
-            return self._config
+            return self.config
 
         self._metrics = metrics = Metrics(current, lambda: not health.problems())
         self._recorder = BatchRecorder(writer, current, health)
@@ -97,7 +97,8 @@ class Daemon:
                 systemd.feed_watchdog(),
             )
             others = [group.create_task(each) for each in loops]
-            log.info("%s; serving on %s", self._status(), _url_of(listener))
+            address = authority(*listener.getsockname()[:2])
+            log.info("%s; serving on http://%s", self._status(), address)
             systemd.notify("READY=1", f"STATUS={self._status()}")
             await stop.wait()
 
@@ -109,18 +110,11 @@ class Daemon:
             for task in others:
                 task.cancel()
 
-    @property
-    def config(self) -> Config:
-        return self._config
-
     def problems(self) -> list[str]:
         return self._health.problems()
 
     def metrics_text(self) -> bytes:
         return self._metrics.text()
-
-    def parse_duration(self, text: str) -> float:
-        return parse_duration(text)
 
     async def write(self, work: Callable[[Database], T]) -> T:
         result = await self._writer.run(work)
@@ -136,7 +130,7 @@ class Daemon:
     async def _review_blindness(self) -> None:
         while True:
             listed = 0
-            with suppress(StoreError), explained(self._config.settings.database):
+            with suppress(StoreError), explained(self.config.settings.database):
                 listed = await self._parts.checker.review_blindness(self._writer)
             await asyncio.sleep(_BLIND_REVIEW_SECONDS * (1 + listed / 1000))
 
@@ -147,7 +141,7 @@ class Daemon:
             systemd.notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
             try:
                 async with self._reloading:
-                    await self._swap(await asyncio.to_thread(_read_again, self._config))
+                    await self._swap(await asyncio.to_thread(_read_again, self.config))
             except OperatorError as error:
                 self._metrics.reloaded(ok=False)
                 for line in str(error).split("\n"):
@@ -158,26 +152,26 @@ class Daemon:
             systemd.notify("READY=1", f"STATUS={self._status()}")
 
     async def _swap_sites(self, config: Config) -> None:
-        if config.sites == self._config.sites:
-            self._config = config  # Some clients keep other state in the same file.
+        if config.sites == self.config.sites:
+            self.config = config  # Some clients keep other state in the same file.
         else:
             await self._swap(config)
             systemd.notify(f"STATUS={self._status()}")
 
     async def _swap(self, config: Config) -> None:
         # Writes run in order. Swapping first gives the new config to just those that follow.
-        old, self._config = self._config, config
+        old, self.config = self.config, config
         try:
             await self.write(lambda db: reload(db, config, time.time()))
         except StoreError:
-            self._config = old
+            self.config = old
             raise
         self._parts.network.configure(config.settings.contact, config.settings.exclude)
         self._dispatcher.reconfigure()
         self._jobs.reschedule()
 
     def _status(self) -> str:
-        sites, webhooks = len(self._config.sites), len(self._config.webhooks)
+        sites, webhooks = len(self.config.sites), len(self.config.webhooks)
         return f"watching {counted(sites, 'site')}, telling {counted(webhooks, 'webhook')}"
 
 
@@ -189,8 +183,3 @@ def _read_again(running: Config) -> Config:
         if getattr(config.settings, name) != value:
             log.warning("[monitor] %s has changed, which takes effect at the next restart", name)
     return replace(config, settings=replace(config.settings, **fixed))
-
-
-def _url_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

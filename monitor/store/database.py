@@ -83,6 +83,13 @@ def read_database(path: Path) -> Database:
 
 
 @contextmanager
+def read_only(path: Path) -> Iterator[Database]:
+    """Open for reading, explain any fault, and close."""
+    with explained(path), closing(read_database(path)) as db:
+        yield db
+
+
+@contextmanager
 def transaction(db: Database) -> Iterator[None]:
     """Write all or nothing. Inside another transaction, this joins it.
 

@@ -53,6 +53,7 @@ class Filter(Frozen, frozen=True):
     profile: str | None = None
     state: WatchState | None = None
     condition: ShownState | None = None
+    site_key: str | None = None
 
 
 class Urgency(IntEnum):
@@ -181,8 +182,8 @@ def _where_incidents(wanted: Filter, now: float) -> tuple[str, dict[str, Any]]:
 
 
 def _where(wanted: Filter, now: float) -> tuple[str, dict[str, Any]]:
-    values: dict[str, Any] = {"now": now, "profile": wanted.profile}
-    of_site = []
+    values: dict[str, Any] = {"now": now, "profile": wanted.profile, "site": wanted.site_key}
+    of_site = ["key = :site"] if wanted.site_key else []
     for number, (name, value) in enumerate(wanted.labels):
         of_site.append(f"instr(labels, :label{number})")
         values[f"label{number}"] = f"{encode(name)}:{encode(value)}"

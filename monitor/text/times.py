@@ -47,6 +47,11 @@ def _in_two_units(rest: int) -> str:
     return "".join(f"{count}{unit}" for count, unit in parts[:2] if count)
 
 
+def when(moment: float, now: float) -> str:
+    """`2026-12-25T09:30:00Z (in 5m)`"""
+    return f"{to_second(moment)} ({relative(moment, now)})"
+
+
 def relative(moment: float, now: float) -> str:
     """`in 5m` or `3h ago`."""
     moment = in_calendar(moment)

@@ -12,13 +12,14 @@ from monitor.secrets.secret import SecretError
 from monitor.store import sessions
 from monitor.store.database import StoreError
 from monitor.text.times import DAY
-from monitor.web import cookies
 from monitor.web.context import RequestContext
 from monitor.web.problems import ProblemError, quoted
 
 log = logging.getLogger(__name__)
 
+_COOKIE = "xenia_monitor"
 _SESSION_SECONDS = int(30 * DAY)
+WRONG_TOKEN = "That is not the monitor's token."
 CHALLENGE = {"WWW-Authenticate": 'Bearer realm="xenia-monitor"'}
 
 
@@ -71,14 +72,12 @@ def badge_key(context: RequestContext, name: str, profile: str) -> str | None:
 
 
 def operator(context: RequestContext) -> None:
-    need_token_set(context)
+    require_actions_on(context)
     if _has_bearer(context) or context.session:
         return
     if context.session_error:
         raise context.session_error
-    wrong = (
-        "That is not the monitor's token. " if "authorization" in context.request.headers else ""
-    )
+    wrong = f"{WRONG_TOKEN} " if "authorization" in context.request.headers else ""
     how = "Send the value of [monitor] token as `Authorization: Bearer TOKEN`."
     raise ProblemError("token_required", token_fault(context) or wrong + how, headers=CHALLENGE)
 
@@ -95,7 +94,7 @@ def token_fault(context: RequestContext) -> str | None:
     )
 
 
-def need_token_set(context: RequestContext) -> None:
+def require_actions_on(context: RequestContext) -> None:
     if context.settings.token is None:
         raise ProblemError(
             "actions_off", "The config has no token. Set [monitor] token to turn actions on."
@@ -115,7 +114,7 @@ def is_token(context: RequestContext, offered: bytes) -> bool:
 
 async def identify(context: RequestContext) -> None:
     """Find the browser's session, unless its cookie is forged, too old or signed out."""
-    cookie = cookies.read(context, cookies.SESSION)
+    cookie = context.cookie(_COOKIE)
     if not cookie or not (token := _token(context)):
         return
     session = cookie.partition(".")[0]
@@ -133,7 +132,7 @@ def sign_in(context: RequestContext, response: Response) -> None:
     """The cookie is its own end and a random id, signed with the token."""
     if token := _token(context):
         session = f"{int(context.now) + _SESSION_SECONDS}-{secrets.token_hex(8)}"
-        cookies.write(context, response, cookies.SESSION, _cookie(token, session), _SESSION_SECONDS)
+        context.set_cookie(response, _COOKIE, _cookie(token, session), _SESSION_SECONDS)
 
 
 async def sign_out(context: RequestContext, response: Response) -> None:
@@ -142,7 +141,7 @@ async def sign_out(context: RequestContext, response: Response) -> None:
     if session := context.session:
         ends_at = _end_of(session)
         await context.backend.write(lambda db: sessions.revoke(db, session, ends_at, context.now))
-    cookies.write(context, response, cookies.SESSION, "", 0)
+    context.set_cookie(response, _COOKIE, "", 0)
 
 
 def _has_bearer(context: RequestContext) -> bool:

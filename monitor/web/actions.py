@@ -5,6 +5,7 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
+from monitor.config.duration import parse_duration
 from monitor.errors import OperatorError
 from monitor.ledger import accept as accepting
 from monitor.ledger import silences
@@ -84,17 +85,17 @@ async def unsilence(context: RequestContext) -> Response:
 
 
 async def login_form(context: RequestContext) -> Response:
-    access.need_token_set(context)
+    access.require_actions_on(context)
     back = Links(context).local(context.request.query_params.get("next"))
     return page(context, "login.html", back=back, error=access.token_fault(context))
 
 
 async def login(context: RequestContext) -> Response:
-    access.need_token_set(context)
+    access.require_actions_on(context)
     fields = await inputs.fields(context, "token")
     back = Links(context).local(fields.get("next"))
     if not access.is_token(context, str(fields.get("token", "")).encode(errors="surrogatepass")):
-        error = access.token_fault(context) or "That is not the monitor's token."
+        error = access.token_fault(context) or access.WRONG_TOKEN
         refused = page(context, "login.html", 401, back=back, error=error)
         refused.headers.update(access.CHALLENGE)
         return refused
@@ -138,4 +139,4 @@ def _duration(context: RequestContext, text: str) -> float:
     if context.from_browser and (number := text.strip()).replace(".", "", 1).isdecimal():
         number = clip(number, 10)
         raise OperatorError(f"add a unit: {number}m is minutes, and {number}h is hours")
-    return context.backend.parse_duration(text)
+    return parse_duration(text)

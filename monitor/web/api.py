@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import TypeVar
 
+from msgspec.structs import replace
 from sqlite_utils import Database
 from starlette.responses import Response
 
@@ -16,7 +17,7 @@ from monitor.model.watch import HistoryEntry, Watch
 from monitor.profiles import PROFILES
 from monitor.render import documents
 from monitor.render.documents import Document, delivery_json
-from monitor.store import acceptances, fleet, incidents, observations, outbox, views, watches
+from monitor.store import acceptances, fleet, incidents, observations, outbox, watches
 from monitor.web import inputs
 from monitor.web.context import RequestContext
 from monitor.web.links import Links
@@ -31,14 +32,8 @@ def watch_list(context: RequestContext, db: Database) -> Response:
     limit, cursor = _limit(context), inputs.number(context, "cursor", 0)
     wanted = inputs.watch_filter(context)
     if name := context.request.query_params.get("site"):
-        ours = {watch.id for watch in watches.of_site(db, inputs.site(db, name).key)}
-        fitting = ours & {
-            i for each in fleet.ranking(db, wanted, context.now) for i in each.watch_ids
-        }
-        by_id = views.watches_by_id(db, fitting)
-        found = [by_id[id_] for id_ in sorted(by_id) if id_ > cursor]
-    else:
-        found = fleet.watches_after(db, wanted, context.now, cursor, limit + 1)
+        wanted = replace(wanted, site_key=inputs.site(db, name).key)
+    found = fleet.watches_after(db, wanted, context.now, cursor, limit + 1)
     return _paged(context, found, limit, lambda watch: documents.watch_json(watch, context.now))
 
 

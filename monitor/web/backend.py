@@ -22,9 +22,6 @@ class Backend(Protocol):
     def metrics_text(self) -> bytes:
         """Prometheus text format 0.0.4. Blocks."""
 
-    def parse_duration(self, text: str) -> float:
-        """Seconds, as the config reads them. Raises `OperatorError`."""
-
     async def write(self, work: Callable[[Database], T]) -> T:
         """Run `work` in a transaction on the writer thread. May raise `StoreError`."""
 

@@ -7,9 +7,10 @@ from monitor.model.shown_state import ShownState
 from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES, declared_notes
+from monitor.render.tones import tone
 from monitor.store import watches
 from monitor.text.times import to_second
-from monitor.web import access, inputs, presentation
+from monitor.web import access, inputs
 from monitor.web.context import RequestContext
 from monitor.web.problems import ProblemError, quoted
 from monitor.web.templating import template
@@ -46,7 +47,7 @@ def _svg(watch: Watch, now: float) -> str:
         word = ShownState.UNCONFIRMED
     # A stale badge dates the result that expired, and not the checks that could not tell.
     observed = watch.status.conclusive.at if word == WatchState.STALE else watch.observed_at
-    label = f"{profile.label}"
+    label = profile.label
     message = f"{word} · {to_second(observed)[:10]}" if observed else word
     title = f"{label}: {word}" + (f", observed {to_second(observed)}" if observed else "")
     title = ". ".join([title, *declared_notes([watch.profile])])
@@ -57,5 +58,5 @@ def _svg(watch: Watch, now: float) -> str:
         left=round(len(label) * _CHARACTER_WIDTH) + 2 * _PADDING,
         right=round(len(message) * _CHARACTER_WIDTH) + 2 * _PADDING,
         padding=_PADDING,
-        colour=_COLOURS.get(presentation.tone(word), _GREY),
+        colour=_COLOURS.get(tone(word), _GREY),
     )

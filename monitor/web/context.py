@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from sqlite_utils import Database
 from starlette.requests import Request
+from starlette.responses import Response
 
 from monitor.store.database import StoreError
 from monitor.text.hosts import is_loopback
@@ -33,7 +34,8 @@ class RequestContext:
         self.address = locate(request.headers, self.settings, listening)
         # By the socket, since a reload may change `listen` and not the socket.
         self.on_loopback = is_loopback(listening[0])
-        self.port = listening[1]
+        # Cookies know no ports, and two monitors may share a host.
+        self._cookie_suffix = f"_{listening[1]}"
         #: Set by `access.identify`: the browser's session, or why it could not be looked up.
         self.session: str | None = None
         self.session_error: StoreError | None = None
@@ -53,6 +55,21 @@ class RequestContext:
 
     def segment(self, name: str) -> str:
         return unquote(self.request.path_params[name])
+
+    def cookie(self, name: str) -> str:
+        return self.request.cookies.get(name + self._cookie_suffix, "")
+
+    def set_cookie(self, response: Response, name: str, value: str, seconds: int) -> None:
+        response.set_cookie(
+            name + self._cookie_suffix,
+            value,
+            max_age=seconds,
+            path=self.address.prefix or "/",
+            secure=self.address.origin.startswith("https:"),
+            httponly=True,
+            # Strict would ask for the token again after every link in an alert.
+            samesite="lax",
+        )
 
     def without_paths(self, problem: str) -> str:
         """Strangers may read a problem. Where the database is kept is for the log."""

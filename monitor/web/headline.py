@@ -10,7 +10,6 @@ from monitor.text.strings import counted
 
 _Phrases = dict[str, tuple[str, str]]
 
-_CONDITIONS = list(ShownState)
 #: What is said of one site, and of several. Each is counted once, under the first that fits.
 _TROUBLES: _Phrases = {
     ShownState.UNAVAILABLE: ("is down", "are down"),
@@ -43,16 +42,12 @@ class Headline(NamedTuple):
 
 
 def of(
-    sites: Sequence[Ranked],
-    noun: str,
-    *,
-    confirming: Mapping[str, str],
-    own_fault: str = "",
+    sites: Sequence[Ranked], noun: str, confirming: Mapping[str, str], own_fault: str
 ) -> Headline:
-    """`confirming` has, by condition, when its next check comes. `own_fault` is the monitor's."""
+    """`confirming` has, by state, when its next check comes. `own_fault` is the monitor's."""
     counts: Counter[str] = Counter()
     for (urgency, rank), count in Counter(site[:2] for site in sites).items():
-        counts[_concern(urgency, _CONDITIONS[rank])] += count
+        counts[_concern(urgency, list(ShownState)[rank])] += count
     clauses = [
         f"{counted(counts[key], 'site')} {forms[counts[key] > 1]}"
         + (f"; confirming {confirming[key]}" if key in confirming else "")

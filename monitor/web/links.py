@@ -20,7 +20,7 @@ class Links:
         self._context = context
         self.root = context.address.prefix
 
-    def to(self, path: str, **query: object) -> str:
+    def to(self, path: str, /, **query: object) -> str:
         given = {name: value for name, value in query.items() if value}
         return self.root + path + (f"?{urlencode(given, doseq=True)}" if given else "")
 
@@ -55,17 +55,14 @@ class Links:
         return self.changed(label=[*others, label] if wanted else others, page=None)
 
     def absolute(self, link: str) -> str:
-        return (self._context.settings.public_url or self._context.address.origin) + link[
-            len(self.root) :
-        ]
+        base = self._context.settings.public_url or self._context.address.origin
+        return base + link.removeprefix(self.root)
 
     def changed(self, **changes: object) -> str:
         """This address with some of its query changed. What is set to None is dropped."""
         params = self._context.request.query_params
         kept = {name: params.getlist(name) for name in params}
-        query = {name: value for name, value in (kept | changes).items() if value}
-        path = self.root + quote(self._context.path, safe="/%:@")
-        return path + (f"?{urlencode(query, doseq=True)}" if query else "")
+        return self.to(quote(self._context.path, safe="/%:@"), **(kept | changes))
 
     @property
     def here(self) -> str:

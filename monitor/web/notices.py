@@ -5,9 +5,9 @@ A cookie carries it and is then deleted, so that Reload, Back or a copied link c
 
 from starlette.responses import Response
 
-from monitor.web import cookies
 from monitor.web.context import RequestContext
 
+_COOKIE = "xenia_notice"
 _SECONDS = 30
 _NOTICES = {
     "rechecked": "Checked just now.",
@@ -22,13 +22,13 @@ _NOTICES = {
 
 
 def leave(context: RequestContext, response: Response, outcome: str) -> None:
-    cookies.write(context, response, cookies.NOTICE, outcome, _SECONDS)
+    context.set_cookie(response, _COOKIE, outcome, _SECONDS)
 
 
 def waiting(context: RequestContext) -> str | None:
-    return _NOTICES.get(cookies.read(context, cookies.NOTICE) or "")
+    return _NOTICES.get(context.cookie(_COOKIE))
 
 
 def clear(context: RequestContext, response: Response) -> None:
     if waiting(context):
-        cookies.write(context, response, cookies.NOTICE, "", 0)
+        context.set_cookie(response, _COOKIE, "", 0)

@@ -8,19 +8,11 @@ from monitor.model.observation import Finding, Outcome
 from monitor.model.standing import Streak, Transition
 from monitor.model.terms import Rule, Terms
 from monitor.render.summary import what_broke
+from monitor.render.tones import tone
 from monitor.store.views import Mark
 from monitor.text.strings import counted
 
 #: A tone has a colour, a symbol and a height in a strip, so that colour is never needed.
-_WORDS = {
-    "ok": "passing pass held recovered delivered",
-    "bad": "unavailable drifted failing fail down lost regressed withdrawn weakened critical"
-    " given_up",
-    "warn": "stale partial unanswered unconfirmed expired risky redefined deprecated expanded"
-    " expiring skipped warning changed ignored recovering",
-    "doubt": "pending inconclusive unknown",
-}
-_TONES = {word: tone for tone, words in _WORDS.items() for word in words.split()}
 SYMBOLS = {"ok": "✓", "bad": "✕", "warn": "!", "doubt": "?", "plain": "\N{EN DASH}"}
 #: Words of the model that would need a glossary.
 _LABELS = {"unanswered": "no answer", "absent": "not offered", "given_up": "given up"}
@@ -56,10 +48,6 @@ _PROGRESS = {
 }
 TEXT_RULES = (Rule.WORDING, Rule.NOTE, Rule.CAPTION)
 _DESCRIPTIONS = ("statement", "describe", "description", "summary")
-
-
-def tone(word: str) -> str:
-    return _TONES.get(word, "plain")
 
 
 def label(word: str) -> str:

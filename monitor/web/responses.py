@@ -47,13 +47,8 @@ def refusal(context: RequestContext, problem: ProblemError) -> Response:
     if not context.from_browser or problem.code == "not_acceptable":
         response = as_json(problem.document(context.address), status, media_type=PROBLEM)
     elif problem.code == "token_required":
-        response = page(
-            context,
-            "login.html",
-            status,
-            back=Links(context).back,
-            error=access.token_fault(context),
-        )
+        back, error = Links(context).back, access.token_fault(context)
+        response = page(context, "login.html", status, back=back, error=error)
     else:
         response = page(context, "problem.html", status, problem=problem)
     response.headers.update(problem.headers)

@@ -1,4 +1,4 @@
-"""The listening socket, and uvicorn as a guest on the daemon's event loop."""
+"""The listening socket, and uvicorn on the daemon's event loop."""
 
 import asyncio
 import errno
@@ -12,13 +12,13 @@ from monitor.errors import OperatorError
 from monitor.web.address import authority
 from monitor.web.app import application
 from monitor.web.backend import Backend
-from monitor.web.templating import prepare_fleet_page
+from monitor.web.templating import template
 from monitor.web.threads import Threads
 
 MOST_CONNECTIONS = 256
 _HEAD_BYTES = 64 * 1024
 #: For a client to send the head of its next request, and to take the last answer.
-_PATIENCE_SECONDS = 30.0
+_IDLE_SECONDS = 30.0
 _GRACE_SECONDS = 1.0
 _BIND_FIXES = {
     errno.EADDRINUSE: "the port is already in use; stop what holds it, or change [monitor] listen",
@@ -63,8 +63,10 @@ class WebServer:
             log_level="error",
             access_log=False,
         )
-        self._server = _Guest(config)
-        prepare_fleet_page()
+        self._server = _ServerWithoutSignals(config)
+        # The fleet's page is the slowest and the first to be opened, so compile it beforehand.
+        for name in ("base.html", "parts.html", "fleet.html"):
+            template(name)
 
     async def run(self) -> None:
         """Serve until `stop`."""
@@ -90,7 +92,7 @@ class WebServer:
             pass
 
 
-class _Guest(uvicorn.Server):
+class _ServerWithoutSignals(uvicorn.Server):
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
         """Signals are the daemon's."""
         return nullcontext()
@@ -101,7 +103,7 @@ class _Connection(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._timer = self.loop.call_later(_PATIENCE_SECONDS, self._lose_patience)
+        self._timer = self.loop.call_later(_IDLE_SECONDS, self._drop_if_idle)
         if len(self.connections) > MOST_CONNECTIONS:
             # Refusing the newcomer would let silent clients shut out /healthz.
             waiting = (c for c in self.connections if isinstance(c, _Connection) and c._waiting)
@@ -115,7 +117,7 @@ class _Connection(H11Protocol):
 
     def on_response_complete(self) -> None:
         self._timer.cancel()
-        self._timer = self.loop.call_later(_PATIENCE_SECONDS, self._lose_patience)
+        self._timer = self.loop.call_later(_IDLE_SECONDS, self._drop_if_idle)
         super().on_response_complete()
 
     @property
@@ -123,6 +125,6 @@ class _Connection(H11Protocol):
         """Whether the next move is the client's."""
         return self.cycle is None or self.cycle.response_complete or self.flow.write_paused
 
-    def _lose_patience(self) -> None:
+    def _drop_if_idle(self) -> None:
         if self._waiting:
             self.transport.abort()

@@ -2,9 +2,8 @@
 
 import re
 import time
-from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from monitor.model.change import reference
@@ -14,52 +13,6 @@ from monitor.profiles import PROFILES, declared_notes, kind_of
 from monitor.text import times
 from monitor.text.strings import clip, counted, printable
 from monitor.web import differences, presentation
-
-
-def template(name: str) -> Template:
-    return _environment().get_template(name)
-
-
-def prepare_fleet_page() -> None:
-    """It is the slowest page and the first to be opened, so no visitor waits for its compiling."""
-    for name in ("base.html", "parts.html", "fleet.html"):
-        template(name)
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("monitor.web"),
-        autoescape=True,
-        finalize=_as_text,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.filters |= {
-        "clip": clip,
-        "clock": _clock,
-        "code_spans": _code_spans,
-        "counted": counted,
-        "duration": _duration,
-        "number": "{:,}".format,
-        "relative": _relative,
-        "reference": reference,
-        "visible": differences.visible,
-        "rfc3339": times.rfc3339,
-    }
-    environment.globals |= {
-        "NAME": NAME,
-        "VERSION": VERSION,
-        "DECLARED": DECLARED,
-        "PROFILES": PROFILES,
-        "kind_of": kind_of,
-        "declared_notes": declared_notes,
-        "differences": differences,
-        "presentation": presentation,
-    }
-    return environment
 
 
 def _as_text(value: object) -> object:
@@ -87,3 +40,37 @@ def _clock(moment: float) -> str:
 def _code_spans(text: str) -> Markup:
     """Messages are written for terminals too, and mark what to type with backticks."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(_as_text(text)))))
+
+
+_ENVIRONMENT = Environment(
+    loader=PackageLoader("monitor.web"),
+    autoescape=True,
+    finalize=_as_text,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_ENVIRONMENT.filters |= {
+    "clip": clip,
+    "clock": _clock,
+    "code_spans": _code_spans,
+    "counted": counted,
+    "duration": _duration,
+    "number": "{:,}".format,
+    "relative": _relative,
+    "reference": reference,
+    "visible": differences.visible,
+    "rfc3339": times.rfc3339,
+}
+_ENVIRONMENT.globals |= {
+    "NAME": NAME,
+    "VERSION": VERSION,
+    "DECLARED": DECLARED,
+    "PROFILES": PROFILES,
+    "kind_of": kind_of,
+    "declared_notes": declared_notes,
+    "differences": differences,
+    "presentation": presentation,
+}
+template = _ENVIRONMENT.get_template

@@ -3,13 +3,12 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
 from sqlite_utils import Database
 
-from monitor.store.database import explained, read_database, snapshot
+from monitor.store.database import read_only, snapshot
 
 T = TypeVar("T")
 
@@ -33,5 +32,5 @@ class Threads:
 
 
 def _read(path: Path, work: Callable[[Database], T]) -> T:
-    with explained(path), closing(read_database(path)) as db, snapshot(db):
+    with read_only(path) as db, snapshot(db):
         return work(db)

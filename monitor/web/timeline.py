@@ -9,6 +9,7 @@ from monitor.model.observation import Finding, ManifestStatus, Observation
 from monitor.model.profile import Profile, Role
 from monitor.model.standing import Standing, Standings
 from monitor.model.status import CheckHealth, WatchState
+from monitor.render.tones import tone
 from monitor.store.views import Mark
 from monitor.text.patterns import first_match
 from monitor.web import presentation
@@ -37,7 +38,7 @@ class Row(NamedTuple):
 
     @property
     def in_trouble(self) -> bool:
-        return presentation.tone(self.word) in ("bad", "warn")
+        return tone(self.word) in ("bad", "warn")
 
 
 class _Seen(NamedTuple):

@@ -16,6 +16,7 @@ from monitor.render import states
 from monitor.store import fleet, incidents, observations, silences, standings, views
 from monitor.store.fleet import Filter, Ranked, Urgency
 from monitor.text import times
+from monitor.text.strings import counted
 from monitor.web import headline, inputs
 from monitor.web.context import RequestContext
 from monitor.web.pages import common
@@ -42,7 +43,7 @@ class SiteRow(NamedTuple):
 
 
 def show(context: RequestContext, db: Database) -> Response:
-    wanted, now = inputs.watch_filter(context, by_condition=True), context.now
+    wanted, now = inputs.watch_filter(context, as_shown=True), context.now
     refresh = inputs.number(context, "refresh", 0, most=86_400)
     ranking = fleet.ranking(db, wanted, now)
     counts = fleet.counts(db, replace(wanted, condition=None), now)
@@ -53,17 +54,13 @@ def show(context: RequestContext, db: Database) -> Response:
         for each in (ShownState.UNANSWERED, ShownState.UNCONFIRMED)
         if each in counts
     }
+    noun = "matching site" if filtered else "site"
     response = page(
         context,
         "fleet.html",
-        headline=headline.of(
-            ranking,
-            "matching site" if filtered else "site",
-            confirming=confirming,
-            own_fault=_own_fault(context, pressing),
-        ),
+        headline=headline.of(ranking, noun, confirming, _own_fault(context, pressing)),
         has_sites=bool(context.config.sites),
-        matching=len(ranking),
+        matching=counted(len(ranking), noun),
         wanted=wanted,
         filtered=filtered,
         counts=counts,
@@ -101,9 +98,8 @@ def _rows(context: RequestContext, db: Database, sites: Sequence[Ranked]) -> Ite
         for watch in (found[id_] for id_ in sorted(offered.intersection(ids))):
             condition = ShownState.of(watch, context.now)
             incident = states.incident_of(watch, still_open)
-            reason = states.one_line(
-                _with_results(db, states.StateFacts(watch, condition, incident))
-            )
+            facts = _with_results(db, states.StateFacts(watch, condition, incident))
+            reason = states.one_line(facts)
             rows.append(WatchRow(watch, condition, reason, incident, marks[watch.id]))
         yield SiteRow(site, rows, [found[id_].profile for id_ in sorted(set(ids) - offered)])
 

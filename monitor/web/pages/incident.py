@@ -33,7 +33,7 @@ _RESOLVED = 5
 def show_list(context: RequestContext, db: Database) -> Response:
     name = context.request.query_params.get("site")
     site = inputs.site(db, name) if name else None
-    wanted = inputs.watch_filter(context, by_condition=True)
+    wanted = inputs.watch_filter(context, as_shown=True)
     only_open, limit = not inputs.flag(context, "all"), _INCIDENTS + 1
     before = inputs.number(context, "cursor", inputs.LARGEST)
     if site:
