@@ -75,7 +75,7 @@ def _open(
         held = replace(announcement, held_until=incident.opened_at + BLIND_HOLD)
         announcements.save(db, held, now)
         return
-    if announcement.held_until is not None and (moment := _next_word(db, incident, now)):
+    if announcement.held_until is not None and (moment := _hold_for_recovery(db, incident, now)):
         announcements.save(db, replace(announcement, held_until=moment), now)
         return
     if incident.kind is Kind.DRIFT:
@@ -101,8 +101,8 @@ def _open(
     announcements.save(db, rest, now)
 
 
-def _next_word(db: Database, incident: Incident, now: float) -> float | None:
-    """If the latest check saw a held incident mend: when to ask whether the next one agrees."""
+def _hold_for_recovery(db: Database, incident: Incident, now: float) -> float | None:
+    """If the latest check saw a held incident recover, the time by which the next has ended."""
     for watch in watches.of_site(db, incident.site.key) if incident.site else ():
         if watch.profile != incident.profile:
             continue
@@ -121,11 +121,11 @@ def _when(
     """The first time at which a webhook may be told, or None if the incident is not for it."""
     if routing.fits_without_site(webhook.match, incident):
         return now
-    subjects = routing.subjects(incident, config)
-    return _first_unquiet(db, config, (s for s in subjects if routing.fits(webhook.match, s)), now)
+    fitting = (s for s in routing.subjects(incident, config) if routing.fits(webhook.match, s))
+    return _first_unsilenced(db, config, fitting, now)
 
 
-def _first_unquiet(
+def _first_unsilenced(
     db: Database, config: Config, subjects: Iterable[routing.SiteIncident], now: float
 ) -> float | None:
     ends = []
@@ -165,7 +165,7 @@ def _repeat(
     if event_type is EventType.REMINDER:
         moment = _when(db, config, webhook, incident, now)
         if moment is None:  # Its `match` has changed since it heard the opening.
-            moment = _first_unquiet(db, config, routing.subjects(incident, config), now) or now
+            moment = _first_unsilenced(db, config, routing.subjects(incident, config), now) or now
         if moment > now:
             announcements.count_from(db, incident_id, webhook.name, min(now, moment - every))
             return

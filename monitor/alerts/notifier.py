@@ -13,9 +13,8 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from monitor.alerts import batching, retry
-from monitor.alerts.rate_limits import Sender
+from monitor.alerts.rate_limits import Sender, Throttle
 from monitor.alerts.retry import Attempt
-from monitor.alerts.throttle import Throttle
 from monitor.errors import OperatorError
 from monitor.model.config import Config
 from monitor.model.webhook import Delivery, EventType, Webhook

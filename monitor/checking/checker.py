@@ -97,7 +97,7 @@ class Checker:
                 return CheckResult(site, observation, blind)
             log.debug("%s: we were paused during the %s check", site.name, profile)
             tries.append(observation)
-        return CheckResult(site, paused_checks.what_stands(tries))
+        return CheckResult(site, paused_checks.combine(tries))
 
     async def _is_blind(self, site: Site, observation: Observation) -> bool:
         """Whether our own network is down. It is tested only if this result could alert."""

@@ -21,28 +21,26 @@ class Executor:
     def __init__(
         self, config: Callable[[], Config], network: Network, health: Health | None = None
     ) -> None:
-        self._network, self._health = network, health
+        self._network = network
         self._client = None
         if url := config().settings.broker:
             check_broker(config())
             from monitor.checking.remote.client import Client
 
-            self._client = Client(url, config)
+            self._client = Client(url, config, health)
 
     async def require_supported_broker(self) -> None:
         if self._client:
-            await self._client.require_supported_broker()
+            await self._client.broker.require_supported_version()
 
     async def run(self) -> None:
         """Stay connected to the broker, if there is one."""
         if self._client:
-            await self._client.run(self._health)
+            await self._client.run()
 
     async def check(self, site: Site, profile: str) -> Observation:
         if self._client and goes_to_workers(site, profile):
-            return await self._client.check(
-                site, profile, wait_for_workers=self._health is not None
-            )
+            return await self._client.check(site, profile)
         return await recheck(self._network, site, profile)
 
     def require_workers(self, site: Site) -> None:

@@ -13,14 +13,14 @@ _UNSURE = "not judged: the monitor kept being paused, and it did not fail each t
 def may_explain(observation: Observation) -> bool:
     """Whether the observation has a failure that a timeout could have caused."""
     if observation.reading is ManifestStatus.DOWN:
-        return _is_silence(observation)
+        return _timed_out(observation)
     doubtful = any(each.fails or not each.known for each in observation.findings)
     return doubtful or observation.verdict is not Verdict.PASS
 
 
-def what_stands(tries: Sequence[Observation]) -> Observation:
+def combine(tries: Sequence[Observation]) -> Observation:
     """The last try that got an answer. What passed in another try is unknown, not failed."""
-    answered = [each for each in tries if not _is_silence(each)]
+    answered = [each for each in tries if not _timed_out(each)]
     if not answered:
         return Observation.unseen(tries[-1].profile, tries[-1].observed_at, _KEPT_PAUSING)
     latest = next((each for each in reversed(answered) if each.reading.judged), answered[-1])
@@ -34,8 +34,6 @@ def what_stands(tries: Sequence[Observation]) -> Observation:
     return replace(latest, findings=findings)
 
 
-def _is_silence(observation: Observation) -> bool:
-    return observation.reading is ManifestStatus.DOWN and observation.cause in (
-        Cause.TIMEOUT,
-        Cause.DNS,
-    )
+def _timed_out(observation: Observation) -> bool:
+    is_down = observation.reading is ManifestStatus.DOWN
+    return is_down and observation.cause in (Cause.TIMEOUT, Cause.DNS)

@@ -34,18 +34,18 @@ def begin(db: Database, config: Config, snapshot: WatchSnapshot, now: float) -> 
         detail=_DETAIL,
         opened_by=watch.observation_id,
     )
-    return publish(db, config, [_with_every_site_down(db, incident)], now)
+    return [publish(db, config, _with_every_site_down(db, incident), now)]
 
 
 def widen(db: Database, config: Config, now: float) -> int:
-    """List the sites that have gone out of sight since. Returns how many are listed."""
+    """Add the sites that have gone down since. Returns how many are listed."""
     with transaction(db):
         incident = incidents.open_blind(db)
         if incident is None:
             return 0
         wider = _with_every_site_down(db, incident)
         if len(wider.sites) > len(incident.sites):
-            publish(db, config, [wider], now)
+            publish(db, config, wider, now)
         return len(wider.sites)
 
 
@@ -60,10 +60,10 @@ def some_site_is_back(db: Database, incident: Incident) -> bool:
 
 
 def end(db: Database, config: Config, resolution: Resolution, now: float) -> None:
-    """We can see again, so look at once at every site that was down."""
+    """Our network is back, so check at once every site that was down."""
     with transaction(db):
         if incident := incidents.open_blind(db):
-            publish(db, config, [resolve(incident, resolution, None, now)], now)
+            publish(db, config, resolve(incident, resolution, None, now), now)
         schedule.hurry_down_while_offline(db, now)
 
 

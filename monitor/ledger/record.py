@@ -46,7 +46,7 @@ def _record_if_current(db: Database, config: Config, result: CheckResult, now: f
         return None
     started = time.thread_time()
     snapshot = snapshots.load(db, site, seen.profile)
-    if snapshot is None or _is_overtaken(snapshot.watch, seen.observed_at, now):
+    if snapshot is None or _is_superseded(snapshot.watch, seen.observed_at, now):
         return None
     receipt = _record(db, config, snapshot, result, now)
     spent = time.thread_time() - started
@@ -84,9 +84,9 @@ def _record(
 
     if update.changes:
         observations.set_changes(db, id_, update.changes)
-    if update.changes or _headline(watch) != _headline(snapshot.watch):
+    if update.changes or _summary(watch) != _summary(snapshot.watch):
         observations.keep(db, [id_, snapshot.watch.status.conclusive.id])
-    if update.changes or _outline(watch) != _outline(snapshot.watch):
+    if update.changes or _period_key(watch) != _period_key(snapshot.watch):
         periods.begin(db, watch.id, id_, judged)
     watches.save_gauges(
         db, watch.id, status.gauges(PROFILES[watch.profile], update.standings, observation)
@@ -97,16 +97,16 @@ def _record(
     return Recorded(watch, tuple(touched))
 
 
-def _is_overtaken(watch: Watch, observed_at: float, now: float) -> bool:
+def _is_superseded(watch: Watch, observed_at: float, now: float) -> bool:
     """Whether this check or a later one is on record. A time still to come is a clock set back."""
     return watch.observed_at is not None and observed_at <= watch.observed_at <= now
 
 
-def _headline(watch: Watch) -> tuple[object, ...]:
-    return watch.verdict, watch.state, *_outline(watch)
+def _summary(watch: Watch) -> tuple[object, ...]:
+    return watch.verdict, watch.state, *_period_key(watch)
 
 
-def _outline(watch: Watch) -> tuple[object, ...]:
+def _period_key(watch: Watch) -> tuple[object, ...]:
     """What all the checks of one period share."""
     return watch.health, watch.status.latest.reading
 

@@ -10,10 +10,10 @@ from monitor.store import announcements, silences
 from monitor.store.database import transaction
 
 
-def silence(db: Database, site: Site | SiteRef, seconds: float, why: str, now: float) -> Silence:
+def silence(db: Database, site: Site, seconds: float, why: str, now: float) -> Silence:
     """Where silences overlap, the site is quiet until the last of them ends."""
     with transaction(db):
-        return silences.add(db, _reference(site), why, now, now + seconds)
+        return silences.add(db, SiteRef.of(site), why, now, now + seconds)
 
 
 def unsilence(db: Database, site_key: str, now: float, only: int | None = None) -> list[Silence]:
@@ -26,10 +26,6 @@ def unsilence(db: Database, site_key: str, now: float, only: int | None = None) 
         return ended
 
 
-def quiet_until(db: Database, config: Config, site: Site | SiteRef, now: float) -> Quiet | None:
+def quiet_until(db: Database, config: Config, site: SiteRef, now: float) -> Quiet | None:
     """The silence or maintenance window that holds a site's alerts back the longest."""
-    return quiet.for_site(db, config, _reference(site), now)
-
-
-def _reference(site: Site | SiteRef) -> SiteRef:
-    return SiteRef.of(site) if isinstance(site, Site) else site
+    return quiet.for_site(db, config, site, now)

@@ -1,7 +1,6 @@
-"""Reading what the rules need to know of a watch, and writing what they rule."""
+"""Reading what the rules need to know of a watch, and writing what they decide."""
 
 import logging
-from collections.abc import Sequence
 
 from msgspec.structs import replace
 from sqlite_utils import Database
@@ -32,11 +31,11 @@ def load(db: Database, site: Site, profile: str) -> WatchSnapshot | None:
     unheard = announcements.unheard(db, (each.id for each in current))
     held = standings.load(db, watch.id)
     return WatchSnapshot(
-        site, _in_step(watch, held), held, tuple(of_site.values()), current, unheard
+        site, _reconciled(watch, held), held, tuple(of_site.values()), current, unheard
     )
 
 
-def _in_step(watch: Watch, held: Standings) -> Watch:
+def _reconciled(watch: Watch, held: Standings) -> Watch:
     """The status and the standings disagree only where one of them was damaged, and is gone."""
     status = watch.status
     if status.baseline.exists and not held:
@@ -57,7 +56,7 @@ def apply(
     *,
     by_operator: bool = False,
 ) -> list[Incident]:
-    """Store a update and queue its alerts. Returns the incidents that it touched."""
+    """Store an update and queue its alerts. Returns the incidents that it touched."""
     watches.save(db, update.watch)
     if update.standings != snapshot.standings:
         standings.save(db, update.watch.id, update.standings)
@@ -66,16 +65,10 @@ def apply(
         after = watch.observation_id or 0
         accepted = Accepted(watch.profile, now, after, update.accepted, automatic=not by_operator)
         acceptances.add(db, watch.id, accepted)
-    return publish(db, config, update.incidents, now)
+    return [publish(db, config, incident, now) for incident in update.incidents]
 
 
-def publish(
-    db: Database, config: Config, changed: Sequence[Incident], now: float
-) -> list[Incident]:
-    return [_publish(db, config, incident, now) for incident in changed]
-
-
-def _publish(db: Database, config: Config, incident: Incident, now: float) -> Incident:
+def publish(db: Database, config: Config, incident: Incident, now: float) -> Incident:
     saved = incidents.save(db, incident)
     observations.keep(db, [saved.last_good, saved.first_bad, saved.opened_by, saved.resolved_by])
     announce(db, config, saved, now)

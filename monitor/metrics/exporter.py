@@ -2,10 +2,8 @@
 
 import logging
 import sqlite3
-import threading
 import time
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Callable
 from itertools import product
 
 from prometheus_client import (
@@ -14,13 +12,14 @@ from prometheus_client import (
     Gauge,
     Histogram,
     Info,
-    Metric,
     ProcessCollector,
+    disable_created_metrics,
     generate_latest,
 )
 
 from monitor.errors import OperatorError
-from monitor.metrics import fleet, per_site
+from monitor.metrics import per_site
+from monitor.metrics.fleet import FleetCollector
 from monitor.model.config import Config
 from monitor.model.observation import Verdict
 from monitor.product import VERSION
@@ -37,7 +36,7 @@ _LAGS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600)
 
 
 class Metrics:
-    """Any method may be called from any thread."""
+    """Any method may be called from any thread, but `text` from only one at a time."""
 
     def __init__(
         self,
@@ -46,8 +45,8 @@ class Metrics:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._config, self._clock = config, clock
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self._registry = registry = CollectorRegistry()
-        self._scraping = threading.Lock()
         self._complaint = ""
         self._lag = Histogram(
             "xenia_schedule_lag_seconds",
@@ -115,13 +114,11 @@ class Metrics:
 
     def text(self) -> bytes:
         """One scrape, in Prometheus's text format 0.0.4. It blocks: call it in a thread."""
-        # One at a time, so that many scrapers take no more of the processor than one.
-        with self._scraping:
-            config = self._config()
-            self._follow_webhooks({webhook.name for webhook in config.webhooks})
-            stored = self._stored_if_readable(config)
-            self._readable.set(bool(stored))
-            return b"".join([_exposition(self._registry.collect()), *stored])
+        config = self._config()
+        self._follow_webhooks({webhook.name for webhook in config.webhooks})
+        stored = self._stored_if_readable(config)
+        self._readable.set(bool(stored))
+        return b"".join([generate_latest(self._registry), *stored])
 
     def _follow_webhooks(self, names: set[str]) -> None:
         counted = {s.labels["webhook"] for f in self._deliveries.collect() for s in f.samples}
@@ -144,35 +141,12 @@ class Metrics:
 
 def _stored(config: Config, now: float) -> list[bytes]:
     path, most = config.settings.database, config.settings.metrics_sites
-    with (
-        database.explained(path),
-        closing(database.read_database(path)) as db,
-        database.snapshot(db),
-    ):
+    with database.read_only(path) as db, database.snapshot(db):
         totals = figures.totals(db, now)
         if totals.sites <= most:
             shown = figures.every_site(db)
         else:
             shown = figures.sites_in_trouble(db, now, max(most, ROOM_FOR_TROUBLE))
-        families = (
-            *fleet.of_watches(totals, len(shown)),
-            *fleet.of_outbox(config.webhooks, outbox.pending_counts(db), totals.waiting_since),
-            fleet.of_database(database.size(path)),
-        )
-        return [_exposition(families), *per_site.exposition(figures.of_sites(db, shown, now))]
-
-
-class _Collected:
-    def __init__(self, families: list[Metric]) -> None:
-        self._families = families
-
-    def collect(self) -> list[Metric]:
-        return self._families
-
-
-def _exposition(families: Iterable[Metric]) -> bytes:
-    kept = list(families)
-    for family in kept:
-        # The client's own switch for these is global to the process.
-        family.samples = [s for s in family.samples if not s.name.endswith("_created")]
-    return generate_latest(_Collected(kept))
+        webhooks, pending = [each.name for each in config.webhooks], outbox.pending_counts(db)
+        fleet = FleetCollector(totals, len(shown), webhooks, pending, database.size(path))
+        return [generate_latest(fleet), *per_site.exposition(figures.of_sites(db, shown, now))]

@@ -116,7 +116,7 @@ def test_a_second_silence_extends_the_hold(harness):
     silence(harness.db, SHOP, HOUR, "first", harness.now())
     harness.open(SHOP)
     silence(harness.db, SHOP, 3 * HOUR, "second", harness.now())
-    assert quiet_until(harness.db, harness.config, SHOP, harness.now()).why == "second"
+    assert quiet_until(harness.db, harness.config, SiteRef.of(SHOP), harness.now()).why == "second"
     harness.skip(2 * HOUR)
     assert harness.queued() == []
     harness.skip(2 * HOUR)
@@ -130,8 +130,11 @@ def test_maintenance_holds_what_it_matches_until_it_leaves_the_config(harness):
     harness.open(SHOP, kind=Kind.STALE, changes=())
     harness.skip(DAY)
     assert [each.event.incident.kind for each in harness.deliveries()] == ["stale"]
-    assert quiet_until(harness.db, harness.config, SHOP, harness.now()).why == "maintenance db"
-    assert quiet_until(harness.db, harness.config, BLOG, harness.now()) is None
+    assert (
+        quiet_until(harness.db, harness.config, SiteRef.of(SHOP), harness.now()).why
+        == "maintenance db"
+    )
+    assert quiet_until(harness.db, harness.config, SiteRef.of(BLOG), harness.now()) is None
     harness.configure(hook(), maintenance=())
     harness.skip(0)
     assert [each.event.incident.kind for each in harness.deliveries()] == ["stale", "drift"]

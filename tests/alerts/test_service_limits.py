@@ -10,8 +10,8 @@ import pytest
 from monitor.alerts import retry
 from monitor.alerts.deliver import send
 from monitor.alerts.formats import FORMATS
+from monitor.alerts.rate_limits import Throttle
 from monitor.alerts.redelivery import redeliver
-from monitor.alerts.throttle import Throttle
 from monitor.config.load import load_config
 from monitor.net import Network
 from tests.alerts.kit import drift, event, hook, until

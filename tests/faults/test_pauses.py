@@ -57,7 +57,7 @@ async def test_only_a_check_that_we_attended_can_count_against_a_site(script, re
 
 def test_of_paused_tries_only_a_failure_that_never_passed_stands():
     tries = [seen(assertion("a", "fail"), assertion("b", each)) for each in ("pass", "fail")]
-    outcomes = {each.id: each.outcome for each in paused_checks.what_stands(tries).findings}
+    outcomes = {each.id: each.outcome for each in paused_checks.combine(tries).findings}
     assert outcomes == {"manifest": "pass", "a": "fail", "b": "unknown"}
 
 

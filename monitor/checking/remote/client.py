@@ -49,8 +49,8 @@ class _Request:
 
 
 class Client:
-    def __init__(self, url: Secret, config: Callable[[], Config]) -> None:
-        self._broker, self._config = Broker(url), config
+    def __init__(self, url: Secret, config: Callable[[], Config], health: Health | None) -> None:
+        self.broker, self._config, self._health = Broker(url), config, health
         self._id = uuid4().hex
         self._requests: dict[str, _Request] = {}
         self._liveness = Liveness()
@@ -58,17 +58,14 @@ class Client:
         self._unwanted = 0
         self._next_heartbeat: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-    async def require_supported_broker(self) -> None:
-        await self._broker.require_supported_version()
-
-    async def run(self, health: Health | None) -> None:
+    async def run(self) -> None:
         """Stay connected, and tell `health` what keeps checks from running."""
-        if health:
-            health.report_all("workers", [], undecided=True)
+        if self._health:
+            self._health.report_all("workers", [], undecided=True)
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._collect())
-                group.create_task(self._send_heartbeats(health))
+                group.create_task(self._send_heartbeats())
         finally:
             await self._disconnect()
 
@@ -76,8 +73,8 @@ class Client:
         if problems := self._liveness.problems({queue_of(site)}):
             raise UnservedError(problems[0])
 
-    async def check(self, site: Site, profile: str, *, wait_for_workers: bool) -> Observation:
-        """Raises UnservedError if there are no workers, unless it is to wait for them."""
+    async def check(self, site: Site, profile: str) -> Observation:
+        """Raises UnservedError if there are no workers, unless `health` reports that instead."""
         job = Job(uuid4().hex, self._id, site.key, profile, digest_of(site), time.time())
         request = _Request(job, queue_of(site), asyncio.get_running_loop().create_future())
         self._requests[job.id] = request
@@ -86,7 +83,7 @@ class Client:
                 if self._config().sites.get(site.key) != site:
                     # Its queue may be gone for good. The ledger drops results of an old config.
                     return Observation.unseen(profile, time.time(), "The config has changed.")
-                if not wait_for_workers:
+                if not self._health:
                     self.require_workers(site)
                 if request.sent_at is None and self._liveness.is_served(request.queue):
                     if request.sendings == MOST_SENDINGS:
@@ -108,8 +105,8 @@ class Client:
         )
         request.sendings += 1
         with suppress(BrokerError):  # The heartbeat reports it.
-            async with self._broker.exchange_in_turn():
-                await self._broker.kick(self._broker.formatter.dumps(message))
+            async with self.broker.exchange_in_turn():
+                await self.broker.kick(self.broker.formatter.dumps(message))
         # Even a sending that failed may have arrived. If it did not, the heartbeat finds that out.
         request.sent_at, request.misses = time.monotonic(), 0
 
@@ -117,7 +114,7 @@ class Client:
         key = broker.answers_key(self._id)
         while True:
             try:
-                async with self._broker.exchange() as redis:
+                async with self.broker.exchange() as redis:
                     popped: Any = await redis.blmpop(1, 1, key, direction="LEFT", count=32)
             except BrokerError:  # The heartbeat reports it.
                 await asyncio.sleep(HEARTBEAT_SECONDS / 4)
@@ -135,7 +132,7 @@ class Client:
         else:
             request.answer.set_result(answer.observation)
 
-    async def _send_heartbeats(self, health: Health | None) -> None:
+    async def _send_heartbeats(self) -> None:
         config, queues = None, set[str]()
         while True:
             if config is not self._config():
@@ -147,9 +144,9 @@ class Client:
                 self._liveness.broker_failed(str(error), time.monotonic())
             else:
                 self._liveness.broker_answered(queues, served, time.monotonic())
-            if health:
+            if self._health:
                 problems = self._liveness.problems(queues)
-                health.report_all("workers", problems, undecided=self._liveness.undecided)
+                self._health.report_all("workers", problems, undecided=self._liveness.undecided)
             if self._unwanted:
                 log.info("dropped %s that came twice or late", counted(self._unwanted, "result"))
                 self._unwanted = 0
@@ -159,8 +156,8 @@ class Client:
 
     async def _heartbeat(self, queues: Set[str]) -> set[str]:
         """Returns the queues that have workers."""
-        await self._broker.check_version()
-        async with self._broker.exchange() as redis:
+        await self.broker.check_version()
+        async with self.broker.exchange() as redis:
             pipe = redis.pipeline()
             for queue in queues:
                 pipe.exists(broker.workers_key(queue))
@@ -179,7 +176,7 @@ class Client:
         slow = [r for r in self._requests.values() if r.sent_at is not None and r.sent_at < before]
         present = set()
         for queue in {request.queue for request in slow}:
-            async with self._broker.exchange() as redis:
+            async with self.broker.exchange() as redis:
                 entries: Any = await redis.xrange(broker.jobs_key(queue))
             jobs = (read_job(fields.get(b"data", b"")) for _, fields in entries)
             present |= {job.id for job in jobs if job}
@@ -191,6 +188,6 @@ class Client:
     async def _disconnect(self) -> None:
         """Workers then skip what is left of our jobs. If this fails, the keys expire."""
         with suppress(BrokerError, TimeoutError):
-            async with asyncio.timeout(_DISCONNECT_SECONDS), self._broker.exchange() as redis:
+            async with asyncio.timeout(_DISCONNECT_SECONDS), self.broker.exchange() as redis:
                 await redis.delete(broker.client_key(self._id), broker.answers_key(self._id))
-                await self._broker.shutdown()
+                await self.broker.shutdown()

@@ -59,12 +59,8 @@ def digest_of(site: Site) -> str:
         if not target.runs_programs
     }
     access = sorted(site.allow_networks), site.allow_writes, bool(site.ca_file), bool(site.proxy)
-    parts: list[object] = [site.url, access, targets]
-    # Only where they are set, so that other sites keep the digest that older workers expect.
-    if site.credentials or site.timeout:
-        headers = sorted(name.lower() for name, _ in site.headers)
-        parts.append((site.timeout, headers, site.oauth, bool(site.client_cert)))
-    if site.source:
-        parts.append(site.source_digest())
+    headers = sorted(name.lower() for name, _ in site.headers)
+    credentials = headers, site.oauth, bool(site.client_cert)
+    parts = site.url, access, targets, site.timeout, credentials, site.source_digest()
     definition = msgspec.to_builtins(parts, enc_hook=bool)
     return hashlib.sha256(json.dumps(definition).encode()).hexdigest()
