@@ -149,7 +149,6 @@ def _show(found: list[Delivery]) -> None:
 
 def _row(delivery: Delivery) -> list[Cell]:
     fields = delivery_json(delivery)
-    given_up = delivery.state is Progress.GIVEN_UP
     notes = (delivery.digest_id and f"in digest {delivery.digest_id}", delivery.reason)
     return [
         str(delivery.id),
@@ -158,7 +157,7 @@ def _row(delivery: Delivery) -> list[Cell]:
         delivery.event.type,
         str(fields["incident"] or "-"),
         fields["site"] or "-",
-        Styled(delivery.state, "red") if given_up else toned(delivery.state),
+        toned(delivery.state),
         str(delivery.attempts),
         "; ".join(note for note in notes if note),
     ]

@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import click
 
@@ -17,7 +17,7 @@ from monitor.errors import OperatorError
 from monitor.model.change import ChangeType
 from monitor.model.watch import Watch
 from monitor.store import watches
-from monitor.store.database import read_database
+from monitor.store.database import read_only
 
 _PATIENCE_SECONDS = 60
 
@@ -77,7 +77,7 @@ def _scene(title: str) -> None:
 
 
 def _watch(stage: Stage, name: str) -> Watch:
-    with closing(read_database(stage.database)) as db:
+    with read_only(stage.database) as db:
         return next(watch for watch in watches.every(db) if watch.site.name == name)
 
 
@@ -92,12 +92,8 @@ def _show_event(stage: Stage) -> int:
     _wait(stage, lambda: not stage.receiver.events.empty())
     event = stage.receiver.events.get()
     incident = event["data"]
-    say(
-        "The webhook gets ",
-        bold(event["type"]),
-        " ",
-        toned(incident["resolution"] or incident["severity"]),
-    )
+    word = incident["resolution"] or incident["severity"]
+    say("The webhook gets ", bold(event["type"]), " ", toned(word))
     say(f"  {incident['summary']}")
     if not incident["resolution"]:
         cause = incident["changes"][-1]

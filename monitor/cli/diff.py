@@ -1,5 +1,6 @@
 """`diff`: how two observations differ."""
 
+import asyncio
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,10 +9,11 @@ from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.cli.options import config_option, json_option
-from monitor.cli.session import reading
+from monitor.cli.session import find_observation, reading
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.drift.findings import is_out_of_sight
 from monitor.errors import OperatorError
+from monitor.gate.memory import between
 from monitor.model.change import LOSSES, ChangeType, Detail
 from monitor.model.observation import Finding, Observation
 from monitor.model.profile import DECLARED
@@ -20,7 +22,7 @@ from monitor.model.watch import HistoryEntry
 from monitor.profiles import kind_of
 from monitor.render.details import sides_of
 from monitor.render.documents import Document, entry_json, finding_json
-from monitor.store import documents, observations
+from monitor.store import documents
 from monitor.text.strings import clip, counted
 from monitor.text.times import to_second
 
@@ -50,7 +52,7 @@ def diff(before_id: int, after_id: int, as_json: bool) -> None:
     different sites.
     """
     with reading() as (_, db):
-        sides = _load(db, before_id), _load(db, after_id)
+        sides = find_observation(db, before_id), find_observation(db, after_id)
         before, after = (observation for _, observation in sides)
         differences = list(_differences(before, after, _changed_terms(db, before, after)))
     reports_differ = before.report.shape != after.report.shape
@@ -78,19 +80,8 @@ def diff(before_id: int, after_id: int, as_json: bool) -> None:
             say("The reports differ in other details: `show ID --json` prints each.")
 
 
-def _load(db: Database, id_: int) -> tuple[HistoryEntry, Observation]:
-    found = observations.get(db, id_)
-    if found is None:
-        raise OperatorError(f"there is no observation {id_}; run `history SITE` for ids")
-    return found
-
-
 def _changed_terms(db: Database, before: Observation, after: Observation) -> _Terms:
     """By the daemon's rules, as if `before` were the baseline."""
-    import asyncio
-
-    from monitor.gate.memory import between
-
     if before.profile != after.profile:
         return {}
     schemas = (t.schema for each in (before, after) for f in each.findings for t in f.terms)
@@ -105,20 +96,10 @@ def _differences(before: Observation, after: Observation, terms: _Terms) -> Iter
     olds, news = ({finding.key: finding for finding in side.findings} for side in (before, after))
     for key, finding in (olds | news).items():
         old, new = olds.get(key), news.get(key)
-        if old is None:
-            yield _Difference(
-                finding,
-                "unread" if is_out_of_sight(key, before, finding.source) else "added",
-                old,
-                new,
-            )
-        elif new is None:
-            yield _Difference(
-                finding,
-                "unread" if is_out_of_sight(key, after, finding.source) else "removed",
-                old,
-                new,
-            )
+        if old is None or new is None:
+            word, lacking = ("added", before) if old is None else ("removed", after)
+            unread = is_out_of_sight(key, lacking, finding.source)
+            yield _Difference(finding, "unread" if unread else word, old, new)
         elif terms.get(key) or _result(old) != _result(new):
             yield _Difference(finding, "changed", old, new, terms.get(key, ()))
 

@@ -22,7 +22,6 @@ from monitor.profiles import PROFILES
 from monitor.render import states
 from monitor.store import observations, standings
 from monitor.text.strings import counted
-from monitor.text.times import relative, to_second
 
 
 class Trouble(Frozen, frozen=True):
@@ -53,10 +52,8 @@ class Explanation(Frozen, frozen=True):
     @property
     def other_findings(self) -> list[Finding]:
         """What does not pass, and is no loss. Without a manifest they would repeat one cause."""
-        if not self.latest or self.latest.reading not in (
-            ManifestStatus.WHOLE,
-            ManifestStatus.BROKEN,
-        ):
+        with_manifest = (ManifestStatus.WHOLE, ManifestStatus.BROKEN)
+        if not self.latest or self.latest.reading not in with_manifest:
             return []
         whole = self.latest.reading is ManifestStatus.WHOLE
         lost = {trouble.change.key for trouble in self.troubles}
@@ -72,10 +69,8 @@ def explain(db: Database, site: Site, watch: Watch, now: float) -> Explanation:
     stored = observations.get(db, watch.observation_id or 0)
     if stored is None:
         return Explanation(site, watch, state)
-    latest = stored[1]
-    troubles = _troubles(db, site, watch)
     since = state_since(db, site, watch, now)
-    return Explanation(site, watch, state, latest, troubles, since)
+    return Explanation(site, watch, state, stored[1], _troubles(db, site, watch), since)
 
 
 def _troubles(db: Database, site: Site, watch: Watch) -> tuple[Trouble, ...]:
@@ -86,10 +81,6 @@ def _troubles(db: Database, site: Site, watch: Watch) -> tuple[Trouble, ...]:
         Trouble(change, found[change.key], scope.alerts(site, found[change.key]))
         for change in in_order(PROFILES[watch.profile], filter(None, changes))
     )
-
-
-def when(moment: float, now: float) -> str:
-    return f"{to_second(moment)} ({relative(moment, now)})"
 
 
 def summary(explanation: Explanation, open_at_site: Sequence[Incident], now: float) -> str:

@@ -64,7 +64,7 @@ def _document(top: click.Context, names: list[str]) -> dict[str, Any]:
 
 
 def _command(name: str, context: click.Context) -> dict[str, Any]:
-    parameters = sorted(_shown(context), key=lambda each: isinstance(each, click.Option))
+    parameters = sorted(context.command.params, key=lambda each: isinstance(each, click.Option))
     return {
         "name": name,
         "summary": COMMANDS[name].summary,
@@ -80,10 +80,6 @@ def _description(context: click.Context) -> str:
     return inspect.cleandoc(context.command.help or "").replace("\b\n", "")
 
 
-def _shown(context: click.Context) -> list[click.Parameter]:
-    return [each for each in context.command.params if not getattr(each, "hidden", False)]
-
-
 def _options(context: click.Context) -> list[dict[str, Any]]:
     return [
         {
@@ -93,7 +89,7 @@ def _options(context: click.Context) -> list[dict[str, Any]]:
             "repeatable": option.multiple,
             "description": option.help or "",
         }
-        for option in _shown(context)
+        for option in context.command.params
         if isinstance(option, click.Option)
     ]
 

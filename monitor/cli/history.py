@@ -5,9 +5,8 @@ import click
 from monitor.cli.changes import show_changes
 from monitor.cli.findings import show_observation
 from monitor.cli.options import config_option, json_option
-from monitor.cli.session import reading, site_with_history
+from monitor.cli.session import find_observation, reading, site_with_history
 from monitor.cli.terminal import bold, dim, print_json, say, toned
-from monitor.errors import OperatorError
 from monitor.model.observation import ManifestStatus, Verdict
 from monitor.model.status import CheckHealth
 from monitor.model.watch import HistoryEntry
@@ -58,10 +57,7 @@ def history(site: str, profile: str | None, limit: int, as_json: bool) -> None:
 def show(observation_id: int, as_json: bool) -> None:
     """Show one observation. With --json it holds the standard's report, exactly as it was."""
     with reading() as (_, db):
-        found = observations.get(db, observation_id)
-    if found is None:
-        raise OperatorError(f"there is no observation {observation_id}; run `history SITE` for ids")
-    entry, observation = found
+        entry, observation = find_observation(db, observation_id)
     if as_json:
         print_json(stored_observation_json(entry, observation))
         return
@@ -73,14 +69,11 @@ def show(observation_id: int, as_json: bool) -> None:
 
 def _show_entry(entry: HistoryEntry, width: int) -> None:
     # A site that withdraws a promise still passes its standard.
-    misleads = entry.verdict is Verdict.PASS and entry.health in (
-        CheckHealth.LOST,
-        CheckHealth.CHANGED,
-    )
+    had_losses = entry.health in (CheckHealth.LOST, CheckHealth.CHANGED)
     say(
         bold(f"{entry.id:>{width}}"),
         f"  {to_second(entry.observed_at)}  {entry.profile:<8}",
-        toned(entry.health if misleads else entry.verdict),
+        toned(entry.health if had_losses and entry.verdict is Verdict.PASS else entry.verdict),
         dim(f"  {_READINGS.get(entry.reading, '')}".rstrip()),
     )
     show_changes(entry.profile, entry.changes)

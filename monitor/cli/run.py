@@ -17,7 +17,8 @@ from monitor.daemon.logs import log_to_stderr
 from monitor.model.config import Config
 from monitor.model.status import WatchState
 from monitor.store import watches
-from monitor.store.database import read_database
+from monitor.store.database import read_only
+from monitor.store.lock import daemon_lock
 
 
 def forever(path: Path) -> int:
@@ -38,8 +39,9 @@ def once(path: Path) -> int:
     from monitor.daemon.once import check_everything
 
     progress = Progress("checked", sum(len(site.profiles) for site in config.sites.values()))
-    uvloop.run(check_everything(config, progress.step))
-    with closing(read_database(config.settings.database)) as db:
+    with daemon_lock(config.settings.database):
+        uvloop.run(check_everything(config, progress.step))
+    with read_only(config.settings.database) as db:
         found = list(watches.every(db))
     now = time.time()
     show_watches(found, config.sites, config.settings.database, now)

@@ -16,15 +16,11 @@ from monitor.config.sources import are_unchanged
 from monitor.errors import OperatorError
 from monitor.ledger.reload import reload
 from monitor.model.config import Config
+from monitor.model.observation import Observation
 from monitor.model.site import SiteRef
-from monitor.store import config_sources, outbox, sites
-from monitor.store.database import (
-    StoreError,
-    explained,
-    needs_migration,
-    open_database,
-    read_database,
-)
+from monitor.model.watch import HistoryEntry
+from monitor.store import config_sources, observations, outbox, sites
+from monitor.store.database import StoreError, explained, needs_migration, open_database, read_only
 from monitor.store.lock import daemon_is_running, finish_restore
 from monitor.text.strings import counted, printable
 
@@ -33,8 +29,7 @@ from monitor.text.strings import counted, printable
 def reading() -> Iterator[tuple[Config, Database]]:
     """For a command that changes nothing, not even by creating the database."""
     config = load_config(config_path())
-    path = _database_of(config)
-    with explained(path), closing(read_database(path)) as db:
+    with read_only(_database_of(config)) as db:
         yield config, db
 
 
@@ -45,7 +40,7 @@ def database_if_config_unchanged() -> Path | None:
     with suppress(StoreError), explained(path):
         finish_restore(path)
         if not needs_migration(path):
-            with closing(read_database(path)) as db:
+            with read_only(path) as db:
                 return path if are_unchanged(config_sources.load(db), config) else None
     return None
 
@@ -78,6 +73,12 @@ def mention_waiting_deliveries(config: Config, db: Database) -> None:
     if waiting and not daemon_is_running(config.settings.database):
         count = counted(waiting, "delivery", "deliveries")
         say(dim(f"No daemon is running: {count} will be sent when it starts."), err=True)
+
+
+def find_observation(db: Database, id_: int) -> tuple[HistoryEntry, Observation]:
+    if found := observations.get(db, id_):
+        return found
+    raise OperatorError(f"there is no observation {id_}; run `history SITE` for ids")
 
 
 def site_with_history(config: Config, db: Database, text: str) -> SiteRef:

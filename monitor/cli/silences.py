@@ -17,7 +17,7 @@ from monitor.model.webhook import Match
 from monitor.render.documents import Document, silence_json
 from monitor.store import silences as store
 from monitor.text.strings import counted
-from monitor.text.times import duration, relative, rfc3339_or_none, to_second
+from monitor.text.times import duration, rfc3339_or_none, to_second, when
 
 
 @click.command()
@@ -68,7 +68,7 @@ def silences(windows: bool, as_json: bool) -> None:
         print_json([*map(silence_json, active), *(_window_json(each, now) for each in shown)])
         return
     if active:
-        rows = ([str(s.id), s.site.name, _when(s.ends_at, now), s.why] for s in active)
+        rows = ([str(s.id), s.site.name, when(s.ends_at, now), s.why] for s in active)
         table(["id", "site", "ends", "why"], rows)
     elif not windows:
         say("No site is silenced.")
@@ -133,7 +133,7 @@ def _window_row(window: Maintenance, now: float) -> list[str]:
     state = "never opens"
     if span := maintenance.window(window, now):
         starts, ends = span
-        state = f"open, ends {_when(ends, now)}" if starts <= now else f"opens {_when(starts, now)}"
+        state = f"open, ends {when(ends, now)}" if starts <= now else f"opens {when(starts, now)}"
     conditions = _conditions(window.match).items()
     match = " ".join(f"{field}={','.join(values)}" for field, values in conditions)
     cron = f"{window.cron} ({window.timezone})"
@@ -144,7 +144,3 @@ def _conditions(match: Match) -> dict[str, tuple[str, ...]]:
     fields = {name: getattr(match, name) for name in ("site", "profile", "kind", "severity")}
     labels = {f"labels.{name}": patterns for name, patterns in match.labels.items()}
     return {name: values for name, values in fields.items() if values} | labels
-
-
-def _when(moment: float, now: float) -> str:
-    return f"{to_second(moment)} ({relative(moment, now)})"

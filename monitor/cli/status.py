@@ -4,7 +4,6 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +25,7 @@ from monitor.profiles import declared_notes
 from monitor.render.documents import watch_json
 from monitor.render.states import StateFacts, incident_of, one_line
 from monitor.store import fleet, incidents, watches
-from monitor.store.database import explained, read_database
+from monitor.store.database import read_only
 from monitor.store.fleet import Alike
 from monitor.store.lock import daemon_is_running
 from monitor.text.strings import clip, counted
@@ -51,7 +50,7 @@ _WORTH_COUNTING = 4
 @config_option
 def status(site: str | None, states: tuple[str, ...], summary: bool, as_json: bool) -> None:
     """Show the state of every watch, or of one SITE's."""
-    # Only the config knows a site by its other spellings, and what `all` has added in vain.
+    # Only the config knows a site by its other spellings, and which profiles only `all` added.
     shows_absent = not (summary or as_json) and (not states or WatchState.ABSENT in states)
     path = None if site or shows_absent else database_if_config_unchanged()
     now, wanted = time.time(), states or tuple(WatchState)
@@ -79,7 +78,7 @@ class _Found(NamedTuple):
 
 
 def _from_database(path: Path, states: Sequence[str], now: float, summary: bool) -> _Found:
-    with explained(path), closing(read_database(path)) as db:
+    with read_only(path) as db:
         count = fleet.open_incident_count(db, None)
         if summary:
             return _Found(path, count, alike=fleet.alike(db, states, now))
@@ -89,7 +88,7 @@ def _from_database(path: Path, states: Sequence[str], now: float, summary: bool)
 def _from_config(site: str | None, states: Sequence[str], now: float) -> _Found:
     with reading() as (config, db):
         only = find_site(config, site) if site else None
-        found = [watch for watch in _configured(config, db, only) if watch.state_at(now) in states]
+        found = [w for w in configured_watches(config, db, only) if w.state_at(now) in states]
         count = fleet.open_incident_count(db, only.key if only else None)
     # In the order that they were added, which is how the API pages them.
     found.sort(key=lambda watch: (not watch.id, watch.id))
@@ -102,9 +101,8 @@ def show_watches(
     if not found:
         say("No watch fits.")
         return
-    open_now = (
-        _open_incidents(database) if any(w.state is WatchState.DRIFTED for w in found) else {}
-    )
+    any_drifted = any(watch.state is WatchState.DRIFTED for watch in found)
+    open_now = _open_incidents(database) if any_drifted else {}
     ordered = sorted(found, key=lambda watch: watch.state_at(now).rank)
     header = ("site", "profile", "state", "checked", "expires", "next", "note")
     rows: list[list[Cell]] = []
@@ -128,22 +126,21 @@ def show_watches(
         say(dim(note))
 
 
-def _configured(config: Config, db: Database, only: Site | None) -> Iterator[Watch]:
+def configured_watches(config: Config, db: Database, only: Site | None) -> Iterator[Watch]:
     """The config's watches, whether or not a daemon has taken them up yet."""
     known = watches.of_site(db, only.key) if only else watches.every(db)
     stored = {(watch.site.key, watch.profile): watch for watch in known}
     for site in [only] if only else config.sites.values():
+        ref = SiteRef.of(site)
         for profile in site.profiles:
             watch = stored.get((site.key, profile))
-            yield (
-                replace(watch, site=SiteRef.of(site)) if watch else Watch(SiteRef.of(site), profile)
-            )
+            yield replace(watch, site=ref) if watch else Watch(ref, profile)
 
 
 def _open_incidents(database: Path) -> dict[str, list[Incident]]:
     """By the key of their site."""
     found: dict[str, list[Incident]] = {}
-    with explained(database), closing(read_database(database)) as db:
+    with read_only(database) as db:
         for incident in incidents.listing(db, only_open=True):
             if incident.site:
                 found.setdefault(incident.site.key, []).append(incident)

@@ -8,27 +8,10 @@ from typing import Any, NamedTuple, TextIO
 
 import click
 
+from monitor.render.tones import tone
 from monitor.text.strings import printable
 
-_TONES = {
-    "green": ("pass", "passing", "recovered", "delivered"),
-    "red": (
-        "fail",
-        "lost",
-        "failing",
-        "drifted",
-        "unavailable",
-        "critical",
-        "regressed",
-        "withdrawn",
-    ),
-    "yellow": (
-        *("unknown", "stale", "partial", "skipped", "warning", "changed"),
-        *("weakened", "expired", "risky", "redefined", "deprecated", "expanded", "expiring"),
-    ),
-    "bright_black": ("absent", "pending"),
-}
-_COLOURS = {word: colour for colour, words in _TONES.items() for word in words}
+_COLOURS = {"ok": "green", "bad": "red", "warn": "yellow", "doubt": "yellow"}
 
 
 class Styled(NamedTuple):
@@ -42,7 +25,7 @@ Cell = str | Styled
 
 def toned(word: str) -> Styled:
     """A state, verdict, outcome or change in its own colour."""
-    return Styled(word, _COLOURS.get(word))
+    return Styled(word, _COLOURS.get(tone(word)))
 
 
 def bold(text: str) -> Styled:

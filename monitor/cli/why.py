@@ -4,14 +4,14 @@ import time
 from collections.abc import Sequence
 
 import click
-from msgspec.structs import replace
 
 from monitor.alerts import quiet
 from monitor.cli.changes import show_changes, show_incident
-from monitor.cli.explanation import Explanation, Trouble, advice, explain, summary, waiting, when
+from monitor.cli.explanation import Explanation, Trouble, advice, explain, summary, waiting
 from monitor.cli.findings import not_offered, show_causes
 from monitor.cli.options import config_option, json_option
 from monitor.cli.session import reading
+from monitor.cli.status import configured_watches
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.config.lookup import find_site
 from monitor.model.incident import Incident, Kind
@@ -20,7 +20,6 @@ from monitor.model.profile import DECLARED
 from monitor.model.silence import Quiet
 from monitor.model.site import SiteRef
 from monitor.model.status import WatchState
-from monitor.model.watch import Watch
 from monitor.product import NAME
 from monitor.profiles import PROFILES, kind_of
 from monitor.render.advice import Commands, watch_line
@@ -32,10 +31,10 @@ from monitor.render.documents import (
     quiet_json,
     watch_json,
 )
-from monitor.store import incidents, watches
+from monitor.store import incidents
 from monitor.store.database import snapshot
 from monitor.store.lock import daemon_is_running
-from monitor.text.times import rfc3339_or_none
+from monitor.text.times import rfc3339_or_none, when
 
 
 @click.command()
@@ -48,13 +47,10 @@ def why(site: str, as_json: bool) -> None:
         now = time.time()
         found = find_site(config, site)
         ref = SiteRef.of(found)
-        stored = {w.profile: replace(w, site=ref) for w in watches.of_site(db, found.key)}
-        each_watch = (stored.get(profile) or Watch(ref, profile) for profile in found.profiles)
-        explanations = [explain(db, found, watch, now) for watch in each_watch]
+        its_watches = list(configured_watches(config, db, found))
+        explanations = [explain(db, found, watch, now) for watch in its_watches]
         open_now = incidents.open_at(db, found.key)
-        if (blind := incidents.open_blind(db)) and any(
-            w.down_while_offline for w in stored.values()
-        ):
+        if any(w.down_while_offline for w in its_watches) and (blind := incidents.open_blind(db)):
             open_now.append(blind)
         held = quiet.for_site(db, config, ref, now)
     running = daemon_is_running(config.settings.database)
@@ -163,6 +159,7 @@ def _show_watch(explanation: Explanation, open_now: Sequence[Incident], now: flo
 
 def _show_findings(explanation: Explanation) -> None:
     profile, confirmed = explanation.watch.profile, explanation.confirmed
+    commands = Commands(explanation.site.name)
     groups = {
         "Lost:": [trouble for trouble in confirmed if trouble.alerts],
         "Lost, and not told because of `only` or `ignore`:": [t for t in confirmed if not t.alerts],
@@ -171,9 +168,7 @@ def _show_findings(explanation: Explanation) -> None:
     for title, troubles in groups.items():
         if troubles:
             say(dim(f"  {title}"))
-            show_changes(
-                profile, [trouble.change for trouble in troubles], Commands(explanation.site.name)
-            )
+            show_changes(profile, [trouble.change for trouble in troubles], commands)
     if others := explanation.other_findings:
         say(dim("  Not passing, and not a loss:"))
         show_causes(profile, others)

@@ -76,7 +76,7 @@ async def _serve(url: Secret, config: Config, queues: Sequence[str], concurrency
     from monitor.worker.service import Worker
 
     service = Worker(url, config, queues, concurrency)
-    await service.require_supported_broker()
+    await service.consumer.require_supported_version()
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     async with asyncio.TaskGroup() as group:
         for number in (signal.SIGTERM, signal.SIGINT):

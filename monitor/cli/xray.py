@@ -1,5 +1,6 @@
 """`xray`: check a CLI, an HTTP API or an MCP server against Ouro AX, with `ax-xray`'s flags."""
 
+import asyncio
 import math
 import os
 import re
@@ -187,17 +188,14 @@ def xray(
     _check_together(target)
     now = time.time()
     try:
-        result = _run(target)
+        result = asyncio.run(_run(target))
     except (InputFileError, OutputLimitError) as error:
         say(f"{NAME}: the run broke off: {error}", err=True)
         return Exit.FAILING
     document = report(result, now)
     # The files come first, so that they are written even if nobody reads stdout to its end.
-    unwritten = [
-        _write(path, page(document))
-        for path, page in ((md, pages.markdown), (html, pages.html))
-        if path
-    ]
+    formats = ((md, pages.markdown), (html, pages.html))
+    unwritten = [_write(path, page(document)) for path, page in formats if path]
     if as_json:
         print_json(document)
     else:
@@ -238,17 +236,12 @@ def _check_together(target: AxTarget) -> None:
         fail("--header is sent to an MCP URL only. Give --mcp URL, or drop it.")
 
 
-def _run(target: AxTarget) -> "AxRun":
-    import asyncio
-
+async def _run(target: AxTarget) -> "AxRun":
     from monitor.net import Network
     from monitor.profiles.ax.run import run_checks
 
-    async def run() -> "AxRun":
-        async with Network().trusted() as session:
-            return await run_checks(target, session)
-
-    return asyncio.run(run())
+    async with Network().trusted() as session:
+        return await run_checks(target, session)
 
 
 def _write(path: Path, text: str) -> str:

@@ -18,19 +18,11 @@ from monitor.ledger.sweep import sweep
 from monitor.model.config import Config
 from monitor.model.observation import Observation
 from monitor.model.site import PROGRAMS, PROGRAMS_AT_ONCE, Site
-from monitor.store.lock import daemon_lock
 
 
 async def check_everything(config: Config, on_settled: Callable[[], None]) -> None:
-    """Check each watch until it is settled, then try each delivery."""
-    with daemon_lock(config.settings.database):
-        unserved = await _check_and_deliver(config, on_settled)
-    if unserved:
-        raise UnservedError("\n".join(sorted(unserved)))
-
-
-async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> set[str]:
-    """Returns why some watches got no worker. The others are checked all the same."""
+    """Check each watch until it is settled, then try each delivery. Needs the daemon's lock."""
+    # Why some watches got no worker. The others are checked all the same.
     unserved: set[str] = set()
     async with _components(config) as parts:
         writer, checker = parts.writer, parts.checker
@@ -40,9 +32,8 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
 
         async def look(site: Site, profile: str) -> tuple[Observation, bool]:
             result, recorded = await checker.check_and_record(site, profile)
-            return result.observation, bool(
-                recorded and cadence.is_settled(site, recorded.watch.status)
-            )
+            settled = recorded is not None and cadence.is_settled(site, recorded.watch.status)
+            return result.observation, settled
 
         async def work(queue: Iterator[tuple[Site, str]]) -> None:
             for site, profile in queue:
@@ -62,7 +53,8 @@ async def _check_and_deliver(config: Config, on_settled: Callable[[], None]) -> 
         await writer.run(lambda db: sweep(db, config, time.time()))
         await integrity.log_damage(writer)
         await parts.notifier.try_each_once()
-    return unserved
+    if unserved:
+        raise UnservedError("\n".join(sorted(unserved)))
 
 
 async def check_site(config: Config, site: Site) -> list[tuple[Observation, Recorded | None]]:

@@ -34,36 +34,33 @@ class Worker:
     ) -> None:
         self._network = Network(config.settings.contact, config.settings.exclude)
         self.definitions = Definitions(config, queues, self._network)
-        self._consumer = Consumer(url, queues, concurrency)
+        self.consumer = Consumer(url, queues, concurrency)
         self._concurrency = concurrency
 
-    async def require_supported_broker(self) -> None:
-        await self._consumer.require_supported_version()
-
     async def run(self, stop: asyncio.Event) -> None:
-        @self._consumer.task(TASK)
+        @self.consumer.task(TASK)
         async def run_job(job: Job) -> None:
             try:
                 await self._answer(job)
             except (BrokerError, asyncio.CancelledError):
                 # taskiq acknowledges a job however it ends, and this one is not done.
-                self._consumer.release(job)
+                self.consumer.release(job)
 
         receiver = Receiver(
-            self._consumer,
+            self.consumer,
             validate_params=False,
             max_async_tasks=self._concurrency,
             run_startup=False,
             wait_tasks_timeout=DRAIN_SECONDS,
         )
         async with asyncio.TaskGroup() as group:
-            beating = group.create_task(self._consumer.send_heartbeats())
+            beating = group.create_task(self.consumer.send_heartbeats())
             await receiver.listen(stop)
             beating.cancel()
 
     async def _answer(self, job: Job) -> None:
         site = await self.definitions.find(job)
-        now = await self._consumer.client_time(job)
+        now = await self.consumer.client_time(job)
         if now is None:
             log.info("dropped a job that nothing waits for")
             return
@@ -77,7 +74,7 @@ class Worker:
             if observation.cause is Cause.TLS and skew > TLS_SKEW_SECONDS:
                 why = f"cannot judge certificates: its clock is {duration(skew)} off. Set it right"
                 observation = _refusal(job, now, why)
-        await self._consumer.answer(job, observation)
+        await self.consumer.answer(job, observation)
 
 
 def _refusal(job: Job, now: float, why: str) -> Observation:
