@@ -1,11 +1,20 @@
 """Splitting a schema into shapes, and finding the schema of a shape's members."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from monitor.schemas.budget import Budget
 from monitor.schemas.digests import ANYTHING, NOTHING, assign_digests
-from monitor.schemas.node import MEMBERS, TYPES, Node, declared_names, in_place
+from monitor.schemas.node import (
+    ANNOTATIONS,
+    MEMBERS,
+    TYPES,
+    Node,
+    as_json,
+    declared_names,
+    in_place,
+)
 from monitor.schemas.shape import MENTIONS, SIZES, Shape, allows_nothing, allows_type
 from monitor.schemas.validation import Validator
 
@@ -141,9 +150,15 @@ class Alternatives:
         if len(shapes) * len(branches) > (MAX_COMBINATIONS if len(shapes) > 1 else MAX_SHAPES):
             return self._declare(shapes, self.join("anyOf", branches), declares)
         found = []
+        tags = _tags(branches) if declares and shapes and shapes[0].type == "object" else {}
         for index, branch in enumerate(branches):
             others = branches[:index] + branches[index + 1 :] if exclusive else []
-            found += self._split([s.excluding(*others) for s in shapes], branch, declares)
+            split = self._split([s.excluding(*others) for s in shapes], branch, declares)
+            for shape in split:
+                # A value carries its tag, even if the schema lets it be left out.
+                if missing := sorted(tags.get(branch, set()) - shape.required):
+                    shape = shape.including(self.schema({"required": missing}), True)
+                found.append(shape)
         return found
 
     def _by_condition(self, shapes: list[Shape], node: Node, declares: bool) -> list[Shape]:
@@ -193,9 +208,25 @@ class Alternatives:
         return "allOf" in node and node not in self._splitting and not self.of(node)
 
 
+def _tags(branches: list[Node]) -> dict[Node, set[str]]:
+    """For each branch, the properties that are fixed at one value, and at another elsewhere."""
+    fixed = {
+        branch: {
+            name: as_json(each["enum"])
+            for part in in_place(branch, ("allOf",))
+            for name, schema in part.get("properties", {}).items()
+            for each in (in_place(schema, ("allOf",)) if "allOf" in schema else [schema])
+            if len(each.get("enum", ())) == 1
+        }
+        for branch in branches
+    }
+    values = Counter(name for name, _ in {pair for own in fixed.values() for pair in own.items()})
+    return {branch: {name for name in own if values[name] > 1} for branch, own in fixed.items()}
+
+
 def _is_plain(shape: Shape) -> bool:
     """Whether nothing but a type and an enum limits it, so that no value needs checking."""
-    plain = {"type", "enum", "format", "anyOf", "allOf"}
+    plain = {"type", "enum", "format", "anyOf", "allOf", ANNOTATIONS}
     return (
         not shape.excluded
         and shape.type != "number"

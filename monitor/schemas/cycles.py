@@ -1,4 +1,4 @@
-"""GapOrLink the cycles of a graph, in linear time and without recursion."""
+"""Finding the cycles of a graph, in linear time and without recursion."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar

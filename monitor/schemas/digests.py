@@ -1,10 +1,10 @@
-"""Digests of nodes. Two nodes with the same digest allow the same values."""
+"""Digests of nodes. Two nodes with the same digest allow the same values, and say the same."""
 
 from hashlib import blake2b
 from typing import Any
 
 from monitor.schemas.cycles import components
-from monitor.schemas.node import LISTS, MAPS, SINGLE, Node, children
+from monitor.schemas.node import ANNOTATIONS, LISTS, MAPS, SINGLE, Node, children
 
 #: How often the digests within a cycle are refined, which keeps the work linear.
 _ROUNDS = 12
@@ -21,19 +21,20 @@ def assign_digests(root: Node) -> Node:
     for group in components(root, lambda node: [n for n in children(node) if not n.digest]):
         below = [child for node in group for child in children(node)]
         one_way = any(child.one_way for child in below) or any(map(_is_one_way, group))
+        annotated = any(n.annotated for n in below) or any(ANNOTATIONS in n for n in group)
         if len(group) > 1 or not all(child.digest for child in below):
             _digest_cycle(group)
         else:
             group[0].digest = _content(group[0])
         for node in group:
-            node.one_way = one_way
+            node.one_way, node.annotated = one_way, annotated
     return root
 
 
 def assign_leaf_digest(node: Node) -> None:
     """As `assign_digests`, and quicker, for a node that holds no schema."""
     node.digest = digest_of(sorted(node.items()))
-    node.one_way = _is_one_way(node)
+    node.one_way, node.annotated = _is_one_way(node), ANNOTATIONS in node
 
 
 def _is_one_way(node: Node) -> bool:

@@ -19,6 +19,8 @@ MEMBERS = (SINGLE | LISTS | MAPS).difference(IN_PLACE)
 #: Our own keywords: a reference that leads nowhere, and a `type` that JSON does not have.
 UNRESOLVED = "x-unresolved"
 UNKNOWN_TYPE = "x-unknown-type"
+#: Ours too, for all that is neither prose nor a limit on values.
+ANNOTATIONS = "x-annotations"
 
 #: JSON's types, with the one that makes the plainest example first. An integer is a number.
 TYPES = ("string", "number", "boolean", "object", "array", "null")
@@ -30,7 +32,7 @@ class Node(dict[str, Any]):
     Nodes may form cycles, so they are compared and hashed by identity. `digest` compares content.
     """
 
-    __slots__ = ("cyclic", "digest", "discriminated", "one_way", "owner")
+    __slots__ = ("annotated", "cyclic", "digest", "discriminated", "one_way", "owner")
 
     def __init__(self, keywords: Any = (), owner: str = "") -> None:
         super().__init__(keywords)
@@ -44,6 +46,8 @@ class Node(dict[str, Any]):
         self.cyclic = False
         #: Whether it leads to a `readOnly` or a `writeOnly`.
         self.one_way = False
+        #: Whether it leads to any annotations.
+        self.annotated = False
 
     __hash__ = object.__hash__  # type: ignore[assignment]
 
@@ -77,6 +81,13 @@ def mapped(keyword: str, value: Any, change: Callable[[Any], Any]) -> Any:
     if keyword in LISTS:
         return [change(each) for each in value]
     return change(value) if keyword in SINGLE else value
+
+
+def only_member(schema: dict[str, Any], keyword: str) -> Any:
+    """The schema in the likes of `allOf: [schema]`. None for any other keyword."""
+    members = schema[keyword]
+    is_wrapper = keyword in ("allOf", "anyOf", "oneOf") and isinstance(members, list)
+    return members[0] if is_wrapper and len(members) == 1 else None
 
 
 def in_place(node: Node, keywords: tuple[str, ...] = IN_PLACE[:-1]) -> Iterator[Node]:

@@ -5,6 +5,7 @@ import string
 import warnings
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from math import inf
 from re import _parser  # type: ignore[attr-defined]  # the only parser of patterns at hand
 from typing import Any
 
@@ -52,6 +53,16 @@ def matches_everything(pattern: str) -> bool:
     """True of `.*` and the like, which find an empty match at the start of any string."""
     tree = parsed(pattern.removeprefix("^"))
     return tree is not None and all(str(op) in REPEATS and given[0] == 0 for op, given in tree)
+
+
+def lengths(pattern: str) -> tuple[int, float]:
+    """The least and the greatest length of the strings that match, or wider limits."""
+    tree = parsed(pattern)
+    if not tree:
+        return 0, inf
+    least, most = tree.getwidth()
+    is_anchored = str(tree[0][0]) == str(tree[-1][0]) == "AT"
+    return least, most if is_anchored else inf
 
 
 def strings_for(pattern: str, length: int) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """One alternative of a schema: values of one type, with every choice between branches made."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 from typing import Any
 
-from monitor.schemas.node import UNKNOWN_TYPE, UNRESOLVED, Node, as_json
+from monitor.schemas.node import ANNOTATIONS, UNKNOWN_TYPE, UNRESOLVED, Node, as_json
 from monitor.schemas.ranges import Range
 from monitor.text.jsontext import type_name
 
@@ -53,9 +54,21 @@ class Shape:
         return any(part.discriminated for part in self.parts)
 
     @property
-    def is_unknown(self) -> bool:
-        """Whether part of it could not be read."""
-        return any(UNRESOLVED in part or UNKNOWN_TYPE in part for part in self.parts)
+    def has_unknown_type(self) -> bool:
+        return any(UNKNOWN_TYPE in part for part in self.parts)
+
+    @cached_property
+    def unresolved(self) -> frozenset[str]:
+        """Its references that cannot be followed."""
+        return frozenset(self.given(UNRESOLVED))
+
+    @cached_property
+    def annotations(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for each in self.given(ANNOTATIONS):
+            for keyword, value in each.items():
+                found.setdefault(keyword, set()).add(value)
+        return found
 
     @cached_property
     def listed(self) -> dict[str, Any] | None:
@@ -107,7 +120,7 @@ class Shape:
             node["required"][0]
             for node in self.excluded
             if len(node.get("required", ())) == 1
-            and node.keys() <= {"required", "type"}
+            and node.keys() <= {"required", "type", ANNOTATIONS}
             and "object" in node.get("type", ["object"])
         )
 
@@ -145,6 +158,10 @@ class Shape:
     @property
     def prefix_length(self) -> int:
         return max(map(len, self.given("prefixItems")), default=0)
+
+
+def unresolved(shapes: Iterable[Shape]) -> frozenset[str]:
+    return frozenset(reference for shape in shapes for reference in shape.unresolved)
 
 
 def allows_nothing(node: Node) -> bool:

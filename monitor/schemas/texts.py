@@ -10,11 +10,12 @@ from monitor.schemas.cycles import components
 from monitor.schemas.load.drafts import MEANINGFUL
 from monitor.schemas.load.references import References, component_name, reference_in
 from monitor.schemas.node import as_json
-from monitor.text.jsonvalues import Raw, dig, mapping, sequence, strings
+from monitor.text.jsonvalues import Raw, mapping, sequence, strings
 
 #: After this many places, a shared definition that has been read is not read again elsewhere.
 MAX_PLACES = 10_000
-
+#: The start of the place of a definition that nothing refers to.
+UNUSED = "$defs"
 
 _DEFINITIONS = ("$defs", "definitions")
 _NOT_TEXT = {"$schema", "$id", "$anchor", "$dynamicAnchor", "discriminator", *_DEFINITIONS}
@@ -50,12 +51,15 @@ def texts_by_place(schema: Any, name: str = "") -> dict[str, list[Text]]:
     if not isinstance(schema, dict):
         return {}
     reader = _Reader(schema)
-    reader.read("", name, schema)
-    while reader.definitions:
-        title, definition = reader.definitions.popleft()
-        if id(definition) not in reader.seen:
-            reader.read("$defs" + words.name_step(title), title, definition)
+    reader.read_all(name)
     return {place: sorted(found) for place, found in sorted(reader.found.items())}
+
+
+def places_in_branches(schema: Any) -> set[tuple[str, str]]:
+    """Each place with a text that lies in a branch without a tag, after the place of its union."""
+    reader = _Reader(mapping(schema))
+    reader.read_all("")
+    return reader.in_branches
 
 
 def is_prose(text: str) -> bool:
@@ -70,7 +74,9 @@ def respells(title: str, name: str) -> bool:
 
 class _Reader:
     def __init__(self, root: Raw) -> None:
+        self._root = root
         self._references = References(root)
+        self.in_branches: set[tuple[str, str]] = set()
         self._places = 0
         self.found: defaultdict[str, set[Text]] = defaultdict(set)
         self.seen: set[int] = set()
@@ -79,28 +85,39 @@ class _Reader:
         self._below: dict[int, list[tuple[str, str, Raw]]] = {}
         self._schemas: dict[int, Raw] = {}
 
-    def read(self, path: str, name: str, start: Raw) -> None:
+    def read_all(self, name: str) -> None:
+        self._read("", name, self._root)
+        while self.definitions:
+            title, definition = self.definitions.popleft()
+            if id(definition) not in self.seen:
+                self._read(UNUSED + words.name_step(title), title, definition)
+
+    def _read(self, path: str, name: str, start: Raw) -> None:
         self._schemas[id(start)] = start
         for group in components(id(start), self._unexplored):
             if len(group) > 1 or any(id(s) == group[0] for *_, s in self._below[group[0]]):
                 self._recursive.update(group)
-        pending = deque([(path, (name, name), start)])
+        pending: deque[tuple[str, tuple[str, str], Raw, str | None]]
+        pending = deque([(path, (name, name), start, None)])
         while pending:
-            path, names, schema = pending.popleft()
+            path, names, schema, union = pending.popleft()
             self._places += 1
             if id(schema) not in self.seen:
                 self.definitions += _definitions(schema)
             elif id(schema) in self._recursive or self._places > MAX_PLACES:
                 continue
             self.seen.add(id(schema))
-            own = (Text(*each) for each in _own_texts(schema, names))
-            self.found[words.path([path])].update(own)
+            place, own = words.path([path]), [Text(*each) for each in _own_texts(schema, names)]
+            self.found[place].update(own)
+            if union is not None and any(not each.keyword.startswith("enum ") for each in own):
+                self.in_branches.add((union, place))
             for step, name, below in self._below[id(schema)]:
                 if step:
-                    pending.append((words.short(path + step, 300), (name, name), below))
+                    pending.append((words.short(path + step, 300), (name, name), below, union))
                 else:
                     # At once, so that a `$ref` does not make a path count as longer.
-                    pending.appendleft((path, (names[0], name), below))
+                    outer = place if union is None and _is_union(schema) else union
+                    pending.appendleft((path, (names[0], name), below, outer))
 
     def _unexplored(self, key: int) -> list[int]:
         if key in self._below:
@@ -123,28 +140,34 @@ class _Reader:
             elif keyword in ("prefixItems", "items") and isinstance(value, list):
                 yield from ((f"[{index}]", "", each) for index, each in enumerate(value))
             elif keyword in ("allOf", "anyOf", "oneOf") and isinstance(value, list):
-                is_choice = (
-                    keyword != "allOf" and sum(dig(each, "type") != "null" for each in value) > 1
-                )
-                yield from ((self._variant(each) if is_choice else "", "", each) for each in value)
+                steps = [self._variant(each) if keyword != "allOf" else "" for each in value]
+                # A text that moves into a branch, or out of one, stays at its place.
+                is_tagged = sum(map(bool, steps)) > 1
+                for step, each in zip(steps, value, strict=True):
+                    yield step if is_tagged else "", "", each
             elif keyword in _STEPS:
                 yield _STEPS[keyword], "", value
 
     def _variant(self, branch: Any) -> str:
-        """A step for one of several branches that does not depend on their order."""
+        """A step for a branch that is one value or has a tag. Their order plays no part."""
         branch = self._resolved(branch)
         if len(values := _values(branch)) == 1:
             return f"({words.literal(values[0])})"
         for name in sorted(mapping(branch.get("properties"))):
             if len(values := _values(self._resolved(branch["properties"][name]))) == 1:
                 return f"({words.short(name)}={words.literal(values[0])})"
-        return f"({words.short(branch['type'])})" if isinstance(branch.get("type"), str) else ""
+        return ""
 
     def _resolved(self, schema: Any) -> Raw:
         for _ in range(8):
             if isinstance(schema, dict) and (reference := reference_in(schema)) is not None:
                 schema = self._references.target(reference)
         return mapping(schema)
+
+
+def _is_union(schema: Raw) -> bool:
+    branches = [*sequence(schema.get("anyOf")), *sequence(schema.get("oneOf"))]
+    return sum(mapping(each).get("type") != "null" for each in branches) > 1
 
 
 def _definitions(schema: Raw) -> Iterator[tuple[str, Raw]]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
 from monitor.schemas.digests import digest_of
@@ -32,6 +33,20 @@ _LISTED = 8
 def short(text: str, limit: int = 80) -> str:
     """Texts that differ only in what is cut still differ, by a short digest."""
     return text if len(text) <= limit else f"{clip(text, limit - 9)} #{digest_of(text)[:7]}"
+
+
+def differing(old: str, new: str) -> tuple[str, str]:
+    """Two long texts are shown from shortly before the point at which they part."""
+    same = sum(takewhile(bool, map(str.__eq__, old, new)))
+    if max(len(old), len(new)) > 80 and same > 20:
+        old, new = f"…{old[same - 20 :]}", f"…{new[same - 20 :]}"
+    return short(old), short(new)
+
+
+def some(texts: Sequence[str], most: int = _LISTED) -> str:
+    """`a, b and 3 more`."""
+    more = f" and {len(texts) - most:,} more" if texts[most:] else ""
+    return ", ".join(texts[:most]) + more
 
 
 def literal(value: Any) -> str:
@@ -96,6 +111,21 @@ def summary(shapes: Sequence[Shape]) -> str:
     if unlimited or not phrases:
         phrases.append(types(unlimited))
     return short(" or ".join(phrases), 200)
+
+
+def contrast(old: Sequence[Shape], new: Sequence[Shape]) -> tuple[str, str]:
+    """Summaries of both. Of two long lists of values, only those that went and came."""
+    before, after = ({text for s in side for text in s.listed or ()} for side in (old, new))
+    if not before or not after or max(len(before), len(after)) <= _LISTED:
+        return summary(old), summary(new)
+
+    def side(shapes: Sequence[Shape], own: set[str], other: set[str]) -> str:
+        only = [short(text) for text in sorted(own - other)]
+        listed = counted(len(own), "value") + (f", including {some(only)}" if only else "")
+        free = [shape for shape in shapes if shape.listed is None]
+        return f"{listed} or {summary(free)}" if free else listed
+
+    return side(old, before, after), side(new, after, before)
 
 
 def path(steps: Iterable[str]) -> str:

@@ -23,6 +23,11 @@ from tests.schemas.kit import (
 
 CARD, CASH = variant("card", "number", number=STRING), variant("cash", change=NUMBER)
 UUID = "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
+BANK = record(kind={"const": "bank"}, holder=STRING)
+ZOD_EMAIL = (
+    r"^(?!\.)(?!.*\.\.)([A-Za-z0-9_'+\-\.]*)[A-Za-z0-9_+-]"
+    r"@([A-Za-z0-9][A-Za-z0-9\-]*\.)+[A-Za-z]{2,}$"
+)
 WHEN_CARD = {"if": {"properties": {"kind": {"const": "card"}}, "required": ["kind"]}}
 
 
@@ -58,6 +63,12 @@ def compare(old, new):
         ({"type": "boolean"}, {"const": True}, "", "only true"),
         ({"minimum": 0}, {"exclusiveMinimum": 0}, "", "more than 0"),
         ({"minimum": 0.1, "maximum": 0.2}, {"maximum": 0.19}, "", "at most 0.19"),
+        (
+            STRING | {"format": "email"},
+            STRING | {"format": "email", "pattern": "@kiln$"},
+            "",
+            "matching @kiln$",
+        ),
         (INTEGER, INTEGER | {"multipleOf": 5}, "", "a multiple of 5"),
         ({"multipleOf": 0.01}, {"multipleOf": 0.1}, "", "a multiple of 0.1"),
         (array(STRING), array(STRING, minItems=1), "", "at least 1 item"),
@@ -140,7 +151,7 @@ def compare(old, new):
             {"oneOf": [STRING, INTEGER]},
             {"oneOf": [STRING, INTEGER, NUMBER]},
             "",
-            "may not also be a number (oneOf)",
+            "refused if it also fits another alternative: a number",
         ),
     ],
 )
@@ -157,7 +168,7 @@ def test_a_narrower_input_is_proved(old, new, path, after):
         (STRING, {"anyOf": [STRING, NULL]}),
         ({"type": ["string", "null"]}, STRING | {"nullable": True}),
         ({"type": "int"}, INTEGER),
-        (STRING, STRING | {"oneOf": [], "required": True}),
+        (STRING, STRING | {"oneOf": [], "required": False}),
         (STRING, STRING | {"pattern": ".*"}),
         ({"enum": ["ab", "cd"]}, STRING | {"pattern": "^[a-d]+$", "maxLength": 2}),
         ({"enum": [1.0, 2]}, INTEGER | {"maximum": 2}),
@@ -167,6 +178,15 @@ def test_a_narrower_input_is_proved(old, new, path, after):
         ({"multipleOf": 0.3}, {"multipleOf": 0.1}),
         (INTEGER | {"format": "int32"}, INTEGER | {"format": "int64"}),
         (array(STRING), array(STRING, maximum=3)),
+        (INTEGER, INTEGER | {"minimum": 1 - 2**53, "maximum": 2**53 - 1}),
+        (INTEGER | {"maximum": "50"}, INTEGER | {"maximum": 50}),
+        (STRING | {"pattern": "^\\d{4}$"}, STRING | {"pattern": "^\\d{4}$", "maxLength": 9}),
+        ({"pattern": "^[A-Z]+-\\d+$"}, {"pattern": "^[A-Z_]+-\\d+(?:-\\d+)*$"}),
+        ({"pattern": "^a\\-b"}, {"pattern": "^a-b.*", "format": "starts_with"}),
+        (STRING | {"format": "email"}, STRING | {"format": "email", "pattern": ZOD_EMAIL}),
+        (STRING | {"format": "byte"}, STRING | {"contentEncoding": "base64"}),
+        (STRING | {"default": "a"}, STRING | {"default": "b", "x-order": 1}),
+        ({"oneOf": [BANK]}, {"oneOf": [BANK, record(kind={"const": "card"})]}),
         ({"items": [STRING], "additionalItems": False}, {"prefixItems": [STRING], "maxItems": 1}),
         (record(a=STRING), record(a=STRING, b=INTEGER)),
         (record(a=STRING), closed(record(a=STRING))),
@@ -194,12 +214,18 @@ def test_an_input_that_takes_all_it_took_is_safe(old, new):
     [
         (STRING, STRING | {"format": "uuid"}),
         ({"pattern": "^[ab]+$"}, {"pattern": "^(a|b)+$"}),
-        (STRING | {"maxLength": 20_000_000}, STRING | {"maxLength": 10_000_000}),
+        (STRING, STRING | {"required": True}),
+        (STRING, STRING | {"maxLength": "ten"}),
+        (STRING, STRING | {"maxWords": 3}),
+        (STRING | {"xml": {"name": "a"}}, STRING | {"xml": {"name": "b"}}),
+        (INTEGER | {"format": "unix-time"}, INTEGER | {"format": "unix-millis"}),
+        (STRING | {"format": "int64"}, STRING | {"format": "int32"}),
+        (array(STRING, contains={"unit": "kg"}), array(STRING, contains={"unit": "g"})),
         (STRING, {"type": "money"}),
         ({"type": "object"}, mapping(STRING)),
     ],
 )
-def test_what_no_value_shows_is_unproved(old, new):
+def test_what_no_value_shows_is_risky(old, new):
     assert [each.effect for each in doubts(compare(old, new))] == [Effect.RISKY]
 
 
@@ -356,3 +382,57 @@ def test_a_branch_within_another_has_values_only_under_a_discriminator():
     named = {"discriminator": {"propertyName": "kind"}}
     found = compare(*(pets("oneOf", age, dog, **named) for age in ages))
     assert told(found, Effect.RISKY) == [("argument x.age", "an integer")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (STRING | {"maxLength": 20_000_000}, STRING | {"maxLength": 10_000_000}),
+        (array(STRING, maxItems=10_000), array(STRING, maxItems=5_000)),
+        (array(STRING), array(STRING, maxItems="5000")),
+        (mapping(STRING), mapping(STRING, maxProperties=9_000)),
+        (INTEGER | {"maximum": "50"}, INTEGER | {"maximum": "5"}),
+    ],
+)
+def test_a_tighter_bound_breaks_however_large_an_example_would_be(old, new):
+    old, new = ({"oneOf": [CASH, variant("card", n=each)]} for each in (old, new))
+    assert [each.effect for each in doubts(compare_input(old, new))] == [Effect.BREAKING]
+
+
+def test_a_bound_that_no_value_could_reach_is_no_break():
+    few = array({"enum": ["a", "b"]}, uniqueItems=True)
+    assert not told(compare(few | {"maxItems": 9_000}, few | {"maxItems": 5_000}))
+
+
+def test_the_example_of_a_variant_carries_its_optional_tag():
+    old, new = (
+        {"oneOf": [closed(BANK), closed(record(kind={"const": "card"}, n=each))]}
+        for each in (STRING, INTEGER)
+    )
+    [found] = compare(old, new)
+    assert found.example.value["x"] == {"kind": "card", "n": "a"}
+
+
+def test_a_choice_of_arguments_that_comes_gives_one_line_for_each():
+    choice = {"anyOf": [{"required": ["id"]}, {"required": ["url"]}]}
+    new = record(id=STRING, url=STRING) | choice
+    assert [(e.where, e.after) for e in compare_input(record("id", id=STRING), new)] == [
+        ("argument id", "optional"),
+        ("argument url", "optional"),
+    ]
+    [found] = compare_input(record(id=STRING, url=STRING), new)
+    assert (found.where, found.after) in (
+        ("argument id", "required, unless url is given"),
+        ("argument url", "required, unless id is given"),
+    )
+
+
+def test_of_two_long_lists_the_values_that_came_are_named():
+    glazes = [f"glaze_{n:02}" for n in range(30)]
+    [found] = compare({"enum": glazes}, {"enum": [*glazes, "zinc"]})
+    assert (found.before, found.after) == ("30 values", '31 values, including "zinc"')
+
+
+def test_two_long_patterns_are_shown_where_they_differ():
+    [found] = compare(*(STRING | {"pattern": f"^{'ab' * 60}{end}$"} for end in "xy"))
+    assert (found.before[-3:], found.after[-3:]) == ("bx$", "by$")

@@ -44,7 +44,7 @@ def test_an_example_that_would_double_at_each_level_is_not_built():
     assert told(compare_input(doubling(STRING), doubling(INTEGER)), Effect.RISKY) != []
 
 
-def test_a_spent_budget_leaves_the_rest_unproved_and_nothing_safe():
+def test_a_spent_budget_leaves_the_rest_risky_and_nothing_safe():
     old = record(**{f"p{n}": STRING for n in range(50)})
     new = record(extra=STRING, **{f"p{n}": INTEGER for n in range(50)})
     found = compare_input(old, new, Budget(steps=400))
@@ -99,9 +99,11 @@ def test_a_reference_that_cannot_be_followed_is_never_fetched(target, monkeypatc
     unknown = {"$ref": target}
     for old, new in ((record(a=STRING), unknown), (unknown, record(a=STRING))):
         for compare in (compare_input, compare_output):
-            assert [each.effect for each in compare(record(x=old), record(x=new))] == [Effect.RISKY]
+            assert compare(record(x=old), record(x=new)) == []
     beside = compare_input(record(x=unknown, y=STRING), record(x=unknown, y=INTEGER))
     assert told(beside) == [("argument y", "an integer")]
+    extended = ({"allOf": [unknown, each]} for each in (record(y=STRING), record()))
+    assert told(compare_input(*extended)) == [("argument y", "removed")]
     assert dialled == []
 
 

@@ -76,7 +76,6 @@ def test_a_wider_output_is_proved(old, new, path, after):
         ({"enum": ["a"]}, {"enum": ["a", "b"]}),
         ({"oneOf": [{"const": 1}, {"const": 2}]}, {"oneOf": [{"const": n} for n in (1, 2, 3)]}),
         (closed(record(a=STRING)), closed(record("b", a=STRING, b=STRING))),
-        (record(a=STRING, b=STRING), record(a=STRING)),
         (record(a=STRING), record("a", a=STRING)),
         (CARD, {"oneOf": [CARD, CASH]}),
         ({"oneOf": [CARD, CASH]}, {"oneOf": [CARD, CASH, variant("gift")]}),
@@ -102,3 +101,18 @@ def test_a_new_enum_value_does_not_hide_a_loss_beside_it():
     found = compare_output(old, new)
     assert told(found) == [("output n", "a string")]
     assert told(found, Effect.SAFE) == [("output state", 'one of "a", "b", "c"')]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "where", "after"),
+    [
+        (record(a=STRING, b=STRING), record(a=STRING), "output b", "removed"),
+        (record(a=STRING), record(a=False), "output a", "removed"),
+        (mapping(record(a=STRING)), mapping(record()), "output *.a", "removed"),
+        (STRING | {"format": "date"}, STRING, "output", "no format"),
+        (INTEGER | {"format": "int32"}, INTEGER | {"format": "int64"}, "output", "format int64"),
+    ],
+)
+def test_what_readers_may_rely_on_is_risky_to_change(old, new, where, after):
+    [found] = doubts(compare_output(old, new))
+    assert (found.effect, found.where, found.after) == (Effect.RISKY, where, after)

@@ -14,7 +14,7 @@ def test_every_text_is_found_under_a_readable_key():
     schema = record(
         mode={"enum": ["fast"], "default": "fast", "title": "How to run"},
         rows=array(record(n=INTEGER | {"examples": [1, 2], "x-hint": "Be brief"})),
-        pay={"oneOf": [said("By card", variant("card")), said("Nothing", {"type": "string"})]},
+        pay={"oneOf": [said("By card", variant("card")), said("Nothing"), variant("cash")]},
         description=said("A property of that name"),
     ) | {"description": "Top", "$defs": {"Unused": said("Hidden")}}
     assert texts(schema) == {
@@ -27,7 +27,8 @@ def test_every_text_is_found_under_a_readable_key():
         "rows[].n x-hint": "Be brief",
         'pay(kind="card") description': "By card",
         'pay(kind="card").kind enum "card"': "card",
-        "pay(string) description": "Nothing",
+        'pay(kind="cash").kind enum "cash"': "cash",
+        "pay description": "Nothing",
         "$defs.Unused description": "Hidden",
     }
 

@@ -6,10 +6,12 @@ A tool is every entry that has its name, since a client may use any of them.
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 from monitor import schemas
 from monitor.model.difference import Difference
+from monitor.model.observation import Revised
 from monitor.model.terms import Rule, Schema, SchemaPair, Term, Terms
 from monitor.profiles.shared.entry_texts import (
     Entry,
@@ -20,11 +22,12 @@ from monitor.profiles.shared.entry_texts import (
     wording_terms,
 )
 from monitor.schemas import words
+from monitor.schemas.texts import UNUSED, places_in_branches
 from monitor.text import jsontext
 from monitor.text.jsonvalues import dig, mapping, text_at
 
 INPUT, OUTPUT = "input", "output"
-
+_NOUNS = {"inputSchema": "argument", "outputSchema": "output field"}
 
 #: The step into one of several branches, as in `pay(kind="card")`.
 _BRANCH = re.compile(r'\((?:"(?:[^"\\]|\\.)*"|[^()"])*\)')
@@ -36,6 +39,21 @@ _VALUES = ("const", "default", "examples")
 def tool_terms(entries: Sequence[Entry]) -> Terms:
     wording = (each for entry in entries for each in _tool_wording(entry))
     return in_alert_order(*_schema_terms(entries), *_hint_terms(entries), *wording_terms(wording))
+
+
+def revised(name: str, entries: Sequence[Entry]) -> Iterator[Revised]:
+    """Revision 1 named a text after the type of its branch, and read every unused enum."""
+    patterns = set()
+    for entry, (key, noun) in product(entries, _NOUNS.items()):
+        schema = mapping(entry.get(key))
+        if "$defs" in schema or "definitions" in schema:
+            patterns.add(f"{noun} {UNUSED}.* enum *")
+        for union, place in places_in_branches(schema):
+            subject = _subject(noun, place)
+            patterns |= {subject, f"name of {noun} {place}*", f"*{noun} {union}(*"}
+    if len(entries) > 1:
+        patterns |= {INPUT, OUTPUT, f"{INPUT} ?", f"{OUTPUT} ?"}  # Numbered by their fingerprints.
+    yield from (Revised(2, f"tool:{name.replace('*', '?')}", each) for each in sorted(patterns))
 
 
 def effect(entries: Sequence[Entry]) -> str:
@@ -111,11 +129,10 @@ def _tool_wording(entry: Entry) -> Iterator[Wording]:
     if isinstance(hints, dict):
         yield "title", title_text(hints.get("title"), text_at(entry, "name"))
         entry = entry | {"annotations": {k: v for k, v in hints.items() if k != "title"}}
-    sides = {"inputSchema": "argument", "outputSchema": "output field"}
-    readable = [key for key in sides if isinstance(entry.get(key), dict)]
+    readable = [key for key in _NOUNS if isinstance(entry.get(key), dict)]
     yield from common_texts(entry, also=readable)
     for key in readable:
-        yield from _schema_wording(sides[key], entry[key], text_at(entry, "name"))
+        yield from _schema_wording(_NOUNS[key], entry[key], text_at(entry, "name"))
 
 
 def _schema_wording(noun: str, schema: Entry, name: str) -> Iterator[Wording]:
@@ -124,6 +141,8 @@ def _schema_wording(noun: str, schema: Entry, name: str) -> Iterator[Wording]:
         yield _subject(noun, place), ""
         for keyword, text in texts:
             if keyword.startswith("enum "):
+                if place.startswith(f"{UNUSED}.") and not schemas.is_prose(text):
+                    continue  # A word that no call can hold.
                 # The same value, whether it stands in an `enum` or in a branch of its own.
                 yield f"{_subject(noun, _BRANCH.sub('', place))} {keyword}", text
             elif keyword == "properties":
@@ -150,4 +169,6 @@ def _compare(pair: SchemaPair, budget: schemas.Budget) -> list[Difference]:
     old, new = json.loads(pair.old.source), json.loads(pair.new.source)
     if pair.term.startswith(OUTPUT):
         return schemas.compare_output(old, new, budget)
+    if old.get("properties") == {} and old.get("additionalProperties") in (True, {}):
+        del old["additionalProperties"]  # How Zod writes that a tool has no arguments.
     return schemas.compare_input(_as_object(old), new, budget)

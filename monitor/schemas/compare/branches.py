@@ -11,10 +11,12 @@ from monitor.schemas.compare import scalars
 from monitor.schemas.compare.gaps import Context, Gap, GapOrLink, ShapeCheck
 from monitor.schemas.compare.tags import Tags
 from monitor.schemas.node import Node
-from monitor.schemas.shape import Shape
+from monitor.schemas.shape import Shape, unresolved
+from monitor.text.strings import clip
 
 #: When no branch fits, gaps are counted up to this to find the nearest.
 _COUNTED = 10
+_ONE = "exactly one of its alternatives"
 
 
 class BranchCheck(Protocol):
@@ -64,9 +66,22 @@ class Branches:
                 yield from self._union(replace(check, shape=piece), keyword)
         else:
             chosen, findings = self._nearest(shape, candidates)
-            yield from findings
+            others = [each for each in candidates if each is not chosen]
+            yield from (self._unless(each, others) for each in findings)
             if keyword == "oneOf":
                 yield from self._exclusive(check, chosen)
+
+    def _unless(self, finding: GapOrLink, others: list[Node]) -> GapOrLink:
+        """A property that only the nearest branch requires is not simply required."""
+        if not isinstance(finding, Gap) or finding.target != words.REQUIRED or not others:
+            return finding
+        shape = finding.shape
+        needs = [s.required - shape.required for node in others for s in self._shapes(node, shape)]
+        steps = {words.name_step(name) for names in needs for name in names}
+        if self._subset.direction != "input" or not all(needs) or finding.step in steps:
+            return finding
+        choices = sorted({" with ".join(map(words.short, sorted(names))) for names in needs})
+        return replace(finding, target=f"required, unless {' or '.join(choices[:8])} is given")
 
     def _by_value(self, check: ShapeCheck, keyword: str, values: list[Any]) -> Iterator[GapOrLink]:
         demand = check.only(keyword)
@@ -139,11 +154,18 @@ class Branches:
         """`oneOf` refuses a value that fits a second branch."""
         others = list(check.target["oneOf"])
         others.remove(chosen)
+        conflict = self._subset.tags.conflict
         for other in others:
+            theirs = self._shapes(other, check.shape)
+            if unresolved(theirs) or all(conflict(check.shape, each) for each in theirs):
+                continue  # It cannot be read, or a value's tag tells the two apart.
             if overlap := self._overlap(check.shape, other):
                 both = self._alternatives.schema({"allOf": [chosen, other]})
                 what = self._words(other, check.shape)
-                own, wanted = f"may also be {what}", f"may not also be {what} (oneOf)"
+                if self._subset.direction == "output":
+                    own, wanted = f"may fit two alternatives at once, one being {what}", _ONE
+                else:
+                    own, wanted = "accepted", f"refused if it also fits another alternative: {what}"
                 yield self._gap(check, overlap, own, wanted, {"not": both})
 
     def _conditional(self, check: ShapeCheck) -> Iterator[GapOrLink]:
@@ -180,5 +202,5 @@ class Branches:
         shapes = self._shapes(node, like)
         names = sorted({name for shape in shapes for name in shape.required or shape.names})
         if like.type == "object" and names:
-            return words.short(f"an object with {', '.join(names)}")
+            return f"an object with {words.some([clip(name, 40) for name in names], 5)}"
         return words.summary(shapes)

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from monitor.model.difference import Difference, Direction, Effect, Example
 from monitor.schemas import words
 from monitor.schemas.budget import OverBudgetError, UndecidedError
+from monitor.schemas.compare.annotations import WithoutAnnotations
 from monitor.schemas.compare.declarations import Declarations, Edit
 from monitor.schemas.compare.gaps import Context, Gap, Link
 from monitor.schemas.compare.proof import Confirm, prove
 from monitor.schemas.compare.subset import SubsetCheck
 from monitor.schemas.compare.traversal import Pair, Place, Walker
+from monitor.schemas.load.annotations import DEFAULT
 from monitor.schemas.node import Node
 
 #: Of each effect, for one pair of schemas.
 MAX_DIFFERENCES = 100
 TOO_COMPLEX = "too large or complex to compare in full"
 
-_GRAVEST_FIRST = (Effect.BREAKING, Effect.RISKY, Effect.SAFE)
+_GRAVEST_FIRST = (Effect.BREAKING, Effect.RISKY, Effect.DEPRECATED, Effect.SAFE)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Subject:
 
     whole: str
     prefix: str
+    #: Callers had to send it, so none relies on its default.
+    was_required: bool = False
 
     def at(self, steps: Sequence[str]) -> str:
         path = words.path(steps)
@@ -39,6 +43,7 @@ class Comparison:
         self._context = context
         self._direction = direction
         self._subset = SubsetCheck(context, direction)
+        self._limits_only = WithoutAnnotations(context.budget).view
         declarations = Declarations(context, self._subset.tags, direction)
         self._walk_edits = Walker[Edit](declarations.findings, context.budget).walk
         self._walk_gaps = Walker[Gap](self._subset.findings, context.budget).walk
@@ -68,7 +73,7 @@ class Comparison:
             key = place.identity(edit.cause), edit.step, edit.after
             # Among branches that no tag tells apart, a harmless change may be no change at all.
             is_guess = edit.effect is Effect.SAFE and any(each.is_ambiguous for each in place.links)
-            if key in told or is_guess:
+            if key in told or is_guess or _is_moot(edit, place, subject):
                 continue
             told.add(key)
             where = subject.at([*place.steps, edit.step])
@@ -79,6 +84,7 @@ class Comparison:
         self, old: Node, new: Node, subject: Subject, confirm: Confirm
     ) -> Iterator[Difference]:
         is_input = self._direction == "input"
+        old, new = self._limits_only(old), self._limits_only(new)
         root = (old, new) if is_input else (new, old)
         proved = set()
         for place, gap in self._walk_gaps(root):
@@ -120,11 +126,24 @@ class Comparison:
             )
         except UndecidedError:
             is_blocked = True
-        # A newly required property breaks callers even where no example can be built.
-        is_plain = not any(each.is_ambiguous or each.shape.excluded for each in path)
-        if gap.target == words.REQUIRED and is_blocked and is_plain and not gap.shape.is_unknown:
-            return Effect.BREAKING, []
-        return Effect.RISKY, []
+        # A newly required property, or a tighter bound, breaks callers even with no example.
+        is_certain = is_blocked if gap.target == words.REQUIRED else gap.is_certain
+        is_plain = not any(
+            each.is_ambiguous or self._subset.may_overlap_excluded(each.shape) for each in path
+        )
+        is_read = not (gap.shape.has_unknown_type or gap.shape.unresolved)
+        return Effect.BREAKING if is_certain and is_plain and is_read else Effect.RISKY, []
+
+
+def _is_moot(edit: Edit, place: Place, subject: Subject) -> bool:
+    """Whether it lies in a mere condition, or is a default that no caller can have relied on."""
+    if not edit.keyword:
+        return any(link.step.startswith("(") for link in place.links)
+    if edit.keyword != DEFAULT:
+        return False
+    if not place.links:
+        return subject.was_required
+    return place.links[-1].key in place.links[-1].shape.required
 
 
 def _origin(place: Place, found: Edit | Gap) -> tuple[str, str]:

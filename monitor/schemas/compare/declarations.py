@@ -1,6 +1,7 @@
 """What two schemas declare at one place: properties that come and go, and limits that change.
 
-An input that is no longer declared is a loss even if no value is refused: it is now ignored.
+A property that is no longer declared is told even if no value is refused: an input is now ignored,
+and an output no longer comes.
 """
 
 from collections.abc import Iterator
@@ -9,10 +10,14 @@ from dataclasses import dataclass
 from monitor.model.difference import Direction, Effect
 from monitor.schemas import words
 from monitor.schemas.budget import UndecidedError
+from monitor.schemas.compare import annotations
 from monitor.schemas.compare.gaps import Context, Link
 from monitor.schemas.compare.tags import Tags
 from monitor.schemas.node import Node, declared_names
-from monitor.schemas.shape import Shape, allows_nothing
+from monitor.schemas.shape import Shape, allows_nothing, unresolved
+
+#: Keywords whose schemas declare nothing, so that only their annotations count.
+_CONDITIONS = ("not", "contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties")
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,8 @@ class Edit:
     after: str
     step: str = ""
     cause: str | None = None
+    #: The annotation that it is about, if any.
+    keyword: str = ""
 
 
 class Declarations:
@@ -41,26 +48,47 @@ class Declarations:
 
     def _compare(self, old: Node, new: Node) -> Iterator[Edit | Link]:
         before, after = self._alternatives.of(old), self._alternatives.of(new)
-        if any(shape.is_unknown for shape in before + after):
+        if any(shape.has_unknown_type for shape in before + after):
             return
         cause = new.owner if new.owner == old.owner else None
-        if words.summary(before) != words.summary(after):
-            yield Edit(Effect.SAFE, words.summary(before), words.summary(after), cause=cause)
-        for shape in before:
-            self._budget.spend(1 + len(after) // 5)
-            matches = [each for each in after if each.type == shape.type]
-            if len(before) > 1 or len(after) > 1:
-                matches = [each for each in matches if not self._tags.conflict(shape, each)]
-            if not matches or any(each.digests == shape.digests for each in matches):
-                continue
-            if shape.type == "object":
-                alike = [each for each in matches if each.names.keys() == shape.names.keys()]
-                yield from self._properties(shape, alike or matches)
-            elif shape.type == "array":
-                for index in range(shape.prefix_length + 1):
-                    step = "[]" if index == shape.prefix_length else f"[{index}]"
-                    yield self._link(shape, matches, step, index, cause)
-        yield from self._added(old, after, cause)
+        is_read = unresolved(before) == unresolved(after)
+        was, now = words.contrast(before, after)
+        if was != now and is_read:
+            yield Edit(Effect.SAFE, was, now, cause=cause)
+        matched = [(shape, self._matches(shape, before, after)) for shape in before]
+        matched = [(shape, matches) for shape, matches in matched if matches]
+        for shape, matches in matched:
+            if matches[0].digests != shape.digests:
+                yield from self._members(shape, matches, cause)
+        if is_read:
+            yield from self._added(old, after, cause)
+        if is_read and (old.annotated or new.annotated):
+            for keyword, effect, was, now in annotations.differences(matched, self._direction):
+                yield Edit(effect, was, now, cause=cause, keyword=keyword)
+
+    def _matches(self, shape: Shape, before: list[Shape], after: list[Shape]) -> list[Shape]:
+        """The new alternatives that may stand for an old one."""
+        self._budget.spend(1 + len(after) // 5)
+        matches = [each for each in after if each.type == shape.type]
+        if same := [each for each in matches if each.digests == shape.digests]:
+            return same
+        if len(before) > 1 or len(after) > 1:
+            matches = [each for each in matches if not self._tags.conflict(shape, each)]
+        return [each for each in matches if _is_alike(shape, each)] or matches
+
+    def _members(
+        self, shape: Shape, matches: list[Shape], cause: str | None
+    ) -> Iterator[Edit | Link]:
+        theirs = [pair for each in matches for pair in _conditions_of(each)]
+        for step, own in _conditions_of(shape):
+            if others := [node for other, node in theirs if other == step]:
+                yield Link(shape, step, None, own, self._alternatives.join("anyOf", others))
+        if shape.type == "object":
+            yield from self._properties(shape, matches)
+        elif shape.type == "array":
+            for index in range(shape.prefix_length + 1):
+                step = "[]" if index == shape.prefix_length else f"[{index}]"
+                yield self._link(shape, matches, step, index, cause)
 
     def _properties(self, shape: Shape, matches: list[Shape]) -> Iterator[Edit | Link]:
         self._budget.spend(len(shape.names) * len(matches) // 5)
@@ -69,27 +97,31 @@ class Declarations:
             cause = owner if any(owner in each.owners for each in matches) else None
             was = words.REQUIRED if name in shape.required else words.OPTIONAL
             keeping = [each for each in matches if name in each.names]
+            if len(keeping) == 1 and allows_nothing(self._alternatives.member(keeping[0], name)):
+                keeping = []
             if keeping:
                 yield self._link(shape, keeping, step, name, cause)
-                if len(matches) == 1 and (name in shape.required) != (name in keeping[0].required):
-                    now = words.OPTIONAL if name in shape.required else words.REQUIRED
-                    if not shape.excluded and all("anyOf" not in part for part in shape.parts):
-                        yield Edit(Effect.SAFE, was, now, step, cause)
-            elif not allows_nothing(self._alternatives.member(shape, name)):
-                effect = Effect.BREAKING if self._direction == "input" else Effect.SAFE
+                always = all(name in each.required for each in keeping)
+                now = words.REQUIRED if always else words.OPTIONAL
+                if was != now and not shape.excluded and not shape.given("anyOf"):
+                    yield Edit(Effect.SAFE, was, now, step, cause)
+            elif unresolved(matches) <= shape.unresolved and not allows_nothing(
+                self._alternatives.member(shape, name)
+            ):
+                effect = Effect.BREAKING if self._direction == "input" else Effect.RISKY
                 yield Edit(effect, was, words.REMOVED, step, cause)
         rest = [node for each in matches for node in each.given("additionalProperties")]
-        if shape.is_map and rest:
+        if (shape.is_map or any(node.annotated for node in rest)) and rest:
             own = self._alternatives.join("allOf", shape.given("additionalProperties"))
             yield Link(shape, ".*", None, own, self._alternatives.join("anyOf", rest))
 
     def _added(self, old: Node, after: list[Shape], cause: str | None) -> Iterator[Edit]:
         known = set(declared_names(old))
-        for shape in after:
-            for name in _declared(shape) if shape.type == "object" else ():
-                if name not in known:
-                    now = words.REQUIRED if name in shape.required else words.OPTIONAL
-                    yield Edit(Effect.SAFE, words.UNDECLARED, now, words.name_step(name), cause)
+        objects = [shape for shape in after if shape.type == "object"]
+        for name in sorted({name for shape in objects for name in _declared(shape)} - known):
+            always = all(name in shape.required for shape in objects if name in shape.names)
+            now = words.REQUIRED if always else words.OPTIONAL
+            yield Edit(Effect.SAFE, words.UNDECLARED, now, words.name_step(name), cause)
 
     def _link(
         self, shape: Shape, matches: list[Shape], step: str, key: str | int, cause: str | None
@@ -97,6 +129,19 @@ class Declarations:
         member = self._alternatives.member
         new = self._alternatives.join("anyOf", (member(each, key) for each in matches))
         return Link(shape, step, key, member(shape, key), new, cause, len(matches) > 1)
+
+
+def _is_alike(old: Shape, new: Shape) -> bool:
+    if old.listed and new.listed:
+        return not old.listed.keys().isdisjoint(new.listed)
+    return old.names.keys() == new.names.keys()
+
+
+def _conditions_of(shape: Shape) -> Iterator[tuple[str, Node]]:
+    for keyword in _CONDITIONS:
+        yield from ((f"({keyword})", node) for node in shape.given(keyword))
+    for by_pattern in shape.given("patternProperties"):
+        yield from ((f"./{words.short(key)}/", node) for key, node in by_pattern.items())
 
 
 def _declared(shape: Shape) -> dict[str, str]:

@@ -35,6 +35,8 @@ class Gap:
     is_allowed: bool = False
     #: It is one of several alternatives, so a value that fails here may fit another.
     is_ambiguous: bool = False
+    #: Some value surely fails here, so it is a loss even if no example can be built.
+    is_certain: bool = False
 
 
 @dataclass(eq=False)

@@ -1,34 +1,48 @@
 """The demands that concern a value as a whole: its type, its enum, its size and its bounds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 from monitor.schemas import words
 from monitor.schemas.compare.gaps import Gap, GapOrLink, ShapeCheck
+from monitor.schemas.compare.pattern_inclusion import includes, is_respelling
 from monitor.schemas.examples.pattern_differences import distinguishing_strings
 from monitor.schemas.examples.strings import MAX_LENGTH, strings
-from monitor.schemas.node import UNKNOWN_TYPE, UNRESOLVED, as_json
-from monitor.schemas.patterns import depends_on_dialect, matches_everything
+from monitor.schemas.node import UNKNOWN_TYPE, as_json
+from monitor.schemas.patterns import depends_on_dialect, lengths, matches_everything
 from monitor.schemas.ranges import Range, exact
 from monitor.schemas.shape import SIZES
 
-#: Pairs of formats in which the second holds every value of the first.
-_WIDER_FORMATS = {("int32", "int64"), ("float", "double"), ("uri", "uri-reference")}
+#: Each format holds every value of those before it.
+_WIDER = (
+    ("int8", "int16", "int32", "int64"),
+    ("uint8", "uint16", "uint32", "uint64"),
+    ("uint32", "int64"),
+    ("int32", "double"),
+    ("float", "double"),
+    ("url", "uri", "uri-reference", "iri-reference"),
+    ("uri", "iri", "iri-reference"),
+    ("email", "idn-email"),
+    ("hostname", "idn-hostname"),
+    ("uuid4", "uuid"),
+)
 #: Formats that are hints for code generators and forms, and refuse nothing that was sent before.
 _HINTS = {"int64", "double", "float", "password", "binary"}
+#: Zod 4's names for the pattern that it writes beside them.
+_HINTS |= {"starts_with", "ends_with", "includes", "cuid", "cuid2", "ulid", "nanoid", "emoji"}
 #: Of one enum, so that a long one leaves room for the other differences.
 MAX_VALUES = 25
 #: How many ordinary strings are held against a pattern, before those that are made for it.
 _USUAL_STRINGS = 200
 
 
-def unreadable(check: ShapeCheck) -> Iterator[GapOrLink]:
-    for keyword, what in ((UNRESOLVED, "a $ref that cannot be followed"), (UNKNOWN_TYPE, "a type")):
-        if keyword in check.target and not check.source_has(keyword):
-            given = words.literal(check.target[keyword])
-            yield check.gap(words.summary([check.shape]), f"{what}: {given}")
+def unknown_type(check: ShapeCheck) -> Iterator[GapOrLink]:
+    if UNKNOWN_TYPE in check.target and not check.source_has(UNKNOWN_TYPE):
+        given = words.literal(check.target[UNKNOWN_TYPE])
+        yield check.gap(words.summary([check.shape]), f"a type: {given}")
 
 
 def formats(check: ShapeCheck) -> Iterator[GapOrLink]:
@@ -37,8 +51,10 @@ def formats(check: ShapeCheck) -> Iterator[GapOrLink]:
     if wanted is None or wanted in own or check.direction is None:
         return
     applies = "number" if wanted.startswith(("int", "uint", "float", "double")) else "string"
-    is_wider = any((each, wanted) in _WIDER_FORMATS for each in own)
-    if check.shape.type == applies and not is_wider and (own or wanted not in _HINTS):
+    types = [each for each in check.target.get("type", ()) if each != "null"]
+    is_meant = check.shape.type != "null" if len(types) == 1 else check.shape.type == applies
+    is_wider = any(wanted in row[row.index(e) :] for e in own for row in _WIDER if e in row)
+    if is_meant and not is_wider and (own or wanted not in _HINTS):
         source = f"format {words.short(own[0])}" if own else "no format"
         yield check.gap(source, f"format {words.short(wanted)}")
 
@@ -70,11 +86,13 @@ def numbers(check: ShapeCheck) -> Iterator[GapOrLink]:
     if wanted.low and (own.low is None or own.low < wanted.low):
         demand = check.only("minimum", "exclusiveMinimum")
         near = partial(own.numbers, [wanted.low.at])
-        yield check.gap(words.low(own.low), words.low(Range.of([demand]).low), demand, near)
+        gap = check.gap(words.low(own.low), words.low(Range.of([demand]).low), demand, near)
+        yield replace(gap, is_certain=check.direction == "input")
     if wanted.high and (own.high is None or own.high < wanted.high):
         demand = check.only("maximum", "exclusiveMaximum")
         near = partial(own.numbers, [-wanted.high.at])
-        yield check.gap(words.high(own.high), words.high(Range.of([demand]).high), demand, near)
+        gap = check.gap(words.high(own.high), words.high(Range.of([demand]).high), demand, near)
+        yield replace(gap, is_certain=check.direction == "input")
     if (step := wanted.step) and not own.all_multiples_of(step):
         yield check.gap(
             words.step(own),
@@ -87,10 +105,16 @@ def numbers(check: ShapeCheck) -> Iterator[GapOrLink]:
 
 def patterns(check: ShapeCheck) -> Iterator[GapOrLink]:
     wanted, own = check.target.get("pattern"), check.shape.given("pattern")
-    if wanted is not None and wanted not in own and not matches_everything(wanted):
-        guesses = partial(_unmatched, check, own, wanted)
-        demand = check.only("pattern")
-        yield check.gap(words.patterns(own), words.patterns([wanted]), demand, guesses)
+    if wanted is None or wanted in own or matches_everything(wanted):
+        return
+    if any(includes(wanted, each) for each in own):
+        return
+    if check.direction and is_respelling(wanted, own, check.shape.given("format")):
+        return
+    before, after = words.patterns(own), words.patterns([wanted])
+    if len(own) == 1:
+        before, after = (f"matching {each}" for each in words.differing(own[0], wanted))
+    yield check.gap(before, after, check.only("pattern"), partial(_unmatched, check, own, wanted))
 
 
 def _unmatched(check: ShapeCheck, own: list[str], wanted: str) -> Iterator[str]:
@@ -109,12 +133,14 @@ def _unmatched(check: ShapeCheck, own: list[str], wanted: str) -> Iterator[str]:
 def sizes(check: ShapeCheck, most: float | None = None) -> Iterator[GapOrLink]:
     """`most` is the source's greatest size, where its members allow less than it states."""
     shape = check.shape
+    spans = [lengths(each) for each in shape.given("pattern")] if shape.type == "string" else []
     low, high = (end + SIZES[shape.type] for end in ("min", "max"))
-    most = shape.max_size if most is None else most
-    if shape.min_size < check.target.get(low, 0):
-        yield _size_gap(check, "min", shape.min_size, shape.min_size)
+    least = max([shape.min_size, *(span[0] for span in spans)])
+    most = min([shape.max_size if most is None else most, *(span[1] for span in spans)])
+    if least < check.target.get(low, 0):
+        yield _size_gap(check, "min", shape.min_size, least)
     if most > check.target.get(high, most):
-        size = max(check.target[high] + 1, shape.min_size)
+        size = max(check.target[high] + 1, least)
         yield _size_gap(check, "max", shape.max_size, size)
 
 
@@ -131,4 +157,15 @@ def _size_gap(check: ShapeCheck, end: str, own: float, size: int) -> Gap:
             yield from samples.objects(shape, {}, size)
 
     wanted = words.size(shape.type, end, check.target[keyword])
-    return check.gap(words.size(shape.type, end, own), wanted, check.only(keyword), guesses)
+    gap = check.gap(words.size(shape.type, end, own), wanted, check.only(keyword), guesses)
+    return replace(gap, is_certain=check.direction == "input" and _may_have_size(check, size))
+
+
+def _may_have_size(check: ShapeCheck, size: int) -> bool:
+    """False for more unique items than there are."""
+    shape, alternatives = check.shape, check.context.alternatives
+    if shape.type == "array" and shape.given("uniqueItems"):
+        items = alternatives.of(alternatives.member(shape, shape.prefix_length))
+        few = [alternatives.all_values(each) for each in items]
+        return None in few or sum(len(values or ()) for values in few) >= size
+    return True

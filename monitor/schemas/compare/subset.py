@@ -14,7 +14,7 @@ from monitor.schemas.compare.gaps import Context, Gap, GapOrLink, Link, ShapeChe
 from monitor.schemas.compare.objects import objects
 from monitor.schemas.compare.tags import Tags
 from monitor.schemas.node import Node, declared_names, in_place
-from monitor.schemas.shape import Shape, allows_type
+from monitor.schemas.shape import Shape, allows_type, unresolved
 
 _BY_TYPE = {
     "string": (scalars.sizes, scalars.patterns),
@@ -90,6 +90,11 @@ class SubsetCheck:
         """Whether it stays empty if values may also have the properties of other branches."""
         return any(shape.names.keys() >= set(declared_names(n)) for n in self._excluding_all(shape))
 
+    def may_overlap_excluded(self, shape: Shape) -> bool:
+        """False if each branch that it must not fit is of another type, or has another tag."""
+        others = (each for node in shape.excluded for each in self.context.alternatives.of(node))
+        return any(e.type == shape.type and not self.tags.conflict(shape, e) for e in others)
+
     def _excluding_all(self, shape: Shape) -> list[Node]:
         if shape not in self._empty:
             self._empty[shape] = []
@@ -107,14 +112,16 @@ class SubsetCheck:
 
     def _of_schema(self, source: Node, target: Node) -> Iterator[GapOrLink]:
         shapes, wanted = self.context.alternatives.of(source), self.context.alternatives.of(target)
-        unknown = [shape for shape in shapes if shape.is_unknown]
-        if unknown and not any(shape.is_unknown for shape in wanted) and target:
+        unknown = [shape for shape in shapes if shape.has_unknown_type]
+        if unknown and not any(shape.has_unknown_type for shape in wanted) and target:
             yield Gap(unknown[0], "a schema that cannot be read", words.summary(wanted))
             return
         for shape in shapes:
             self.context.budget.spend(1 + (len(shapes) + len(wanted)) // 20)
             peers = [each for each in shapes if each.type == shape.type]
             matches = [each for each in wanted if each.type == shape.type]
+            if _is_unread(shape, matches):
+                continue
             if not matches:
                 gap = self._whole_gap(shape, target, words.types(shapes), words.types(wanted))
                 gap.cause = target.owner if target.owner == source.owner else None
@@ -160,7 +167,7 @@ class SubsetCheck:
             wanted = words.types(self.context.alternatives.of(target))
             yield check.gap(words.types([shape]), wanted, check.only("type"))
             return
-        yield from scalars.unreadable(check)
+        yield from scalars.unknown_type(check)
         yield from scalars.enum(check)
         values = self.context.alternatives.all_values(shape)
         if values is None:
@@ -188,3 +195,12 @@ class SubsetCheck:
                 refused = [value for value in values if not accepts(gap.demand, value)]
                 if refused:
                     yield replace(gap, guesses=partial(list, refused))
+
+
+def _is_unread(shape: Shape, matches: list[Shape]) -> bool:
+    """Whether the answer lies behind a `$ref` that only one side cannot follow.
+
+    The document's reader names those. What an object declares beside one is still compared.
+    """
+    theirs = unresolved(matches)
+    return not shape.unresolved <= theirs or (shape.unresolved != theirs and shape.type != "object")

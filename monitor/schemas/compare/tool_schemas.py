@@ -6,12 +6,14 @@ from monitor.model.difference import Difference, Direction
 from monitor.schemas.budget import Budget
 from monitor.schemas.compare.comparison import Comparison, Subject
 from monitor.schemas.compare.gaps import Context
+from monitor.schemas.load.annotations import DEFAULT
 from monitor.schemas.load.graph import Graph
+from monitor.schemas.node import Node
 
 
 def fingerprint(schema: Any) -> str:
     """Schemas with the same fingerprint need no comparison. Prose and key order play no part."""
-    return Graph(schema).node(schema).digest
+    return _node(schema).digest
 
 
 def compare_input(old: Any, new: Any, budget: Budget | None = None) -> list[Difference]:
@@ -38,5 +40,9 @@ def _compare(
         accepts = context.validator.accepts_as_written
         return accepts(source, value) is not False and accepts(target, value) is not True
 
-    nodes = Graph(old).node(old), Graph(new).node(new)
-    return Comparison(context, direction).compare(*nodes, subject, confirm)
+    return Comparison(context, direction).compare(_node(old), _node(new), subject, confirm)
+
+
+def _node(schema: Any) -> Node:
+    """A model reads a tool's defaults, so they are compared with its texts."""
+    return Graph(schema, ignored=frozenset({DEFAULT})).node(schema)

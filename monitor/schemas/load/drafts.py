@@ -1,13 +1,25 @@
 """One schema's own keywords, from any draft or OpenAPI version, as 2020-12 spells them.
 
-What is malformed, such as `oneOf: []` or `required: true`, is left out.
+What says nothing, such as `oneOf: []`, is left out. What is malformed becomes an annotation.
 """
 
 import math
+import re
 from typing import Any
 
+from monitor.schemas.load.annotations import HARMLESS, annotations_of, is_harmless
 from monitor.schemas.load.references import reference_in
-from monitor.schemas.node import IN_PLACE, LISTS, MAPS, SINGLE, TYPES, UNKNOWN_TYPE, as_json, whole
+from monitor.schemas.node import (
+    ANNOTATIONS,
+    IN_PLACE,
+    LISTS,
+    MAPS,
+    SINGLE,
+    TYPES,
+    UNKNOWN_TYPE,
+    as_json,
+    whole,
+)
 from monitor.text.jsonvalues import Raw, mapping, strings
 
 _BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
@@ -24,11 +36,20 @@ _REWRITTEN = frozenset(
     | {"unevaluatedItems", "unevaluatedProperties", "if", "then", "else"}
     | _DEPENDENCIES
 )
-#: Every keyword that bears on which values fit. The rest is prose.
+#: Every keyword that bears on which values fit.
 MEANINGFUL = frozenset(
     {"type", "enum", "required", "pattern", "format", "additionalItems"}
     | (SINGLE | LISTS | MAPS | _COUNTS | _NUMBERS | _FLAGS | _NULLABLE | _REWRITTEN)
 )
+#: A bound this far out is none: Zod 4 writes it on every integer.
+_LARGEST_SAFE_INTEGER = 2**53 - 1
+_NUMERAL = re.compile(r"[-+]?\d{1,100}(\.\d{1,100})?([eE][-+]?\d{1,2})?", re.ASCII)
+#: What OpenAPI 3.1 and Zod write for the formats `binary` and `byte` of 3.0.
+_AS_FORMAT = {
+    ("contentMediaType", "application/octet-stream"): "binary",
+    ("contentEncoding", "base64"): "byte",
+    ("format", "base64"): "byte",
+}
 
 #: What real documents write for JSON's types.
 _TYPE_NAMES = {name: name for name in (*TYPES, "integer")} | {
@@ -45,14 +66,34 @@ _TYPE_NAMES = {name: name for name in (*TYPES, "integer")} | {
 }
 
 
-def keywords_of(schema: Raw) -> Raw:
+def significant(schema: Raw, ignored: frozenset[str]) -> list[str]:
+    return [
+        keyword
+        for keyword in schema
+        if keyword in MEANINGFUL
+        or not (keyword in HARMLESS or keyword in ignored or is_harmless(keyword))
+    ]
+
+
+def keywords_of(schema: Raw, ignored: frozenset[str]) -> Raw:
     """The schemas within the result are still as they were written."""
     found: Raw = {}
-    for keyword, value in schema.items():
+    unread = []
+    for keyword in significant(schema, ignored):
+        value = schema[keyword]
         if keyword == "type":
             found.update(_types(value))
-        elif keyword in MEANINGFUL and (clean := _clean(keyword, value)) is not None:
+        elif isinstance(value, str) and (keyword, value) in _AS_FORMAT:
+            if keyword == "contentEncoding" or "format" not in found:
+                found["format"] = _AS_FORMAT[keyword, value]
+        elif keyword not in MEANINGFUL:
+            unread.append(keyword)
+        elif (clean := _clean(keyword, value)) is not None:
             found[keyword] = clean
+        elif value and _is_malformed(keyword, value):
+            unread.append(keyword)
+    if unread and (annotations := annotations_of(schema, unread)):
+        found[ANNOTATIONS] = annotations
     if not _REWRITTEN.isdisjoint(schema):
         for rewrite in (_conjuncts, _constant, _bounds, _tuples, _conditions, _unevaluated):
             rewrite(schema, found)
@@ -86,10 +127,38 @@ def _clean(keyword: str, value: Any) -> Any:
     return value if keyword in LISTS else None
 
 
-def _number(keyword: str, value: Any) -> int | float | None:
-    if type(value) not in (int, float) or (isinstance(value, float) and not math.isfinite(value)):
+def _is_malformed(keyword: str, value: Any) -> bool:
+    """Of a value that `_clean` did not take. Those of the right type are rewritten, or idle."""
+    if keyword in _COUNTS or keyword in _NUMBERS:
+        number = _as_number(value)
+        if number is None:
+            return not (value is True and keyword.startswith("exclusive"))
+        return number != 0 and abs(number) < _LARGEST_SAFE_INTEGER
+    if keyword in _NULLABLE:
+        return value is not True
+    if keyword in _DEPENDENCIES or keyword == "additionalItems":
+        return not is_schema(value)
+    if keyword in ("$ref", "$dynamicRef"):
+        return not isinstance(value, str)
+    return keyword != "const" and not (keyword == "items" and isinstance(value, list))
+
+
+def _as_number(value: Any) -> int | float | None:
+    if isinstance(value, str) and (numeral := _NUMERAL.fullmatch(value.strip())):
+        value = float(value) if any(numeral.groups()) else int(value)
+    if type(value) not in (int, float) or (isinstance(value, float) and math.isnan(value)):
         return None
     number: int | float = whole(value)
+    return number
+
+
+def _number(keyword: str, value: Any) -> int | float | None:
+    number = _as_number(value)
+    if number is None or number in (math.inf, -math.inf):
+        return None
+    outward = number if "max" in keyword.lower() else -number
+    if outward >= _LARGEST_SAFE_INTEGER:
+        return None
     if keyword in _COUNTS:
         says_nothing = number == 0 and keyword.startswith("min") and keyword != "minContains"
         return None if says_nothing or number < 0 or isinstance(number, float) else number
@@ -174,7 +243,8 @@ def _unevaluated(_: Raw, found: Raw) -> None:
 def _or_null(found: Raw) -> Raw:
     """`nullable` is read as its authors mean it: null fits, even beside an `enum` or a `$ref`."""
     if not found.keys().isdisjoint(IN_PLACE):
-        flags: Raw = {key: found.pop(key) for key in ("readOnly", "writeOnly") if key in found}
+        outer = ("readOnly", "writeOnly", ANNOTATIONS)
+        flags: Raw = {key: found.pop(key) for key in outer if key in found}
         return {"anyOf": [found, {"type": "null"}], **flags}
     if "type" in found:
         found["type"] = sorted({*found["type"], "null"})

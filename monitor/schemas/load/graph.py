@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from monitor.schemas.digests import ANYTHING, NOTHING, assign_digests, assign_leaf_digest
-from monitor.schemas.load.drafts import MEANINGFUL, keywords_of
+from monitor.schemas.load.drafts import keywords_of, significant
 from monitor.schemas.load.references import References, component_name, reference_in
-from monitor.schemas.node import LISTS, MAPS, SINGLE, UNRESOLVED, Node, mapped
+from monitor.schemas.node import LISTS, MAPS, SINGLE, UNRESOLVED, Node, mapped, only_member
 
 _HOLDS_SCHEMAS = SINGLE | LISTS | MAPS
 
@@ -14,7 +14,9 @@ _HOLDS_SCHEMAS = SINGLE | LISTS | MAPS
 class Graph:
     """Each schema is read once, however often it is referred to, and without recursion."""
 
-    def __init__(self, document: Any) -> None:
+    def __init__(self, document: Any, ignored: frozenset[str] = frozenset()) -> None:
+        """`ignored` are annotations that the caller compares in a way of its own."""
+        self._ignored = ignored
         self.references = References(document)
         #: The references met so far that lead nowhere, or out of the document.
         self.unresolved: set[str] = set()
@@ -36,7 +38,7 @@ class Graph:
     def _node(self, owner: str, schema: Any) -> Node:
         aliases: dict[int, Any] = {}
         while isinstance(schema, dict) and id(schema) not in self._nodes:
-            keywords = MEANINGFUL.intersection(schema)
+            keywords = significant(schema, self._ignored)
             if len(keywords) != 1:
                 break
             aliases[id(schema)] = schema
@@ -45,7 +47,7 @@ class Graph:
                 if schema is None or id(schema) in aliases:
                     self.unresolved.add(reference)
                     return self._leaf({UNRESOLVED: reference}, "")
-            elif (member := _only_member(schema, *keywords)) is not None:
+            elif (member := only_member(schema, *keywords)) is not None:
                 schema = member
             else:
                 break
@@ -59,7 +61,7 @@ class Graph:
             return NOTHING if schema is False else ANYTHING
         if id(schema) in self._nodes:
             return self._nodes[id(schema)][1]
-        keywords = keywords_of(schema)
+        keywords = keywords_of(schema, self._ignored)
         if _HOLDS_SCHEMAS.isdisjoint(keywords):
             return self._leaf(keywords, owner)
         node = Node(keywords, owner)
@@ -75,9 +77,3 @@ class Graph:
             self._leaves[key] = Node(keywords, owner)
             assign_leaf_digest(self._leaves[key])
         return self._leaves[key]
-
-
-def _only_member(schema: dict[str, Any], keyword: str) -> Any:
-    members = schema[keyword]
-    is_wrapper = keyword in ("allOf", "anyOf", "oneOf") and isinstance(members, list)
-    return members[0] if is_wrapper and len(members) == 1 else None

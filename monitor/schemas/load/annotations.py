@@ -1,0 +1,61 @@
+"""What a schema says that no value can show: its default, its deprecation, and all that is unknown.
+
+A keyword is left out only if it is listed here as harmless, so one that is new to us is compared.
+"""
+
+from typing import Any
+
+from monitor.schemas.node import as_json
+from monitor.text.jsonvalues import Raw, mapping, text
+
+#: These, and `x-…`, are for people and for code generators.
+PROSE = frozenset(
+    {"title", "summary", "description", "markdownDescription", "$comment", "externalDocs", "tags"}
+    | {"example", "examples", "enumNames", "enumDescriptions", "errorMessage"}
+)
+#: These name a schema or its draft, or hold schemas that count where a `$ref` uses them.
+ADDRESSES = frozenset(
+    {"$schema", "$vocabulary", "$id", "id", "$anchor", "$dynamicAnchor", "$defs", "definitions"}
+)
+HARMLESS = PROSE | ADDRESSES
+
+DEFAULT = "default"
+DEPRECATED = "deprecated"
+DISCRIMINATOR = "discriminator"
+#: Followed by a value of the discriminator, for the schema that its `mapping` gives that value.
+MAPPED = "discriminator value "
+
+#: By keyword, its value as JSON.
+Annotations = dict[str, str]
+
+
+def is_harmless(keyword: str) -> bool:
+    return keyword in HARMLESS or keyword.startswith(("x-", "X-"))
+
+
+def annotations_of(schema: Raw, keywords: list[str]) -> Annotations:
+    """`keywords` are those of `schema` that were not read as limits on its values."""
+    found = {}
+    for keyword in sorted(keywords):
+        value = schema[keyword]
+        if keyword == DEPRECATED:
+            if value not in (None, False, "false"):
+                found[keyword] = text(schema.get("x-sunset"))
+        elif keyword == DISCRIMINATOR:
+            found.update(_discriminator(value))
+        elif value is not None:
+            found[keyword] = as_json(value)
+    return found
+
+
+def _discriminator(value: Any) -> Annotations:
+    """Swagger 2.0 gives only the property's name."""
+    given = value if isinstance(value, dict) else {"propertyName": value}
+    found = {
+        MAPPED + as_json(tag): as_json(text(target).rpartition("/")[2])
+        for tag, target in sorted(mapping(given.get("mapping")).items())
+    }
+    for key in sorted(given):
+        if key != "mapping" and not is_harmless(key):
+            found[DISCRIMINATOR if key == "propertyName" else key] = as_json(given[key])
+    return found
