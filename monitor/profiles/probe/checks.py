@@ -92,7 +92,8 @@ def check_problem(check: object) -> str | None:
         return str(error)
     assert isinstance(check, dict)
     # These can be evaluated, so in a site's manifest they merely fail.
-    if "status" in check and not _all_statuses(check["status"]):
+    statuses = _listed(check.get("status", 200))
+    if not (statuses and all(map(is_status, statuses))):
         return "status must be a number such as 200, or a list of them"
     if "type" in check and check["type"] not in TYPES:
         return f"type must be one of {', '.join(TYPES)}"
@@ -178,10 +179,6 @@ def _listed(value: Any) -> list[Any]:
 
 def is_status(value: Any) -> bool:
     return type(value) in (int, float) and 100 <= value <= 999 and value == int(value)
-
-
-def _all_statuses(value: Any) -> bool:
-    return value != [] and all(map(is_status, _listed(value)))
 
 
 def either(words: tuple[str, ...]) -> str:

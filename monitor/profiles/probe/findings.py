@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from monitor.model.change import short_digest
@@ -19,6 +20,8 @@ VERSION = "0.1"
 #: Thousands of affordances may repeat one assertion's curl line.
 _LONGEST_REPEATED = 500
 _MOST_NAMED = 3
+#: Of an affordance that does not pass, worst first.
+_STATES = {Outcome.FAIL: "unavailable", Outcome.UNKNOWN: "unknown", Outcome.SKIPPED: "untested"}
 
 
 def observe(
@@ -114,13 +117,11 @@ def _assertion_finding(assertion: Assertion, result: AssertionResult, fallback: 
 
 def _by_check(assertion: Assertion, result: AssertionResult) -> tuple[tuple[str, ...], Terms]:
     """Of an assertion that fails: the names of the checks that fail, and the terms of the rest."""
+    names = _check_names(assertion.checks)
     judged = result.verdict is Verdict.FAIL and len(result.checks) == len(assertion.checks)
     holds = [ok for ok, _ in result.checks] if judged else [False] * len(assertion.checks)
-    outcomes = list(zip(assertion.checks, holds, strict=True))
-    failing = {
-        name for name, ok in zip(_check_names(assertion.checks), holds, strict=True) if not ok
-    }
-    holding = holding_terms(assertion.terms, (check for check, ok in outcomes if ok))
+    failing = {name for name, ok in zip(names, holds, strict=True) if not ok}
+    holding = holding_terms(assertion.terms, list(compress(assertion.checks, holds)))
     return tuple(sorted(failing if judged else {WHOLE, *failing})), holding
 
 
@@ -148,28 +149,23 @@ def _affordance_finding(
         name: assertions[name].outcome if name in assertions else Outcome.FAIL
         for name in sorted(affordance.requires)
     }
-    lacks = (Outcome.FAIL, Outcome.UNKNOWN, Outcome.SKIPPED)
-    outcome = next((each for each in lacks if each in outcomes.values()), Outcome.PASS)
+    outcome = next((each for each in _STATES if each in outcomes.values()), Outcome.PASS)
     if outcome is Outcome.PASS:
         return Finding("affordance", affordance.id, outcome, "available", terms=affordance.terms)
-    culprits = [name for name, each in outcomes.items() if each is outcome]
-    first = assertions.get(culprits[0])
-    if first is None:
-        fix = f"No assertion has the id {_names(culprits[:1])}. Add one, or correct requires."
-    else:
-        fix = first.fix
+    causes = [name for name, each in outcomes.items() if each is outcome]
+    first = assertions.get(causes[0])
+    undefined = f"No assertion has the id {_names(causes[:1])}. Add one, or correct requires."
     line = first.reproduce if first and len(first.reproduce) <= _LONGEST_REPEATED else fallback
-    state = {Outcome.FAIL: "unavailable", Outcome.UNKNOWN: "unknown", Outcome.SKIPPED: "untested"}
     return Finding(
         "affordance",
         affordance.id,
         outcome,
-        observed=f"{state[outcome]}: it requires {_names(culprits)}",
+        observed=f"{_STATES[outcome]}: it requires {_names(causes)}",
         expected="every assertion that it requires passes",
         reproduce=line,
-        fix=fix,
+        fix=first.fix if first else undefined,
         terms=affordance.terms,
-        because=tuple(f"assertion:{name}" for name in culprits),
+        because=tuple(f"assertion:{name}" for name in causes),
     )
 
 

@@ -21,7 +21,7 @@ WITHHELD = "<withheld: it may hold a secret>"
 MISSING = object()
 _QUOTED = 400
 # What differs in each response: times, and the ids of requests.
-_FLEETING = re.compile(
+_VOLATILE = re.compile(
     r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?"
     r"|\w{3}, \d\d[ -]\w{3}[ -]\d{4} \d\d:\d\d:\d\d GMT"
     r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -65,7 +65,7 @@ class Judge:
     @cached_property
     def texts(self) -> tuple[str, ...]:
         """Many servers label UTF-8 as something else, and agents mostly read it as UTF-8."""
-        return tuple(dict.fromkeys((self._as_utf8, self._text)))
+        return tuple(dict.fromkeys((text_of(self.exchange.body), self._text)))
 
     @property
     def not_json(self) -> str:
@@ -91,13 +91,9 @@ class Judge:
         return f"{clip(printable(predicate.subject), 120)} {self.instead(predicate, found)}"
 
     @cached_property
-    def _as_utf8(self) -> str:
-        return text_of(self.exchange.body)
-
-    @cached_property
     def _text(self) -> str:
         if not self._by_charset:
-            return self._as_utf8
+            return text_of(self.exchange.body)
         return page_text(self.exchange.body, self.exchange.header("content-type"))
 
     @cached_property
@@ -129,8 +125,8 @@ class Judge:
         text = brief(found[:_QUOTED] if isinstance(found, str) else found, _QUOTED)
         if self.withholds(text):
             return WITHHELD
-        if not _FLEETING.search(predicate.spelling[:_QUOTED]):
-            text = _FLEETING.sub("…", text)
+        if not _VOLATILE.search(predicate.spelling[:_QUOTED]):
+            text = _VOLATILE.sub("…", text)
         return clip(text, 120)
 
 

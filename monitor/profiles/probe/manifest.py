@@ -54,9 +54,8 @@ def read_manifest(exchange: Exchange, origin: str) -> Plan | Diagnosis:
         return diagnosis.absent(exchange, _TITLE)
     if not exchange.decoded:
         fix = "Serve the manifest in a coding that Accept-Encoding names."
-        return Diagnosis(
-            "a manifest in a content coding that was not asked for", fix, ManifestStatus.UNJUDGED
-        )
+        observed = "a manifest in a content coding that was not asked for"
+        return Diagnosis(observed, fix, ManifestStatus.UNJUDGED)
     read = _plan if offload.is_large(len(exchange.body)) else _remembered_plan
     try:
         return read(exchange.body, origin, str(parse_url(exchange.url).origin))
@@ -93,12 +92,8 @@ def _document(body: bytes) -> dict[str, Any]:
         document = parse(body)
     except NotJsonError as error:
         # NULs are dropped so that a manifest saved as UTF-16 is still recognised as one.
-        start = (
-            body[: diagnosis.SNIFFED_BYTES]
-            .replace(b"\0", b"")
-            .lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
-        )
-        if _ATTEMPT.match(start):
+        start = body[: diagnosis.SNIFFED_BYTES].replace(b"\0", b"")
+        if _ATTEMPT.match(start.lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")):
             raise MalformedError(f"it is not JSON ({error})") from None
         raise _OtherDocumentError(None) from None
     if not isinstance(document, dict):

@@ -70,20 +70,21 @@ class Assertion(NamedTuple):
 
     @property
     def follows_redirects(self) -> bool:
-        """For the operator's own. By default it does, unless only a redirect could pass."""
+        """PROBE always does. By default the operator's do too, unless only a redirect can pass."""
         if self.follow is not None:
             return self.follow
-        lists = [check[0].value for check in self.checks if check[0].source == "status"]
-        if not lists:
+        if not (self.own and self._statuses):
             return True
-        allowed = frozenset.intersection(*lists)
+        allowed = frozenset.intersection(*self._statuses)
         return not (allowed <= REDIRECTS or allowed == _3XX)
 
     def expects(self, status: int | None) -> bool:
         """Whether a check names this status."""
-        return any(
-            check[0].source == "status" and status in check[0].value for check in self.checks
-        )
+        return any(status in each for each in self._statuses)
+
+    @property
+    def _statuses(self) -> list[frozenset[int]]:
+        return [check[0].value for check in self.checks if check[0].source == "status"]
 
 
 class Affordance(NamedTuple):
@@ -107,12 +108,10 @@ def read_assertion(
     entry: dict[str, Any], subject: Url, mask: Mask = str, *, read_own: CheckReader | None = None
 ) -> Assertion:
     """Read an entry that has the schema's shape. `read_own` reads the operator's own checks."""
-    own, read = read_own is not None, read_own or read_check
+    own = read_own is not None
     try:
         request = _read_request(entry["request"], subject, own=own)
-        checks = tuple(_read_check(read, *each, mask) for each in enumerate(entry["expect"]))
-        if not checks:
-            raise MalformedError("expect has no check")
+        checks = _read_checks(entry["expect"], read_own or read_check, mask)
     except MalformedError as error:
         return malformed(entry, mask(str(error)))
     method, target = request.method, mask(request.url.target)
@@ -148,11 +147,16 @@ def read_affordance(entry: dict[str, Any]) -> Affordance:
     return Affordance(entry["id"], entry.get("describe"), requires, entry.get("via"), terms)
 
 
-def _read_check(read: CheckReader, position: int, check: object, mask: Mask) -> Check:
-    try:
-        return read(check, mask)
-    except MalformedError as error:
-        raise MalformedError(f"expect[{position}]: {error}") from None
+def _read_checks(given: list[Any], read: CheckReader, mask: Mask) -> tuple[Check, ...]:
+    if not given:
+        raise MalformedError("expect has no check")
+    checks = []
+    for position, check in enumerate(given):
+        try:
+            checks.append(read(check, mask))
+        except MalformedError as error:
+            raise MalformedError(f"expect[{position}]: {error}") from None
+    return tuple(checks)
 
 
 def _read_request(given: dict[str, Any], subject: Url, *, own: bool) -> PlannedRequest:

@@ -28,7 +28,13 @@ async def check(site: Site, session: Session, now: float, limits: Limits = LIMIT
     assert site.url is not None
     url = site.url + manifest.PATH
     run = Run(session, now, allow_writes=site.allow_writes, limits=limits)
-    exchange = await run.fetch_manifest(url, manifest.LIMIT)
+    exchange = await session.fetch(
+        url,
+        headers=(("Accept", "application/json"),),
+        timeout=limits.request_seconds,
+        limit=manifest.LIMIT,
+        redirects=limits.redirects,
+    )
     read = partial(manifest.read_manifest, exchange, site.url)
     plan = await run.compute(read, heavy=manifest.is_large(exchange))
     line = curl(url, follow=exchange.url != url)

@@ -11,10 +11,10 @@ from monitor.profiles.probe.plan import Assertion
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.diagnosis import Diagnosis
 
-_MOST_TOLD = 3
+_MOST_SHOWN = 3
 #: For one assertion. A thread cannot be cancelled, and would delay our exit.
 MOST_CPU_SECONDS = 5
-_MEND = "Restore what the endpoint answered or, if the change is meant, update the assertion."
+_RESTORE = "Restore what the endpoint answered or, if the change is meant, update the assertion."
 
 
 class AssertionResult(NamedTuple):
@@ -81,26 +81,28 @@ def result_of(
     if failure:
         # It may name a host that the site chose.
         detail = "a redirect failed" if redirected and withholds(failure.detail) else failure.detail
-        fix = _MEND if redirected and withholds(failure.fix) else failure.fix
+        fix = _RESTORE if redirected and withholds(failure.fix) else failure.fix
         result = unjudged(assertion, Outcome.FAIL, detail, fix)
     else:
         result = _judged(assertion, exchange, Judge(exchange, withholds, by_charset=assertion.own))
     result = result._replace(sent=True, redirected=redirected, cookies=exchange.cookies)
     if assertion.is_timed:
         result = result._replace(milliseconds=round(exchange.seconds * 1000))
-    if (
-        result.word != "pass"
-        and diagnosis.is_denied(exchange)
-        and not assertion.expects(exchange.status)
-    ):
+    expected = assertion.expects(exchange.status)
+    if result.word != "pass" and not expected and diagnosis.is_denied(exchange):
         result = result._replace(refusal=exchange.status)
     trouble = diagnosis.unavailable(exchange)
-    if trouble is None or (result.word == "pass" and assertion.expects(exchange.status)):
+    if trouble is None:
         return result
+    if exchange.status is None:
+        return result._replace(trouble=trouble._replace(observed=result.observed, fix=result.fix))
     if trouble.reading is ManifestStatus.DOWN:
-        return _with_outage(result, assertion, exchange, trouble)
-    if assertion.expects(exchange.status):
+        if result.word == "pass" or (expected and not diagnosis.challenge(exchange)):
+            return result
+        return result._replace(observed=trouble.observed, fix=trouble.fix, trouble=trouble)
+    if expected:
         return result
+    # A rate limit.
     return result._replace(
         outcome=Outcome.UNKNOWN,
         observed=trouble.observed,
@@ -109,17 +111,6 @@ def result_of(
         trouble=trouble,
         retry_after=exchange.retry_after(now),
     )
-
-
-def _with_outage(
-    result: AssertionResult, assertion: Assertion, exchange: Exchange, trouble: Diagnosis
-) -> AssertionResult:
-    if exchange.status is None:
-        return result._replace(trouble=trouble._replace(observed=result.observed, fix=result.fix))
-    is_expected_5xx = assertion.expects(exchange.status) and not diagnosis.challenge(exchange)
-    if result.word == "pass" or is_expected_5xx:
-        return result
-    return result._replace(observed=trouble.observed, fix=trouble.fix, trouble=trouble)
 
 
 def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> AssertionResult:
@@ -150,7 +141,7 @@ def _judged(assertion: Assertion, exchange: Exchange, judge: Judge) -> Assertion
         return AssertionResult("pass", Verdict.PASS, Outcome.PASS, tuple(rows), status)
     # A wrong status explains the rest.
     failed = [each for each in failed if each[0][0].source == "status"] or failed
-    observed = _some([objection for _, objection in failed])
+    observed = _first_few([objection for _, objection in failed])
     if observed != status and exchange.status != 200:
         observed = f"{status}; {observed}"
     expected = _claims(tuple(check for check, _ in failed))
@@ -172,19 +163,19 @@ def _fix(exchange: Exchange, *, unparsed: bool) -> str:
             "The server asks for a client certificate. Own assertions send the site's client_cert."
         )
     if exchange.status in (401, 403):
-        return f"The endpoint now refuses this request's credentials, or asks for some. {_MEND}"
+        return f"The endpoint now refuses this request's credentials, or asks for some. {_RESTORE}"
     if exchange.status in (404, 410):
         return "Serve this path again or, if it has moved, update the assertion."
     if unparsed and exchange.status == 200 and diagnosis.is_page(exchange):
         return "A single-page app may be answering every path. Route this one before its fallback."
-    return _MEND
+    return _RESTORE
 
 
 def _claims(checks: tuple[Check, ...]) -> str:
-    return _some([predicate.claim for check in checks for predicate in check])
+    return _first_few([predicate.claim for check in checks for predicate in check])
 
 
-def _some(texts: list[str]) -> str:
+def _first_few(texts: list[str]) -> str:
     distinct = list(dict.fromkeys(texts))
-    more = f"; and {len(distinct) - _MOST_TOLD:,} more" if len(distinct) > _MOST_TOLD else ""
-    return "; ".join(distinct[:_MOST_TOLD]) + more
+    more = f"; and {len(distinct) - _MOST_SHOWN:,} more" if len(distinct) > _MOST_SHOWN else ""
+    return "; ".join(distinct[:_MOST_SHOWN]) + more

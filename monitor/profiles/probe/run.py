@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from monitor.model.observation import Cause, Outcome
 from monitor.net import Exchange, Session
@@ -21,9 +21,15 @@ from monitor.profiles.probe.result import (
     too_costly,
     unjudged,
 )
-from monitor.profiles.probe.sending import send
+from monitor.profiles.shared import diagnosis
+
+if TYPE_CHECKING:
+    import httpx
 
 T = TypeVar("T")
+
+#: How long to wait for the start of a body that only helps to explain a failure.
+_SNIFF_SECONDS = 1.0
 
 
 class Limits(NamedTuple):
@@ -37,6 +43,7 @@ LIMITS = Limits()
 
 
 def _withholds_nothing(_: str) -> bool:
+    """Not a lambda, since it is pickled for a child process."""
     return False
 
 
@@ -62,15 +69,6 @@ class Run:
         self._limits = limits
         self._deadline = time.monotonic() + limits.run_seconds
 
-    async def fetch_manifest(self, url: str, limit: int) -> Exchange:
-        return await self._session.fetch(
-            url,
-            headers=(("Accept", "application/json"),),
-            timeout=self._limits.request_seconds,
-            limit=limit,
-            redirects=self._limits.redirects,
-        )
-
     async def results(self, plan: Plan, secrets: AssertionSecrets) -> list[AssertionResult]:
         """Each assertion's result. A write waits for all before it, and all after it wait."""
         perform = partial(self._perform, secrets)
@@ -93,10 +91,6 @@ class Run:
         finally:
             self._deadline += time.monotonic() - asked  # That time was ours, not the site's.
 
-    @property
-    def _time_left(self) -> float:
-        return self._deadline - time.monotonic()
-
     def _sends_a_write(self, assertion: Assertion) -> bool:
         return self._allow_writes and assertion.request is not None and assertion.request.writes
 
@@ -111,12 +105,21 @@ class Run:
         if isinstance(secret, str):
             fix = "Make the secret readable by the monitor."
             return unjudged(assertion, Outcome.UNKNOWN, f"not sent: {secret}", fix)
-        timeout = min(self._limits.request_seconds, self._time_left)
+        timeout = min(self._limits.request_seconds, self._deadline - time.monotonic())
         if timeout <= 0:
             return out_of_time(assertion)
-        limit, redirects = self._limits.body, self._limits.redirects
-        exchange = await send(
-            self._session, assertion, secret, timeout=timeout, limit=limit, redirects=redirects
+        filled_in = {name for name, _ in secret}
+        exchange = await self._session.fetch(
+            str(request.url),
+            method=request.method,
+            headers=tuple(header for header in request.headers if header[0] not in filled_in),
+            secret_headers=secret,
+            body=None if request.body is None else request.body.encode(),
+            timeout=timeout,
+            limit=self._limits.body,
+            redirects=self._limits.redirects if assertion.follows_redirects else 0,
+            as_browser=assertion.own,
+            reader=None if assertion.reads_body else _read_for_diagnosis,
         )
         timed_out = exchange.failure is not None and exchange.failure.cause is Cause.TIMEOUT
         if timed_out and timeout < self._limits.request_seconds:
@@ -127,14 +130,20 @@ class Run:
         self, assertion: Assertion, exchange: Exchange, withholds: Withholds
     ) -> AssertionResult:
         judge = partial(result_of, assertion, exchange, withholds, self._now)
-        if not any(each.needs_process(len(exchange.body)) for each in assertion.extensions):
-            return await self.compute(judge, heavy=_is_heavy(assertion, exchange))
+        size, extensions = len(exchange.body), assertion.extensions
+        if not any(each.needs_process(size) for each in extensions):
+            large = offload.is_large(size if assertion.reads_body else 0, len(assertion.checks))
+            return await self.compute(judge, heavy=large or bool(extensions))
         try:
             return await self.compute(judge, heavy=True, cpu_seconds=MOST_CPU_SECONDS)
         except offload.TooCostlyError:
             return too_costly(assertion)
 
 
-def _is_heavy(assertion: Assertion, exchange: Exchange) -> bool:
-    size = len(exchange.body) if assertion.reads_body else 0
-    return bool(assertion.extensions) or offload.is_large(size, len(assertion.checks))
+async def _read_for_diagnosis(response: "httpx.Response") -> Exchange:
+    """No check needs this body, but the start of a page or an error may show a bot challenge."""
+    from monitor.net import transport
+
+    may_explain = response.is_error or diagnosis.is_page(transport.exchange_of(response))
+    size = diagnosis.SNIFFED_BYTES if may_explain else 0
+    return await transport.read_start(response, size, _SNIFF_SECONDS)

@@ -28,19 +28,13 @@ def assertion_terms(
 ) -> Terms:
     parts = [line, *sorted(f"{name.lower()}: {value}" for name, value in headers)]
     request = " | ".join(parts if body is None else [*parts, f"body {body}"])
-    predicates = [predicate for check in checks for predicate in check]
-    return (
-        Term(Rule.PROMISE, "request", (_bounded(request),)),
-        *_check_terms(predicates),
-        *_notes(entry, "describe"),
-    )
+    sent = Term(Rule.PROMISE, "request", (_bounded(request),))
+    return (sent, *_check_terms(checks), *_notes(entry, "describe"))
 
 
-def holding_terms(terms: Terms, checks: Iterable[Check]) -> Terms:
+def holding_terms(terms: Terms, checks: list[Check]) -> Terms:
     """An assertion's terms as they would be with only these of its checks."""
-    if not (predicates := [predicate for check in checks for predicate in check]):
-        return ()
-    return (terms[0], *_check_terms(predicates))
+    return (terms[0], *_check_terms(checks)) if checks else ()
 
 
 def affordance_terms(requires: Iterable[str], entry: dict[str, Any]) -> Terms:
@@ -52,15 +46,11 @@ def affordance_terms(requires: Iterable[str], entry: dict[str, Any]) -> Terms:
     return (*terms, *_notes(entry, "describe", "returns"))
 
 
-def _check_terms(predicates: list[Predicate]) -> Iterator[Term]:
-    yield from _status_terms([each.value for each in predicates if each.source == "status"])
+def _check_terms(checks: Iterable[Check]) -> Iterator[Term]:
+    predicates = [predicate for check in checks for predicate in check]
+    if lists := [each.value for each in predicates if each.source == "status"]:
+        yield Term(Rule.ANSWERS, "status", tuple(sorted(map(str, frozenset.intersection(*lists)))))
     yield from _content_terms([each for each in predicates if each.source != "status"])
-
-
-def _status_terms(lists: list[frozenset[int]]) -> Iterator[Term]:
-    if lists:
-        allowed = frozenset.intersection(*lists)
-        yield Term(Rule.ANSWERS, "status", tuple(sorted(map(str, allowed))))
 
 
 def _content_terms(predicates: list[Predicate]) -> Iterator[Term]:
