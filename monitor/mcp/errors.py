@@ -12,22 +12,23 @@ from monitor.text.strings import excerpt
 
 
 class Problem(StrEnum):
+    """Each value opens the line that the operator reads."""
+
     #: No connection, no reply in time, a crash, a 5xx or a failed handshake.
-    DOWN = "down"
+    DOWN = "The MCP server is not answering"
     #: A 401 or 403.
-    SIGN_IN = "needs a sign-in"
+    SIGN_IN = "The MCP server needs a sign-in"
     #: A 429.
-    RATE_LIMITED = "rate limited"
+    RATE_LIMITED = "The MCP server is limiting requests"
     #: The command's program is not installed, or cannot be run.
-    MISSING_PROGRAM = "missing program"
+    MISSING_PROGRAM = "The MCP server cannot be run"
     #: Something answered, but not in MCP.
-    NOT_MCP = "not MCP"
+    NOT_MCP = "It is not an MCP server"
 
     @property
     def obstacle(self) -> Obstacle | None:
-        return {Problem.SIGN_IN: Obstacle.SIGN_IN, Problem.MISSING_PROGRAM: Obstacle.SETUP}.get(
-            self
-        )
+        obstacles = {Problem.SIGN_IN: Obstacle.SIGN_IN, Problem.MISSING_PROGRAM: Obstacle.SETUP}
+        return obstacles.get(self)
 
 
 class ServerError(Exception):
@@ -56,7 +57,7 @@ class ServerError(Exception):
     def observed(self) -> str:
         """One line for the operator."""
         happened = "; ".join(filter(None, (str(self), self.output)))
-        return f"{_OPENINGS[self.problem]}: {happened.rstrip('.')}."
+        return f"{self.problem}: {happened.rstrip('.')}."
 
     def retry_after(self, now: float) -> float | None:
         return self.exchange.retry_after(now) if self.exchange else None
@@ -74,12 +75,3 @@ class RpcError(Exception):
         self.code = dig(error, "code")
         self.text = json.dumps(mask.json(error), separators=(",", ":"), ensure_ascii=False)
         self.output = excerpt(mask.error(self.text[:4096]))
-
-
-_OPENINGS = {
-    Problem.DOWN: "The MCP server is not answering",
-    Problem.SIGN_IN: "The MCP server needs a sign-in",
-    Problem.RATE_LIMITED: "The MCP server is limiting requests",
-    Problem.MISSING_PROGRAM: "The MCP server cannot be run",
-    Problem.NOT_MCP: "It is not an MCP server",
-}

@@ -124,7 +124,7 @@ class Inbox:
         self._tasks: set[asyncio.Task[None]] = set()
         self._changed = asyncio.Event()
 
-    def start(self, reading: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def start(self, reading: Coroutine[Any, Any, Any]) -> asyncio.Task[None]:
         """Read a stream in the background. What that raises, `get` raises in its turn."""
         task = asyncio.create_task(reading)
         self._tasks.add(task)

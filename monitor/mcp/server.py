@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from monitor.secrets.detection import command_secrets, possible_secrets, secrets_in, url_secrets
+from monitor.secrets.masking import Mask
 
 _DOWNLOADERS = frozenset(
     {"npx", "npm", "pnpx", "pnpm", "yarn", "bunx", "bun", "deno"}
@@ -29,14 +30,11 @@ class StdioServer:
         words = (word for argument in self.command for word in argument.split())
         return any(PurePath(word).name in _DOWNLOADERS for word in words)
 
-    def credentials(self) -> list[str]:
-        """The values that must not be shown if the server echoes them."""
+    def mask(self) -> Mask:
+        """Hides its credentials, should it echo them."""
         found = [part for variable in self.env.items() for part in secrets_in(*variable)]
-        return [*self.secrets, *found, *command_secrets(self.command)]
-
-    def possible_credentials(self) -> list[str]:
-        """What is masked in its errors as well, though not in what it lists."""
-        return possible_secrets(self.command[1:])
+        secrets = [*self.secrets, *found, *command_secrets(self.command)]
+        return Mask(secrets, possible_secrets(self.command[1:]))
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,14 +47,11 @@ class HttpServer:
     #: Values to mask even if they do not look like credentials.
     secrets: tuple[str, ...] = ()
 
-    def credentials(self) -> list[str]:
-        """The values that must not be shown if the server echoes them."""
+    def mask(self) -> Mask:
+        """Hides its credentials, should it echo them."""
         found = [part for header in self.headers.items() for part in secrets_in(*header)]
-        return [*self.secrets, *found, *url_secrets(self.url)]
-
-    def possible_credentials(self) -> list[str]:
-        """What is masked in its errors as well, though not in what it lists."""
-        return possible_secrets([self.url])
+        secrets = [*self.secrets, *found, *url_secrets(self.url)]
+        return Mask(secrets, possible_secrets([self.url]))
 
 
 Server = StdioServer | HttpServer

@@ -7,13 +7,13 @@ from monitor.mcp.errors import Problem, ServerError
 from monitor.mcp.events import EventParser
 from monitor.mcp.http import Http, Inbox, is_event_stream
 from monitor.mcp.jsonrpc import Message
-from monitor.mcp.transport import Headers
+from monitor.mcp.transport import Headers, Transport
 from monitor.net import Exchange
 from monitor.net.exchange import FetchError
 from monitor.net.urls import join_url, parse_url
 
 
-class Sse:
+class Sse(Transport):
     """Opens the stream at the first message, and again at the first one after `close`."""
 
     name = "sse"
@@ -39,23 +39,18 @@ class Sse:
     async def listen(self, subscription: Message | None, headers: Headers) -> None:
         """The one stream carries notifications too."""
 
-    def last_output(self) -> str:
-        return ""
-
     async def close(self, headers: Headers) -> None:
         await self._inbox.close()
         self._endpoint = ""
 
     async def _open(self) -> None:
         self._opened = opened = asyncio.Event()
-        self._inbox.start(self._stream()).add_done_callback(lambda _: opened.set())
+        stream = self._inbox.start(self._http.get_events({}, self._read))
+        stream.add_done_callback(lambda _: opened.set())
         await opened.wait()
         if not self._endpoint:
             await self._inbox.get()  # Raises why the stream failed, if it did.
             raise ServerError(Problem.NOT_MCP, "its stream of events named no endpoint")
-
-    async def _stream(self) -> None:
-        await self._http.get_events({}, self._read)
 
     async def _read(self, head: Exchange, body: AsyncIterator[bytes]) -> None:
         if not is_event_stream(head):

@@ -35,7 +35,8 @@ class Stdio:
         self._cleanup = AsyncExitStack()
 
     async def send(self, message: Message, headers: Headers) -> None:
-        await (await self._running()).write(message)
+        server = await self._running()
+        await server.child.stdin.write(json.dumps(message).encode() + b"\n")
 
     async def receive(self) -> Message:
         server = await self._running()
@@ -93,16 +94,13 @@ class _Process:
         self.stderr_cut = False
         #: Whether it has sent any JSON-RPC message.
         self.spoke = False
-        self._child = child
+        self.child = child
         self._budget = budget
         self._messages: deque[Message] = deque()
         self._lines: deque[bytes] = deque()
         self._partial_line = bytearray()
         self._stderr_reader = asyncio.create_task(self._read_stderr())
         self._end = asyncio.create_task(child.wait())
-
-    async def write(self, message: Message) -> None:
-        await self._child.stdin.write(json.dumps(message).encode() + b"\n")
 
     async def read(self) -> Message | None:
         """The next message, or None at the end. Other lines are skipped: many servers log here."""
@@ -112,7 +110,7 @@ class _Process:
                 self._messages.extend(await self._budget.messages_in(self._lines[0]))
                 self._lines.popleft()
                 continue
-            chunk = await self._child.stdout.read()
+            chunk = await self.child.stdout.read()
             if not chunk and not self._partial_line:
                 return None
             *lines, rest = (chunk or b"\n").split(b"\n")
@@ -132,7 +130,7 @@ class _Process:
         return self._end.result() if self._end.done() else None
 
     async def close_stdin(self) -> None:
-        self._child.stdin.close()
+        self.child.stdin.close()
         await asyncio.wait((self._end,), timeout=_EXIT_SECONDS)
 
     async def cancel_tasks(self) -> None:
@@ -143,7 +141,7 @@ class _Process:
     async def _read_stderr(self) -> None:
         """Past the limit nobody reads, so a server that floods it blocks."""
         total = 0
-        while total <= MOST_BYTES and (chunk := await self._child.stderr.read()):
+        while total <= MOST_BYTES and (chunk := await self.child.stderr.read()):
             total += len(chunk)
             self.stderr = (self.stderr + chunk)[-_STDERR_KEPT:]
             self.stderr_cut = total > _STDERR_KEPT

@@ -11,7 +11,7 @@ from monitor.mcp.errors import Problem, ServerError, SessionExpiredError
 from monitor.mcp.events import Event, EventParser
 from monitor.mcp.http import NEVER_A_REPLY, Http, Inbox, is_event_stream
 from monitor.mcp.jsonrpc import Message, is_reply
-from monitor.mcp.transport import Headers
+from monitor.mcp.transport import Headers, Transport
 from monitor.net import Exchange
 
 _SESSION = "Mcp-Session-Id"
@@ -35,7 +35,7 @@ class _Stream:
     replied: bool = False
 
 
-class Streamable:
+class Streamable(Transport):
     name = "streamable-http"
 
     def __init__(self, http: Http) -> None:
@@ -67,9 +67,6 @@ class Streamable:
             async with asyncio.timeout(_LISTEN_SECONDS):
                 await stream.opened.wait()
 
-    def last_output(self) -> str:
-        return ""
-
     async def close(self, headers: Headers) -> None:
         await self._inbox.close()
         session, self._session = self._session, {}
@@ -92,26 +89,20 @@ class Streamable:
         stream.opened.set()
 
     async def _request(self, request: Message, stream: _Stream, headers: Headers) -> None:
+        read = partial(self._read_answer, stream)
         try:
-            answer = await self._post_and_resume(request, stream, headers)
+            answer = await self._http.post(self._http.url, request, headers, read)
+            # A server may end a stream before its reply, and expect us to come back for the rest.
+            while not stream.replied and stream.events.last_id and is_event_stream(answer):
+                await asyncio.sleep(stream.events.retry_seconds or _RESUME_SECONDS)
+                resume = {**headers, **self._session, "Last-Event-ID": stream.events.last_id}
+                answer = await self._http.get_events(resume, read)
             # After a 202 the reply may still come on the stream for notifications.
             if not stream.replied and answer.status != 202:
                 raise self._no_reply(answer, had_session=_SESSION in headers)
         except ServerError:
             if stream is self._latest and not stream.replied:
                 raise
-
-    async def _post_and_resume(
-        self, request: Message, stream: _Stream, headers: Headers
-    ) -> Exchange:
-        """A server may end a stream before its reply, and expect us to come back for the rest."""
-        read = partial(self._read_answer, stream)
-        answer = await self._http.post(self._http.url, request, headers, read)
-        while not stream.replied and stream.events.last_id and is_event_stream(answer):
-            await asyncio.sleep(stream.events.retry_seconds or _RESUME_SECONDS)
-            resume = {**headers, **self._session, "Last-Event-ID": stream.events.last_id}
-            answer = await self._http.get_events(resume, read)
-        return answer
 
     def _no_reply(self, answer: Exchange, *, had_session: bool) -> ServerError:
         if answer.status == 404 and had_session:

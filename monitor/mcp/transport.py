@@ -36,6 +36,7 @@ class Transport(Protocol):
 
     def last_output(self) -> str:
         """What the server last logged, if we can see that. It may explain a timeout."""
+        return ""
 
     async def close(self, headers: Headers) -> None:
         """End the session. The next message starts a new one."""
