@@ -21,9 +21,10 @@ from signal import SIGPROF
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from monitor.errors import OperatorError
 from monitor.model.budget import CheckBudget
-from monitor.process.offload_child import LENGTH, Ending, Reply, Request, by_name
+from monitor.process.offload_child import LENGTH, Reply, Request, by_name
+from monitor.process.offload_child import OffloadError as OffloadError
+from monitor.process.offload_child import TooCostlyError as TooCostlyError
 from monitor.text.times import duration
 
 log = logging.getLogger(__name__)
@@ -38,14 +39,6 @@ MOST_CHILDREN = 8
 _IDLE_SECONDS = 30.0
 #: The child's own limit is on CPU time, so that a busy machine does not cut its work short.
 _WALL_SECONDS = 600
-
-
-class OffloadError(OperatorError):
-    """The work did not finish. The message completes "It ...", as in "took over 1m of CPU"."""
-
-
-class TooCostlyError(OffloadError):
-    """A call with a limit of its own was ended for its cost. The check may go on."""
 
 
 async def call(
@@ -81,7 +74,7 @@ async def run(work: Callable[[], T], budget: CheckBudget, *, cpu_seconds: float 
     `cpu_seconds` of its own and the check has time left, TooCostlyError.
     """
     try:
-        result: T = _result_of(await _ask(work, budget, cpu_seconds))
+        result: T = await _ask(work, budget, cpu_seconds)
     except TooCostlyError as error:
         if cpu_seconds is None:
             budget.exceed(str(error))
@@ -89,7 +82,7 @@ async def run(work: Callable[[], T], budget: CheckBudget, *, cpu_seconds: float 
     return result
 
 
-async def _ask(work: Callable[[], Any], budget: CheckBudget, cpu_seconds: float | None) -> Reply:
+async def _ask(work: Callable[[], Any], budget: CheckBudget, cpu_seconds: float | None) -> Any:
     async with _turn(budget):
         budget.require_left()
         limits, seconds = budget.limits, min(budget.cpu_left, cpu_seconds or budget.cpu_left)
@@ -111,17 +104,10 @@ async def _ask(work: Callable[[], Any], budget: CheckBudget, cpu_seconds: float 
             raise
         _put_back(child, reusable=reply.reusable)
         budget.spend_cpu(reply.cpu_seconds)
-    return reply
-
-
-def _result_of(reply: Reply) -> Any:
-    if reply.ending is Ending.TOO_COSTLY:
-        raise TooCostlyError(reply.value)
-    if reply.ending is Ending.BUG:
-        log.error("work in a child process failed\n%s", reply.value)
-        raise OffloadError("failed; the log has the details")
-    if reply.ending is Ending.RAISED:
-        raise reply.value
+    if reply.bug:
+        log.error("work in a child process failed\n%s", reply.bug)
+    if reply.error:
+        raise reply.error
     return reply.value
 
 

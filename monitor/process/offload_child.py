@@ -12,7 +12,6 @@ import sys
 import time
 import traceback
 from contextlib import suppress
-from enum import Enum, auto
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -34,17 +33,19 @@ class Request(NamedTuple):
     result_bytes: int
 
 
-class Ending(Enum):
-    RETURNED = auto()
-    RAISED = auto()
-    TOO_COSTLY = auto()
-    BUG = auto()
+class OffloadError(OperatorError):
+    """The work did not finish. The message completes "It ...", as in "took over 1m of CPU"."""
+
+
+class TooCostlyError(OffloadError):
+    """A call with a limit of its own was ended for its cost. The check may go on."""
 
 
 class Reply(NamedTuple):
-    ending: Ending
-    #: The result, the error, or words about what went wrong.
     value: Any
+    error: OperatorError | None
+    #: The traceback of a bug, for the log.
+    bug: str
     cpu_seconds: float
     reusable: bool
 
@@ -69,31 +70,32 @@ def serve() -> None:
 def _answer(request: Request, starting_size: int) -> bytes:
     started = time.process_time()
 
-    def reply(ending: Ending, value: Any) -> bytes:
+    def reply(value: Any = None, error: OperatorError | None = None, bug: str = "") -> bytes:
         # The peak is inherited from the parent, so only what rises above the start is our own.
         grown = _peak_size() > max(starting_size, _LARGEST_KEPT)
-        reusable = ending in (Ending.RETURNED, Ending.RAISED) and not grown
-        return pickle.dumps(Reply(ending, value, time.process_time() - started, reusable))
+        reusable = not grown and not isinstance(error, OffloadError)
+        return pickle.dumps(Reply(value, error, bug, time.process_time() - started, reusable))
 
     _limit(resource.RLIMIT_AS, request.memory_bytes)
     # Nothing handles this timer's signal, so it ends the process even within a call into C.
     signal.setitimer(signal.ITIMER_PROF, request.cpu_seconds)
     try:
-        answer = reply(Ending.RETURNED, pickle.loads(request.work)())
+        answer = reply(pickle.loads(request.work)())
         if len(answer) <= request.result_bytes:
             return answer
         excess = f"gave a result of over {mebibytes(request.result_bytes)}"
     except OperatorError as error:
-        return reply(Ending.RAISED, error)
+        return reply(error=error)
     except MemoryError:
         excess = f"needs over {mebibytes(request.memory_bytes)} of memory"
     except Exception as error:
         # Only the type and the place: the message could hold a secret.
         where = "".join(traceback.format_tb(error.__traceback__, limit=-20))
-        return reply(Ending.BUG, where + type(error).__name__)
+        failed = OffloadError("failed; the log has the details")
+        return reply(error=failed, bug=where + type(error).__name__)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
-    return reply(Ending.TOO_COSTLY, excess)
+    return reply(error=TooCostlyError(excess))
 
 
 def _end_with_parent() -> None:
