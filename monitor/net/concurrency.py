@@ -1,8 +1,8 @@
-"""Doing a check's requests one after another, and side by side only when the site is slow."""
+"""Running requests side by side, and sharing one among all who need its answer."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -40,3 +40,18 @@ async def adaptive_map(
         await asyncio.gather(*workers, return_exceptions=True)
         raise
     return [results[position] for position in range(len(results))]
+
+
+def start_shared(
+    pending: dict[T, asyncio.Task[R]], key: T, work: Coroutine[Any, Any, R]
+) -> asyncio.Task[R]:
+    """A task that is in `pending` while it runs."""
+
+    def forget(task: asyncio.Task[R]) -> None:
+        del pending[key]
+        if not task.cancelled():
+            task.exception()  # Everyone who asked may have given up.
+
+    pending[key] = asyncio.create_task(work)
+    pending[key].add_done_callback(forget)
+    return pending[key]

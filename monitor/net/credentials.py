@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from functools import partial
 from http import HTTPStatus
-from typing import Any
 from urllib.parse import quote_plus, urlencode
 
 import httpx
@@ -17,6 +17,7 @@ from monitor.net.request import SAFE_METHODS, Headers, basic, pairs, without
 from monitor.net.tokens import TokenCache
 from monitor.net.urls import Origin, parse_url
 from monitor.secrets.secret import Secret, SecretError
+from monitor.text.jsonvalues import mapping
 
 #: `Session.fetch`, outside the site's own session.
 Fetch = Callable[..., Awaitable[Exchange]]
@@ -81,12 +82,9 @@ class CredentialsAuth(httpx.Auth):
             return
         token = await self._token(oauth)
         response = yield self._signed(request, (*headers, _bearer(token)), own)
-        if response.status_code != HTTPStatus.UNAUTHORIZED or not self._may_repeat(
-            request, response
-        ):
-            return
-        self._tokens.discard(oauth, token)
-        yield self._signed(request, (*headers, _bearer(await self._token(oauth))), own)
+        if response.status_code == HTTPStatus.UNAUTHORIZED and self._may_repeat(request, response):
+            self._tokens.discard(oauth, token)
+            yield self._signed(request, (*headers, _bearer(await self._token(oauth))), own)
 
     def _signed(self, request: httpx.Request, headers: Headers, own: Headers) -> httpx.Request:
         # Not in `request.headers`, most of which httpx copies to wherever a redirect leads.
@@ -102,13 +100,10 @@ class CredentialsAuth(httpx.Auth):
         return same_origin and request.method in SAFE_METHODS
 
     async def _token(self, client: OAuthClient) -> str:
-        async def ask() -> tuple[str, float]:
-            return _read_token(await _request_token(self._fetch, client))
-
-        return await self._tokens.get(client, ask)
+        return await self._tokens.get(client, partial(_request_token, self._fetch, client))
 
 
-async def _request_token(fetch: Fetch, client: OAuthClient) -> Exchange:
+async def _request_token(fetch: Fetch, client: OAuthClient) -> tuple[str, float]:
     """Authenticate with HTTP Basic, as RFC 6749 prefers, and if that is refused, in the body."""
     secret = _reveal(client.client_secret)
     client_id = client.client_id if isinstance(client.client_id, str) else _reveal(client.client_id)
@@ -132,16 +127,18 @@ async def _request_token(fetch: Fetch, client: OAuthClient) -> Exchange:
     pair = ":".join(quote_plus(each, errors="surrogateescape") for each in (client_id, secret))
     exchange = await post(form, (("Authorization", basic(pair)),))
     if exchange.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        return await post(form | {"client_id": client_id, "client_secret": secret}, ())
-    return exchange
+        exchange = await post(form | {"client_id": client_id, "client_secret": secret}, ())
+    return _read_token(exchange)
 
 
 def _read_token(exchange: Exchange) -> tuple[str, float]:
     if exchange.failure:
-        raise _no_token(
-            exchange, f"failed: {exchange.failure.detail}", "check token_url, and that it is up"
-        )
-    answer = _json_object(exchange.body)
+        fix = "check token_url, and that it is up"
+        raise _no_token(exchange, f"failed: {exchange.failure.detail}", fix)
+    try:
+        answer = mapping(json.loads(exchange.body))
+    except (ValueError, RecursionError):
+        answer = {}
     token, code = answer.get("access_token"), answer.get("error")
     if isinstance(code, str) and code in _FIXES:
         raise _no_token(exchange, f"answered {exchange.status} {code}", _FIXES[code])
@@ -150,22 +147,13 @@ def _read_token(exchange: Exchange) -> tuple[str, float]:
         fix = _CHECK_CLIENT if refused else "check token_url, and that server's log"
         raise _no_token(exchange, f"answered {exchange.status}", fix)
     if not isinstance(token, str) or not _IS_TOKEN(token):
-        raise _no_token(
-            exchange, "answered without an access_token", "check that it is the token endpoint"
-        )
+        fix = "check that it is the token endpoint"
+        raise _no_token(exchange, "answered without an access_token", fix)
     try:
         seconds = float(answer["expires_in"])
     except (KeyError, TypeError, ValueError, OverflowError):
         seconds = 0.0
     return token, seconds if seconds > 0 else _ASSUMED_LIFE
-
-
-def _json_object(body: bytes) -> dict[str, Any]:
-    try:
-        value = json.loads(body)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def _no_token(exchange: Exchange, what_happened: str, fix: str) -> LocalFault:

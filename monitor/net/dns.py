@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from cachetools import TTLCache
 
 from monitor.model.observation import Cause
+from monitor.net.concurrency import start_shared
 from monitor.net.exchange import FetchError, LocalFault, no_response
 from monitor.net.failures import raise_if_local
 from monitor.net.guard import as_address
@@ -85,15 +86,7 @@ class DnsCache:
             raise LocalFault(
                 "too many DNS look-ups are unanswered; check this machine's resolver", obstacle=None
             )
-
-        def forget(lookup: asyncio.Task[Sequence[str]]) -> None:
-            del self._pending[host]
-            if not lookup.cancelled():
-                lookup.exception()  # Everyone who asked may have given up.
-
-        lookup = self._pending[host] = asyncio.create_task(self._look_up(host))
-        lookup.add_done_callback(forget)
-        return lookup
+        return start_shared(self._pending, host, self._look_up(host))
 
     async def _look_up(self, host: str) -> Sequence[str]:
         try:

@@ -1,7 +1,7 @@
 """Limits on the checks in flight to one host, which many sites may share."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Hashable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -33,29 +33,22 @@ TICKET: ContextVar[Ticket | None] = ContextVar("ticket", default=None)
 class _Turns:
     held: Counter[Lane | None] = field(default_factory=Counter)
     #: Each lane's waiters in order. The lane that has waited longest for a turn is first.
-    waiting: dict[Lane | None, dict[asyncio.Future[None], None]] = field(default_factory=dict)
+    waiting: dict[Lane | None, deque[asyncio.Future[None]]] = field(default_factory=dict)
 
     def has_room(self, lane: Lane | None) -> bool:
         free = CHECKS_PER_ADDRESS - self.held.total()
         return free > 0 if lane is None else has_room(self.held[lane], free)
 
-    def hand_on(self) -> None:
+    def grant_waiting(self) -> None:
         while ready := [lane for lane in self.waiting if self.has_room(lane)]:
             lane = min(ready, key=self.held.__getitem__)
             waiters = self.waiting.pop(lane)
-            turn = next(iter(waiters))
-            del waiters[turn]
+            turn = waiters.popleft()
             if waiters:
                 self.waiting[lane] = waiters
             if not turn.cancelled():
                 self.held[lane] += 1
                 turn.set_result(None)
-
-    def withdraw(self, lane: Lane | None, turn: asyncio.Future[None]) -> None:
-        waiters = self.waiting.get(lane, {})
-        waiters.pop(turn, None)
-        if not waiters:
-            self.waiting.pop(lane, None)
 
 
 class _KeyedSemaphore:
@@ -70,20 +63,19 @@ class _KeyedSemaphore:
             turns.held[lane] += 1
             return
         turn = asyncio.get_running_loop().create_future()
-        turns.waiting.setdefault(lane, {})[turn] = None
+        turns.waiting.setdefault(lane, deque()).append(turn)
         try:
             await turn
         except BaseException:
-            if turn.done() and not turn.cancelled():
+            turn.cancel()  # `grant_waiting` passes over it, unless it was granted just now.
+            if not turn.cancelled():
                 self.release(key, lane)
-            else:
-                turns.withdraw(lane, turn)
             raise
 
     def release(self, key: Hashable, lane: Lane | None) -> None:
         turns = self._turns[key]
         turns.held[lane] -= 1
-        turns.hand_on()
+        turns.grant_waiting()
         if not turns.held.total():
             del self._turns[key]
 

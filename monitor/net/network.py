@@ -1,6 +1,7 @@
 """What all of a process's requests share."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -41,8 +42,7 @@ class Network:
     ) -> None:
         self._limits = limits
         self._dns = DnsCache(resolver)
-        self._dialer = dialer
-        self._tls = TlsContexts()
+        self._connector = partial(Connector, self._dns, dialer, TlsContexts())
         self._host_limiter = HostLimiter()
         self._tokens = TokenCache()
         self.configure(contact, exclude)
@@ -78,14 +78,8 @@ class Network:
                 client_certs[signed_in] = credentials.client_cert
             auth = self._auth(site, credentials, signed_in, client_certs)
         guard = Guard(site_origin.host if site_origin else "", site.allow_networks, self._exclude)
-        connector = Connector(
-            self._dns,
-            self._dialer,
-            self._tls,
-            ca_file=site.ca_file,
-            guard=guard,
-            site_origin=site_origin,
-            client_certs=client_certs,
+        connector = self._connector(
+            ca_file=site.ca_file, guard=guard, site_origin=site_origin, client_certs=client_certs
         )
         for files in client_certs.values():
             own = client_lifetime(files.cert)
@@ -96,8 +90,7 @@ class Network:
 
     def trusted(self, ca_file: str | None = None, proxy: Secret | None = None) -> Session:
         """For the operator's own URLs, which may be anywhere."""
-        connector = Connector(self._dns, self._dialer, self._tls, ca_file=ca_file)
-        return Session(connector, self.user_agent, proxy=proxy)
+        return Session(self._connector(ca_file=ca_file), self.user_agent, proxy=proxy)
 
     def _auth(
         self,
@@ -110,9 +103,7 @@ class Network:
 
         async def fetch_token(url: str, **request: Any) -> Exchange:
             # The operator wrote `token_url`, so the address guard does not apply to it.
-            connector = Connector(
-                self._dns, self._dialer, self._tls, ca_file=site.ca_file, client_certs=client_certs
-            )
+            connector = self._connector(ca_file=site.ca_file, client_certs=client_certs)
             async with Session(connector, self.user_agent, proxy=site.proxy) as session:
                 return await session.fetch(url, as_browser=True, **request)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor.model.credentials import OAuthClient
+from monitor.net.concurrency import start_shared
 from monitor.net.exchange import LocalFault
 
 #: A token is renewed this long before it ends, or at half its life if that is later.
@@ -36,8 +37,10 @@ class TokenCache:
         token = self._tokens.get(client)
         if token and self._clock() < token.renew_at:
             return token.value
+        if client not in self._pending:
+            start_shared(self._pending, client, self._renew(client, request))
         try:
-            return await asyncio.shield(self._pending.get(client) or self._start(client, request))
+            return await asyncio.shield(self._pending[client])
         except LocalFault:
             token = self._tokens.get(client)
             if token and self._clock() < token.ends:
@@ -49,19 +52,9 @@ class TokenCache:
         if client in self._tokens and self._tokens[client].value == refused:
             del self._tokens[client]
 
-    def _start(self, client: OAuthClient, request: TokenRequest) -> asyncio.Task[str]:
-        async def renew() -> str:
-            asked = self._clock()
-            value, seconds = await request()
-            ends = asked + seconds
-            self._tokens[client] = _Token(value, ends - min(_RENEW_SECONDS, seconds / 2), ends)
-            return value
-
-        def forget(task: asyncio.Task[str]) -> None:
-            del self._pending[client]
-            if not task.cancelled():
-                task.exception()  # Everyone who asked may have given up.
-
-        task = self._pending[client] = asyncio.create_task(renew())
-        task.add_done_callback(forget)
-        return task
+    async def _renew(self, client: OAuthClient, request: TokenRequest) -> str:
+        asked = self._clock()
+        value, seconds = await request()
+        ends = asked + seconds
+        self._tokens[client] = _Token(value, ends - min(_RENEW_SECONDS, seconds / 2), ends)
+        return value

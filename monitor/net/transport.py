@@ -10,7 +10,6 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 import httpx
 
@@ -38,7 +37,7 @@ logging.getLogger("httpx").setLevel(logging.WARNING)
 #: Starts a request in the background, given its deadline and a way to make a response for it.
 Start = Callable[[Request, Callable[[], float], Callable[[], Response]], asyncio.Task[Response]]
 
-#: A request extension: headers that are sent to the first URL's origin and to no other:
+#: A request extension: headers that are sent to the first URL's origin and to no other.
 SECRET_HEADERS = "secret_headers"
 _CHAIN = "xenia_monitor.chain"
 
@@ -165,19 +164,19 @@ class _Body(httpx.AsyncByteStream):
     ) -> None:
         self._progress = asyncio.Event()
         self._response: Response | None = None
-        new_response = partial(self._new_response, limit, request.method == "HEAD", follow)
+
+        def new_response() -> Response:
+            self._response = Response(
+                limit,
+                bodiless=request.method == "HEAD",
+                follow=follow,
+                on_progress=self._progress.set,
+                codings=ALL_CODINGS,
+            )
+            return self._response
+
         self._task = start(request, chain.deadline, new_response)
         self._task.add_done_callback(lambda _: self._progress.set())
-
-    def _new_response(self, limit: int, bodiless: bool, follow: bool) -> Response:
-        self._response = Response(
-            limit,
-            bodiless=bodiless,
-            follow=follow,
-            on_progress=self._progress.set,
-            codings=ALL_CODINGS,
-        )
-        return self._response
 
     async def head(self) -> Response:
         while not self._task.done():

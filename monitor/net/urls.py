@@ -33,9 +33,7 @@ class Origin(NamedTuple):
     @property
     def authority(self) -> str:
         """As in a `Host` header: without a default port."""
-        scheme, host, port = self
-        host = f"[{host}]" if ":" in host else host
-        return host if port == _DEFAULT_PORTS[scheme] else f"{host}:{port}"
+        return self.endpoint.removesuffix(f":{_DEFAULT_PORTS[self.scheme]}")
 
     def __str__(self) -> str:
         return f"{self.scheme}://{self.authority}"
@@ -87,7 +85,7 @@ def join_url(base: Url, reference: str) -> Url:
 
 
 def normalize(text: str) -> Url:
-    """The long way round, for a URL in any form."""
+    """The slow path, for a URL in any form."""
     import httpx
 
     try:
