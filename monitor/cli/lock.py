@@ -7,15 +7,16 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 import uvloop
 
 from monitor.checking.recheck import recheck
 from monitor.cli.exits import Exit
-from monitor.cli.options import config_option, config_path, json_option
+from monitor.cli.options import config_option, config_path
 from monitor.cli.terminal import say
-from monitor.cli.verdicts import Section, form_of, markdown_option, show_verdict
+from monitor.cli.verdicts import Gate, gate_options
 from monitor.config.load import load_config
 from monitor.config.lookup import find_site
 from monitor.drift import scope
@@ -81,33 +82,30 @@ def lock(names: tuple[str, ...], file: Path | None) -> Exit:
 @click.command()
 @_sites_argument
 @_file_option
-@json_option
-@markdown_option
+@gate_options
 @config_option
-def verify(names: tuple[str, ...], file: Path | None, as_json: bool, as_markdown: bool) -> Exit:
+def verify(names: tuple[str, ...], file: Path | None, **options: Any) -> Exit:
     """Check every site now, or each SITE, against the lock file.
 
     Exits with 1 if the daemon would alert, with 3 if a check is inconclusive, and with 2 if the
     file is missing or its sites are not the config's. It runs the programs that the config names.
     """
-    form = form_of(as_json, as_markdown)
+    gate = Gate.of(**options)
     config, sites, path = _load(names, file)
     locked = _read(path)
     if problem := lock_file.mismatch(locked, sites, whole=not names):
         raise OperatorError(f"{path} does not fit the config: {problem}; run `{NAME} lock`")
     results = uvloop.run(_verify_all(config, sites, locked))
-    sections = [
-        Section(profile, changes, site.name, result.unknown.get(profile, ""))
-        for site, result in zip(sites, results, strict=True)
-        for profile, changes in result.changes.items()
-    ]
     notes = list(config.left_out)
     if older := [site.name for site in sites if lock_file.is_outdated(locked[site.name], site)]:
         which = clip(", ".join(older), 300)
         notes.append(f"This release reads more of {which}: `{NAME} lock` would pin more.")
-    verdict = Verdict.worst(result.verdict for result in results)
-    show_verdict(verdict, sections, form, notes)
-    if verdict is Verdict.FAIL and form != "json":
+    sections = [section for result in results for section in result.sections]
+    verdict = gate.report(sections, notes, doubted=any(each.doubted for each in results))
+    is_lockable = verdict is Verdict.FAIL or (
+        verdict is Verdict.UNKNOWN and any(each.unread for each in sections)
+    )
+    if is_lockable and gate.form != "json":
         say()
         say(f"If this is meant, run `{NAME} lock` and commit the lock file.")
     return Exit.of(verdict)
@@ -234,6 +232,7 @@ def _show_locked(site: Site, watches: Sequence[Locked], entry: LockedSite) -> No
     for what, keys in (
         ("Failing, so not locked in full", [k for each in watches for k in each.failing]),
         ("Refused by the site, so not locked", [k for each in watches for k in each.denied]),
+        ("Not read, so not locked", [k for each in watches for k in each.baseline.unread]),
         (f"A secret was masked as {MASK} in", masked or _masked_documents(entry)),
         (_UNSTEADY, [k for each in watches for k in each.unsteady]),
     ):

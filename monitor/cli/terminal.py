@@ -40,7 +40,13 @@ def say(*cells: Cell, err: bool = False) -> None:
     """Print one line, joined from cells."""
     stream = sys.stderr if err else sys.stdout
     colour = _wants_colour(stream)
-    print("".join(_render(cell, colour) for cell in cells).rstrip(), file=stream, flush=True)
+    print(inert("".join(_render(cell, colour) for cell in cells).rstrip()), file=stream, flush=True)
+
+
+def inert(line: str) -> str:
+    """A CI runner obeys a line of a log that starts with `::`, or holds `##[` anywhere."""
+    line = line.replace("##[", "##\\[")
+    return line.replace("::", "\\::", 1) if line.lstrip().startswith("::") else line
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
@@ -58,7 +64,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
 
 def print_json(document: Any) -> None:
     """One document: indented on a terminal, else on one line."""
-    print(json.dumps(document, indent=2 if sys.stdout.isatty() else None), flush=True)
+    text = json.dumps(document, indent=2 if sys.stdout.isatty() else None)
+    print(text.replace("##[", "##\\u005b"), flush=True)  # See `inert`.
 
 
 def print_json_line(document: Any) -> None:

@@ -18,7 +18,7 @@ from monitor.config.queues import read_queue
 from monitor.config.site_url import SiteUrl, parse_site_url
 from monitor.config.targets import read_targets, tables
 from monitor.errors import OperatorError
-from monitor.model.change import LOSSES, ChangeType
+from monitor.model.change import TOLERABLE
 from monitor.model.site import WATCHLIST_PROFILES, Scope, Site, Target
 from monitor.profiles import ALL, PROFILES, expand, scope_problem
 from monitor.text.times import DAY
@@ -28,10 +28,6 @@ Fields = dict[str, Any]
 
 _INHERITED = " ([defaults] names it, so set profiles here)"
 _PATTERN_KEYS = ("require", "only", "ignore")
-#: A failure or an expiry leaves nothing that could become the baseline.
-_TOLERABLE = tuple(
-    each for each in LOSSES if each not in (ChangeType.REGRESSED, ChangeType.EXPIRED)
-)
 
 
 @lru_cache(maxsize=64)
@@ -201,7 +197,7 @@ def _pattern(value: object) -> str:
 def _tolerate(value: object) -> dict[str, tuple[str, ...]]:
     if not isinstance(value, dict):
         raise values.wrong_type(value, 'a table, such as { redefined = ["*"] }')
-    change, patterns = values.one_of(_TOLERABLE), values.several(_pattern)
+    change, patterns = values.one_of(TOLERABLE), values.several(_pattern)
     return {change(name): patterns(given) for name, given in value.items()}
 
 

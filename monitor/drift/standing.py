@@ -37,6 +37,9 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
     lost = [each for each in details if each.type in LOSSES and each.type not in tolerated]
     seen = _snapshot(standing, finding, check) if finding else None
     baseline = _next_baseline(standing.baseline, seen, lost, check.profile.kind(standing.kind))
+    if baseline and standing.baseline:
+        readable = terms.last_readable(standing.baseline.terms, baseline.terms, check.comparisons)
+        baseline = replace(baseline, terms=readable)
     gains = baseline != standing.baseline and bool(tolerated or _gains(standing.baseline, baseline))
 
     # Is it confirmed?

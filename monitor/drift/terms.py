@@ -41,7 +41,19 @@ def compare(
         if pair is None or pair.key not in comparisons:
             yield detail(_type_of(old, new, kind), old, new)
         else:
-            yield from (_of_schema(pair.term, each) for each in comparisons[pair.key])
+            read = (each for each in comparisons[pair.key] if each.effect is not Effect.UNREAD)
+            yield from (_of_schema(pair.term, each) for each in read)
+
+
+def last_readable(before: Terms, after: Terms, comparisons: Comparisons) -> Terms:
+    """`after`, with the earlier version of each schema that has turned unreadable in part."""
+    unreadable = {
+        pair.term
+        for pair in schema_pairs(before, after)
+        if any(each.effect is Effect.UNREAD for each in comparisons.get(pair.key, ()))
+    }
+    kept = {term.name: term for term in before if term.name in unreadable}
+    return tuple(kept.get(term.name, term) for term in after) if kept else after
 
 
 def schema_pairs(before: Terms, after: Terms) -> Iterator[SchemaPair]:

@@ -73,6 +73,7 @@ class _Watch(Frozen, frozen=True, forbid_unknown_fields=True):
     findings: dict[str, _Finding] = {}
     documents: tuple[Any, ...] = ()
     revision: int = 1
+    unread: tuple[str, ...] = ()
 
 
 class _Site(Frozen, frozen=True, forbid_unknown_fields=True):
@@ -139,7 +140,8 @@ def _watch_of(baseline: Baseline) -> _Watch:
             )
             version = version or held.version
     documents = tuple(json.loads(zlib.decompress(baseline.documents[each])) for each in numbers)
-    return _Watch(version, findings, documents, baseline.revision) if findings else _Watch()
+    revision = baseline.revision if findings else 1
+    return _Watch(version, findings, documents, revision, baseline.unread)
 
 
 def _written(term: Term, numbers: dict[str, int]) -> str | tuple[str, ...] | _Term:
@@ -181,7 +183,7 @@ def _baseline_of(watch: _Watch) -> Baseline:
             )
         )
     documents = {d: zlib.compress(text.encode(), 1) for d, text in zip(digests, texts, strict=True)}
-    return Baseline(tuple(standings), documents, watch.revision)
+    return Baseline(tuple(standings), documents, watch.revision, watch.unread)
 
 
 def _term_of(

@@ -9,7 +9,8 @@ from monitor.drift import scope, unreviewed
 from monitor.drift.changes import in_order
 from monitor.drift.judge import Judgement, JudgeState, judge
 from monitor.model.change import Change, ChangeType
-from monitor.model.observation import Observation
+from monitor.model.difference import Effect
+from monitor.model.observation import UNREAD, Finding, Observation
 from monitor.model.site import Site
 from monitor.model.standing import Baseline, Standing, Transition
 from monitor.model.watch import CheckResult, Uncompared
@@ -43,6 +44,11 @@ class MemoryLedger:
             if each.loss or (PROFILES[profile].tells_brief_texts and _is_text(each.latest_loss))
         )
         return in_order(PROFILES[profile], filter(None, lost))
+
+    def has_turned_unreadable(self, profile: str) -> bool:
+        """Whether a part of the baseline can no longer be read."""
+        compared = (d for s in self._watched(profile) for d in (s.compared or {}).values())
+        return any(each.effect is Effect.UNREAD for differences in compared for each in differences)
 
     def unconfirmed(self, profile: str) -> list[str]:
         """The keys of the losses that another check may confirm."""
@@ -87,11 +93,18 @@ def _is_text(change: Change | None) -> bool:
     return change is not None and change.change in unreviewed.TEXTS
 
 
+def unread_parts(site: Site, seen: Observation) -> list[Finding]:
+    """Whatever `only` names may lie in any of them, so only `ignore` leaves one out."""
+    parts = (each for each in seen.findings if each.kind == UNREAD)
+    return [each for each in parts if not scope.naming(site.ignore, each.key)]
+
+
 def day_one(site: Site, seen: Observation) -> Baseline:
     """What the daemon would know of a watch after this first check."""
     judged = judge(JudgeState(), CheckResult(site, seen), 1, {})
     assert isinstance(judged, Judgement), "there was nothing to compare with"
-    return Baseline(judged.state.standings, seen.documents, PROFILES[seen.profile].revision)
+    unread = tuple(sorted(each.id for each in unread_parts(site, seen)))
+    return Baseline(judged.state.standings, seen.documents, PROFILES[seen.profile].revision, unread)
 
 
 async def between(site: Site, before: Observation, after: Observation) -> MemoryLedger:

@@ -7,22 +7,24 @@ from msgspec.structs import replace
 
 from monitor.checking.confirming import until_settled
 from monitor.drift.verdict import verdict
-from monitor.gate.memory import MemoryLedger
-from monitor.model.change import Change
-from monitor.model.observation import ManifestStatus, Observation, Verdict
+from monitor.gate.memory import MemoryLedger, unread_parts
+from monitor.gate.review import Section
+from monitor.model.observation import Finding, ManifestStatus, Observation, Verdict
 from monitor.model.site import Site
 from monitor.model.standing import Baseline
 from monitor.text.strings import clip
+
+#: The first revision of any profile to record the parts that it could not read.
+_RECORDS_UNREAD = 2
 
 Check = Callable[[Site, str], Awaitable[Observation]]
 
 
 class Verified(NamedTuple):
-    verdict: Verdict
-    #: By profile.
-    changes: dict[str, list[Change]]
-    #: By profile: why it could not be judged.
-    unknown: dict[str, str]
+    #: One for each profile. Its unread parts are those that the lock file does not record.
+    sections: list[Section]
+    #: A check that matters was inconclusive.
+    doubted: bool
 
 
 def for_one_run(site: Site) -> Site:
@@ -34,23 +36,38 @@ async def verify(site: Site, baselines: Mapping[str, Baseline], check: Check) ->
     site = replace(for_one_run(site), profiles=tuple(p for p in site.profiles if p in baselines))
     ledger = MemoryLedger(site, baselines)
 
+    unread: dict[str, list[Finding]] = {}
+
     async def look(site: Site, profile: str) -> tuple[Observation, bool]:
         judged = await ledger.record(seen := await check(site, profile))
         doubted = 0 < judged.state.status.inconclusive < site.confirm
+        is_first = profile not in unread
+        unread[profile] = _newly_unread(
+            ledger, baselines[profile], unread_parts(site, seen), profile
+        )
+        doubted = doubted or (is_first and bool(unread[profile]))
         return seen, not (doubted or judged.undecided or ledger.unconfirmed(profile))
 
     await until_settled(site, site.profiles, look)
     statuses = {profile: ledger.latest[profile].state.status for profile in site.profiles}
     doubts = {profile: _doubt(ledger, profile) for profile in site.profiles}
-    found = verdict(site, statuses, lost=any(map(ledger.losses, site.profiles)))
-    if any(doubts.values()):
-        found = Verdict.worst((found, Verdict.UNKNOWN))
-    unknown = {
-        profile: doubts[profile] or ledger.latest[profile].note
-        for profile, status in statuses.items()
-        if (status.inconclusive or doubts[profile]) and not ledger.losses(profile)
-    }
-    return Verified(found, {each: ledger.changes(each) for each in site.profiles}, unknown)
+    sections = []
+    for profile, status in statuses.items():
+        unknown = doubts[profile] or (ledger.latest[profile].note if status.inconclusive else "")
+        changes = ledger.changes(profile)
+        sections.append(Section(profile, changes, site.name, unknown, unread[profile]))
+    is_doubted = any(doubts.values()) or verdict(site, statuses, lost=False) is Verdict.UNKNOWN
+    return Verified(sections, is_doubted)
+
+
+def _newly_unread(
+    ledger: MemoryLedger, baseline: Baseline, parts: list[Finding], profile: str
+) -> list[Finding]:
+    is_older = baseline.standings and baseline.revision < _RECORDS_UNREAD
+    if is_older and not ledger.has_turned_unreadable(profile):
+        return []
+    recorded = set(baseline.unread)
+    return [each for each in parts if each.id not in recorded]
 
 
 def _doubt(ledger: MemoryLedger, profile: str) -> str:

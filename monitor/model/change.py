@@ -44,6 +44,8 @@ _GRAVITY = {
 }
 #: The types of change that open a `drift` incident.
 LOSSES = tuple(_GRAVITY)
+#: A failure or an expiry leaves nothing that could become the baseline.
+TOLERABLE = tuple(each for each in LOSSES if each not in (ChangeType.REGRESSED, ChangeType.EXPIRED))
 
 
 class Remedy(StrEnum):

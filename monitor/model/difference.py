@@ -26,6 +26,8 @@ class Effect(StrEnum):
     #: A part is newly marked as deprecated.
     DEPRECATED = "deprecated"
     SAFE = "safe"
+    #: A part that could be read no longer can. It is no change, and the baseline stays as it is.
+    UNREAD = "unread"
 
 
 class Difference(Frozen, frozen=True):

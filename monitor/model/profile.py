@@ -112,8 +112,8 @@ class Profile(Frozen, frozen=True):
     #: `def compare(pairs: list[SchemaPair], documents: dict[str, bytes]) -> list[list[Difference]]`
     compare: str = ""
     #: For a profile whose documents the `compare` command takes. It runs in a process of its own,
-    #: and gives None for a document of another kind:
-    #: `def read_document(document: Any, raw: bytes) -> Observation | None`
+    #: and gives None for a document of another kind, or the URLs of linked files that it needs:
+    #: `def read_document(document: Any, files: Files) -> Observation | set[str] | None`
     read_document: str = ""
     #: `profiles = ["all"]` includes it.
     in_all: bool = False

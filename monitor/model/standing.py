@@ -145,6 +145,8 @@ class Baseline(Frozen, frozen=True):
     documents: dict[str, bytes] = {}
     #: Of the profile that read it.
     revision: int = 1
+    #: The ids of the parts that could not be read.
+    unread: tuple[str, ...] = ()
 
 
 def documents_of(standings: Standings) -> set[str]:

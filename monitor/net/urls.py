@@ -111,3 +111,12 @@ def _origin(scheme: str, host: str, port: int | None) -> Origin:
 
 def invalid_url() -> FetchError:
     return unsendable("the URL is not valid", "Write it as https://host/path.")
+
+
+def is_same_origin(link: str, url: str) -> bool:
+    """Whether a link stays on the origin of `url`, and brings no credentials of its own."""
+    try:
+        parsed = parse_url(link)
+        return not parsed.credentials and parsed.origin == parse_url(url).origin
+    except FetchError:
+        return False

@@ -5,8 +5,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from msgspec.structs import replace
 
 from monitor.model.change import LOSSES, Change, ChangeType, Detail, short_digest
+from monitor.model.observation import Finding
 
-_ID_LENGTH = 10
+ID_LENGTH = 10
 
 
 def cause_of(change: Change, detail: Detail) -> Hashable:
@@ -23,7 +24,7 @@ def with_ids(changes: Sequence[Change]) -> tuple[Change, ...]:
     for change in changes:
         for detail in change.details:
             touched.setdefault(cause_of(change, detail), set()).add(change.key)
-    ids = {each: short_digest((each, sorted(keys)))[:_ID_LENGTH] for each, keys in touched.items()}
+    ids = {each: short_digest((each, sorted(keys)))[:ID_LENGTH] for each, keys in touched.items()}
     return tuple(
         replace(
             change,
@@ -34,6 +35,19 @@ def with_ids(changes: Sequence[Change]) -> tuple[Change, ...]:
         )
         for change in changes
     )
+
+
+def by_id(changes: Iterable[Change]) -> dict[str, list[tuple[Change, Detail]]]:
+    """The losses of changes that have been through `with_ids`."""
+    found: dict[str, list[tuple[Change, Detail]]] = {}
+    for change in changes:
+        for detail in change.losses:
+            found.setdefault(detail.cause_id, []).append((change, detail))
+    return found
+
+
+def unread_id(part: Finding) -> str:
+    return short_digest(part.key)[:ID_LENGTH]
 
 
 def signature(change: Change) -> Hashable:

@@ -1,5 +1,7 @@
 """The details of a change, in words."""
 
+from collections.abc import Sequence
+
 from monitor.model.change import Change, Detail
 from monitor.render.text_diff import marked, sides, word_diff
 from monitor.text.strings import clip
@@ -39,6 +41,16 @@ def sentence(detail: Detail) -> str:
     else:
         said = f"{label} changed"
     return said + _remark(detail)
+
+
+def cause_in_words(change: Change, detail: Detail) -> str:
+    return sentence(detail) if detail.subject else change.after
+
+
+def touched(changes: Sequence[Change]) -> str:
+    """`operation GET /a and 2 more`"""
+    more = len({each.key for each in changes}) - 1
+    return f"{changes[0].kind} {clip(changes[0].id, 200)}" + f" and {more:,} more" * bool(more)
 
 
 def sides_of(detail: Detail) -> tuple[str, str]:

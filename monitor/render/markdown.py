@@ -12,8 +12,8 @@ LONGEST = 60_000
 _LONGEST_LINE = 4_000
 
 
-def document(headline: str, sections: Sequence[tuple[str, Sequence[Block], str]]) -> str:
-    """Each section is a title, its changes and a note. All but `headline` may be a site's text."""
+def document(headline: str, sections: Sequence[tuple[str, Sequence[Block], Sequence[str]]]) -> str:
+    """Each section is a title, its changes and notes. All but `headline` may be a site's text."""
     parts = [part for section in sections for part in _section(*section)]
     kept, size = [f"## {headline}"], 0
     for number, part in enumerate(parts):
@@ -33,11 +33,11 @@ def code(text: str) -> str:
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
-def _section(title: str, blocks: Sequence[Block], note: str) -> Iterator[str]:
+def _section(title: str, blocks: Sequence[Block], notes: Sequence[str]) -> Iterator[str]:
     if title:
         yield f"### {code(title)}"
-    if note:
-        yield _fenced([note])
+    if notes:
+        yield _fenced(notes)
     for block in blocks:
         word = f"**{block.type}**" if block.type in LOSSES else block.type
         lines = [f"{fact.label}: {fact.text}" for fact in block.facts]

@@ -40,6 +40,7 @@ from monitor.render.documents import changes_json
 from monitor.render.summary import what_changed
 from monitor.render.text_diff import sides, word_diff
 from monitor.schemas.load import reading
+from monitor.schemas.load.linked import Files
 from tests.faults.mutations import mutated, spliced
 from tests.support.judging import losses
 
@@ -220,7 +221,7 @@ def compared(document, random):
     if random.random() < 0.3:
         versions[1] = as_bytes(document, random)
     random.shuffle(versions)
-    old, new = (documents.observe(documents.Source("a", each)) for each in versions)
+    old, new = (documents.observe(Files("", {"": each})) for each in versions)
     if old.profile == new.profile and (changes := [*losses(Site(""), old, new).values()]):
         encode([changes_json(new.profile, changes, None), what_changed(new.profile, changes)])
 
@@ -249,7 +250,7 @@ def client_file(random):
 @cache
 def locked(profile):
     document = {"mcp": LISTING, "openapi": OPENAPI, "a2a": CARD}[profile]
-    seen = resolve_name(PROFILES[profile].read_document)(document, json.dumps(document).encode())
+    seen = resolve_name(PROFILES[profile].read_document)(document, Files("", {"": b""}))
     site = Site("shop", profiles=(profile,))
     baseline = day_one(site, seen)
     text = lock_file.write({"shop": lock_file.LockedSite(None, {profile: baseline})})

@@ -202,15 +202,17 @@ class TestLinkedFiles:
         api.serves(self.ROOT, self.MIDDLE, self.LEAF | {"json": PRODUCT | {"required": []}})
         assert api.told == ["drift operation:GET /a weakened"]
 
-    def test_one_that_goes_breaks_the_document(self, api):
+    def test_one_that_goes_is_told_and_hides_no_break_when_it_comes_back(self, api):
         api.serves(self.ROOT, self.MIDDLE, self.LEAF).serves(self.ROOT, self.MIDDLE)
-        assert api.told == ["drift check:document /openapi.json regressed"]
-        assert "/parts/b.json, which gave status 404" in api.latest.note
+        assert api.told == ["drift check:linked files weakened"]
+        assert "parts/b.json: it gave status 404" in api.latest.findings[-2].observed
+        api.serves(self.ROOT, self.MIDDLE, self.LEAF | {"json": PRODUCT | {"required": []}})
+        assert "drift operation:GET /a weakened" in api.told[1:]
 
     def test_another_origin_is_never_asked(self, api):
         with serve([route(None, json=PRODUCT)]) as other:
             api.serves(published({"/a": returns({"$ref": f"{other.origin}/p.json"})}))
-            assert f"1 $ref not followed: {other.origin}/p.json" in api.latest.not_tested[-1]
+            assert api.latest.findings[-1].key == f"unread:$ref {other.origin}/p.json"
             moved = {
                 "path": "/parts/a.yaml",
                 "status": 302,

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from monitor.model.difference import Effect, Example
 from monitor.profiles.openapi.compare import OperationComparer
 from monitor.profiles.openapi.document import read_document
-from monitor.schemas.load.bundling import bundle, linked_urls
 from monitor.schemas.load.reading import UnreadableError
 from tests.schemas.kit import INTEGER, NULL, STRING, array, doubts, record, told
 
@@ -262,24 +261,6 @@ def test_what_may_lie_behind_an_unresolved_reference_is_not_called_removed(targe
     new = api({"parameters": [{"$ref": target}]})
     assert {each.effect for each in compare(api(asks(STRING)), new)} == {Effect.RISKY}
     assert read_document(new).unresolved == (target,)
-
-
-def test_a_document_in_several_files_is_compared_as_one():
-    def files(name):
-        root = api(takes({"$ref": "schemas/all.json#/Item"}), Id=INTEGER)
-        back = {"$ref": "../api.json#/components/schemas/Id"}
-        linked = {"Item": record(name={"$ref": "#/Name"}, id=back), "Name": name}
-        assert linked_urls(root, "https://a.example/api.json") == {
-            "https://a.example/schemas/all.json"
-        }
-        documents = {
-            "https://a.example/api.json": root,
-            "https://a.example/schemas/all.json": linked,
-        }
-        return bundle("https://a.example/api.json", documents)
-
-    assert read_document(files(STRING)).unresolved == ()
-    assert told(compare(files(STRING), files(INTEGER))) == [("request body name", "an integer")]
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 _MOST_TERM_BYTES = 4 * 2**20
 
 
-def read_document(document: Any, raw: bytes) -> Observation | None:
+def read_document(document: Any, files: object) -> Observation | None:
     return observe(document, "", "") if cards.is_card(document) else None
 
 

@@ -9,6 +9,7 @@ source                 the finding for an entry's command or URL
 validity               whether the official clients would take the listing
 """
 
+from monitor.model.observation import UNREAD
 from monitor.model.profile import ConfigTable, FindingKind, Profile, Role, SiteFile
 
 PROFILE = Profile(
@@ -21,6 +22,7 @@ PROFILE = Profile(
         FindingKind("server", expands=True),
         FindingKind("resource", Role.DETAIL, only_if_required=True),
         FindingKind("check", Role.CHECK),
+        FindingKind(UNREAD, Role.CHECK),
     ),
     check=f"{__name__}.check:check",
     table=ConfigTable(

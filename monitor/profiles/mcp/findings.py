@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from monitor.mcp import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, Listing, ListKind
-from monitor.model.observation import Finding, ManifestStatus, Observation, Outcome, Verdict
+from monitor.model.observation import UNREAD, Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.report import Report
 from monitor.model.terms import Terms
 from monitor.profiles.mcp import PROFILE, terms, validity
@@ -59,7 +59,7 @@ def observe(
     return Observation(
         PROFILE.name,
         now,
-        Verdict.worst(Verdict(finding.outcome) for finding in findings),
+        Verdict.worst(Verdict(each.outcome) for each in findings if each.kind != UNREAD),
         ManifestStatus.WHOLE,
         tuple(findings),
         Report.of({"server": about, "instructions": instructions} | _reported(lists)),
@@ -87,6 +87,8 @@ def _offers(kind: ListKind, entries: Entries) -> Iterator[Finding]:
     for id_, alike in by_id.items():
         observed = f"listed ({tools.effect(alike)})" if kind == TOOLS else "listed"
         yield Finding(offer.kind, id_, Outcome.PASS, observed, terms=offer.terms(alike))
+        if kind == TOOLS:
+            yield from tools.unread_parts(id_, alike)
 
 
 def _instructions(text: str) -> Finding:

@@ -11,7 +11,7 @@ from monitor.text.jsonvalues import dig, text_at
 _ABOUT = ("serverInfo", "server")
 
 
-def read_document(document: Any, raw: bytes) -> Observation | None:
+def read_document(document: Any, files: object) -> Observation | None:
     """Takes an object with any of the lists, a bare array of tools, a JSON-RPC reply, or the
     output of `check --mcp --json`. As on a live server, a list that is not there is empty.
     """

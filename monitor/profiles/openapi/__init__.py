@@ -10,6 +10,7 @@ calling      sends the calls, and has their bodies checked by `bodies` in a chil
 
 import re
 
+from monitor.model.observation import UNREAD
 from monitor.model.profile import ConfigTable, FindingKind, Profile, Role
 from monitor.model.site import Scope
 from monitor.profiles.openapi.target import CHECK, OpenApiTarget
@@ -37,6 +38,7 @@ PROFILE = Profile(
             identity=identity,
         ),
         FindingKind(CHECK, Role.CHECK),
+        FindingKind(UNREAD, Role.CHECK),
     ),
     check=f"{__name__}.check:check",
     scope=Scope.DOCUMENT,

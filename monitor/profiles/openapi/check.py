@@ -30,7 +30,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     operations |= {each.finding.id: each.finding for each in attempts}
     seen = replace(
         findings.observe(search, tuple(operations.values()), now, looked=search.looked),
-        not_tested=tuple(_not_tested(search, valid, attempts, target.call)) if valid else (),
+        not_tested=tuple(_not_tested(search, attempts, target.call)) if valid else (),
         retry_after=fetcher.retry_after,
         version=clip(", ".join(dict.fromkeys(e.version for e in valid.values() if e.version)), 200),
         documents=documents,
@@ -78,7 +78,6 @@ def _operations(valid: dict[str, Description]) -> tuple[dict[str, Finding], list
 
 def _not_tested(
     search: discovery.Search,
-    valid: dict[str, Description],
     attempts: Sequence[Attempt],
     patterns: tuple[str, ...],
 ) -> Iterator[str]:
@@ -90,7 +89,5 @@ def _not_tested(
     for pattern in patterns:
         if not any(is_named(each.call.id, (pattern,)) for each in attempts):
             yield f'call = "{pattern}", which names no GET or HEAD operation'
-    if unresolved := [reference for each in valid.values() for reference in each.unresolved]:
-        yield f"what lies behind {counted(len(unresolved), '$ref')} not followed: {unresolved[0]}"
     if search.is_incomplete and search.has_catalog:
         yield "some of what the API catalog lists, which is too much or could not be read"

@@ -4,7 +4,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from monitor.model.difference import Difference
@@ -17,6 +17,9 @@ from monitor.profiles.openapi.call import Call
 from monitor.profiles.openapi.compare import OperationComparer
 from monitor.profiles.openapi.operation import Operation
 from monitor.profiles.openapi.prose import without_prose
+from monitor.schemas.load.bundling import join
+from monitor.schemas.load.linked import Files
+from monitor.schemas.load.unread import TURNED_UNREADABLE, fill_in_unread, unread_references
 from monitor.schemas.words import short
 from monitor.text.strings import printable
 
@@ -34,11 +37,14 @@ class Description(Frozen, frozen=True):
     digest: str
     #: The document without its prose, as JSON compressed with zlib.
     stored: bytes
-    #: The references that could not be followed.
-    unresolved: tuple[str, ...]
-    #: These two are known only for a document that came from a URL.
+    #: One for each part that could not be read.
+    unread: tuple[Finding, ...]
+    #: These are known only for a document that came from a URL.
     servers: tuple[str, ...] = ()
     calls: tuple[Call, ...] = ()
+    #: Whether it has other files on its origin, and those of `unread` that are such files.
+    is_split: bool = False
+    missing_files: tuple[Finding, ...] = ()
 
     @property
     def content(self) -> object:
@@ -56,7 +62,7 @@ def describe(value: Any, read: document.Document) -> Description:
         findings=tuple(_finding(each, digest) for each in read.operations.values()),
         digest=digest,
         stored=zlib.compress(text),
-        unresolved=tuple(short(printable(each), 200) for each in read.unresolved),
+        unread=tuple(unread_references(read.unresolved, value)),
     )
 
 
@@ -64,17 +70,20 @@ def id_of(operation: Operation) -> str:
     return short(printable(operation.id), 500)
 
 
-def read_document(value: Any, raw: bytes) -> Observation | None:
+def read_document(value: Any, files: Files) -> Observation | set[str] | None:
     """For the `compare` command. Raises UnreadableError for an OpenAPI document that is broken."""
     if not document.is_openapi(value):
         return None
+    value = join(value, files, without_prose)
+    if isinstance(value, set):
+        return value
     found = describe(value, document.read_document(value))
     return Observation(
         PROFILE.name,
         0.0,
         Verdict.PASS,
         ManifestStatus.WHOLE,
-        found.findings,
+        (*found.findings, *found.unread),
         Report.of({"title": found.title, "operations": len(found.findings)}),
         version=found.version,
         documents={found.digest: found.stored},
@@ -83,17 +92,40 @@ def read_document(value: Any, raw: bytes) -> Observation | None:
 
 def stored_operations(documents: Mapping[str, bytes], digest: str) -> dict[str, Operation]:
     """By the ids of their findings."""
-    read = document.read_document(json.loads(zlib.decompress(documents[digest])))
-    return {id_of(each): each for each in read.operations.values()}
+    return _by_id(document.read_document(_stored(documents, digest)))
 
 
 def compare(pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]) -> list[list[Difference]]:
-    operations = cache(partial(stored_operations, documents))
     comparer = OperationComparer()
-    return [
-        comparer.compare(*(operations(each.document)[each.source] for each in (pair.old, pair.new)))
-        for pair in pairs
-    ]
+
+    @cache
+    def read(digest: str) -> tuple[dict[str, Operation], bool]:
+        found = document.read_document(_stored(documents, digest))
+        return _by_id(found), bool(found.unresolved)
+
+    @cache
+    def versions(*digests: str) -> list[dict[str, Operation]]:
+        if not any(read(each)[1] for each in digests):
+            return [read(each)[0] for each in digests]
+        values = [_stored(documents, each) for each in digests]
+        fill_in_unread(*values)
+        return [_by_id(document.read_document(each)) for each in values]
+
+    def differences(old: Schema, new: Schema) -> list[Difference]:
+        before, after = versions(old.document, new.document)
+        found = comparer.compare(before[old.source], after[new.source])
+        is_whole = after[new.source].fingerprint == read(new.document)[0][new.source].fingerprint
+        return found if is_whole else [*found, TURNED_UNREADABLE]
+
+    return [differences(pair.old, pair.new) for pair in pairs]
+
+
+def _stored(documents: Mapping[str, bytes], digest: str) -> Any:
+    return json.loads(zlib.decompress(documents[digest]))
+
+
+def _by_id(read: document.Document) -> dict[str, Operation]:
+    return {id_of(each): each for each in read.operations.values()}
 
 
 def _finding(operation: Operation, digest: str) -> Finding:

@@ -59,5 +59,5 @@ class Parsed(NamedTuple):
         result, items = self.result, 2 + len(self.linked)
         if isinstance(result, Diagnosis):
             return items * _ITEM_BYTES
-        items += len(result.findings) + len(result.unresolved)
+        items += len(result.findings) + len(result.unread)
         return items * _ITEM_BYTES + len(result.stored) + len(repr(result.calls))

@@ -21,6 +21,7 @@ from monitor.profiles.shared.diagnosis import Diagnosis
 from monitor.secrets.addresses import without_signature as shown
 
 _EXPECTED = "status 200 and a valid OpenAPI document"
+_LINKED_FILES = "linked files"
 _ANY_DOCUMENT = f"{CHECK}:*document *"
 _PLACES = ", ".join((catalog.PATH, *USUAL_PATHS))
 #: Where no document is valid, the check as a whole reads as the first of these that any has.
@@ -50,7 +51,7 @@ def observe(
         now,
         Verdict.UNKNOWN if is_down else verdict,
         trouble.reading if trouble else ManifestStatus.WHOLE,
-        found,
+        (*found, *_unread_parts(search)),
         Report.of({"documents": [_report_entry(source) for source in search.sources]}),
         observed=trouble.observed if trouble else "",
         fix=trouble.fix if trouble else "",
@@ -59,6 +60,18 @@ def observe(
         absences=() if trouble else absences,
         denied=("*",) if trouble and trouble.denied else (),
     )
+
+
+def _unread_parts(search: Search) -> Iterator[Finding]:
+    """A file that the site used to serve, and no longer does, is also a loss."""
+    valid = [each.result for each in search.sources if not isinstance(each.result, Diagnosis)]
+    if missing := [part for each in valid for part in each.missing_files]:
+        observed = f"{missing[0].id}: {missing[0].observed}"
+        fix = "Serve that file, or correct the $ref."
+        yield Finding(CHECK, _LINKED_FILES, Outcome.SKIPPED, observed, fix=fix, listed=False)
+    elif any(each.is_split for each in valid):
+        yield Finding(CHECK, _LINKED_FILES, Outcome.PASS, "all were read", listed=False)
+    yield from {part.id: part for each in valid for part in each.unread}.values()
 
 
 def _absences(search: Search) -> Iterator[Absence]:

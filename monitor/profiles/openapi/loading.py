@@ -1,10 +1,12 @@
 """From a URL to a description of the document there, or to why there is none."""
 
 import re
+from functools import partial
 from http import HTTPStatus
 
 from monitor.model.observation import ManifestStatus
 from monitor.net import Exchange, Fault
+from monitor.net.urls import is_same_origin
 from monitor.process import offload
 from monitor.profiles.openapi.description import Description
 from monitor.profiles.openapi.fetching import (
@@ -18,12 +20,11 @@ from monitor.profiles.openapi.target import OpenApiTarget
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.diagnosis import Diagnosis
+from monitor.schemas.load.linked import ELSEWHERE, parse_with_linked
 from monitor.schemas.load.reading import MAX_JSON_BYTES, UnreadableError
 from monitor.secrets.addresses import without_signature as shown
 
 REDIRECTS = 5
-MAX_LINKED_FILES = 1_000
-MAX_LINK_DEPTH = 16
 #: An unknown answer is read this far, so that large pages on a whole fleet cost little.
 FIRST_BYTES = 1_000_000
 
@@ -35,7 +36,6 @@ _VERSION_KEYS = [
     re.compile(key + rb"""["']?\s*:\s*["']?\d""") for key in (rb"openapi", rb"swagger")
 ]
 _SERVE = "Serve the OpenAPI document here, or name its address in `documents` of [site.openapi]."
-_BUNDLE = "Bundle the document into one file."
 _SIGN_IN = "If the document is behind a sign-in, check the site's headers, oauth or client_cert."
 NOT_OPENAPI = Diagnosis("status 200, but no OpenAPI document", _SERVE)
 
@@ -129,53 +129,46 @@ async def _confirmed(fetcher: Fetcher, known: Parsed, answer: Exchange) -> Parse
     return Parsed(known.result, root, linked)
 
 
+class _InterruptedError(Exception):
+    def __init__(self, problem: Diagnosis) -> None:
+        self.problem = problem
+
+
 async def _parse(fetcher: Fetcher, root: Exchange, patterns: tuple[str, ...]) -> Parsed | Diagnosis:
     """A bare diagnosis is one that may not hold next time, though no file has changed."""
-    files = {root.url: root}
-    result: Description | Diagnosis = _broken(
-        f"its $refs lead more than {MAX_LINK_DEPTH} files deep", _BUNDLE
-    )
-    for _ in range(MAX_LINK_DEPTH + 1):
-        bodies = {url: each.body for url, each in files.items()}
-        try:
-            found: Description | list[str] = await offload.call(
-                _PARSE, root.url, bodies, patterns, budget=fetcher.session.budget
-            )
-        except UnreadableError as error:
-            result = _broken(str(error), "Correct the document.")
-            break
-        except offload.OffloadError as error:
-            fix = "See to the monitor's machine, or report this."
-            return Diagnosis(f"parsing the document {error}", fix, ManifestStatus.UNJUDGED)
-        if isinstance(found, Description):
-            result = found
-            break
-        if problem := await _fetch_linked(fetcher, found, files):
-            return problem
-    versions = {url: FileVersion.of(each) for url, each in files.items()}
-    return Parsed(result, versions.pop(root.url), versions)
+    linked: dict[str, FileVersion] = {}
+    call = partial(offload.call, budget=fetcher.session.budget)
 
-
-async def _fetch_linked(
-    fetcher: Fetcher, urls: list[str], files: dict[str, Exchange]
-) -> Diagnosis | None:
-    """Adds to `files`. To go on without one would let a schema leave the baseline unnoticed."""
-    if len(files) + len(urls) > MAX_LINKED_FILES + 1:
-        return _broken(f"its $refs lead to more than {MAX_LINKED_FILES:,} files", _BUNDLE)
-    for url in urls:
+    async def fetch(url: str) -> bytes | str:
+        if not is_same_origin(url, root.url):
+            return ELSEWHERE
         if fetcher.is_out_of_time:
-            return OUT_OF_TIME
+            raise _InterruptedError(OUT_OF_TIME)
         # A redirect could lead off the document's origin.
-        files[url] = await _get(fetcher, url, None, redirects=0)
-        if problem := refusal(files[url]):
-            observed = f"a $ref leads to {shown(url)[:200]}, which gave {problem.observed}"
-            if problem.reading is ManifestStatus.UNJUDGED:
-                return problem._replace(observed=observed)
-            return _broken(observed, "Serve that file, or correct the $ref.")
-        if sum(len(each.body) for each in files.values()) > MAX_JSON_BYTES:
-            fix = "Split it into several documents."
-            return _broken(f"its files are over {MAX_JSON_BYTES // 10**6} MB in all", fix)
-    return None
+        answer = await _get(fetcher, url, None, redirects=0)
+        linked[url] = FileVersion.of(answer)
+        if not (problem := refusal(answer)):
+            return answer.body
+        if problem.reading is ManifestStatus.ABSENT:
+            return f"it gave {problem.observed}"
+        observed = f"a $ref leads to {shown(url)[:200]}, which gave {problem.observed}"
+        if problem.reading is ManifestStatus.UNJUDGED:
+            raise _InterruptedError(problem._replace(observed=observed))
+        raise _InterruptedError(_broken(observed, "Serve that file, or correct the $ref."))
+
+    result: Description | Diagnosis
+    try:
+        result, _ = await parse_with_linked(
+            root.url, root.body, lambda files: call(_PARSE, files, patterns), fetch, call
+        )
+    except _InterruptedError as error:
+        return error.problem
+    except UnreadableError as error:
+        result = _broken(str(error), "Correct the document.")
+    except offload.OffloadError as error:
+        fix = "See to the monitor's machine, or report this."
+        return Diagnosis(f"parsing the document {error}", fix, ManifestStatus.UNJUDGED)
+    return Parsed(result, FileVersion.of(root), linked)
 
 
 def _broken(problem: str, fix: str) -> Diagnosis:

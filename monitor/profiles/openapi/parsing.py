@@ -1,64 +1,32 @@
 """From the bytes of a document to its description. This runs in a child process."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from msgspec.structs import replace
 
-from monitor.net.exchange import FetchError
-from monitor.net.urls import Origin, parse_url
 from monitor.profiles.openapi import examples
 from monitor.profiles.openapi.description import Description, describe
 from monitor.profiles.openapi.document import is_openapi, read_document
 from monitor.profiles.openapi.prose import without_prose
-from monitor.schemas.load.bundling import bundle, linked_urls
-from monitor.schemas.load.reading import UnreadableError, read
-from monitor.schemas.load.references import References
-from monitor.secrets.addresses import without_signature as shown
+from monitor.schemas.load.bundling import join
+from monitor.schemas.load.linked import Files
+from monitor.schemas.load.reading import read
+from monitor.schemas.load.references import LINKED
+from monitor.schemas.load.unread import unread_references
 
 
-def parse(
-    url: str, files: Mapping[str, bytes], patterns: tuple[str, ...]
-) -> Description | list[str]:
-    """The description, or else the URLs of the further files that it needs.
-
-    `files` has the document at `url`, and those that it links to. Raises UnreadableError.
-    """
-    values = {address: _read(address, body, url) for address, body in files.items()}
-    root = values[url]
-    if is_openapi(root) and linked_urls(root, url):
-        if missing := sorted(_wanted(url, values) - values.keys()):
-            return missing
-        root = bundle(url, values) if len(values) > 1 else root
+def parse(files: Files, patterns: tuple[str, ...]) -> Description | set[str]:
+    """The description, or else the URLs of the files that it needs. Raises UnreadableError."""
+    url, root = files.url, read(files.body)
+    if is_openapi(root):
+        root = join(root, files, without_prose)
+        if isinstance(root, set):
+            return root
     document = read_document(root)
     calls = examples.plan(root, url, document, patterns)
-    return replace(describe(root, document), calls=calls, servers=examples.servers_of(root, url))
-
-
-def _read(address: str, body: bytes, root: str) -> Any:
-    try:
-        return read(body)
-    except UnreadableError as error:
-        if address == root:
-            raise
-        raise UnreadableError(f"a $ref leads to {shown(address)[:200]}, and {error}") from None
-
-
-def _wanted(url: str, values: Mapping[str, Any]) -> set[str]:
-    """The files on the document's own origin that its operations may need."""
-    origin, own = _origin(url), References(values[url])
-    return {
-        link
-        for address, value in values.items()
-        for link in linked_urls(without_prose(value) if address == url else value, address)
-        # A schema within the document may have given itself that address, with `$id`.
-        if _origin(link) == origin and own.target(link.rpartition("/")[2] or link) is None
-    }
-
-
-def _origin(url: str) -> Origin | None:
-    try:
-        parsed = parse_url(url)
-    except FetchError:
-        return None
-    return None if parsed.credentials else parsed.origin
+    missing = (each for each in document.unresolved if each[:1] != "#" and "//" not in each)
+    return replace(
+        describe(root, document),
+        calls=calls,
+        servers=examples.servers_of(root, url),
+        is_split=bool(root.get(LINKED)),
+        missing_files=tuple(unread_references(missing, root)),
+    )

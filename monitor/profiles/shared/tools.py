@@ -11,7 +11,7 @@ from typing import Any
 
 from monitor import schemas
 from monitor.model.difference import Difference
-from monitor.model.observation import Revised
+from monitor.model.observation import Finding, Revised
 from monitor.model.terms import Rule, Schema, SchemaPair, Term, Terms
 from monitor.profiles.shared.entry_texts import (
     Entry,
@@ -22,9 +22,13 @@ from monitor.profiles.shared.entry_texts import (
     wording_terms,
 )
 from monitor.schemas import words
+from monitor.schemas.load.graph import Graph
+from monitor.schemas.load.references import objects_in, reference_in
+from monitor.schemas.load.unread import TURNED_UNREADABLE, fill_in_unread, unread_references
 from monitor.schemas.texts import UNUSED, places_in_branches
 from monitor.text import jsontext
 from monitor.text.jsonvalues import dig, mapping, text_at
+from monitor.text.strings import clip
 
 INPUT, OUTPUT = "input", "output"
 _NOUNS = {"inputSchema": "argument", "outputSchema": "output field"}
@@ -61,6 +65,21 @@ def effect(entries: Sequence[Entry]) -> str:
     if all(map(_is_read_only, entries)):
         return "read-only"
     return "may be destructive" if any(map(_is_destructive, entries)) else "writes"
+
+
+def unread_parts(name: str, entries: Sequence[Entry]) -> list[Finding]:
+    """Clients follow no `$ref` out of a tool's schema, so neither do we."""
+    given = (entry.get(key) for entry in entries for key in ("inputSchema", "outputSchema"))
+    references = {reference for schema in given for reference in _unresolved(schema)}
+    return unread_references(references, None, f"tool {clip(name, 100)} ")
+
+
+def _unresolved(schema: Any) -> set[str]:
+    if not any(map(reference_in, objects_in(schema))):
+        return set()
+    graph = Graph(schema)
+    graph.node(schema)
+    return graph.unresolved
 
 
 def _schema_terms(entries: Sequence[Entry]) -> Iterator[Term]:
@@ -167,8 +186,13 @@ def compare(pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]) -> list
 
 def _compare(pair: SchemaPair, budget: schemas.Budget) -> list[Difference]:
     old, new = json.loads(pair.old.source), json.loads(pair.new.source)
+    unread = []
+    if _unresolved(old) or _unresolved(new):
+        as_given = schemas.fingerprint(new)
+        fill_in_unread(old, new)
+        unread = [TURNED_UNREADABLE] if schemas.fingerprint(new) != as_given else []
     if pair.term.startswith(OUTPUT):
-        return schemas.compare_output(old, new, budget)
+        return [*schemas.compare_output(old, new, budget), *unread]
     if old.get("properties") == {} and old.get("additionalProperties") in (True, {}):
         del old["additionalProperties"]  # How Zod writes that a tool has no arguments.
-    return schemas.compare_input(_as_object(old), new, budget)
+    return [*schemas.compare_input(_as_object(old), new, budget), *unread]

@@ -28,11 +28,17 @@ def read(data: bytes) -> Any:
         raise UnreadableError("it is empty")
     if start[0] == "<":
         raise UnreadableError("it is HTML or XML, not JSON or YAML")
+    if text.startswith(("//", "/*"), start.start()):
+        raise UnreadableError("it is not valid JSON: it starts with a comment; remove that")
     if start[0] not in "{[":
         return _yaml(text)
     try:
         return _json(text)
     except json.JSONDecodeError as error:
+        if text.startswith(("//", "/*"), error.pos):
+            # YAML would take the comment for a part of the next key.
+            comment = f"it has a comment at line {error.lineno:,}; remove that"
+            raise UnreadableError(f"it is not valid JSON: {comment}") from None
         if error.pos >= len(text.rstrip()) or text.rstrip()[-1] not in "}]":
             problem = f"it is cut short: the JSON ends unfinished at line {error.lineno:,}"
         else:

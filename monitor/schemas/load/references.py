@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
+
+#: The key of a joined document under which its other files stand, by their names.
+LINKED = "x-linked-documents"
 
 _COMPONENT_PARENTS = ("$defs", "definitions", "schemas")
 
@@ -25,7 +29,7 @@ class References:
         found = self._named.get(address) if address else self._document
         if fragment and not fragment.startswith("/"):
             return None if found is None else self._named.get(f"#{fragment}")
-        for step in _steps(fragment):
+        for step in steps_of(fragment):
             if isinstance(found, dict):
                 found = found.get(step)
             elif isinstance(found, list) and step.isdecimal() and len(step) < 10:
@@ -38,6 +42,8 @@ class References:
     def _named(self) -> dict[str, Any]:
         """The schemas that give themselves an address or an anchor."""
         named: dict[str, Any] = {}
+        if isinstance(self._document, dict) and isinstance(self._document.get("$self"), str):
+            named[self._document["$self"]] = self._document
         for value in objects_in(self._document):
             if isinstance(address := value.get("$id"), str):
                 named[address.rstrip("#")] = value
@@ -65,13 +71,24 @@ def reference_in(schema: dict[str, Any]) -> str | None:
 
 
 def component_name(reference: str) -> str:
-    """`Pet` for `#/components/schemas/Pet`, and for any place within it."""
-    steps = _steps(reference.partition("#")[2])
+    """`Pet` for `#/components/schemas/Pet` or a place in it, `all.yaml#/Pet` or `Pet.yaml`."""
+    file, pointer = in_linked_file(reference.partition("#")[2])
+    steps = steps_of(pointer)
     for parent, name in pairwise(steps[:3]):
         if parent in _COMPONENT_PARENTS:
             return name
-    return ""
+    if not file or steps[1:]:
+        return ""
+    return steps[0] if steps else PurePosixPath(file.partition("?")[0]).stem
 
 
-def _steps(pointer: str) -> list[str]:
+def in_linked_file(pointer: str) -> tuple[str, str]:
+    """The name of the linked file that a pointer leads into, if any, and the pointer from there."""
+    if not pointer.startswith(f"/{LINKED}/"):
+        return "", pointer
+    file, slash, rest = pointer.removeprefix(f"/{LINKED}/").partition("/")
+    return steps_of(f"/{file}")[0], slash + rest
+
+
+def steps_of(pointer: str) -> list[str]:
     return [step.replace("~1", "/").replace("~0", "~") for step in unquote(pointer).split("/")[1:]]

@@ -13,7 +13,7 @@ import yaml
 #: How many values all aliases together may stand for. A long text counts as several.
 MAX_ALIASED_VALUES = 2_000_000
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {
     spelling: value
     for word, value in (("null", None), ("true", True), ("false", False))
@@ -108,7 +108,7 @@ def load(text: str, max_depth: int) -> Any:
     builder = _Builder(max_depth)
     line = 0
     try:
-        for event in yaml.parse(text, Loader=_LOADER):
+        for event in yaml.parse(text, Loader=LOADER):
             line = event.start_mark.line if event.start_mark else line
             builder.take(event)
     except YamlError as error:
