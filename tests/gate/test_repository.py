@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.support.daemon import site_table
 from tests.support.programs import XENIA_MONITOR
 from tests.support.sites import route, serve
 
@@ -100,7 +101,7 @@ def test_a_cause_has_one_id_from_a_file_a_revision_a_url_and_a_lock(repo, monito
     routes = [route(f"/v1/{name}", text=text) for name, text in FILES.items()]
     with serve(routes) as site:
         assert ids(repo.compare(f"{site.origin}/v1/openapi.yaml", SIDES[1])) == found
-        monitor.configure(f'[[site]]\nurl = "{site.origin}/v1/openapi.yaml"\n')
+        monitor.configure(site_table(f"{site.origin}/v1/openapi.yaml", profiles=["openapi"]))
         assert monitor.run("lock").returncode == 0
         site.routes = [route(f"/v1/{n}", text=(repo.top / "api" / n).read_text()) for n in FILES]
         assert ids(monitor.run("verify")) == found

@@ -15,13 +15,12 @@ from monitor.model.report import Report
 from monitor.profiles.openapi import PROFILE, catalog
 from monitor.profiles.openapi.discovery import CATALOG, Search, Source
 from monitor.profiles.openapi.loading import NOT_OPENAPI
-from monitor.profiles.openapi.target import CHECK, DISCOVERY, USUAL_PATHS
+from monitor.profiles.openapi.target import CHECK, DISCOVERY, LINKED_FILES, USUAL_PATHS
 from monitor.profiles.shared.curl import curl
 from monitor.profiles.shared.diagnosis import Diagnosis
 from monitor.secrets.addresses import without_signature as shown
 
 _EXPECTED = "status 200 and a valid OpenAPI document"
-_LINKED_FILES = "linked files"
 _ANY_DOCUMENT = f"{CHECK}:*document *"
 _PLACES = ", ".join((catalog.PATH, *USUAL_PATHS))
 #: Where no document is valid, the check as a whole reads as the first of these that any has.
@@ -68,9 +67,9 @@ def _unread_parts(search: Search) -> Iterator[Finding]:
     if missing := [part for each in valid for part in each.missing_files]:
         observed = f"{missing[0].id}: {missing[0].observed}"
         fix = "Serve that file, or correct the $ref."
-        yield Finding(CHECK, _LINKED_FILES, Outcome.SKIPPED, observed, fix=fix, listed=False)
+        yield Finding(CHECK, LINKED_FILES, Outcome.SKIPPED, observed, fix=fix, listed=False)
     elif any(each.is_split for each in valid):
-        yield Finding(CHECK, _LINKED_FILES, Outcome.PASS, "all were read", listed=False)
+        yield Finding(CHECK, LINKED_FILES, Outcome.PASS, "all were read", listed=False)
     yield from {part.id: part for each in valid for part in each.unread}.values()
 
 

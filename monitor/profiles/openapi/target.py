@@ -12,6 +12,7 @@ from monitor.text.strings import clip
 CHECK = "check"
 #: The id of the check that looking found a document.
 DISCOVERY = "discovery"
+LINKED_FILES = "linked files"
 #: The id of the check of a site that is one document.
 OWN_DOCUMENT = "document"
 USUAL_PATHS = ("/openapi.json", "/openapi.yaml", "/swagger.json", "/v3/api-docs")
@@ -43,7 +44,7 @@ class OpenApiTarget(Target, frozen=True):
         return self.shown()
 
     def covers(self, kind: str, id_: str) -> bool:
-        if kind != CHECK or id_ == OWN_DOCUMENT:
+        if kind != CHECK or id_ in (OWN_DOCUMENT, LINKED_FILES):
             return True
         if self.documents:
             # A baseline of revision 1 has its document's id with the keys in it.
