@@ -32,6 +32,17 @@ def test_drift_that_a_worker_sees_is_told_and_nothing_stays_in_the_broker(
     assert -1 not in [broker.client.ttl(key) for key in broker.client.scan_iter()]
 
 
+def test_a_worker_checks_a_site_under_a_path_that_holds_a_key(
+    configure, monitor, start_worker, site
+):
+    path = "/s/9f8a7d6c5b4a3f2e1d0c"
+    site.routes = [route(f"{path}/private", json={})]
+    configure(site_table(site.origin + path, profiles=["custom"]), own_assertion("/private"))
+    start_worker()
+    monitor.start()
+    monitor.wait_for_state("passing")
+
+
 def test_a_secret_is_read_by_the_worker_and_never_crosses_the_broker(
     configure, monitor, start_worker, site, broker
 ):
