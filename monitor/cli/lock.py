@@ -28,7 +28,7 @@ from monitor.gate.verifying import Check, Verified
 from monitor.model.config import Config
 from monitor.model.frozen import encode
 from monitor.model.observation import Observation, Verdict
-from monitor.model.site import Site
+from monitor.model.site import Scope, Site
 from monitor.net import Network
 from monitor.product import NAME
 from monitor.profiles import PROFILES
@@ -207,6 +207,8 @@ def _unlockable(site: Site, watches: Sequence[Locked]) -> Iterator[str]:
     if not has_result and any(each.denied for each in watches):
         fix = "check its headers, oauth or client_cert"
         yield f"cannot lock {site.name}: it refused to show anything; {fix}"
+    elif not has_result and site.scope is Scope.DOCUMENT:
+        yield f"cannot lock {site.name}: no document that we can read is there; check its url"
 
 
 def _entry(site: Site, watches: Sequence[Locked]) -> LockedSite:

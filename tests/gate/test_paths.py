@@ -64,6 +64,28 @@ def test_a_large_openapi_document_is_not_taken_for_a_card(monitor):
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.parametrize("name", ["missing.json", "pot.json"])
+def test_a_url_that_is_no_document_cannot_be_locked(monitor, name):
+    with serve(spec("")) as host:
+        monitor.configure(site_table(f"{host.origin}/{name}"), defaults=ALL)
+        done = monitor.run("lock")
+    assert done.returncode != 0
+    assert "check its url" in done.stdout + done.stderr
+
+
+def test_credentials_reach_the_document_and_its_refs_and_are_in_its_curl_line(monitor):
+    def private(type_):
+        return [each | {"when": {"x-key": KEY}} for each in spec("/kiln", type_)]
+
+    with serve(private("integer")) as host:
+        url = f"{host.origin}/kiln/openapi.json"
+        lock(monitor, site_table(url) + f'headers.X-Key = "{KEY}"\n')
+        host.routes = private("string")
+        (change,) = json.loads(monitor.run("verify", "--json").stdout)["changes"]
+    assert change["reproduce"].startswith("curl -H 'X-Key: '")
+    assert change["reproduce"].endswith(url)
+
+
 def test_every_profile_looks_under_the_path(monitor):
     def published(at):
         return [
