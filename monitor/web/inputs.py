@@ -39,7 +39,7 @@ _LISTS = ("finding", "shown")
 def site(db: Database, name: str) -> SiteRef:
     """By its name, URL with or without its scheme, or former name, in the config or not."""
     name = unicodedata.normalize("NFC", name)
-    for spelling in (name, *site_urls(name)):
+    for spelling in (name, *site_urls(name), name.lower().rstrip("/")):
         if found := sites.find(db, spelling):
             return found
     if found := sites.find_renamed(db, name):
