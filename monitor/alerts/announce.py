@@ -142,7 +142,7 @@ def _resolve(
 ) -> None:
     configured = {webhook.name for webhook in config.webhooks}
     for name, heard in announcements.told(db, incident.id).items():
-        shown = events.without(_as_heard(incident, heard), heard.left_out)
+        shown = events.without(_as_told(incident, heard), heard.left_out)
         event = _event(EventType.RESOLVED, config, shown, announcement, now)
         outbox.drop_firing(db, name, incident.id, announcement.site_key)
         delivery = outbox.queue(db, name, replace(event, first_site=heard.site))
@@ -160,7 +160,7 @@ def _repeat(
     if outbox.has_pending(db, webhook.name, incident_id) or not (found := _load(db, incident_id)):
         return
     heard = announcements.told(db, incident_id)[webhook.name]
-    incident, announcement = _as_heard(found[0], heard), found[1]
+    incident, announcement = _as_told(found[0], heard), found[1]
     event_type = EventType.FIRING if FORMATS[webhook.format].keep_alive else EventType.REMINDER
     if event_type is EventType.REMINDER:
         moment = _when(db, config, webhook, incident, now)
@@ -173,7 +173,7 @@ def _repeat(
     outbox.queue(db, webhook.name, replace(event, first_site=heard.site))
 
 
-def _as_heard(incident: Incident, heard: AsTold) -> Incident:
+def _as_told(incident: Incident, heard: AsTold) -> Incident:
     return replace(incident, severity=heard.severity or incident.severity)
 
 

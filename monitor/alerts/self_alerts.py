@@ -106,7 +106,7 @@ class SelfAlerts:
         self._changed.set()
 
     async def _serve(self, name: str) -> None:
-        """Send one webhook what it is owed, for as long as it has any incident open."""
+        """Send one webhook its events, for as long as it has any incident open."""
         repeated_at = time.monotonic()
         while any(name in each.untold + each.told for each in self._incidents.values()):
             if event := self._next_event(name):

@@ -15,7 +15,7 @@ from monitor.profiles import PROFILES
 
 T = TypeVar("T")
 
-#: It alerts, since it may be a loss, and since accepting it is the way to a whole baseline again.
+#: It alerts: it may be a loss, and accepting it replaces the damaged baseline.
 _UNCOMPARABLE = Difference(
     Effect.BREAKING, "definition", "as in a stored document that is damaged", "changed in some way"
 )

@@ -19,7 +19,7 @@ from monitor.model.watch import Watch
 from monitor.store import watches
 from monitor.store.database import read_only
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
 @click.command()
@@ -34,35 +34,35 @@ def demo(stay: bool) -> None:
         _wait(stage, lambda: bool(stage.url))
         shop = stage.shop
         say(bold("1. A shop promises agents that they can browse and check out."))
-        _let_checks_pass(stage, 2)
+        _wait_for_checks(stage, 2)
 
-        _scene("2. Its cart fails once.")
+        _heading("2. Its cart fails once.")
         shop.cart_failures = 1
         _wait(stage, lambda: not shop.cart_failures)
-        _let_checks_pass(stage, 3)
+        _wait_for_checks(stage, 3)
         say(f"Alerts so far: {stage.receiver.events.qsize()}. A blip wakes nobody.")
 
-        _scene("3. A deploy breaks the cart for good.")
+        _heading("3. A deploy breaks the cart for good.")
         shop.cart_failures = math.inf
         _show_event(stage)
-        _let_checks_pass(stage, 2)
+        _wait_for_checks(stage, 2)
 
-        _scene("4. The shop deletes the promise that it broke, so PROBE's own verdict is a pass.")
+        _heading("4. The shop deletes the promise that it broke, so PROBE's own verdict is a pass.")
         shop.offers_checkout = False
-        _let_checks_pass(stage, 3)
+        _wait_for_checks(stage, 3)
         say(f"New alerts: {stage.receiver.events.qsize()}. Deleting a promise is no recovery.")
 
-        _scene("5. The cart is mended, and the promise is back.")
+        _heading("5. The cart is mended, and the promise is back.")
         shop.cart_failures, shop.offers_checkout = 0, True
         _show_event(stage)
-        _let_checks_pass(stage, 1)
+        _wait_for_checks(stage, 1)
 
-        _scene("6. An MCP server rewords a tool's description, which agents obey.")
+        _heading("6. An MCP server rewords a tool's description, which agents obey.")
         _wait(stage, lambda: _watch(stage, "tickets").status.conclusive.id is not None)
         stage.tickets.poisoned = True
         id_ = _show_event(stage)
         if stay:
-            _scene(f"Review it at {stage.url}/incidents/{id_}")
+            _heading(f"Review it at {stage.url}/incidents/{id_}")
             say(f"To accept it there, sign in with the token `{TOKEN}`. Ctrl-C ends the demo.")
             sys.stdout.flush()
             with suppress(KeyboardInterrupt):
@@ -71,7 +71,7 @@ def demo(stay: bool) -> None:
     say("To watch your own sites: ", bold("xenia-monitor init example.com && xenia-monitor"))
 
 
-def _scene(title: str) -> None:
+def _heading(title: str) -> None:
     say()
     say(bold(title))
 
@@ -81,7 +81,7 @@ def _watch(stage: Stage, name: str) -> Watch:
         return next(watch for watch in watches.every(db) if watch.site.name == name)
 
 
-def _let_checks_pass(stage: Stage, count: int) -> None:
+def _wait_for_checks(stage: Stage, count: int) -> None:
     goal = _watch(stage, "shop").status.checks + count
     _wait(stage, lambda: _watch(stage, "shop").status.checks >= goal)
     show_watches([_watch(stage, "shop")], {}, stage.database, time.time())
@@ -106,7 +106,7 @@ def _show_event(stage: Stage) -> int:
 
 
 def _wait(stage: Stage, done: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while not done():
         if stage.daemon.poll() is not None or time.monotonic() > deadline:
             raise OperatorError(f"the demo's daemon did not do its part; it logged:\n{stage.log}")

@@ -10,6 +10,7 @@ class Exit(IntEnum):
     FAILING = 1
     USAGE = 2
     UNKNOWN = 3
+    INTERRUPTED = 130
 
     @classmethod
     def of(cls, verdict: Verdict) -> "Exit":

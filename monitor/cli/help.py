@@ -8,19 +8,19 @@ import click
 from monitor.cli.catalog import COMMANDS
 from monitor.cli.exits import Exit
 from monitor.cli.options import json_option
-from monitor.cli.root import INTERRUPTED, root
+from monitor.cli.root import root
 from monitor.cli.terminal import print_json
 from monitor.product import NAME, VERSION
 
 #: The commands whose whole point is a message to other people.
 _SEEN_BY_OTHERS = ("test-webhook", "redeliver")
-_EXIT_CODES = (
-    (Exit.OK, "ok", "Fine."),
-    (Exit.FAILING, "failing", "Something that was checked does not hold."),
-    (Exit.USAGE, "usage", "The command line or the config is wrong."),
-    (Exit.UNKNOWN, "unknown", "There is no telling whether it holds."),
-    (INTERRUPTED, "interrupted", "Stopped with Ctrl-C."),
-)
+_EXIT_CODES = {
+    Exit.OK: "Fine.",
+    Exit.FAILING: "Something that was checked does not hold.",
+    Exit.USAGE: "The command line or the config is wrong.",
+    Exit.UNKNOWN: "There is no telling whether it holds.",
+    Exit.INTERRUPTED: "Stopped with Ctrl-C.",
+}
 
 
 def _complete(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
@@ -57,8 +57,8 @@ def _document(top: click.Context, names: list[str]) -> dict[str, Any]:
         "options": _options(top),
         "commands": [_command(name, _context_of(top, name)) for name in names],
         "exitCodes": [
-            {"code": int(code), "name": name, "meaning": meaning}
-            for code, name, meaning in _EXIT_CODES
+            {"code": int(code), "name": code.name.lower(), "meaning": meaning}
+            for code, meaning in _EXIT_CODES.items()
         ],
     }
 

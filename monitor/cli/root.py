@@ -18,9 +18,8 @@ from monitor.cli.terminal import say
 from monitor.errors import OperatorError, UnservedError
 from monitor.product import NAME, VERSION
 
-INTERRUPTED = 130
-#: Their exit code is a verdict, which one that was cut short has not reached. None is `--once`.
-_JUDGES = (None, "check", "recheck", "xray", "compare", "verify")
+#: These must not exit with 0 when their output is cut short. None is `--once`.
+_WITH_VERDICT = (None, "check", "recheck", "xray", "compare", "verify")
 
 #: Checks, and the config and watches of a large fleet, make many objects and hardly any cycles.
 #: At Python's 700, much CPU is spent looking for some.
@@ -54,7 +53,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             # A reader such as `head` has seen enough. Python would complain as it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return Exit.UNKNOWN if ctx.invoked_subcommand in _JUDGES else Exit.OK
+            return Exit.UNKNOWN if ctx.invoked_subcommand in _WITH_VERDICT else Exit.OK
         return code
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -114,7 +113,7 @@ def main() -> NoReturn:
     except OperatorError as error:
         code = _refuse(str(error))
     except (KeyboardInterrupt, click.Abort):
-        code = INTERRUPTED
+        code = Exit.INTERRUPTED
     sys.exit(int(code or 0))
 
 

@@ -49,7 +49,7 @@ class Jobs:
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
         # The clock may have been set back while we were not running.
-        self._rewinds_owed = 1
+        self._pending_rewinds = 1
 
     async def run(self) -> None:
         self._scheduler.start()
@@ -93,7 +93,7 @@ class Jobs:
             if abs(jump) > JUMP_SECONDS:
                 way = "forward" if jump > 0 else "back"
                 log.warning("the clock jumped %s by %s", way, duration(abs(jump)))
-                self._rewinds_owed += jump < 0
+                self._pending_rewinds += jump < 0
                 self.reschedule()
 
     async def _sweep(self) -> None:
@@ -101,9 +101,9 @@ class Jobs:
         with suppress(StoreError):
             if self._writer.trouble:
                 await self._writer.try_again()
-            if owed := self._rewinds_owed:
+            if pending := self._pending_rewinds:
                 await self._writer.run(lambda db: schedule.rewind(db, time.time()))
-                self._rewinds_owed -= owed
+                self._pending_rewinds -= pending
             config = self._config()
             await self._writer.run(lambda db: sweep(db, config, time.time()))
         self._health.report("writer", self._writer.trouble)

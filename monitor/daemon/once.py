@@ -30,7 +30,7 @@ async def check_everything(config: Config, on_settled: Callable[[], None]) -> No
         await writer.run(lambda db: reload(db, config, time.time()))
         await checker.review_blindness(writer)
 
-        async def look(site: Site, profile: str) -> tuple[Observation, bool]:
+        async def check(site: Site, profile: str) -> tuple[Observation, bool]:
             result, recorded = await checker.check_and_record(site, profile)
             settled = recorded is not None and cadence.is_settled(site, recorded.watch.status)
             return result.observation, settled
@@ -38,7 +38,7 @@ async def check_everything(config: Config, on_settled: Callable[[], None]) -> No
         async def work(queue: Iterator[tuple[Site, str]]) -> None:
             for site, profile in queue:
                 try:
-                    await until_settled(site, [profile], look)
+                    await until_settled(site, [profile], check)
                 except UnservedError as error:
                     unserved.add(str(error))
                     return

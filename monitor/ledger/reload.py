@@ -55,7 +55,7 @@ def _enter(db: Database, site: Site, now: float) -> None:
 
 
 def _ask_for_review(db: Database, site: Site) -> None:
-    """Whoever added it to that file may not be the operator, so its day one is not quiet."""
+    """Whoever added it to that file may not be the operator, so its first check alerts."""
     for watch in watches.of_site(db, site.key):
         if not watch.status.baseline.exists:
             watches.save(db, replace(watch, status=replace(watch.status, unreviewed=True)))

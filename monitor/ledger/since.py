@@ -133,7 +133,7 @@ def position(event: HistoryEntry | Accepted) -> tuple[int, int]:
 def _last_held(
     db: Database, watch: Watch, began: Moment, keys: set[str]
 ) -> Iterator[tuple[str, Moment]]:
-    """Looks back, past outages and checks that could not tell, to the last word on each key."""
+    """Looks back, past outages and checks that could not tell, to each key's last known result."""
     waiting = set(keys)
     for first in periods.firsts(db, watch.id, before=began.id):
         if not waiting:

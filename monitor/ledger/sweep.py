@@ -1,4 +1,4 @@
-"""What the passing of time alone brings about."""
+"""Changes of state that come with time, and not with a check."""
 
 from sqlite_utils import Database
 

@@ -83,6 +83,6 @@ class Links:
         return path if isinstance(path, str) and _LOCAL.fullmatch(path) else self.to("/")
 
     def _segment(self, site: SiteRef) -> str:
-        """Its name, unless a browser would read that as a step, or it may now be another's."""
+        """Its name, unless a browser would read that as `..`, or another site may now have it."""
         by_name = site.key in self._context.config.sites and site.name.strip(".")
         return quote(site.name if by_name else site.key, safe=":@")

@@ -32,7 +32,7 @@ class Row(NamedTuple):
     #: How it stands now, and what the latest check saw of it.
     word: str
     finding: Finding | None
-    #: It only bears out something else, and is worth a look when it changes.
+    #: A check of the standard, and no promise of the site. Pages fold these away.
     supporting: bool
     runs: Sequence[Run] = ()
 

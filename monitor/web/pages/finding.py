@@ -27,11 +27,6 @@ from monitor.web.responses import page
 _EVENTS = 25
 
 
-class Event(NamedTuple):
-    source: HistoryEntry | Accepted
-    change: Change
-
-
 class Promise(NamedTuple):
     name: str
     text: str
@@ -46,14 +41,13 @@ def show(context: RequestContext, db: Database) -> Response:
     watch = next((each for each in watches.of_site(db, site.key) if each.profile == profile), None)
     row = loss = onset = None
     if watch and (line := timeline_of(db, watch)):
-        rows = line.rows(
-            PROFILES[profile], standings.load(db, watch.id), watch.state_at(context.now)
-        )
+        current = standings.load(db, watch.id)
+        rows = line.rows(PROFILES[profile], current, watch.state_at(context.now))
         row = next((line.with_runs(r) for r in rows if reference(r.standing.key) == wanted), None)
     if watch and row and (row.standing.problem or row.standing.loss):
         onset = onsets(db, watch, [row.standing.key]).get(row.standing.key)
         loss = review.of_standing(row.standing, common.confirm(context, watch), onset)
-    subject = row.standing if row else events[0].change if events else None
+    subject = row.standing if row else events[0][1] if events else None
     if subject is None:
         detail = f"{quoted(site.name)} has no such finding now, and none in its history."
         raise ProblemError("finding_not_found", detail, see="/api/watches")
@@ -76,17 +70,17 @@ def show(context: RequestContext, db: Database) -> Response:
     )
 
 
-def _events(db: Database, site: SiteRef, profile: str, wanted: str) -> list[Event]:
+def _events(
+    db: Database, site: SiteRef, profile: str, wanted: str
+) -> list[tuple[HistoryEntry | Accepted, Change]]:
     """Newest first."""
     ids = observations.watch_ids(db, site.key, profile)
     sources: Iterator[HistoryEntry | Accepted] = chain(
         *(periods.firsts(db, id_) for id_ in ids), acceptances.of_site(db, site.key, profile)
     )
     refer = cache(reference)
-    found = (
-        Event(s, change) for s in sources for change in s.changes if refer(change.key) == wanted
-    )
-    return sorted(found, key=lambda event: position(event.source), reverse=True)
+    found = ((s, change) for s in sources for change in s.changes if refer(change.key) == wanted)
+    return sorted(found, key=lambda event: position(event[0]), reverse=True)
 
 
 def _promises(terms: Sequence[Term]) -> Iterator[Promise]:
