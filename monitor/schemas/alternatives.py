@@ -19,7 +19,7 @@ from monitor.schemas.shape import MENTIONS, SIZES, Shape, allows_nothing, allows
 from monitor.schemas.validation import Validator
 
 #: Beyond these, a choice is left open. The shape then stands for more values than really fit,
-#: which can leave a difference unproved, but cannot hide it.
+#: which can leave a difference risky, but cannot hide it.
 MAX_SHAPES = 512
 #: For the combinations of several independent choices.
 MAX_COMBINATIONS = 64

@@ -7,7 +7,7 @@ TOTAL_STEPS = 4_000_000
 
 
 class OverBudgetError(Exception):
-    """What has been found so far stands, and the rest is unproved."""
+    """What has been found so far stands, and the rest is risky."""
 
 
 class UndecidedError(Exception):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from monitor.model.observation import Revised
 from monitor.profiles.ax.evidence import McpEvidence
+from monitor.profiles.shared import tools
 
 #: All but `description`, `input` and `read-only`.
 _TERMS = (
@@ -17,6 +18,7 @@ _TERMS = (
 def revised(mcp: McpEvidence) -> Iterator[Revised]:
     yield Revised(1, "tool:*", "input")  # Database format 1 kept no schema.
     yield from (Revised(2, "tool:*", terms) for terms in _TERMS)
+    yield from tools.revised(tool.entry for tool in mcp.tools)
     # Revision 1 took any one listing of a name, and no description but a string.
     listings = Counter(mcp.names)
     odd = {

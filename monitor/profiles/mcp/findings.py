@@ -66,6 +66,7 @@ def observe(
         unread=tuple(unread),
         not_tested=("nothing was called, read or rendered",),
         version=version,
+        revised=tuple(tools.revised(lists[TOOLS].items)),
     )
 
 

@@ -45,8 +45,18 @@ def tool_terms(entries: Sequence[Entry]) -> Terms:
     return in_alert_order(*_schema_terms(entries), *_hint_terms(entries), *wording_terms(wording))
 
 
-def revised(name: str, entries: Sequence[Entry]) -> Iterator[Revised]:
-    """Revision 1 named a text after the type of its branch, and read every unused enum."""
+def revised(listed: Iterable[Any]) -> Iterator[Revised]:
+    """What revision 1 read of these tools in another way."""
+    by_name: dict[str, list[Entry]] = {}
+    for entry in map(mapping, listed):
+        by_name.setdefault(text_at(entry, "name"), []).append(entry)
+    for name, entries in by_name.items():
+        key = f"tool:{name.replace('*', '?')}"
+        yield from (Revised(2, key, each) for each in sorted(_revised_terms(entries)))
+
+
+def _revised_terms(entries: Sequence[Entry]) -> set[str]:
+    """It named a text after the type of its branch, and read every unused enum."""
     patterns = set()
     for entry, (key, noun) in product(entries, _NOUNS.items()):
         schema = mapping(entry.get(key))
@@ -57,7 +67,7 @@ def revised(name: str, entries: Sequence[Entry]) -> Iterator[Revised]:
             patterns |= {subject, f"name of {noun} {place}*", f"*{noun} {union}(*"}
     if len(entries) > 1:
         patterns |= {INPUT, OUTPUT, f"{INPUT} ?", f"{OUTPUT} ?"}  # Numbered by their fingerprints.
-    yield from (Revised(2, f"tool:{name.replace('*', '?')}", each) for each in sorted(patterns))
+    return patterns
 
 
 def effect(entries: Sequence[Entry]) -> str:
