@@ -46,7 +46,7 @@ def advance(
     observation = check.observation
     if not observation.reading.judged:
         return _judge_local(standings, check)
-    known, findings = match(check.profile, standings, observation)
+    known, findings = match(check.site, check.profile, standings, observation)
     day_one: set[str] = set()
     if check.older_revision is not None:
         known, day_one = revisions.carry_over(known, findings, observation, check.older_revision)

@@ -1,16 +1,20 @@
 """Which standing each finding belongs to, where an id can be re-spelt or stand in two documents."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from itertools import product
 
 from msgspec.structs import replace
 
+from monitor.drift.scope import naming
 from monitor.model.observation import Finding, ManifestStatus, Observation, qualified, unqualified
-from monitor.model.profile import Profile
+from monitor.model.profile import FindingKind, Profile
+from monitor.model.site import Site
 from monitor.model.standing import Standing, Standings
 
 
 def match(
-    profile: Profile, standings: Standings, observation: Observation
+    site: Site, profile: Profile, standings: Standings, observation: Observation
 ) -> tuple[dict[str, Standing], dict[str, Finding]]:
     """Both by key, with one key for a finding and its standing."""
     known = {standing.key: standing for standing in standings}
@@ -20,26 +24,27 @@ def match(
     findings = {finding.key: finding for finding in observation.findings}
     for kind in profile.kinds:
         if kind.identity:
-            _match_by_identity(kind.name, kind.identity, known, findings, observation)
+            _match_by_identity(site, kind, known, findings, observation)
     return known, findings
 
 
 def _match_by_identity(
-    kind: str,
-    identity: Callable[[str], str],
+    site: Site,
+    kind: FindingKind,
     known: dict[str, Standing],
     findings: dict[str, Finding],
     observation: Observation,
 ) -> None:
     """Changes the ids in `known` and `findings` that differ for the same thing."""
-    settled = {key for key, f in findings.items() if key in known and known[key].source == f.source}
-    gone = {key: s for key, s in known.items() if key not in settled and s.kind == kind}
-    new = {key: f for key, f in findings.items() if key not in settled and f.kind == kind}
+    settled = {key for key, f in findings.items() if key in known and _is_same(kind, known[key], f)}
+    gone = {key: s for key, s in known.items() if key not in settled and s.kind == kind.name}
+    new = {key: f for key, f in findings.items() if key not in settled and f.kind == kind.name}
     for key in new:
         del findings[key]
-    for standing, finding in _pairs(gone, new, identity, observation):
+    for standing, finding in _pairs(gone, new, kind, observation):
         # An incident or the config knows it by its old id.
-        keeps_id = standing.loss or standing.required_by or finding.key in known
+        is_named = standing.loss or standing.required_by or _loses_name(site, standing, finding)
+        keeps_id = is_named or finding.key in known
         matched = replace(finding, id=standing.id) if keeps_id else finding
         findings[matched.key] = matched
         known[matched.key] = replace(known.pop(standing.key), id=matched.id, source=matched.source)
@@ -51,24 +56,49 @@ def _match_by_identity(
             findings[other.key] = other
 
 
+def _is_same(kind: FindingKind, standing: Standing, finding: Finding) -> bool:
+    before, after = _addresses(kind, standing), _addresses(kind, finding)
+    return standing.source == finding.source and (not before or not set(before).isdisjoint(after))
+
+
+def _addresses(kind: FindingKind, each: Standing | Finding) -> tuple[str, ...]:
+    """Those of its baseline, if it has one, so that a return to them is a recovery."""
+    terms = (each.baseline or each).terms if isinstance(each, Standing) else each.terms
+    return next((term.values for term in terms if term.name == kind.address_term), ())
+
+
+def _loses_name(site: Site, standing: Standing, finding: Finding) -> bool:
+    """Whether the config would treat it otherwise under its new id."""
+    lists = (site.only, site.ignore, *site.tolerate.values())
+    return any(naming(each, standing.key) and not naming(each, finding.key) for each in lists)
+
+
 def _pairs(
-    gone: dict[str, Standing],
-    new: dict[str, Finding],
-    identity: Callable[[str], str],
-    observation: Observation,
+    gone: dict[str, Standing], new: dict[str, Finding], kind: FindingKind, observation: Observation
 ) -> Iterator[tuple[Standing, Finding]]:
     """Takes each pair out of `gone` and `new`: first within a document, then what has moved."""
-
-    def place(each: Standing | Finding, exact: bool, moved: bool) -> tuple[str, str]:
-        id_ = unqualified(each.id, each.source)
-        return "" if moved else each.source, id_ if exact else identity(id_)
-
-    for moved, exact in ((False, True), (False, False), (True, True), (True, False)):
-        candidates = {
-            place(standing, exact, moved): key
-            for key, standing in gone.items()
-            if not (moved and observation.has_unread_source(standing.source))
-        }
+    for moved, names in product((False, True), (_addresses, _id, _identity, _id_as_address)):
+        candidates: defaultdict[tuple[str, str], deque[str]] = defaultdict(deque)
+        for key, standing in gone.items():
+            if not (moved and observation.has_unread_source(standing.source)):
+                for name in names(kind, standing):
+                    candidates["" if moved else standing.source, name].append(key)
         for key, finding in list(new.items()):
-            if found := candidates.pop(place(finding, exact, moved), None):
-                yield gone.pop(found), new.pop(key)
+            for name in names(kind, finding):
+                waiting = candidates["" if moved else finding.source, name]
+                while waiting and key in new:
+                    if (found := waiting.popleft()) in gone:
+                        yield gone.pop(found), new.pop(key)
+
+
+def _id(_: FindingKind, each: Standing | Finding) -> tuple[str, ...]:
+    return (unqualified(each.id, each.source),)
+
+
+def _identity(kind: FindingKind, each: Standing | Finding) -> tuple[str, ...]:
+    return tuple(map(kind.identity or str, _id(kind, each)))
+
+
+def _id_as_address(kind: FindingKind, each: Standing | Finding) -> tuple[str, ...]:
+    """For a baseline of a revision that had no addresses."""
+    return _addresses(kind, each) or _identity(kind, each)

@@ -43,6 +43,8 @@ class FindingKind(Frozen, frozen=True):
     tested_term: str = ""
     #: Turns an id into what identifies the finding, where one finding can have several ids.
     identity: Callable[[str], str] | None = None
+    #: With `identity`: the name of a term whose values identify the finding better than its id.
+    address_term: str = ""
 
 
 class SiteFile(Frozen, frozen=True):

@@ -186,7 +186,7 @@ def test_an_operation_that_needs_no_example_and_stops_succeeding_has_regressed(a
     api.asks(call=["*"]).serves(listing, GOOD).serves(listing)
     assert api.told == [f"drift {KEY} regressed"]
     # The first revision let such an answer pass, so its baseline says nothing of it.
-    assert api.latest.revised == (Revised(2, KEY, LIVE_ANSWER),)
+    assert Revised(2, KEY, LIVE_ANSWER) in api.latest.revised
 
 
 def test_a_listed_error_fits_where_the_documents_example_may_name_nothing(api):
@@ -242,7 +242,7 @@ def test_staging_is_called_though_its_document_names_production(api):
     with serve([good]) as production:
         spec = published(["/a"], servers=[{"url": f"{production.origin}/v1"}])
         assert api.asks(call=["*"]).serves(spec, good).state == "passing"
-        assert api.latest.revised == (Revised(2, "operation:GET /a", LIVE_ANSWER),)
+        assert Revised(2, "operation:GET /a", LIVE_ANSWER) in api.latest.revised
         api.serves(spec, route("/v1/a", status=500))
         assert (api.told, production.requests) == (["drift operation:GET /a regressed"], [])
 
@@ -250,7 +250,8 @@ def test_staging_is_called_though_its_document_names_production(api):
 def test_a_call_that_goes_where_it_always_did_is_not_revised(api):
     servers = [{"url": "https://production.example/v1"}, {"url": "/v2"}]
     api.asks(call=["*"]).serves(published(["/a"], servers=servers))
-    assert (api.requested[-1], api.latest.revised) == ("GET /v2/a", ())
+    assert api.requested[-1] == "GET /v2/a"
+    assert LIVE_ANSWER not in {each.terms for each in api.latest.revised}
 
 
 @pytest.mark.parametrize(("path", "called"), [("", "/v1/a"), ("/", "/a"), ("/v2/", "/v2/a")])

@@ -154,8 +154,6 @@ def test_a_loss_is_told_once(old, new, where, after):
         ),
         (gives(STRING, "200", "*/*"), gives(STRING)),
         (gives(STRING, "2XX"), gives(STRING)),
-        (gives(STRING, "404"), gives(INTEGER, "409")),
-        (with_header(), gives(STRING)),
         (needs({"key": []}), needs({"same": []})),
         (needs({"key": []}), needs({"oauth": []}, {"key": []})),
         (needs({"key": [], "oauth": ["a", "b"]}), needs({"oauth": ["a"]})),
@@ -188,8 +186,8 @@ def test_an_operation_keeps_its_identity_when_a_path_parameter_is_renamed():
         api(asks(INTEGER, "path", "n") | {"deprecated": True, "summary": "s"}, "/items/{n}")
     )
     before, after = (each.operations["POST /items/{}"] for each in (old, new))
-    assert (before.id, before.deprecated) == ("POST /items/{id}", False)
-    assert (after.id, after.deprecated) == ("POST /items/{n}", True)
+    assert (before.id, before.deprecation) == ("POST /items/{id}", "")
+    assert (after.id, after.deprecation) == ("POST /items/{n}", "deprecated")
     assert before.fingerprint == after.fingerprint
 
 

@@ -1,10 +1,11 @@
-"""OpenAPI 2.0, 3.0 and 3.1: the operations that a document offers, and what they lose.
+"""OpenAPI 2.0 to 3.2: the operations that a document offers, and what they lose.
 
 check        one check, from the requests to the observation
 discovery    finds the documents, with `catalog` for RFC 9727
 loading      fetches one document and those that it links to, unless `file_versions` are the same
 parsing      in a child process: bytes to a `description` and, by `examples`, the calls to make
-document     reads a document into operations, which `compare` compares
+document     reads a document into operations and webhooks, and `parts` what they hold
+compare      compares two operations: `servers`, `statuses`, `security`, `values` and `fields`
 calling      sends the calls, and has their bodies checked by `bodies` in a child process
 """
 
@@ -16,6 +17,9 @@ from monitor.model.site import Scope
 from monitor.profiles.openapi.target import CHECK, OpenApiTarget
 
 OPERATION = "operation"
+WEBHOOK = "webhook"
+#: The term that has an operation's method with each of its whole paths.
+ADDRESS = "URL path"
 #: The term of an operation that was called, and gave an answer whose body could be judged.
 LIVE_ANSWER = "live answer"
 
@@ -36,7 +40,9 @@ PROFILE = Profile(
             critical=("regressed", "withdrawn", "weakened"),
             tested_term=LIVE_ANSWER,
             identity=identity,
+            address_term=ADDRESS,
         ),
+        FindingKind(WEBHOOK, critical=("withdrawn", "weakened"), identity=str),
         FindingKind(CHECK, Role.CHECK),
         FindingKind(UNREAD, Role.CHECK),
     ),

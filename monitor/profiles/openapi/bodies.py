@@ -34,7 +34,8 @@ def judge(bodies: Sequence[Body], documents: Mapping[str, bytes]) -> list[BodyVe
             each.data,
             operations(each.document)[each.operation]
             .responses[each.status]
-            .content[each.media_type],
+            .content[each.media_type]
+            .schema,
             budget,
         )
         for each in bodies

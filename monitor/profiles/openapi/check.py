@@ -1,17 +1,26 @@
 """One check of the profile `openapi`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from monitor.model.observation import Finding, Observation, Obstacle, Revised, qualified
 from monitor.model.site import Site
 from monitor.net import Session
-from monitor.profiles.openapi import LIVE_ANSWER, discovery, findings, identity
+from monitor.profiles.openapi import (
+    ADDRESS,
+    LIVE_ANSWER,
+    OPERATION,
+    WEBHOOK,
+    discovery,
+    findings,
+    identity,
+)
 from monitor.profiles.openapi.answers import is_plain_error
 from monitor.profiles.openapi.call import is_named
 from monitor.profiles.openapi.calling import Attempt, Caller
 from monitor.profiles.openapi.description import Description
+from monitor.profiles.openapi.document import METHODS
 from monitor.profiles.openapi.fetching import Fetcher
 from monitor.profiles.openapi.target import CHECK, OpenApiTarget
 from monitor.profiles.shared import sign_in
@@ -27,18 +36,14 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     documents = {each.digest: each.stored for each in valid.values()}
     operations, attempts = _operations(valid)
     await Caller(fetcher, site.origin, documents).call_all(attempts)
-    operations |= {each.finding.id: each.finding for each in attempts}
+    operations |= {each.finding.key: each.finding for each in attempts}
     seen = replace(
         findings.observe(search, tuple(operations.values()), now, looked=search.looked),
         not_tested=tuple(_not_tested(search, attempts, target.call)) if valid else (),
         retry_after=fetcher.retry_after,
         version=clip(", ".join(dict.fromkeys(e.version for e in valid.values() if e.version)), 200),
         documents=documents,
-        revised=tuple(
-            Revised(2, each.finding.key, LIVE_ANSWER)
-            for each in attempts
-            if each.is_rerouted or is_plain_error(each.call, each.status)
-        ),
+        revised=tuple(_revised(operations.values(), attempts)),
     )
     if seen.denied and any(session.signs(e.url) for e in search.sources or search.misses):
         return sign_in.with_document_refused(seen)
@@ -62,18 +67,30 @@ def _valid(sources: Sequence[discovery.Source], skip_copies: bool) -> dict[str, 
 
 
 def _operations(valid: dict[str, Description]) -> tuple[dict[str, Finding], list[Attempt]]:
-    """The findings by id, and the calls to make. The first document to use an id keeps it plain."""
+    """The findings by key, and the calls to make. The first document with an id keeps it plain."""
     found: dict[str, Finding] = {}
     attempts = []
     for source, description in valid.items():
         taken = set(map(identity, found))
         calls = {each.id: each for each in description.calls}
         for each in description.findings:
-            id_ = qualified(each.id, source) if taken and identity(each.id) in taken else each.id
-            found[id_] = replace(each, id=id_, source=source)
-            if each.id in calls:
-                attempts.append(Attempt(calls[each.id], found[id_], description.digest))
+            id_ = qualified(each.id, source) if taken and identity(each.key) in taken else each.id
+            finding = found[f"{each.kind}:{id_}"] = replace(each, id=id_, source=source)
+            if each.kind == OPERATION and each.id in calls:
+                attempts.append(Attempt(calls[each.id], finding, description.digest))
     return found, attempts
+
+
+def _revised(found: Iterable[Finding], attempts: Sequence[Attempt]) -> Iterator[Revised]:
+    """What else revision 1 did not read is left out when its stored document is compared."""
+    yield Revised(2, f"{WEBHOOK}:*")
+    yield Revised(2, f"{OPERATION}:*", ADDRESS)
+    methods = {each.id.partition(" ")[0] for each in found if each.kind == OPERATION}
+    for method in sorted(methods.difference(map(str.upper, METHODS))):
+        yield Revised(2, f"{OPERATION}:{method} *")
+    for attempt in attempts:
+        if attempt.is_rerouted or is_plain_error(attempt.call, attempt.status):
+            yield Revised(2, attempt.finding.key, LIVE_ANSWER)
 
 
 def _not_tested(

@@ -1,177 +1,121 @@
 """What callers of an operation lose between two versions of its document."""
 
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
 from monitor.model.difference import Difference, Direction, Effect
-from monitor.profiles.openapi import media, wire
-from monitor.profiles.openapi.operation import Body, Content, Operation, Parameter, Response
+from monitor.profiles.openapi import statuses
+from monitor.profiles.openapi.fields import compare_fields
+from monitor.profiles.openapi.operation import Callback, Operation
 from monitor.profiles.openapi.security import compare_security
-from monitor.schemas.budget import Budget, OverBudgetError, UndecidedError
-from monitor.schemas.compare.comparison import Comparison, Subject, gravest_first, too_complex
-from monitor.schemas.compare.gaps import Context
-from monitor.schemas.compare.read_write_only import OneWay
-from monitor.schemas.node import Node
-from monitor.schemas.words import OPTIONAL, REMOVED, REQUIRED, UNDECLARED, short
+from monitor.profiles.openapi.servers import compare_endpoints
+from monitor.profiles.openapi.statuses import OFFERED
+from monitor.profiles.openapi.values import STEPS, ValueComparer, newly_deprecated
+from monitor.schemas.budget import Budget
+from monitor.schemas.compare.comparison import gravest_first
+from monitor.schemas.words import REMOVED, UNDECLARED, short
 
-_DIRECTIONS: tuple[Direction, ...] = ("input", "output")
-_OFFERED = "offered"
-#: For one pair of schemas. The first to enter a web of components does the work for all the rest.
-STEPS = 1_000_000
+_REVERSE: dict[Direction, Direction] = {"input": "output", "output": "input"}
 
 
 class OperationComparer:
     """Compares operations of any documents. They share one budget, and all work on schemas."""
 
     def __init__(self, budget: Budget | None = None) -> None:
-        self._context = Context(budget or Budget(STEPS))
-        self._views = {each: OneWay(each, self._context.budget) for each in _DIRECTIONS}
-        self._comparisons = {each: Comparison(self._context, each) for each in _DIRECTIONS}
-        self._known: dict[tuple[Node, Node, Subject, bool], list[Difference]] = {}
+        self._values = ValueComparer(budget or Budget(STEPS))
 
     def compare(self, old: Operation, new: Operation) -> list[Difference]:
         """Gravest first."""
         if old.fingerprint == new.fingerprint:
             return []
-        found = [
-            *self._parameters(old.parameters, new.parameters),
-            *self._body(old.body, new.body),
-            *self._responses(old.responses, new.responses),
-        ]
+        found = list(self._exchange("input", old, new))
         if unread := old.unresolved ^ new.unresolved:
             # What seems to have come or gone may lie behind the reference.
-            found = [_doubted(difference) for difference in found]
+            found = [each if each.example else _as_risk(each) for each in found]
             after = f"a $ref that cannot be followed: {short(min(unread))}"
             found.append(Difference(Effect.RISKY, "operation", "as declared", after))
-        return gravest_first([*found, *compare_security(old.security, new.security)])
+        found += compare_endpoints(old.endpoint, new.endpoint)
+        return gravest_first([*found, *_security("input", old, new)])
 
-    def _parameters(
-        self, old: Mapping[str, Parameter], new: Mapping[str, Parameter]
-    ) -> Iterator[Difference]:
-        old, new = wire.ungrouped(old, new)
-        for key in sorted(old.keys() | new.keys()):
-            before, after = old.get(key), new.get(key)
-            # By its old name, which is the same in every later comparison.
-            named = before or new[key]
-            where = f"{named.location} parameter {short(named.name)}"
-            yield from _presence("input", where, before, after)
-            if before and after:
-                yield from self._values("input", where, before, after)
-
-    def _body(self, old: Body | None, new: Body | None) -> Iterator[Difference]:
-        yield from _presence("input", "request body", old, new)
-        if old and new:
-            yield from self._content("input", "request body", old.content, new.content)
+    def _exchange(self, request: Direction, old: Operation, new: Operation) -> Iterator[Difference]:
+        """`request` is the direction in which the request goes."""
+        yield from self._values.parameters(request, old.parameters, new.parameters)
+        yield from self._values.body(request, old.body, new.body)
+        yield from self._responses(_REVERSE[request], old.responses, new.responses)
+        yield from self._callbacks(_REVERSE[request], old, new)
+        yield from compare_fields("", old.other, new.other)
 
     def _responses(
-        self, old: Mapping[str, Response], new: Mapping[str, Response]
+        self, direction: Direction, old: statuses.Responses, new: statuses.Responses
     ) -> Iterator[Difference]:
-        for status in _successes(old):
+        yield from statuses.compare_statuses(direction, old, new)
+        successes = statuses.successes(old)
+        for status, before in sorted(old.items()):
             where = f"response {short(status)}"
-            successors = _successors(status, new)
-            if not successors:
-                yield Difference(Effect.BREAKING, where, _OFFERED, REMOVED)
-            for successor in successors:
-                before, after = old[status], new[successor]
-                yield from self._content("output", where, before.content, after.content)
-                yield from self._headers(where, before.headers, after.headers)
-        for status in sorted(new.keys() - old.keys()):
-            yield Difference(Effect.SAFE, f"response {short(status)}", UNDECLARED, _OFFERED)
+            for successor in statuses.successors(status, old, new):
+                found = self._values.response(direction, where, before, new[successor])
+                # A call that gets an error has failed already.
+                yield from found if status in successes else map(_as_risk, found)
 
-    def _headers(
-        self, response: str, old: Mapping[str, Parameter], new: Mapping[str, Parameter]
+    def _callbacks(
+        self, request: Direction, old: Operation, new: Operation
     ) -> Iterator[Difference]:
-        for key in sorted(old.keys() | new.keys()):
-            where = f"{response} header {short((old.get(key) or new[key]).name)}"
-            yield from _presence("output", where, old.get(key), new.get(key))
-            if key in old and key in new:
-                yield from self._values("output", where, old[key], new[key])
-
-    def _content(
-        self, direction: Direction, where: str, old: Content, new: Content
-    ) -> Iterator[Difference]:
-        for media_type, schema in sorted(old.items()):
-            wider = media.covering(media_type, new)
-            narrower = media.within(media_type, new) if direction == "output" else []
-            successors = [wider] if wider else narrower
-            if not successors:
-                at = f"{where} as {short(media_type)}"
-                yield Difference(Effect.BREAKING, at, _OFFERED, REMOVED)
-            for successor in successors:
-                if not wire.are_both_bytes(media_type, schema, new[successor]):
-                    yield from self._schemas(direction, where, schema, new[successor], False)
-        for media_type in sorted(new.keys() - old.keys()):
-            yield Difference(Effect.SAFE, f"{where} as {short(media_type)}", UNDECLARED, _OFFERED)
-
-    def _values(
-        self, direction: Direction, where: str, old: Parameter, new: Parameter
-    ) -> Iterator[Difference]:
-        is_text = old.is_text and new.is_text
-        yield from self._schemas(direction, where, old.schema, new.schema, is_text)
-        is_plain = {"array", "object"}.isdisjoint(old.schema.get("type", ["array"]))
-        if old.style != new.style and not (is_text and is_plain):
-            before, after = (f"written as {short(each.style)}" for each in (old, new))
-            yield Difference(Effect.RISKY, where, before, after)
-
-    def _schemas(
-        self, direction: Direction, where: str, old: Node, new: Node, is_text: bool
-    ) -> list[Difference]:
-        if old.digest == new.digest:
-            return []
-        subject = Subject(where, where)
-        key = old, new, subject, is_text
-        if key not in self._known:
-            self._context.budget.renew()
-            try:
-                self._known[key] = self._compare(direction, subject, old, new, is_text)
-            except (OverBudgetError, UndecidedError, RecursionError):
-                self._known[key] = [too_complex(subject)]
-        return self._known[key]
-
-    def _compare(
-        self, direction: Direction, subject: Subject, old: Node, new: Node, is_text: bool
-    ) -> list[Difference]:
-        old, new = self._views[direction].view(old), self._views[direction].view(new)
-        if not is_text:
-            return self._comparisons[direction].compare(old, new, subject)
-        if direction == "input":
-            old, new = wire.as_text(self._context.alternatives, old, new)
-        else:
-            new, old = wire.as_text(self._context.alternatives, new, old)
-        confirm = partial(wire.differs_as_text, self._context, new if direction == "input" else old)
-        return self._comparisons[direction].compare(old, new, subject, confirm)
+        for was, now in _paired(old.callbacks, new.callbacks):
+            key = was or now
+            assert key
+            label = f"callback {short(key.name)} {short(key.method)}" if key.name else key.method
+            if not (was and now):
+                change = (OFFERED, REMOVED) if was else (UNDECLARED, OFFERED)
+                yield Difference(
+                    Effect.BREAKING if was else Effect.SAFE, short(label, 200), *change
+                )
+                continue
+            before, after = old.callbacks[was], new.callbacks[now]
+            found = [*self._exchange(request, before, after), *_security(request, before, after)]
+            if was.url != now.url:
+                found.append(Difference(Effect.RISKY, "URL", short(was.url), short(now.url)))
+            if not new.deprecation:
+                found += newly_deprecated("life cycle", before.deprecation, after.deprecation)
+            # Nearly every webhook is one POST, which then goes without saying.
+            yield from found if label == "POST" else _under(short(label, 200), found)
 
 
-def _presence(
-    direction: Direction, where: str, old: Parameter | Body | None, new: Parameter | Body | None
-) -> Iterator[Difference]:
-    before = UNDECLARED if old is None else REQUIRED if old.required else OPTIONAL
-    after = REMOVED if new is None else REQUIRED if new.required else OPTIONAL
-    if before != after and (old or new):
-        is_loss = after != OPTIONAL if direction == "input" else before == REQUIRED
-        yield Difference(Effect.BREAKING if is_loss else Effect.SAFE, where, before, after)
+def _paired(
+    old: Mapping[Callback, Operation], new: Mapping[Callback, Operation]
+) -> Iterator[tuple[Callback | None, Callback | None]]:
+    """A callback's name is never sent, so it may change where its URL stays."""
+    yield from ((key, key) for key in sorted(old.keys() & new.keys()))
+    gone, came = sorted(old.keys() - new.keys()), sorted(new.keys() - old.keys())
+    for ignored in ({"name": ""}, {"url": ""}):
+        candidates = {key._replace(**ignored): key for key in came}
+        pairs = {key: candidates.pop(key._replace(**ignored), None) for key in gone}
+        yield from ((was, now) for was, now in pairs.items() if now)
+        gone = [was for was, now in pairs.items() if not now]
+        came = sorted(set(came).difference(pairs.values()))
+    yield from ((key, None) for key in gone)
+    yield from ((None, key) for key in came)
 
 
-def _successes(responses: Mapping[str, Response]) -> list[str]:
-    """The 2xx statuses. An operation with none succeeds by a redirect, or else by `default`."""
-    for start in ("2", "3", "default"):
-        if found := sorted(status for status in responses if status.startswith(start)):
-            return found
-    return []
+def _security(request: Direction, old: Operation, new: Operation) -> Iterator[Difference]:
+    if request == "input":
+        yield from compare_security(old.security, new.security)
+    else:
+        # The API shows the credentials, and they must do for a receiver that asks for the old.
+        for each in compare_security(new.security, old.security):
+            yield replace(each, before=each.after, after=each.before)
+    for kind in sorted(old.schemes.keys() & new.schemes.keys()):
+        where, before, after = f"security by {short(kind)}", old.schemes[kind], new.schemes[kind]
+        yield from newly_deprecated(where, before.deprecation, after.deprecation)
+        yield from compare_fields(f"{where}:", before.other, after.other)
 
 
-def _successors(status: str, new: Mapping[str, Response]) -> list[str]:
-    """The new responses that describe what `status` did."""
-    for same in (status, f"{status[0]}XX"):
-        if same in new and (same != "default" or _successes(new) == [same]):
-            return [same]
-    if status == "default":
-        return _successes(new)
-    return [each for each in sorted(new) if status.endswith("XX") and each[:1] == status[0]]
+def _under(label: str, found: Iterable[Difference]) -> Iterator[Difference]:
+    for each in found:
+        example = each.example and replace(each.example, where=f"{label} {each.example.where}")
+        yield replace(each, where=f"{label} {each.where}", example=example)
 
 
-def _doubted(difference: Difference) -> Difference:
-    is_doubtful = difference.effect is Effect.BREAKING and difference.example is None
-    return replace(difference, effect=Effect.RISKY) if is_doubtful else difference
+def _as_risk(difference: Difference) -> Difference:
+    is_break = difference.effect is Effect.BREAKING
+    return replace(difference, effect=Effect.RISKY) if is_break else difference

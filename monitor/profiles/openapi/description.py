@@ -3,20 +3,20 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
-from monitor.model.observation import Finding, ManifestStatus, Observation, Outcome, Verdict
+from monitor.model.observation import UNREAD, Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.report import Report
 from monitor.model.terms import Rule, Schema, SchemaPair, Term
-from monitor.profiles.openapi import OPERATION, PROFILE, document
+from monitor.profiles.openapi import ADDRESS, OPERATION, PROFILE, WEBHOOK, document
 from monitor.profiles.openapi.call import Call
 from monitor.profiles.openapi.compare import OperationComparer
 from monitor.profiles.openapi.operation import Operation
-from monitor.profiles.openapi.prose import without_prose
+from monitor.profiles.openapi.prose import as_of_revision_1, is_of_revision_1, without_prose
 from monitor.schemas.load.bundling import join
 from monitor.schemas.load.linked import Files
 from monitor.schemas.load.unread import TURNED_UNREADABLE, fill_in_unread, unread_references
@@ -31,7 +31,7 @@ class Description(Frozen, frozen=True):
 
     title: str
     version: str
-    #: One for each operation, passing.
+    #: One for each operation and webhook, passing.
     findings: tuple[Finding, ...]
     #: Of `stored`, before it was compressed.
     digest: str
@@ -47,6 +47,10 @@ class Description(Frozen, frozen=True):
     missing_files: tuple[Finding, ...] = ()
 
     @property
+    def operations(self) -> int:
+        return sum(each.kind == OPERATION for each in self.findings)
+
+    @property
     def content(self) -> object:
         """The same for two copies of one document."""
         return self.title, self.version, self.servers, self.digest
@@ -59,10 +63,10 @@ def describe(value: Any, read: document.Document) -> Description:
     return Description(
         title=short(printable(read.title)),
         version=short(printable(read.version)),
-        findings=tuple(_finding(each, digest) for each in read.operations.values()),
+        findings=tuple(_findings(read, digest)),
         digest=digest,
         stored=zlib.compress(text),
-        unread=tuple(unread_references(read.unresolved, value)),
+        unread=(*unread_references(read.unresolved, value), *_unread_parts(read)),
     )
 
 
@@ -84,7 +88,7 @@ def read_document(value: Any, files: Files) -> Observation | set[str] | None:
         Verdict.PASS,
         ManifestStatus.WHOLE,
         (*found.findings, *found.unread),
-        Report.of({"title": found.title, "operations": len(found.findings)}),
+        Report.of({"title": found.title, "operations": found.operations}),
         version=found.version,
         documents={found.digest: found.stored},
     )
@@ -92,52 +96,77 @@ def read_document(value: Any, files: Files) -> Observation | set[str] | None:
 
 def stored_operations(documents: Mapping[str, bytes], digest: str) -> dict[str, Operation]:
     """By the ids of their findings."""
-    return _by_id(document.read_document(_stored(documents, digest)))
+    return _by_source(document.read_document(_stored(documents, digest)))
 
 
 def compare(pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]) -> list[list[Difference]]:
     comparer = OperationComparer()
 
     @cache
-    def read(digest: str) -> tuple[dict[str, Operation], bool]:
-        found = document.read_document(_stored(documents, digest))
-        return _by_id(found), bool(found.unresolved)
+    def read(digest: str, as_first: bool) -> _Reading:
+        stored = _stored(documents, digest, as_first)
+        found = document.read_document(stored)
+        return _Reading(_by_source(found), bool(found.unresolved), is_of_revision_1(stored))
 
     @cache
-    def versions(*digests: str) -> list[dict[str, Operation]]:
-        if not any(read(each)[1] for each in digests):
-            return [read(each)[0] for each in digests]
-        values = [_stored(documents, each) for each in digests]
+    def versions(old: str, new: str) -> list[dict[str, Operation]]:
+        """The two to compare, and the new one as it stands."""
+        before = read(old, False)
+        after = read(new, before.is_first)
+        if not (before.has_gaps or after.has_gaps):
+            return [before.operations, after.operations, after.operations]
+        values = _stored(documents, old), _stored(documents, new, before.is_first)
         fill_in_unread(*values)
-        return [_by_id(document.read_document(each)) for each in values]
+        return [*(_by_source(document.read_document(each)) for each in values), after.operations]
 
     def differences(old: Schema, new: Schema) -> list[Difference]:
-        before, after = versions(old.document, new.document)
+        before, after, unfilled = versions(old.document, new.document)
         found = comparer.compare(before[old.source], after[new.source])
-        is_whole = after[new.source].fingerprint == read(new.document)[0][new.source].fingerprint
+        is_whole = after[new.source].fingerprint == unfilled[new.source].fingerprint
         return found if is_whole else [*found, TURNED_UNREADABLE]
 
     return [differences(pair.old, pair.new) for pair in pairs]
 
 
-def _stored(documents: Mapping[str, bytes], digest: str) -> Any:
-    return json.loads(zlib.decompress(documents[digest]))
+class _Reading(NamedTuple):
+    operations: dict[str, Operation]
+    #: Whether it has a reference that cannot be followed.
+    has_gaps: bool
+    #: Whether revision 1 stored it, which kept less.
+    is_first: bool
 
 
-def _by_id(read: document.Document) -> dict[str, Operation]:
-    return {id_of(each): each for each in read.operations.values()}
+def _stored(documents: Mapping[str, bytes], digest: str, as_first: bool = False) -> Any:
+    stored = json.loads(zlib.decompress(documents[digest]))
+    return as_of_revision_1(stored) if as_first else stored
 
 
-def _finding(operation: Operation, digest: str) -> Finding:
-    id_ = id_of(operation)
-    terms = [Term(Rule.SCHEMA, _TERM, schema=Schema(operation.fingerprint, id_, digest))]
-    if operation.summary:
-        terms.append(Term(Rule.CAPTION, "summary", (printable(operation.summary),)))
-    return Finding(
-        OPERATION,
-        id_,
-        Outcome.PASS,
-        "offered",
-        terms=tuple(terms),
-        deprecated=operation.deprecated,
-    )
+def _by_source(read: document.Document) -> dict[str, Operation]:
+    webhooks = {f"{WEBHOOK}:{id_of(each)}": each for each in read.webhooks.values()}
+    return {id_of(each): each for each in read.operations.values()} | webhooks
+
+
+def _findings(read: document.Document, digest: str) -> Iterator[Finding]:
+    for source, operation in _by_source(read).items():
+        id_ = id_of(operation)
+        terms = [Term(Rule.SCHEMA, _TERM, schema=Schema(operation.fingerprint, source, digest))]
+        method = operation.id.partition(" ")[0]
+        if paths := operation.endpoint.whole_paths:
+            addresses = (short(printable(f"{method} {each}"), 500) for each in paths)
+            terms.append(Term(Rule.NOTE, ADDRESS, tuple(addresses)))
+        if operation.summary:
+            terms.append(Term(Rule.CAPTION, "summary", (printable(operation.summary),)))
+        yield Finding(
+            OPERATION if source == id_ else WEBHOOK,
+            id_,
+            Outcome.PASS,
+            "offered",
+            terms=tuple(terms),
+            deprecated=bool(operation.deprecation),
+            sunset=operation.deprecation and operation.sunset,
+        )
+
+
+def _unread_parts(read: document.Document) -> Iterator[Finding]:
+    for part, why in read.unread.items():
+        yield Finding(UNREAD, part, Outcome.SKIPPED, why, listed=False)

@@ -9,10 +9,12 @@ from urllib.parse import quote, unquote
 from monitor.net.exchange import FetchError
 from monitor.net.request import TRANSPORT_HEADERS, is_token
 from monitor.net.urls import join_url, parse_url
+from monitor.profiles.openapi import swagger
 from monitor.profiles.openapi.call import Call, is_named, no_example
 from monitor.profiles.openapi.description import id_of
 from monitor.profiles.openapi.document import Document
 from monitor.profiles.openapi.operation import Operation, Parameter
+from monitor.profiles.openapi.servers import TEMPLATE, filled
 from monitor.schemas.load.references import References
 from monitor.text.jsonvalues import Raw, mapping, sequence, text
 from monitor.text.strings import clip, printable
@@ -21,8 +23,8 @@ MAX_CALLS = 200
 _MAX_REQUEST_CHARACTERS = 8_000
 _MAX_SERVERS = 20
 _MAX_HOPS = 32
+_LOCATIONS = ("path", "query", "querystring", "header", "cookie")
 
-_TEMPLATE = re.compile(r"\{([^{}]*)\}")
 #: With these, a server would take a GET for another method, or for another path.
 _OVERRIDE = re.compile(
     r"_method|x-(?:http-)?method(?:-override)?|x-(?:original|rewrite)-ur[il]", re.IGNORECASE
@@ -54,16 +56,11 @@ def servers_of(root: Raw, url: str, *overrides: Raw) -> tuple[str, ...]:
     """The usable ones. `overrides` are an operation and its path, which may have their own."""
     base, found = parse_url(url), []
     if "swagger" in root:
-        host = text(root.get("host"))
-        schemes = sequence(root.get("schemes")) if host else []
-        starts = [f"{each}://{host}" for each in schemes] or [f"//{host}" if host else ""]
-        written = [f"{start}/{text(root.get('basePath')).lstrip('/')}" for start in starts]
+        given = swagger.servers(root, root.get("schemes"))
     else:
-        given = next(
-            filter(None, (sequence(each.get("servers")) for each in (*overrides, root))), []
-        )
-        written = [_filled(mapping(each)) for each in given[:_MAX_SERVERS]] or ["/"]
-    for address in written[:_MAX_SERVERS]:
+        given = next(filter(None, (sequence(e.get("servers")) for e in (*overrides, root))), [])
+    written = [filled(mapping(each)) for each in given[:_MAX_SERVERS]] or ["/"]
+    for address in written:
         try:
             server = join_url(base, address or "/")
         except FetchError:
@@ -71,14 +68,6 @@ def servers_of(root: Raw, url: str, *overrides: Raw) -> tuple[str, ...]:
         if not (server.credentials or re.search(r"[?#{]", address) or _climbs(server.target)):
             found.append(str(server).rstrip("/"))
     return tuple(found)
-
-
-def _filled(server: Raw) -> str:
-    variables = mapping(server.get("variables"))
-    return _TEMPLATE.sub(
-        lambda name: str(mapping(variables.get(name[1])).get("default", name[0])),
-        text(server.get("url")),
-    )
 
 
 def _climbs(path: str) -> bool:
@@ -111,7 +100,7 @@ class _Planner:
         values = [
             (each, self._example(written.get((each.location, each.name), {})))
             for each in operation.parameters.values()
-            if each.required
+            if each.required and each.location in _LOCATIONS
         ]
         lacking = [each for each, value in values if value is None]
         if wanted := [each for each in lacking if each.location != "header"]:
@@ -186,13 +175,15 @@ def _request(
             in_path[name] = _in_path(parameter, value)
         elif parameter.location == "header":
             headers.append(_header(name, unquote(_joined(parameter, value))))
+        elif parameter.location == "querystring" and not isinstance(value, dict):
+            raise _SkipError("its query string is not a form")
         else:
-            (query if parameter.location == "query" else cookies).extend(_pairs(parameter, value))
+            (cookies if parameter.location == "cookie" else query).extend(_pairs(parameter, value))
     if cookies:
         headers.append(("Cookie", "; ".join(cookies)))
     if re.search(r"[?#\\\s]", path) or not path.isprintable():
         raise _SkipError("its path holds a character that no path may hold")
-    target = _TEMPLATE.sub(lambda name: in_path.get(name[1], ""), path)
+    target = TEMPLATE.sub(lambda name: in_path.get(name[1], ""), path)
     if _climbs(target) or "" in in_path.values():
         raise _SkipError("its path or example would lead to another path")
     target += f"?{'&'.join(query)}" if query else ""

@@ -166,5 +166,5 @@ def _report_entry(source: Source) -> dict[str, Any]:
         "url": shown(source.url),
         "title": result.title,
         "version": result.version,
-        "operations": len(result.findings),
+        "operations": result.operations,
     }

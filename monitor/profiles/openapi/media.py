@@ -2,6 +2,13 @@
 
 from collections.abc import Collection
 
+FORM = "application/x-www-form-urlencoded"
+
+
+def is_form(media_type: str) -> bool:
+    """Whether each property of a body is encoded by itself."""
+    return media_type.startswith((FORM, "multipart/"))
+
 
 def normal(media_type: str) -> str:
     """In lower case, with its parameters in order, and without a `charset`."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor.model.difference import Difference, Effect
+from monitor.profiles.openapi.fields import Fields, other_fields
 from monitor.schemas.words import short
 from monitor.text.jsonvalues import Raw, mapping, sequence, text
 
@@ -14,7 +15,15 @@ _FLOWS = {"application": "clientCredentials", "accessCode": "authorizationCode"}
 _ADDRESSES = {
     "implicit": ("authorizationUrl",),
     "authorizationCode": ("authorizationUrl", "tokenUrl"),
+    "deviceAuthorization": ("deviceAuthorizationUrl", "tokenUrl"),
 }
+_KINDS = {"oauth2": "an OAuth token", "mutualtls": "a client certificate"}
+_TYPES = ("apikey", "http", "basic", "openidconnect", *_KINDS)
+#: The fields of a scheme or a flow that make a credential, or are only hints.
+_SCHEME = frozenset(
+    {"type", "in", "name", "scheme", "openIdConnectUrl", "flow", "flows", "deprecated"}
+    | {"authorizationUrl", "deviceAuthorizationUrl", "tokenUrl", "scopes", "bearerFormat"}
+)
 
 
 @dataclass(frozen=True)
@@ -73,27 +82,42 @@ def _words(alternatives: Sequence[Requirement]) -> str:
 
 def _credential(name: str, schemes: Raw, scopes: Any) -> Credential:
     scheme = mapping(schemes.get(name))
+    flows = _flows(scheme) if text(scheme.get("type")).lower() == "oauth2" else {}
+    ways = (
+        f"{flow} ({', '.join(text(given.get(key)) for key in _addresses(flow))})"
+        for flow, given in flows.items()
+    )
+    return Credential(kind_of(name, scheme), frozenset(ways), frozenset(map(str, sequence(scopes))))
+
+
+def kind_of(name: str, scheme: Raw) -> str:
     kind = text(scheme.get("type")).lower()
-    flows: frozenset[str] = frozenset()
     if kind == "apikey":
         location, key = text(scheme.get("in")), text(scheme.get("name"))
-        words = f"an API key in {location} {key.lower() if location == 'header' else key}"
-    elif kind in ("http", "basic"):
-        words = f"HTTP {text(scheme.get('scheme')).lower() or 'basic'} authentication"
-    elif kind == "oauth2":
-        words, flows = "an OAuth token", frozenset(_flows(scheme))
-    elif kind == "openidconnect":
-        words = f"OpenID Connect at {text(scheme.get('openIdConnectUrl'))}"
-    else:
-        words = "a client certificate" if kind == "mutualtls" else f"the scheme {name}"
-    return Credential(words, flows, frozenset(map(str, sequence(scopes))))
+        return f"an API key in {location} {key.lower() if location == 'header' else key}"
+    if kind in ("http", "basic"):
+        return f"HTTP {text(scheme.get('scheme')).lower() or 'basic'} authentication"
+    if kind == "openidconnect":
+        return f"OpenID Connect at {text(scheme.get('openIdConnectUrl'))}"
+    return _KINDS.get(kind, f"the scheme {name}")
 
 
-def _flows(scheme: Raw) -> Iterator[str]:
-    flows = mapping(scheme.get("flows"))
+def scheme_fields(scheme: Raw) -> Fields:
+    """What no credential shows, such as a flow's `refreshUrl`."""
+    found = other_fields(scheme, _SCHEME)
+    if text(scheme.get("type")).lower() not in _TYPES:
+        found |= other_fields({"type": scheme.get("type")}, frozenset())
+    for flow, given in _flows(scheme).items():
+        found |= {f"{key} of {flow}": each for key, each in other_fields(given, _SCHEME).items()}
+    return found
+
+
+def _addresses(flow: str) -> tuple[str, ...]:
+    return _ADDRESSES.get(flow, ("tokenUrl",))
+
+
+def _flows(scheme: Raw) -> dict[str, Raw]:
     if flow := text(scheme.get("flow")):
-        flows = {_FLOWS.get(flow, flow): scheme}
-    for name, given in flows.items():
-        if not name.startswith("x-"):
-            keys = _ADDRESSES.get(name, ("tokenUrl",))
-            yield f"{name} ({', '.join(text(mapping(given).get(key)) for key in keys)})"
+        return {_FLOWS.get(flow, flow): scheme}
+    flows = mapping(scheme.get("flows"))
+    return {name: mapping(given) for name, given in flows.items() if not name.startswith("x-")}

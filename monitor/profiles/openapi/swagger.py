@@ -2,20 +2,29 @@
 
 from typing import Any
 
+from monitor.profiles.openapi.prose import SUNSET_KEYS
 from monitor.text.jsonvalues import Raw, mapping, sequence, text
 
 _JSON = ["application/json"]
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 _STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
+#: What a parameter has besides the keywords of its schema.
+_OWN = frozenset(
+    {"in", "name", "required", "deprecated", "allowEmptyValue", "style", "explode", "schema"}
+    | {"allowReserved", "content", *SUNSET_KEYS}
+)
+
+
+def servers(root: Raw, schemes: Any) -> list[Raw]:
+    host = text(root.get("host"))
+    starts = [f"{each}://{host}" for each in sequence(schemes) if host] or [host and f"//{host}"]
+    return [{"url": f"{start}/{text(root.get('basePath')).lstrip('/')}"} for start in starts]
 
 
 def parameter(given: Raw) -> Raw:
     """A parameter or a header, which in 2.0 is its own schema."""
-    written = text(given.get("collectionFormat"))
-    found = {**given, "schema": _schema(given)}
-    if given.get("type") == "array":
-        found["explode"] = written == "multi"
-    return found | ({"style": _STYLES[written]} if written in _STYLES else {})
+    own = {key: given[key] for key in _OWN.intersection(given)}
+    return own | {"schema": _schema(given)} | _style(given)
 
 
 def request_body(parameters: list[Raw], consumes: Any) -> Raw | None:
@@ -33,18 +42,34 @@ def request_body(parameters: list[Raw], consumes: Any) -> Raw | None:
     schema = {"type": "object", "properties": properties, "required": required}
     has_file = any(field.get("type") == "file" for field in fields.values())
     forms = [each for each in media_types if each.lower().startswith(_FORMS)] or [_FORMS[has_file]]
-    return {"required": bool(required), "content": _content(forms, schema)}
+    encoding = {name: _style(field) for name, field in fields.items() if _style(field)}
+    content = {each: {"schema": schema, "encoding": encoding} for each in forms}
+    return {"required": bool(required), "content": content}
 
 
 def response(given: Raw, produces: Any) -> Raw:
     headers = {name: parameter(mapping(h)) for name, h in mapping(given.get("headers")).items()}
     media_types = (_media_types(produces) or _JSON) if "schema" in given else []
-    return {"headers": headers, "content": _content(media_types, given.get("schema"))}
+    other = {key: each for key, each in given.items() if key != "schema"}
+    return {"content": _content(media_types, given.get("schema"))} | other | {"headers": headers}
 
 
 def _schema(given: Raw) -> Any:
-    # Some documents use `schema` as 3.0 does. Members that are no keywords, as `in`, do no harm.
-    return given["schema"] if "schema" in given and "type" not in given else given
+    if "schema" in given and "type" not in given:
+        return given["schema"]  # Some documents use `schema` as 3.0 does.
+    dropped = {"collectionFormat", *_OWN}
+    if given.get("in") == "formData":
+        dropped.remove("deprecated")
+    return {key: each for key, each in given.items() if key not in dropped}
+
+
+def _style(given: Raw) -> Raw:
+    if given.get("type") != "array":
+        return {}
+    written = text(given.get("collectionFormat"))
+    if written in ("", "csv", "multi"):
+        return {"explode": written == "multi"}
+    return {"explode": False, "style": _STYLES.get(written, written)}
 
 
 def _media_types(given: Any) -> list[str]:

@@ -7,12 +7,12 @@ from typing import Any
 from monitor.profiles.openapi.operation import Parameter
 from monitor.schemas.alternatives import Alternatives
 from monitor.schemas.compare.gaps import Context
-from monitor.schemas.node import Node, in_place
+from monitor.schemas.node import ANNOTATIONS, Node, in_place
 from monitor.schemas.shape import Shape
 
 _SCALARS = ("string", "number", "boolean")
 _STRING_LIMITS = ("enum", "pattern", "format", "minLength", "maxLength")
-_EXPLODED = "form, exploded"
+EXPLODED = "form, exploded"
 
 Parameters = Mapping[str, Parameter]
 
@@ -32,6 +32,32 @@ def are_both_bytes(media_type: str, old: Node, new: Node) -> bool:
     """For a file, 3.0 writes a string of the format `binary`, and 3.1 writes no schema."""
     binary = {"type": ["string"], "format": "binary"}
     return "json" not in media_type and all(not each or dict(each) == binary for each in (old, new))
+
+
+def spelling(alternatives: Alternatives, schema: Node, style: str, allows_reserved: bool) -> object:
+    """Equal for two styles that write each of the schema's values alike."""
+    name, _, exploded = style.partition(", ")
+    plain = "form" if name.endswith("Delimited") or name == "deepObject" else name
+    types = _types(alternatives, schema)
+    has_text = any(each.type in ("string", "object") for each in _with_items(alternatives, schema))
+    return (
+        not types.isdisjoint(_SCALARS) and plain,
+        "array" in types and (name if name == "simple" else f"{plain}*" if exploded else name),
+        "object" in types and (f"{plain}*" if exploded else name),
+        has_text and allows_reserved,
+    )
+
+
+def part_types(alternatives: Alternatives, schema: Node) -> list[str]:
+    """The media types of a form's property that has no `contentType`."""
+    shapes = _with_items(alternatives, schema)
+    if not schema or any("binary" in each.given("format") for each in shapes):
+        return ["application/octet-stream"]
+    return ["application/json" if any(each.type == "object" for each in shapes) else "text/plain"]
+
+
+def properties(schema: Node) -> dict[str, Node]:
+    return {name: e for part in in_place(schema) for name, e in part.get("properties", {}).items()}
 
 
 def as_text(alternatives: Alternatives, source: Node, target: Node) -> tuple[Node, Node]:
@@ -67,11 +93,12 @@ def differs_as_text(context: Context, target: Node, value: Any) -> bool:
 
 
 def _parts(group: Parameter) -> Parameters:
-    schemas = list(in_place(group.schema, ("allOf",))) if group.style == _EXPLODED else []
+    schemas = list(in_place(group.schema, ("allOf",))) if group.style == EXPLODED else []
     required = {name for each in schemas for name in each.get("required", ()) if group.required}
+    location = "query" if group.location == "querystring" else group.location
     return {
-        f"{group.location} {name}": Parameter(
-            group.location, name, name in required, schema, _EXPLODED
+        f"{location} {name}": group._replace(
+            location=location, name=name, required=name in required, schema=schema
         )
         for each in schemas
         for name, schema in each.get("properties", {}).items()
@@ -89,6 +116,12 @@ def _apart(given: Parameters, groups: Mapping[str, Parameters], theirs: set[str]
 
 def _types(alternatives: Alternatives, node: Node) -> set[str]:
     return {shape.type for shape in alternatives.of(node)}
+
+
+def _with_items(alternatives: Alternatives, node: Node) -> list[Shape]:
+    shapes = alternatives.of(node)
+    items = (alternatives.member(each, 0) for each in shapes if each.type == "array")
+    return [*shapes, *(shape for item in items for shape in alternatives.of(item))]
 
 
 def _not_null(alternatives: Alternatives, source: Node, wanted: set[str]) -> Node:
@@ -114,8 +147,10 @@ def _spelt_alike(alternatives: Alternatives, source: Node, target: Node) -> list
     """Schemas for those values of the source's other types that the target takes as text."""
     shapes = alternatives.of(target)
     missing = _types(alternatives, source).intersection(_SCALARS) - {shape.type for shape in shapes}
+    # Its default and its deprecation hold for these values too.
+    noted = {ANNOTATIONS: target[ANNOTATIONS]} if ANNOTATIONS in target else {}
     if any(map(_is_any_string, shapes)):
-        return [alternatives.schema({"type": sorted(missing)})] if missing else []
+        return [alternatives.schema({"type": sorted(missing), **noted})] if missing else []
     listed = [
         value
         for shape in shapes
@@ -125,7 +160,7 @@ def _spelt_alike(alternatives: Alternatives, source: Node, target: Node) -> list
     others = [_other_spelling(value) for value in listed]
     if not missing or not (others := [each for each in others if each is not None]):
         return []
-    return [alternatives.schema({"enum": others})]
+    return [alternatives.schema({"enum": others, **noted})]
 
 
 def _is_any_string(shape: Shape) -> bool:
