@@ -5,6 +5,7 @@ import ssl
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass, field
 
 from monitor.model.credentials import ClientCertificate
 from monitor.model.observation import Cause, Lifetime
@@ -35,28 +36,20 @@ class _HandshakeError(FetchError):
     """The server ended the handshake, for a reason that it may not have given."""
 
 
+@dataclass(eq=False, repr=False)
 class Connector:
     """Opens one session's connections. Its methods raise FetchError or LocalFault."""
 
-    def __init__(
-        self,
-        dns: DnsCache,
-        dialer: Dialer,
-        tls: TlsContexts,
-        *,
-        ca_file: str | None,
-        guard: Guard | None = None,
-        site_origin: Origin | None = None,
-        client_certs: Mapping[Origin, ClientCertificate] | None = None,
-    ) -> None:
-        self._dns = dns
-        self._dialer = dialer
-        self._tls = tls
-        self._ca_file = ca_file
-        self._client_certs = client_certs or {}
-        self._guard = guard
-        #: The site's origin, if the session has a site.
-        self.site_origin = site_origin
+    dns: DnsCache
+    dialer: Dialer
+    tls: TlsContexts
+    ca_file: str | None
+    guard: Guard | None = None
+    #: None if the session has no site.
+    site_origin: Origin | None = None
+    client_certs: Mapping[Origin, ClientCertificate] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
         self.proxy: Proxy | None = None
         self.address: str | None = None
         #: By id, every certificate that a connection so far has depended on.
@@ -65,7 +58,7 @@ class Connector:
         self._answered = ""
 
     def drop_guard(self) -> None:
-        self._guard = self._site_addresses = None
+        self.guard = self._site_addresses = None
 
     async def resolve_site(self, timeout: float) -> None:
         """Look the site up once for the whole check. A failure is kept for its requests."""
@@ -82,7 +75,7 @@ class Connector:
             return connection
         try:
             tls = await self._secure(
-                connection, origin.host, deadline, self._client_certs.get(origin)
+                connection, origin.host, deadline, self.client_certs.get(origin)
             )
         except _HandshakeError as error:
             explained = await self.explain_hang_up(origin, deadline, maybe_http2=False)
@@ -108,7 +101,7 @@ class Connector:
                     tls = await connection.start_tls(trial.context, origin.host.rstrip("."))
                     protocol = tls.selected_alpn_protocol()
         if trial.asked_for_certificate:
-            return client_certificate_failure(origin.host, sent=origin in self._client_certs)
+            return client_certificate_failure(origin.host, sent=origin in self.client_certs)
         return HTTP2_ONLY if maybe_http2 and protocol == "h2" else None
 
     async def _open(self, origin: Origin, deadline: float) -> Connection:
@@ -134,14 +127,14 @@ class Connector:
             if isinstance(self._site_addresses, Failure):
                 raise FetchError(self._site_addresses)
             return self._site_addresses
-        if self._guard is None:
-            return await self._dns.addresses(host, timeout)
-        self._guard.admit_host(host)
+        if self.guard is None:
+            return await self.dns.addresses(host, timeout)
+        self.guard.admit_host(host)
         if self.proxy is None:
-            return self._guard.admit_addresses(host, await self._dns.addresses(host, timeout))
+            return self.guard.admit_addresses(host, await self.dns.addresses(host, timeout))
         try:
-            found = await self._dns.addresses(host, min(timeout, _ADVISORY_DNS_SECONDS))
-            self._guard.admit_addresses(host, found)
+            found = await self.dns.addresses(host, min(timeout, _ADVISORY_DNS_SECONDS))
+            self.guard.admit_addresses(host, found)
         except FetchError as error:
             if error.failure.cause is not Cause.DNS:
                 raise
@@ -150,7 +143,7 @@ class Connector:
     async def _connect_to_proxy(self, proxy: Proxy, deadline: float) -> Connection:
         scheme, host, port = proxy.origin
         try:
-            addresses = await self._dns.addresses(host, deadline - time.monotonic())
+            addresses = await self.dns.addresses(host, deadline - time.monotonic())
             connection, _ = await self._dial(addresses, port, deadline)
             if scheme == "https":
                 await self._secure(connection, host, deadline)
@@ -166,7 +159,7 @@ class Connector:
             addresses = sorted(addresses, key=lambda address: address != self._answered)
         try:
             async with asyncio.timeout(deadline - time.monotonic()):
-                connection, self._answered = await dial(self._dialer, addresses, port)
+                connection, self._answered = await dial(self.dialer, addresses, port)
         except TimeoutError:
             raise FetchError(CONNECT_TIMED_OUT) from None
         return connection, self._answered
@@ -179,7 +172,7 @@ class Connector:
         client_cert: ClientCertificate | None = None,
     ) -> ssl.SSLObject:
         try:
-            context = self._tls.context(self._ca_file, client_cert)
+            context = self.tls.context(self.ca_file, client_cert)
             async with asyncio.timeout(deadline - time.monotonic()):
                 return await connection.start_tls(context, host.rstrip("."))
         except BaseException as error:

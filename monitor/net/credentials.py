@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from dataclasses import dataclass, field
 from functools import partial
 from http import HTTPStatus
 from urllib.parse import quote_plus, urlencode
@@ -40,50 +41,44 @@ _FIXES = {
 }
 
 
+@dataclass(eq=False, repr=False)
 class CredentialsAuth(httpx.Auth):
     """Signs the requests to one origin, and leaves all others as they are. Raises LocalFault.
 
     A request's own secret header takes the place of the site's header of that name.
     """
 
-    def __init__(
-        self,
-        credentials: Credentials,
-        origin: Origin,
-        tokens: TokenCache,
-        fetch: Fetch,
-    ) -> None:
-        self._credentials = credentials
-        self._origin = origin
-        self._tokens = tokens
-        self._fetch = fetch
-        #: Every header that was added, so that a site's echo of one can be withheld.
-        self.sent: set[tuple[str, str]] = set()
+    credentials: Credentials
+    origin: Origin
+    tokens: TokenCache
+    fetch: Fetch
+    #: Every header that was added, so that a site's echo of one can be withheld.
+    sent: set[tuple[str, str]] = field(default_factory=set)
 
     def signs(self, url: str) -> bool:
         try:
-            return parse_url(url).origin == self._origin
+            return parse_url(url).origin == self.origin
         except FetchError:
             return False
 
     async def async_auth_flow(
         self, request: httpx.Request
     ) -> AsyncGenerator[httpx.Request, httpx.Response]:
-        if transport.url_of(request).origin != self._origin:
+        if transport.url_of(request).origin != self.origin:
             yield request
             return
         own = pairs(request.extensions.get(transport.SECRET_HEADERS, ()))
         taken = tuple(name.lower() for name, _ in own)
-        of_site = tuple((name, _reveal(secret)) for name, secret in self._credentials.headers)
+        of_site = tuple((name, _reveal(secret)) for name, secret in self.credentials.headers)
         headers = own + without(of_site, taken)
-        oauth = self._credentials.oauth
+        oauth = self.credentials.oauth
         if oauth is None or any(name.lower() == "authorization" for name, _ in headers):
             yield self._signed(request, headers, own)
             return
         token = await self._token(oauth)
         response = yield self._signed(request, (*headers, _bearer(token)), own)
         if response.status_code == HTTPStatus.UNAUTHORIZED and self._may_repeat(request, response):
-            self._tokens.discard(oauth, token)
+            self.tokens.discard(oauth, token)
             yield self._signed(request, (*headers, _bearer(await self._token(oauth))), own)
 
     def _signed(self, request: httpx.Request, headers: Headers, own: Headers) -> httpx.Request:
@@ -96,11 +91,11 @@ class CredentialsAuth(httpx.Auth):
         """Not if another origin refused, or if a write was taken and only its redirect refused."""
         if refusal.request is request:
             return True
-        same_origin = transport.url_of(refusal.request).origin == self._origin
+        same_origin = transport.url_of(refusal.request).origin == self.origin
         return same_origin and request.method in SAFE_METHODS
 
     async def _token(self, client: OAuthClient) -> str:
-        return await self._tokens.get(client, partial(_request_token, self._fetch, client))
+        return await self.tokens.get(client, partial(_request_token, self.fetch, client))
 
 
 async def _request_token(fetch: Fetch, client: OAuthClient) -> tuple[str, float]:

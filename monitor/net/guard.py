@@ -64,7 +64,7 @@ class Guard:
         self, own_host: str, allow_networks: Iterable[str], exclude: frozenset[str]
     ) -> None:
         self._own = as_address("127.0.0.1" if own_host == "localhost" else own_host)
-        self._on_loopback = is_loopback(str(self._own))
+        self._on_loopback = self._own is not None and is_loopback(str(self._own))
         self._allowed = [_network(network, strict=False) for network in allow_networks]
         self._exclude = exclude
 

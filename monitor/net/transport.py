@@ -82,21 +82,21 @@ class _Chain:
         )
 
 
+@dataclass(eq=False)
 class Transport(httpx.AsyncBaseTransport):
     """Sending a request and reading its body raise FetchError or LocalFault, not httpx's errors.
 
     Bodies reach httpx already decompressed, because its own decoders have no size limit.
     """
 
-    def __init__(self, start: Start, *, timeout: float, limit: int, follow: bool) -> None:
-        self._start = start
-        self._timeout = timeout
-        self._limit = limit
-        self._follow = follow
+    start: Start
+    timeout: float
+    limit: int
+    follow: bool
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         ours, chain = await self._translate(request)
-        body = _Body(self._start, ours, chain, self._limit, self._follow)
+        body = _Body(self.start, ours, chain, self.limit, self.follow)
         try:
             response = chain.response = await body.head()
             status, fields = self._head_for_httpx(ours, response, chain)
@@ -113,7 +113,7 @@ class Transport(httpx.AsyncBaseTransport):
         else:  # A first request, or one that an auth flow repeats.
             chain.origin, chain.started = chain.origin or url.origin, None
             chain.secret_headers = pairs(request.extensions.get(SECRET_HEADERS, ()))
-            chain.seconds = request.extensions.get("timeout", {}).get("read") or self._timeout
+            chain.seconds = request.extensions.get("timeout", {}).get("read") or self.timeout
         chain.url, chain.response = str(url), None
         given = tuple((n.decode("latin-1"), v.decode("latin-1")) for n, v in request.headers.raw)
         headers = without(given, _WRITTEN_BY_US)
@@ -143,10 +143,10 @@ class Transport(httpx.AsyncBaseTransport):
         fields = without(fields, ("location",))
         target = redirect_target(request.url, response)
         if target is None:
-            if self._follow:
+            if self.follow:
                 raise FetchError(BAD_LOCATION)
             return status, fields
-        if self._follow:
+        if self.follow:
             onward = request._replace(secret_headers=chain.secret_headers)
             onward = onward.redirected(status, target)
             chain.secret_headers, chain.redirected = onward.secret_headers, True

@@ -113,7 +113,7 @@ class Child:
             self.stdin, stdin = pipe(we_read=False)
             self.stdout, stdout = pipe(we_read=True)
             self.stderr, stderr = pipe(we_read=True)
-            self._control, control = pipe(we_read=False)
+            self.control, control = pipe(we_read=False)
             self._status, status = pipe(we_read=True)
             if program.closed_stdout:
                 self.stdout.close()
@@ -129,9 +129,6 @@ class Child:
                 start_new_session=True,
             )
             pipes.enter_context(slots.counting(self._reaper.pid))
-
-    async def begin(self, program: Program) -> None:
-        await self._control.write(marshal.dumps((list(program.argv), dict(program.env))))
 
     async def wait(self) -> ProcessResult:
         """How the program itself ended, without its output."""
@@ -149,7 +146,7 @@ class Child:
 
     async def stop(self) -> None:
         """Kill the program and all that it started, and wait until they are gone."""
-        self._control.close()
+        self.control.close()
         try:
             async with asyncio.timeout(_CLEAN_UP_SECONDS):
                 while await self._read_status():
@@ -183,7 +180,7 @@ async def start(program: Program) -> AsyncIterator[Child]:
                 f"({error.strerror}); check the folder and this user's limits"
             ) from None
         try:
-            await child.begin(program)
+            await child.control.write(marshal.dumps((list(program.argv), dict(program.env))))
             yield child
         finally:
             await child.stop()

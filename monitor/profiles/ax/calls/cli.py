@@ -53,7 +53,7 @@ async def call_cli(
     components = UiCalls(caller, seen.help)
     await components.before_consent()
     await calls.events()
-    await caller.state.after_all()
+    await caller.state.after_refusals(caller.state.baseline, Subject("whole run"))
     await components.after_consent()
     return seen, components.seen
 

@@ -61,16 +61,16 @@ class StateTracker:
         self.evidence = StateEvidence()
         self._context = context
         self._read = read
-        self._baseline: Snapshot | None = None
+        self.baseline: Snapshot | None = None
 
     async def begin(self) -> None:
         first, second = await self._take(), await self._take()
         self.evidence.given = bool(first.texts)
         self.evidence.stable = self.evidence.given and first.texts == second.texts
-        self._baseline = first if self.evidence.stable else None
+        self.baseline = first if self.evidence.stable else None
 
     async def take_if_stable(self) -> Snapshot | None:
-        return await self._take() if self._baseline else None
+        return await self._take() if self.baseline else None
 
     async def since(self, before: Snapshot | None, about: Subject) -> Delta:
         if before is None:
@@ -83,14 +83,11 @@ class StateTracker:
         return change
 
     async def after_reads(self) -> None:
-        self.evidence.after_reads = await self.since(self._baseline, Subject("reads"))
+        self.evidence.after_reads = await self.since(self.baseline, Subject("reads"))
 
     async def after_refusals(self, before: Snapshot | None, about: Subject) -> None:
         if before:
             self.evidence.around_refusals.append((about, await self.since(before, about)))
-
-    async def after_all(self) -> None:
-        await self.after_refusals(self._baseline, Subject("whole run"))
 
     async def _take(self) -> Snapshot:
         outputs = await self._read()

@@ -21,17 +21,16 @@ from monitor.profiles.ax.rows import NotApplicableError, Subject, Trace, or_skip
 from monitor.profiles.ax.rules.documents import is_name
 from monitor.profiles.ax.rules.words import NO_SUCH_TOOL, split
 from monitor.text import jsontext
-from monitor.text.jsonvalues import dig, sequence, strings
+from monitor.text.jsonvalues import dig, mapping, sequence, strings
 from monitor.text.strings import excerpt
+
+_NO_NAME = "(no name)"
 
 
 async def call_mcp(context: RunContext, address: str) -> McpEvidence:
     seen = McpEvidence(context.inventory.mcp)
-    server = (
-        HttpServer(address, context.headers)
-        if context.target.mcp_url
-        else StdioServer(split(address), context.env, context.target.directory, inherits=())
-    )
+    stdio = StdioServer(split(address), context.env, context.target.directory, inherits=())
+    server = HttpServer(address, context.headers) if context.target.mcp_url else stdio
     try:
         async with connect(server, context.session, context.target.timeout, context.mask) as client:
             await _list_tools(client, seen)
@@ -55,12 +54,9 @@ async def _list_tools(client: Client, seen: McpEvidence) -> None:
 
 def _tools(listed: Iterable[Any]) -> list[Tool]:
     """In an order that does not depend on the server's."""
-    entries = [entry if isinstance(entry, dict) else {} for entry in listed]
     tools = [
-        Tool(entry["name"], entry)
-        if is_name(entry.get("name"))
-        else Tool("(no name)", entry, False)
-        for entry in entries
+        Tool(entry["name"], entry) if is_name(entry.get("name")) else Tool(_NO_NAME, entry, False)
+        for entry in map(mapping, listed)
     ]
     return sorted(tools, key=lambda tool: (tool.name, jsontext.canonical(tool.entry)))
 
