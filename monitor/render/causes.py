@@ -19,11 +19,16 @@ def cause_of(change: Change, detail: Detail) -> Hashable:
 
 
 def with_ids(changes: Sequence[Change]) -> tuple[Change, ...]:
-    """With the id of each detail's cause, which also depends on the findings that it touches."""
+    """With the id of each detail's cause, which for a loss also depends on what it touches.
+
+    An incident leaves out the findings that were only edited, so an edit's id must not.
+    """
     touched: dict[Hashable, set[str]] = {}
     for change in changes:
         for detail in change.details:
-            touched.setdefault(cause_of(change, detail), set()).add(change.key)
+            keys = touched.setdefault(cause_of(change, detail), set())
+            if detail.type in LOSSES:
+                keys.add(change.key)
     ids = {each: short_digest((each, sorted(keys)))[:ID_LENGTH] for each, keys in touched.items()}
     return tuple(
         replace(
