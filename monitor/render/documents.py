@@ -82,7 +82,6 @@ def _change_json(profile: str | None, change: Change, commands: Commands | None)
         details=[_detail_json(change, detail) for detail in change.details],
         examples=[{"in": e.direction, "where": e.where, "value": e.value} for e in examples],
         truncated=change.truncated,
-        may_break=any(detail.type is ChangeType.RISKY for detail in change.details),
         version=change.versions and dict(zip(("before", "after"), change.versions, strict=True)),
     )
 
@@ -93,7 +92,7 @@ def _detail_json(change: Change, detail: Detail) -> Document:
         "change": detail.type,
         "what": detail.label or change.kind,
         "summary": sentence(detail) if detail.subject != WHOLE else change.after,
-    } | _present(cause=detail.cause, may_break=detail.type is ChangeType.RISKY)
+    } | _present(cause=detail.cause)
 
 
 def site_json(site: SiteRef) -> Document:

@@ -57,11 +57,10 @@ def what_changed(
 
 
 def what_broke(incident: Incident) -> str:
-    """Without the site's name. While it is open, only what is still lost."""
+    """For one with changes, without the site's name. While it is open, only what is still lost."""
+    assert incident.profile
     lost = incident.lost or incident.changes
-    if lost and incident.profile:
-        return what_changed(incident.profile, lost, of_manifest=incident.of_manifest, quote=False)
-    return incident.summary.removeprefix(f"{incident.site.name}: " if incident.site else "")
+    return what_changed(incident.profile, lost, of_manifest=incident.of_manifest, quote=False)
 
 
 def _only_cause(changes: Sequence[Change]) -> str:
