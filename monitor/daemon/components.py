@@ -1,5 +1,6 @@
 """Builds the parts that the daemon, `--once` and `recheck` all run on."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -14,17 +15,26 @@ from monitor.checking.checker import Checker
 from monitor.checking.executor import Executor
 from monitor.checking.health import Health
 from monitor.checking.recorder import Recorder
+from monitor.daemon import systemd
 from monitor.model.config import Config
 from monitor.net import Network
-from monitor.store.database import read_database
+from monitor.store.database import needs_migration, read_database
 from monitor.store.writer import Writer
 
 if TYPE_CHECKING:
     from monitor.metrics import Metrics
 
+log = logging.getLogger(__name__)
+
+_UPGRADE_SECONDS = 24 * 3600
+
 
 @contextmanager
 def open_store(path: Path) -> Iterator[tuple[Writer, Database]]:
+    if needs_migration(path):
+        log.info("upgrading the database, which for a large one takes minutes")
+        # It is one transaction, so each start that systemd ended would begin it again.
+        systemd.notify(f"EXTEND_TIMEOUT_USEC={_UPGRADE_SECONDS * 10**6}", "STATUS=Upgrading")
     with closing(Writer(path)) as writer, closing(read_database(path)) as reader:
         yield writer, reader
 

@@ -4,6 +4,7 @@
 
 matching    pairs each finding with its standing
 revisions   carries over a baseline that an older release set
+remasked    recognises what that release masked otherwise
 findings    takes each pair in turn, and finds what is missing
 standing    for one finding, takes the next steps and moves its baseline
   losses      decides what is lost from the baseline, comparing through `terms`

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from monitor.drift import incidents, losses, scope
+from monitor.drift import incidents, losses, revisions, scope
 from monitor.drift.changes import in_order
 from monitor.model.change import Change, Detail
 from monitor.model.incident import Incident, Kind, Resolution
@@ -38,6 +38,10 @@ def reconcile(
 
     `unheard` has the ids of those that a silence has kept from everybody so far.
     """
+    stored = current
+    if restated:
+        keys = {each.key for each in standings}
+        current = [revisions.with_new_keys(each, keys, restated) for each in stored]
     # For each incident, by key: what it goes on standing for, the changes that it shows anew, and
     # those that it hands on.
     stands_for: dict[int, dict[str, _Told]] = {incident.id: {} for incident in current}
@@ -66,7 +70,7 @@ def reconcile(
 
     # A finding that is still lost in another way has recovered from what was told here.
     endings = dict.fromkeys(lost, Resolution.RECOVERED) | dict(ended)
-    for incident in current:
+    for incident, as_stored in zip(current, stored, strict=True):
         told_here = stands_for[incident.id]
         ends = ChainMap(handed_on[incident.id], endings)
         updated = replace(
@@ -77,7 +81,7 @@ def reconcile(
         )
         if untold and _is_more_of_the_same(updated, untold, lost):
             updated, untold = _joined(updated, untold), []
-        if updated != incident:
+        if updated != as_stored:
             yield updated
     if untold:
         yield _open(watch, untold, now)

@@ -4,18 +4,17 @@ What the older revision did not read, or read in another way, is taken as it is 
 is judged as ever.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from monitor.drift import losses
+from monitor.drift import losses, remasked
 from monitor.drift.context import CheckContext
 from monitor.model.change import LOSSES
+from monitor.model.incident import Incident
 from monitor.model.observation import WHOLE, Finding, Observation
 from monitor.model.standing import Standing
-from monitor.model.terms import Term, Terms
-from monitor.secrets.masking import MASK
+from monitor.model.terms import Rule, Term, Terms
 from monitor.text.patterns import first_match
 
 
@@ -26,11 +25,9 @@ def carry_over(
     revised = [each for each in seen.revised if each.revision > revision]
     whole = [each.pattern for each in revised if each.terms == WHOLE]
     carried, day_one = dict(standings), set()
-    masked = [key for key in standings.keys() - findings.keys() if not standings[key].loss]
+    for old, new in remasked.names(standings, findings).items():
+        carried[new] = replace(carried.pop(old), id=findings[new].id)
     for key, finding in findings.items():
-        if key not in carried and (old := _masked_otherwise(key, masked)):
-            masked.remove(old)
-            carried[key] = replace(carried.pop(old), id=finding.id)
         standing = carried.get(key)
         if not finding.known or (standing and standing.loss and standing.loss.remains is None):
             continue
@@ -39,7 +36,7 @@ def carry_over(
             day_one.add(key)
         elif standing:
             names = [each.terms for each in revised if first_match([each.pattern], key)]
-            carried[key] = _with_terms_reread(standing, finding, names)
+            carried[key] = _with_terms_reread(_with_texts_moved(standing, finding), finding, names)
     return carried, day_one
 
 
@@ -51,7 +48,7 @@ def restated(standing: Standing, finding: Finding | None, check: CheckContext) -
     found = [each for each in losses.find(standing, finding, check) if each.type in LOSSES]
     old, new = {each.id for each in loss.change.losses}, {each.id for each in found}
     reads_more = loss.remains and any(each.is_of_terms and each.id not in old for each in found)
-    if old <= new and not reads_more:
+    if old <= new and not reads_more and loss.change.id == standing.id:
         return standing
     worse = losses.worse_since(loss, finding, check) if finding else set()
     # With no variant, what has got worse since the last check matches nothing, and is told.
@@ -60,8 +57,57 @@ def restated(standing: Standing, finding: Finding | None, check: CheckContext) -
         for each in found
         if each.type.gravity <= loss.change.change.gravity
     )
-    change = replace(loss.change, details=details or loss.change.details)
-    return replace(standing, loss=replace(loss, change=change))
+    change = replace(loss.change, id=standing.id, details=details or loss.change.details)
+    # In its old words, the latest loss would look like a text that came and went.
+    latest = standing.latest_loss if standing.streak.count else standing.latest_loss and change
+    return replace(standing, loss=replace(loss, change=change), latest_loss=latest)
+
+
+def with_new_keys(incident: Incident, keys: Collection[str], restated: Collection[str]) -> Incident:
+    """An open incident follows a finding whose name is masked otherwise. `keys` are all of them."""
+    gone = [key for key in incident.outstanding if key not in keys]
+    new = remasked.names(gone, [key for key in restated if key not in incident.outstanding])
+    return replace(
+        incident,
+        changes=tuple(
+            replace(each, id=new.get(each.key, each.key).partition(":")[2])
+            for each in incident.changes
+        ),
+        outstanding=tuple(new.get(key, key) for key in incident.outstanding),
+        told={new.get(key, key): told for key, told in incident.told.items()},
+    )
+
+
+def _with_texts_moved(standing: Standing, finding: Finding) -> Standing:
+    """A lost `description of argument x` may now be the value `description: …` of `argument x`.
+
+    Its day one would resolve the incident, with the text still there.
+    """
+    baseline, loss = standing.baseline, standing.loss
+    if not (baseline and loss and loss.remains):
+        return standing
+    now = {term.name: term for term in finding.terms}
+    gone = (each.subject for each in loss.change.losses if each.is_text and each.subject not in now)
+    places = ((old, old.partition(" of ")[2].removeprefix("the ")) for old in gone)
+    moves = {old: new for old, new in places if new in now}
+
+    def moved(terms: Terms) -> Terms:
+        found = {term.name: term for term in terms}
+        for old, new in moves.items():
+            label = old.partition(" of ")[0] + ": "
+            texts = [label + text for text in found.pop(old).values if text] if old in found else []
+            others = (text for text in now[new].values if not text.startswith(label))
+            found[new] = Term(Rule.WORDING, new, tuple(sorted((*texts, *others))))
+        return tuple(found.values())
+
+    details = (replace(d, subject=moves.get(d.subject, d.subject)) for d in loss.change.details)
+    change = replace(loss.change, details=tuple(details))
+    remains = replace(loss.remains, terms=moved(loss.remains.terms))
+    return replace(
+        standing,
+        baseline=replace(baseline, terms=moved(baseline.terms)),
+        loss=replace(loss, change=change, remains=remains),
+    )
 
 
 def _with_terms_reread(standing: Standing, finding: Finding, names: Sequence[str]) -> Standing:
@@ -76,7 +122,7 @@ def _with_terms_reread(standing: Standing, finding: Finding, names: Sequence[str
         def is_revised(name: str) -> bool:
             return name not in keep and first_match(names, name) is not None
 
-        kept = [now[t.name] if _is_alike(t, now.get(t.name)) else t for t in terms]
+        kept = remasked.terms(terms, now)
         new = [term for term in finding.terms if finding.holds and is_revised(term.name)]
         return (*(term for term in kept if not is_revised(term.name)), *new)
 
@@ -85,31 +131,3 @@ def _with_terms_reread(standing: Standing, finding: Finding, names: Sequence[str
     if loss and loss.remains:
         loss = replace(loss, remains=replace(loss.remains, terms=reread(loss.remains.terms, lost)))
     return replace(standing, baseline=baseline, loss=loss, terms=reread(standing.terms, set()))
-
-
-def _masked_otherwise(key: str, gone: Sequence[str]) -> str | None:
-    """The key that an older masker gave the same finding."""
-    return next((old for old in gone if _differs_only_in_masks(old, key)), None)
-
-
-def _is_alike(old: Term, new: Term | None) -> bool:
-    return new is not None and _differs_only_in_masks(_text_of(old), _text_of(new))
-
-
-def _text_of(term: Term) -> str:
-    return term.schema.source if term.schema else "\n".join(term.values)
-
-
-def _differs_only_in_masks(old: str, new: str) -> bool:
-    """A mask that has gone stood for one word, so it lets no sentence in."""
-    if old == new or not (MASK in old or MASK in new):
-        return False
-    return _fits(new, old, "(?s:.)") or _fits(old, new, r"\S")
-
-
-def _fits(masked: str, text: str, character: str) -> bool:
-    first, *rest = map(re.escape, masked.split(MASK))
-    # Atomic groups take each next part where it first comes, which keeps the time linear.
-    middle = "".join(f"(?>{character}{{1,500}}?{part})" for part in rest[:-1])
-    pattern = f"{first}{middle}{character}{{1,500}}{rest[-1]}" if rest else first
-    return re.fullmatch(pattern, text) is not None
