@@ -45,10 +45,16 @@ def upgrade(request, tmp_path_factory):
 
     sample, cases = request.param, SAMPLES[request.param]
     folder = tmp_path_factory.mktemp("upgrade")
-    with serving(folder, cases) as sites, Receiver() as ops, Monitor(folder, ENV) as monitor:
+    with (
+        serving(folder, cases) as sites,
+        Receiver() as ops,
+        Receiver() as was_down,
+        Monitor(folder, ENV) as monitor,
+    ):
         restore(sample, monitor.database, sites.served)
         defaults = {"interval": 1, "profiles": None}
-        monitor.configure(*sites.tables(), webhook_table(ops.url), defaults=defaults)
+        hooks = webhook_table(ops.url), webhook_table(was_down.url, "down")
+        monitor.configure(*sites.tables(), *hooks, defaults=defaults)
         for name, case in cases.items():
             sites.show(name, case.at_upgrade)
         before = every()
@@ -57,14 +63,20 @@ def upgrade(request, tmp_path_factory):
         wait_for_checks(monitor)
         upgraded = every()
         wait_until(lambda: not monitor.json("deliveries", "--state", "pending"), "the deliveries")
-        sent = [each.json for each in ops.requests]
+        sent, late = ([each.json for each in hook.requests] for hook in (ops, was_down))
         for name, case in cases.items():
             sites.show(name, case.then)
         wait_for_checks(monitor)
         assert "Traceback" not in monitor.log
         after = every()
     return SimpleNamespace(
-        cases=cases, before=before, upgraded=upgraded, after=after, pages=pages, sent=sent
+        cases=cases,
+        before=before,
+        upgraded=upgraded,
+        after=after,
+        pages=pages,
+        sent=sent,
+        late=late,
     )
 
 
@@ -83,7 +95,7 @@ def named(change):
 
 def test_the_sample_has_open_incidents_of_every_kind(upgrade):
     still_open = [each for each in upgrade.before.values() if not each["resolution"]]
-    assert {each["kind"] for each in still_open} >= {"drift", "unavailable", "expiring"}
+    assert {each["kind"] for each in still_open} == {"drift", "unavailable", "stale", "expiring"}
     assert any(each["flapping"] for each in still_open)
 
 
@@ -122,12 +134,27 @@ def test_a_webhook_hears_nothing_again_and_nothing_that_a_silence_holds(upgrade)
     assert sorted(heard) == sorted(owed)
 
 
+@pytest.mark.parametrize("upgrade", [LATEST], indirect=True)
+def test_what_was_pending_is_delivered_as_it_was_worded(upgrade):
+    late = {each["data"]["id"]: each["data"] for each in reversed(upgrade.late)}
+    for old in printed_for(LATEST)["incidents"]:
+        if old["site"]["name"] != "silenced":
+            assert late[old["id"]]["summary"] == old["summary"]
+            assert list(map(named, late[old["id"]]["changes"])) == list(map(named, old["changes"]))
+
+
 @pytest.mark.parametrize("sample", ["1-then-2", LATEST])
 def test_history_is_printed_as_it_was(monitor, sample):
     monitor.database.write_bytes(unpacked(f"{sample}.db"))
     monitor.configure(site_table("http://127.0.0.1:9"))
-    old = printed_for(sample)
-    for part, entries in history(monitor).items():
+    old, new = printed_for(sample), history(monitor)
+    for incident in old["incidents"] if sample != LATEST else ():
+        # An open incident is worded from its facts, and format 1 had other words for terms.
+        if not (incident["resolution"] or " manifest " in incident["summary"]):
+            del incident["summary"]
+            for change in (each for each in incident["changes"] if each["kind"] == "tool"):
+                del change["before"], change["after"]
+    for part, entries in new.items():
         for new_entry, old_entry in zip(entries, old[part], strict=True):
             assert holds(new_entry, old_entry), (new_entry, old_entry)
 

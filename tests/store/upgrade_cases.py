@@ -11,6 +11,7 @@ import shlex
 import sqlite3
 import sys
 import tempfile
+import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -376,6 +377,8 @@ def restore(sample, database, served):
     database.write_bytes(unpacked(f"{sample}.db"))
     with closing(sqlite3.connect(database)) as db, db:
         db.execute("UPDATE sites SET key = 'was ' || key WHERE url IS NOT NULL")
+        # However old the sample is, what was pending has not been given up yet.
+        db.execute("UPDATE deliveries SET queued_at = ? WHERE state = 'pending'", [time.time()])
         for id_, name, old, body in db.execute(
             "SELECT watches.id, name, url, body FROM sites JOIN watches ON sites.id = site_id"
             " JOIN standings ON watch_id = watches.id WHERE url IS NOT NULL"

@@ -36,9 +36,19 @@ def table_of(name, profile, origin):
     return site_table(origin, name, profiles=[profile])
 
 
+def cause_ids(changes):
+    return {detail["id"] for change in changes for detail in change.get("details", ())}
+
+
+def edit_ids(changes):
+    return {
+        d["id"] for change in changes for d in change.get("details", ()) if d["change"] == "edited"
+    }
+
+
 def facts(changes):
     return sorted(
-        (c["kind"], c["id"], c["change"], c["severity"], sorted(d["id"] for d in c["details"]))
+        (c["kind"], c["id"], c["change"], c["severity"], sorted(cause_ids([c]) - edit_ids([c])))
         for c in changes
         if c["severity"] != "info"
     )
@@ -116,6 +126,8 @@ def test_every_way_of_checking_gives_the_same_changes(tmp_path):
                 compared = json.loads(done.stdout)["changes"]
                 for way, changes in found.items():
                     assert facts(changes[name]) == facts(compared), (way, name, step)
+                    # An edit leaves an open incident once the baseline has taken it.
+                    assert edit_ids(changes[name]) <= edit_ids(compared), (way, name, step)
                 assert harmless(found["verify"][name]) == harmless(compared), (name, step)
                 seen |= {(profile, each["change"]) for each in compared}
             if step < LENGTH:

@@ -26,6 +26,7 @@ _REMEDIES = {
 }
 #: Most standings hold none of these, and are left as they are.
 _NEEDS_WORK = re.compile(rb'"shortfall"|"loss"|"compared"|"outline:')
+_OF_MANIFEST = re.compile(r"[^(]*: the [\w ]+ manifest \w+ \(")
 _PROFILE = "(SELECT profile FROM watches WHERE id = watch_id)"
 
 
@@ -113,6 +114,8 @@ def _incident(incident: Json) -> Json:
         for change in incident["changes"]:
             if (key := f"{change['kind']}:{change['id']}") in outstanding:
                 told.setdefault(key, _with_details(change)["details"])
+        if _OF_MANIFEST.match(incident["summary"]):  # Format 1 said so only there.
+            incident["of_manifest"] = True
         incident["summary"] = ""
     return incident
 
