@@ -41,16 +41,20 @@ def _about_incidents(record):
     for incident in record.incidents:
         name = f"incident {incident['id']} ({incident['summary']})"
         cause = _spell_at(record, incident, "opened_at")
+        # Text that went before it was confirmed is told by the check that finds it gone.
+        came_and_went = _follows_brief_text(record, cause)
+        cause -= came_and_went
         spell = record.spells[cause]
         if spell.is_same_loss:
             yield f"twice: {name} opened for a new symptom, during {spell}"
             continue
         told = _condition(as_opened.get(incident["id"], incident))
-        if spell.condition != told or spell.served < spell.confirm:
+        too_early = spell.served < spell.confirm and not came_and_went
+        if spell.condition != told or too_early:
             yield f"false: {name} opened during {spell}"
             continue
         explained[cause].append(incident["id"])
-        if incident["flapping"] != spell.flaps:
+        if incident["flapping"] != (spell.flaps or came_and_went):
             yield f"flapping: {name} has flapping {incident['flapping']} during {spell}"
         if _ending(record, incident) != _due_ending(record, cause):
             yield f"unresolved: {name} did not end as and when {spell} did"
@@ -59,6 +63,12 @@ def _about_incidents(record):
             yield f"twice: incidents {explained[number]} are all about {spell}"
         if spell.must_be_told and not explained[number]:
             yield f"missed: no incident is about {spell}"
+
+
+def _follows_brief_text(record, number):
+    before, spell = record.spells[number - 1], record.spells[number]
+    was_brief = before.is_unreviewed and not before.lasted
+    return was_brief and before.site == spell.site and spell.condition == HEALTHY
 
 
 def _ending(record, incident):
@@ -125,7 +135,7 @@ def _spell_at(record, incident, field):
 
 def _condition(incident):
     how = incident["changes"][0]["change"] if incident["changes"] else incident["cause"]
-    return f"{incident['kind']} {how}"
+    return f"{incident['kind']} {how}" if how else incident["kind"]
 
 
 def _site(incident):

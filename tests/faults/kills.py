@@ -16,7 +16,7 @@ from random import Random
 from monitor.store import outbox
 from monitor.store.database import StoreError, open_database, read_database
 from tests.faults.judge import Record
-from tests.faults.scripts import SCRIPTS
+from tests.faults.scripts import HANGING, HUNG, ON_STDIO, REFUSING, SCRIPTS, STALE
 from tests.faults.world import Actor, staged, tls_trusted_by
 from tests.support.daemon import Monitor, wait_until, webhook_table
 from tests.support.programs import XENIA_MONITOR
@@ -33,6 +33,11 @@ def fault_run(folder, seed, kills, on_kill=lambda: None):
         Actor(f"{profile}-{scheme}", profile, 2 + (m + n) % 2, Random(f"{seed} {m} {n}"), tls)
         for m, profile in enumerate(SCRIPTS)
         for n, (scheme, tls) in enumerate(schemes.items())
+    ]
+    servers = {"mcp-refusing": REFUSING, "mcp-stdio": ON_STDIO, "mcp-hanging": HANGING}
+    actors += [
+        Actor(name, "mcp", 2, Random(f"{seed} {name}"), script=script)
+        for name, script in servers.items()
     ]
     damage = []
     with staged(actors), Receiver() as receiver, Monitor(folder) as monitor:
@@ -122,7 +127,13 @@ def _kill_in_delivery(monitor, receiver, random):
     _spin_until(lambda: len(receiver.requests) > count, 2)
 
 
-_KILLS = (_kill_in_start_up, _kill_at_work, _kill_at_work, _kill_at_work, _kill_in_delivery)
+def _kill_late(monitor, receiver, random):
+    """A check of a server that hangs takes longer than most lives."""
+    _kill_at_work(monitor, receiver, random)
+    time.sleep(random.uniform(3, 9))
+
+
+_KILLS = (*(_kill_in_start_up, _kill_in_delivery) * 2, *[_kill_at_work] * 5, _kill_late)
 
 
 def _set_mood(receiver, mood):
@@ -136,6 +147,15 @@ def _accept_what_waits(monitor, actors):
         if each.awaits_acceptance:
             monitor.json("accept", each.name)
             each.was_accepted()
+
+
+_RARE_PARTS = (
+    lambda spell: spell.accepted,
+    lambda spell: spell.flaps,
+    lambda spell: spell.must_be_told and spell.condition == STALE,
+    lambda spell: spell.must_be_told and spell.condition == HUNG,
+    lambda spell: spell.must_be_told and spell.is_unreviewed and spell.served == 1,
+)
 
 
 def _let_it_settle(monitor, receiver, actors):
@@ -153,7 +173,7 @@ def _let_it_settle(monitor, receiver, actors):
     def has_played_every_part():
         _accept_what_waits(monitor, actors)
         spells = [spell for each in actors for spell in each.spells]
-        rare = any(each.accepted for each in spells) and any(each.flaps for each in spells)
+        rare = all(any(map(is_part, spells)) for is_part in _RARE_PARTS)
         return rare and sum(map(had_a_lasting_fault, actors)) >= len(actors) / 2
 
     receiver.mend()

@@ -9,6 +9,7 @@ import click
 
 from tests.faults import endurance, judge
 from tests.faults.kills import fault_run
+from tests.faults.scripts import HUNG, STALE
 from tests.faults.world import HEALTHY
 
 
@@ -37,12 +38,16 @@ def _kills(folder, kills, seed):
     with click.progressbar(length=kills, label=f"{kills} kills, seed {seed}") as bar:
         record = fault_run(folder, seed, kills, lambda: bar.update(1))
     faults = [spell for spell in record.spells if spell.condition != HEALTHY]
+    due = [spell for spell in faults if spell.must_be_told]
     taken = [request.headers["webhook-id"] for request in record.requests if request.accepted]
     for figure, what in (
         (sum(spell.served for spell in record.spells), "checks"),
         (len(faults), "faults"),
-        (sum(spell.must_be_told for spell in faults), "of them lasted, and must be told"),
-        (sum(spell.served < spell.confirm for spell in faults), "of them were blips, and must not"),
+        (len(due), "of them must be told, among which:"),
+        (sum(not spell.lasted for spell in due), "  MCP texts that came and went"),
+        (sum(spell.condition == STALE for spell in due), "  refused sign-ins"),
+        (sum(spell.condition == HUNG for spell in due), "  programs that hung"),
+        (sum(spell.is_blip for spell in faults), "of them were blips, and must not be told"),
         (sum(spell.is_same_loss for spell in faults), "of them were new symptoms, and must not"),
         (sum(spell.flaps for spell in faults), "of them flapped"),
         (sum(spell.accepted for spell in faults), "of them were accepted"),

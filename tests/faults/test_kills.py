@@ -12,6 +12,7 @@ from tests.faults import endurance
 from tests.faults.judge import complaints
 from tests.faults.kills import damage_to, fault_run
 from tests.faults.kit import watch
+from tests.faults.scripts import STALE
 from tests.faults.world import HEALTHY
 
 DIE_IN_THE_FIRST_COMMIT = """
@@ -36,7 +37,37 @@ def test_kills_lose_nothing_and_the_judge_would_notice_if_they_did(tmp_path):
 
 
 def _told_spell(record):
-    return next(each for each in record.spells if each.must_be_told)
+    return next(each for each in record.spells if each.must_be_told and each.lasted)
+
+
+def _brief_text(record):
+    return next(each for each in record.spells if each.must_be_told and each.served == 1)
+
+
+def _leave_untold(record, spell):
+    record.incidents = [each for each in record.incidents if each["site"]["name"] != spell.site]
+    for other in record.spells:
+        if other.site == spell.site and other is not spell:
+            other.condition = HEALTHY
+
+
+def _a_brief_text_went_untold(record):
+    _leave_untold(record, _brief_text(record))
+
+
+def _a_refusal_went_untold(record):
+    refusals = (each for each in record.spells if each.condition == STALE)
+    _leave_untold(record, next(each for each in refusals if each.must_be_told))
+
+
+def _what_came_and_went_was_no_text(record):
+    _brief_text(record).is_unreviewed = False
+
+
+def _a_brief_text_was_told_as_steady(record):
+    for incident in record.incidents:
+        if incident["site"]["name"] == _brief_text(record).site:
+            incident["flapping"] = False
 
 
 def _nothing_was_wrong(record):
@@ -111,6 +142,10 @@ DOCTORED = (
     (_something_else_was_wrong, "false"),
     (_it_was_a_blip, "false"),
     (_a_fault_went_untold, "missed"),
+    (_a_brief_text_went_untold, "missed"),
+    (_a_refusal_went_untold, "missed"),
+    (_what_came_and_went_was_no_text, "false"),
+    (_a_brief_text_was_told_as_steady, "flapping"),
     (_opened_twice, "twice"),
     (_a_new_symptom_was_told, "twice"),
     (_never_resolved, "unresolved"),

@@ -39,6 +39,8 @@ class Spell:
     accepted: bool = False
     #: It is the loss of the spell before with another symptom, so nothing new must be told.
     is_same_loss: bool = False
+    #: It is MCP text that nobody has reviewed, so one stored check is enough to tell it.
+    is_unreviewed: bool = False
 
     @property
     def lasted(self):
@@ -47,14 +49,20 @@ class Spell:
 
     @property
     def must_be_told(self):
-        return self.condition != HEALTHY and self.lasted and not self.is_same_loss
+        seen = self.lasted or (self.is_unreviewed and self.stored > 0)
+        return self.condition != HEALTHY and seen and not self.is_same_loss
+
+    @property
+    def is_blip(self):
+        """It must not be told."""
+        return self.served < self.confirm and not self.is_unreviewed
 
 
 class Stagehand:
     """Takes the place of a site's list of requests, and may change the site as a check begins."""
 
-    def __init__(self, routes=(), profile="probe", tls=None):
-        self.profile, self.script = profile, SCRIPTS[profile]
+    def __init__(self, routes=(), profile="probe", tls=None, script=None):
+        self.profile, self.script = profile, script or SCRIPTS[profile]
         self.site = sites.Site(list(routes), requests=self, tls=tls)
 
     def table(self, name, **keys):
@@ -77,8 +85,8 @@ class Actor(Stagehand):
     it is mended, or stay until it is accepted.
     """
 
-    def __init__(self, name, profile, confirm, random, tls=None):
-        super().__init__(SCRIPTS[profile].healthy(0), profile, tls)
+    def __init__(self, name, profile, confirm, random, tls=None, script=None):
+        super().__init__(SCRIPTS[profile].healthy(0), profile, tls, script)
         self.name, self.confirm = name, confirm
         self.spells = [Spell(name, confirm, HEALTHY, time.time())]
         self.retiring = False
@@ -134,15 +142,18 @@ class Actor(Stagehand):
             self._fault = self._fault.then if last.lasted and not last.flaps else None
         if self._fault:
             spell.condition, spell.is_same_loss = self._fault.condition, self._fault.is_same_loss
+            spell.is_unreviewed = self._fault.is_unreviewed
         self.spells.append(spell)
         return spell
 
     def _begin_fault(self, spell):
         self._fault = fault = self._random.choice(self.script.faults(self._edition))
         lengths = [] if fault.always_lasts else [self.confirm - 1, self.confirm]
-        self._most_served = self._random.choice([*lengths, None, None, None])
+        lengths = [1] if fault.is_brief else [*lengths, None, None, None]
+        self._most_served = self._random.choice(lengths)
         lasts = self._most_served is None
-        spell.flaps = lasts and not fault.always_lasts and self._random.random() < 0.15
+        may_flap = lasts and fault.may_flap and not fault.always_lasts
+        spell.flaps = may_flap and self._random.random() < 0.15
         spell.accepted = lasts and not spell.flaps and fault.is_accepted
 
 
