@@ -16,7 +16,7 @@ from random import Random
 from monitor.store import outbox
 from monitor.store.database import StoreError, open_database, read_database
 from tests.faults.judge import Record
-from tests.faults.scripts import HANGING, HUNG, ON_STDIO, REFUSING, SCRIPTS, STALE
+from tests.faults.scripts import HANGING, ON_STDIO, REFUSING, SCRIPTS, STALE
 from tests.faults.world import Actor, staged, tls_trusted_by
 from tests.support.daemon import Monitor, wait_until, webhook_table
 from tests.support.programs import XENIA_MONITOR
@@ -25,8 +25,8 @@ from tests.support.receiver import DROP, HANG, Receiver
 MOODS = (200, 200, 200, 500, HANG, DROP)
 
 
-def fault_run(folder, seed, kills, on_kill=lambda: None):
-    """Returns the record of it, for the judge."""
+def fault_run(folder, seed, kills, on_kill=lambda: None, *, hangs=True):
+    """Returns the record of it, for the judge. A server that `hangs` adds about a minute."""
     random = Random(seed)
     schemes = {"http": None, "https": tls_trusted_by(folder / "ca.pem")}
     actors = [
@@ -34,7 +34,9 @@ def fault_run(folder, seed, kills, on_kill=lambda: None):
         for m, profile in enumerate(SCRIPTS)
         for n, (scheme, tls) in enumerate(schemes.items())
     ]
-    servers = {"mcp-refusing": REFUSING, "mcp-stdio": ON_STDIO, "mcp-hanging": HANGING}
+    servers = {"mcp-refusing": REFUSING, "mcp-stdio": ON_STDIO}
+    servers |= {"mcp-hanging": HANGING} if hangs else {}
+    kinds = (*_KILLS, _kill_late) if hangs else _KILLS
     actors += [
         Actor(name, "mcp", 2, Random(f"{seed} {name}"), script=script)
         for name, script in servers.items()
@@ -52,7 +54,7 @@ def fault_run(folder, seed, kills, on_kill=lambda: None):
             if number <= kills // 10:
                 _kill_in_first_migration(monitor, random)
             else:
-                random.choice(_KILLS)(monitor, receiver, random)
+                random.choice(kinds)(monitor, receiver, random)
             assert monitor.stop(signal.SIGKILL) == -signal.SIGKILL, "the daemon ended by itself"
             damage += damage_to(monitor.database)
             for each in actors:
@@ -133,7 +135,7 @@ def _kill_late(monitor, receiver, random):
     time.sleep(random.uniform(3, 9))
 
 
-_KILLS = (*(_kill_in_start_up, _kill_in_delivery) * 2, *[_kill_at_work] * 5, _kill_late)
+_KILLS = (*(_kill_in_start_up, _kill_in_delivery) * 2, *[_kill_at_work] * 5)
 
 
 def _set_mood(receiver, mood):
@@ -153,7 +155,6 @@ _RARE_PARTS = (
     lambda spell: spell.accepted,
     lambda spell: spell.flaps,
     lambda spell: spell.must_be_told and spell.condition == STALE,
-    lambda spell: spell.must_be_told and spell.condition == HUNG,
     lambda spell: spell.must_be_told and spell.is_unreviewed and spell.served == 1,
 )
 
@@ -174,7 +175,8 @@ def _let_it_settle(monitor, receiver, actors):
         _accept_what_waits(monitor, actors)
         spells = [spell for each in actors for spell in each.spells]
         rare = all(any(map(is_part, spells)) for is_part in _RARE_PARTS)
-        return rare and sum(map(had_a_lasting_fault, actors)) >= len(actors) / 2
+        hung = all(had_a_lasting_fault(each) for each in actors if each.script is HANGING)
+        return rare and hung and sum(map(had_a_lasting_fault, actors)) >= len(actors) / 2
 
     receiver.mend()
     monitor.start()

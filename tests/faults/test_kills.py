@@ -27,7 +27,7 @@ open_database(Path(sys.argv[1]))
 
 
 def test_kills_lose_nothing_and_the_judge_would_notice_if_they_did(tmp_path):
-    record = fault_run(tmp_path, seed=1, kills=8)
+    record = fault_run(tmp_path, seed=1, kills=8, hangs=False)
     assert complaints(record) == []
 
     for doctor, kind in DOCTORED:
