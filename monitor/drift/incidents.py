@@ -49,11 +49,12 @@ def for_staleness(
 ) -> Iterator[Incident]:
     own = (each for each in at_site if each.kind is Kind.STALE and each.profile == watch.profile)
     if current := next(own, None):
-        if not watch.status.inconclusive:
+        if not (watch.status.inconclusive or watch.status.obstruction.flapping):
             yield resolve(current, Resolution.RECOVERED, watch, now)
     elif staleness.is_due(site, watch, siblings, at_site, now):
         yield replace(
             _about_check(site, watch, Kind.STALE, states.stale_title(watch), now),
+            flapping=watch.status.obstruction.flapping,
             last_good=watch.status.conclusive.id,
             first_bad=watch.observation_id,
         )

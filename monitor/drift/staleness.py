@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from monitor.drift import scope
+from monitor.drift import scope, streak
 from monitor.drift.context import CheckContext
 from monitor.drift.findings import Findings
 from monitor.model.change import ChangeType
 from monitor.model.incident import Incident, Kind
 from monitor.model.observation import ManifestStatus
 from monitor.model.site import Site
-from monitor.model.standing import Standing
+from monitor.model.standing import Standing, Streak, Transition
 from monitor.model.status import WatchState, WatchStatus
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
@@ -61,7 +61,14 @@ def _new_standing(key: str) -> Standing:
 
 
 def is_stuck(site: Site, status: WatchStatus) -> bool:
-    return status.obstructed >= site.confirm
+    return status.obstructed >= site.confirm or status.obstruction.flapping
+
+
+def count_obstruction(status: WatchStatus, obstructed: bool, check: CheckContext) -> Streak:
+    """For a check that was obstructed or conclusive."""
+    change = Transition.LOST if obstructed else Transition.BACK
+    is_same = obstructed == is_stuck(check.site, status)
+    return streak.count(status.obstruction, None if is_same else change, check)[0]
 
 
 def expires_at(site: Site, profile: str, status: WatchStatus) -> float | None:

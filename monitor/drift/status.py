@@ -36,6 +36,9 @@ def advance(
         conclusive, since = ConclusiveCheck(check.id, observation.observed_at, shown), None
     elif since is None and observation.reading is not ManifestStatus.DOWN:
         since = observation.observed_at
+    obstruction = status.obstruction
+    if obstructed or is_conclusive:
+        obstruction = staleness.count_obstruction(status, obstructed, check)
     outage = _outage(status.outage, check, blind)
     expiring = expiry.advance(status.expiring, found.standings, check)
     return WatchStatus(
@@ -50,6 +53,7 @@ def advance(
         expiring=expiring,
         waiting=_waiting(outage, expiring, found, check),
         obstructed=0 if is_conclusive else status.obstructed + obstructed,
+        obstruction=obstruction,
         inconclusive_since=since,
     )
 

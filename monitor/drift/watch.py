@@ -123,7 +123,9 @@ def retire(snapshot: WatchSnapshot, now: float) -> WatchUpdate:
     near = {c.key for sibling in snapshot.siblings for c in sibling.status.expiring.changes}
     own += [each for each in snapshot.open(Kind.EXPIRING) if near.isdisjoint(each.outstanding)]
     cleared = replace(watch.status, outage=Outage(), expiring=Expiring())
-    cleared = replace(cleared, inconclusive=0, obstructed=0, inconclusive_since=None)
+    cleared = replace(
+        cleared, inconclusive=0, obstructed=0, obstruction=Streak(), inconclusive_since=None
+    )
     return WatchUpdate(
         replace(watch, status=cleared, state=status.state(cleared, drifted=False)),
         tuple(replace(each, loss=None, streak=Streak()) for each in snapshot.standings),

@@ -133,6 +133,8 @@ class WatchStatus(Frozen, frozen=True):
     waiting: Waiting = Waiting()
     #: How many of the inconclusive checks met an `Obstacle`.
     obstructed: int = field(default=0, name="over_budget")
+    #: For an obstacle that comes and goes, as with one backend that refuses our key.
+    obstruction: Streak = Streak()
     #: When the first of them began that did not find the site down.
     inconclusive_since: float | None = None
     #: Of the profile that set the baseline. Database format 1 counts as 0.

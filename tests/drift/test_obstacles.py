@@ -218,3 +218,19 @@ def test_the_commands_agree_on_a_deleted_program(tmp_path):
         assert [each["state"] for each in monitor.watches()] == ["stale"]
         [incident] = monitor.json("incidents")
         assert "the program python could not be started" in incident["detail"]
+
+
+@pytest.mark.parametrize("refused", [1, 2])
+def test_an_obstacle_that_comes_and_goes_ends_as_one_flapping_incident(refused):
+    held = seen(claim())
+    story = Story().sees(held).sees(*[NO_SECRET] * refused, held, times=10)
+    told, last = len(story.incidents), story.incidents[-1]
+    assert (last.kind, last.flapping, last.resolution) == ("stale", True, None)
+    assert len(story.sees(*[NO_SECRET] * refused, held, times=10).incidents) == told
+    assert story.state == "stale"
+    assert (story.sees(held, times=10).told[-1], story.state) == ("stale -> recovered", "passing")
+
+
+def test_a_long_obstacle_does_not_flap_and_ends_at_the_first_good_check():
+    story = Story().sees(seen(claim())).sees(NO_SECRET, times=30).sees(seen(claim()))
+    assert story.told == ["stale -> recovered"]
