@@ -163,6 +163,7 @@ def test_a_difference_is_told_once(old, new, effect, where):
         (asks(array(STRING), "header"), asks(array(STRING), "header", explode=True)),
         (asks(STRING, deprecated=True), asks(STRING)),
         (asks(INTEGER | {"default": 1}), asks(STRING | {"default": "1"})),
+        (asks(STRING | {"default": "a"}), asks(array(STRING) | {"default": ["a"]})),
         (asks(INTEGER, required=True), asks(INTEGER | {"default": 1})),
         (query_string(ITEM), query_string(ITEM, "renamed")),
         (asks(STRING), query_string(record(q=STRING))),

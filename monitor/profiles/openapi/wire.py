@@ -7,7 +7,8 @@ from typing import Any
 from monitor.profiles.openapi.operation import Parameter
 from monitor.schemas.alternatives import Alternatives
 from monitor.schemas.compare.gaps import Context
-from monitor.schemas.node import ANNOTATIONS, Node, in_place
+from monitor.schemas.load.annotations import DEFAULT
+from monitor.schemas.node import ANNOTATIONS, Node, as_json, in_place
 from monitor.schemas.shape import Shape
 
 _SCALARS = ("string", "number", "boolean")
@@ -74,6 +75,7 @@ def as_text(alternatives: Alternatives, source: Node, target: Node) -> tuple[Nod
         item = alternatives.member(shape, 0)
         if not own.isdisjoint(_SCALARS) and shape.min_size <= 1 <= shape.max_size:
             alone = [item, *_spelt_alike(alternatives, source, item)]
+            alone = [_annotated(alternatives, each, shape) for each in alone]
             taken = alone if wanted == {"array"} and "array" not in own else taken + alone
         if "array" in own and len(lists) == len(shape.parts) == 1 and not shape.prefix_length:
             theirs = [s for s in alternatives.of(source) if s.type == "array"]
@@ -147,10 +149,10 @@ def _spelt_alike(alternatives: Alternatives, source: Node, target: Node) -> list
     """Schemas for those values of the source's other types that the target takes as text."""
     shapes = alternatives.of(target)
     missing = _types(alternatives, source).intersection(_SCALARS) - {shape.type for shape in shapes}
-    # Its default and its deprecation hold for these values too.
-    noted = {ANNOTATIONS: target[ANNOTATIONS]} if ANNOTATIONS in target else {}
-    if any(map(_is_any_string, shapes)):
-        return [alternatives.schema({"type": sorted(missing), **noted})] if missing else []
+    if not missing:
+        return []
+    if text := next(filter(_is_any_string, shapes), None):
+        return [_annotated(alternatives, alternatives.schema({"type": sorted(missing)}), text)]
     listed = [
         value
         for shape in shapes
@@ -158,9 +160,18 @@ def _spelt_alike(alternatives: Alternatives, source: Node, target: Node) -> list
         for value in alternatives.all_values(shape) or ()
     ]
     others = [_other_spelling(value) for value in listed]
-    if not missing or not (others := [each for each in others if each is not None]):
+    if not (others := [each for each in others if each is not None]):
         return []
-    return [alternatives.schema({"enum": others, **noted})]
+    return [_annotated(alternatives, alternatives.schema({"enum": others}), shapes[0])]
+
+
+def _annotated(alternatives: Alternatives, node: Node, like: Shape) -> Node:
+    """With the default and the deprecation of what it is another spelling of."""
+    noted = {keyword: min(values) for keyword, values in like.annotations.items()}
+    default = json.loads(noted.get(DEFAULT, "null"))
+    if isinstance(default, list) and len(default) == 1:
+        noted[DEFAULT] = as_json(default[0])
+    return alternatives.schema({**node, ANNOTATIONS: noted}) if noted else node
 
 
 def _is_any_string(shape: Shape) -> bool:
