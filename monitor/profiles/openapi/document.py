@@ -9,7 +9,7 @@ from monitor.profiles.openapi import identity, swagger
 from monitor.profiles.openapi.fields import Fields, other_fields
 from monitor.profiles.openapi.operation import Callback, Operation, Scheme
 from monitor.profiles.openapi.parts import PartReader, deprecation, sunset
-from monitor.profiles.openapi.security import kind_of, requirements, scheme_fields
+from monitor.profiles.openapi.security import requirements, scheme_fields, way_in
 from monitor.profiles.openapi.servers import TEMPLATE, Endpoint, Server, read_servers
 from monitor.schemas.load.reading import UnreadableError
 from monitor.text.jsonvalues import Raw, mapping, text
@@ -219,7 +219,7 @@ class _Reader:
             responses=parts.responses(given, self._inherited(given, "produces")),
             security=requirements(security, schemes),
             schemes={
-                kind_of(key, each): Scheme(deprecation(each), scheme_fields(each))
+                way_in(key, schemes): Scheme(deprecation(each), scheme_fields(each))
                 for key, each in schemes.items()
             },
             callbacks=self._callbacks(given, depth + 1),

@@ -87,10 +87,10 @@ def _credential(name: str, schemes: Raw, scopes: Any) -> Credential:
         f"{flow} ({', '.join(text(given.get(key)) for key in _addresses(flow))})"
         for flow, given in flows.items()
     )
-    return Credential(kind_of(name, scheme), frozenset(ways), frozenset(map(str, sequence(scopes))))
+    return Credential(_kind(name, scheme), frozenset(ways), frozenset(map(str, sequence(scopes))))
 
 
-def kind_of(name: str, scheme: Raw) -> str:
+def _kind(name: str, scheme: Raw) -> str:
     kind = text(scheme.get("type")).lower()
     if kind == "apikey":
         location, key = text(scheme.get("in")), text(scheme.get("name"))
@@ -100,6 +100,11 @@ def kind_of(name: str, scheme: Raw) -> str:
     if kind == "openidconnect":
         return f"OpenID Connect at {text(scheme.get('openIdConnectUrl'))}"
     return _KINDS.get(kind, f"the scheme {name}")
+
+
+def way_in(name: str, schemes: Raw) -> str:
+    """A scheme in words, which are the same whatever it is called."""
+    return str(_credential(name, schemes, []))
 
 
 def scheme_fields(scheme: Raw) -> Fields:
