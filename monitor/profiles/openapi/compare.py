@@ -105,7 +105,11 @@ def _security(request: Direction, old: Operation, new: Operation) -> Iterator[Di
         for each in compare_security(new.security, old.security):
             yield replace(each, before=each.after, after=each.before)
     for kind in sorted(old.schemes.keys() & new.schemes.keys()):
-        where, before, after = f"security by {short(kind, 200)}", old.schemes[kind], new.schemes[kind]
+        where, before, after = (
+            f"security by {short(kind, 200)}",
+            old.schemes[kind],
+            new.schemes[kind],
+        )
         yield from newly_deprecated(where, before.deprecation, after.deprecation)
         yield from compare_fields(f"{where}:", before.other, after.other)
 

@@ -71,7 +71,7 @@ def describe(value: Any, read: document.Document) -> Description:
 
 
 def id_of(operation: Operation) -> str:
-    return short(printable(operation.id), 500)
+    return _as_id(operation.id)
 
 
 def read_document(value: Any, files: Files) -> Observation | set[str] | None:
@@ -101,11 +101,15 @@ def stored_operations(documents: Mapping[str, bytes], digest: str) -> dict[str, 
 
 def compare(pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]) -> list[list[Difference]]:
     comparer = OperationComparer()
+    sources = {schema.source for pair in pairs for schema in (pair.old, pair.new)}
+
+    def needed(stored: Any) -> document.Document:
+        return document.read_document(stored, lambda name: _as_id(name) in sources)
 
     @cache
     def read(digest: str, as_first: bool) -> _Reading:
         stored = _stored(documents, digest, as_first)
-        found = document.read_document(stored)
+        found = needed(stored)
         return _Reading(_by_source(found), bool(found.unresolved), is_of_revision_1(stored))
 
     @cache
@@ -117,7 +121,7 @@ def compare(pairs: Sequence[SchemaPair], documents: Mapping[str, bytes]) -> list
             return [before.operations, after.operations, after.operations]
         values = _stored(documents, old), _stored(documents, new, before.is_first)
         fill_in_unread(*values)
-        return [*(_by_source(document.read_document(each)) for each in values), after.operations]
+        return [*(_by_source(needed(each)) for each in values), after.operations]
 
     def differences(old: Schema, new: Schema) -> list[Difference]:
         before, after, unfilled = versions(old.document, new.document)
@@ -141,6 +145,10 @@ def _stored(documents: Mapping[str, bytes], digest: str, as_first: bool = False)
     return as_of_revision_1(stored) if as_first else stored
 
 
+def _as_id(site_text: str) -> str:
+    return short(printable(site_text), 500)
+
+
 def _by_source(read: document.Document) -> dict[str, Operation]:
     webhooks = {f"{WEBHOOK}:{id_of(each)}": each for each in read.webhooks.values()}
     return {id_of(each): each for each in read.operations.values()} | webhooks
@@ -152,7 +160,7 @@ def _findings(read: document.Document, digest: str) -> Iterator[Finding]:
         terms = [Term(Rule.SCHEMA, _TERM, schema=Schema(operation.fingerprint, source, digest))]
         method = operation.id.partition(" ")[0]
         if paths := operation.endpoint.whole_paths:
-            addresses = (short(printable(f"{method} {each}"), 500) for each in paths)
+            addresses = (_as_id(f"{method} {each}") for each in paths)
             terms.append(Term(Rule.NOTE, ADDRESS, tuple(addresses)))
         if operation.summary:
             terms.append(Term(Rule.CAPTION, "summary", (printable(operation.summary),)))

@@ -1,7 +1,7 @@
 """Reading an OpenAPI document into its operations and webhooks."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,8 +59,11 @@ def is_openapi(value: Any) -> bool:
     )
 
 
-def read_document(value: Any) -> Document:
-    """`value` comes from `schemas.reading.read`, and is not kept. Raises UnreadableError."""
+def read_document(value: Any, is_wanted: Callable[[str], bool] = lambda _: True) -> Document:
+    """`value` comes from `schemas.reading.read`, and is not kept. Raises UnreadableError.
+
+    Operations whose id is not wanted are left out.
+    """
     if not is_openapi(value):
         raise UnreadableError("it is not an OpenAPI document: it has no `openapi` or `swagger` key")
     version = str(value.get("openapi", value.get("swagger")))
@@ -79,7 +82,7 @@ def read_document(value: Any) -> Document:
     if not _KNOWN_VERSION.fullmatch(version):
         why = "only versions 2.0 to 3.2 are known, so what this one adds may be missed"
         reader.unread[f"OpenAPI {_shown(version)}"] = why
-    operations, webhooks = reader.operations(), reader.webhooks()
+    operations, webhooks = reader.operations(is_wanted), reader.webhooks()
     info = mapping(value.get("info"))
     unresolved = reader.parts.graph.unresolved.union(
         *(each.unresolved for each in (*operations.values(), *webhooks.values()))
@@ -119,14 +122,15 @@ class _Reader:
             del self._other["jsonSchemaDialect"]
         self._note_malformed("the document")
 
-    def operations(self) -> dict[str, Operation]:
+    def operations(self, is_wanted: Callable[[str], bool]) -> dict[str, Operation]:
         found: dict[str, Operation] = {}
         for path, given in sorted(mapping(self._root.get("paths")).items()):
             item = {} if path.startswith("x-") else self._path_item(path, given)
             methods = dict(self._methods(item))
             self._note_malformed(path)
             for method, operation in methods.items():
-                name = f"{method} {path}"
+                if not is_wanted(name := f"{method} {path}"):
+                    continue
                 # OpenAPI forbids paths that differ only in their parameters' names, but some do.
                 key = name if identity(name) in found else identity(name)
                 self.parts.unresolved.clear()

@@ -1,6 +1,7 @@
 """Reading the parts of an operation: parameters, bodies and responses."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from monitor.profiles.openapi import media, swagger
 from monitor.profiles.openapi.fields import other_fields
@@ -11,6 +12,8 @@ from monitor.schemas.load.reading import UnreadableError
 from monitor.schemas.node import Node, as_json
 from monitor.text.jsonvalues import Raw, mapping, text
 from monitor.text.strings import clip, printable
+
+T = TypeVar("T")
 
 #: Parameters, responses, headers, media types and servers, counted at each use.
 MAX_PARTS = 1_000_000
@@ -45,6 +48,8 @@ class PartReader:
         self.graph = Graph(root)
         self._is_swagger = is_swagger
         self._count = 0
+        #: By the id of the object as written, which each entry holds so that the id stays its own.
+        self._shared: dict[tuple[str, int], tuple[Raw, Any, int]] = {}
         #: The references that could not be followed, since the caller last cleared this.
         self.unresolved: set[str] = set()
         #: Likewise, the fields that hold the wrong type of value, and what they should hold.
@@ -52,7 +57,12 @@ class PartReader:
 
     def parameters(self, in_path: list[str], listed: list[Raw]) -> dict[str, Parameter]:
         found = {}
-        implied = [{"in": "path", "name": name, "schema": _ANY_STRING} for name in in_path]
+        declared = {str(each.get("name")) for each in listed if each.get("in") == "path"}
+        implied = [
+            {"in": "path", "name": name, "schema": _ANY_STRING}
+            for name in in_path
+            if name not in declared
+        ]
         for given in implied + listed:
             location, name = text(given.get("in")), str(given.get("name", ""))
             key = name.lower() if location == "header" else name
@@ -62,8 +72,7 @@ class PartReader:
                 key = ""  # Its name is never sent.
             is_body = self._is_swagger and location in ("body", "formData")
             if not (is_body or (location == "header" and key in _IGNORED_HEADERS)):
-                written = swagger.parameter(given) if self._is_swagger else given
-                found[f"{location} {key}"] = self._parameter(location, name, written)
+                found[f"{location} {key}"] = self._once("parameter", given, self._listed)
         return found
 
     def body(self, given: Any) -> Body | None:
@@ -79,11 +88,8 @@ class PartReader:
             response = self.resolve(given, "responses") or {}
             if self._is_swagger:
                 response = swagger.response(response, produces)
-            other = other_fields(response, _RESPONSE)
-            for name, link in self.object_at(response, "links").items():
-                other[f"link {name}"] = _link(self.resolve(link, "links") or {})
             key = status if status == "default" else status.upper()
-            found[key] = Response(self._content(response), self._headers(response), other)
+            found[key] = self._once("response", response, self._response)
         return found
 
     def resolve(self, given: Any, field: str) -> Raw | None:
@@ -129,6 +135,28 @@ class PartReader:
         if value not in (None, [], {}):
             self.malformed[field] = words
         return None
+
+    def _once(self, kind: str, given: Raw, read: Callable[[Raw], T]) -> T:
+        """Most parameters and responses are components. One with a fault is read at each use."""
+        found: T
+        if known := self._shared.get((kind, id(given))):
+            _, found, parts = known
+            self.count(parts)
+            return found
+        before, found = self._count, read(given)
+        if not (self.unresolved or self.malformed):
+            self._shared[kind, id(given)] = given, found, self._count - before
+        return found
+
+    def _response(self, given: Raw) -> Response:
+        other = other_fields(given, _RESPONSE)
+        for name, link in self.object_at(given, "links").items():
+            other[f"link {name}"] = _link(self.resolve(link, "links") or {})
+        return Response(self._content(given), self._headers(given), other)
+
+    def _listed(self, given: Raw) -> Parameter:
+        written = swagger.parameter(given) if self._is_swagger else given
+        return self._parameter(text(given.get("in")), str(given.get("name", "")), written)
 
     def _parameter(self, location: str, name: str, given: Raw) -> Parameter:
         other = other_fields(given, _PARAMETER)

@@ -17,6 +17,7 @@ _BY_NAME = frozenset(
 )
 #: These hold values, in which every key counts.
 _VERBATIM = frozenset({"enum", "const", "security"})
+_CONTAINERS = (dict, list)
 
 
 class _Rules(NamedTuple):
@@ -98,7 +99,7 @@ class _Copier:
             return [self.copy(each) for each in value]
         if not isinstance(value, dict):
             return value
-        kept = {}
+        kept: Raw = {}
         texts, uncompared, by_name, verbatim, _ = self._rules
         for key, member in value.items():
             if key in texts and isinstance(member, str):
@@ -108,13 +109,16 @@ class _Copier:
             elif key in by_name and isinstance(member, dict):
                 kept[key] = {name: self.copy(each) for name, each in member.items()}
                 self._note_reference(member)
+            elif not isinstance(member, _CONTAINERS):
+                kept[key] = member
             elif key in verbatim:
                 kept[key] = member
                 for each in member.values() if key == "links" and isinstance(member, dict) else ():
                     self._note_reference(mapping(each))
             else:
                 kept[key] = self.copy(member)
-        self._note_reference(value)
+        if "$ref" in value or "$dynamicRef" in value:
+            self._note_reference(value)
         return kept
 
     def _note_reference(self, holder: Raw) -> None:
