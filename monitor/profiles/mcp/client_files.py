@@ -30,7 +30,7 @@ _OTHER_TRANSPORTS = ("ws", "websocket", "sdk")
 
 
 def readers() -> dict[str, Reader]:
-    return {"volatile": mcp_readers(Path())["volatile"]}
+    return {key: mcp_readers(Path())[key] for key in ("volatile", "clients")}
 
 
 def read_file(path: Path, config: Path, options: dict[str, Any]) -> list[Listed]:

@@ -17,7 +17,7 @@ from monitor.profiles.mcp.address import (
     is_url,
     split_command,
 )
-from monitor.profiles.mcp.target import McpTarget
+from monitor.profiles.mcp.target import CLIENTS, McpTarget
 from monitor.secrets.addresses import program_name
 from monitor.secrets.secret import Secret
 from monitor.text.strings import clip
@@ -34,6 +34,7 @@ def mcp_readers(folder: Path) -> dict[str, Reader]:
         "url": lambda value: hidden_url(checked_url(values.text(value))),
         "headers": partial(values.headers, folder),
         "volatile": values.several(_pattern),
+        "clients": values.several(values.one_of(CLIENTS)),
     }
 
 

@@ -13,6 +13,10 @@ from monitor.secrets.addresses import program_name, shown_url
 from monitor.secrets.detection import possible_secrets
 from monitor.secrets.secret import Secret, SecretError
 
+#: Gemini's rules hold only for clients that send its older `parameters` field.
+DEFAULT_CLIENTS = ("claude", "openai", "cursor", "vscode")
+CLIENTS = (*DEFAULT_CLIENTS, "gemini")
+
 
 class McpTarget(Target, frozen=True):
     """It has a `command` or a `url`. Each word and the URL is a `Secret`, since it may hold one."""
@@ -25,6 +29,8 @@ class McpTarget(Target, frozen=True):
     headers: tuple[tuple[str, Secret], ...] = ()
     #: Regular expressions.
     volatile: tuple[str, ...] = ()
+    #: Those of `CLIENTS` that must take its tools.
+    clients: tuple[str, ...] = DEFAULT_CLIENTS
     #: Set for a server from a client's file, whose values may hold `${VAR}`: its project's folder.
     workspace: str | None = None
     #: The config that names it.
@@ -59,7 +65,7 @@ class McpTarget(Target, frozen=True):
         return replace(self, command=program + self.command[1:], url=url)
 
     def fingerprint(self) -> object:
-        return self.shown().url, self.headers, self.volatile
+        return self.shown().url, self.headers, self.volatile, self.clients
 
     def masked(self, text: str) -> str:
         return masked_text(text, self.volatile)
