@@ -9,14 +9,13 @@ from typing import NamedTuple, TextIO
 
 from monitor.cli.terminal import inert
 from monitor.errors import OperatorError
-from monitor.gate.locating import Target
-from monitor.gate.review import Review
+from monitor.gate.review import Review, Target
 from monitor.gate.sides import path_of, repository_of
 from monitor.model.observation import UNREAD
 from monitor.process import offload
 from monitor.render.causes import by_id, unread_id
 from monitor.render.details import cause_in_words, touched
-from monitor.schemas.load.linked import Files
+from monitor.text.linked_files import Files
 from monitor.text.strings import clip, printable
 
 _IN_MESSAGE = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
@@ -53,7 +52,7 @@ def _annotations(review: Review) -> Iterator[_Annotation]:
                 "error" if fails else "warning",
                 f"{site}{detail.type} {touched(changes)}",
                 message,
-                Target(change.kind, change.id, detail.label),
+                Target(change.kind, change.id, detail.label, detail.cause, detail.within),
             )
         for part in section.unread:
             message = f"{part.id}: {part.observed} (id {unread_id(part)})"

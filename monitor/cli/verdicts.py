@@ -20,7 +20,7 @@ from monitor.render.causes import by_id, unread_id
 from monitor.render.changes import Block, blocks
 from monitor.render.details import cause_in_words, touched
 from monitor.render.documents import Document, changes_json
-from monitor.schemas.load.linked import Files
+from monitor.text.linked_files import Files
 from monitor.text.strings import clip, counted
 
 _OPTIONS = (

@@ -106,6 +106,8 @@ def is_out_of_sight(key: str, observation: Observation, source: str = "") -> boo
     """Whether a finding that is missing from an observation may well be there."""
     if observation.reading is not ManifestStatus.WHOLE or first_match(observation.unread, key):
         return True
+    if first_match(observation.hidden, key):
+        return True
     absence = observation.absence(key)
     return (absence is not None and not absence.known) or observation.has_unread_source(source)
 

@@ -5,8 +5,8 @@ from pkgutil import resolve_name
 from monitor.errors import OperatorError
 from monitor.model.observation import ManifestStatus, Observation
 from monitor.profiles import PROFILES
-from monitor.schemas.load.linked import Files
 from monitor.schemas.load.reading import read
+from monitor.text.linked_files import Files
 
 
 def observe(files: Files) -> Observation | set[str]:

@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from monitor.errors import OperatorError
-from monitor.schemas.load.reading import MAX_JSON_BYTES
+from monitor.text.linked_files import MAX_BYTES
 
 OUTSIDE = "it is outside the repository"
-TOO_LARGE = f"it is larger than {MAX_JSON_BYTES // 10**6} MB, the limit for a document"
+TOO_LARGE = f"it is larger than {MAX_BYTES // 10**6} MB, the limit for a document"
 
 
 class Revision:
@@ -58,7 +58,7 @@ class Revision:
         if not header[-1].isdigit():
             return f"it does not exist in {self._name}"
         kind, size = header[-2], int(header[-1])
-        if size > MAX_JSON_BYTES:
+        if size > MAX_BYTES:
             raise OperatorError(f"{path}: {TOO_LARGE}")
         content: bytes = answers.read(size + 1)[:-1]
         return content if kind == b"blob" else OUTSIDE if kind == b"symlink" else "it is not a file"

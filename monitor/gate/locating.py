@@ -7,13 +7,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
+from monitor.gate.review import Target
 from monitor.schemas.load.bundling import absolute, name_of
-from monitor.schemas.load.linked import Files
 from monitor.schemas.load.positions import Steps, lines_of
 from monitor.schemas.load.reading import UnreadableError, read
-from monitor.schemas.load.references import steps_of
+from monitor.schemas.load.references import component_in, objects_in, steps_of
 from monitor.text.jsonvalues import mapping, text
+from monitor.text.linked_files import Files
 
 #: The words that a place starts with, and the key that they stand for.
 _PARTS = {
@@ -26,14 +28,6 @@ _PARTS = {
 }
 _NAME = re.compile(r'"(?:[^"\\]|\\.)*"|\((?:"[^"]*"|[^()])*\)|\[\]|[\w$@+/-]+')
 _MOST_VISITED = 5_000
-
-
-class Target(NamedTuple):
-    """A finding, and a place within it as a change words it."""
-
-    kind: str
-    id: str
-    where: str = ""
 
 
 class _Place(NamedTuple):
@@ -70,6 +64,7 @@ class _Document:
         self._files = files
         self._file = cache(self._read)
         self._references = cache(self._all_references)
+        self._components = cache(self._all_components)
         self._root = self._file(files.url) or _Place(files.url, (), None)
 
     def find(self, target: Target) -> _Place:
@@ -77,6 +72,8 @@ class _Document:
         if not is_there:
             return place
         where = target.where
+        if target.cause and (component := self._component(place, target)):
+            place, where = component, target.within.removeprefix("$")
         start = next((each for each in _PARTS if where.startswith(each)), "")
         names = [_unquoted(each) for each in _NAME.findall(where[len(start) :]) if each[0] != "("]
         if start and (part := self._resolved(place).child(_PARTS[start])):
@@ -85,11 +82,30 @@ class _Document:
             found = self._nearest(place, name)
             if not found and _PARTS.get(start) == "parameters" and name == names[0]:
                 found = self._nearest(self._path_item(target.id)[0], name)
-            # What holds a property that has gone, or the schema that a `$ref` stands for.
             place = found or place
-        schema = self._nearest(place, "schema") if place.steps[-2:-1] != ("properties",) else None
-        is_linked = schema and "$ref" in mapping(schema.value)
-        return self._resolved(schema if schema and is_linked else place)
+        if place.steps[-2:-1] == ("properties",):
+            return place
+        schema = self._nearest(place, "schema")
+        return self._resolved(schema if schema and "$ref" in mapping(schema.value) else place)
+
+    def _component(self, finding: _Place, target: Target) -> _Place | None:
+        """A tool has components of its own."""
+        own = (self._nearest(finding, each) for each in ("$defs", "definitions"))
+        if target.kind == "tool":
+            return next((each.child(target.cause) for each in own if each), None)
+        return self._components().get(target.cause)
+
+    def _all_components(self) -> dict[str, _Place | None]:
+        """By name. None for a name that several have."""
+        found: dict[str, _Place | None] = {}
+        for file in filter(None, map(self._file, self._files.contents)):
+            for reference in {text(each.get("$ref")) for each in objects_in(file.value)} - {""}:
+                url, pointer = absolute(file.url, reference)
+                name = component_in("" if url == self._files.url else unquote(url), pointer)
+                place = self._resolved(_Place(file.url, (), {"$ref": reference}))
+                known = found.setdefault(name, place)
+                found[name] = known if known and known.value is place.value else None
+        return found
 
     def _finding(self, target: Target) -> tuple[_Place, bool]:
         root = self._root
@@ -135,13 +151,16 @@ class _Document:
                     pending += () if key.startswith(("example", "x-")) else (each,)
         return None
 
-    def _resolved(self, place: _Place) -> _Place:
-        for _ in range(32):
+    def _resolved(self, place: _Place, hops: int = 32) -> _Place:
+        for _ in range(hops):
             if not (reference := text(mapping(place.value).get("$ref"))):
                 break
             url, pointer = absolute(place.url, reference)
             found = self._file(url)
             for step in steps_of(pointer):
+                # A whole section, such as the schemas, may be in a file of its own.
+                if found and not found.child(step):
+                    found = self._resolved(found, hops // 8)
                 found = found and found.child(step)
             if not found or pointer[:1] not in ("", "/"):
                 break

@@ -15,6 +15,7 @@ from monitor.model.site import Site
 from monitor.model.standing import Baseline, Standing, Transition
 from monitor.model.watch import CheckResult, Uncompared
 from monitor.profiles import PROFILES
+from monitor.text.patterns import first_match
 
 
 class MemoryLedger:
@@ -23,11 +24,13 @@ class MemoryLedger:
         self._states = {name: JudgeState.holding(each) for name, each in baselines.items()}
         self._documents = {name: each.documents for name, each in baselines.items()}
         self._edits: dict[str, dict[str, Change]] = {name: {} for name in baselines}
+        self._hidden: dict[str, tuple[str, ...]] = {}
         #: By profile, for those that have been checked.
         self.latest: dict[str, Judgement] = {}
 
     async def record(self, seen: Observation) -> Judgement:
         profile = seen.profile
+        self._hidden[profile] = seen.hidden
         self._documents[profile] = self._documents[profile] | seen.documents
         _, judged = await with_comparisons(CheckResult(self._site, seen), self._judge)
         self.latest[profile], self._states[profile] = judged, judged.state
@@ -48,7 +51,9 @@ class MemoryLedger:
     def has_turned_unreadable(self, profile: str) -> bool:
         """Whether a part of the baseline can no longer be read."""
         compared = (d for s in self._watched(profile) for d in (s.compared or {}).values())
-        return any(each.effect is Effect.UNREAD for differences in compared for each in differences)
+        is_unread = (each.effect is Effect.UNREAD for found in compared for each in found)
+        hidden = self._hidden[profile]
+        return any(is_unread) or any(first_match(hidden, s.key) for s in self._watched(profile))
 
     def unconfirmed(self, profile: str) -> list[str]:
         """The keys of the losses that another check may confirm."""

@@ -41,6 +41,17 @@ class Section(NamedTuple):
         return {*lost, *map(unread_id, self.unread)}
 
 
+class Target(NamedTuple):
+    """A finding, and a place within it as a change words it."""
+
+    kind: str
+    id: str
+    where: str = ""
+    #: The shared component in which it lies, and its place there.
+    cause: str = ""
+    within: str = ""
+
+
 class Review(NamedTuple):
     verdict: Verdict
     #: All that was found, with the ids of the causes; and the same, less what is accepted.

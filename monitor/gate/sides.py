@@ -14,8 +14,7 @@ from monitor.gate.git import OUTSIDE, TOO_LARGE, Revision
 from monitor.model.budget import BudgetExceededError, CheckBudget
 from monitor.model.observation import Observation
 from monitor.process import offload
-from monitor.schemas.load.linked import ELSEWHERE, Files, parse_with_linked
-from monitor.schemas.load.reading import MAX_JSON_BYTES
+from monitor.text.linked_files import ELSEWHERE, MAX_BYTES, Files, parse_with_linked
 
 _FETCH_SECONDS = 60
 _REDIRECTS = 5
@@ -113,13 +112,13 @@ def _bytes_of(path: Path) -> bytes | str:
     try:
         with path.open("rb") as file:
             # To ask for the most would allocate it, for each of thousands of files.
-            size = os.fstat(file.fileno()).st_size if path.is_file() else MAX_JSON_BYTES
-            data = file.read(min(size, MAX_JSON_BYTES) + 1)
+            size = os.fstat(file.fileno()).st_size if path.is_file() else MAX_BYTES
+            data = file.read(min(size, MAX_BYTES) + 1)
     except FileNotFoundError:
         return "it does not exist"
     except OSError as error:
         return f"it cannot be opened ({error.strerror})"
-    return TOO_LARGE if len(data) > MAX_JSON_BYTES else data
+    return TOO_LARGE if len(data) > MAX_BYTES else data
 
 
 async def _open_revision(given: str, stack: AsyncExitStack) -> tuple[str, bytes, _Fetch]:
@@ -141,7 +140,7 @@ async def _open_url(given: str, stack: AsyncExitStack) -> tuple[str, bytes, _Fet
     async def get(url: str, redirects: int) -> Exchange:
         try:
             return await session.fetch(
-                url, timeout=_FETCH_SECONDS, limit=MAX_JSON_BYTES, redirects=redirects
+                url, timeout=_FETCH_SECONDS, limit=MAX_BYTES, redirects=redirects
             )
         except LocalFault as fault:
             raise OperatorError(str(fault)) from None

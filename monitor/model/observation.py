@@ -256,6 +256,8 @@ class Observation(Frozen, frozen=True):
     revised: tuple[Revised, ...] = ()
     #: What to do about `observed`.
     fix: str = ""
+    #: As `unread`, for what may lie in a part that a finding of the kind `UNREAD` names.
+    hidden: tuple[str, ...] = ()
 
     @property
     def note(self) -> str:

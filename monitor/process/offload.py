@@ -22,9 +22,9 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from monitor.model.budget import CheckBudget
-from monitor.process.offload_child import LENGTH, Reply, Request, by_name
-from monitor.process.offload_child import OffloadError as OffloadError
-from monitor.process.offload_child import TooCostlyError as TooCostlyError
+from monitor.offload_child import LENGTH, Reply, Request, by_name
+from monitor.offload_child import OffloadError as OffloadError
+from monitor.offload_child import TooCostlyError as TooCostlyError
 from monitor.text.times import duration
 
 log = logging.getLogger(__name__)
@@ -119,7 +119,7 @@ class _Child:
         with theirs:
             # Its own session keeps a Ctrl-C from it. It needs no secret from our environment.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__name__}_child", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "monitor.offload_child", str(theirs.fileno())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],

@@ -40,7 +40,7 @@ from monitor.render.documents import changes_json
 from monitor.render.summary import what_changed
 from monitor.render.text_diff import sides, word_diff
 from monitor.schemas.load import reading
-from monitor.schemas.load.linked import Files
+from monitor.text.linked_files import Files
 from tests.faults.mutations import mutated, spliced
 from tests.support.judging import losses
 

@@ -224,3 +224,31 @@ def test_each_bad_side_gets_one_line(repo):
     repo.commit()
     repo.git("clone", "--depth=1", repo.top.as_uri(), "../shallow")
     assert "shallow clone" in refusal("HEAD~:api/openapi.yaml", cwd="../shallow")
+
+
+def test_a_path_whose_file_is_missing_is_unread_and_not_withdrawn(repo):
+    (repo.top / "api/paths/pets.yaml").unlink()
+    done = repo.compare(*SIDES, "--json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["changes"]) == (3, [])
+    assert [each["what"] for each in report["unread"]] == ["$ref paths/pets.yaml"]
+
+
+def test_sections_and_operations_may_be_files_of_their_own(repo):
+    for name, text in {
+        "openapi.yaml": "{openapi: 3.0.3, paths: {$ref: p.yaml},"
+        " components: {schemas: {$ref: s.yaml}}}",
+        "p.yaml": "/pets: {get: {$ref: get.yaml}}",
+        "s.yaml": "Pet: {$ref: schemas/Pet.json}",
+        "get.yaml": "responses: {$ref: r.yaml}",
+        "r.yaml": "200: {content: {text/json: {schema:"
+        " {$ref: 'openapi.yaml#/components/schemas/Pet'}}}}",
+    }.items():
+        (repo.top / "api" / name).write_text(text)
+    repo.commit()
+    assert repo.compare(*SIDES).returncode == 0
+    repo.edit(*RETYPED)
+    done = repo.compare(*SIDES, "--github")
+    assert "::error file=api/schemas/Pet.json,line=7," in done.stdout
+    (repo.top / "api/get.yaml").unlink()
+    assert repo.compare(*SIDES).returncode == 3

@@ -17,10 +17,11 @@ from monitor.profiles.openapi.call import Call
 from monitor.profiles.openapi.compare import OperationComparer
 from monitor.profiles.openapi.operation import Operation
 from monitor.profiles.openapi.prose import as_of_revision_1, is_of_revision_1, without_prose
-from monitor.schemas.load.bundling import join
-from monitor.schemas.load.linked import Files
+from monitor.profiles.openapi.splitting import HIDDEN, inlined, joined
 from monitor.schemas.load.unread import TURNED_UNREADABLE, fill_in_unread, unread_references
 from monitor.schemas.words import short
+from monitor.text.jsonvalues import mapping
+from monitor.text.linked_files import Files
 from monitor.text.strings import printable
 
 _TERM = "definition"
@@ -39,6 +40,8 @@ class Description(Frozen, frozen=True):
     stored: bytes
     #: One for each part that could not be read.
     unread: tuple[Finding, ...]
+    #: Patterns of the keys of the findings that such parts may hold.
+    hidden: tuple[str, ...]
     #: These are known only for a document that came from a URL.
     servers: tuple[str, ...] = ()
     calls: tuple[Call, ...] = ()
@@ -60,13 +63,17 @@ def describe(value: Any, read: document.Document) -> Description:
     """`read` is what `document.read_document` made of `value`."""
     text = json.dumps(without_prose(value), sort_keys=True, separators=(",", ":")).encode()
     digest = hashlib.sha256(text).hexdigest()[:32]
+    hidden = mapping(value.get(HIDDEN))
+    unresolved = (*read.unresolved, *hidden.values())
     return Description(
         title=short(printable(read.title)),
         version=short(printable(read.version)),
         findings=tuple(_findings(read, digest)),
         digest=digest,
         stored=zlib.compress(text),
-        unread=(*unread_references(read.unresolved, value), *_unread_parts(read)),
+        unread=(*unread_references(unresolved, value), *_unread_parts(read)),
+        # An id may end with the name of its document.
+        hidden=tuple(pattern for each in hidden for pattern in (each, f"{each} (*)")),
     )
 
 
@@ -78,7 +85,7 @@ def read_document(value: Any, files: Files) -> Observation | set[str] | None:
     """For the `compare` command. Raises UnreadableError for an OpenAPI document that is broken."""
     if not document.is_openapi(value):
         return None
-    value = join(value, files, without_prose)
+    value = joined(value, files)
     if isinstance(value, set):
         return value
     found = describe(value, document.read_document(value))
@@ -90,6 +97,7 @@ def read_document(value: Any, files: Files) -> Observation | set[str] | None:
         (*found.findings, *found.unread),
         Report.of({"title": found.title, "operations": found.operations}),
         version=found.version,
+        hidden=found.hidden,
         documents={found.digest: found.stored},
     )
 
@@ -142,6 +150,7 @@ class _Reading(NamedTuple):
 
 def _stored(documents: Mapping[str, bytes], digest: str, as_first: bool = False) -> Any:
     stored = json.loads(zlib.decompress(documents[digest]))
+    stored = inlined(stored) if is_of_revision_1(stored) else stored
     return as_of_revision_1(stored) if as_first else stored
 
 

@@ -13,6 +13,7 @@ from monitor.model.observation import (
 )
 from monitor.model.report import Report
 from monitor.profiles.openapi import PROFILE, catalog
+from monitor.profiles.openapi.description import Description
 from monitor.profiles.openapi.discovery import CATALOG, Search, Source
 from monitor.profiles.openapi.loading import NOT_OPENAPI
 from monitor.profiles.openapi.target import CHECK, DISCOVERY, LINKED_FILES, USUAL_PATHS
@@ -57,13 +58,18 @@ def observe(
         cause=trouble.cause if trouble and is_down else None,
         unread=() if trouble else unread,
         absences=() if trouble else absences,
+        hidden=tuple(pattern for each in _valid(search) for pattern in each.hidden),
         denied=("*",) if trouble and trouble.denied else (),
     )
 
 
+def _valid(search: Search) -> list[Description]:
+    return [each.result for each in search.sources if isinstance(each.result, Description)]
+
+
 def _unread_parts(search: Search) -> Iterator[Finding]:
     """A file that the site used to serve, and no longer does, is also a loss."""
-    valid = [each.result for each in search.sources if not isinstance(each.result, Diagnosis)]
+    valid = _valid(search)
     if missing := [part for each in valid for part in each.missing_files]:
         observed = f"{missing[0].id}: {missing[0].observed}"
         fix = "Serve that file, or correct the $ref."

@@ -20,9 +20,9 @@ from monitor.profiles.openapi.target import OpenApiTarget
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.diagnosis import Diagnosis
-from monitor.schemas.load.linked import ELSEWHERE, parse_with_linked
 from monitor.schemas.load.reading import MAX_JSON_BYTES, UnreadableError
 from monitor.secrets.addresses import without_signature as shown
+from monitor.text.linked_files import ELSEWHERE, TooMuchLinkedError, parse_with_linked
 
 REDIRECTS = 5
 #: An unknown answer is read this far, so that large pages on a whole fleet cost little.
@@ -163,7 +163,7 @@ async def _parse(fetcher: Fetcher, root: Exchange, patterns: tuple[str, ...]) ->
         )
     except _InterruptedError as error:
         return error.problem
-    except UnreadableError as error:
+    except (UnreadableError, TooMuchLinkedError) as error:
         result = _broken(str(error), "Correct the document.")
     except offload.OffloadError as error:
         fix = "See to the monitor's machine, or report this."

@@ -1,4 +1,4 @@
-"""Joining a document and the files that it refers to into one. `linked` collects them."""
+"""Joining a document and the files that it refers to into one. `linked_files` collects them."""
 
 import posixpath
 import re
@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
 
-from monitor.schemas.load.linked import Files
 from monitor.schemas.load.reading import UnreadableError, read
 from monitor.schemas.load.references import LINKED, References, objects_in
+from monitor.text.linked_files import Files
 
 #: The key of a joined document that says why each of its other files was not read.
 UNREAD_FILES = "x-unread-documents"

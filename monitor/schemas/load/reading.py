@@ -7,8 +7,9 @@ from typing import Any
 from monitor.errors import OperatorError
 from monitor.text.decoding import file_text
 from monitor.text.jsontext import MAX_DEPTH, is_too_deep
+from monitor.text.linked_files import MAX_BYTES
 
-MAX_JSON_BYTES = 32_000_000
+MAX_JSON_BYTES = MAX_BYTES
 MAX_YAML_BYTES = 16_000_000
 
 

@@ -72,7 +72,10 @@ def reference_in(schema: dict[str, Any]) -> str | None:
 
 def component_name(reference: str) -> str:
     """`Pet` for `#/components/schemas/Pet` or a place in it, `all.yaml#/Pet` or `Pet.yaml`."""
-    file, pointer = in_linked_file(reference.partition("#")[2])
+    return component_in(*in_linked_file(reference.partition("#")[2]))
+
+
+def component_in(file: str, pointer: str) -> str:
     steps = steps_of(pointer)
     for parent, name in pairwise(steps[:3]):
         if parent in _COMPONENT_PARENTS:

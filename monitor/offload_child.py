@@ -1,4 +1,7 @@
-"""The child's side of `offload`: it answers pickled calls on a socket, each within its limits."""
+"""The child's side of `offload`: it answers pickled calls on a socket, each within its limits.
+
+It stands outside `process`, whose import of asyncio would slow the start of every child.
+"""
 
 import fcntl
 import gc
@@ -118,4 +121,4 @@ def _peak_size() -> int:
 
 if __name__ == "__main__":
     # By its own name, or a `Reply` would be pickled as one of `__main__`.
-    by_name("monitor.process.offload_child:serve")
+    by_name("monitor.offload_child:serve")

@@ -3,14 +3,20 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple, TypeVar
 
-from monitor.schemas.load.reading import MAX_JSON_BYTES, UnreadableError
+from monitor.errors import OperatorError
 
 T = TypeVar("T")
 
 MAX_FILES = 10_000
+#: Of a document, with all its files.
+MAX_BYTES = 32_000_000
 ELSEWHERE = "it is on another origin"
 
 _LINKS_IN = "monitor.schemas.load.bundling:links_in"
+
+
+class TooMuchLinkedError(OperatorError):
+    """One line, to follow the document's name."""
 
 
 class Files(NamedTuple):
@@ -37,19 +43,19 @@ async def parse_with_linked(
 ) -> tuple[T, Files]:
     """`parse` gives its result, or the URLs that it needs first. `call` is `offload.call`.
 
-    No file is parsed more than twice, however deep the links go. Raises UnreadableError.
+    No file is parsed more than twice, however deep the links go.
     """
     files, size = Files(url, {url: body}), len(body)
     while isinstance(found := await parse(files), set):
         wanted = found
         while wanted:
             if len(files.contents) + len(wanted) > MAX_FILES + 1:
-                raise UnreadableError(f"its $refs lead to more than {MAX_FILES:,} files")
+                raise TooMuchLinkedError(f"its $refs lead to more than {MAX_FILES:,} files")
             fetched = {}
             for link in sorted(wanted):
                 fetched[link] = await fetch(link)
-                if (size := size + len(fetched[link])) > MAX_JSON_BYTES:
-                    raise UnreadableError(f"its files are over {MAX_JSON_BYTES // 10**6} MB in all")
+                if (size := size + len(fetched[link])) > MAX_BYTES:
+                    raise TooMuchLinkedError(f"its files are over {MAX_BYTES // 10**6} MB in all")
             files.contents.update(fetched)
             wanted = {each for each in await call(_LINKS_IN, fetched) if each not in files.contents}
     return found, files
