@@ -17,6 +17,7 @@ MOST_PAGES = 1000
 MOST_ENTRIES = 5000
 #: No further page is asked for after this long.
 _MOST_SECONDS = 120.0
+_PAGE_FIELDS = ("nextCursor", "resultType", "ttlMs", "cacheScope")
 #: What servers say of an empty cursor that they cannot decode, whatever code they give.
 _BAD_CURSOR = re.compile(
     r"(invalid|bad|unknown|malformed|empty)\W+(\w+\W+)?cursor|cursor\W+(\w+\W+)?(invalid|not valid)"
@@ -55,6 +56,8 @@ class Entries:
     output: str = ""
     #: Set if the problem is that a request got no reply.
     error: ServerError | None = None
+    #: Of each page, the fields that clients check. Its array is among them only if it is null.
+    pages: tuple[dict[str, Any], ...] = ()
 
     @property
     def whole(self) -> bool:
@@ -68,10 +71,11 @@ class _IncompleteError(Exception):
 async def read_list(client: Client, kind: ListKind) -> Entries:
     """Every page. Whatever the server does is in the result."""
     items: list[Any] = []
+    pages: list[dict[str, Any]] = []
     problem, output, no_reply = "", "", None
     client.budget.renew()
     try:
-        await _read_pages(client, kind, items)
+        await _read_pages(client, kind, items, pages)
     except _IncompleteError as error:
         problem = str(error)
     except RpcError as error:
@@ -80,11 +84,15 @@ async def read_list(client: Client, kind: ListKind) -> Entries:
             problem, output = str(error), error.output
     except ServerError as error:
         problem, output, no_reply = f"{kind.method} got no reply: {error}", error.output, error
-    masked = await client.budget.compute(partial(client.mask.json, items[:MOST_ENTRIES]))
-    return Entries(tuple(masked), problem, output, no_reply)
+    items, pages = await client.budget.compute(
+        partial(client.mask.json, [items[:MOST_ENTRIES], pages])
+    )
+    return Entries(tuple(items), problem, output, no_reply, tuple(pages))
 
 
-async def _read_pages(client: Client, kind: ListKind, items: list[Any]) -> None:
+async def _read_pages(
+    client: Client, kind: ListKind, items: list[Any], pages: list[dict[str, Any]]
+) -> None:
     """An empty `nextCursor` is a cursor by the specification, but many servers mean "no more" by
     it. So we follow it, and take it for the end only if it is refused or leads to nothing new.
     """
@@ -94,7 +102,7 @@ async def _read_pages(client: Client, kind: ListKind, items: list[Any]) -> None:
     seen: set[str] = set()
     for _ in range(MOST_PAGES):
         may_be_end = cursor == "" and cursor not in followed
-        page, next_cursor = await _read_page(client, kind, cursor, may_be_end=may_be_end)
+        page, next_cursor = await _read_page(client, kind, cursor, pages, may_be_end=may_be_end)
         ids = kind.ids(page)
         if ids <= seen and may_be_end and (page or not next_cursor):
             return
@@ -114,7 +122,7 @@ async def _read_pages(client: Client, kind: ListKind, items: list[Any]) -> None:
 
 
 async def _read_page(
-    client: Client, kind: ListKind, cursor: str | None, *, may_be_end: bool
+    client: Client, kind: ListKind, cursor: str | None, pages: list[Any], *, may_be_end: bool
 ) -> tuple[list[Any], str | None]:
     try:
         result = await client.request(kind.method, {} if cursor is None else {"cursor": cursor})
@@ -131,6 +139,8 @@ async def _read_page(
     next_cursor = result.get("nextCursor")
     if not isinstance(next_cursor, str | None):
         raise _IncompleteError(f"{kind.method} gave a nextCursor that is not a string")
+    fields = (*_PAGE_FIELDS, kind.key) if result[kind.key] is None else _PAGE_FIELDS
+    pages.append({key: result[key] for key in fields if key in result})
     return page, next_cursor
 
 

@@ -19,11 +19,12 @@ from pathlib import Path
 FIRST = "(first)"
 TRANSPORTS = ("stdio", "streamable-http", "sse")
 STATELESS = "2026-07-28"
+CACHEABLE = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 
 
 def page(names, next_cursor=None, key="tools"):
     entries = [{"name": name, "inputSchema": {"type": "object"}} for name in names]
-    return {"result": {key: entries, "nextCursor": next_cursor}}
+    return {"result": {key: entries} | ({} if next_cursor is None else {"nextCursor": next_cursor})}
 
 
 def error(code, message="No."):
@@ -70,6 +71,8 @@ class Script:
             return error(-32601)
         self.before_listing(message, send)
         reply = self.pages[method].get(message["params"].get("cursor", FIRST), error(-32602))
+        if settings.get("stateless") and isinstance(reply.get("result"), dict):
+            reply = {"result": CACHEABLE | reply["result"]}
         if later := self.later:
             self.later = []
             threading.Thread(target=self.change, args=(later,), daemon=True).start()
