@@ -53,10 +53,6 @@ class Shape:
         """Whether OpenAPI's `discriminator` picks it by name, whichever other branches fit."""
         return any(part.discriminated for part in self.parts)
 
-    @property
-    def has_unknown_type(self) -> bool:
-        return any(UNKNOWN_TYPE in part for part in self.parts)
-
     @cached_property
     def unresolved(self) -> frozenset[str]:
         """Its references that cannot be followed."""
@@ -158,6 +154,10 @@ class Shape:
     @property
     def prefix_length(self) -> int:
         return max(map(len, self.given("prefixItems")), default=0)
+
+
+def unknown_types(shapes: Iterable[Shape]) -> set[str]:
+    return {name for shape in shapes for names in shape.given(UNKNOWN_TYPE) for name in names}
 
 
 def unresolved(shapes: Iterable[Shape]) -> frozenset[str]:

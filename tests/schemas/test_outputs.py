@@ -107,7 +107,9 @@ def test_a_new_enum_value_does_not_hide_a_loss_beside_it():
     ("old", "new", "where", "after"),
     [
         (record(a=STRING, b=STRING), record(a=STRING), "output b", "removed"),
-        (record(a=STRING), record(a=False), "output a", "removed"),
+        (record(a=STRING), record(a=False), "output a", "no value"),
+        (record(a={"anyOf": [STRING, NULL]}), record(a=NULL), "output a", "null"),
+        (STRING, {"type": "money"}, "output", 'the unknown type "money"'),
         (mapping(record(a=STRING)), mapping(record()), "output *.a", "removed"),
         (STRING | {"format": "date"}, STRING, "output", "no format"),
         (INTEGER | {"format": "int32"}, INTEGER | {"format": "int64"}, "output", "format int64"),

@@ -8,9 +8,10 @@ from typing import Any
 from monitor.profiles.openapi import identity, swagger
 from monitor.profiles.openapi.fields import Fields, other_fields
 from monitor.profiles.openapi.operation import Callback, Operation, Scheme
-from monitor.profiles.openapi.parts import PartReader, deprecation, sunset
+from monitor.profiles.openapi.parts import PartReader, deprecation
 from monitor.profiles.openapi.security import requirements, scheme_fields, way_in
 from monitor.profiles.openapi.servers import TEMPLATE, Endpoint, Server, read_servers
+from monitor.schemas.load.annotations import sunset
 from monitor.schemas.load.reading import UnreadableError
 from monitor.text.jsonvalues import Raw, mapping, text
 from monitor.text.strings import clip, excerpt, printable

@@ -6,12 +6,11 @@ from typing import Any, TypeVar
 from monitor.profiles.openapi import media, swagger
 from monitor.profiles.openapi.fields import other_fields
 from monitor.profiles.openapi.operation import Body, Content, Encoding, Media, Parameter, Response
-from monitor.profiles.openapi.prose import SUNSET_KEYS
+from monitor.schemas.load.annotations import sunset
 from monitor.schemas.load.graph import Graph
 from monitor.schemas.load.reading import UnreadableError
 from monitor.schemas.node import Node, as_json
 from monitor.text.jsonvalues import Raw, mapping, text
-from monitor.text.strings import clip, printable
 
 T = TypeVar("T")
 
@@ -30,11 +29,6 @@ _ENCODING = _STYLE | {"contentType", "headers"}
 _MEDIA = frozenset({"schema", "itemSchema", "encoding"})
 _BODY = frozenset({"required", "content"})
 _RESPONSE = frozenset({"content", "headers", "links"})
-
-
-def sunset(given: Raw) -> str:
-    dates = (*map(given.get, SUNSET_KEYS), mapping(given.get("x-github")).get("removalDate"))
-    return clip(printable(next(filter(None, map(text, dates)), "")), 40)
 
 
 def deprecation(given: Raw) -> str:

@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from monitor.schemas.load.annotations import SUNSET_KEYS
 from monitor.text.jsonvalues import Raw, mapping
-
-SUNSET_KEYS = ("x-sunset", "x-sunset-date", "x-sunset-at", "x-sunsetDate", "x-removal-date")
 
 _TEXTS = frozenset({"description", "summary", "title", "$comment"})
 _UNCOMPARED = frozenset({"example", "examples", "externalDocs", "tags", "info"})

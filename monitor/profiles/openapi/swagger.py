@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from monitor.profiles.openapi.prose import SUNSET_KEYS
+from monitor.schemas.load.annotations import SUNSET_KEYS
 from monitor.text.jsonvalues import Raw, mapping, sequence, text
 
 _JSON = ["application/json"]

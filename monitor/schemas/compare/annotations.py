@@ -67,15 +67,17 @@ def differences(
 
 
 def _deprecation(matched: Sequence[Matched]) -> Iterator[tuple[str, Effect, str, str]]:
+    had_any = any(DEPRECATED in old.annotations for old, _ in matched)
     marked = [
         (old, new)
         for old, new in matched
         if DEPRECATED not in old.annotations and all(DEPRECATED in e.annotations for e in new)
-        if old.type != "null" or len(matched) == 1
+        # A mark that moves out of a branch now covers the null beside it too.
+        if old.type != "null" or not had_any
     ]
     if marked:
         after = "deprecated"
-        if len(marked) < sum(old.type != "null" for old, _ in matched):
+        if any(old.type != "null" for old, new in matched if (old, new) not in marked):
             after += f" as {words.summary([each for _, new in marked for each in new])}"
         if sunset := max(_values(marked[0][1], DEPRECATED)):
             after += f", with its sunset on {words.short(sunset)}"

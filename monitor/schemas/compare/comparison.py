@@ -14,6 +14,7 @@ from monitor.schemas.compare.subset import SubsetCheck
 from monitor.schemas.compare.traversal import Pair, Place, Walker
 from monitor.schemas.load.annotations import DEFAULT
 from monitor.schemas.node import Node
+from monitor.schemas.shape import unknown_types
 
 #: Of each effect, for one pair of schemas.
 MAX_DIFFERENCES = 100
@@ -131,7 +132,7 @@ class Comparison:
         is_plain = not any(
             each.is_ambiguous or self._subset.may_overlap_excluded(each.shape) for each in path
         )
-        is_read = not (gap.shape.has_unknown_type or gap.shape.unresolved)
+        is_read = not (unknown_types([gap.shape]) or gap.shape.unresolved)
         return Effect.BREAKING if is_certain and is_plain and is_read else Effect.RISKY, []
 
 

@@ -14,7 +14,7 @@ from monitor.schemas.compare import annotations
 from monitor.schemas.compare.gaps import Context, Link
 from monitor.schemas.compare.tags import Tags
 from monitor.schemas.node import Node, declared_names
-from monitor.schemas.shape import Shape, allows_nothing, unresolved
+from monitor.schemas.shape import Shape, allows_nothing, unknown_types, unresolved
 
 #: Keywords whose schemas declare nothing, so that only their annotations count.
 _CONDITIONS = ("not", "contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties")
@@ -48,13 +48,15 @@ class Declarations:
 
     def _compare(self, old: Node, new: Node) -> Iterator[Edit | Link]:
         before, after = self._alternatives.of(old), self._alternatives.of(new)
-        if any(shape.has_unknown_type for shape in before + after):
-            return
         cause = new.owner if new.owner == old.owner else None
+        if unknown_types(before) != unknown_types(after):
+            yield Edit(Effect.RISKY, _type_words(before), _type_words(after), cause=cause)
+            return
         is_read = unresolved(before) == unresolved(after)
         was, now = words.contrast(before, after)
         if was != now and is_read:
-            yield Edit(Effect.SAFE, was, now, cause=cause)
+            goes = self._direction == "output" and _has_values(before) and not _has_values(after)
+            yield Edit(Effect.RISKY if goes else Effect.SAFE, was, now, cause=cause)
         matched = [(shape, self._matches(shape, before, after)) for shape in before]
         matched = [(shape, matches) for shape, matches in matched if matches]
         for shape, matches in matched:
@@ -97,8 +99,6 @@ class Declarations:
             cause = owner if any(owner in each.owners for each in matches) else None
             was = words.REQUIRED if name in shape.required else words.OPTIONAL
             keeping = [each for each in matches if name in each.names]
-            if len(keeping) == 1 and allows_nothing(self._alternatives.member(keeping[0], name)):
-                keeping = []
             if keeping:
                 yield self._link(shape, keeping, step, name, cause)
                 always = all(name in each.required for each in keeping)
@@ -129,6 +129,16 @@ class Declarations:
         member = self._alternatives.member
         new = self._alternatives.join("anyOf", (member(each, key) for each in matches))
         return Link(shape, step, key, member(shape, key), new, cause, len(matches) > 1)
+
+
+def _type_words(shapes: list[Shape]) -> str:
+    unknown = " or ".join(map(words.literal, sorted(unknown_types(shapes))))
+    return f"the unknown type {unknown}" if unknown else words.summary(shapes)
+
+
+def _has_values(shapes: list[Shape]) -> bool:
+    """An output that can only be null has gone, for its readers."""
+    return any(shape.type != "null" for shape in shapes)
 
 
 def _is_alike(old: Shape, new: Shape) -> bool:

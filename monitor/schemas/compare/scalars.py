@@ -11,7 +11,7 @@ from monitor.schemas.compare.gaps import Gap, GapOrLink, ShapeCheck
 from monitor.schemas.compare.pattern_inclusion import includes, is_respelling
 from monitor.schemas.examples.pattern_differences import distinguishing_strings
 from monitor.schemas.examples.strings import MAX_LENGTH, strings
-from monitor.schemas.node import UNKNOWN_TYPE, as_json
+from monitor.schemas.node import as_json
 from monitor.schemas.patterns import depends_on_dialect, lengths, matches_everything
 from monitor.schemas.ranges import Range, exact
 from monitor.schemas.shape import SIZES
@@ -37,12 +37,6 @@ _HINTS |= {"starts_with", "ends_with", "includes", "cuid", "cuid2", "ulid", "nan
 MAX_VALUES = 25
 #: How many ordinary strings are held against a pattern, before those that are made for it.
 _USUAL_STRINGS = 200
-
-
-def unknown_type(check: ShapeCheck) -> Iterator[GapOrLink]:
-    if UNKNOWN_TYPE in check.target and not check.source_has(UNKNOWN_TYPE):
-        given = words.literal(check.target[UNKNOWN_TYPE])
-        yield check.gap(words.summary([check.shape]), f"a type: {given}")
 
 
 def formats(check: ShapeCheck) -> Iterator[GapOrLink]:

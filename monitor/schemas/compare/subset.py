@@ -14,7 +14,7 @@ from monitor.schemas.compare.gaps import Context, Gap, GapOrLink, Link, ShapeChe
 from monitor.schemas.compare.objects import objects
 from monitor.schemas.compare.tags import Tags
 from monitor.schemas.node import Node, declared_names, in_place
-from monitor.schemas.shape import Shape, allows_type, unresolved
+from monitor.schemas.shape import Shape, allows_type, unknown_types, unresolved
 
 _BY_TYPE = {
     "string": (scalars.sizes, scalars.patterns),
@@ -112,10 +112,8 @@ class SubsetCheck:
 
     def _of_schema(self, source: Node, target: Node) -> Iterator[GapOrLink]:
         shapes, wanted = self.context.alternatives.of(source), self.context.alternatives.of(target)
-        unknown = [shape for shape in shapes if shape.has_unknown_type]
-        if unknown and not any(shape.has_unknown_type for shape in wanted) and target:
-            yield Gap(unknown[0], "a schema that cannot be read", words.summary(wanted))
-            return
+        if self.direction and unknown_types(shapes) != unknown_types(wanted):
+            return  # No value can show this. It is told with the declarations.
         for shape in shapes:
             self.context.budget.spend(1 + (len(shapes) + len(wanted)) // 20)
             peers = [each for each in shapes if each.type == shape.type]
@@ -167,7 +165,6 @@ class SubsetCheck:
             wanted = words.types(self.context.alternatives.of(target))
             yield check.gap(words.types([shape]), wanted, check.only("type"))
             return
-        yield from scalars.unknown_type(check)
         yield from scalars.enum(check)
         values = self.context.alternatives.all_values(shape)
         if values is None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from monitor.schemas.node import as_json
 from monitor.text.jsonvalues import Raw, mapping, text
+from monitor.text.strings import clip, printable
 
 #: These, and `x-…`, are for people and for code generators.
 PROSE = frozenset(
@@ -24,6 +25,7 @@ DEPRECATED = "deprecated"
 DISCRIMINATOR = "discriminator"
 #: Followed by a value of the discriminator, for the schema that its `mapping` gives that value.
 MAPPED = "discriminator value "
+SUNSET_KEYS = ("x-sunset", "x-sunset-date", "x-sunset-at", "x-sunsetDate", "x-removal-date")
 
 #: By keyword, its value as JSON.
 Annotations = dict[str, str]
@@ -33,6 +35,11 @@ def is_harmless(keyword: str) -> bool:
     return keyword in HARMLESS or keyword.startswith(("x-", "X-"))
 
 
+def sunset(given: Raw) -> str:
+    dates = (*map(given.get, SUNSET_KEYS), mapping(given.get("x-github")).get("removalDate"))
+    return clip(printable(next(filter(None, map(text, dates)), "")), 40)
+
+
 def annotations_of(schema: Raw, keywords: list[str]) -> Annotations:
     """`keywords` are those of `schema` that were not read as limits on its values."""
     found = {}
@@ -40,7 +47,7 @@ def annotations_of(schema: Raw, keywords: list[str]) -> Annotations:
         value = schema[keyword]
         if keyword == DEPRECATED:
             if value not in (None, False, "false"):
-                found[keyword] = text(schema.get("x-sunset"))
+                found[keyword] = sunset(schema)
         elif keyword == DISCRIMINATOR:
             found.update(_discriminator(value))
         elif value is not None:
