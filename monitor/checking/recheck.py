@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from msgspec.structs import replace
 
 from monitor.checking.redaction import redacted
+from monitor.config.sign_ins import stored_sign_in
 from monitor.model.budget import BudgetExceededError
 from monitor.model.credentials import Credentials
 from monitor.model.lane import Lane
@@ -58,7 +59,8 @@ async def run_profile(
     session = None
     obstacle: Obstacle | None
     try:
-        session = network.session(site, credentials, target.credentials_url() if target else None)
+        url = target.credentials_url() if target else None
+        session = network.session(site, credentials, url, stored_sign_in(site, profile))
         async with session:
             seen = await checker(profile)(site, session, clock())
         session.budget.require_left()
@@ -118,7 +120,7 @@ def _secrets(
     found = target.secret_values() if target else []
     if site.secret_url:
         found += keys_in_path(site.request_url.removeprefix(site.origin))
-    if credentials and session:
-        found += credentials.secret_values()
+    if session:
+        found += credentials.secret_values() if credentials else ()
         found += (part for header in session.sent_credentials for part in secrets_in(*header))
     return found

@@ -19,6 +19,8 @@ SECTIONS = {
         ),
         "init": Command("configure", "Write a first config", read_only=False),
         "validate": Command("configure", "Check the config"),
+        "login": Command("login", "Sign in to an MCP server in a browser", read_only=False),
+        "logout": Command("login", "Delete a server's sign-in", read_only=False),
     },
     "Gate": {
         "compare": Command("compare", "Show what breaks between two versions of a document"),

@@ -34,6 +34,7 @@ def oauth_readers(folder: Path) -> dict[str, Reader]:
         "client_secret": partial(values.secret, folder),
         "scope": lambda value: " ".join(values.several(values.string)(value)).strip(),
         "audience": values.text,
+        "resource": lambda value: values.or_off(values.text)(value) or "",
     }
 
 

@@ -16,7 +16,7 @@ _HOMES = {
         allow_networks allow_writes ca_file proxy queue
         timeout oauth client_cert""",
     "[[site]]": "url name",
-    "oauth": "token_url client_id client_secret scope audience",
+    "oauth": "token_url client_id client_secret scope audience resource",
     "client_cert": "cert key",
     "[[watchlist]]": "file",
     "[[webhook]]": "format secret routing_key match remind rate",

@@ -4,6 +4,7 @@ import importlib.util
 import re
 
 from monitor.config import values
+from monitor.config.sign_ins import stored_sign_in
 from monitor.errors import OperatorError
 from monitor.model.config import Config
 from monitor.model.site import PROGRAMS, Site
@@ -24,8 +25,8 @@ def queue_of(site: Site) -> str:
 
 
 def goes_to_workers(site: Site, profile: str) -> bool:
-    """A worker runs no program."""
-    return site.pool(profile) != PROGRAMS
+    """A worker runs no program, and a sign-in stays on its machine."""
+    return site.pool(profile) != PROGRAMS and not stored_sign_in(site, profile)
 
 
 def queues_in(config: Config) -> set[str]:

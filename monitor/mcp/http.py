@@ -14,10 +14,11 @@ from monitor.mcp.errors import Problem, ServerError
 from monitor.mcp.jsonrpc import Message
 from monitor.mcp.server import HttpServer
 from monitor.mcp.transport import MOST_BYTES, Budget, Headers
+from monitor.model.credentials import login_command
 from monitor.model.observation import Cause
 from monitor.net import Exchange, Session, transport
 from monitor.net.urls import parse_url
-from monitor.secrets.detection import keys_in_url
+from monitor.secrets.detection import keys_in_url, secrets_in
 from monitor.secrets.masking import Mask
 from monitor.text.times import HOUR
 
@@ -40,6 +41,7 @@ class Http:
     def __init__(self, server: HttpServer, session: Session, budget: Budget, mask: Mask) -> None:
         self.url = server.url
         self._server = server
+        self._session = session
         self._mask = mask
         self.budget = budget
         # A stream lasts as long as the session does. Each request is timed by its caller.
@@ -94,17 +96,25 @@ class Http:
         return error(Problem.NOT_MCP, fix="Check the URL, which often ends in /mcp or /sse.")
 
     def _sign_in_fix(self, answer: Exchange) -> str:
-        if self._server.headers or self._server.secrets or keys_in_url(self.url):
-            return "It refused the credentials that were given; renew those in headers or oauth."
-        if "resource_metadata" in (answer.header("www-authenticate") or ""):
-            return (
-                "It uses OAuth, and the monitor cannot sign in through a browser. Set oauth to a "
-                f"client's credentials, or set {_SET_TOKEN}."
-            )
-        return f"Set {_SET_TOKEN}, or the header that the server's docs name."
+        server = self._server
+        login = f"run `{login_command(server.site or 'NAME')}`"
+        login = login if server.site else f"name it in a config and {login}"
+        uses_oauth = "resource_metadata" in (answer.header("www-authenticate") or "")
+        if self._session.uses_sign_in:
+            return f"It refused the stored sign-in; {login}, with other scopes if it needs more."
+        if server.headers or server.secrets or keys_in_url(self.url):
+            renew = "It refused the credentials that were given; renew those in headers or oauth"
+            return f"{renew}, or {login}." if uses_oauth else f"{renew}."
+        if uses_oauth:
+            return f"It uses OAuth; {login}. Or set oauth to a client's credentials."
+        return f"Set {_SET_TOKEN}, or the header that its docs name. If it uses OAuth, {login}."
 
     async def _read(self, reader: Reader | None, response: httpx.Response) -> Exchange:
         head = transport.exchange_of(response)
+        # A token may be new. Its echo must be masked before a text is cut short or digested.
+        self._mask.add(
+            part for each in self._session.sent_credentials for part in secrets_in(*each)
+        )
         async with aclosing(response), aclosing(self._pieces(response)) as pieces:
             if reader:
                 await reader(head, pieces)

@@ -46,6 +46,8 @@ class HttpServer:
     headers: Mapping[str, str] = field(default_factory=dict)
     #: Values to mask even if they do not look like credentials.
     secrets: tuple[str, ...] = ()
+    #: Its name in the config, if it has one.
+    site: str | None = None
 
     def mask(self) -> Mask:
         """Hides its credentials, should it echo them."""

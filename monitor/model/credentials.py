@@ -1,8 +1,11 @@
 """How the monitor signs in to a site. These hold references to secrets, so are never stored."""
 
+import shlex
 from contextlib import suppress
+from pathlib import Path
 
 from monitor.model.frozen import Frozen
+from monitor.product import NAME
 from monitor.secrets.detection import secrets_in
 from monitor.secrets.secret import Secret, SecretError
 
@@ -15,6 +18,29 @@ class OAuthClient(Frozen, frozen=True):
     client_secret: Secret
     scope: str = ""
     audience: str = ""
+    #: RFC 8707's. None stands for an MCP server's URL, and otherwise for none.
+    resource: str | None = None
+
+
+class LoginClient(Frozen, frozen=True):
+    """Whom `login` signs in as. With no `client_id`, it registers a client."""
+
+    client_id: Secret | None = None
+    client_secret: Secret | None = None
+    redirect_uri: str | None = None
+    scopes: tuple[str, ...] = ()
+
+
+class SignIn(Frozen, frozen=True):
+    """Where `login` keeps a site's tokens for the server at one URL."""
+
+    site: str
+    url: Secret
+    folder: Path
+
+
+def login_command(site: str) -> str:
+    return shlex.join([NAME, "login", site])
 
 
 class ClientCertificate(Frozen, frozen=True):

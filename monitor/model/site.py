@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import Literal, NamedTuple, TypeVar
 
-from monitor.model.credentials import ClientCertificate, Credentials, OAuthClient
+from monitor.model.credentials import ClientCertificate, Credentials, LoginClient, OAuthClient
 from monitor.model.frozen import Frozen
 from monitor.model.status import WatchState
 from monitor.secrets.digests import slow_digest
@@ -59,6 +59,18 @@ class Target(Frozen, frozen=True):
     def credentials_url(self) -> str | None:
         """For a site with no `url`: the URL whose origin is sent the site's credentials."""
         return None
+
+    def login_url(self) -> str | None:
+        """`credentials_url`, if `login` can sign in there. Raises SecretError."""
+        return None
+
+    def header_names(self) -> list[str]:
+        """Of the headers that it sends to `credentials_url`, beside the site's."""
+        return []
+
+    def login_client(self) -> LoginClient:
+        """Raises SecretError."""
+        return LoginClient()
 
     def secrets(self) -> Iterable[SecretUse]:
         """Tried at start, so that none fails for the first time during an incident."""

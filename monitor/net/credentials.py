@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 from http import HTTPStatus
+from typing import TYPE_CHECKING
 from urllib.parse import quote_plus, urlencode
 
 import httpx
@@ -13,15 +14,15 @@ import httpx
 from monitor.model.credentials import Credentials, OAuthClient
 from monitor.model.observation import Obstacle
 from monitor.net import transport
-from monitor.net.exchange import Exchange, FetchError, LocalFault
+from monitor.net.exchange import Exchange, Fetch, FetchError, LocalFault
 from monitor.net.request import SAFE_METHODS, Headers, basic, pairs, without
 from monitor.net.tokens import TokenCache
 from monitor.net.urls import Origin, parse_url
 from monitor.secrets.secret import Secret, SecretError
 from monitor.text.jsonvalues import mapping
 
-#: `Session.fetch`, outside the site's own session.
-Fetch = Callable[..., Awaitable[Exchange]]
+if TYPE_CHECKING:
+    from monitor.net.sign_in import StoredSignIn
 
 _TOKEN_SECONDS = 10.0
 _TOKEN_LIMIT = 256 * 1024
@@ -34,8 +35,9 @@ _ALLOW_GRANT = "allow this client the client_credentials grant"
 _FIXES = {
     "invalid_client": _CHECK_CLIENT,
     "invalid_grant": _CHECK_CLIENT,
-    "invalid_request": "check token_url and scope",
+    "invalid_request": "check token_url and scope, or try resource = false",
     "invalid_scope": "check scope",
+    "invalid_target": "set resource in oauth to what it calls this server, or to false",
     "unauthorized_client": _ALLOW_GRANT,
     "unsupported_grant_type": _ALLOW_GRANT,
 }
@@ -52,8 +54,18 @@ class CredentialsAuth(httpx.Auth):
     origin: Origin
     tokens: TokenCache
     fetch: Fetch
-    #: Every header that was added, so that a site's echo of one can be withheld.
+    #: Every header that was added and each secret of a sign-in, so that no echo is shown.
     sent: set[tuple[str, str]] = field(default_factory=set)
+    #: Opens the site's sign-in, if it has one.
+    open_sign_in: "Callable[[], Awaitable[StoredSignIn]] | None" = None
+    _sign_in: "StoredSignIn | None" = None
+    _sign_in_token: str = ""
+
+    async def prepare(self) -> None:
+        """Renew a sign-in before the site's clock starts, so that a slow issuer is no outage."""
+        if self.open_sign_in:
+            self._sign_in = await self.open_sign_in()
+            await self._renew_sign_in(self._sign_in, None)
 
     def signs(self, url: str) -> bool:
         try:
@@ -71,15 +83,14 @@ class CredentialsAuth(httpx.Auth):
         taken = tuple(name.lower() for name, _ in own)
         of_site = tuple((name, _reveal(secret)) for name, secret in self.credentials.headers)
         headers = own + without(of_site, taken)
-        oauth = self.credentials.oauth
-        if oauth is None or any(name.lower() == "authorization" for name, _ in headers):
+        has_token = self.credentials.oauth or self._sign_in
+        if not has_token or any(name.lower() == "authorization" for name, _ in headers):
             yield self._signed(request, headers, own)
             return
-        token = await self._token(oauth)
+        token = await self._token()
         response = yield self._signed(request, (*headers, _bearer(token)), own)
         if response.status_code == HTTPStatus.UNAUTHORIZED and self._may_repeat(request, response):
-            self.tokens.discard(oauth, token)
-            yield self._signed(request, (*headers, _bearer(await self._token(oauth))), own)
+            yield self._signed(request, (*headers, _bearer(await self._token(token))), own)
 
     def _signed(self, request: httpx.Request, headers: Headers, own: Headers) -> httpx.Request:
         # Not in `request.headers`, most of which httpx copies to wherever a redirect leads.
@@ -94,8 +105,18 @@ class CredentialsAuth(httpx.Auth):
         same_origin = transport.url_of(refusal.request).origin == self.origin
         return same_origin and request.method in SAFE_METHODS
 
-    async def _token(self, client: OAuthClient) -> str:
-        return await self.tokens.get(client, partial(_request_token, self.fetch, client))
+    async def _token(self, refused: str | None = None) -> str:
+        if client := self.credentials.oauth:
+            if refused:
+                self.tokens.discard(client, refused)
+            return await self.tokens.get(client, partial(_request_token, self.fetch, client))
+        if refused and self._sign_in:
+            await self._renew_sign_in(self._sign_in, refused)
+        return self._sign_in_token
+
+    async def _renew_sign_in(self, sign_in: "StoredSignIn", refused: str | None) -> None:
+        self._sign_in_token = await sign_in.token(refused)
+        self.sent.update(sign_in.secrets)
 
 
 async def _request_token(fetch: Fetch, client: OAuthClient) -> tuple[str, float]:
@@ -103,7 +124,8 @@ async def _request_token(fetch: Fetch, client: OAuthClient) -> tuple[str, float]
     secret = _reveal(client.client_secret)
     client_id = client.client_id if isinstance(client.client_id, str) else _reveal(client.client_id)
     given = {"grant_type": "client_credentials", "scope": client.scope, "audience": client.audience}
-    form = {name: value for name, value in given.items() if value}
+    fields = given | {"resource": client.resource or ""}
+    form = {name: value for name, value in fields.items() if value}
 
     async def post(fields: dict[str, str], secret_headers: Headers) -> Exchange:
         return await fetch(

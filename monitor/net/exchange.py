@@ -1,5 +1,6 @@
 """What came of one request."""
 
+from collections.abc import Awaitable, Callable
 from datetime import UTC
 from enum import StrEnum
 
@@ -98,3 +99,7 @@ class Exchange(Frozen, frozen=True):
             return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - now)
         except (ValueError, OverflowError):
             return None
+
+
+#: `Session.fetch`, outside the site's own session.
+Fetch = Callable[..., Awaitable[Exchange]]

@@ -79,11 +79,17 @@ class Session:
         """The site's headers and tokens that were sent so far. A check must not show their echo."""
         return frozenset(self._auth.sent if self._auth else ())
 
+    @property
+    def uses_sign_in(self) -> bool:
+        return bool(self._auth and self._auth.open_sign_in)
+
     def signs(self, url: str) -> bool:
         """Whether `client` sends the site's credentials to this URL."""
         return self._auth is not None and self._auth.signs(url)
 
     async def __aenter__(self) -> Self:
+        if self._auth:
+            await self._auth.prepare()
         connector = self._connector
         if self._proxy:
             connector.proxy = Proxy.read(self._proxy)

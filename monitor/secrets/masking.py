@@ -27,14 +27,21 @@ _ELLIPSIS = re.compile(r"(?<![_-])(?:\.\.\.|…|\*\*)")
 class Mask:
     def __init__(self, secrets: Iterable[str], possible: Iterable[str] = ()) -> None:
         """`possible` secrets may well be ordinary words, so only `error` masks them."""
-        self._secrets = frozenset(filter(None, secrets))
+        self._secrets: set[str] = set()
         self._possible = tuple(possible)
-        self._forms = {form for secret in self._secrets for form in _spellings(secret)}
+        self._forms: set[str] = set()
         #: By their first characters.
         self._tokens: defaultdict[str, list[str]] = defaultdict(list)
-        for secret in self._secrets:
+        self.add(secrets)
+
+    def add(self, secrets: Iterable[str]) -> None:
+        for secret in set(filter(None, secrets)) - self._secrets:
+            self._secrets.add(secret)
+            self._forms.update(_spellings(secret))
             if len(secret) > _PART and _TOKEN.fullmatch(secret):
                 self._tokens[secret[:_PART]].append(secret)
+            for cached in ("_pattern", "_parts"):
+                vars(self).pop(cached, None)
 
     def occurs_in(self, text: str) -> bool:
         """Whether there may be anything to mask. On a large text it is much faster than `text`."""

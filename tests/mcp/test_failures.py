@@ -55,7 +55,7 @@ RPC = {"jsonrpc": "2.0", "id": None}
     ("reply", "problem", "words"),
     [
         (Reply(401), Problem.SIGN_IN, "headers = { Authorization"),
-        (Reply(401, b"", OAUTH), Problem.SIGN_IN, "Set oauth"),
+        (Reply(401, b"", OAUTH), Problem.SIGN_IN, "run `xenia-monitor login NAME`"),
         (Reply(403, RPC | error(-32000)), Problem.SIGN_IN, "status 403"),
         (Reply(403, b"", {"cf-mitigated": "challenge"}), Problem.DOWN, "bot challenge"),
         (Reply(429), Problem.RATE_LIMITED, "less often"),

@@ -18,6 +18,7 @@ from monitor.checking.remote.broker import HEARTBEAT_SECONDS, Broker, BrokerErro
 from monitor.checking.remote.liveness import Liveness
 from monitor.checking.remote.messages import Job, digest_of, read_answer, read_job
 from monitor.config.queues import queue_of, queues_in
+from monitor.config.sign_ins import sign_ins_changed_at
 from monitor.errors import UnservedError
 from monitor.model.config import Config
 from monitor.model.observation import Observation
@@ -133,9 +134,10 @@ class Client:
             request.answer.set_result(answer.observation)
 
     async def _send_heartbeats(self) -> None:
-        config, queues = None, set[str]()
+        config, signed_in_at, queues = None, None, set[str]()
         while True:
-            if config is not self._config():
+            if config is not self._config() or signed_in_at != sign_ins_changed_at():
+                signed_in_at = sign_ins_changed_at()
                 queues = queues_in(config := self._config())
             try:
                 served = await self._heartbeat(queues)

@@ -1,6 +1,7 @@
 """An MCP server, held to what it has listed. Nothing is ever called, read or rendered.
 
 config, client_files   read `[site.mcp]` and the files of MCP clients into a `target`
+login                  the OAuth client that either of them names
 launch                 a target with its secrets and variables filled in
 check                  lists the server
 saved                  reads a listing from a file, for `compare`

@@ -57,6 +57,7 @@ async def _observe(site: Site, session: Session, now: float) -> Observation:
 async def _list(site: Site, target: McpTarget, session: Session) -> Listing:
     server = server_of(target, site.credentials.secret_values() if site.credentials else ())
     if isinstance(server, HttpServer):
+        server = dataclasses.replace(server, site=site.name if target.config else None)
         # The URL is the operator's own. A proxy could not reach our loopback.
         session.trust_urls(use_proxy=not is_loopback(parse_url(server.url).origin.host))
     listing = await list_server(server, session, site.timeout)

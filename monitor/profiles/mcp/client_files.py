@@ -16,6 +16,7 @@ from monitor.config.targets import Listed
 from monitor.errors import OperatorError
 from monitor.profiles.mcp.address import checked_url, hidden_url, hidden_words, split_command
 from monitor.profiles.mcp.config import mcp_readers
+from monitor.profiles.mcp.login import client_in_file
 from monitor.profiles.mcp.source import command_source, origin_as_written, url_source
 from monitor.profiles.mcp.target import McpTarget
 from monitor.secrets.secret import Secret
@@ -85,7 +86,9 @@ def _server(name: str, given: Any, common: dict[str, Any]) -> Listed:
     if url and (not given.get("command") or given.get("type") not in (None, "stdio")):
         url = url.strip() if "${" in url else checked_url(url)
         headers = _pairs(given, "headers", values.HTTP_TOKEN)
-        target = McpTarget(url=hidden_url(url), headers=headers, **common)
+        target = McpTarget(
+            url=hidden_url(url), headers=headers, login=client_in_file(given), **common
+        )
         return Listed(name, target, source=url_source(url), origin=origin_as_written(url))
     words = _words(given)
     target = McpTarget(

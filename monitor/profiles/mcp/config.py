@@ -17,13 +17,14 @@ from monitor.profiles.mcp.address import (
     is_url,
     split_command,
 )
+from monitor.profiles.mcp.login import login_readers, take_client
 from monitor.profiles.mcp.target import CLIENTS, McpTarget
 from monitor.secrets.addresses import program_name
 from monitor.secrets.secret import Secret
 from monitor.text.strings import clip
 
 #: The keys that each way of reaching a server has no use for.
-_UNUSED = {"command": ("url", "headers"), "url": ("env", "cwd")}
+_UNUSED = {"command": ("url", "headers", *login_readers(Path())), "url": ("env", "cwd")}
 
 
 def mcp_readers(folder: Path) -> dict[str, Reader]:
@@ -33,6 +34,7 @@ def mcp_readers(folder: Path) -> dict[str, Reader]:
         "cwd": partial(values.path, folder),
         "url": lambda value: hidden_url(checked_url(values.text(value))),
         "headers": partial(values.headers, folder),
+        **login_readers(folder),
         "volatile": values.several(_pattern),
         "clients": values.several(values.one_of(CLIENTS)),
     }
@@ -52,6 +54,9 @@ def read(entry: Entry, origin: str | None, inherited: Target | None) -> McpTarge
         entry.report("", 'there is no server to list; add command = ["my-server"], or a url')
     if way == "command":
         fields.setdefault("cwd", str(document.folder))
+    if "client_secret" in table:
+        entry.require("client_id", '"monitor"')
+    fields["login"] = take_client(fields)
     return McpTarget(**fields, config=str(document.root))
 
 

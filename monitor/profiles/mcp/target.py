@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from monitor.model.credentials import LoginClient
 from monitor.model.site import SecretUse, Site, Target
 from monitor.profiles.mcp.variables import Variables
 from monitor.profiles.mcp.volatile import masked_text
@@ -27,6 +28,7 @@ class McpTarget(Target, frozen=True):
     cwd: str | None = None
     url: str | Secret | None = None
     headers: tuple[tuple[str, Secret], ...] = ()
+    login: LoginClient = LoginClient()
     #: Regular expressions.
     volatile: tuple[str, ...] = ()
     #: Those of `CLIENTS` that must take its tools.
@@ -42,9 +44,22 @@ class McpTarget(Target, frozen=True):
 
     def credentials_url(self) -> str | None:
         try:
-            return Variables(self.workspace).fill(self.url) if self.url else None
+            return self.login_url()
         except SecretError:
             return None  # The check will say which variable is missing.
+
+    def login_url(self) -> str | None:
+        return Variables(self.workspace).fill(self.url).strip() if self.url else None
+
+    def header_names(self) -> list[str]:
+        return [name for name, _ in self.headers]
+
+    def login_client(self) -> LoginClient:
+        client_id, secret = (
+            Secret("literal", Variables(self.workspace).fill(each)) if each else None
+            for each in (self.login.client_id, self.login.client_secret)
+        )
+        return replace(self.login, client_id=client_id, client_secret=secret)
 
     def secrets(self) -> Iterator[SecretUse]:
         # A client's file often names servers that this machine has no key for. Each is unknown.
