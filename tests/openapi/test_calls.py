@@ -11,6 +11,7 @@ from monitor.net import Network
 from monitor.profiles.openapi import LIVE_ANSWER, bodies, parsing
 from monitor.profiles.openapi.call import Body
 from monitor.secrets.secret import Secret
+from monitor.text.linked_files import Files
 from tests.openapi.kit import PRODUCT, document, published, returns
 from tests.support.sites import HTML, route, serve
 
@@ -22,7 +23,10 @@ RETYPED = route("/a", json=[{"id": 1, "price": 2.5}, {"id": 2, "price": "3.50"}]
 
 
 def described(value, patterns=("*",)):
-    return parsing.parse(URL, {URL: json.dumps(value).encode()}, patterns)
+    files = Files(URL, {URL: json.dumps(value).encode()})
+    while isinstance(found := parsing.parse(files, patterns), set):
+        files.contents.update(dict.fromkeys(found, "it is on another origin"))
+    return found
 
 
 def takes(location, name="p", **keys):
