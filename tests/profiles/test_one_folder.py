@@ -136,7 +136,17 @@ EXCEPTIONS = (
     "cli/xray.py",
 )
 #: These kinds are also everyday words, which count only in a comparison or as `kind:id`.
-EVERYDAY = {"check", "command", "server", "document", "link", "agent", "access", "content"}
+EVERYDAY = {
+    "check",
+    "command",
+    "server",
+    "document",
+    "link",
+    "agent",
+    "access",
+    "content",
+    "resource",
+}
 
 
 def names():
