@@ -229,8 +229,9 @@ def compared(document, random):
 def openapi_calls(random):
     url = f"{ORIGIN}/openapi.json"
     files = {url: as_bytes(random.choice([OPENAPI, SWAGGER]), random)}
-    if isinstance(wanted := parsing.parse(url, files, ("GET *",)), list):
-        parsing.parse(url, files | dict.fromkeys(wanted, as_bytes(SCHEMA, random)), ("GET *",))
+    if isinstance(wanted := parsing.parse(Files(url, files), ("GET *",)), set):
+        linked = dict.fromkeys(wanted, as_bytes(SCHEMA, random))
+        parsing.parse(Files(url, files | linked), ("GET *",))
 
 
 def schema(random):

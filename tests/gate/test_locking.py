@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from monitor.gate import locking, verifying
 from monitor.gate.memory import day_one
+from monitor.gate.review import review
 from monitor.model.site import Site
 from tests.gate.test_lock import routes, verify
 from tests.mcp.judging import STRING, observed, record, tool
@@ -45,7 +46,7 @@ def giving(*observations):
 )
 async def test_verify_fails_if_any_look_saw_unreviewed_text(looks, verdict):
     found = await verifying.verify(SITE, {"mcp": day_one(SITE, CLEAN)}, giving(*looks))
-    assert found.verdict == verdict
+    assert review(found.sections, (), only_critical=False, doubted=found.doubted).verdict == verdict
 
 
 @pytest.mark.parametrize(("second", "unsteady"), [(CLEAN, ()), (POISONED, ("tool:read",))])

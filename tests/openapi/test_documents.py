@@ -213,6 +213,7 @@ class TestLinkedFiles:
         with serve([route(None, json=PRODUCT)]) as other:
             api.serves(published({"/a": returns({"$ref": f"{other.origin}/p.json"})}))
             assert api.latest.findings[-1].key == f"unread:$ref {other.origin}/p.json"
+            assert api.told == []
             moved = {
                 "path": "/parts/a.yaml",
                 "status": 302,
