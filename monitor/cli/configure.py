@@ -9,7 +9,7 @@ import click
 from monitor.cli.options import DEFAULT_CONFIG, config_option, config_path, json_option
 from monitor.cli.terminal import bold, dim, print_json, say
 from monitor.config.site_url import parse_site_urls
-from monitor.config.starter import table_for, write_starter
+from monitor.config.starter import FileTables, write_starter
 from monitor.config.targets import tables
 from monitor.model.config import Config
 from monitor.model.frozen import Frozen
@@ -24,7 +24,7 @@ _PAIRS = ("headers", "env", "sample")
 
 
 @click.command()
-@click.argument("urls", metavar="URL...", nargs=-1)
+@click.argument("urls", metavar="[URL]...", nargs=-1)
 @click.option(
     "--from",
     "file",
@@ -34,15 +34,27 @@ _PAIRS = ("headers", "env", "sample")
 )
 @config_option
 def init(urls: tuple[str, ...], file: Path | None) -> None:
-    """Write a first config that watches these sites. An existing one is never overwritten."""
-    if not urls and file is None:
-        raise click.UsageError("Name a site, as in `init shop.example`, or a file with --from.")
+    """Write a first config that watches these sites. An existing one is never overwritten.
+
+    With no arguments, it watches the servers in the MCP clients' files of this folder.
+    """
     path = config_path()
-    sites = parse_site_urls(urls)
-    table, listed = table_for(file, path) if file else ("", [])
-    write_starter(path, sites, filter(None, [table]))
+    sites, files = parse_site_urls(urls), FileTables(path)
+    if file:
+        files.add(file)
+    elif not urls:
+        files.find(Path())
+    for note in files.notes:
+        say(note)
+    if not (urls or files.tables):
+        raise click.UsageError(
+            "No MCP client's file here lists a server. "
+            "Name a site, as in `init shop.example`, or a file with --from."
+        )
+    write_starter(path, sites, files.tables)
+    count = len({*(each.url for each in sites), *files.sites})
     option = "" if path == Path(DEFAULT_CONFIG) else f" --config {shlex.quote(str(path))}"
-    say(f"Wrote {path}, with {counted(len({*(each.url for each in sites), *listed}), 'site')}.")
+    say(f"Wrote {path}, with {counted(count, 'site')}.")
     say("Start watching with: ", bold(NAME + option))
 
 

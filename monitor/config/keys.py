@@ -33,7 +33,7 @@ def homes() -> dict[str, str]:
     for table in (profile.table for profile in PROFILES.values() if profile.table):
         keys["[[site]]"] += table.keys
         if table.file:
-            keys[f"[[{table.file.table}]]"] = ["skip"]
+            keys[f"[[{table.file.table}]]"] = ["skip", "project"]
         for home, inner in import_module(table.module).keys().items():
             of_profiles = dict.fromkeys(inner, home) | of_profiles
     return of_profiles | {key: home for home in keys for key in keys[home]}

@@ -11,7 +11,7 @@ from monitor.config.labels import LabelNames
 from monitor.config.origin import DEFAULT_PORTS, host_of, is_plain_http, without_scheme
 from monitor.config.problems import name_taken
 from monitor.config.settings import is_excluded
-from monitor.config.site_files import read_sites
+from monitor.config.site_files import add_sites, read_table
 from monitor.config.sites import (
     Fields,
     https_problem,
@@ -40,7 +40,7 @@ def site_file_readers(folder: Path, file: SiteFile) -> dict[str, Reader]:
     """Its sites have one profile, so there are no keys for choosing or configuring others."""
     of_profiles = {"profiles", *(key for _, table in tables() for key in table.keys)}
     readers = {k: v for k, v in watchlist_readers(folder).items() if k not in of_profiles}
-    return readers | {"skip": values.several(values.text)} | file_module(file).readers()
+    return readers | {"skip": values.several(values.text)} | file_module(file).readers(folder)
 
 
 class Roster:
@@ -102,19 +102,20 @@ class Roster:
         if "file" not in own:
             return
         path, skip = Path(own.pop("file")), own.pop("skip", ())
-        options = {key: own.pop(key) for key in file_module(file).readers() if key in own}
+        of_profile = file_module(file).readers(document.folder)
+        options = {key: own.pop(key) for key in of_profile if key in own}
         # Which profile it is decides the fields, which are the same for every entry.
         fields = self._resolve_site(entry, own | {"targets": {profile: Target()}})
         table = FileTable(path, file, Site("", listed_in=str(path), **fields), skip, options)
         try:
-            table, sites = read_sites(table, document.root, self._places, entry.problems)
+            table = read_table(table, document.root)
         except OperatorError as error:
             entry.report("file", str(error))
             return
-        self.sites |= sites
+        table = add_sites(table, self.sites, self._places, entry.problems)
         self.file_tables.append(table)
         self.notes += table.left_out
-        if not (sites or table.left_out):
+        if not table.listed:
             self.notes.append(f"{path}: lists nothing")
         if table.origins:
             self._note_withheld(entry, "its servers do not", "put each key in its server's entry")

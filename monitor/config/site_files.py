@@ -6,24 +6,29 @@ from msgspec.structs import replace
 
 from monitor.config import credentials, sources, values
 from monitor.config.problems import Problems, name_taken, quoted
-from monitor.config.targets import Listed, file_module
+from monitor.config.targets import file_module
 from monitor.errors import OperatorError
-from monitor.model.config import Config, FileTable
+from monitor.model.config import Config, FileTable, Listed
 from monitor.model.site import Site
 from monitor.text.patterns import first_match
 
 
-def read_sites(
-    table: FileTable, config: Path, places: dict[str, object], problems: Problems
-) -> tuple[FileTable, dict[str, Site]]:
-    """The table with what was learnt, and its sites by key.
+def read_table(table: FileTable, config: Path) -> FileTable:
+    """With what its file lists now. Raises OperatorError if the whole file is unusable."""
+    listed = file_module(table.file).read_file(table.path, config, table.options)
+    return replace(table, listed=tuple(listed))
 
-    `places` has where each name is used, and gains these. Raises OperatorError if the whole file
-    is unusable.
+
+def add_sites(
+    table: FileTable, sites: dict[str, Site], places: dict[str, object], problems: Problems
+) -> FileTable:
+    """Adds to `sites`, and to `places`, which has where each name is used.
+
+    Returns the table with what was learnt.
     """
-    sites, left_out = {}, []
+    left_out = []
     origins: dict[str, str] = {}
-    for listed in file_module(table.file).read_file(table.path, config, table.options):
+    for listed in table.listed:
         where = f"{table.path}: {quoted(listed.name)}"
         if why := "skip names it" if first_match(table.skip, listed.name) else listed.note:
             left_out.append(f"{where}: left out, since {why}")
@@ -33,17 +38,23 @@ def read_sites(
         except OperatorError as error:
             problems.add(where, error)
             continue
-        if site.name in places:
+        if site.name not in places:
+            sites[site.key], places[site.name] = site, table.path
+        elif merged := _merged(table, sites.get(site.key), site):
+            sites[site.key] = merged
+            if _would_lose_keys(table, merged, site):
+                first = merged.listed_in
+                left_out.append(f"{where}: is also in {first}, whose table's keys apply to it")
+        else:
             taken = name_taken(site.name, places[site.name])
             problems.add(table.path, f"{taken}, or add it to skip")
             continue
-        sites[site.key], places[site.name] = site, table.path
         if listed.origin:
             origins.setdefault(listed.origin, site.name)
     if problem := _stray_credentials(table, origins):
         problems.add(table.path, problem)
     aimed_at = frozenset(origins) if table.origins is None else table.origins
-    return replace(table, origins=aimed_at, left_out=tuple(left_out)), sites
+    return replace(table, origins=aimed_at, left_out=tuple(left_out))
 
 
 def changed_files(config: Config) -> list[Path]:
@@ -56,18 +67,44 @@ def changed_files(config: Config) -> list[Path]:
 
 
 def read_again(config: Config, path: Path) -> Config:
-    """The config with the sites that one file now lists. No other file is read."""
-    sites = {key: site for key, site in config.sites.items() if site.listed_in != str(path)}
-    places: dict[str, object] = {s.name: s.listed_in or config.path for s in sites.values()}
-    tables, problems = list(config.file_tables), Problems()
+    """The config with the sites that one file now lists.
+
+    Files that share an entry with it are read too, since one edit of that entry changes them all.
+    """
+    tables = config.file_tables
+    names = {each.name for table in tables if table.path == path for each in table.listed}
+    sharing = {t.path for t in tables if t.path != path and any(e.name in names for e in t.listed)}
+    paths = {path, *sharing.intersection(changed_files(config) if sharing else ())}
     with sources.noting(config.path) as read_from:
-        for at, table in enumerate(tables):
-            if table.path == path:
-                tables[at], found = read_sites(table, config.path, places, problems)
-                sites |= found
-    problems.raise_any()
+        tables = tuple(read_table(t, config.path) if t.path in paths else t for t in tables)
     noted = replace(config.sources, files=config.sources.files | read_from.files)
-    return replace(config, sites=sites, file_tables=tuple(tables), sources=noted)
+    if tables == config.file_tables:  # Some clients keep other state in the same file.
+        return replace(config, sources=noted)
+    sites = {key: site for key, site in config.sites.items() if not site.listed_in}
+    places: dict[str, object] = {site.name: config.path for site in sites.values()}
+    problems = Problems()
+    tables = tuple(add_sites(table, sites, places, problems) for table in tables)
+    problems.raise_any()
+    return replace(config, sites=sites, file_tables=tables, sources=noted)
+
+
+def _merged(table: FileTable, first: Site | None, second: Site) -> Site | None:
+    """The one site for the same entry in two files."""
+    ((profile, target),) = second.targets.items()
+    if not (first and first.listed_in and profile in first.targets):
+        return None
+    merged = file_module(table.file).merge(first.targets[profile], target)
+    return replace(first, targets={profile: merged}) if merged else None
+
+
+def _would_lose_keys(table: FileTable, merged: Site, second: Site) -> bool:
+    """Whether the second table asks for something that the merged site does not have."""
+    ((profile, target),) = second.targets.items()
+    same = {"listed_in": merged.listed_in, "source": merged.source, "targets": merged.targets}
+    return replace(second, **same) != merged or any(
+        getattr(target, key, None) != getattr(merged.targets[profile], key, None)
+        for key in table.options.keys() - {"clients"}
+    )
 
 
 def _site(table: FileTable, listed: Listed) -> Site:

@@ -12,8 +12,11 @@ from monitor.config.site_url import SiteUrl
 from monitor.config.targets import file_module, site_files
 from monitor.config.watchlist import read_origins
 from monitor.errors import OperatorError
+from monitor.model.profile import SiteFile
+from monitor.model.site import Target
 from monitor.product import NAME
 
+_SUFFIXES = (".json", ".jsonc", ".toml")
 _HEAD = f"""\
 # After an edit, run `{NAME} validate`.
 
@@ -49,21 +52,73 @@ def write_starter(path: Path, urls: Iterable[SiteUrl], tables: Iterable[str] = (
         ) from None
 
 
-def table_for(file: Path, config: Path) -> tuple[str, list[str]]:
-    """The table that reads a file of sites, and their names. Raises OperatorError."""
-    # From the config, so that the two can be moved or checked out together.
-    relative = os.path.relpath(file.parent.resolve() / file.name, config.parent.resolve())
-    written = relative if relative.count("..") <= 1 else os.path.abspath(file)  # noqa: PTH100
-    key = f"file = {json.dumps(written, ensure_ascii=False)}\n"
-    for _, kind in site_files():
-        if file.suffix.lower() in (".json", ".jsonc") or read_text(file).lstrip()[:1] in ("{", "/"):
-            listed = file_module(kind).read_file(file.absolute(), config, {})
-            if wrong := [f"{file}: {quoted(e.name)}: {e.problem}" for e in listed if e.problem]:
-                raise OperatorError("\n".join(wrong))
-            if not (names := [each.name for each in listed if each.target]):
-                raise OperatorError(f"{file}: lists nothing that can be watched; add a server")
-            return f"# We run the programs that this file names.\n[[{kind.table}]]\n{key}", names
-    return f"[[watchlist]]\n{key}", read_origins(file)
+class FileTables:
+    """The tables that read files of sites."""
+
+    def __init__(self, config: Path) -> None:
+        self.tables: list[str] = []
+        #: Which files were taken, and what was left out.
+        self.notes: list[str] = []
+        #: By the name of each site. A watchlist's has no target.
+        self.sites: dict[str, Target | None] = {}
+        self._config = config.absolute()
+
+    def add(self, file: Path) -> None:
+        """Raises OperatorError."""
+        for _, kind in site_files():
+            if file.suffix.lower() in _SUFFIXES or read_text(file).lstrip()[:1] in ("{", "/"):
+                if not self._add_site_file(file, kind):
+                    nothing = f"{file}: lists nothing that can be watched; add a server"
+                    raise OperatorError("\n".join([*self.notes, nothing]))
+                return
+        self.tables.append(f"[[watchlist]]\n{self._key(file)}")
+        self.sites |= dict.fromkeys(read_origins(file))
+
+    def find(self, project: Path) -> None:
+        """A file that cannot be used is named, and spoils no other."""
+        for _, kind in site_files():
+            for file in file_module(kind).find_files(project):
+                try:
+                    if self._add_site_file(file, kind):
+                        self.notes.append(f"Found {file}.")
+                except OperatorError as error:
+                    self.notes += (f"Left out {line}" for line in str(error).split("\n"))
+
+    def _add_site_file(self, file: Path, kind: SiteFile) -> bool:
+        """False if it lists nothing to watch."""
+        module, skip = file_module(kind), []
+        listed = module.read_file(file.absolute(), self._config, {})
+        if wrong := [f"{file}: {quoted(e.name)}: {e.problem}" for e in listed if e.problem]:
+            raise OperatorError("\n".join(wrong))
+        for name, target, _, why, *_ in listed:
+            first = self.sites.setdefault(name, target) if target else None
+            if first and target and not module.merge(first, target):
+                skip.append(name)
+            if skip[-1:] == [name] or why:
+                reason = why or "an earlier file has another server of that name"
+                self.notes.append(f"{file}: {quoted(name)}: left out, since {reason}")
+        if not any(each.target for each in listed):
+            return False
+        table = f"# We run the programs that this file names.\n[[{kind.table}]]\n{self._key(file)}"
+        if skip:
+            table += f"skip = {_toml(skip)}  # an earlier file has other servers of these names\n"
+        self.tables.append(table)
+        return True
+
+    def _key(self, file: Path) -> str:
+        """From the config, so that the two can be moved or checked out together."""
+        real = file.parent.resolve() / file.name
+        written = os.path.relpath(real, self._config.parent.resolve())
+        home = Path(os.path.expanduser("~")).resolve()  # noqa: PTH111 (Path's can raise)
+        if written.startswith("..") and real.parent == home:
+            written = f"~/{file.name}"
+        elif written.count("..") > 1:
+            written = os.path.abspath(file)  # noqa: PTH100
+        return f"file = {_toml(written)}\n"
+
+
+def _toml(value: str | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _site_tables(urls: Iterable[SiteUrl]) -> Iterable[str]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, Protocol, cast
 
 from monitor.config.entry import Entry, Reader
+from monitor.model.config import Listed
 from monitor.model.profile import ConfigTable, SiteFile
-from monitor.model.site import Source, Target
+from monitor.model.site import Target
 from monitor.profiles import PROFILES
 
 
@@ -32,26 +33,20 @@ class ArgumentModule(Protocol):
         """A name that holds no secret, and the target. Raises OperatorError."""
 
 
-class Listed(NamedTuple):
-    """One entry of a `SiteFile`. It has a target, a problem, or a note: why it is left out."""
-
-    name: str
-    target: Target | None = None
-    problem: str = ""
-    note: str = ""
-    source: Source | None = None
-    #: Of its URL, if it has one. Equal only where it is certain, whatever the variables hold.
-    origin: str = ""
-
-
 class FileModule(Protocol):
     """What the module that a `SiteFile` names must define."""
 
-    def readers(self) -> dict[str, Reader]:
+    def readers(self, folder: Path) -> dict[str, Reader]:
         """The keys of its table, beside `file`, `skip` and those of `[defaults]`."""
 
     def read_file(self, path: Path, config: Path, options: dict[str, Any]) -> list[Listed]:
         """`options` were read by `readers`. Raises OperatorError if the whole file is unusable."""
+
+    def find_files(self, project: Path) -> list[Path]:
+        """Those that a project's folder has."""
+
+    def merge(self, first: Target, second: Target) -> Target | None:
+        """One target for the same entry in two files. None if they are not the same."""
 
 
 def site_files() -> Iterator[tuple[str, SiteFile]]:

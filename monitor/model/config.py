@@ -1,12 +1,12 @@
 """A whole configuration, read and checked."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from monitor.model.frozen import Frozen
 from monitor.model.profile import SiteFile
 from monitor.model.silence import Maintenance
-from monitor.model.site import Site
+from monitor.model.site import Site, Source, Target
 from monitor.model.webhook import Webhook
 from monitor.secrets.secret import Secret
 
@@ -54,6 +54,18 @@ class Sources(Frozen, frozen=True):
     patterns: list[tuple[str, str, list[str]]] = []
 
 
+class Listed(NamedTuple):
+    """One entry of a `SiteFile`. It has a target, a problem, or a note: why it is left out."""
+
+    name: str
+    target: Target | None = None
+    problem: str = ""
+    note: str = ""
+    source: Source | None = None
+    #: Of its URL, if it has one. Equal only where it is certain, whatever the variables hold.
+    origin: str = ""
+
+
 class FileTable(Frozen, frozen=True):
     """A table such as `[[mcp_servers]]`, with all that is needed to read its file again."""
 
@@ -64,6 +76,8 @@ class FileTable(Frozen, frozen=True):
     skip: tuple[str, ...]
     #: The keys that the profile reads itself.
     options: dict[str, Any]
+    #: Its entries, as they were last read.
+    listed: tuple[Listed, ...] = ()
     #: Those that its credentials were aimed at, when the operator last had the config read.
     origins: frozenset[str] | None = None
     left_out: tuple[str, ...] = ()

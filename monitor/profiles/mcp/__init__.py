@@ -2,6 +2,7 @@
 
 config, client_files   read `[site.mcp]` and the files of MCP clients into a `target`
 login                  the OAuth client that either of them names
+formats                how those files differ, for `client_files` and `client_entries`
 launch                 a target with its secrets and variables filled in
 check                  lists the server
 saved                  reads a listing from a file, for `compare`

@@ -1,138 +1,119 @@
-"""`[[mcp_servers]]`: the files in which Claude, Cursor and VS Code keep their servers.
+"""`[[mcp_servers]]`: finding the entries in a client's file, whose shape `formats` describes.
 
 No error quotes the file's text, which often holds keys.
 """
 
 import os
-import re
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from monitor.config import values
+from monitor.config.document import ConfigFile
 from monitor.config.entry import Reader
 from monitor.config.jsonc import JsonObject, read_jsonc
 from monitor.config.problems import quoted
-from monitor.config.targets import Listed
 from monitor.errors import OperatorError
-from monitor.profiles.mcp.address import checked_url, hidden_url, hidden_words, split_command
+from monitor.model.config import Listed
+from monitor.profiles.mcp import formats
+from monitor.profiles.mcp.client_entries import is_server, merge, read_entry
 from monitor.profiles.mcp.config import mcp_readers
-from monitor.profiles.mcp.login import client_in_file
-from monitor.profiles.mcp.source import command_source, origin_as_written, url_source
+from monitor.profiles.mcp.formats import Format
 from monitor.profiles.mcp.target import McpTarget
-from monitor.secrets.secret import Secret
 from monitor.text.jsonvalues import dig
 
-#: Where the servers stand. The last two are in VS Code's settings.
-_HOLDERS = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp.servers",))
-_URL_KEYS = ("url", "serverUrl", "httpUrl")
-#: A file in one of these belongs to the project in the folder above.
-_CLIENT_FOLDERS = (".vscode", ".cursor", ".claude")
-_OTHER_TRANSPORTS = ("ws", "websocket", "sdk")
+__all__ = ["find_files", "merge", "read_file", "readers"]
 
 
-def readers() -> dict[str, Reader]:
-    return {key: mcp_readers(Path())[key] for key in ("volatile", "clients")}
+def readers(folder: Path) -> dict[str, Reader]:
+    shared = {key: mcp_readers(folder)[key] for key in ("env", "volatile", "clients")}
+    return shared | {"project": partial(values.path, folder)}
+
+
+def find_files(project: Path) -> list[Path]:
+    found = [project / name for each in formats.FORMATS for name in each.files]
+    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")  # noqa: PTH111
+    state = Path(home, ".claude.json")
+    # Only for servers that were added to this project: the user's own do not make it the project's.
+    with suppress(OperatorError):
+        if dig(_project_part(read_jsonc(state), project)[1], "mcpServers"):
+            found.append(state)
+    return [path for path in found if os.path.isfile(path)]  # noqa: PTH113 (Path's can raise)
 
 
 def read_file(path: Path, config: Path, options: dict[str, Any]) -> list[Listed]:
-    folder = path.parent
-    workspace = folder.parent if folder.name in _CLIENT_FOLDERS else folder
-    common = {"workspace": str(workspace), "config": str(config), **options}
-    return [_listed(name, given, common) for name, given in _servers(path)]
+    document = ConfigFile(path, config).data if path.suffix.lower() == ".toml" else read_jsonc(path)
+    form = formats.format_of(path, document)
+    workspace = path.parent.parent if path.parent.name in formats.CLIENT_FOLDERS else path.parent
+    options = {"clients": form.clients, **options}
+    project = Path(options.pop("project", config.parent))
+    servers, settings = _servers(path, document, form), document
+    if form.by_project:
+        folder, settings = _project_part(document, project)
+        servers |= _servers(path, settings, form)
+        workspace = folder or workspace
+    common = McpTarget(workspace=str(workspace), config=str(config), **options)
+    return _other_files(document) + [
+        read_entry(name, given, form, common, path.parent)
+        if _is_on(name, settings, form)
+        else Listed(name, note="it is disabled")
+        for name, given in servers.items()
+    ]
 
 
-def _servers(path: Path) -> list[tuple[str, Any]]:
-    document = read_jsonc(path)
-    holders = [each for keys in _HOLDERS if isinstance(each := dig(document, *keys), JsonObject)]
-    if not holders and _holds_only_servers(document):
+def _project_part(document: Any, project: Path) -> tuple[Path | None, Any]:
+    """Claude Code files a project under its folder, or under the root of its repository."""
+    real = Path(os.path.realpath(project))
+    roots = [each for each in (real, *real.parents) if os.path.lexists(each / ".git")]
+    for folder in (project.absolute(), real, *roots[:1]):
+        if part := dig(document, "projects", str(folder)):
+            return folder, part
+    return None, None
+
+
+def _servers(path: Path, document: Any, form: Format) -> dict[str, Any]:
+    places = list(filter(None, (*formats.USUAL_HOLDERS, form.holder)))
+    holders = [each for keys in places if isinstance(each := dig(document, *keys), dict)]
+    if not (holders or form.by_project) and _holds_only_servers(document):
         holders = [document]
-    if not holders:
+    if not (holders or form.may_be_empty):
         raise OperatorError(
-            f'{path}: has no object "mcpServers" or "servers"; name the file in which Claude, '
-            "Cursor or VS Code keeps its MCP servers, such as .mcp.json"
+            f'{path}: has no object "mcpServers" or "servers"; name the file in which a client '
+            "keeps its MCP servers, such as .mcp.json or .codex/config.toml"
         )
-    twice = [name for holder in holders for name in holder.repeated]
-    if twice := twice + [key for key, *_ in _HOLDERS if key in document.repeated]:
+    twice = [name for holder in holders for name in _repeated(holder)]
+    twice += [key for key, *_ in places if key in _repeated(document)]
+    servers = {}
+    for name, given in (entry for holder in holders for entry in holder.items()):
+        if name in servers:
+            twice.append(name)
+        if name not in form.settings or is_server(given):
+            servers[name] = given
+    if twice:
         raise OperatorError(f"{path}: the name {quoted(twice[0])} is used twice; rename one")
-    return [server for holder in holders for server in holder.items()]
+    return servers
+
+
+def _repeated(value: Any) -> list[str]:
+    return value.repeated if isinstance(value, JsonObject) else []
 
 
 def _holds_only_servers(document: Any) -> bool:
     """As the file of a Claude Code plugin may, with no `mcpServers` around them."""
-    servers = list(document.values()) if isinstance(document, JsonObject) else []
-    return bool(servers) and all(
-        any(isinstance(dig(each, key), str) for key in ("command", *_URL_KEYS)) for each in servers
+    return isinstance(document, dict) and bool(document) and all(map(is_server, document.values()))
+
+
+def _other_files(document: Any) -> list[Listed]:
+    """A plugin may give paths in place of its servers."""
+    if not isinstance(dig(document, "mcpServers"), str | list) or not document["mcpServers"]:
+        return []
+    return [Listed("mcpServers", note="it names other files, which need tables of their own")]
+
+
+def _is_on(name: str, settings: Any, form: Format) -> bool:
+    denied, allowed = (
+        [each for keys in places if isinstance(each := dig(settings, *keys), list) and each]
+        for places in (form.denied, form.allowed)
     )
-
-
-def _listed(name: str, given: Any, common: dict[str, Any]) -> Listed:
-    if dig(given, "disabled") is True or dig(given, "enabled") is False:
-        return Listed(name, note="it is disabled")
-    if dig(given, "type") in _OTHER_TRANSPORTS:
-        return Listed(name, note=f"the transport {given['type']} is not supported")
-    # Plugins ship such an entry for a service whose address differs for each customer.
-    if dig(given, "url") == "" and not any(given.get(key) for key in ("command", *_URL_KEYS)):
-        return Listed(name, note="its url is empty")
-    try:
-        return _server(name, given, common)
-    except OperatorError as error:
-        return Listed(name, problem=str(error))
-
-
-def _server(name: str, given: Any, common: dict[str, Any]) -> Listed:
-    if not isinstance(given, dict):
-        raise OperatorError('is not an object; write it like { "command": "my-server" }')
-    url = next((_text(given, key) for key in _URL_KEYS if given.get(key)), None)
-    if url and (not given.get("command") or given.get("type") not in (None, "stdio")):
-        url = url.strip() if "${" in url else checked_url(url)
-        headers = _pairs(given, "headers", values.HTTP_TOKEN)
-        target = McpTarget(
-            url=hidden_url(url), headers=headers, login=client_in_file(given), **common
-        )
-        return Listed(name, target, source=url_source(url), origin=origin_as_written(url))
-    words = _words(given)
-    target = McpTarget(
-        command=hidden_words(_command(words, common["workspace"])),
-        env=_pairs(given, "env", re.compile(r"[^=\x00]+")),
-        env_file=_text(given, "envFile") or None,
-        cwd=_text(given, "cwd") or common["workspace"],
-        **common,
-    )
-    return Listed(name, target, source=command_source(words))
-
-
-def _words(given: dict[str, Any]) -> list[str]:
-    program, arguments = _text(given, "command").strip(), given.get("args") or []
-    if not program:
-        raise OperatorError("has no command and no url; add one, or remove the server")
-    if not isinstance(arguments, list) or any(isinstance(a, list | dict | None) for a in arguments):
-        raise OperatorError('args is not a list of words; write it like ["-y", "my-server"]')
-    return [program, *map(values.scalar, arguments)]
-
-
-def _command(words: list[str], workspace: str) -> tuple[str, ...]:
-    program, *arguments = words
-    # Cursor takes a whole command line here. A path may have spaces in it too.
-    is_line = " " in program and not os.path.lexists(Path(workspace, program))
-    is_path = program.startswith(("/", "${")) and bool(arguments)
-    start = split_command(program) if is_line and not is_path else (program,)
-    return split_command([*start, *arguments])
-
-
-def _text(given: dict[str, Any], key: str) -> str:
-    value = given.get(key) or ""
-    if not isinstance(value, str):
-        raise OperatorError(f'{key} is not text; write it "in quotes"')
-    return value
-
-
-def _pairs(
-    given: dict[str, Any], key: str, name: re.Pattern[str]
-) -> tuple[tuple[str, Secret], ...]:
-    table = given.get(key) or {}
-    if not isinstance(table, dict) or any(isinstance(v, list | dict) for v in table.values()):
-        raise OperatorError(f'{key} is not names with values; write it like {{ "NAME": "value" }}')
-    if not all(map(name.fullmatch, table)):
-        raise OperatorError(f"a name in {key} is empty, or holds a character that it may not")
-    pairs = ((each, value) for each, value in table.items() if value is not None)
-    return tuple((each, Secret("literal", values.scalar(value))) for each, value in pairs)
+    return all(name not in names for names in denied) and all(name in names for names in allowed)

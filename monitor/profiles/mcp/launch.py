@@ -24,7 +24,7 @@ def server_of(target: McpTarget, secrets: Iterable[str] = ()) -> Server:
     if target.url:
         url = checked_url(variables.fill(target.url))
         given = (each for each in target.headers if each[0].lower() not in _OF_THE_PROTOCOL)
-        headers = {name: variables.fill(value).strip() for name, value in given}
+        headers = {name: variables.fill(value).strip() for name, value in variables.present(given)}
         if name := next((n for n, value in headers.items() if not value.isprintable()), None):
             raise OperatorError(f"the header {name} holds a line break; put it on one line")
         return HttpServer(url, headers, secrets=(*secrets, *variables.secrets))
@@ -32,7 +32,7 @@ def server_of(target: McpTarget, secrets: Iterable[str] = ()) -> Server:
     command = (Variables(target.workspace).fill(program), *map(variables.fill, arguments))
     env = _read_env_file(_path(target.env_file, target)) if target.env_file else {}
     from_file = [part for each in env.items() for part in secrets_in(*each, indirect=True)]
-    env |= {name: variables.fill(value, name) for name, value in target.env}
+    env |= {name: variables.fill(value, name) for name, value in variables.present(target.env)}
     cwd = _path(target.cwd, target) if target.cwd else None
     if cwd and not cwd.is_dir():
         raise OperatorError(f"the folder {cwd} does not exist; create it, or correct cwd")

@@ -23,10 +23,11 @@ def origin_as_written(url: str) -> str:
     return start[0] if "${" in start[0] else parse_origin(start[0])
 
 
-def url_source(url: str) -> Source:
+def url_source(url: str, *, written: str) -> Source:
+    """`url` is in the usual syntax, and `written` in that of its file."""
     origin = origin_as_written(url)
     # A variable's default may be a whole URL.
-    return Source("a URL" if "${" in origin else origin, Secret("literal", json.dumps(url)))
+    return Source("a URL" if "${" in origin else origin, Secret("literal", json.dumps(written)))
 
 
 def command_source(words: Sequence[str]) -> Source:
