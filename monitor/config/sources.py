@@ -19,7 +19,7 @@ _noted: ContextVar[Sources | None] = ContextVar("sources", default=None)
 @contextmanager
 def noting(config: Path) -> Iterator[Sources]:
     """Collects each file and pattern that is read meanwhile, by whichever profile."""
-    sources = Sources(str(config.absolute()), VERSION)
+    sources = Sources(str(config.absolute()), VERSION, revision=2)
     token = _noted.set(sources)
     try:
         yield sources

@@ -19,7 +19,8 @@ from monitor.store.database import transaction
 def reload(db: Database, config: Config, now: float) -> None:
     """A site that is new, or is to be checked in another way, is due at once."""
     with transaction(db):
-        watched = config_sources.load(db).files
+        before = config_sources.load(db)
+        watched = before.files if before.revision == config.sources.revision else {}
         config_sources.save(db, config.sources)
         forget_webhooks(db, config, now)
         new = dict(config.sites)

@@ -52,6 +52,8 @@ class Sources(Frozen, frozen=True):
     files: dict[str, str] = {}
     #: Each pattern of an `include`, between its folder and the names that it matched.
     patterns: list[tuple[str, str, list[str]]] = []
+    #: Raised by a release that finds more entries in the same files, which nobody has added.
+    revision: int = 1
 
 
 class Listed(NamedTuple):

@@ -199,6 +199,14 @@ def test_what_we_cannot_honour_is_named_and_spoils_no_other(read, entry, said):
     assert "hunter2" not in config.left_out[0]
 
 
+def test_a_registered_oauth_client_is_taken_with_its_variables(read):
+    oauth = {"clientId": "ours", "clientSecret": "{env:TOKEN}", "scope": "a b"}
+    config = read("opencode.json", {"mcp": {"a": {"url": "https://a.example", "oauth": oauth}}})
+    client = config.sites["name:a"].targets["mcp"].login_client()
+    assert (client.client_id.reveal(), client.scopes) == ("ours", ("a", "b"))
+    assert client.client_secret.reveal() == "t0ken-of-ours"
+
+
 def test_a_tables_env_goes_to_each_program_under_its_own(read, write):
     write("proxy", "http://me:${pw}@proxy")
     servers = usual(a=SERVE | {"env": {"MODE": "own"}}, b={"url": "https://a.example"})

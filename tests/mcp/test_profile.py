@@ -155,6 +155,26 @@ def test_init_writes_a_config_that_shows_no_secret_of_the_file(monitor):
     assert KEY not in json.dumps(understood)
 
 
+@pytest.mark.parametrize("file", [".codex/config.toml", ".claude.json", None])
+def test_a_tool_that_goes_is_told_from_the_files_that_init_takes(monitor, monkeypatch, file):
+    entry = server_in(monitor.folder, listing(tool("tide"), tool("wind")))
+    servers = {"mcpServers": {"tides": entry}}
+    keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in entry.items())
+    contents = {
+        ".codex/config.toml": f"[mcp_servers.tides]\n{keys}",
+        ".claude.json": json.dumps({"projects": {str(monitor.folder): servers}}),
+    }
+    for name in [file] if file else [".mcp.json", ".cursor/mcp.json"]:
+        (monitor.folder / name).parent.mkdir(exist_ok=True)
+        (monitor.folder / name).write_text(contents.get(name) or json.dumps(servers))
+    monkeypatch.chdir(monitor.folder)
+    assert "with 1 site." in monitor.run("init", *(["--from", file] if file else [])).stdout
+    assert monitor.run("lock").returncode == 0
+    server_in(monitor.folder, listing(tool("tide")))
+    done = monitor.run("verify")
+    assert (done.returncode, "wind" in done.stdout) == (1, True)
+
+
 def test_init_writes_nothing_for_a_file_that_is_wrong(monitor):
     (monitor.folder / ".mcp.json").write_text('{"mcpServers": {"a": {}}}')
     assert monitor.run("init", "--from", monitor.folder / ".mcp.json").returncode == 2

@@ -15,6 +15,7 @@ from monitor.model.config import Listed
 from monitor.model.site import Target
 from monitor.profiles.mcp.address import checked_url, hidden_url, hidden_words, split_command
 from monitor.profiles.mcp.formats import Format
+from monitor.profiles.mcp.login import client_in_file
 from monitor.profiles.mcp.source import command_source, origin_as_written, url_source
 from monitor.profiles.mcp.target import CLIENTS, McpTarget
 from monitor.profiles.mcp.variables import comparable, in_usual_syntax
@@ -107,10 +108,15 @@ def _on_http(
     if form.token_variable and (variable := _text(given, form.token_variable)):
         headers = {name: v for name, v in headers.items() if name.lower() != "authorization"}
         headers["Authorization"] = Secret("literal", f"Bearer ${{env:{_variable(variable)}}}")
+    if isinstance(oauth := given.get("oauth"), dict):
+        given = given | {
+            "oauth": {k: usual(v) if isinstance(v, str) else v for k, v in oauth.items()}
+        }
     return replace(
         common,
         url=hidden_url(url if "${" in url else checked_url(url)),
         headers=tuple(headers.items()),
+        login=client_in_file(given),
         env=(),
     )
 

@@ -12,10 +12,14 @@ from monitor.errors import OperatorError
 from monitor.model.credentials import LoginClient
 from monitor.text.jsonvalues import dig
 
-#: Where clients' files keep each key: Claude Code and Gemini CLI, Cursor, opencode, Codex.
+#: Where clients' files keep each key: Claude Code and Gemini CLI, Cursor, opencode, Codex and Zed.
 _IN_FILES = {
     "client_id": (("oauth", "clientId"), ("auth", "CLIENT_ID"), ("oauth", "client_id")),
-    "client_secret": (("oauth", "clientSecret"), ("auth", "CLIENT_SECRET")),
+    "client_secret": (
+        ("oauth", "clientSecret"),
+        ("auth", "CLIENT_SECRET"),
+        ("oauth", "client_secret"),
+    ),
     "callback_port": (("oauth", "callbackPort"),),
     "scopes": (("oauth", "scopes"), ("auth", "scopes"), ("oauth", "scope"), ("scopes",)),
 }
