@@ -3,7 +3,8 @@
 CPU is measured in windows of three minutes after the first catch-up, with `/metrics` scraped every
 minute. Under Surface and PROBE the daemon is restarted first, so every check is judged in full,
 and in the second window a tenth of the sites hang. `retry` is an hour, the pace of such sites once
-they have backed off. Under `all`, a site has a `robots.txt` and an `llms.txt` of five links.
+they have backed off. Under `all`, a site has a `robots.txt` with a signal, a home page of 30 kB
+and an `llms.txt` of five links.
 """
 
 import time

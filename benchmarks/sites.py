@@ -22,6 +22,11 @@ import trustme
 from tests.support import sites as documents
 
 _BODY_BYTES = 990_000
+#: What a browser gets: 30 kB, and never the same twice.
+_HOME_PAGE = (
+    '<!doctype html><meta name="robots" content="index, follow"><meta name="csrf" content="NOW">'
+    + '<li><a href="/docs/start.md">Tea, and how to brew it</a></li>\n' * 500
+)
 
 
 class Kind(Enum):
@@ -34,7 +39,7 @@ class Kind(Enum):
     STAMPED = "127.96.0.0"
     #: Its JSON is as large as Surface allows, and dear to parse, and never the same twice.
     HOSTILE = "127.112.0.0"
-    #: It has no manifests, only the `robots.txt` and the `llms.txt` that every kind has.
+    #: It has no manifests, only the `robots.txt`, `llms.txt` and home page that every kind has.
     CONTENT = "127.128.0.0"
 
 
@@ -83,6 +88,7 @@ def serve(folder: Path) -> Iterator[Sites]:
         ports = {"http": _port(http), "https": _port(https), "silent": _port(silent)}
         sites = Sites(folder, ports)
         (folder / "hostile.json").write_text(_hostile_json())
+        (folder / "home.html").write_text(_HOME_PAGE)
         (folder / "nginx.conf").write_text(_configuration(folder, ports))
         # nginx cannot bind to a device itself, but takes over the sockets that $NGINX names.
         nginx = subprocess.Popen(

@@ -104,11 +104,11 @@ def _judge_local(standings: Standings, check: CheckContext) -> Findings:
 
 def is_out_of_sight(key: str, observation: Observation, source: str = "") -> bool:
     """Whether a finding that is missing from an observation may well be there."""
-    if observation.reading is not ManifestStatus.WHOLE or first_match(observation.unread, key):
-        return True
-    if first_match(observation.hidden, key):
-        return True
     absence = observation.absence(key)
+    if observation.reading is not ManifestStatus.WHOLE:
+        return not (observation.reading is ManifestStatus.ABSENT and absence and absence.known)
+    if first_match((*observation.unread, *observation.hidden), key):
+        return True
     return (absence is not None and not absence.known) or observation.has_unread_source(source)
 
 

@@ -17,7 +17,8 @@ def find(standing: Standing, finding: Finding | None, check: CheckContext) -> li
     """Every difference from the baseline, the gravest first. None is a finding that is missing."""
     if finding is None:
         return [Detail(ChangeType.WITHDRAWN)] if standing.expected else []
-    found = list(_of_outcome(standing, finding, check)) if standing.expected else []
+    must_pass = check.had_baseline and check.profile.kind(finding.kind).new_must_pass
+    found = list(_of_outcome(standing, finding, check)) if standing.expected or must_pass else []
     found += _of_terms(standing, finding, check)
     if standing.loss:
         found = _with_known_variants(found, standing.loss, finding, check)

@@ -31,7 +31,10 @@ def carry_over(
         standing = carried.get(key)
         if not finding.known or (standing and standing.loss and standing.loss.remains is None):
             continue
-        if first_match(whole, key) and not (standing and standing.loss):
+        # A failure that the baseline does not have may have been there all along.
+        is_unheld = finding.fails and not (standing and standing.expected)
+        patterns = [each.pattern for each in revised] if is_unheld else whole
+        if first_match(patterns, key) and not (standing and standing.loss):
             carried.pop(key, None)
             day_one.add(key)
         elif standing:

@@ -29,6 +29,8 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
     if finding and _is_at_rest(standing, finding, check):
         return Step(standing)
     check.checkpoint()
+    if finding:
+        finding = replace(finding, terms=terms.as_last_read(standing.terms, finding.terms))
 
     # What is lost, and what is gained?
     details = losses.find(standing, finding, check)

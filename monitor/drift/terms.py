@@ -37,6 +37,8 @@ def compare(
     for old, new in differences(before, after):
         if not (_meaning(old) or _meaning(new)):
             continue  # A place for text has come or gone, with none in it.
+        if _rule(old, new) is Rule.ACCESS and not (old and new):
+            continue
         pair = _schema_pair(old, new)
         if pair is None or pair.key not in comparisons:
             yield detail(_type_of(old, new, kind), old, new)
@@ -65,14 +67,24 @@ def differences(before: Terms, after: Terms) -> list[Pair]:
     """Every term that changed, less those that came or went with what they are part of."""
     if before == after:
         return []
-    old = {term.name: term for term in before}
-    new = {term.name: term for term in after}
+    old, new = _by_name(before), _by_name(after)
     return [
         (old.get(name), new.get(name))
         for name, term in (old | new).items()
         if _meaning(old.get(name)) != _meaning(new.get(name))
         and not ((name in old) != (name in new) and (term.within in old) != (term.within in new))
+        and not (_follows(name, old) and _follows(name, new))
     ]
+
+
+def as_last_read(last: Terms, now: Terms) -> Terms:
+    """`now`, with each term that could not be read as `last` has it."""
+    unread = {term.name for term in now if term.rule is Rule.UNREAD}
+    if not unread:
+        return now
+    kept = {term.name: term for term in last if term.rule is not Rule.UNREAD}
+    found = (kept.get(term.name) if term.name in unread else term for term in now)
+    return tuple(filter(None, found))
 
 
 def strengthened(before: Terms, after: Terms) -> list[Pair]:
@@ -111,6 +123,23 @@ def detail(type_: ChangeType, old: Term | None, new: Term | None) -> Detail:
         after=_spelt(new),
         is_text=term.rule is Rule.WORDING,
     )
+
+
+def _by_name(promised: Terms) -> dict[str, Term]:
+    found = {term.name: term for term in promised if term.rule is not Rule.UNREAD}
+    for term in promised:
+        if term.rule is Rule.ACCESS_LIST:
+            state, _, where = found.pop(term.name).name.partition(" ")
+            for name in (f"{value} {where}" for value in term.values):
+                found[name] = Term(Rule.ACCESS, name, (state,), term.number, term.within)
+    return found
+
+
+def _follows(name: str, promised: dict[str, Term]) -> bool:
+    """Whether an access is just that of the whole which it is part of."""
+    term = promised.get(name)
+    whole = promised.get(term.within) if term and term.rule is Rule.ACCESS else None
+    return bool(term and whole and term.number == whole.number)
 
 
 def _of_schema(term: str, difference: Difference) -> Detail:

@@ -256,7 +256,7 @@ class Observation(Frozen, frozen=True):
     revised: tuple[Revised, ...] = ()
     #: What to do about `observed`.
     fix: str = ""
-    #: As `unread`, for what may lie in a part that a finding of the kind `UNREAD` names.
+    #: As `unread`, where another finding, such as one of the kind `UNREAD`, or an absence says why.
     hidden: tuple[str, ...] = ()
 
     @property

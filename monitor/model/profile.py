@@ -34,6 +34,9 @@ class FindingKind(Frozen, frozen=True):
     declared: bool = False
     #: A new one, and text that is new to one, must be reviewed: they are `expanded`.
     expands: bool = False
+    #: After day one, a new one that fails has `regressed`. One that fails must have `holding`
+    #: terms, so that a baseline remembers what has failed since day one.
+    new_must_pass: bool = False
     #: It joins the baseline only where `require` names it.
     only_if_required: bool = False
     #: When a new one fails a check, the findings that rest on that check are not lost.

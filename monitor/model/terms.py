@@ -25,7 +25,11 @@ class Rule(StrEnum):
     #: A schema, which the profile's `compare` judges. One that comes or goes is only an edit.
     SCHEMA = "schema"
     #: Whether agents may do something, as 1 or 0. A fall is `withdrawn`, and a rise `expanded`.
+    #: One that comes or goes is no change, and nor is one that only follows what it is `within`.
     ACCESS = "access"
+    #: An `ACCESS` term for each value, in less room. Named `barred in robots.txt`, the value `/a`
+    #: stands for `/a in robots.txt`, which is `barred`.
+    ACCESS_LIST = "access list"
     #: Text that agents obey. A change of it is `redefined`, unless only white space changed.
     #: Where the kind `expands`, a new term with any text is `expanded`.
     WORDING = "wording"
@@ -33,6 +37,8 @@ class Rule(StrEnum):
     NOTE = "note"
     #: Only shown on pages, and never compared: an operation's summary.
     CAPTION = "caption"
+    #: In place of a term that this check could not read, which counts as it was last seen.
+    UNREAD = "unread"
 
 
 class Schema(Frozen, frozen=True):

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from monitor.profiles.a2a.findings import read_document
+from monitor.profiles.a2a.addresses import is_public_site
+from monitor.profiles.a2a.findings import Source, observe, read_document
 from monitor.render.summary import title
 from monitor.secrets.secret import Secret
 from tests.support.sites import HTML, route, serve, surface_manifest
@@ -49,6 +50,18 @@ def card_1_0(*versions, url=URL, **keys):
     return card(url=None, protocolVersion=None, supportedInterfaces=interfaces, **keys)
 
 
+def first_on(origin, **keys):
+    """With one more interface before the others."""
+    whole = card_1_0("1.0")
+    first = {"url": f"{origin}/x", "protocolBinding": "HTTP+JSON", **keys}
+    return whole | {"supportedInterfaces": [first, *whole["supportedInterfaces"]]}
+
+
+def signing_in(**urls):
+    flow = {"deviceAuthorizationUrl": "https://id.example/d", **TOKEN, **urls}
+    return card(securitySchemes={"o": {"oauth2SecurityScheme": {"flows": {"deviceCode": flow}}}})
+
+
 def extension(**keys):
     return {"streaming": True, "extensions": [{"uri": "urn:pay", **keys}]}
 
@@ -65,6 +78,8 @@ def told(site, old, new):
     return site.serves(route(PATH, json=new)).told
 
 
+HERE = "https://agent.example"
+MOVED = "agent:card redefined interface:JSONRPC redefined"
 SIGNED = card(signatures=[{"protected": "e30", "signature": "YQ"}])
 LOSSES = [
     (card(), card(skills=[]), "skill:book withdrawn"),
@@ -83,8 +98,15 @@ LOSSES = [
     (SIGNED, card(), "agent:card weakened"),
     (card(), card_1_0("1.0"), "interface:JSONRPC weakened"),
     (card(protocolVersion="0.2.6"), card(), "interface:JSONRPC weakened"),
-    (card(), card(url="https://other.example/a2a"), "interface:JSONRPC redefined"),
-    (card(), card(url="https://other.example\\@agent.example/"), "interface:JSONRPC redefined"),
+    (card(), card(url="https://other.example/a2a"), MOVED),
+    (card(), card(url="https://other.example\\@agent.example/"), MOVED),
+    (card_1_0("1.0"), first_on("https://other.example"), "agent:card redefined"),
+    (first_on(HERE, tenant="north"), first_on(HERE, tenant="south"), "agent:card redefined"),
+    (first_on(HERE), first_on(HERE, tenant="south"), "agent:card redefined"),
+    (first_on(HERE, tenant="north"), first_on(HERE), "agent:card redefined"),
+    (card(capabilities=extension()), card(), "agent:card weakened"),
+    (signing_in(), signing_in(deviceAuthorizationUrl="https://a.example"), "agent:card weakened"),
+    (signing_in(refreshUrl="/a"), signing_in(refreshUrl="/b"), "agent:card weakened"),
     (card(), card(preferredTransport="GRPC"), "interface:JSONRPC withdrawn"),
 ]
 
@@ -109,10 +131,13 @@ def test_losses(site, old, new, change):
             card(),
             card(capabilities=extension(description="Pay here") | {"pushNotifications": True}),
         ),
-        (card(capabilities=extension(required=True)), card()),
+        (card(capabilities=extension(required=True)), card(capabilities=extension())),
+        (card_1_0("1.0"), first_on(HERE, tenant="north")),
+        (signing_in(), signing_in(refreshUrl="https://id.example/refresh")),
+        (signing_in(), card(securitySchemes=None)),
         (SIGNED, card(signatures=[{"protected": "e30", "signature": "Yg"}])),
         (card(), card_1_0("1.0", "0.3")),
-        (card(), card_1_0("1.0", url="https://new.example/") | card()),
+        (card(), card(additionalInterfaces=[{"url": "new.example:443", "transport": "GRPC"}])),
         (
             card(
                 capabilities={"stateTransitionHistory": True},
@@ -285,3 +310,36 @@ def test_compare_is_given_cards_and_no_other_document():
     assert read_document(card(skills=1), b"").reading == "broken"
     for other in ([], {"tools": []}, {"openapi": "3.1.0"}, surface_manifest()):
         assert read_document(other, b"") is None
+
+
+def test_a_card_that_goes_back_to_the_old_path(site):
+    site.serves(route(PATH, json=card())).serves(route(OLD_PATH, json=card()))
+    assert title(site.incidents[0]).endswith("(place: was agent-card.json, now agent.json)")
+
+
+@pytest.mark.parametrize(
+    ("url", "if_private", "if_public"),
+    [
+        *((url, "fail", "fail") for url in ("http://0.0.0.0:80/", "http://[::]/", "0.0.0.0:50")),
+        *((f"http://{host}/", "pass", "fail") for host in ("localhost:1", "[::1]", "10.0.0.7")),
+        ("http://agent.default.svc.cluster.local/", "pass", "fail"),
+        *((url, "pass", "pass") for url in (URL, "/rpc", "https://8.8.8.8/", "http://[/")),
+    ],
+)
+def test_an_address_that_no_caller_can_reach(url, if_private, if_public):
+    verdicts = [observe(card(url=url), Source(is_public=each)).verdict for each in (False, True)]
+    assert verdicts == [if_private, if_public]
+
+
+def test_which_sites_are_public():
+    assert is_public_site(HERE, "8.8.8.8")
+    assert is_public_site(HERE, None)
+    assert not is_public_site(HERE, "10.0.0.7")
+    assert not is_public_site("http://localhost:8000", None)
+
+
+def test_a_wildcard_address_is_told_and_the_skills_are_still_watched(site):
+    assert told(site, card(), card(url="http://0.0.0.0:8080/", skills=[])) == [
+        "drift agent:card regressed skill:book withdrawn interface:JSONRPC redefined"
+    ]
+    assert "0.0.0.0:8080" in title(site.incidents[0])

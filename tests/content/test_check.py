@@ -4,39 +4,21 @@ import pytest
 
 from monitor.net import Exchange
 from monitor.profiles.content import documents
-from monitor.profiles.content.target import ContentTarget
 from monitor.render.changes import blocks
 from monitor.render.summary import title
-from tests.support.sites import HTML, route, serve
-from tests.support.watching import Watching
-
-PAGE = "<!-- built today -->\n<!doctype html><html><body>App</body></html>"
-APP = route(None, HTML, text=PAGE)
-CHALLENGE = {"status": 403, "headers": [["cf-mitigated", "challenge"]]}
-BARS_GPTBOT = "User-agent: GPTBot\nDisallow: /\n"
-MARKDOWN = route("/", "text/markdown; charset=utf-8", accept="text/markdown", text="# Shop")
-
-
-def file(path, text="", media_type="text/plain", **keys):
-    return route(path, media_type, text=text, **keys)
-
-
-def robots(text="", **keys):
-    return file("/robots.txt", text, **keys)
-
-
-def llms(*paths):
-    return file("/llms.txt", "# Shop\n" + "".join(f"- [x]({path})\n" for path in paths))
-
-
-def asking(**keys):
-    return {"targets": {"content": ContentTarget(**{"agents": ("GPTBot",), **keys})}}
-
-
-@pytest.fixture
-def site():
-    with serve([]) as served:
-        yield Watching(served, "content", **asking())
+from tests.content.kit import (
+    APP,
+    BARS_GPTBOT,
+    CHALLENGE,
+    MARKDOWN,
+    PAGE,
+    asking,
+    file,
+    home,
+    llms,
+    robots,
+)
+from tests.support.sites import HTML, route
 
 
 @pytest.mark.parametrize(
@@ -50,11 +32,11 @@ def site():
         [file("/llms.txt", '{"error": "no such page"}')],
     ],
 )
-def test_a_site_with_none_of_it_allows_all_in_three_requests(site, routes):
+def test_a_site_with_none_of_it_allows_all_in_four_requests(site, routes):
     site.serves(*routes)
-    assert list(site.findings) == ["access:GPTBot"]
+    assert not {"document:/llms.txt", "document:markdown"} & site.findings.keys()
     assert site.findings["access:GPTBot"].observed.startswith("allowed on /")
-    assert (site.state, len(site.served.requests)) == ("passing", 3)
+    assert (site.state, len(site.served.requests)) == ("passing", 4)
 
 
 def test_an_agent_that_is_barred_on_day_one_passes_and_letting_it_in_is_a_warning(site):
@@ -65,12 +47,13 @@ def test_an_agent_that_is_barred_on_day_one_passes_and_letting_it_in_is_a_warnin
 
 def test_one_rule_that_bars_many_agents_is_shown_once(site):
     site.configure(**asking(agents=("A", "B", "C", "D")))
-    site.serves(llms()).serves(robots("User-agent: *\nDisallow: /"))
+    site.serves(llms("/a"), file("/a")).serves(robots("User-agent: *\nDisallow: /"))
     [incident] = site.incidents
     agents, document = blocks("content", incident.changes)
     assert (agents.title, document.title) == ("4 accesses", "document /llms.txt")
     assert [fact.text for fact in agents.facts] == [
         "/ in robots.txt: was allowed, now barred",
+        "other pages in robots.txt: was allowed, now barred",
         "A, B, C, D",
     ]
 
@@ -93,6 +76,8 @@ def test_barring_an_agent_from_one_path(site):
         [robots(BARS_GPTBOT.encode("utf-16").decode("utf-8", "surrogateescape"))],
         [robots("# caf\udce9\n" + BARS_GPTBOT, encoding="gzip")],
         [robots("<!-- cached -->\n" + BARS_GPTBOT, media_type=HTML)],
+        [robots(f"<html><body><pre>{BARS_GPTBOT}</pre>", media_type=HTML)],
+        [robots("<!DOCTYPE html><p><b>User-agent:</b> *<br>Disallow: /", media_type=HTML)],
         [robots("#" * 499 * 1024 + "\n" + BARS_GPTBOT, pad_to=2**20)],
         [
             *(
@@ -102,16 +87,16 @@ def test_barring_an_agent_from_one_path(site):
             file("/4", BARS_GPTBOT),
         ],
     ],
-    ids=["bom", "utf-16", "latin-1", "called html", "large", "five redirects"],
+    ids=["bom", "utf-16", "latin-1", "called html", "in pre", "with br", "large", "five redirects"],
 )
 def test_a_file_as_servers_send_it(site, routes):
-    assert site.serves(*routes).findings["access:GPTBot"].observed == "barred from /"
+    assert site.serves(*routes).findings["access:GPTBot"].observed == "barred from /, other pages"
 
 
 def test_a_rule_that_the_limit_cuts_in_two_is_not_read(site):
     start = "\nUser-agent: *\nDisallow: /"
     site.serves(robots("#" * (500 * 1024 - len(start)) + start + "private\n"))
-    assert site.findings["access:GPTBot"].observed == "allowed on /"
+    assert site.findings["access:GPTBot"].observed == "allowed on /, other pages"
 
 
 @pytest.mark.parametrize(
@@ -179,9 +164,9 @@ def test_the_text_of_llms_txt_may_change(site, changed):
 
 
 def test_markdown_goes(site):
-    site.serves(MARKDOWN).serves(APP)
+    site.serves(MARKDOWN, APP).serves(APP)
     assert site.told == ["drift document:markdown withdrawn"]
-    line = f"curl -i -H 'Accept: text/markdown' {site.served.origin}/"
+    line = f"curl -i -H 'Accept: text/markdown' -H 'Cache-Control: no-store' {site.served.origin}/"
     assert site.incidents[0].changes[0].reproduce == line
 
 
@@ -211,13 +196,17 @@ def test_a_broken_link_is_a_warning_that_ends_when_it_is_taken_out(site, status)
     site.serves(llms("/a"), file("/a")).serves(llms("/a"), file("/a", status=status))
     assert site.incidents[0].severity == "warning"
     assert title(site.incidents[0]).endswith(f"/a regressed (GET /a answered {status})")
-    assert site.serves(llms()).told == [f"drift link:{site.served.origin}/a regressed -> removed"]
+    site.serves(llms("/b"), file("/b"))
+    assert site.told == [f"drift link:{site.served.origin}/a regressed -> removed"]
 
 
-def test_a_link_that_is_pushed_past_the_twentieth_is_no_loss(site):
+def test_a_link_that_is_pushed_past_the_twentieth_of_a_watchlists_row_is_no_loss(site):
+    site.configure(from_watchlist=True)
     others = [f"/{number}" for number in range(20)]
     site.serves(llms("/a"), file("/a")).serves(llms(*others, "/a"), *map(file, others))
-    assert (site.told, site.state, len(site.served.requests)) == ([], "passing", 23)
+    assert (site.told, site.state) == ([], "passing")
+    assert "/a" not in [request.path for request in site.served.requests]
+    assert site.latest.not_tested[-1].startswith("1 link of llms.txt past the limit")
 
 
 def test_a_server_that_refuses_head_has_no_broken_links(site):
@@ -263,3 +252,44 @@ def test_no_edit_of_the_table_alerts(site):
 def test_a_required_document_that_was_never_offered(site):
     site.configure(require=("document:/llms.txt",))
     assert site.serves().incidents[0].changes[0].after == "GET /llms.txt answered 404"
+
+
+def test_browsers_get_markdown(site):
+    site.serves(MARKDOWN, home('<meta name="robots" content="noindex">'))
+    browser, agent = (each.headers for each in site.served.requests if each.path == "/")
+    assert (browser["accept"][:9], agent["cache-control"]) == ("text/html", "no-store")
+    site.serves(file("/", "# Shop", "text/markdown"))
+    assert site.incidents[0].severity == "critical"
+    site.serves(MARKDOWN, home('<meta name="robots" content="noindex">'))
+    assert site.told == ["drift document:html withdrawn -> recovered"]
+
+
+def test_a_site_that_only_ever_had_markdown_has_lost_nothing(site):
+    assert (site.serves(file("/", "# Shop", "text/markdown")).told, site.state) == ([], "passing")
+
+
+def test_markdown_is_not_asked_for_while_browsers_get_an_error(site):
+    site.serves(MARKDOWN, home(status=502))
+    assert [each.path for each in site.served.requests].count("/") == 1
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [{"status": 404}, {"status": 302, "path": "/tides/", "headers": [["Location", "/"]]}],
+    ids=["404", "redirect"],
+)
+def test_a_path_that_has_nothing_does_not_pass(site, rest):
+    site.configure(url=f"{site.served.origin}/tides")
+    assert site.serves(robots(), home(), rest).state == "absent"
+    assert "Correct the site's url" in site.watch.note
+    site.serves(robots(), home(path="/tides/"), file("/tides/llms.txt", "# Tides"))
+    site.serves(robots(), home(), rest)
+    assert site.told == ["drift document:html regressed document:/llms.txt withdrawn"]
+    site.serves(robots(BARS_GPTBOT), home(path="/tides/"), file("/tides/llms.txt", "# Tides"))
+    assert site.told[0].endswith("recovered")
+    assert site.told[1:] == ["drift access:GPTBot withdrawn"]
+
+
+def test_a_path_that_refuses_everything_does_not_pass(site):
+    site.configure(url=f"{site.served.origin}/tides")
+    assert site.serves(robots(), {"status": 403}).latest.reading == "unjudged"

@@ -21,7 +21,7 @@ def test_the_table_turns_the_profile_on_and_inherits_what_it_leaves_out(site_wit
         '[site.content]\npin = "/AGENTS.md"', '[defaults.content]\nagents = [" gptbot"]'
     )
     assert "content" in site.profiles
-    assert site.target(ContentTarget) == ContentTarget(("GPTBot",), ("/",), ("/AGENTS.md",))
+    assert site.target(ContentTarget) == ContentTarget(("GPTBot",), pin=("/AGENTS.md",))
 
 
 def test_false_turns_off_an_inherited_table(site_with):
@@ -36,6 +36,10 @@ def test_false_turns_off_an_inherited_table(site_with):
         ('paths = ["docs"]', 'write it like "/docs/"'),
         ('paths = ["/docs/*"]', "is a pattern"),
         ('pin = ["//other.example/a"]', "is no path on this site"),
+        ('pin = ["/../other/a"]', 'has a ".." in it'),
+        ('pin = ["/%2e%2e%2Fother"]', 'has a ".." in it'),
+        ("links = -1", "from 0 to 5,000"),
+        ('try_agents = "yes"', "true or false"),
         ('pins = ["/a"]', 'did you mean "pin"'),
     ],
 )

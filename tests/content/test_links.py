@@ -1,12 +1,13 @@
 import pytest
 
-from monitor.profiles.content.links import first_links
+from monitor.profiles.content.links import on_site
 
 ORIGIN = "https://shop.example"
 
 
 def paths(text):
-    return [url.removeprefix(ORIGIN) for url in first_links(text, f"{ORIGIN}/llms.txt", ORIGIN)]
+    found = on_site(text, f"{ORIGIN}/llms.txt", ORIGIN, 20)
+    return [url.removeprefix(ORIGIN) for url in found.first]
 
 
 @pytest.mark.parametrize(
@@ -40,8 +41,8 @@ def test_only_the_first_twenty_on_the_origin():
 
 
 def test_a_file_that_moved_to_another_host_has_its_links_there():
-    found = first_links("[A](/a)", "https://www.shop.example/llms.txt", ORIGIN)
-    assert found == ["https://www.shop.example/a"]
+    found = on_site("[A](/a) [B](/b)", "https://www.shop.example/llms.txt", ORIGIN, 1)
+    assert found == (["https://www.shop.example/a"], 2)
 
 
 @pytest.mark.parametrize(

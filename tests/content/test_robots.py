@@ -2,11 +2,11 @@
 
 import pytest
 
-from monitor.profiles.content.robots import barred
+from monitor.profiles.content.robots import Robots
 
 
 def is_barred(text, agent="GPTBot", path="/"):
-    return barred(text.replace("|", "\n"), [agent], [path]) == ((path,),)
+    return Robots(text.replace("|", "\n"), [agent]).barred([path]) == (1,)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_groups(text, expected):
 
 def test_a_name_does_not_stand_for_a_longer_one():
     text = "User-agent: Applebot\nDisallow: /"
-    assert barred(text, ["Applebot", "Applebot-Extended", "*"], ["/"]) == (("/",), (), ())
+    assert Robots(text, ["Applebot", "Applebot-Extended", "*"]).barred(["/"]) == (1, 0, 0)
 
 
 @pytest.mark.parametrize(

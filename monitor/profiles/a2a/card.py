@@ -25,6 +25,7 @@ class Interface(NamedTuple):
     #: Major and minor.
     version: str
     url: str
+    tenant: str = ""
 
 
 class Extension(NamedTuple):
@@ -55,6 +56,7 @@ class Card(NamedTuple):
     name: str
     description: str
     version: str
+    #: The preferred one is first.
     interfaces: list[Interface]
     #: Those that are true.
     capabilities: list[str]
@@ -64,6 +66,8 @@ class Card(NamedTuple):
     defaults: Usage
     skills: list[Skill]
     signed: bool
+    #: By what each is for, such as `tokenUrl of deviceCode`.
+    sign_in_urls: dict[str, list[str]]
     #: Why it is not valid, where the official client uses it all the same.
     fault: str
 
@@ -119,6 +123,7 @@ def read(document: dict[str, Any]) -> Card:
         defaults,
         _skills(card, defaults, schemes),
         signed=any(each.text("signature") for each in card.objects("signatures")),
+        sign_in_urls=security.urls(card),
         fault=fault,
     )
 
@@ -144,12 +149,18 @@ def _interfaces(card: Fields) -> Iterator[Interface]:
     stated, url = _version(card), card.text("url").strip()
     for each in card.objects("supportedInterfaces"):
         version = _version(each) or stated or "1.0"
-        yield Interface(_binding(each), version, each.required_text("url"))
+        yield Interface(_binding(each), version, each.required_text("url"), _tenant(each))
     version = stated or _UNSTATED_VERSION
     if url:
         yield Interface(_binding(card), version, url)
     for each in card.objects("additionalInterfaces"):
         yield Interface(_binding(each), version, each.required_text("url"))
+
+
+def _tenant(interface: Fields) -> str:
+    """Only compared, so a number will do."""
+    tenant = interface.raw.get("tenant")
+    return "" if tenant is None else str(tenant)
 
 
 def _binding(owner: Fields) -> str:

@@ -10,8 +10,9 @@ from monitor.model.observation import ManifestStatus, Observation
 from monitor.model.site import Scope, Site
 from monitor.net import Exchange, Fault, Session
 from monitor.profiles.a2a import PROFILE
+from monitor.profiles.a2a.addresses import is_public_site
 from monitor.profiles.a2a.card import is_card
-from monitor.profiles.a2a.findings import broken, observe, without_card
+from monitor.profiles.a2a.findings import Source, broken, observe, without_card
 from monitor.profiles.shared import diagnosis, sign_in
 from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.curl import curl
@@ -47,7 +48,10 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         if site.scope is Scope.DOCUMENT and not expected and _is_large_and_no_card(exchange):
             seen = None
         else:
-            seen = await _judge(exchange, site.origin, line, session.budget, expected=expected)
+            is_public = is_public_site(site.origin, session.address)
+            is_at_new_path = None if site.scope is Scope.DOCUMENT else expected
+            source = Source(site.origin, line, is_public, is_at_new_path)
+            seen = await _judge(exchange, source, session.budget, expected=expected)
         if seen:
             wait = exchange.retry_after(now) if exchange.status in (429, 503) else None
             return replace(seen, observed_at=now, retry_after=wait)
@@ -75,17 +79,18 @@ def _is_large_and_no_card(exchange: Exchange) -> bool:
 
 
 async def _judge(
-    exchange: Exchange, origin: str, reproduce: str, budget: CheckBudget, *, expected: bool
+    exchange: Exchange, source: Source, budget: CheckBudget, *, expected: bool
 ) -> Observation | None:
     """None if the site answered, and has no card at this path."""
     if found := diagnosis.unread(exchange, "A2A"):
-        return None if found.reading is ManifestStatus.ABSENT else without_card(found, reproduce)
+        is_absent = found.reading is ManifestStatus.ABSENT
+        return None if is_absent else without_card(found, source.reproduce)
     if exchange.status != HTTPStatus.OK or not _opens_as_object(exchange.body):
         return None
     return await _cache.parsed(
-        partial(_parse, exchange.body, origin, reproduce, expected),
+        partial(_parse, exchange.body, source, expected),
         exchange.body,
-        (origin, reproduce, expected),
+        (source, expected),
         budget=budget,
     )
 
@@ -95,15 +100,15 @@ def _opens_as_object(body: bytes) -> bool:
     return body.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
 
 
-def _parse(body: bytes, origin: str, reproduce: str, expected: bool) -> Observation | None:
+def _parse(body: bytes, source: Source, expected: bool) -> Observation | None:
     try:
         document = jsontext.parse(body)
     except jsontext.NotJsonError as error:
         if not expected and not any(mark in body for mark in _CARD_MARKS):
             return None
         line = f" on line {error.line}" if error.line else ""
-        return without_card(broken(f"it is not JSON ({error}{line})"), reproduce)
-    return observe(document, origin, reproduce) if is_card(document, expected=expected) else None
+        return without_card(broken(f"it is not JSON ({error}{line})"), source.reproduce)
+    return observe(document, source) if is_card(document, expected=expected) else None
 
 
 def _absent(site: Site, answers: list[Exchange]) -> Diagnosis:

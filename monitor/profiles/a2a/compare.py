@@ -1,4 +1,4 @@
-"""Modes and security as terms, and whether a caller loses by a change of one.
+"""Modes, security and sign-in URLs as terms, and whether a caller loses by a change of one.
 
 They are judged by meaning: `*/*` includes `text/plain`, and fewer scopes are less to ask.
 """
@@ -15,6 +15,7 @@ from monitor.profiles.openapi.media import covering
 from monitor.profiles.openapi.security import Credential, Requirement, compare_security
 
 _SECURITY = "security"
+SIGN_IN = "sign-in URLs"
 
 
 def modes_term(name: str, modes: frozenset[str]) -> Term:
@@ -26,6 +27,10 @@ def security_term(security: Security) -> Term:
     ordered = sorted(sorted(credential.key for credential in each) for each in security)
     source = [[_stored(*key) for key in each] for each in ordered]
     return _term(_SECURITY, sorted(words), source)
+
+
+def sign_in_term(urls: dict[str, list[str]]) -> Term:
+    return _term(SIGN_IN, sorted({url for each in urls.values() for url in each}), urls)
 
 
 def compare(pairs: list[SchemaPair], documents: dict[str, bytes]) -> list[list[Difference]]:
@@ -48,6 +53,9 @@ def _differences(pair: SchemaPair) -> Iterator[Difference]:
         yield from compare_security(_requirements(pair.old), _requirements(pair.new))
         return
     old, new = (json.loads(schema.source) for schema in (pair.old, pair.new))
+    if pair.term == SIGN_IN:
+        yield from _moves(old, new)
+        return
     offered = set(new)
     lost = [mode for mode in old if not covering(mode, offered)]
     # A difference for each, so that a second mode that goes is told too.
@@ -57,6 +65,16 @@ def _differences(pair: SchemaPair) -> Iterator[Difference]:
     if not lost or not offered.issubset(old):
         before, after = (", ".join(each) or "none" for each in (old, new))
         yield Difference(Effect.SAFE, pair.term, before, after)
+
+
+def _moves(old: dict[str, list[str]], new: dict[str, list[str]]) -> Iterator[Difference]:
+    """A URL that only comes or goes does so with its scheme, which `security` judges."""
+    for name in sorted(old | new):
+        before, after = set(old.get(name, ())), set(new.get(name, ()))
+        if before != after:
+            effect = Effect.BREAKING if before - after and after - before else Effect.SAFE
+            was, now = (", ".join(sorted(each)) or "none" for each in (before, after))
+            yield Difference(effect, name, was, now)
 
 
 def _requirements(schema: Schema) -> list[Requirement]:

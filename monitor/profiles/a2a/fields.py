@@ -24,7 +24,7 @@ class Fields:
         self.where = where
 
     def has(self, name: str) -> bool:
-        return self._get(name) is not None
+        return self.get(name) is not None
 
     def text(self, name: str) -> str:
         return self._member(name, str)
@@ -53,10 +53,10 @@ class Fields:
         return ((item, f"{path}[{at}]") for at, item in enumerate(self._member(name, list)))
 
     def _member(self, name: str, kind: type[T]) -> T:
-        value = self._get(name)
+        value = self.get(name)
         return kind() if value is None else _typed(value, kind, self._path(name))
 
-    def _get(self, name: str) -> Any:
+    def get(self, name: str) -> Any:
         """Protobuf's JSON, and so the official client, takes `input_modes` for `inputModes`."""
         return self.raw[name] if name in self.raw else self.raw.get(_snake_case(name))
 

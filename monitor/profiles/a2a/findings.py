@@ -1,8 +1,7 @@
 """What a card promises, as findings. Pure."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,42 +11,61 @@ from monitor.model.observation import (
     ManifestStatus,
     Observation,
     Outcome,
+    Revised,
     Verdict,
 )
 from monitor.model.report import Report
 from monitor.model.terms import Rule, Term
 from monitor.profiles.a2a import card as cards
+from monitor.profiles.a2a.addresses import origin_of, shown, unreachable
 from monitor.profiles.a2a.card import Card, Interface, Skill
-from monitor.profiles.a2a.compare import modes_term, security_term
+from monitor.profiles.a2a.compare import SIGN_IN, modes_term, security_term, sign_in_term
 from monitor.profiles.a2a.fields import CardError
 from monitor.profiles.shared.diagnosis import Diagnosis
-from monitor.secrets.addresses import without_user
 from monitor.text.strings import clip, printable
 
 _EXPECTED = "status 200 and a valid A2A agent card"
 _NOT_TESTED = ("whether the agent does what its card says: it is never called",)
 _UNVERIFIED = "whether the card's signatures are valid: they are not verified"
-_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+_PREFERRED = "origin of the preferred interface"
+_PLACE = "place"
+_ADDRESS = "address"
+_REVISED = tuple(
+    Revised(2, "agent:card", terms)
+    for terms in (_PREFERRED, _PLACE, SIGN_IN, "extension *", "tenant of *")
+)
 #: Each skill repeats the card's defaults, so a small card could fill the database.
 _MOST_TERM_BYTES = 4 * 2**20
 
 
+class Source(NamedTuple):
+    """Where a card was served. For a file, none of it is known."""
+
+    origin: str = ""
+    reproduce: str = ""
+    is_public: bool = False
+    #: Whether it was at today's well-known path, if at either.
+    is_at_new_path: bool | None = None
+
+
 def read_document(document: Any, files: object) -> Observation | None:
-    return observe(document, "", "") if cards.is_card(document) else None
+    return observe(document, Source()) if cards.is_card(document) else None
 
 
-def observe(document: dict[str, Any], origin: str, reproduce: str) -> Observation:
+def observe(document: dict[str, Any], source: Source) -> Observation:
     """Judge a document that is meant as a card. The caller sets the time."""
+    reproduce = source.reproduce
     try:
         card = cards.read(document)
-        findings = tuple(_findings(card, origin, reproduce))
+        findings = tuple(_findings(card, source))
     except CardError as error:
         return without_card(broken(str(error)), reproduce)
+    whole = findings[0]
     report = {
         "name": card.name,
         "version": card.version,
         "interfaces": [
-            {"binding": each.binding, "protocol_version": each.version, "url": _shown(each.url)}
+            {"binding": each.binding, "protocol_version": each.version, "url": shown(each.url)}
             for each in dict.fromkeys(card.interfaces)
         ],
         "signed": card.signed,
@@ -55,7 +73,7 @@ def observe(document: dict[str, Any], origin: str, reproduce: str) -> Observatio
     return Observation(
         "a2a",
         0.0,
-        Verdict.FAIL if card.fault else Verdict.PASS,
+        Verdict.FAIL if whole.fails else Verdict.PASS,
         ManifestStatus.WHOLE,
         findings,
         Report.of(report),
@@ -71,6 +89,7 @@ def observe(document: dict[str, Any], origin: str, reproduce: str) -> Observatio
         ),
         not_tested=(*_NOT_TESTED, _UNVERIFIED) if card.signed else _NOT_TESTED,
         version=card.version,
+        revised=(*_REVISED, Revised(2, whole.key)) if _ADDRESS in whole.failing else _REVISED,
     )
 
 
@@ -103,13 +122,15 @@ def without_card(found: Diagnosis, reproduce: str) -> Observation:
     )
 
 
-def _findings(card: Card, origin: str, reproduce: str) -> Iterator[Finding]:
+def _findings(card: Card, source: Source) -> Iterator[Finding]:
+    origin, reproduce = source.origin, source.reproduce
+
     def offered(kind: str, id_: str, observed: str, terms: Iterable[Term] = ()) -> Finding:
         ordered = tuple(sorted({term.name: term for term in terms}.values(), key=lambda t: t.name))
         return Finding(kind, id_, Outcome.PASS, observed, reproduce=reproduce, terms=ordered)
 
-    whole = offered("agent", "card", "a valid card", _card_terms(card))
-    yield _with_fault(whole, card.fault) if card.fault else whole
+    whole = offered("agent", "card", "a valid card", _card_terms(card, source))
+    yield _with_faults(whole, dict(_faults(card, source)))
     spent = 0
     for skill in sorted(card.skills):
         terms = list(_skill_terms(skill))
@@ -121,36 +142,61 @@ def _findings(card: Card, origin: str, reproduce: str) -> Iterator[Finding]:
     for interface in sorted(card.interfaces):
         by_binding.setdefault(interface.binding, []).append(interface)
     for binding, interfaces in by_binding.items():
-        observed = f"at {clip(printable(_shown(interfaces[-1].url)), 200)}"
+        observed = f"at {clip(printable(shown(interfaces[-1].url)), 200)}"
         yield offered("interface", binding, observed, _interface_terms(interfaces, origin))
     for name in card.capabilities:
         # A 1.0 card has no place for one of them, so only an `Absence` may withdraw that one.
         yield replace(offered("capability", name, "true in the card"), listed=name != cards.DROPPED)
 
 
-def _with_fault(finding: Finding, fault: str) -> Finding:
+def _faults(card: Card, source: Source) -> Iterator[tuple[str, Diagnosis]]:
+    if card.fault:
+        fix = 'Write capabilities like {"streaming": false}. Until then it counts as having none.'
+        yield "capabilities", broken(card.fault)._replace(fix=fix)
+    for each in card.interfaces:
+        if why := unreachable(each.url, is_public=source.is_public):
+            observed = f"the card sends callers to {clip(printable(shown(each.url)), 200)}, {why}"
+            fix = "Give the card the URL at which callers reach the agent, not where it listens."
+            yield _ADDRESS, Diagnosis(observed, fix)
+            return
+
+
+def _with_faults(finding: Finding, faults: dict[str, Diagnosis]) -> Finding:
     """It fails only in part, so that its texts and security still make a baseline."""
+    if not faults:
+        return finding
     return replace(
         finding,
         outcome=Outcome.FAIL,
-        observed=broken(fault).observed,
+        observed="; ".join(each.observed for each in faults.values()),
         expected=_EXPECTED,
-        fix='Write capabilities like {"streaming": false}. Until then it counts as having none.',
-        failing=("capabilities",),
+        fix=" ".join(each.fix for each in faults.values()),
+        failing=tuple(faults),
         holding=finding.terms,
     )
 
 
-def _card_terms(card: Card) -> Iterator[Term]:
+def _card_terms(card: Card, source: Source) -> Iterator[Term]:
     yield _wording("name", [card.name])
     yield _wording("description", [card.description])
     yield security_term(card.defaults.security)
+    yield sign_in_term(card.sign_in_urls)
+    yield _wording(_PREFERRED, [origin_of(card.interfaces[0].url, source.origin)])
+    tenants: dict[str, list[str]] = {}
+    for each in card.interfaces:
+        tenants.setdefault(f"tenant of {each.binding} {each.version}", []).append(each.tenant)
+    yield from (_wording(name, some) for name, some in tenants.items())
+    if (is_new := source.is_at_new_path) is not None:
+        yield Term(
+            Rule.FLOOR, _PLACE, ("agent-card.json" if is_new else "agent.json",), int(is_new)
+        )
     if not card.skills:  # Otherwise they count only for the skills that inherit them.
         yield modes_term("input modes", card.defaults.input_modes)
         yield modes_term("output modes", card.defaults.output_modes)
     if card.signed:
         yield Term(Rule.PROMISE, "signature", ("(not verified)",))
     for extension in card.extensions:
+        yield Term(Rule.PROMISE, f"extension {extension.uri}", ("offered",))
         yield _wording(f"description of {extension.uri}", [extension.description])
         if extension.required:
             yield Term(Rule.DEMAND, f"required extension {extension.uri}")
@@ -170,30 +216,12 @@ def _interface_terms(interfaces: list[Interface], origin: str) -> Iterator[Term]
     """An origin for each version, so that a version that is added elsewhere moves nothing."""
     origins: dict[str, set[str]] = {}
     for each in interfaces:
-        origins.setdefault(each.version, set()).add(_origin_of(each.url, origin))
+        origins.setdefault(each.version, set()).add(origin_of(each.url, origin))
     yield Term(Rule.ACCEPTS, "protocol versions", tuple(sorted(origins)))
-    yield Term(Rule.NOTE, "urls", tuple(sorted({_shown(each.url) for each in interfaces})))
+    yield Term(Rule.NOTE, "urls", tuple(sorted({shown(each.url) for each in interfaces})))
     for version, served_at in origins.items():
         yield _wording(f"origin for {version}", served_at)
 
 
 def _wording(name: str, texts: Iterable[str]) -> Term:
     return Term(Rule.WORDING, name, tuple(sorted({text.strip() for text in texts} - {""})))
-
-
-def _origin_of(url: str, own: str) -> str:
-    if url.startswith("/") and not url.startswith("//"):
-        return own or "the card's own origin"
-    # A browser reads a backslash as a slash, and gRPC addresses are often a bare `host:port`.
-    url = url.replace("\\", "/")
-    try:
-        parts = urlsplit(url if "://" in url else f"https://{url.lstrip('/')}")
-    except ValueError:
-        return _shown(url)
-    host = parts.netloc.rpartition("@")[2].lower()
-    return f"{parts.scheme}://{host.removesuffix(_DEFAULT_PORTS.get(parts.scheme, ''))}"
-
-
-def _shown(url: str) -> str:
-    """Without the parts that may hold a credential, or differ at every request."""
-    return without_user(url).partition("?")[0]

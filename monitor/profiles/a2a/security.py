@@ -10,6 +10,7 @@ from typing import Any
 
 from monitor.profiles.a2a.fields import Fields
 from monitor.profiles.openapi.security import Requirement, requirements
+from monitor.secrets.addresses import without_user
 
 #: Any one of them is enough.
 Security = frozenset[Requirement]
@@ -23,12 +24,30 @@ _TYPES = {
     "mtlsSecurityScheme": "mutualTLS",
 }
 _FLOWS = ("authorizationCode", "clientCredentials", "deviceCode", "implicit", "password")
+_URLS = (
+    *("authorizationUrl", "deviceAuthorizationUrl", "tokenUrl", "refreshUrl"),
+    *("oauth2MetadataUrl", "openIdConnectUrl"),
+)
 _MOST_COMBINATIONS = 25
 
 
 def read_schemes(card: Fields) -> dict[str, Any]:
     schemes = card.object("securitySchemes")
     return {name: _scheme(schemes.object(name)) for name in schemes.raw}
+
+
+def urls(card: Fields) -> dict[str, list[str]]:
+    """Every URL of every scheme, whether or not a requirement names it."""
+    found: dict[str, set[str]] = {}
+    schemes = card.object("securitySchemes")
+    for scheme in map(schemes.object, schemes.raw):
+        given = next((scheme.object(key) for key in _TYPES if scheme.has(key)), scheme)
+        flows = given.object("flows")
+        for of, owner in (("", given), *((f" of {each}", flows.object(each)) for each in _FLOWS)):
+            for name in _URLS:
+                if isinstance(url := owner.get(name), str) and url.strip():
+                    found.setdefault(name + of, set()).add(without_user(url.strip()))
+    return {name: sorted(each) for name, each in sorted(found.items())}
 
 
 def of_card(card: Fields, schemes: dict[str, Any]) -> Security:

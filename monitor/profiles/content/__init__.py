@@ -8,8 +8,9 @@ PROFILE = Profile(
     "Content",
     kinds=(
         FindingKind("access"),
+        FindingKind("signal"),
         FindingKind("document"),
-        FindingKind("link", Role.DETAIL, critical=()),
+        FindingKind("link", Role.DETAIL, critical=(), new_must_pass=True),
     ),
     check=f"{__name__}.check:check",
     scope=Scope.PATH,

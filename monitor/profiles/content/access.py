@@ -1,32 +1,65 @@
 """The `access` findings: what an answer to `/robots.txt` lets each agent fetch."""
 
+import re
 from functools import lru_cache, partial
 from http import HTTPStatus
-
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from monitor.model.budget import CheckBudget
 from monitor.model.observation import Cause, Finding, ManifestStatus, Outcome
-from monitor.model.terms import Rule, Term
+from monitor.model.terms import Terms
 from monitor.net import Exchange
-from monitor.profiles.content import bodies
+from monitor.process import offload
+from monitor.profiles.content import bodies, signals
+from monitor.profiles.content.pages import Page
 from monitor.profiles.content.target import ContentTarget
+from monitor.profiles.content.terms import access_lists, access_term, unread_lists
 from monitor.profiles.shared import diagnosis
-from monitor.profiles.shared.cache import Cache
+from monitor.profiles.shared.cache import Cache, digest
 from monitor.profiles.shared.diagnosis import Diagnosis
+from monitor.text.strings import counted
 
 PATH = "/robots.txt"
 #: RFC 9309 has a crawler read at least this much.
 LIMIT = 500 * 1024
+WHERE = "in robots.txt"
 
+#: Stands for `OTHERS`: only a rule for the whole site would match it.
+_MADE_UP = "/zq7xk3vw"
+OTHERS = "other pages"
 _NO_FILE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
+_NAMES_AN_AGENT = re.compile(rb"user[- ]?agent(?:</\w++>|\s)*+:", re.IGNORECASE)
 _TOO_MANY_RULES = Diagnosis(
     f"{PATH} has too many rules for these agents to be judged",
     "Remove rules from it, or name fewer agents in [site.content].",
     ManifestStatus.UNJUDGED,
 )
-#: Many sites share the same findings, so these take no room of their own.
-_cache: Cache[tuple[Finding, ...] | Diagnosis] = Cache(megabytes=20)
+
+
+class Paths(NamedTuple):
+    """Those on which access is watched, as the origin's robots.txt knows them."""
+
+    home: str
+    named: tuple[str, ...]
+    #: Sorted. None if `llms.txt` could not be read.
+    links: tuple[str, ...] | None = ()
+
+    @classmethod
+    def of(cls, target: ContentTarget, under: str, links: list[str] | None) -> "Paths":
+        home = f"{under}/"
+        if target.paths:
+            return cls(home, tuple(under + path for path in target.paths))
+        linked = None if links is None else tuple(sorted(set(links) - {home}))
+        return cls(home, (home, under + _MADE_UP), linked)
+
+
+class Rules(NamedTuple):
+    #: For each agent, a bit for each of the named paths and then the links that it is barred from.
+    barred: tuple[int, ...]
+    refusals: tuple[signals.Refusal, ...]
+
+
+_cache: Cache[Rules | Diagnosis] = Cache(megabytes=20)
 
 
 def unreadable(exchange: Exchange) -> Diagnosis | None:
@@ -49,28 +82,72 @@ def unreadable(exchange: Exchange) -> Diagnosis | None:
 
 
 async def read(
-    exchange: Exchange, target: ContentTarget, budget: CheckBudget
-) -> tuple[Finding, ...] | Diagnosis:
-    """A finding for each agent, from an answer that is not `unreadable`. None has `reproduce`."""
-    agents, paths = target.agents, target.paths
-    if _has_no_file(exchange):
-        return _without_file(agents, paths)
-    body = exchange.body
+    exchange: Exchange, agents: tuple[str, ...], paths: Paths, budget: CheckBudget
+) -> Rules | Diagnosis:
+    """From an answer that is not `unreadable`."""
+    body = b"" if _has_no_file(exchange) else exchange.body
     if bodies.is_truncated(exchange):
         # Half of `Disallow: /private` would bar the whole site.
         body = body[: max(body.rfind(b"\n"), body.rfind(b"\r")) + 1]
+    if rules := _cache.get(key := digest((agents, paths), body)):
+        return rules
+    # Each rule is matched with each path.
+    is_heavy = offload.is_large(len(body) * (1 + len(paths.links or ()) // 20))
+    rules = _shared(await offload.run_if(is_heavy, partial(_parse, body, agents, paths), budget))
+    _cache.put(key, rules)
+    return rules
 
-    parse = partial(_parse, body, agents, paths)
-    return await _cache.parsed(parse, body, (agents, paths), budget)
+
+def _parse(body: bytes, agents: tuple[str, ...], paths: Paths) -> Rules | Diagnosis:
+    from monitor.profiles.content.robots import Robots  # Protego is slow to import.
+
+    text = bodies.text_of(body)
+    robots = Robots(Page(text).text if text.lstrip().startswith("<") else text, agents)
+    barred = robots.barred(paths.named + (paths.links or ()))
+    if barred is None:
+        return _TOO_MANY_RULES
+    return Rules(barred, signals.in_robots(robots.signals, agents, paths.home))
 
 
-def _parse(
-    body: bytes, agents: tuple[str, ...], paths: tuple[str, ...]
-) -> tuple[Finding, ...] | Diagnosis:
-    from monitor.profiles.content.robots import barred  # Protego is needed only for a file.
+@lru_cache(maxsize=1024)
+def _shared(rules: Rules | Diagnosis) -> Rules | Diagnosis:
+    """Many sites come to the same, which then takes no room of its own in the cache."""
+    return rules
 
-    found = barred(bodies.text_of(body), agents, paths)
-    return _TOO_MANY_RULES if found is None else _findings(agents, paths, found)
+
+def findings(
+    exchange: Exchange, agents: tuple[str, ...], paths: Paths, rules: Rules, reproduce: str
+) -> list[Finding]:
+    """Each passes either way: barring an agent is the site's choice, and only a change is told."""
+    why = ", as there is no robots.txt" if _has_no_file(exchange) else ""
+    described = {bits: _described(paths, bits) for bits in set(rules.barred)}
+    # Not listed, since one goes only when the operator stops asking about the agent.
+    each = zip(agents, (described[bits] for bits in rules.barred), strict=True)
+    return [
+        Finding("access", agent, Outcome.PASS, said + why, "", reproduce, terms=terms, listed=False)
+        for agent, (said, terms) in each
+    ]
+
+
+def _described(paths: Paths, bits: int) -> tuple[str, Terms]:
+    named = [OTHERS if path.endswith(_MADE_UP) else path for path in paths.named]
+    links = paths.links or ()
+    barred = {path for bit, path in enumerate((*named, *links)) if bits >> bit & 1}
+    terms = tuple(access_term(f"{path} {WHERE}", barred=path in barred) for path in sorted(named))
+    if paths.links is None:
+        terms += unread_lists(WHERE)
+    else:
+        terms += access_lists(WHERE, links, barred, within=f"{OTHERS} {WHERE}")
+    yes, no = [p for p in named if p not in barred], [p for p in named if p in barred]
+    if count := sum(link in barred for link in links):
+        no.append(f"{counted(count, 'link')} of llms.txt")
+    sides = (("allowed on", yes), ("barred from", no))
+    return "; ".join(f"{words} {', '.join(some)}" for words, some in sides if some), terms
+
+
+def is_wrapped(exchange: Exchange) -> bool:
+    """Whether the rules stand inside HTML."""
+    return not _has_no_file(exchange) and bodies.text_of(exchange.body[:1024]).lstrip()[:1] == "<"
 
 
 def unknown(target: ContentTarget, found: Diagnosis, reproduce: str) -> tuple[Finding, ...]:
@@ -89,35 +166,7 @@ def describe(exchange: Exchange) -> str:
 
 
 def _has_no_file(exchange: Exchange) -> bool:
-    # Crawlers obey a real file even where it is served as text/html, so only the body decides.
+    # Crawlers obey the rules that they find even in a page, so only the body decides.
     status = exchange.status or 0
-    return status in _NO_FILE or (status // 100 == 2 and bodies.opens_as_html(exchange))
-
-
-@lru_cache(maxsize=1024)
-def _without_file(agents: tuple[str, ...], paths: tuple[str, ...]) -> tuple[Finding, ...]:
-    allowed = _findings(agents, paths, ((),) * len(agents))
-    return tuple(replace(f, observed=f"{f.observed}, as there is no robots.txt") for f in allowed)
-
-
-@lru_cache(maxsize=1024)
-def _findings(
-    agents: tuple[str, ...], paths: tuple[str, ...], barred: tuple[tuple[str, ...], ...]
-) -> tuple[Finding, ...]:
-    return tuple(_finding(agent, paths, each) for agent, each in zip(agents, barred, strict=True))
-
-
-@lru_cache(maxsize=1024)
-def _finding(agent: str, paths: tuple[str, ...], barred: tuple[str, ...]) -> Finding:
-    """It passes either way: barring an agent is the site's choice, and only a change is told."""
-    allowed = [path for path in paths if path not in barred]
-    sides = (("allowed on", allowed), ("barred from", barred))
-    observed = "; ".join(f"{words} {', '.join(some)}" for words, some in sides if some)
-    terms = tuple(_term(path, allowed=path in allowed) for path in sorted(paths))
-    # Not listed, since it goes only when the operator stops asking about the agent.
-    return Finding("access", agent, Outcome.PASS, observed, terms=terms, listed=False)
-
-
-def _term(path: str, *, allowed: bool) -> Term:
-    value = "allowed" if allowed else "barred"
-    return Term(Rule.ACCESS, f"{path} in robots.txt", (value,), int(allowed))
+    is_page = status // 100 == 2 and bodies.opens_as_html(exchange)
+    return status in _NO_FILE or (is_page and not _NAMES_AN_AGENT.search(exchange.body))

@@ -11,6 +11,7 @@ _PAGE = re.compile(
     r"(?:\s|<!--(?>.*?-->)|<\?xml[^>]*+>)*+<(?:!doctype\s+html|html|head|body)[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
+MARKDOWN_TYPES = ("text/markdown", "text/x-markdown")
 _JSON_OBJECT = re.compile(r'\s*+\{\s*+["}]')
 _MARKDOWN_HEADING = re.compile(r"(?:\s|<!--(?>.*?-->))*+(?:#|---)", re.DOTALL)
 
@@ -34,6 +35,19 @@ def is_html(exchange: Exchange) -> bool:
     if media_type(exchange) == "text/html":
         return not _MARKDOWN_HEADING.match(_start(exchange))
     return opens_as_html(exchange)
+
+
+def is_markdown(exchange: Exchange) -> bool:
+    """Whether it is called Markdown, or is text that opens as Markdown."""
+    called = media_type(exchange)
+    is_text = called in ("", "text/plain", "text/html")
+    return called in MARKDOWN_TYPES or (is_text and bool(_MARKDOWN_HEADING.match(_start(exchange))))
+
+
+def is_blank(exchange: Exchange) -> bool:
+    return not (
+        exchange.failure or _start(exchange).strip() or exchange.body[SNIFFED_BYTES:].strip()
+    )
 
 
 def is_json(exchange: Exchange) -> bool:

@@ -1,192 +1,268 @@
-"""The requests of one check: `robots.txt`, the documents, the links, and `/` as Markdown."""
+"""One check: `robots.txt`, the documents, the home page in both forms, the links and the agents."""
 
-import time
-from collections.abc import Mapping
 from functools import partial
 from http import HTTPStatus
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from monitor.model.observation import (
     Absence,
-    Cause,
     Finding,
     ManifestStatus,
     Observation,
+    Outcome,
     Revised,
     Verdict,
 )
 from monitor.model.report import Report
 from monitor.model.site import Site
-from monitor.net import Exchange, Failure, Fault, Session
-from monitor.profiles.content import access, bodies, documents, links
-from monitor.profiles.content.target import LLMS_TXT, MARKDOWN, ContentTarget
+from monitor.net import Exchange, Session
+from monitor.net.urls import parse_url
+from monitor.profiles.content import access, bodies, documents, firewall, links, signals
+from monitor.profiles.content.links import Links
+from monitor.profiles.content.requests import Requests, is_lasting_refusal
+from monitor.profiles.content.target import (
+    HTML,
+    LINKS,
+    LLMS_TXT,
+    MARKDOWN,
+    WATCHLIST_LINKS,
+    ContentTarget,
+)
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.cache import Cache
 from monitor.profiles.shared.curl import curl
-from monitor.profiles.shared.diagnosis import SNIFFED_BYTES, Diagnosis
+from monitor.profiles.shared.diagnosis import Diagnosis
 from monitor.text.strings import counted
 
-_REQUEST_SECONDS = 10.0
-_CHECK_SECONDS = 90.0
-#: RFC 9309 has a crawler follow at least five.
-_REDIRECTS = 5
-_OUT_OF_TIME = Failure(Fault.UNSENDABLE, Cause.TIMEOUT, "the check ran out of time")
-_THROTTLED = Failure(Fault.UNSENDABLE, Cause.STATUS, "an earlier request got a 429")
-_NOT_TESTED = ("whether a firewall lets in the agents that robots.txt allows",)
+#: New agents, paths and signals need none, since an access that is new is no change.
+_REVISED = (
+    Revised(2, f"document:{HTML}"),
+    Revised(2, f"document:{LLMS_TXT}", documents.LINKS_TERM),
+    Revised(2, "link:*", links.BODY),
+    Revised(2, "signal:*"),
+)
 
-_link_cache: Cache[list[str]] = Cache(megabytes=8, size_of=lambda urls: 2 * len(repr(urls)))
+_link_cache: Cache[Links] = Cache(megabytes=8, size_of=lambda found: 2 * len(repr(found)))
+_page_cache: Cache[frozenset[str]] = Cache(megabytes=2)
+
+
+class _Document(NamedTuple):
+    exchange: Exchange
+    result: Finding | Absence | None
+
+    @property
+    def is_offered(self) -> bool:
+        return isinstance(self.result, Finding)
+
+    @property
+    def is_unknown(self) -> bool:
+        return isinstance(self.result, Absence) and not self.result.known
+
+
+#: By id.
+_Documents = dict[str, _Document]
 
 
 async def check(site: Site, session: Session, now: float) -> Observation:
-    origin, base, requests = site.origin, site.base_url, _Requests(session)
-    target = site.target(ContentTarget).under(base.removeprefix(origin))
-    robots = await requests.get(origin + access.PATH, access.LIMIT)
-    rules = access.unreadable(robots) or await access.read(robots, target, requests.budget)
+    target, requests = site.target(ContentTarget), Requests(session)
+    robots = await requests.get(site.origin + access.PATH, access.LIMIT)
+    problem = access.unreadable(robots)
     # Object stores answer 403 for any missing file, and may well serve the other documents.
     denied = robots.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
-    if isinstance(rules, Diagnosis) and (rules.reading is ManifestStatus.DOWN or not denied):
-        return _unjudged(rules, robots, now)
+    if problem and (problem.reading is ManifestStatus.DOWN or not denied):
+        return _unjudged(problem, robots, now)
 
-    offered, absences, urls, revised = await _documents(requests, base, target, robots)
-    home = await requests.get(f"{base}/", SNIFFED_BYTES, headers=documents.ACCEPT_MARKDOWN)
-    as_markdown = documents.markdown(base, home)
-    if isinstance(as_markdown, Finding):
-        offered.append(as_markdown)
-    else:
-        absences += (as_markdown,)
-    # Under a path there is often another server, whose outage robots.txt does not show.
-    down = diagnosis.unavailable(home) if base != origin and not offered else None
-    if down and down.reading is ManifestStatus.DOWN and not any(each.known for each in absences):
-        return _unjudged(down, home, now, of="home_page")
-    if isinstance(rules, Diagnosis) and not offered:
-        return _unjudged(rules, robots, now)
-    tried = dict(zip(urls, await session.map(requests.try_link, urls), strict=True))
-    untried = [url for url, finding in tried.items() if finding is None]
+    found = await _documents(requests, site.base_url, target, robots)
+    if problem and not any(each.is_offered for id_, each in found.items() if id_ != HTML):
+        return _unjudged(problem, robots, now)
+    if hidden := _hidden_path(site, found):
+        return _unjudged(hidden, found[HTML].exchange, now, of="home_page")
+    llms, linked = found[LLMS_TXT], Links([], 0)
+    if isinstance(llms.result, Finding):
+        linked = await _links(site, llms.exchange, session)
+        result = documents.with_links(llms.result, has_any=bool(linked.total))
+        found[LLMS_TXT] = llms._replace(result=result)
 
-    line = curl(origin + access.PATH, follow=robots.url != origin + access.PATH)
-    if isinstance(rules, Diagnosis):
-        agents, robots_txt = access.unknown(target, rules, line), rules.observed
+    line = curl(site.origin + access.PATH, follow=robots.url != site.origin + access.PATH)
+    if problem:
+        agents, uses = list(access.unknown(target, problem, line)), []
     else:
-        agents = tuple(replace(each, reproduce=line) for each in rules)
-        robots_txt = access.describe(robots)
-    findings = (*agents, *offered, *filter(None, tried.values()))
-    unsure = {each.pattern for each in absences if not each.known}
+        linked_paths = None if llms.is_unknown else [parse_url(u).target for u in linked.first]
+        paths = access.Paths.of(target, site.base_url.removeprefix(site.origin), linked_paths)
+        rules = await access.read(robots, target.agents, paths, session.budget)
+        if isinstance(rules, Diagnosis):
+            return _unjudged(rules, robots, now)
+        agents = access.findings(robots, target.agents, paths, rules, line)
+        uses = _uses(site, rules, found, line)
+    index = await _index(site, found[HTML], session)
+
+    origins = {parse_url(url).origin for url in (site.origin, llms.exchange.url or site.origin)}
+    answers = await session.map(partial(requests.try_link, origins), linked.first)
+    tried = dict(zip(linked.first, answers, strict=True))
+    if target.try_agents and not problem:
+        pages = {f"{site.base_url}/": found[HTML].exchange, site.base_url + LLMS_TXT: llms.exchange}
+        agents = await firewall.try_agents(requests, agents, pages)
+
+    results = [*agents, *uses, index, *(each.result for each in found.values())]
+    results += (finding for finding, _ in answers)
+    findings = tuple(each for each in results if isinstance(each, Finding))
+    absences = tuple(each for each in results if isinstance(each, Absence))
+    untried = [url for url, (finding, _) in tried.items() if finding is None]
     report = {
-        "robots_txt": robots_txt,
+        "robots_txt": problem.observed if problem else access.describe(robots),
+        "links": linked.total,
         "not_offered": [each.observed for each in absences if each.known],
-        "not_read": [each.observed for each in absences if not each.known] + untried,
+        "not_read": [
+            *dict.fromkeys(each.observed for each in absences if not each.known),
+            *untried,
+        ],
     }
-    return Observation(
+    seen = Observation(
         "content",
         now,
         Verdict.worst(Verdict(finding.outcome) for finding in findings),
         ManifestStatus.WHOLE,
         findings,
         Report.of(report),
-        unread=(
-            ("link:*",) if f"document:{LLMS_TXT}" in unsure else tuple(f"link:{u}" for u in untried)
-        ),
+        unread=("link:*",) if llms.is_unknown else tuple(f"link:{url}" for url in untried),
+        hidden=("signal:*",),  # One is missing only where what would say it is missing too.
         absences=absences,
-        not_tested=_not_tested(target, absences, untried),
+        not_tested=_not_tested(target, found, linked, untried),
         retry_after=requests.throttled.retry_after(now) if requests.throttled else None,
-        denied=_denied(requests.denied, base, unsure, untried),
-        revised=revised,
+        denied=(*_denied(found), *(f"link:{url}" for url in untried if tried[url][1])),
+        revised=_revised(target, robots, found, findings),
     )
-
-
-class _Requests:
-    """They share one deadline, and stop once the site has answered 429."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self.budget = session.budget
-        self._deadline = time.monotonic() + _CHECK_SECONDS
-        self.throttled: Exchange | None = None
-        #: The URLs whose last answer was one that will not pass by itself.
-        self.denied: set[str] = set()
-
-    async def get(
-        self, url: str, limit: int, *, method: str = "GET", headers: Mapping[str, str] | None = None
-    ) -> Exchange:
-        timeout = min(_REQUEST_SECONDS, self._deadline - time.monotonic())
-        if self.throttled or timeout <= 0:
-            return Exchange(url, failure=_THROTTLED if self.throttled else _OUT_OF_TIME)
-        exchange = await self._session.fetch(
-            url,
-            method=method,
-            headers=headers or (),
-            timeout=timeout,
-            limit=limit,
-            redirects=_REDIRECTS,
-        )
-        if exchange.status == HTTPStatus.TOO_MANY_REQUESTS:
-            self.throttled = exchange
-        self.denied.discard(url)
-        if _is_lasting_refusal(exchange):
-            self.denied.add(url)
-        return exchange
-
-    async def try_link(self, url: str) -> Finding | None:
-        """HEAD spares the site a body, but many refuse it, so only a GET can show a fault."""
-        exchange = await self.get(url, SNIFFED_BYTES, method="HEAD")
-        timed_out = exchange.failure is not None and exchange.failure.cause is Cause.TIMEOUT
-        if (exchange.status or 0) // 100 != 2 and not timed_out:
-            exchange = await self.get(url, SNIFFED_BYTES)
-        return links.finding(url, exchange)
-
-
-def _is_lasting_refusal(exchange: Exchange) -> bool:
-    """A redirect counts too, since it is one that could not be followed."""
-    status = exchange.status or 0
-    is_passing = status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-    return status // 100 in (3, 4) and not is_passing
-
-
-def _denied(denied: set[str], base: str, unsure: set[str], untried: list[str]) -> tuple[str, ...]:
-    urls = {key: base + key.removeprefix("document:") for key in unsure}
-    urls |= {f"link:{url}": url for url in untried}
-    if f"document:{MARKDOWN}" in unsure:
-        urls[f"document:{MARKDOWN}"] = f"{base}/"
-    if f"document:{LLMS_TXT}" in unsure:
-        urls["link:*"] = base + LLMS_TXT
-    return tuple(sorted(key for key, url in urls.items() if url in denied))
+    return _without_path(seen, found[HTML]) if _is_missing_path(site, found) else seen
 
 
 async def _documents(
-    requests: _Requests, base: str, target: ContentTarget, robots: Exchange
-) -> tuple[list[Finding], tuple[Absence, ...], list[str], tuple[Revised, ...]]:
-    """Those that are offered, those that are not, the links of `llms.txt`, and pins read anew."""
-    results, urls = [], []
-    revised: tuple[Revised, ...] = ()
+    requests: Requests, base: str, target: ContentTarget, robots: Exchange
+) -> _Documents:
+    found = {}
     for path in dict.fromkeys((LLMS_TXT, *target.pin)):
         exchange = await requests.get(base + path, documents.LIMIT)
-        results.append(documents.at_path(base, path, exchange, robots, pinned=path in target.pin))
-        if path in target.pin and isinstance(results[-1], Finding):
-            revised += documents.revised(path, exchange)
-        if path == LLMS_TXT and isinstance(results[-1], Finding):
-            urls = await _link_cache.parsed(
-                partial(_links_in, exchange, base),
-                exchange.body,
-                (exchange.url, base),
-                budget=requests.budget,
-            )
-    absences = tuple(each for each in results if isinstance(each, Absence))
-    return [each for each in results if isinstance(each, Finding)], absences, urls, revised
+        result = documents.at_path(base, path, exchange, robots, pinned=path in target.pin)
+        found[path] = _Document(exchange, result)
+    # As a browser first, so that a cache which ignores `Accept` is filled with what browsers need.
+    home = await requests.get(f"{base}/", headers=documents.AS_BROWSER)
+    found[HTML] = _Document(home, documents.html(base, home))
+    if home.status and home.status < HTTPStatus.INTERNAL_SERVER_ERROR:
+        home = await requests.get(f"{base}/", headers=documents.AS_MARKDOWN)
+    found[MARKDOWN] = _Document(home, documents.markdown(base, home))
+    return found
 
 
-def _links_in(exchange: Exchange, base: str) -> list[str]:
-    return links.first_links(bodies.text_of(exchange.body), exchange.url, base)
+async def _links(site: Site, llms_txt: Exchange, session: Session) -> Links:
+    most = site.target(ContentTarget).links
+    if most is None:
+        most = WATCHLIST_LINKS if site.from_watchlist else LINKS
+    facts = (llms_txt.url, site.origin, most)
+    parse = partial(_links_in, llms_txt.body, *facts)
+    return await _link_cache.parsed(parse, llms_txt.body, facts, session.budget)
+
+
+def _links_in(body: bytes, url: str, origin: str, most: int) -> Links:
+    return links.on_site(bodies.text_of(body), url, origin, most)
+
+
+def _uses(site: Site, rules: access.Rules, found: _Documents, line: str) -> list[Finding]:
+    home = [found[HTML], found[MARKDOWN]]
+    header = ",".join(each.exchange.header("content-signal") or "" for each in home)
+    refused = signals.in_header(header)
+    may_hide_one = found[MARKDOWN].is_unknown and not is_lasting_refusal(found[MARKDOWN].exchange)
+    is_known = refused or not (found[HTML].is_unknown or may_hide_one)
+    if header.strip(","):
+        line += f"; {curl(f'{site.base_url}/', headers=documents.AS_MARKDOWN, follow=True)}"
+    agents = site.target(ContentTarget).agents
+    findings = signals.of_uses(agents, rules.refusals, refused if is_known else None)
+    return [replace(each, reproduce=line) for each in findings]
+
+
+async def _index(site: Site, home: _Document, session: Session) -> Finding | Absence | None:
+    (page, result), agents = home, site.target(ContentTarget).agents
+    if isinstance(result, Absence):
+        return None if result.known else replace(result, pattern=f"signal:{signals.INDEX}")
+    refused = signals.noindex_in_header(page.header("x-robots-tag") or "", agents)
+    if result and signals.may_say_noindex(page.body):
+        facts = (page.header("content-type"), agents)
+        parse = partial(signals.noindex_in_page, page.body, *facts)
+        refused |= await _page_cache.parsed(parse, page.body, facts, session.budget)
+    line = result.reproduce if result else curl(page.url)
+    return replace(signals.of_index(agents, refused), reproduce=line)
+
+
+def _hidden_path(site: Site, found: _Documents) -> Diagnosis | None:
+    """Under a path there is often another server, of which robots.txt shows nothing."""
+    if site.base_url == site.origin or not all(each.is_unknown for each in found.values()):
+        return None
+    home = found[HTML]
+    assert home.result
+    fix = "Check the site's url, and let anyone read its pages."
+    refusal = Diagnosis(home.result.observed, fix, ManifestStatus.UNJUDGED)
+    return diagnosis.unavailable(home.exchange) or refusal
+
+
+def _is_missing_path(site: Site, found: _Documents) -> bool:
+    """The origin's robots.txt answers for any path, even a mistyped one."""
+    if site.base_url == site.origin or found[LLMS_TXT].is_unknown:
+        return False
+    home = found[HTML].exchange
+    is_gone = is_lasting_refusal(home) or documents.leads_to_root(site.base_url, home)
+    return is_gone and not any(each.is_offered for each in found.values())
+
+
+def _without_path(seen: Observation, home: _Document) -> Observation:
+    assert home.result
+    observed, line = f"Nothing is at this path: {home.result.observed}", home.result.reproduce
+    fix = "Correct the site's url, or restore its pages."
+    page = Finding("document", HTML, Outcome.FAIL, observed, "a page", line, fix, listed=False)
+    return replace(
+        seen,
+        verdict=Verdict.FAIL,
+        reading=ManifestStatus.ABSENT,
+        findings=(*seen.findings, page),
+        observed=observed,
+        fix=fix,
+        denied=(),
+    )
+
+
+def _denied(found: _Documents) -> list[str]:
+    """The keys of what the site refuses for good to show."""
+    ids = [id_ for id_, d in found.items() if d.is_unknown and is_lasting_refusal(d.exchange)]
+    behind = {LLMS_TXT: "link:*", HTML: f"signal:{signals.INDEX}"}
+    return [f"document:{id_}" for id_ in ids] + [behind[id_] for id_ in ids if id_ in behind]
+
+
+def _revised(
+    target: ContentTarget, robots: Exchange, found: _Documents, findings: tuple[Finding, ...]
+) -> tuple[Revised, ...]:
+    revised = [Revised(2, f.key.replace("*", "?")) for f in findings if links.BODY in f.failing]
+    if access.is_wrapped(robots):
+        revised.append(Revised(2, "access:*", f"* {access.WHERE}"))
+    for path in target.pin:
+        if found[path].is_offered:
+            revised += documents.revised(path, found[path].exchange)
+    return (*_REVISED, *revised)
 
 
 def _not_tested(
-    target: ContentTarget, absences: tuple[Absence, ...], untried: list[str]
+    target: ContentTarget, found: _Documents, linked: Links, untried: list[str]
 ) -> tuple[str, ...]:
-    pins = {f"document:{path}" for path in target.pin}
-    lines = [f"a pinned text, since {each.observed}" for each in absences if each.pattern in pins]
+    lines = [
+        "whether a firewall that checks addresses treats the agents as it does us"
+        if target.try_agents
+        else "whether a firewall lets in the agents that robots.txt allows"
+    ]
+    pins = (found[path].result for path in target.pin)
+    lines += (f"a pinned text, since {p.observed}" for p in pins if isinstance(p, Absence))
     if untried:
         lines.append(f"{counted(len(untried), 'link')} of llms.txt that gave no clear answer")
-    return (*_NOT_TESTED, *lines)
+    if rest := linked.total - len(linked.first):
+        lines.append(f"{counted(rest, 'link')} of llms.txt past the limit that `links` sets")
+    return tuple(lines)
 
 
 def _unjudged(

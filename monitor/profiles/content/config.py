@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
@@ -35,6 +36,8 @@ def content_readers() -> dict[str, Reader]:
         "agents": _list_of(_agent, most=200),
         "paths": _list_of(_path, most=100),
         "pin": _list_of(_path, most=20, may_be_empty=True),
+        "links": values.whole_number(0, 5000),
+        "try_agents": values.boolean,
     }
 
 
@@ -67,6 +70,8 @@ def _path(value: object) -> str:
         raise OperatorError(f"{quoted(path)} is a pattern; write one real path that it matches")
     if "\\" in path or "#" in path or not path.isprintable():
         raise OperatorError("holds a backslash, a # or a control character; percent-encode it")
+    if ".." in re.split(r"[/\\;]", unquote(path.partition("?")[0])):
+        raise OperatorError(f'{quoted(path)} has a ".." in it; write the path that it leads to')
     if len(path) > _LONGEST_PATH:
         raise OperatorError(f"is too long; keep it under {_LONGEST_PATH:,} characters")
     return path

@@ -4,19 +4,23 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from monitor.model.observation import Absence, Finding, Outcome, Revised
 from monitor.model.terms import Rule, Term
 from monitor.net import Exchange, Fault
 from monitor.profiles.content import access, bodies
-from monitor.profiles.content.target import LLMS_TXT, MARKDOWN
+from monitor.profiles.content.target import HTML, LLMS_TXT, MARKDOWN
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.curl import curl
 from monitor.text.decoding import page_text
 
 LIMIT = 1024 * 1024
-ACCEPT_MARKDOWN = {"Accept": "text/markdown"}
+AS_BROWSER = {"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"}
+#: A cache that does not keep the two forms apart would give our Markdown to browsers.
+AS_MARKDOWN = {"Accept": "text/markdown", "Cache-Control": "no-store"}
+LINKS_TERM = "links on the site"
 
-_MARKDOWN_TYPES = ("text/markdown", "text/x-markdown")
 _GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 _NOT_IN_THAT_FORM = (HTTPStatus.NOT_ACCEPTABLE, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
 
@@ -48,14 +52,39 @@ def at_path(
 def markdown(base: str, exchange: Exchange) -> Finding | Absence:
     home = f"{urlsplit(base).path}/"
     request = f"GET {home} with Accept: text/markdown"
-    asked = _Asked(MARKDOWN, request, f"{base}/", exchange, ACCEPT_MARKDOWN)
+    asked = _Asked(MARKDOWN, request, f"{base}/", exchange, AS_MARKDOWN)
     if absence := asked.refusal(_GONE + _NOT_IN_THAT_FORM):
         return absence
     if bodies.opens_as_html(exchange):
         return asked.absence("an HTML page")
-    if diagnosis.media_type(exchange) not in _MARKDOWN_TYPES:
+    if diagnosis.media_type(exchange) not in bodies.MARKDOWN_TYPES:
         return asked.absence(diagnosis.answered(exchange).removeprefix("status "))
     return asked.finding(f"{home} is served as Markdown on request")
+
+
+def html(base: str, exchange: Exchange) -> Finding | Absence | None:
+    """None for a home page of another type, such as an API's JSON."""
+    home = f"{urlsplit(base).path}/"
+    asked = _Asked(HTML, f"GET {home} as a browser", f"{base}/", exchange, AS_BROWSER)
+    if absence := asked.refusal(_GONE + _NOT_IN_THAT_FORM):
+        return absence
+    if leads_to_root(base, exchange):
+        return asked.absence("a redirect to /")
+    if bodies.is_markdown(exchange):
+        return asked.absence("Markdown, as from a cache that ignores Accept")
+    if bodies.is_html(exchange):
+        return asked.finding(f"{home} is served to browsers as HTML", listed=False)
+    return None
+
+
+def leads_to_root(base: str, home: Exchange) -> bool:
+    """Many servers send every path that they do not have there."""
+    return base.count("/") > len("//") and urlsplit(home.url)[1:3] == (urlsplit(base).netloc, "/")
+
+
+def with_links(llms_txt: Finding, *, has_any: bool) -> Finding:
+    term = Term(Rule.FLOOR, LINKS_TERM, ("some" if has_any else "none",), int(has_any))
+    return replace(llms_txt, terms=(term, *llms_txt.terms))
 
 
 def revised(path: str, exchange: Exchange) -> tuple[Revised, ...]:

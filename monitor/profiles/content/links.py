@@ -4,16 +4,26 @@ import re
 from collections.abc import Iterator
 from http import HTTPStatus
 from itertools import islice
+from typing import NamedTuple
 
-from monitor.model.observation import Finding, Outcome
+from monitor.model.observation import WHOLE, Finding, Outcome
+from monitor.model.terms import Rule, Term
 from monitor.net import Exchange, FetchError
 from monitor.net.urls import join_url, parse_url
+from monitor.profiles.content import bodies
 from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.curl import curl
 
-MOST = 20
-#: Bounds the work on a file whose links all lead elsewhere.
-_MOST_CONSIDERED = 1000
+#: The check that an empty file fails.
+BODY = "body"
+#: Bounds the work on a file that holds nothing but links.
+_MOST_CONSIDERED = 20_000
+#: A file of this size may hold only white space, or be an empty one, compressed.
+_TINY_BYTES = 32
+_TEXT_TYPES = ("text/plain", *bodies.MARKDOWN_TYPES)
+_TEXT_SUFFIXES = (".txt", ".md", ".mdx", ".markdown")
+#: All that holds of a dead link, by which a baseline remembers it.
+_LISTED = (Term(Rule.NOTE, "listed in", ("llms.txt",)),)
 # Each branch ends at the next character that could begin it again, which keeps the search linear.
 # The escapes are the colon, commas, full stop and brackets of Chinese and Japanese, which take no
 # space around them.
@@ -34,8 +44,15 @@ _LINK_OR_CODE = re.compile(
 _LONGEST = 2000
 
 
-def first_links(text: str, base: str, origin: str) -> list[str]:
-    """The first links that stay on `origin`, or on that of `base`, the URL that served `text`."""
+class Links(NamedTuple):
+    """Those on the site: the ones to try, and how many there are in all."""
+
+    first: list[str]
+    total: int
+
+
+def on_site(text: str, base: str, origin: str, most: int) -> Links:
+    """The links that stay on `origin`, or on that of `base`, the URL that served `text`."""
     served_at = parse_url(base)
     origins = {parse_url(origin).origin, served_at.origin}
     found: dict[str, None] = {}
@@ -46,32 +63,53 @@ def first_links(text: str, base: str, origin: str) -> list[str]:
             continue
         if url.origin in origins:
             found[str(url)] = None
-            if len(found) == MOST:
-                break
-    return list(found)
+    return Links(list(islice(found, most)), len(found))
 
 
-def finding(url: str, exchange: Exchange) -> Finding | None:
+def is_settled_by(head: Exchange) -> bool:
+    """HEAD spares the site a body, but many refuse it, so only a GET can show a fault."""
+    if (head.status or 0) // 100 != 2:
+        return False
+    length = head.header("content-length") or ""
+    return not _is_text(head) or (length.isdecimal() and int(length[:9]) > _TINY_BYTES)
+
+
+def finding(url: str, exchange: Exchange, *, has_body: bool) -> Finding | None:
     """None where the answer shows neither that the link works nor that it is broken."""
     status = exchange.status or 0
     if diagnosis.challenge(exchange):
         return None
+    if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE) or status // 100 == 5:
+        return _dead(url, exchange, f"status {status}", WHOLE)
+    if status // 100 == 2 and has_body and _is_text(exchange) and bodies.is_blank(exchange):
+        return _dead(url, exchange, f"status {status} with an empty file", BODY)
     # Not listed: a link that is taken out of llms.txt is no loss.
     if status // 100 == 2:
         return Finding("link", url, Outcome.PASS, "it answers", listed=False)
-    if status not in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE) and status // 100 != 5:
-        return None
+    if diagnosis.redirect(exchange) and not exchange.failure:
+        return Finding("link", url, Outcome.PASS, "it redirects off the site", listed=False)
+    return None
+
+
+def _dead(url: str, exchange: Exchange, observed: str, failing: str) -> Finding:
     return Finding(
         "link",
         url,
         Outcome.FAIL,
-        f"status {status}",
-        expected="status 200, since llms.txt links to it",
+        observed,
+        expected="status 200 and a page, since llms.txt links to it",
         reproduce=curl(url, follow=exchange.url != url),
         fix="Restore the page, or correct or remove its link in llms.txt.",
         request=f"GET {parse_url(url).target}",
         listed=False,
+        failing=(failing,),
+        holding=_LISTED,
     )
+
+
+def _is_text(exchange: Exchange) -> bool:
+    path = exchange.url.partition("?")[0].lower()
+    return path.endswith(_TEXT_SUFFIXES) or diagnosis.media_type(exchange) in _TEXT_TYPES
 
 
 def _references(text: str) -> Iterator[str]:
