@@ -76,7 +76,7 @@ def show_in_full(title: str, observation: Observation) -> None:
         _field("fix", finding.fix)
         for term in finding.terms:
             lines = _lines_of(term)
-            if lines or term.rule not in (Rule.WORDING, Rule.UNREAD):
+            if lines or term.rule not in (Rule.WORDING, Rule.UNKNOWN):
                 say(dim(f"    {term.name}"))
             for line in lines:
                 say(f"      {line}")

@@ -79,10 +79,10 @@ def differences(before: Terms, after: Terms) -> list[Pair]:
 
 def as_last_read(last: Terms, now: Terms) -> Terms:
     """`now`, with each term that could not be read as `last` has it."""
-    unread = {term.name for term in now if term.rule is Rule.UNREAD}
+    unread = {term.name for term in now if term.rule is Rule.UNKNOWN}
     if not unread:
         return now
-    kept = {term.name: term for term in last if term.rule is not Rule.UNREAD}
+    kept = {term.name: term for term in last if term.rule is not Rule.UNKNOWN}
     found = (kept.get(term.name) if term.name in unread else term for term in now)
     return tuple(filter(None, found))
 
@@ -126,7 +126,7 @@ def detail(type_: ChangeType, old: Term | None, new: Term | None) -> Detail:
 
 
 def _by_name(promised: Terms) -> dict[str, Term]:
-    found = {term.name: term for term in promised if term.rule is not Rule.UNREAD}
+    found = {term.name: term for term in promised if term.rule is not Rule.UNKNOWN}
     for term in promised:
         if term.rule is Rule.ACCESS_LIST:
             state, _, where = found.pop(term.name).name.partition(" ")

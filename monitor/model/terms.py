@@ -38,7 +38,7 @@ class Rule(StrEnum):
     #: Only shown on pages, and never compared: an operation's summary.
     CAPTION = "caption"
     #: In place of a term that this check could not read, which counts as it was last seen.
-    UNREAD = "unread"
+    UNKNOWN = "unknown"
 
 
 class Schema(Frozen, frozen=True):

@@ -51,7 +51,7 @@ async def _try_page(
     def with_answer(finding: Finding) -> Finding:
         name, answer = f"GET {path} under its name", by_agent.get(finding.id)
         if answer is None or not (_is_served(answer) or _is_refusal(answer)):
-            return replace(finding, terms=(*finding.terms, Term(Rule.UNREAD, name)))
+            return replace(finding, terms=(*finding.terms, Term(Rule.UNKNOWN, name)))
         terms = (*finding.terms, access_term(name, barred=not _is_served(answer)))
         if _is_served(answer):
             return replace(finding, terms=terms)

@@ -74,7 +74,7 @@ def of_uses(
         terms += tuple(Term(Rule.DEMAND, f"no for {each}") for each in refusal.folders)
         no = _names(refusal.agents) + refusal.folders
         if header is None:
-            terms += (Term(Rule.UNREAD, _HEADER),)
+            terms += (Term(Rule.UNKNOWN, _HEADER),)
         elif ANY_AGENT not in refusal.agents:
             terms += (access_term(_HEADER, barred=use in header),)
             no = (_ALL,) if use in header else no

@@ -23,4 +23,4 @@ def access_lists(where: str, names: Sequence[str], barred: Container[str], withi
 
 
 def unread_lists(where: str) -> Terms:
-    return tuple(Term(Rule.UNREAD, f"{state} {where}") for state in ("allowed", "barred"))
+    return tuple(Term(Rule.UNKNOWN, f"{state} {where}") for state in ("allowed", "barred"))
