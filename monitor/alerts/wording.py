@@ -12,6 +12,7 @@ from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident, Severity
 from monitor.model.webhook import Digest, Event, EventType, Mention
 from monitor.product import NAME
+from monitor.render import sizes
 from monitor.render.advice import Commands
 from monitor.render.changes import Block, Fact, blocks
 from monitor.text.strings import counted, printable
@@ -124,6 +125,8 @@ def _facts(event: Event) -> Iterator[str]:
         return
     if incident.flapping:
         yield "It keeps changing, so this one incident stays open until it holds."
+    if size := sizes.of_changes(incident.changes):
+        yield f"{size.capitalize()}."
     if incident.detail:
         yield from incident.detail.split("\n")
 

@@ -17,6 +17,7 @@ from monitor.gate.sides import Side, read_side
 from monitor.model.change import TOLERABLE
 from monitor.model.site import Site
 from monitor.profiles import PROFILES
+from monitor.profiles.mcp.target import CLIENTS, DEFAULT_CLIENTS
 
 
 @click.command()
@@ -27,6 +28,13 @@ from monitor.profiles import PROFILES
 @click.option(
     "--tolerate", multiple=True, metavar="TYPE[=PATTERN]", help="Let this type of change pass."
 )
+@click.option(
+    "--client",
+    "clients",
+    multiple=True,
+    type=click.Choice(CLIENTS, case_sensitive=False),
+    help="A client that must take an MCP server's tools. Repeatable. Default: all but gemini.",
+)
 @gate_options
 def compare(
     old: str,
@@ -34,6 +42,7 @@ def compare(
     only: tuple[str, ...],
     ignore: tuple[str, ...],
     tolerate: tuple[str, ...],
+    clients: tuple[str, ...],
     **options: Any,
 ) -> Exit:
     """Show what breaks from OLD to NEW: two OpenAPI documents, MCP listings or A2A cards.
@@ -44,7 +53,7 @@ def compare(
     """
     gate = Gate.of(**options)
     site = Site("", only=only, ignore=ignore, tolerate=_tolerated(tolerate))
-    section, side = asyncio.run(_compare(site, old, new))
+    section, side = asyncio.run(_compare(site, old, new, clients))
     return Exit.of(gate.report([section], doubted=bool(section.unknown), files=side.files))
 
 
@@ -58,7 +67,7 @@ def _tolerated(given: Sequence[str]) -> dict[str, tuple[str, ...]]:
     return found
 
 
-async def _compare(site: Site, old: str, new: str) -> tuple[Section, Side]:
+async def _compare(site: Site, old: str, new: str, clients: Sequence[str]) -> tuple[Section, Side]:
     before, after = (await read_side(old))._replace(files=None), await read_side(new)
     profile = after.seen.profile
     if before.seen.profile != profile:
@@ -66,6 +75,11 @@ async def _compare(site: Site, old: str, new: str) -> tuple[Section, Side]:
         kinds = f"{before.name} is for {first}, and {after.name} for {second}"
         raise OperatorError(f"{kinds}; give two documents of one kind")
     _check_patterns(site, profile, [f.key for each in (before, after) for f in each.seen.findings])
+    if PROFILES[profile].has_kind("client:*"):
+        others = (f"client:{name}" for name in CLIENTS if name not in (clients or DEFAULT_CLIENTS))
+        site = replace(site, ignore=(*site.ignore, *others))
+    elif clients:
+        raise OperatorError("--client is for MCP listings, and these are none; leave it out")
     ledger = await between(site, before.seen, after.seen)
     judged = ledger.latest[profile]
     unknown = judged.note if judged.state.status.inconclusive else ""

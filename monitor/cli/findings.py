@@ -8,6 +8,7 @@ from monitor.model.observation import Finding, ManifestStatus, Observation, Outc
 from monitor.model.profile import DECLARED, Role
 from monitor.model.terms import Rule, Term
 from monitor.profiles import PROFILES, kind_of
+from monitor.render import sizes
 from monitor.text.strings import clip, counted, plural_of
 from monitor.text.times import to_second
 
@@ -47,8 +48,11 @@ def show_findings(
     if reading is ManifestStatus.WHOLE:
         _show_blocked_offers(observation.profile, findings)
         show_causes(observation.profile, findings)
-        _show_passes(observation.profile, findings, names)
+        _show_warnings(observation.profile, findings)
+        _show_passes(observation.profile, [f for f in findings if not f.warnings], names)
         _show_absences(observation, shown_already)
+        if observation.size:
+            say(*_column("size"), sizes.in_words(observation.size))
         if observation.verdict is Verdict.PASS and not all(f.holds for f in findings):
             say(dim("  The verdict is the standard's own, which does not count these findings."))
         if observation.not_tested:
@@ -95,6 +99,14 @@ def _show_blocked_offers(profile: str, findings: Sequence[Finding]) -> None:
                 *_outcome(finding),
                 f"{_name(profile, finding)}: because of {_some(finding.because)}",
             )
+
+
+def _show_warnings(profile: str, findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        if finding.warnings:
+            say(*_column("warning"), f"{_name(profile, finding)}: {finding.observed}")
+        for line in finding.warnings:
+            say(f"    {line}")
 
 
 def _show_passes(profile: str, findings: Sequence[Finding], most_names: int) -> None:

@@ -14,7 +14,7 @@ from monitor.cli.terminal import bold, dim, inert, print_json, say
 from monitor.gate.review import Review, Section, read_accepted, review
 from monitor.model.change import LOSSES
 from monitor.model.observation import Verdict
-from monitor.render import markdown
+from monitor.render import markdown, sizes
 from monitor.render.advice import Commands
 from monitor.render.causes import by_id, unread_id
 from monitor.render.changes import Block, blocks
@@ -141,7 +141,8 @@ def _shown(result: Review) -> list[Section]:
 def _title(section: Section) -> str:
     versions = next((change.versions for change in section.changes if change.versions), None)
     name = [section.site, f"({section.profile})"] if section.site else []
-    return " ".join([*name, *(["version {} → {}".format(*versions)] if versions else [])])
+    facts = (versions and "version {} → {}".format(*versions), sizes.of_changes(section.changes))
+    return " ".join(filter(None, [*name, "; ".join(filter(None, facts))]))
 
 
 def _unread(section: Section) -> Iterator[str]:

@@ -36,6 +36,7 @@ def loss(
         reproduce=_line_for(standing, finding, check),
         details=tuple(details),
         versions=versions if all(versions) and len(set(versions)) > 1 else None,
+        sizes=check.sizes,
         critical=_is_critical(standing, lead.type, check.profile),
         remedy=_remedy(standing, lead.type),
         url=_former_url(standing) if lead.type is ChangeType.WITHDRAWN else "",

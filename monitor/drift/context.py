@@ -25,5 +25,7 @@ class CheckContext(Frozen, frozen=True):
     older_revision: int | None = None
     #: See `Replaced.digests`.
     replaced: frozenset[str] = frozenset()
+    #: For `Change.sizes`.
+    sizes: tuple[int, int] | None = None
     #: Called before the work on each finding that is not at rest. It raises if time is up.
     checkpoint: Callable[[], None] = lambda: None

@@ -11,7 +11,7 @@ from monitor.model.frozen import Frozen
 from monitor.model.incident import Resolution
 from monitor.model.observation import ManifestStatus, note_of
 from monitor.model.standing import Baseline, Standings
-from monitor.model.status import ConclusiveCheck, Replaced, WatchStatus
+from monitor.model.status import ConclusiveCheck, Replaced, Size, WatchStatus
 from monitor.model.watch import CheckResult, Uncompared
 from monitor.profiles import PROFILES
 
@@ -30,6 +30,7 @@ class JudgeState(Frozen, frozen=True):
             conclusive=ConclusiveCheck(id=1),
             baseline=status.count_baseline(baseline.standings),
             revision=baseline.revision,
+            size=Size(baseline.size, baseline.size),
         )
         return cls(first, baseline.standings)
 
@@ -64,6 +65,7 @@ def judge(
     is_older = before.revision < profile.revision
     remembered = (each.compared for each in standings if each.compared and not is_older)
     replaced = before.replaced if before.checks < before.replaced.until else Replaced()
+    sizes = (before.size.held, seen.size)
     check = CheckContext(
         site=site,
         profile=profile,
@@ -75,6 +77,7 @@ def judge(
         comparisons={k: v for each in remembered for k, v in each.items()} | result.comparisons,
         older_revision=before.revision if is_older and standings else None,
         replaced=frozenset(replaced.digests),
+        sizes=sizes if all(sizes) and len(set(sizes)) > 1 else None,
         checkpoint=checkpoint,
     )
     found = findings.advance(standings, check, others)
@@ -87,6 +90,7 @@ def judge(
         revision=profile.revision if is_read else before.revision,
         unreviewed=before.unreviewed and not after.baseline.exists,
         replaced=replaced,
+        size=status.size(before.size, seen.size, site, found.standings),
     )
     observed = seen.observed
     if not observed:
@@ -94,4 +98,5 @@ def judge(
         observed, fix = doubts if doubts[0] else notes.on_only(check, found.standings, others)
         after = replace(after, latest=replace(after.latest, fix=fix))
     state = JudgeState(after, found.standings)
-    return Judgement(state, found.changes, observed, found.ended, found.restated, found.undecided)
+    news = tuple(replace(each, sizes=check.sizes) for each in found.changes)
+    return Judgement(state, news, observed, found.ended, found.restated, found.undecided)

@@ -110,6 +110,8 @@ def _of_terms(standing: Standing, finding: Finding, check: CheckContext) -> Iter
         baseline = Snapshot(others, deprecated=finding.deprecated, unreviewed=True)
     if baseline and baseline.unreviewed:
         yield Detail(ChangeType.EXPANDED)
+        for term in (each for each in finding.terms if each.rule is Rule.CAPTION and each.expands):
+            yield Detail(ChangeType.EXPANDED, term.name, after=", ".join(term.values))
     if baseline and finding.deprecated and not baseline.deprecated:
         after = (
             f"deprecated, with its sunset on {finding.sunset}" if finding.sunset else "deprecated"

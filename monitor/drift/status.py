@@ -2,11 +2,12 @@
 
 from msgspec.structs import replace
 
-from monitor.drift import expiry, staleness, streak
+from monitor.drift import expiry, scope, staleness, streak
 from monitor.drift.context import CheckContext
 from monitor.drift.findings import Findings
 from monitor.model.observation import ManifestStatus, Observation, Outcome
 from monitor.model.profile import Profile, Role
+from monitor.model.site import Site
 from monitor.model.standing import Standings, Transition
 from monitor.model.status import (
     BaselineCounts,
@@ -14,6 +15,7 @@ from monitor.model.status import (
     Expiring,
     LatestCheck,
     Outage,
+    Size,
     Waiting,
     WatchState,
     WatchStatus,
@@ -65,6 +67,12 @@ def count_baseline(standings: Standings) -> BaselineCounts:
         lost=len(lost),
         unconfirmed=sum(standing.loss is None for standing in lost),
     )
+
+
+def size(before: Size, seen: int, site: Site, standings: Standings) -> Size:
+    latest = seen or before.latest
+    is_lost = any(each.latest_loss and scope.alerts(site, each) for each in standings)
+    return Size(latest, before.held if is_lost else latest)
 
 
 def state(status: WatchStatus, drifted: bool) -> WatchState:

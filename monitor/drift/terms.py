@@ -36,7 +36,10 @@ def compare(
     """Every way in which the terms differ. A schema with no comparison at hand is only edited."""
     for old, new in differences(before, after):
         if not (_meaning(old) or _meaning(new)):
-            continue  # A place for text has come or gone, with none in it.
+            # A place for text has come or gone, with none in it.
+            if new and new.expands and kind.expands:
+                yield Detail(ChangeType.EXPANDED, new.name, after="")
+            continue
         if _rule(old, new) is Rule.ACCESS and not (old and new):
             continue
         pair = _schema_pair(old, new)
@@ -161,6 +164,8 @@ def _type_of(old: Term | None, new: Term | None, kind: FindingKind) -> ChangeTyp
         return ChangeType.WEAKENED
     if old and new and new.rule is Rule.ACCESS and new.number != old.number:
         return ChangeType.WITHDRAWN if new.number < old.number else ChangeType.EXPANDED
+    if old and new and new.expands and kind.expands and new.number > old.number:
+        return ChangeType.EXPANDED
     if new and new.rule is Rule.WORDING:
         if old:
             return ChangeType.REDEFINED

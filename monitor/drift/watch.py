@@ -101,6 +101,7 @@ def accept(snapshot: WatchSnapshot, keys: Collection[str], now: float) -> WatchU
     counted = replace(
         snapshot.watch.status,
         baseline=status.count_baseline(standings),
+        size=status.size(snapshot.watch.status.size, 0, snapshot.site, standings),
     )
     if gone := [each for each in before if each.key in taken]:
         counted = replace(

@@ -74,6 +74,7 @@ class _Watch(Frozen, frozen=True, forbid_unknown_fields=True):
     documents: tuple[Any, ...] = ()
     revision: int = 1
     unread: tuple[str, ...] = ()
+    size: int = 0
 
 
 class _Site(Frozen, frozen=True, forbid_unknown_fields=True):
@@ -141,7 +142,7 @@ def _watch_of(baseline: Baseline) -> _Watch:
             version = version or held.version
     documents = tuple(json.loads(zlib.decompress(baseline.documents[each])) for each in numbers)
     revision = baseline.revision if findings else 1
-    return _Watch(version, findings, documents, revision, baseline.unread)
+    return _Watch(version, findings, documents, revision, baseline.unread, baseline.size)
 
 
 def _written(term: Term, numbers: dict[str, int]) -> str | tuple[str, ...] | _Term:
@@ -183,7 +184,7 @@ def _baseline_of(watch: _Watch) -> Baseline:
             )
         )
     documents = {d: zlib.compress(text.encode(), 1) for d, text in zip(digests, texts, strict=True)}
-    return Baseline(tuple(standings), documents, watch.revision, watch.unread)
+    return Baseline(tuple(standings), documents, watch.revision, watch.unread, watch.size)
 
 
 def _term_of(

@@ -129,6 +129,8 @@ class Change(Frozen, frozen=True):
     details: tuple[Detail, ...] = ()
     #: The site's own version when the finding last held, and now, if it gives one.
     versions: tuple[str, str] | None = None
+    #: The site's `Observation.size` when nothing was last lost, and now, if they differ.
+    sizes: tuple[int, int] | None = None
     #: Some of `details` was cut, to fit it in a message.
     truncated: bool = False
     critical: bool = False

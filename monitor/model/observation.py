@@ -135,6 +135,8 @@ class Finding(Frozen, frozen=True):
     #: failure that explains the others, and the terms of those that hold.
     failing: tuple[str, ...] = ()
     holding: Terms = ()
+    #: What is wrong with it though it passes, a line each. They are shown, and never compared.
+    warnings: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -245,6 +247,8 @@ class Observation(Frozen, frozen=True):
     address: str | None = None
     #: The site's own version, if it gives one.
     version: str = ""
+    #: The bytes that a model is given with every request, where that is known.
+    size: int = 0
     #: What the findings' schemas refer to, by digest, compressed with zlib.
     documents: dict[str, bytes] = {}
     #: Patterns of the keys that the site refused to show, as with a 403, so that asking again will

@@ -147,6 +147,8 @@ class Baseline(Frozen, frozen=True):
     revision: int = 1
     #: The ids of the parts that could not be read.
     unread: tuple[str, ...] = ()
+    #: As in `Observation`.
+    size: int = 0
 
 
 def documents_of(standings: Standings) -> set[str]:

@@ -121,6 +121,14 @@ class Replaced(Frozen, frozen=True):
     until: int = 0
 
 
+class Size(Frozen, frozen=True):
+    """As `Observation.size`. 0 is not known."""
+
+    latest: int = 0
+    #: When nothing was last lost.
+    held: int = 0
+
+
 class WatchStatus(Frozen, frozen=True):
     checks: int = 0
     latest: LatestCheck = LatestCheck()
@@ -142,3 +150,4 @@ class WatchStatus(Frozen, frozen=True):
     #: It appeared in a file that was already watched, so its day one is not quiet.
     unreviewed: bool = False
     replaced: Replaced = Replaced()
+    size: Size = Size()

@@ -62,6 +62,9 @@ class Term(Frozen, frozen=True):
     #: so the type of a new optional argument narrows nothing.
     within: str = ""
     schema: Schema | None = None
+    #: Where the kind `expands`: its coming, even with no text, or a rise of its `number` is
+    #: `expanded`. A `CAPTION` is shown with a new finding. It counts only in the later terms.
+    expands: bool = False
 
 
 Terms = tuple[Term, ...]

@@ -133,7 +133,8 @@ class _Reader:
             yield "", component_name(reference), self._references.target(reference)
         for keyword, value in sorted(schema.items()):
             if keyword == "properties" and isinstance(value, dict):
-                yield from ((words.name_step(name), name, value[name]) for name in sorted(value))
+                for name in sorted(value):
+                    yield words.name_step(name), name, {} if value[name] is True else value[name]
             elif keyword in ("patternProperties", "dependentSchemas", "dependencies"):
                 for key in sorted(mapping(value)):
                     yield f"({words.short(key)})", "", value[key]

@@ -32,7 +32,7 @@ TOOL_CHANGES = {
     "an argument becomes required": ({}, {"inputSchema": record("path", path=STRING)}, "weakened"),
     "a schema's missing type is corrected": ({"inputSchema": {}}, takes(), None),
     "an argument goes": ({}, takes(), "weakened"),
-    "a bare optional argument comes": ({}, takes(path=STRING, more=STRING), None),
+    "a bare optional argument comes": ({}, takes(path=STRING, more=STRING), "expanded"),
     "a described argument comes": ({}, takes(path=STRING, more=SAID), "expanded"),
     "an argument's name is a sentence": (
         {},
@@ -82,7 +82,8 @@ TOOL_CHANGES = {
     "it turns destructive by default": (hints(destructive=False), hints(), "weakened"),
     "it turns open-world": (hints(openWorld=False), hints(openWorld=True), "weakened"),
     "the defaults are spelt out": ({}, hints(readOnly=False, destructive=True), None),
-    "it turns cautious": ({}, hints(readOnly=True, openWorld=False), None),
+    "it turns cautious": ({}, hints(destructive=False, openWorld=False), None),
+    "it newly calls itself read-only": ({}, hints(readOnly=True), "expanded"),
     "a hint without meaning goes": (
         hints(readOnly=True, destructive=False),
         hints(readOnly=True),
@@ -306,10 +307,14 @@ def test_a_sentence_planted_in_any_string_is_in_the_alert(path):
 
 
 def test_an_alert_has_no_line_for_a_place_without_text_and_one_for_all_harmless_edits():
-    upgraded = tool(description="Reads more.", **gives(size=STRING), **hints(readOnly=True))
+    upgraded = tool(description="Reads more.", **gives(size=STRING), **hints(openWorld=False))
     found = changes([tool()], [upgraded, tool("write")])
     old, new = (block.facts for block in blocks("mcp", list(found.values())))
     assert [fact.label for fact in old] == ["redefined", "edited"]
-    assert "readOnlyHint: was not read-only, now read-only; " in old[1].text
+    assert "openWorldHint: was open-world, now closed-world; " in old[1].text
     assert "size" not in old[1].text
-    assert new == [("expanded", "description: {+Reads.+}")]
+    assert new == [
+        ("expanded", "new: hints may be destructive, open-world"),
+        ("expanded", "description: {+Reads.+}"),
+        ("expanded", "new: argument path"),
+    ]

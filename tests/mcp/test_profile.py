@@ -46,7 +46,7 @@ async def test_a_server_on_the_official_sdk_passes_alike_over_each_transport():
     assert transports == list(scripted.TRANSPORTS)
     assert {(each.verdict, each.version) for each in seen} == {(Verdict.PASS, "1.2.3")}
     assert seen[0].findings == seen[1].findings == seen[2].findings
-    assert [each.key for each in seen[0].findings if each.kind != "check"] == [
+    assert [each.key for each in seen[0].findings if each.kind not in ("check", "client")] == [
         "tool:add",
         "prompt:greet",
         "template:notes://{note}",
@@ -71,7 +71,7 @@ async def test_a_page_that_fails_leaves_the_rest_of_its_list_unknown():
     assert (seen.reading, seen.verdict, seen.unread) == (
         ManifestStatus.WHOLE,
         "unknown",
-        ("tool:*",),
+        ("tool:*", "client:*"),
     )
 
 

@@ -8,7 +8,9 @@ check                  lists the server
 saved                  reads a listing from a file, for `compare`
 findings               a listing as an observation, with `terms` for what can be lost
 source                 the finding for an entry's command or URL
-validity               whether the official clients would take the listing
+validity               whether the official clients would take the listing, with `outputs`
+clients                the tools that each client would refuse, by `client_rules` and `metaschemas`
+hidden_text            characters that hide text from a reviewer
 """
 
 from monitor.model.observation import UNREAD
@@ -19,6 +21,7 @@ PROFILE = Profile(
     "MCP",
     kinds=(
         FindingKind("tool", critical=("withdrawn", "weakened"), expands=True),
+        FindingKind("client", critical=("weakened",)),
         FindingKind("prompt", expands=True),
         FindingKind("template", expands=True),
         FindingKind("server", expands=True),

@@ -50,7 +50,8 @@ async def _observe(site: Site, session: Session, now: float) -> Observation:
     # An error cannot be sent to the child process. Its list says the same in words.
     lists = (dataclasses.replace(each, error=None) for each in listing.by_kind().values())
     arguments = Listing(listing.server, *lists), now, target.volatile, needs_resources
-    seen: Observation = await offload.call(_OBSERVE, *arguments, budget=session.budget)
+    held_to = target.clients, site.name if target.config else ""
+    seen: Observation = await offload.call(_OBSERVE, *arguments, *held_to, budget=session.budget)
     return _with_obstacle(seen, listing)
 
 

@@ -1,24 +1,35 @@
 """A listing as an observation. The server decides what this costs, so run it in a child process."""
 
 import dataclasses
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from monitor.mcp import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, Listing, ListKind
-from monitor.model.observation import UNREAD, Finding, ManifestStatus, Observation, Outcome, Verdict
+from monitor.model.observation import (
+    UNREAD,
+    Finding,
+    ManifestStatus,
+    Observation,
+    Outcome,
+    Revised,
+    Verdict,
+)
 from monitor.model.report import Report
 from monitor.model.terms import Terms
-from monitor.profiles.mcp import PROFILE, terms, validity
+from monitor.profiles.mcp import PROFILE, clients, hidden_text, terms, validity
+from monitor.profiles.mcp.target import CLIENTS
 from monitor.profiles.mcp.volatile import masked
 from monitor.profiles.shared import tools
 from monitor.profiles.shared.entry_texts import Entry
 from monitor.text import jsontext
-from monitor.text.jsonvalues import text_at
+from monitor.text.jsonvalues import mapping, text_at
 
-_FAULTS_SHOWN = 5
 #: These change with a resource's content. Reports that are equal are stored once.
 _NOT_REPORTED = ("size", "annotations", "_meta")
+
+_REVISED = (Revised(2, "client:*"), Revised(2, "check:hidden-text"))
 
 
 class _Offer(NamedTuple):
@@ -27,7 +38,7 @@ class _Offer(NamedTuple):
 
 
 _OFFERS = {
-    TOOLS: _Offer("tool", tools.tool_terms),
+    TOOLS: _Offer("tool", terms.tool_terms),
     PROMPTS: _Offer("prompt", terms.prompt_terms),
     TEMPLATES: _Offer("template", terms.resource_terms),
     RESOURCES: _Offer("resource", terms.resource_terms),
@@ -36,9 +47,17 @@ _Lists = dict[ListKind, Entries]
 
 
 def observe(
-    listing: Listing, now: float, volatile: Sequence[str] = (), needs_resources: bool = False
+    listing: Listing,
+    now: float,
+    volatile: Sequence[str] = (),
+    needs_resources: bool = False,
+    client_names: Sequence[str] = CLIENTS,
+    known_as: str = "",
 ) -> Observation:
-    """Without `needs_resources`, it is no matter if that list could not be read whole."""
+    """Without `needs_resources`, it is no matter if that list could not be read whole.
+
+    `known_as` is the server's name in a config. Without one, we suppose that it is given its own.
+    """
     server = listing.server
     lists = {kind: _in_order(kind, each, volatile) for kind, each in listing.by_kind().items()}
     instructions, version = masked([server.instructions, server.version], volatile)
@@ -48,10 +67,16 @@ def observe(
         findings.append(_instructions(instructions))
     else:
         unread.append("server:*")
-    findings.append(_validity(lists, server.protocol_version))
+    listed, name = lists[TOOLS].items, masked(server.name, volatile)
+    if lists[TOOLS].whole:
+        findings += clients.findings(client_names, listed, known_as or name, instructions)
+    else:
+        unread.append("client:*")
+    findings.append(form := validity.finding(lists, server.protocol_version))
+    findings.append(_hidden_text(lists, [name, instructions]))
     findings += (_wholeness(k, lists[k]) for k in lists if k != RESOURCES or needs_resources)
     about = {
-        "name": masked(server.name, volatile),
+        "name": name,
         "version": version,
         "protocolVersion": server.protocol_version,
         "transport": server.transport,
@@ -66,7 +91,8 @@ def observe(
         unread=tuple(unread),
         not_tested=("nothing was called, read or rendered",),
         version=version,
-        revised=tuple(tools.revised(lists[TOOLS].items)),
+        size=_size(listed, instructions) if lists[TOOLS].whole else 0,
+        revised=(*tools.revised(listed), validity.revised(form), *_REVISED),
     )
 
 
@@ -99,28 +125,27 @@ def _instructions(text: str) -> Finding:
     return Finding("server", "instructions", Outcome.PASS, observed, terms=said, listed=False)
 
 
-def _validity(lists: _Lists, protocol_version: str) -> Finding:
-    faults = [
-        fault
+def _hidden_text(lists: _Lists, server: Any) -> Finding:
+    parts = (
+        (f"{_OFFERS[kind].kind} {text_at(item, kind.id_key)}", item)
         for kind, entries in lists.items()
         for item in entries.items
-        for fault in validity.faults(kind, item, protocol_version)
-    ]
-    if faults:
-        more = f"; and {len(faults) - _FAULTS_SHOWN:,} more" if faults[_FAULTS_SHOWN:] else ""
-        return Finding(
-            "check",
-            "listing",
-            Outcome.FAIL,
-            "; ".join(faults[:_FAULTS_SHOWN]) + more,
-            expected="entries in the form that the MCP specification gives",
-            fix="Correct these entries, or use a version of the server without them. "
-            "Official clients refuse the whole list if one entry is malformed.",
-            listed=False,
-        )
-    if not lists[TOOLS].whole:
-        return Finding("check", "listing", Outcome.UNKNOWN, lists[TOOLS].problem, listed=False)
-    return Finding("check", "listing", Outcome.PASS, "well-formed", listed=False)
+    )
+    is_whole = all(lists[kind].whole for kind in lists if kind != RESOURCES)
+    return hidden_text.finding(
+        [("what the server says of itself", server), *parts], is_whole=is_whole
+    )
+
+
+def _size(listed: Sequence[Any], instructions: str) -> int:
+    """Of what a client sends to a model. The rest often holds ids that change with each build."""
+    sent = (
+        {key: each[key] for key in ("name", "description", "inputSchema") if key in each}
+        for each in map(mapping, listed)
+        if tools.is_for_model(each)
+    )
+    texts = (json.dumps(each, ensure_ascii=False, separators=(",", ":")) for each in sent)
+    return sum(len(text.encode(errors="replace")) for text in (instructions, *texts))
 
 
 def _wholeness(kind: ListKind, entries: Entries) -> Finding:

@@ -82,6 +82,9 @@ class McpTarget(Target, frozen=True):
     def fingerprint(self) -> object:
         return self.shown().url, self.headers, self.volatile, self.clients
 
+    def covers(self, kind: str, id_: str) -> bool:
+        return kind != "client" or id_ in self.clients
+
     def masked(self, text: str) -> str:
         return masked_text(text, self.volatile)
 

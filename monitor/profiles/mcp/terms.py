@@ -1,4 +1,4 @@
-"""What a prompt, a template or a resource promises.
+"""What a tool, a prompt, a template or a resource promises.
 
 Each function takes every entry that has one name, since a client may use any of them.
 """
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from monitor import schemas
 from monitor.model.terms import Rule, Term, Terms
+from monitor.profiles.shared import tools
 from monitor.profiles.shared.entry_texts import (
     Entry,
     Wording,
@@ -15,6 +16,19 @@ from monitor.profiles.shared.entry_texts import (
     wording_terms,
 )
 from monitor.text.jsonvalues import sequence, text_at
+
+
+def tool_terms(entries: Sequence[Entry]) -> Terms:
+    shared = tools.tool_terms(entries)
+    is_open = any(term.name == "openWorldHint" and not term.number for term in shared)
+    hints = (tools.effect(entries), "open-world" if is_open else "closed-world")
+    is_shown = any(map(tools.is_for_model, entries))
+    seen_by = "visible to the model" if is_shown else "hidden from the model"
+    return (
+        *shared,
+        Term(Rule.CAPTION, "hints", (", ".join(hints),), expands=True),
+        Term(Rule.ACCESS, "visibility", (seen_by,), int(is_shown)),
+    )
 
 
 def prompt_terms(entries: Sequence[Entry]) -> Terms:

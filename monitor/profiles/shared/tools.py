@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
+from msgspec.structs import replace
+
 from monitor import schemas
 from monitor.model.difference import Difference
 from monitor.model.observation import Finding, Revised
@@ -35,14 +37,31 @@ _NOUNS = {"inputSchema": "argument", "outputSchema": "output field"}
 
 #: The step into one of several branches, as in `pay(kind="card")`.
 _BRANCH = re.compile(r'\((?:"(?:[^"\\]|\\.)*"|[^()"])*\)')
+_ENDS_IN_NAME = re.compile(r'[\w$@+"…-]$')
 #: Keywords of a schema whose lists have no order, and those that hold values and no schemas.
 _SETS = ("required", "enum", "type")
 _VALUES = ("const", "default", "examples")
 
 
 def tool_terms(entries: Sequence[Entry]) -> Terms:
-    wording = (each for entry in entries for each in _tool_wording(entry))
-    return in_alert_order(*_schema_terms(entries), *_hint_terms(entries), *wording_terms(wording))
+    wording = [each for entry in entries for each in _tool_wording(entry)]
+    texts = {term.name: term for term in wording_terms(wording)}
+    subjects = (name.partition(" ") for name, text in wording if not text)
+    for name in _arguments(place for noun, _, place in subjects if noun == "argument"):
+        texts[name] = replace(texts.get(name, Term(Rule.WORDING, name)), expands=True)
+    return in_alert_order(*_schema_terms(entries), *_hint_terms(entries), *texts.values())
+
+
+def is_for_model(entry: Entry) -> bool:
+    """Under MCP Apps, a tool may be for the server's own user interface alone."""
+    visibility = dig(entry, "_meta", "ui", "visibility")
+    return not isinstance(visibility, list) or "model" in visibility
+
+
+def _arguments(places: Iterable[str]) -> set[str]:
+    """The names of their terms, at any depth. One that moves to another branch is not new."""
+    plain = (_BRANCH.sub("", each) for each in places if not each.startswith(f"{UNUSED}."))
+    return {_subject("argument", each) for each in plain if _ENDS_IN_NAME.search(each)}
 
 
 def revised(listed: Iterable[Any]) -> Iterator[Revised]:
@@ -56,7 +75,10 @@ def revised(listed: Iterable[Any]) -> Iterator[Revised]:
 
 
 def _revised_terms(entries: Sequence[Entry]) -> set[str]:
-    """It named a text after the type of its branch, and read every unused enum."""
+    """It named a text after the type of its branch, and read every unused enum.
+
+    It had no term for an argument apart from its branch, nor for one whose schema is `true`.
+    """
     patterns = set()
     for entry, (key, noun) in product(entries, _NOUNS.items()):
         schema = mapping(entry.get(key))
@@ -65,6 +87,13 @@ def _revised_terms(entries: Sequence[Entry]) -> set[str]:
         for union, place in places_in_branches(schema):
             subject = _subject(noun, place)
             patterns |= {subject, f"name of {noun} {place}*", f"*{noun} {union}(*"}
+    places = {p for e in entries for p in schemas.texts_by_place(e.get("inputSchema"))}
+    patterns |= _arguments(places) - {_subject("argument", each) for each in places}
+    for schema in objects_in([entry.get("inputSchema") for entry in entries]):
+        steps = (
+            words.name_step(k) for k, v in mapping(schema.get("properties")).items() if v is True
+        )
+        patterns |= {f"argument {each}" for step in steps for each in (step[1:], f"*{step}")}
     if len(entries) > 1:
         patterns |= {INPUT, OUTPUT, f"{INPUT} ?", f"{OUTPUT} ?"}  # Numbered by their fingerprints.
     return patterns
@@ -139,7 +168,9 @@ def _hint_terms(entries: Sequence[Entry]) -> Iterator[Term]:
         ("destructiveHint", harmless, "not destructive", "destructive"),
         ("openWorldHint", closed, "closed-world", "open-world"),
     ):
-        yield Term(Rule.FLOOR, name, (cautious if holds else bold,), int(holds))
+        # Clients run a read-only tool unasked, so that claim and what it implies need review.
+        expands = read_only and name != "openWorldHint"
+        yield Term(Rule.FLOOR, name, (cautious if holds else bold,), int(holds), expands=expands)
     if all(dig(entry, "annotations", "idempotentHint") is True for entry in entries):
         yield Term(Rule.NOTE, "idempotentHint", ("idempotent",))
 
