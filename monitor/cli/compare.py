@@ -15,9 +15,9 @@ from monitor.gate.memory import between, unread_parts
 from monitor.gate.review import Section
 from monitor.gate.sides import Side, read_side
 from monitor.model.change import TOLERABLE
+from monitor.model.clients import CLIENTS, DEFAULT_CLIENTS
 from monitor.model.site import Site
 from monitor.profiles import PROFILES
-from monitor.profiles.mcp.target import CLIENTS, DEFAULT_CLIENTS
 
 
 @click.command()

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 
 from monitor.cli.findings import show_observation
 from monitor.mcp import Entries, Listing, ServerInfo
+from monitor.model.clients import CLIENTS
 from monitor.profiles.mcp import metaschemas
 from monitor.profiles.mcp.client_rules import RULES
 from monitor.profiles.mcp.findings import observe
-from monitor.profiles.mcp.target import CLIENTS, McpTarget
+from monitor.profiles.mcp.target import McpTarget
 from monitor.render.details import sentence
 from tests.mcp.judging import STRING, changes, observed, record, told, tool
 

@@ -11,13 +11,14 @@ from msgspec.structs import replace
 
 from monitor.config import values
 from monitor.errors import OperatorError
+from monitor.model.clients import CLIENTS
 from monitor.model.config import Listed
 from monitor.model.site import Target
 from monitor.profiles.mcp.address import checked_url, hidden_url, hidden_words, split_command
 from monitor.profiles.mcp.formats import Format
 from monitor.profiles.mcp.login import client_in_file
 from monitor.profiles.mcp.source import command_source, origin_as_written, url_source
-from monitor.profiles.mcp.target import CLIENTS, McpTarget
+from monitor.profiles.mcp.target import McpTarget
 from monitor.profiles.mcp.variables import comparable, in_usual_syntax
 from monitor.secrets.secret import Secret
 from monitor.text.jsonvalues import dig

@@ -9,6 +9,7 @@ from monitor.config import values
 from monitor.config.entry import Entry, Reader
 from monitor.config.origin import parse_origin, without_scheme
 from monitor.errors import OperatorError
+from monitor.model.clients import CLIENTS
 from monitor.model.site import Target
 from monitor.profiles.mcp.address import (
     checked_url,
@@ -18,7 +19,7 @@ from monitor.profiles.mcp.address import (
     split_command,
 )
 from monitor.profiles.mcp.login import login_readers, take_client
-from monitor.profiles.mcp.target import CLIENTS, McpTarget
+from monitor.profiles.mcp.target import McpTarget
 from monitor.secrets.addresses import program_name
 from monitor.secrets.secret import Secret
 from monitor.text.strings import clip

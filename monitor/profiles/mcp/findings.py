@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from monitor.mcp import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, Listing, ListKind
+from monitor.model.clients import CLIENTS
 from monitor.model.observation import (
     UNREAD,
     Finding,
@@ -19,7 +20,6 @@ from monitor.model.observation import (
 from monitor.model.report import Report
 from monitor.model.terms import Terms
 from monitor.profiles.mcp import PROFILE, clients, hidden_text, terms, validity
-from monitor.profiles.mcp.target import CLIENTS
 from monitor.profiles.mcp.volatile import masked
 from monitor.profiles.shared import tools
 from monitor.profiles.shared.entry_texts import Entry

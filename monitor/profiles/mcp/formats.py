@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from monitor.profiles.mcp.target import DEFAULT_CLIENTS
+from monitor.model.clients import DEFAULT_CLIENTS
 from monitor.profiles.mcp.variables import Syntax
 from monitor.text.jsonvalues import dig
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from monitor.model.clients import DEFAULT_CLIENTS
 from monitor.model.credentials import LoginClient
 from monitor.model.site import SecretUse, Site, Target
 from monitor.profiles.mcp.variables import Variables
@@ -13,10 +14,6 @@ from monitor.render.reproduce import check_line
 from monitor.secrets.addresses import program_name, shown_url
 from monitor.secrets.detection import possible_secrets
 from monitor.secrets.secret import Secret, SecretError
-
-#: Gemini's rules hold only for clients that send its older `parameters` field.
-DEFAULT_CLIENTS = ("claude", "openai", "cursor", "vscode")
-CLIENTS = (*DEFAULT_CLIENTS, "gemini")
 
 
 class McpTarget(Target, frozen=True):
