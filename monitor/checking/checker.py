@@ -89,12 +89,13 @@ class Checker:
         for _ in range(_TRIES):
             pauses, started = self._pause_detector.pauses(), time.monotonic()
             observation = await self._executor.check(site, profile)
+            seconds = time.monotonic() - started
             if self._metrics:
-                self._metrics.finished(profile, time.monotonic() - started)
+                self._metrics.finished(profile, seconds)
             blind = await self._is_blind(site, observation)
             paused = self._pause_detector.pauses() != pauses
             if not (paused and paused_checks.may_explain(observation)):
-                return CheckResult(site, observation, blind)
+                return CheckResult(site, observation, blind, seconds=seconds)
             log.debug("%s: we were paused during the %s check", site.name, profile)
             tries.append(observation)
         return CheckResult(site, paused_checks.combine(tries))

@@ -22,9 +22,9 @@ from monitor.model.site import Site, SiteRef
 from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.profiles import declared_notes
-from monitor.render.documents import watch_json
+from monitor.render.documents import uptime_json, watch_json
 from monitor.render.states import StateFacts, incident_of, one_line
-from monitor.store import fleet, incidents, watches
+from monitor.store import fleet, incidents, uptime, watches
 from monitor.store.database import read_only
 from monitor.store.fleet import Alike
 from monitor.store.lock import daemon_is_running
@@ -55,6 +55,12 @@ def status(site: str | None, states: tuple[str, ...], summary: bool, as_json: bo
     path = None if site or shows_absent else database_if_config_unchanged()
     now, wanted = time.time(), states or tuple(WatchState)
     found = _from_database(path, wanted, now, summary) if path else _from_config(site, wanted, now)
+    if as_json and site and not summary:
+        with read_only(found.database) as db:
+            print_json(
+                [watch_json(w, now) | uptime_json(uptime.of(db, [w], now)) for w in found.watches]
+            )
+        return
     if as_json:
         rows = _counts(found.alike) if summary else [watch_json(w, now) for w in found.watches]
         print_json(rows)

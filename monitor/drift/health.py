@@ -29,3 +29,11 @@ def of_check(site: Site, status: WatchStatus, standings: Standings) -> CheckHeal
         if status.latest.failing or reading is not ManifestStatus.WHOLE
         else CheckHealth.HELD
     )
+
+
+def is_up(site: Site, health: CheckHealth, standings: Standings) -> bool | None:
+    """Whether the site answered and nothing critical was lost. None if the check could not tell."""
+    if health is CheckHealth.LOST:
+        lost = (s.latest_loss for s in standings if s.latest_loss and scope.alerts(site, s))
+        return not any(change.critical for change in lost)
+    return None if health is CheckHealth.UNKNOWN else health is not CheckHealth.DOWN

@@ -18,7 +18,7 @@ from monitor.model.incident import Incident
 from monitor.model.observation import Observation
 from monitor.model.watch import CheckResult, Uncompared, Watch
 from monitor.profiles import PROFILES
-from monitor.store import documents, observations, periods, standings, watches
+from monitor.store import documents, observations, periods, standings, uptime, watches
 from monitor.store.database import transaction
 
 
@@ -74,8 +74,10 @@ def _record(
             limits.admit(snapshot, update, LIMITS)
     except BudgetExceededError as error:
         given_up = Observation.given_up(observation.profile, observation.observed_at, str(error))
-        return _record(db, config, snapshot, CheckResult(site, given_up), now)
-    stored = observations.add(db, snapshot.watch.id, observation)
+        return _record(
+            db, config, snapshot, CheckResult(site, given_up, seconds=result.seconds), now
+        )
+    stored = observations.add(db, snapshot.watch.id, observation, result.seconds)
     assert stored == id_
     watch = update.watch
     due, pace = cadence.next_check(site, watch.status, watch.pace, observation, now)
@@ -88,6 +90,9 @@ def _record(
         observations.keep(db, [id_, snapshot.watch.status.conclusive.id])
     if update.changes or _period_key(watch) != _period_key(snapshot.watch):
         periods.begin(db, watch.id, id_, judged)
+    # While our own network is down, nothing is known of the site.
+    up = None if result.blind else health.is_up(site, judged, update.standings)
+    uptime.record(db, snapshot.watch, watch, up=up)
     watches.save_gauges(
         db, watch.id, status.gauges(PROFILES[watch.profile], update.standings, observation)
     )

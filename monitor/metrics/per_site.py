@@ -71,8 +71,14 @@ def _expiries(site: SiteFigures) -> list[str]:
     return [f',profile="{w.profile}"}} {w.expires_at:.3f}' for w in site.watches if w.expires_at]
 
 
+def _durations(site: SiteFigures) -> list[str]:
+    return [
+        f',profile="{w.profile}"}} {w.milliseconds / 1000}' for w in site.watches if w.milliseconds
+    ]
+
+
 def _findings(site: SiteFigures) -> Iterator[str]:
-    for profile, state, _, gauges in site.watches:
+    for profile, state, _, gauges, _ in site.watches:
         current = state not in (WatchState.STALE, WatchState.UNAVAILABLE)
         for kind, id_, ok in gauges:
             if current or not ok:
@@ -113,6 +119,7 @@ _FAMILIES: dict[str, tuple[Samples, str]] = {
         _expiries,
         "When a watch's latest conclusive result expires, and the watch turns stale.",
     ),
+    "xenia_watch_check_duration_seconds": (_durations, "How long a watch's latest check took."),
     "xenia_finding_ok": (
         _findings,
         "Whether something that agents use held in the latest stored check. "

@@ -71,6 +71,8 @@ class CheckResult(Frozen, frozen=True):
     blind: bool = False
     #: Of the schemas that differ from the baseline's, by `SchemaPair.key`.
     comparisons: dict[str, tuple[Difference, ...]] = {}
+    #: How long the check took.
+    seconds: float | None = None
 
 
 class Uncompared(Frozen, frozen=True):

@@ -1,6 +1,6 @@
 """The JSON that commands, the API and webhooks share. CHANGELOG.md names any key that goes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -12,6 +12,7 @@ from monitor.model.observation import WHOLE, Finding, Observation
 from monitor.model.profile import DECLARED
 from monitor.model.silence import Quiet, Silence
 from monitor.model.site import SiteRef
+from monitor.model.uptime import Uptime
 from monitor.model.watch import HistoryEntry, Watch
 from monitor.model.webhook import Delivery, Event
 from monitor.profiles import kind_of
@@ -124,6 +125,10 @@ def incident_json(
         "more_sites": 0,
         "url": incident.url(public_url),
     } | _present(detail=incident.detail, sites=[site_json(site) for site in incident.sites])
+
+
+def uptime_json(uptime: Mapping[str, Uptime]) -> Document:
+    return {"uptime": {window: each.share for window, each in uptime.items()}}
 
 
 def watch_json(watch: Watch, now: float) -> Document:

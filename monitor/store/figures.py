@@ -38,6 +38,8 @@ class WatchFigures(NamedTuple):
     expires_at: float | None
     #: Kind, id, and whether it holds.
     gauges: list[tuple[str, str, bool]]
+    #: How long the latest check took.
+    milliseconds: int | None
 
 
 class OpenIncident(NamedTuple):
@@ -102,7 +104,8 @@ def of_sites(db: Database, ids: Sequence[int], now: float) -> Iterator[list[Site
             name, url, json({valid_json("labels")}),
             json((
                 SELECT json_group_array(json_array(
-                    profile, {STATE_AT}, expires_at, json({valid_json("gauges", "[]")})
+                    profile, {STATE_AT}, expires_at, json({valid_json("gauges", "[]")}),
+                    (SELECT milliseconds FROM observations WHERE id = observation_id)
                 ))
                 FROM watches WHERE site_id = sites.id AND pool IS NOT NULL
             )),

@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -34,15 +35,16 @@ LARGEST_ID = 2**63 - 1
 _DAMAGED = "The stored report of this check is damaged, and cannot be read."
 
 
-def add(db: Database, watch_id: int, observation: Observation) -> int:
-    """Store an observation, and return its id."""
+def add(db: Database, watch_id: int, observation: Observation, seconds: float | None = None) -> int:
+    """Store an observation with how long its check took, and return its id."""
     content_id, first = _content(db, watch_id, observation)
     at, values = observation.observed_at, observation.report.values
     shared = (watch_id, observation.verdict, observation.reading, content_id)
     cursor = db.conn.execute(
-        "INSERT INTO observations (watch_id, verdict, reading, content_id, observed_at, varying)"
-        " VALUES (?, ?, ?, ?, ?, ?)",
-        [*shared, at, varying.pack(values, first, at)],
+        "INSERT INTO observations"
+        " (watch_id, verdict, reading, content_id, observed_at, varying, milliseconds)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [*shared, at, varying.pack(values, first, at), seconds and math.ceil(1000 * seconds)],
     )
     return cursor.lastrowid or 0
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from sqlite_utils import Database
 
-from monitor.store import damage, documents
+from monitor.store import damage, documents, uptime
 
 
 def prune(db: Database, before: float, after_id: int, limit: int) -> int | None:
@@ -31,6 +31,7 @@ def prune(db: Database, before: float, after_id: int, limit: int) -> int | None:
         _free_unused(db, watch_id, ids)
     if len(rows) < limit or _is_recent(db, min(row[1] for row in rows), before):
         documents.delete_unused(db)
+        uptime.prune(db, before)
         return None
     return int(rows[-1][0])
 

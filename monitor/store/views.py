@@ -40,6 +40,15 @@ def marks(db: Database, ids: Collection[int], limit: int) -> dict[int, list[Mark
     return {id_: sorted(latest) for id_, latest in decode(text, dict[int, list[Mark]]).items()}
 
 
+def durations(db: Database, watch_id: int, limit: int) -> list[tuple[float, int]]:
+    """When a watch's latest checks began and their milliseconds, oldest first."""
+    query = """SELECT json_group_array(json_array(observed_at, milliseconds)) FROM (
+        SELECT observed_at, milliseconds FROM observations
+        WHERE watch_id = ? ORDER BY id DESC LIMIT ?) WHERE typeof(milliseconds) = 'integer'"""
+    [(text,)] = db.execute(query, [watch_id, limit])
+    return sorted(decode(text, list[tuple[float, int]]))
+
+
 def contents(db: Database, wanted: Sequence[Mark]) -> Iterator[tuple[list[int], Observation]]:
     """What these observations saw, each content once, with the ids of those that share it.
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ from monitor.model.watch import HistoryEntry, Watch
 from monitor.profiles import PROFILES
 from monitor.render import documents
 from monitor.render.documents import Document, delivery_json
-from monitor.store import acceptances, fleet, incidents, observations, outbox, watches
+from monitor.store import acceptances, fleet, incidents, observations, outbox, uptime, watches
 from monitor.web import inputs
 from monitor.web.context import RequestContext
 from monitor.web.links import Links
@@ -34,7 +35,12 @@ def watch_list(context: RequestContext, db: Database) -> Response:
     if name := context.request.query_params.get("site"):
         wanted = replace(wanted, site_key=inputs.site(db, name).key)
     found = fleet.watches_after(db, wanted, context.now, cursor, limit + 1)
-    return _paged(context, found, limit, lambda watch: documents.watch_json(watch, context.now))
+    document = partial(_with_uptime, db) if wanted.site_key else documents.watch_json
+    return _paged(context, found, limit, lambda watch: document(watch, context.now))
+
+
+def _with_uptime(db: Database, watch: Watch, now: float) -> Document:
+    return documents.watch_json(watch, now) | documents.uptime_json(uptime.of(db, [watch], now))
 
 
 def site(context: RequestContext, db: Database) -> Response:
@@ -43,8 +49,10 @@ def site(context: RequestContext, db: Database) -> Response:
 
 def site_document(context: RequestContext, db: Database, site: SiteRef) -> Document:
     quiet = quiet_until(db, context.config, site, context.now)
+    every = watches.of_site(db, site.key)
     return documents.site_json(site) | {
-        "watches": [documents.watch_json(w, context.now) for w in watches.of_site(db, site.key)],
+        **documents.uptime_json(uptime.of(db, every, context.now)),
+        "watches": [_with_uptime(db, watch, context.now) for watch in every],
         "incidents": [_incident_json(context, each) for each in incidents.open_at(db, site.key)],
         "quiet": documents.quiet_json(quiet),
     }

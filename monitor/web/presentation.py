@@ -1,5 +1,6 @@
 """The words and colours of results, as pure functions. Nothing looks better than what was seen."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -92,6 +93,15 @@ def title(incident: Incident) -> str:
     if incident.site and incident.changes:
         return f"{incident.site.name}: {what_broke(incident)}"
     return incident.summary
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that 100% means that it was never down."""
+    return f"{math.floor(round(share * 10_000, 6)) / 100:g}%"
+
+
+def took(milliseconds: int) -> str:
+    return f"{milliseconds} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
 
 
 def strip_in_words(marks: Sequence[Mark]) -> str:

@@ -165,6 +165,17 @@ def _new_status(old: bytes) -> str:
         return "null"  # Valid JSON and no status, so the first to read it reports it.
 
 
+_SPANS = """CREATE TABLE spans (
+    watch_id INTEGER NOT NULL REFERENCES watches,
+    -- The observation that began it, which may since have been pruned.
+    first_id INTEGER NOT NULL,
+    starts_at REAL NOT NULL,
+    ends_at REAL NOT NULL,
+    up INTEGER NOT NULL,
+    PRIMARY KEY (watch_id, first_id)
+) WITHOUT ROWID"""
+
+
 @migrations(name="changes_as_facts")
 def _changes_as_facts(db: Database) -> None:
     format_2.convert(db)
@@ -176,6 +187,9 @@ def _changes_as_facts(db: Database) -> None:
     db.execute("INSERT INTO new_standings SELECT watch_id, body FROM standings")
     db.execute("DROP TABLE standings")
     db.execute("ALTER TABLE new_standings RENAME TO standings")
+    # Uptime starts here: older history does not say when the daemon was stopped.
+    db.execute(_SPANS)
+    db.execute("ALTER TABLE observations ADD COLUMN milliseconds INTEGER")
 
 
 #: Every migration that this release knows. The file's `user_version` counts those applied.

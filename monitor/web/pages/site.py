@@ -16,7 +16,16 @@ from monitor.model.site import SiteRef
 from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.profiles import PROFILES
-from monitor.store import acceptances, incidents, observations, periods, standings, views, watches
+from monitor.store import (
+    acceptances,
+    incidents,
+    observations,
+    periods,
+    standings,
+    uptime,
+    views,
+    watches,
+)
 from monitor.web import inputs, presentation, review, timeline
 from monitor.web.context import RequestContext
 from monitor.web.pages import common
@@ -24,6 +33,7 @@ from monitor.web.responses import page
 
 _RESOLVED_INCIDENTS = 5
 _TIMELINE_CHECKS = 48
+_PLOTTED_CHECKS = 200
 _TIMELINE_ROWS = 300
 _HISTORY_ROWS = 25
 
@@ -35,6 +45,7 @@ class Panel(NamedTuple):
     condition: ShownState
     since: float | None
     confirm: int
+    durations: Sequence[tuple[float, int]]
     marks: Sequence[views.Mark] = ()
     rows: Sequence[timeline.Row] = ()
     folded: Sequence[timeline.Row] = ()
@@ -57,6 +68,7 @@ def show(context: RequestContext, db: Database) -> Response:
         context,
         "site.html",
         site=site,
+        uptime=uptime.of(db, every, context.now),
         panels=[_panel(context, db, watch) for watch in every if watch.id not in not_offered],
         not_offered=not_offered.values(),
         incidents=[*incidents.open_at(db, site.key)[::-1], *(i for i in latest if i.resolution)],
@@ -80,7 +92,10 @@ def timeline_of(db: Database, watch: Watch) -> timeline.Timeline | None:
 def _panel(context: RequestContext, db: Database, watch: Watch) -> Panel:
     site, now = context.config.sites.get(watch.site.key), context.now
     since = state_since(db, site, watch, now) if site else None
-    panel = Panel(watch, ShownState.of(watch, now), since, common.confirm(context, watch))
+    durations = views.durations(db, watch.id, _PLOTTED_CHECKS)
+    panel = Panel(
+        watch, ShownState.of(watch, now), since, common.confirm(context, watch), durations
+    )
     if (line := timeline_of(db, watch)) is None:
         return panel
     every = line.rows(PROFILES[watch.profile], standings.load(db, watch.id), watch.state_at(now))
