@@ -13,6 +13,7 @@ from sqlite_utils import Database
 from monitor.model.frozen import Frozen, decode, encode
 from monitor.model.incident import Incident
 from monitor.model.shown_state import ShownState
+from monitor.model.site import SiteRef
 from monitor.model.status import WatchState
 from monitor.model.watch import Watch
 from monitor.store import incidents, watches
@@ -35,25 +36,31 @@ _URGENCY = f"""CASE WHEN kind = 'expiring' THEN 3
     WHEN kind = 'unavailable' AND json_extract({_BODY}, '$.last_good') IS NULL THEN 2
     WHEN json_extract({_BODY}, '$.severity') = 'critical' THEN 0 ELSE 1 END"""
 # An outage and a certificate concern every profile of their site.
-_OF_PROFILE = f"""(:profile IS NULL OR kind NOT IN ('drift', 'stale')
-    OR json_extract({_BODY}, '$.profile') = :profile)"""
+_PROFILE = f"iif(kind IN ('drift', 'stale'), json_extract({_BODY}, '$.profile'), NULL)"
 _OPEN = "incidents.id IN (SELECT id FROM incidents WHERE resolved_at IS NULL)"
 # The plus keeps SQLite from reading nearly every row by way of the schedule's index.
 _ACTIVE = "+pool IS NOT NULL"
 _IN_STATES = "IN (SELECT value FROM json_each(:states))"
-_SEARCHED = """(name || ' ' || coalesce(url, '') || ' ' || replace(labels, '":"', '='))"""
+_ADDRESS = "(name || ' ' || coalesce(url, ''))"
+_LABELS = """replace(labels, '":"', '=')"""
 
 
 class Filter(Frozen, frozen=True):
     """Which watches to show. Everything that is set must fit."""
 
-    #: Each is somewhere in the site's name, URL or labels, in any letter case.
+    #: Each is somewhere in the site's name, URL or labels, in any letter case. One that is
+    #: written `name=value` fits only a whole label.
     words: tuple[str, ...] = ()
     labels: tuple[tuple[str, str], ...] = ()
     profile: str | None = None
     state: WatchState | None = None
     condition: ShownState | None = None
-    site_key: str | None = None
+    site: SiteRef | None = None
+
+    @property
+    def of_watches(self) -> bool:
+        """Whether it asks for more than one site, which may have left the config."""
+        return self != Filter(site=self.site)
 
 
 class Urgency(IntEnum):
@@ -124,7 +131,7 @@ def ranking(db: Database, wanted: Filter, now: float) -> list[Ranked]:
             FROM watches WHERE {where} GROUP BY site_id
         ) LEFT JOIN (
             SELECT site_id, min({_URGENCY}) AS urgency FROM incidents
-            WHERE resolved_at IS NULL AND {_OF_PROFILE} GROUP BY site_id
+            WHERE resolved_at IS NULL AND coalesce(:profile = {_PROFILE}, 1) GROUP BY site_id
         ) USING (site_id)
         JOIN sites ON sites.id = site_id ORDER BY 1, rank, name COLLATE NOCASE, site_id)"""
     return decode(db.execute(query, values).fetchone()[0], list[Ranked])
@@ -173,27 +180,42 @@ def incidents_before(
 
 
 def _where_incidents(wanted: Filter, now: float) -> tuple[str, dict[str, Any]]:
-    """The monitor's own incidents concern every view."""
+    """The monitor's own incidents concern every view but that of one site."""
     where, values = _where(wanted, now)
-    if wanted == Filter():
-        return "1", values
-    of_sites = f"site_id IN (SELECT site_id FROM watches WHERE {where})"
-    return f"(site_id IS NULL OR {of_sites} AND {_OF_PROFILE})", values
+    chosen = "1"
+    if wanted.of_watches:
+        chosen = f"""(site_id IS NULL OR EXISTS (SELECT 1 FROM watches
+            WHERE site_id = incidents.site_id AND coalesce(profile = {_PROFILE}, 1) AND {where}))"""
+    if wanted.site:
+        chosen += " AND site_id = (SELECT id FROM sites WHERE key = :site)"
+    return chosen, values
 
 
 def _where(wanted: Filter, now: float) -> tuple[str, dict[str, Any]]:
-    values: dict[str, Any] = {"now": now, "profile": wanted.profile, "site": wanted.site_key}
-    of_site = ["key = :site"] if wanted.site_key else []
-    for number, (name, value) in enumerate(wanted.labels):
-        of_site.append(f"instr(labels, :label{number})")
-        values[f"label{number}"] = f"{encode(name)}:{encode(value)}"
+    values: dict[str, Any] = {"now": now, "profile": wanted.profile}
+    of_site = []
+
+    def bound(value: str) -> str:
+        values[name := f"text{len(values)}"] = value
+        return f":{name}"
+
+    def has(column: str, text: str) -> str:
+        if text.isascii():
+            return f"instr(lower({column}), {bound(text.lower())})"
+        return f"{column} GLOB {bound('*' + ''.join(map(_in_any_case, text)) + '*')}"
+
+    if wanted.site:
+        of_site.append("key = :site")
+        values["site"] = wanted.site.key
+    for name, value in wanted.labels:
+        of_site.append(f"instr(labels, {bound(f'{encode(name)}:{encode(value)}')})")
     for number, word in enumerate(wanted.words):
-        if word.isascii():
-            of_site.append(f"instr(lower({_SEARCHED}), :word{number})")
-            values[f"word{number}"] = word.lower()
+        if "=" in word.strip("="):
+            # The words after it may be the rest of a value that has spaces.
+            labels = (has(_LABELS, encode(t)) for t in {word, " ".join(wanted.words[number:])})
+            of_site.append(f"({' OR '.join([*labels, has(_ADDRESS, word)])})")
         else:
-            of_site.append(f"{_SEARCHED} GLOB :word{number}")
-            values[f"word{number}"] = f"*{''.join(map(_in_any_case, word))}*"
+            of_site.append(has(f"({_ADDRESS} || ' ' || {_LABELS})", word))
     conditions = [_ACTIVE]
     if wanted.profile:
         conditions.append("profile = :profile")
@@ -202,7 +224,9 @@ def _where(wanted: Filter, now: float) -> tuple[str, dict[str, Any]]:
     if wanted.condition:
         conditions.append(f"{_CONDITION} = '{wanted.condition}'")
     if of_site:
-        conditions.append(f"site_id IN (SELECT id FROM sites WHERE {' AND '.join(of_site)})")
+        # The plus keeps a search among one site's watches from going through every site that fits.
+        column = "site_id" if wanted.site else "+site_id"
+        conditions.append(f"{column} IN (SELECT id FROM sites WHERE {' AND '.join(of_site)})")
     return " AND ".join(conditions), values
 
 

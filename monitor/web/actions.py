@@ -12,6 +12,7 @@ from monitor.ledger import silences
 from monitor.model.acceptance import Decision
 from monitor.model.incident import Resolution
 from monitor.model.site import Site, SiteRef
+from monitor.model.status import CheckHealth
 from monitor.render.documents import Document, acceptance_json, silence_json
 from monitor.store import incidents
 from monitor.store.database import StoreError
@@ -28,7 +29,9 @@ async def recheck(context: RequestContext) -> Response:
     await context.backend.recheck(site)
     context.now = time.time()
     document = await context.read(lambda db: api.site_document(context, db, SiteRef.of(site)))
-    return _done(context, site, fields, "rechecked", document)
+    healths = {watch["health"] for watch in document["watches"]}
+    doubts = (each for each in (CheckHealth.DOWN, CheckHealth.UNKNOWN) if each in healths)
+    return _done(context, site, fields, next(doubts, "rechecked"), document)
 
 
 async def accept(context: RequestContext) -> Response:
@@ -75,7 +78,11 @@ async def silence(context: RequestContext) -> Response:
     made = await context.backend.write(
         lambda db: silences.silence(db, site, seconds, why, time.time())
     )
-    return _done(context, site, fields, "silenced", silence_json(made))
+    quiet = await context.read(
+        lambda db: silences.quiet_until(db, context.config, made.site, made.starts_at)
+    )
+    outcome = "outlasted" if quiet and quiet.until > made.ends_at else "silenced"
+    return _done(context, site, fields, outcome, silence_json(made))
 
 
 async def unsilence(context: RequestContext) -> Response:
@@ -92,8 +99,8 @@ async def login_form(context: RequestContext) -> Response:
 
 async def login(context: RequestContext) -> Response:
     access.require_actions_on(context)
-    fields = await inputs.fields(context, "token")
-    back = Links(context).local(fields.get("next"))
+    fields = await inputs.posted(context)
+    back = Links(context).local(fields.get("next", context.request.query_params.get("next")))
     if not access.is_token(context, str(fields.get("token", "")).encode(errors="surrogatepass")):
         error = access.token_fault(context) or access.WRONG_TOKEN
         refused = page(context, "login.html", 401, back=back, error=error)

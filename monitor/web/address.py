@@ -63,5 +63,16 @@ def route_path(raw_path: str, prefix: str) -> str:
     return path or "/"
 
 
+def is_page(path: str) -> bool:
+    """Whether it is one of those that show the sign-in form to a stranger."""
+    return path.removeprefix("/").partition("/")[0] in (
+        "",
+        "sites",
+        "incidents",
+        "observations",
+        "findings",
+    )
+
+
 def authority(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

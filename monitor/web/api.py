@@ -6,7 +6,6 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from msgspec.structs import replace
 from sqlite_utils import Database
 from starlette.responses import Response
 
@@ -31,11 +30,9 @@ Row = TypeVar("Row", Watch, HistoryEntry, Incident, Accepted)
 
 def watch_list(context: RequestContext, db: Database) -> Response:
     limit, cursor = _limit(context), inputs.number(context, "cursor", 0)
-    wanted = inputs.watch_filter(context)
-    if name := context.request.query_params.get("site"):
-        wanted = replace(wanted, site_key=inputs.site(db, name).key)
+    wanted = inputs.watch_filter(context, db)
     found = fleet.watches_after(db, wanted, context.now, cursor, limit + 1)
-    document = partial(_with_uptime, db) if wanted.site_key else documents.watch_json
+    document = partial(_with_uptime, db) if wanted.site else documents.watch_json
     return _paged(context, found, limit, lambda watch: document(watch, context.now))
 
 
@@ -74,14 +71,10 @@ def acceptance_list(context: RequestContext, db: Database) -> Response:
 
 
 def incident_list(context: RequestContext, db: Database) -> Response:
-    name, limit = context.request.query_params.get("site"), _limit(context)
-    found = incidents.listing(
-        db,
-        only_open=not inputs.flag(context, "all"),
-        site_key=inputs.site(db, name).key if name else None,
-        before=inputs.number(context, "cursor", inputs.LARGEST),
-        limit=limit + 1,
-    )
+    wanted, limit = inputs.watch_filter(context, db), _limit(context)
+    before = inputs.number(context, "cursor", inputs.LARGEST)
+    only_open = not inputs.flag(context, "all")
+    found = fleet.incidents_before(db, wanted, context.now, before, limit + 1, only_open=only_open)
     return _paged(context, found, limit, lambda each: _incident_json(context, each))
 
 
@@ -106,7 +99,11 @@ def observation(context: RequestContext, db: Database) -> Response:
 def report(context: RequestContext, db: Database) -> Response:
     entry, seen = inputs.observation(context, db)
     disposition = f'attachment; filename="{entry.profile}-report-{entry.id}.json"'
-    text = json.dumps(seen.report.document(), indent=2) + "\n"
+    document = seen.report.document()
+    if not PROFILES[entry.profile].version:  # No standard gives it a report that stands alone.
+        document |= documents.stored_observation_json(entry, seen)
+        del document["report"]
+    text = json.dumps(document, indent=2) + "\n"
     return Response(text, headers={"Content-Disposition": disposition}, media_type=JSON)
 
 

@@ -19,7 +19,7 @@ from monitor.store.database import StoreError
 from monitor.text.strings import printable
 from monitor.web import access, actions, api, badge, surface
 from monitor.web.access import anyone, badge_reader, operator, reader
-from monitor.web.address import route_path
+from monitor.web.address import is_page, route_path
 from monitor.web.backend import Backend
 from monitor.web.context import RequestContext
 from monitor.web.negotiation import HTML, JSON, choose
@@ -90,6 +90,9 @@ def application(backend: Backend, threads: Threads, listening: tuple[str, int]) 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         context = RequestContext(Request(scope, receive), backend, threads, listening)
         path = route_path(scope["raw_path"].decode("latin-1"), context.address.prefix)
+        # The sign-in form posts to the page that it stands in for, which keeps a link's anchor.
+        if scope["method"] == "POST" and context.from_browser and is_page(path):
+            path = "/login"
         # With `app` set, the router raises its 404 and 405 instead of sending them.
         scope.update(path=path, context=context, app=router)
         send = _with_headers(send)

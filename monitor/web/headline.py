@@ -7,6 +7,7 @@ from typing import NamedTuple
 from monitor.model.shown_state import ShownState
 from monitor.store.fleet import Ranked, Urgency
 from monitor.text.strings import counted
+from monitor.web.presentation import label
 
 _Phrases = dict[str, tuple[str, str]]
 
@@ -41,10 +42,14 @@ class Headline(NamedTuple):
     troubled: int = 0
 
 
-def of(
-    sites: Sequence[Ranked], noun: str, confirming: Mapping[str, str], own_fault: str
-) -> Headline:
-    """`confirming` has, by state, when its next check comes. `own_fault` is the monitor's."""
+def of_state(state: ShownState, sites: Sequence[Ranked]) -> Headline:
+    """Of a view that hides the sites' other watches, and so cannot speak for the sites."""
+    watches = counted(sum(len(site.watch_ids) for site in sites), "watch", "watches")
+    return Headline(f"{label(state).capitalize()}: {watches} on {counted(len(sites), 'site')}", [])
+
+
+def of(sites: Sequence[Ranked], noun: str, confirming: Mapping[str, str]) -> Headline:
+    """`confirming` has, by state, when its next check comes."""
     counts: Counter[str] = Counter()
     for (urgency, rank), count in Counter(site[:2] for site in sites).items():
         counts[_concern(urgency, list(ShownState)[rank])] += count
@@ -55,8 +60,6 @@ def of(
         if counts[key]
     ]
     troubled, total = sum(counts[key] for key in _TROUBLES), counted(len(sites), noun)
-    if own_fault:
-        return Headline(own_fault, clauses, troubled)
     if troubled:
         verb = "needs" if troubled == 1 else "need"
         return Headline(f"{troubled:,} of {total} {verb} attention", clauses, troubled)

@@ -92,8 +92,8 @@ def flag(context: RequestContext, name: str) -> bool:
     return name in context.request.query_params and said not in ("false", "0")
 
 
-def watch_filter(context: RequestContext, *, as_shown: bool = False) -> Filter:
-    """With `as_shown`, `state` takes the words that pages show, which set doubts apart."""
+def watch_filter(context: RequestContext, db: Database) -> Filter:
+    """Pages set doubts apart in `state`, also when asked for JSON. The API calls that `shown`."""
     query = context.request.query_params
     search = unicodedata.normalize("NFC", query.get("q", "")).replace("\0", " ")
     words, labels = search.split(), list(filter(None, query.getlist("label")))
@@ -102,24 +102,32 @@ def watch_filter(context: RequestContext, *, as_shown: bool = False) -> Filter:
         raise ProblemError("bad_request", f"A search takes up to {limits}. Shorten it.")
     if not all("=" in label for label in labels):
         raise ProblemError("bad_request", "Write a label as name=value, such as team=payments.")
-    state = choice(context, "state", list(ShownState if as_shown else WatchState))
+    is_api = context.path.startswith("/api/")
+    state = choice(context, "state", list(WatchState)) if is_api else None
+    shown = choice(context, "shown" if is_api else "state", list(ShownState))
     return Filter(
         words=tuple(words),
         labels=tuple(label.partition("=")[::2] for label in labels),
         profile=choice(context, "profile", PROFILES),
-        state=WatchState(state) if state and not as_shown else None,
-        condition=ShownState(state) if state and as_shown else None,
+        state=WatchState(state) if state else None,
+        condition=ShownState(shown) if shown else None,
+        site=site(db, name) if (name := query.get("site")) else None,
     )
 
 
 async def fields(context: RequestContext, *known: str) -> dict[str, Any]:
     """From the query and the body. An unknown one is refused, since ignoring it would do more."""
     given = _by_name(context.request.query_params.multi_items())
-    given |= _parse(context, await _body(context))
+    given |= await posted(context)
     if unknown := given.keys() - {*known, "next"}:
         takes = " and ".join(known) or "no fields"
         raise ProblemError("bad_request", f"This takes {takes}, not {quoted(min(unknown))}.")
     return {name: value for name, value in given.items() if value is not None}
+
+
+async def posted(context: RequestContext) -> dict[str, Any]:
+    """The fields of the body alone."""
+    return _parse(context, await _body(context))
 
 
 def texts(fields: dict[str, Any], name: str) -> list[str] | None:

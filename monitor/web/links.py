@@ -10,7 +10,7 @@ from monitor.web.context import RequestContext
 
 # A browser reads `//host` and `/\host` as another site, and first drops tabs and line ends.
 _LOCAL = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
-_FILTERS = ("q", "label", "profile", "state")
+_FILTERS = ("q", "label", "profile", "state", "site")
 
 
 class Links:
@@ -44,15 +44,21 @@ class Links:
     def observation(self, id_: int) -> str:
         return self.to(f"/observations/{id_}")
 
-    def filtered(self, path: str) -> str:
-        """Another page, with the filters of this one."""
+    def filtered(self, path: str, **more: object) -> str:
+        """Another page or a list of the API, with the filters of this page."""
         params = self._context.request.query_params
-        return self.to(path, **{name: params.getlist(name) for name in _FILTERS})
+        filters = {name: params.getlist(name) for name in _FILTERS}
+        if path.startswith("/api/"):
+            filters["shown"] = filters.pop("state")
+        return self.to(path, **filters, **more)
+
+    def unfiltered(self) -> str:
+        return self.changed(**dict.fromkeys((*_FILTERS, "page", "cursor")))
 
     def with_label(self, label: str, *, wanted: bool = True) -> str:
         """This view, with one label more or fewer."""
         others = [e for e in self._context.request.query_params.getlist("label") if e != label]
-        return self.changed(label=[*others, label] if wanted else others, page=None)
+        return self.changed(label=[*others, label] if wanted else others, page=None, cursor=None)
 
     def absolute(self, link: str) -> str:
         base = self._context.settings.public_url or self._context.address.origin

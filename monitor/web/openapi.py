@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 from monitor.model.observation import Cause, ManifestStatus, Verdict
+from monitor.model.shown_state import ShownState
 from monitor.model.status import CheckHealth, WatchState
 from monitor.product import NAME, VERSION
 from monitor.profiles import PROFILES
@@ -58,6 +59,7 @@ def _paths() -> Document:
     profile = _query("profile", "Only this profile.", _ref("Profile"))
     filters = (
         _query("state", "Only this state.", _ref("State")),
+        _query("shown", "Only this state, as pages show it.", _enum(ShownState, "With doubts.")),
         _query("label", "Only sites with each of these labels, written name=value.", _array(_TEXT)),
         _query("q", "Words to find in a site's name, URL or labels."),
     )
@@ -96,7 +98,13 @@ def _paths() -> Document:
             "unsilence", "End a site's silences, and list them", _array(_ref("Silence")), name
         ),
         "/api/incidents": _list(
-            "listIncidents", "Incidents, newest first", "Incident", resolved, site
+            "listIncidents",
+            "Incidents, newest first",
+            "Incident",
+            resolved,
+            profile,
+            site,
+            *filters,
         ),
         "/api/incidents/{id}": _get(
             "getIncident", "An incident, and who was told", _ref("IncidentInFull"), id_
@@ -105,7 +113,7 @@ def _paths() -> Document:
             "getObservation", "An observation with every finding", _ref("Observation"), id_
         ),
         "/api/observations/{id}/report": _get(
-            "getReport", "An observation's report alone, as a download", _OBJECT, id_
+            "getReport", "An observation's report, as a download", _OBJECT, id_
         ),
         "/badge/{name}/{profile}.svg": _get(
             "getBadge", "A watch's badge", _TEXT, name, *badge, media_type="image/svg+xml"

@@ -13,6 +13,7 @@ from monitor.profiles import PROFILES, declared_notes, kind_of
 from monitor.text import times
 from monitor.text.strings import clip, counted, printable
 from monitor.web import differences, presentation
+from monitor.web.address import is_page
 
 
 def _as_text(value: object) -> object:
@@ -68,6 +69,7 @@ _ENVIRONMENT.globals |= {
     "VERSION": VERSION,
     "DECLARED": DECLARED,
     "PROFILES": PROFILES,
+    "is_page": is_page,
     "kind_of": kind_of,
     "declared_notes": declared_notes,
     "differences": differences,

@@ -8,6 +8,7 @@ from monitor.model.change import ChangeType
 from monitor.model.incident import Kind, Resolution
 from monitor.model.observation import Outcome
 from monitor.web.app import routes
+from monitor.web.presentation import took
 from tests.support.daemon import site_table, wait_until
 from tests.support.sites import serve
 
@@ -226,3 +227,16 @@ def test_differences_and_examples_fit_the_openapi_document(reviewed):
     schema = {"items": {"$ref": "#/components/schemas/Incident"}, "components": components}
     Draft202012Validator(schema).validate(incidents)
     assert {"examples", "details"} <= keys_in(incidents) <= keys_in(components["schemas"])
+
+
+def test_uptime_and_durations_agree_wherever_they_are_given(fleet):
+    site = fleet.get("/api/sites/shop").json()
+    assert 0 < site["uptime"]["24h"] == pytest.approx(site["uptime"]["30d"])
+    listed = fleet.get("/api/watches?site=shop").json()
+    for surface, probe in (site["watches"], listed, fleet.monitor.json("status", "shop")):
+        assert 0 < surface["uptime"]["7d"] < 1
+        assert 0 < probe["uptime"]["7d"] < 1
+    assert fleet.get("/api/sites/blog").json()["uptime"] == {"24h": 1, "7d": 1, "30d": 1}
+    gauge = 'xenia_watch_check_duration_seconds{site="shop",profile="surface"} (.*)'
+    seconds = float(re.search(gauge, fleet.get("/metrics").text)[1])
+    assert f"latest <b>{took(round(1000 * seconds))}</b>" in fleet.page("/sites/shop")

@@ -1,12 +1,16 @@
 """In Debian's Chromium."""
 
 import re
+import subprocess
 
 import pytest
+import trustme
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import sites
+from tests.support.daemon import free_port, wait_until
 from tests.support.programs import need
+from tests.web.conftest import healthy
 from tests.web.releases import Releases
 
 OFFLINE = [
@@ -37,6 +41,23 @@ MISFITS = """() => {
   }
   return found;
 }"""
+#: Elements whose content is wider than they are, and does not scroll.
+OVERFLOWS = """() => [...document.querySelectorAll("html, main *:not(svg *, input, select)")]
+  .filter(e => e.clientWidth && e.scrollWidth > e.clientWidth + 1)
+  .filter(e => getComputedStyle(e).overflowX == "visible").map(e => e.className || e.tagName)"""
+TLS_PROXY = """
+daemon off; master_process off; pid nginx.pid; error_log stderr;
+events {}
+http {
+  access_log off;
+  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
+  uwsgi_temp_path .; scgi_temp_path .;
+  server {
+    listen 127.0.0.1:%d ssl; ssl_certificate server.pem; ssl_certificate_key server.pem;
+    location /xenia/ { proxy_pass %s; proxy_set_header Host $host; }
+  }
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -194,6 +215,70 @@ def test_a_silence_that_is_mistyped_has_its_error_beside_the_field(world, browse
         expect(tab.locator(".notice.warn")).to_contain_text(re.compile("in (29m|30m).*deploying"))
 
 
+def test_a_notice_says_what_an_action_came_to(world, tab):
+    world.start()
+    [incident] = world.withdraw_claim()
+    world.sites["shop"].routes = [sites.route(each["path"], status=503) for each in healthy()]
+    world.act("shop", "silence", json={"for": "2h"})
+    tab.goto(f"{world.monitor.url}/incidents/{incident['id']}")
+    sign_in(tab, world.token)
+
+    button(tab, "Recheck").click()
+    expect(tab.get_by_role("status")).to_contain_text("did not answer")
+    expect(tab.get_by_text("did not answer the latest check")).to_be_visible()
+    tab.get_by_text("Silence…").click()
+    button(tab, "Silence").click()
+    expect(tab.get_by_role("status")).to_contain_text("A longer silence")
+
+
+def test_long_names_wrap_and_a_phone_shows_a_site_at_once(world, browser):
+    long = "paymentsgatewayproductioneuwest1internalexample"
+    world.start({long: {"labels": {"team": long}}, "a": {}, "b": {}})
+    for name in (long, "a", "b"):
+        world.withdraw_claim(name)
+    with browser.new_page() as tab:
+        for width, height in (SCREENS["desktop"], SCREENS["small-phone"]):
+            tab.set_viewport_size({"width": width, "height": height})
+            for path in (f"/sites/{long}", f"/incidents?label=team={long}", "/"):
+                tab.goto(world.monitor.url + path)
+                assert tab.evaluate(OVERFLOWS) == [], (width, path)
+        assert tab.locator(".watch").first.bounding_box()["y"] < height - 50
+        assert tab.locator(".fleet a.label").bounding_box()["height"] >= 32
+
+
+def test_signing_in_behind_a_tls_proxy_keeps_the_links_anchor(world, browser, tmp_path):
+    nginx, port = need("nginx"), free_port()
+    public = f"https://localhost:{port}/xenia"
+    world.start(public_url=public)
+    certificate = trustme.CA().issue_cert("localhost")
+    certificate.private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
+    (tmp_path / "nginx.conf").write_text(TLS_PROXY % (port, world.monitor.url))
+    with (
+        subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as proxy,
+        browser.new_page(ignore_https_errors=True, java_script_enabled=False) as tab,
+    ):
+        try:
+            wait_until((tmp_path / "nginx.pid").exists)
+            link = f"{public}/sites/shop?whole=true#probe"
+            assert tab.goto(link).status == 401
+            for token in ("a guess", world.token):
+                tab.get_by_label("Token").fill(token)
+                with tab.expect_navigation():
+                    tab.keyboard.press("Enter")
+            assert tab.url == link
+            [cookie] = tab.context.cookies()
+            assert (cookie["secure"], cookie["httpOnly"], cookie["path"]) == (True, True, "/xenia")
+            button(tab, "Recheck").click()
+            expect(tab.get_by_role("status")).to_have_text("Checked just now.")
+
+            tab.goto(f"{public}/login")
+            expect(tab.locator("h1")).to_have_text("You are signed in")
+            button(tab, "Sign out").click()
+            expect(tab.get_by_label("Token")).to_be_visible()
+        finally:
+            proxy.terminate()
+
+
 def test_filters_add_up_and_keep_refreshing(fleet, tab):
     tab.goto(f"{fleet.monitor.url}/?refresh=600")
     tab.locator(".tile", has_text="passing").click()
@@ -202,7 +287,7 @@ def test_filters_add_up_and_keep_refreshing(fleet, tab):
     tab.get_by_role("searchbox").fill("history")
     tab.keyboard.press("Enter")
     expect(tab.locator(".filters .label")).to_contain_text(["history", "web", "tier=1", "passing"])
-    expect(tab.locator("h1")).to_have_text("No trouble seen on 1 matching site")
+    expect(tab.locator("h1")).to_have_text("Passing: 2 watches on 1 site")
     expect(tab.get_by_role("link", name="Stop refreshing")).to_be_visible()
 
 

@@ -227,3 +227,67 @@ async def test_a_badge_url_works_alone_through_a_rename_and_opens_nothing_else(s
         assert (await stranger.get(f"{path}?{key}")).status_code == 401
     assert (await stranger.get(badge + "é")).status_code == 401
     assert "<bdi>store</bdi>" in await shop.page("/sites/shop")
+
+
+async def test_a_tile_does_not_speak_for_the_watches_that_it_hides(shop):
+    shop.configure(profiles=("surface", "probe", "a2a")).sees(BOTH).confirms(ONE)
+    shop.sees(BOTH, profile="probe").sees(ABSENT, profile="a2a")
+    for state, said in (("passing", "Passing"), ("absent", "Not offered")):
+        page = await shop.page(f"/?state={state}")
+        assert headline(page).startswith(f"{said}: 1 watch on 1 site")
+        assert "open incident" not in page
+    assert "1 open incident" in await shop.page("/?state=drifted")
+
+
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ("state=unanswered", 1),
+        ("state=drifted", 0),
+        ("label=team%3Dweb", 0),
+        ("q=Team%3DPayments-EU", 1),
+        ("q=team%3Dpayments", 0),
+        ("q=payments", 1),
+        ("q=owner%3DÜmit+K", 1),
+        ("site=shop&profile=probe", 0),
+    ],
+)
+async def test_a_filtered_page_its_json_and_its_json_link_have_the_same_rows(shop, query, rows):
+    shop.configure(labels={"team": "payments-eu", "owner": "ümit k"})
+    shop.sees(BOTH).confirms(ONE).confirms(BOTH).sees(DOWN)
+    for path, row in ((f"/?{query}", 'class="watch"'), (f"/incidents?all&{query}", "#1 ·")):
+        page = await shop.page(path)
+        link = html.unescape(re.search('href="([^"]*)">JSON', page)[1])
+        asked = await shop.client().get(path, headers={"Accept": "application/json"})
+        assert asked.json() == (await shop.client().get(link)).json()
+        assert (page.count(row), len(asked.json())) == (rows, rows)
+        assert "Clear the filters" in page
+        assert ("No site fits" in page) == (not rows)
+
+
+@pytest.mark.parametrize(
+    ("checks", "word"),
+    [([BOTH, THROTTLED], "inconclusive"), ([BOTH, DOWN], "no answer"), ([ABSENT], "not offered")],
+)
+async def test_a_badge_has_the_pages_word(shop, checks, word):
+    assert f">{word} · " in await shop.sees(*checks).page("/badge/shop/surface.svg")
+
+
+async def test_a_badge_of_what_is_not_watched_is_still_a_picture(shop):
+    client = shop.sees(BOTH).configure(present=False).client()
+    for name, accept in (("shop", "*/*"), ("nobody", "image/svg+xml,image/*,*/*;q=0.8")):
+        badge = await client.get(f"/badge/{name}/surface.svg", headers={"Accept": accept})
+        assert (badge.status_code, badge.headers["content-type"]) == (200, "image/svg+xml")
+        assert ">not watched<" in badge.text
+
+
+async def test_a_report_that_no_standard_defines_has_the_site_the_time_and_the_findings(shop):
+    shop.configure(profiles=("content",)).sees(FAILS)
+    report = (await shop.client().get("/api/observations/1/report")).json()
+    assert (report["site"], report["observed_at"][:2]) == ("shop", "20")
+    assert [each["outcome"] for each in report["findings"]] == ["pass", "fail", "pass"]
+
+
+async def test_uptime_is_shown_rounded_down(shop):
+    shop.sees(BOTH, BOTH, DOWN, THROTTLED)
+    assert "Last 24h 66.66% of 3m judged" in text(await shop.page("/sites/shop"))

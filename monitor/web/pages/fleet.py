@@ -10,7 +10,7 @@ from starlette.responses import Response
 from monitor.model.incident import Incident
 from monitor.model.shown_state import ShownState
 from monitor.model.site import SiteRef
-from monitor.model.status import WatchState
+from monitor.model.status import NEEDS_ATTENTION, WatchState
 from monitor.model.watch import Watch
 from monitor.render import states
 from monitor.store import fleet, incidents, observations, silences, standings, views
@@ -43,7 +43,7 @@ class SiteRow(NamedTuple):
 
 
 def show(context: RequestContext, db: Database) -> Response:
-    wanted, now = inputs.watch_filter(context, as_shown=True), context.now
+    wanted, now = inputs.watch_filter(context, db), context.now
     refresh = inputs.number(context, "refresh", 0, most=86_400)
     ranking = fleet.ranking(db, wanted, now)
     counts = fleet.counts(db, replace(wanted, condition=None), now)
@@ -55,10 +55,16 @@ def show(context: RequestContext, db: Database) -> Response:
         if each in counts
     }
     noun = "matching site" if filtered else "site"
+    if wanted.condition and wanted.condition.value not in NEEDS_ATTENTION:
+        said = headline.of_state(wanted.condition, ranking)
+    else:
+        said = headline.of(ranking, noun, confirming)
+    if fault := _own_fault(context, pressing):
+        said = said._replace(text=fault)
     response = page(
         context,
         "fleet.html",
-        headline=headline.of(ranking, noun, confirming, _own_fault(context, pressing)),
+        headline=said,
         has_sites=bool(context.config.sites),
         matching=counted(len(ranking), noun),
         wanted=wanted,

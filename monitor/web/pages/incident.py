@@ -31,25 +31,18 @@ _RESOLVED = 5
 
 
 def show_list(context: RequestContext, db: Database) -> Response:
-    name = context.request.query_params.get("site")
-    site = inputs.site(db, name) if name else None
-    wanted = inputs.watch_filter(context, as_shown=True)
-    only_open, limit = not inputs.flag(context, "all"), _INCIDENTS + 1
+    wanted, now = inputs.watch_filter(context, db), context.now
+    only_open = not inputs.flag(context, "all")
     before = inputs.number(context, "cursor", inputs.LARGEST)
-    if site:
-        key = site.key
-        found = [
-            *incidents.listing(db, only_open=only_open, site_key=key, before=before, limit=limit)
-        ]
-    else:
-        found = fleet.incidents_before(db, wanted, context.now, before, limit, only_open=only_open)
-    filtered = not site and wanted != fleet.Filter()
-    has_room = only_open and not (site or filtered) and len(found) <= _INCIDENTS
+    found = fleet.incidents_before(db, wanted, now, before, _INCIDENTS + 1, only_open=only_open)
+    filtered = wanted != fleet.Filter()
+    has_room = only_open and not filtered and len(found) <= _INCIDENTS
     return page(
         context,
         "incidents.html",
-        site=site,
+        wanted=wanted,
         filtered=filtered,
+        no_site_fits=wanted.of_watches and not (found or fleet.counts(db, wanted, now)),
         only_open=only_open,
         incidents=found[:_INCIDENTS],
         resolved=views.lately_resolved(db, _RESOLVED) if has_room else [],
