@@ -10,7 +10,6 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support import sites
 from tests.support.daemon import free_port, wait_until
 from tests.support.programs import need
-from tests.web.conftest import healthy
 from tests.web.releases import Releases
 
 OFFLINE = [
@@ -54,7 +53,8 @@ http {
   uwsgi_temp_path .; scgi_temp_path .;
   server {
     listen 127.0.0.1:%d ssl; ssl_certificate server.pem; ssl_certificate_key server.pem;
-    location /xenia/ { proxy_pass %s; proxy_set_header Host $host; }
+    proxy_set_header Host $host; proxy_set_header X-Forwarded-For $remote_addr;
+    location /xenia/ { proxy_pass %s; }
   }
 }
 """
@@ -218,7 +218,7 @@ def test_a_silence_that_is_mistyped_has_its_error_beside_the_field(world, browse
 def test_a_notice_says_what_an_action_came_to(world, tab):
     world.start()
     [incident] = world.withdraw_claim()
-    world.sites["shop"].routes = [sites.route(each["path"], status=503) for each in healthy()]
+    world.sites["shop"].routes = [{"status": 503}]
     world.act("shop", "silence", json={"for": "2h"})
     tab.goto(f"{world.monitor.url}/incidents/{incident['id']}")
     sign_in(tab, world.token)
