@@ -58,10 +58,8 @@ def lock(names: tuple[str, ...], file: Path | None) -> Exit:
     pattern of `only` matches nothing.
     """
     config, sites, path = _load(names, file)
-    _kept(path, names)  # Fails now, and not after the checks, if it cannot be read.
-    found = dict(
-        zip((site.name for site in sites), uvloop.run(_lock_all(config, sites)), strict=True)
-    )
+    watches = uvloop.run(_lock_all(config, sites, _earlier(path, names)))
+    found = dict(zip((site.name for site in sites), watches, strict=True))
     if problems := [each for site in sites for each in _unlockable(site, found[site.name])]:
         for line in (*problems, f"{path} was not written."):
             say(f"{NAME}: {line}", err=True)
@@ -69,7 +67,7 @@ def lock(names: tuple[str, ...], file: Path | None) -> Exit:
     entries = {site.name: _entry(site, found[site.name]) for site in sites}
     configured = {site.name for site in config.sites.values()}
     with _exclusive(path):
-        kept = {name: each for name, each in _kept(path, names).items() if name in configured}
+        kept = {name: each for name, each in _earlier(path, names).items() if name in configured}
         changed = _write(path, lock_file.write(kept | entries))
     for site in sites:
         _show_locked(site, found[site.name], entries[site.name])
@@ -132,15 +130,14 @@ def _read(path: Path) -> Lock:
         raise type(error)(f"{path} {error}") from None
 
 
-def _kept(path: Path, names: Sequence[str]) -> Lock:
-    """What stays of the file. With no names nothing does, so a damaged one is no obstacle."""
+def _earlier(path: Path, names: Sequence[str]) -> Lock:
+    """With no names nothing must stay of the file, so a damaged one is no obstacle."""
     try:
-        locked = _read(path) if path.exists() else {}
+        return _read(path) if path.exists() else {}
     except OperatorError as error:
         if names or isinstance(error, lock_file.NewerFormatError):
             raise
         return {}
-    return locked if names else {}
 
 
 @contextmanager
@@ -173,11 +170,17 @@ def _write(path: Path, data: bytes) -> bool:
     return True
 
 
-async def _lock_all(config: Config, sites: Sequence[Site]) -> list[list[Locked]]:
+async def _lock_all(config: Config, sites: Sequence[Site], earlier: Lock) -> list[list[Locked]]:
     check = _checker(config)
-    return await asyncio.gather(
-        *(asyncio.gather(*(locking.lock(s, each, check) for each in s.profiles)) for s in sites)
-    )
+
+    async def lock_site(site: Site) -> list[Locked]:
+        entry = earlier.get(site.name)
+        before = entry.baselines if entry and entry.url == site.url else {}
+        return await asyncio.gather(
+            *(locking.lock(site, each, check, before.get(each)) for each in site.profiles)
+        )
+
+    return await asyncio.gather(*map(lock_site, sites))
 
 
 async def _verify_all(config: Config, sites: Sequence[Site], locked: Lock) -> list[Verified]:

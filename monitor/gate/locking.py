@@ -31,7 +31,7 @@ class Locked(NamedTuple):
     denied: tuple[str, ...] = ()
 
 
-async def lock(site: Site, profile: str, check: Check) -> Locked:
+async def lock(site: Site, profile: str, check: Check, before: Baseline | None = None) -> Locked:
     """What fails or cannot be seen gets a second look, and so does text that must be reviewed."""
     looks: list[Observation] = []
 
@@ -46,13 +46,32 @@ async def lock(site: Site, profile: str, check: Check) -> Locked:
     if unknown := _blind_spot(site, seen):
         return Locked(unknown=unknown)
     unsteady = (await between(site, earlier[-1], seen)).losses(profile) if earlier else ()
+    baseline = day_one(site, seen)
+    if before and baseline.unread and before.revision == baseline.revision:
+        baseline = await _with_last_read(site, baseline, before, seen)
     return Locked(
-        _watched(site, profile, day_one(site, seen)),
+        _watched(site, profile, baseline),
         seen=tuple(key for each in seen.findings for key in (each.key, each.parent) if key),
         failing=_failing(seen),
         unsteady=tuple(change.key for change in unsteady if change.key not in _failing(seen)),
         denied=tuple(profile if each == _ALL else each for each in seen.denied),
     )
+
+
+async def _with_last_read(
+    site: Site, baseline: Baseline, before: Baseline, seen: Observation
+) -> Baseline:
+    """What cannot be read now stays as it was locked, to be judged when it comes back.
+
+    A finding with a loss of its own does not: to lock it again is to approve that loss.
+    """
+    ledger = await between(site, before, seen)
+    lost = {each.key for each in ledger.losses(seen.profile)}
+    keys = ledger.turned_unreadable(seen.profile) - lost
+    kept = (each for each in before.standings if each.key in keys)
+    standings = {each.key: each for each in (*baseline.standings, *kept)}
+    documents = before.documents | baseline.documents
+    return replace(baseline, standings=tuple(standings.values()), documents=documents)
 
 
 def _failing(seen: Observation) -> tuple[str, ...]:

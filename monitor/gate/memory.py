@@ -48,12 +48,14 @@ class MemoryLedger:
         )
         return in_order(PROFILES[profile], filter(None, lost))
 
-    def has_turned_unreadable(self, profile: str) -> bool:
-        """Whether a part of the baseline can no longer be read."""
-        compared = (d for s in self._watched(profile) for d in (s.compared or {}).values())
-        is_unread = (each.effect is Effect.UNREAD for found in compared for each in found)
-        hidden = self._hidden[profile]
-        return any(is_unread) or any(first_match(hidden, s.key) for s in self._watched(profile))
+    def turned_unreadable(self, profile: str) -> set[str]:
+        """The keys of the baseline's findings that can no longer be read whole."""
+        return {
+            each.key
+            for each in self._watched(profile)
+            if first_match(self._hidden[profile], each.key)
+            or any(d.effect is Effect.UNREAD for ds in (each.compared or {}).values() for d in ds)
+        }
 
     def unconfirmed(self, profile: str) -> list[str]:
         """The keys of the losses that another check may confirm."""
@@ -112,9 +114,10 @@ def day_one(site: Site, seen: Observation) -> Baseline:
     return Baseline(judged.state.standings, seen.documents, PROFILES[seen.profile].revision, unread)
 
 
-async def between(site: Site, before: Observation, after: Observation) -> MemoryLedger:
-    """One observation as the baseline of another, which needs no confirming."""
+async def between(site: Site, before: Observation | Baseline, after: Observation) -> MemoryLedger:
+    """One observation against an earlier one, or a baseline, with no confirming."""
     site = replace(site, profiles=(after.profile,), confirm=1)
-    ledger = MemoryLedger(site, {after.profile: day_one(site, before)})
+    baseline = before if isinstance(before, Baseline) else day_one(site, before)
+    ledger = MemoryLedger(site, {after.profile: baseline})
     await ledger.record(after)
     return ledger

@@ -64,7 +64,7 @@ def _newly_unread(
     ledger: MemoryLedger, baseline: Baseline, parts: list[Finding], profile: str
 ) -> list[Finding]:
     is_older = baseline.standings and baseline.revision < _RECORDS_UNREAD
-    if is_older and not ledger.has_turned_unreadable(profile):
+    if is_older and not ledger.turned_unreadable(profile):
         return []
     recorded = set(baseline.unread)
     return [each for each in parts if each.id not in recorded]

@@ -4,13 +4,15 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
+#: Our own keyword: by its value of a `discriminator`, each schema that extends this one.
+SUBTYPES = "x-subtypes"
 #: Keywords that hold one schema, a list of schemas, and schemas by name.
 SINGLE = frozenset(
     {"items", "contains", "additionalProperties", "propertyNames", "not", "if", "then", "else"}
-    | {"unevaluatedItems", "unevaluatedProperties"}
+    | {"unevaluatedItems", "unevaluatedProperties", "contentSchema"}
 )
 LISTS = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
-MAPS = frozenset({"properties", "patternProperties"})
+MAPS = frozenset({"properties", "patternProperties", SUBTYPES})
 #: Keywords whose schemas apply to the value itself, and not to a member of it.
 IN_PLACE = ("allOf", "anyOf", "oneOf", "if", "then", "else", "not")
 #: The others, whose schemas apply to properties, keys or items.

@@ -23,6 +23,7 @@ def test_verify_fails_only_for_a_part_that_the_lock_does_not_record(monitor):
             3,
             True,
         )
+        path.unlink()
         assert "Gone" in monitor.run("lock").stdout
         assert monitor.run("verify").returncode == 0
 
@@ -42,3 +43,19 @@ def test_a_reference_out_of_a_tools_schema_is_named(compare):  # noqa: F811
     report = json.loads(done.stdout)
     assert (done.returncode, report["changes"]) == (3, [])
     assert [each["what"] for each in report["unread"]] == ["tool add $ref old"]
+
+
+def test_locking_again_keeps_what_was_last_read_of_an_unread_part(monitor):
+    path = monitor.folder / "xenia-monitor.lock"
+    with serve(served({"type": "string"})) as site:
+        monitor.configure(site_table(site.origin, profiles=["openapi"]))
+        monitor.run("lock")
+        unread = api({"$ref": "#/components/schemas/Gone"})
+        unread["paths"]["/a"] = {"$ref": "#/components/pathItems/Gone"}
+        site.routes = [route("/openapi.json", json=unread)]
+        monitor.run("lock")
+        first = path.read_text()
+        monitor.run("lock")
+        assert (path.read_text(), monitor.run("verify").returncode) == (first, 0)
+        site.routes = served({"type": "integer"})
+        assert "3 weakened" in monitor.run("verify").stdout

@@ -286,3 +286,25 @@ def test_no_value_above_the_schemas_can_change_unseen():
             parent[key] = value
     assert len(edited) > 25
     assert [key for key, is_seen in edited if not is_seen] == []
+
+
+def test_a_receiver_that_must_now_answer_with_a_body_is_told():
+    def hook(response):
+        return {"openapi": "3.1.0", "webhooks": {"fired": {"post": answers(_200=response)}}}
+
+    with_body = {"content": {"application/json": {"schema": ITEM}}}
+    assert alerts(hook({}), hook(with_body)) == [(RISKY, "response 200")]
+
+
+@pytest.mark.parametrize("address", ["openapi.json", "/api/openapi.json"])
+def test_a_reference_is_relative_to_the_address_that_the_document_gives_itself(address):
+    def own(schema):
+        body = {"content": {"text/plain": {"schema": {"$ref": f"{address}#/components/schemas/A"}}}}
+        return {
+            "openapi": "3.2.0",
+            "$self": "https://shop.example/api/openapi.json",
+            "paths": {"/a": {"get": answers(_200=body)}},
+            "components": {"schemas": {"A": schema}},
+        }
+
+    assert alerts(own(STRING), own(INTEGER)) == [(BREAKING, "response 200")]

@@ -94,3 +94,32 @@ def test_a_discriminator_may_come_or_follow_a_renaming_but_not_lead_elsewhere():
     assert compare(old, pets("Feline", discriminator=by(cat="Feline", dog="Dog"))) == []
     for other in (by(cat="Dog", dog="Dog"), by(dog="Dog"), by("type", cat="Cat", dog="Dog")):
         assert [each[0] for each in compare(old, pets(discriminator=other))] == ["risky"]
+
+
+def test_the_anchors_that_fastapi_added_to_its_grant_type_are_no_loss():
+    def anchoring(word):
+        return compare(*(STRING | {"pattern": each} for each in (word, f"^{word}$")))
+
+    assert (anchoring("password"), len(anchoring("other"))) == ([], 1)
+
+
+def test_what_a_string_encodes_is_compared_as_a_schema():
+    def event(content):
+        data = STRING | {"contentMediaType": "application/json", "contentSchema": ref("Data")}
+        return record(data=data) | {"$defs": {"Data": content}}
+
+    old = event(record(a=STRING))
+    assert compare(old, event(record(a=STRING, b=STRING)), "output") == []
+    assert compare(old, event(record(a=INTEGER)), "output") == [
+        ("breaking", "body data<content> a", "a string", "an integer")
+    ]
+
+
+@pytest.mark.parametrize(("kind", "told"), [(STRING, 1), ({"const": "cat"}, 0)])
+def test_a_variant_cannot_be_renamed_where_its_name_is_its_tag(kind, told):
+    def union(name):
+        variants = {name: record("kind", "a", kind=kind, a=STRING), "Dog": variant("Dog")}
+        tagged = {"oneOf": list(map(ref, variants)), "discriminator": {"propertyName": "kind"}}
+        return tagged | {"$defs": variants}
+
+    assert len(compare(union("Cat"), union("Kitten"))) == told

@@ -48,7 +48,8 @@ def test_a_spent_budget_leaves_the_rest_risky_and_nothing_safe():
     old = record(**{f"p{n}": STRING for n in range(50)})
     new = record(extra=STRING, **{f"p{n}": INTEGER for n in range(50)})
     found = compare_input(old, new, Budget(steps=400))
-    assert told(found, Effect.RISKY) == [("arguments", TOO_COMPLEX)]
+    [(where, after)] = told(found, Effect.RISKY)
+    assert (where, TOO_COMPLEX in after) == ("arguments", True)
     assert 0 < len(told(found)) < 50
     assert told(found, Effect.SAFE) == []
 
@@ -150,3 +151,12 @@ def test_a_malformed_schema_gets_a_verdict(old, edit):
     found = compare_input(old, new) + compare_output(old, new)
     assert not found or fingerprint(old) != fingerprint(new)
     assert all(isinstance(text, str) for text in texts(new).values())
+
+
+def test_a_difference_that_is_left_out_still_changes_what_is_told():
+    """Or to accept all that is told would accept any further break."""
+
+    def names(count):
+        return record(**{f"p{n:03}": {"type": "string"} for n in range(count, 200)})
+
+    assert told(compare_input(names(0), names(150))) != told(compare_input(names(0), names(151)))

@@ -112,7 +112,7 @@ class _Copier:
                 kept[key] = member
             elif key in verbatim:
                 kept[key] = member
-                for each in member.values() if key == "links" and isinstance(member, dict) else ():
+                for each in mapping(member).values() if key in ("links", "mapping") else ():
                     self._note_reference(mapping(each))
             else:
                 kept[key] = self.copy(member)

@@ -66,6 +66,9 @@ class ValueComparer:
         self, direction: Direction, where: str, old: Response, new: Response
     ) -> Iterator[Difference]:
         yield from self._content(direction, where, old.content, new.content)
+        if direction == "input" and new.content and not old.content:
+            # A response cannot say that its body is optional, and receivers have sent none.
+            yield Difference(Effect.RISKY, where, "no body", "a body")
         yield from self.parameters(direction, old.headers, new.headers, where)
         yield from compare_fields(where, old.other, new.other)
 
@@ -159,7 +162,7 @@ class ValueComparer:
             try:
                 self._known[key] = self._compare(direction, subject, old, new, is_text)
             except _TOO_COMPLEX:
-                self._known[key] = [too_complex(subject)]
+                self._known[key] = [too_complex(subject, new)]
         return self._known[key]
 
     def _compare(

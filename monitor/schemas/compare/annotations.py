@@ -7,12 +7,14 @@ from monitor.model.difference import Direction, Effect
 from monitor.schemas import words
 from monitor.schemas.budget import Budget
 from monitor.schemas.digests import assign_digests
-from monitor.schemas.load.annotations import DEFAULT, DEPRECATED, DISCRIMINATOR, MAPPED
-from monitor.schemas.node import ANNOTATIONS, Node, mapped, only_member
+from monitor.schemas.load.annotations import DEFAULT, DEPRECATED, DISCRIMINATOR, MAPPED, VARIANTS
+from monitor.schemas.node import ANNOTATIONS, SUBTYPES, Node, mapped, only_member
 from monitor.schemas.shape import Shape
 
 #: An old alternative, and the new ones that may stand for it.
 Matched = tuple[Shape, list[Shape]]
+
+_NO_LIMITS = frozenset({ANNOTATIONS, SUBTYPES, "contentSchema"})
 
 
 class WithoutAnnotations:
@@ -29,7 +31,7 @@ class WithoutAnnotations:
             self._budget.spend()
             copy, node = self._unfilled.pop()
             for keyword, value in node.items():
-                if keyword != ANNOTATIONS:
+                if keyword not in _NO_LIMITS:
                     copy[keyword] = mapped(keyword, value, partial(self._copy, set()))
         return assign_digests(root)
 
@@ -37,7 +39,7 @@ class WithoutAnnotations:
         if not node.annotated:
             return node
         if node not in self._copies:
-            keywords = node.keys() - {ANNOTATIONS}
+            keywords = node.keys() - _NO_LIMITS
             member = only_member(node, *keywords) if len(keywords) == 1 else None
             if member is not None and node not in wrappers:
                 return self._copy(wrappers | {node}, member)
@@ -87,6 +89,8 @@ def _deprecation(matched: Sequence[Matched]) -> Iterator[tuple[str, Effect, str,
 def _is_harmless(
     keyword: str, old: set[str], new: set[str], before: list[Shape], direction: Direction
 ) -> bool:
+    if keyword == VARIANTS:
+        return True  # `Declarations` judges them, since it knows which have tags of their own.
     if keyword == DEFAULT:
         return direction == "output"
     if keyword.startswith(MAPPED) and old and new:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from monitor.model.difference import Difference, Direction, Effect, Example
 from monitor.schemas import words
 from monitor.schemas.budget import OverBudgetError, UndecidedError
@@ -12,6 +14,7 @@ from monitor.schemas.compare.gaps import Context, Gap, Link
 from monitor.schemas.compare.proof import Confirm, prove
 from monitor.schemas.compare.subset import SubsetCheck
 from monitor.schemas.compare.traversal import Pair, Place, Walker
+from monitor.schemas.digests import digest_of
 from monitor.schemas.load.annotations import DEFAULT
 from monitor.schemas.node import Node
 from monitor.schemas.shape import unknown_types
@@ -21,6 +24,9 @@ MAX_DIFFERENCES = 100
 TOO_COMPLEX = "too large or complex to compare in full"
 
 _GRAVEST_FIRST = (Effect.BREAKING, Effect.RISKY, Effect.DEPRECATED, Effect.SAFE)
+
+#: Each with its place in a report.
+_Nested = list[tuple[Pair, str]]
 
 
 @dataclass(frozen=True)
@@ -53,11 +59,28 @@ class Comparison:
         self, old: Node, new: Node, subject: Subject, confirm: Confirm = lambda _: True
     ) -> list[Difference]:
         """Gravest first. An example is used only if `confirm` accepts it."""
+        nested: _Nested = []
+        found, seen = self._compare(old, new, subject, confirm, nested), {(old, new)}
+        # What a subtype inherits is told once.
+        told = {(each.cause, each.within, each.after) for each in found if each.cause}
+        for pair, where in nested:  # It grows, where a subtype holds a base in turn.
+            if pair not in seen:
+                seen.add(pair)
+                for each in self._compare(*pair, Subject(where, where), confirm, nested):
+                    if (each.cause, each.within, each.after) not in told:
+                        # An example would be only a part of the value, and would lack its tag.
+                        found.append(replace(each, example=None))
+        return gravest_first(found)
+
+    def _compare(
+        self, old: Node, new: Node, subject: Subject, confirm: Confirm, nested: _Nested
+    ) -> list[Difference]:
         if old.digest == new.digest:
             return []
         found: list[Difference] = []
         is_complete = True
-        for search in (self._edits(old, new, subject), self._gaps(old, new, subject, confirm)):
+        edits = self._edits(old, new, subject, nested)
+        for search in (edits, self._gaps(old, new, subject, confirm)):
             self._context.budget.renew()
             try:
                 for difference in search:
@@ -65,12 +88,18 @@ class Comparison:
             except (OverBudgetError, RecursionError):
                 is_complete = False
         if not is_complete:
-            found = [too_complex(subject), *(d for d in found if d.effect is not Effect.SAFE)]
-        return gravest_first(found)
+            found = [too_complex(subject, new), *(d for d in found if d.effect is not Effect.SAFE)]
+        return found
 
-    def _edits(self, old: Node, new: Node, subject: Subject) -> Iterator[Difference]:
+    def _edits(
+        self, old: Node, new: Node, subject: Subject, nested: _Nested
+    ) -> Iterator[Difference]:
+        """Adds the nested schemas that it meets to `nested`."""
         told = set()
         for place, edit in self._walk_edits((old, new)):
+            if edit.nested:
+                nested.append((edit.nested, subject.at([*place.steps, edit.step])))
+                continue
             key = place.identity(edit.cause), edit.step, edit.after
             # Among branches that no tag tells apart, a harmless change may be no change at all.
             is_guess = edit.effect is Effect.SAFE and any(each.is_ambiguous for each in place.links)
@@ -157,8 +186,10 @@ def _rank(difference: Difference) -> tuple[int, bool]:
     return _GRAVEST_FIRST.index(difference.effect), difference.example is None
 
 
-def too_complex(subject: Subject) -> Difference:
-    return Difference(Effect.RISKY, subject.whole, "a schema", TOO_COMPLEX)
+def too_complex(subject: Subject, new: Node) -> Difference:
+    """It names the version, so that to accept it does not accept the next."""
+    after = f"version {new.digest[:8]} of it, which is {TOO_COMPLEX}"
+    return Difference(Effect.RISKY, subject.whole, "a schema", after)
 
 
 def gravest_first(found: Iterable[Difference]) -> list[Difference]:
@@ -167,12 +198,24 @@ def gravest_first(found: Iterable[Difference]) -> list[Difference]:
     for each in sorted(found, key=_rank):
         distinct.setdefault((each.where, each.after), each)
     doubtful = {each.where for each in distinct.values() if each.effect is not Effect.SAFE}
-    ordered = sorted(distinct.values(), key=lambda d: (d.after != TOO_COMPLEX, d.where, d.after))
+    ordered = sorted(
+        distinct.values(), key=lambda d: (TOO_COMPLEX not in d.after, d.where, d.after)
+    )
     kept = [
         each for each in ordered if each.effect is not Effect.SAFE or each.where not in doubtful
     ]
     return [
         each
         for effect in _GRAVEST_FIRST
-        for each in [each for each in kept if each.effect is effect][:MAX_DIFFERENCES]
+        for each in _capped([each for each in kept if each.effect is effect])
     ]
+
+
+def _capped(found: list[Difference]) -> list[Difference]:
+    """The last stands for all that are left out, so that to accept it accepts no others."""
+    if len(found) <= MAX_DIFFERENCES:
+        return found
+    shown, rest = found[: MAX_DIFFERENCES - 1], found[MAX_DIFFERENCES - 1 :]
+    digest = digest_of([(each.where, each.before, each.after) for each in rest])[:8]
+    after = f"{rest[0].after}, and more changes follow it (digest {digest})"
+    return [*shown, Difference(rest[0].effect, rest[0].where, rest[0].before, after)]

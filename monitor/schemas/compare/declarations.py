@@ -13,7 +13,8 @@ from monitor.schemas.budget import UndecidedError
 from monitor.schemas.compare import annotations
 from monitor.schemas.compare.gaps import Context, Link
 from monitor.schemas.compare.tags import Tags
-from monitor.schemas.node import Node, declared_names
+from monitor.schemas.load.annotations import DISCRIMINATOR, VARIANTS
+from monitor.schemas.node import SUBTYPES, UNRESOLVED, Node, as_json, declared_names, in_place
 from monitor.schemas.shape import Shape, allows_nothing, unknown_types, unresolved
 
 #: Keywords whose schemas declare nothing, so that only their annotations count.
@@ -29,6 +30,8 @@ class Edit:
     cause: str | None = None
     #: The annotation that it is about, if any.
     keyword: str = ""
+    #: Two versions of a subtype, or of what a string encodes, which are yet to be compared.
+    nested: tuple[Node, Node] | None = None
 
 
 class Declarations:
@@ -64,9 +67,27 @@ class Declarations:
                 yield from self._members(shape, matches, cause)
         if is_read:
             yield from self._added(old, after, cause)
+            named, renamed = self._named_variants(before), self._named_variants(after)
+            if named - renamed and renamed - named:
+                gone, came = (words.one_of(sorted(e)) for e in (named - renamed, renamed - named))
+                yield Edit(Effect.RISKY, f"tagged {gone}", f"tagged {came}", cause=cause)
         if is_read and (old.annotated or new.annotated):
             for keyword, effect, was, now in annotations.differences(matched, self._direction):
                 yield Edit(effect, was, now, cause=cause, keyword=keyword)
+
+    def _named_variants(self, shapes: list[Shape]) -> set[str]:
+        """Those whose tag is the name of their component, since nothing else gives them one."""
+        return {
+            branch.owner
+            for shape in shapes
+            if VARIANTS in shape.annotations
+            if shape.annotations.get(DISCRIMINATOR, set()).isdisjoint(
+                map(as_json, self._tags.of(shape))
+            )
+            for union in shape.parts
+            for branch in (*union.get("oneOf", ()), *union.get("anyOf", ()))
+            if shape.type == "object" and union.discriminated and branch in shape.parts
+        }
 
     def _matches(self, shape: Shape, before: list[Shape], after: list[Shape]) -> list[Shape]:
         """The new alternatives that may stand for an old one."""
@@ -87,6 +108,15 @@ class Declarations:
                 yield Link(shape, step, None, own, self._alternatives.join("anyOf", others))
         if shape.type == "object":
             yield from self._properties(shape, matches)
+            yield from self._subtypes(shape, matches, cause)
+        elif shape.type == "string":
+            old, *new = (
+                self._alternatives.join("allOf", each.given("contentSchema"))
+                for each in (shape, *matches)
+            )
+            if old or any(new):
+                nested = old, self._alternatives.join("anyOf", new)
+                yield Edit(Effect.SAFE, "", "", "<content>", nested=nested)
         elif shape.type == "array":
             for index in range(shape.prefix_length + 1):
                 step = "[]" if index == shape.prefix_length else f"[{index}]"
@@ -115,6 +145,23 @@ class Declarations:
             own = self._alternatives.join("allOf", shape.given("additionalProperties"))
             yield Link(shape, ".*", None, own, self._alternatives.join("anyOf", rest))
 
+    def _subtypes(self, shape: Shape, matches: list[Shape], cause: str | None) -> Iterator[Edit]:
+        old, new = _subtypes_of([shape]), _subtypes_of(matches)
+        self._budget.spend((len(old) + len(new)) // 5)
+        by_name = {each.owner: each for each in new.values() if each.owner}
+        # A value that is declared as one subtype is none of its siblings.
+        declared = set(old.values()).intersection(shape.parts)
+        for tag, before in old.items():
+            if before in declared or not declared.issubset(in_place(before, ("allOf",))):
+                continue
+            step = f"<{words.short(tag)}>"
+            after = new.get(tag, by_name.get(before.owner))
+            if after is None and not any(before.owner in each.owners for each in matches):
+                effect = Effect.BREAKING if self._direction == "input" else Effect.RISKY
+                yield Edit(effect, "a subtype", words.REMOVED, step, cause)
+            elif after is not None and UNRESOLVED not in (*before, *after):
+                yield Edit(Effect.SAFE, "", "", step, nested=(before, after))
+
     def _added(self, old: Node, after: list[Shape], cause: str | None) -> Iterator[Edit]:
         known = set(declared_names(old))
         objects = [shape for shape in after if shape.type == "object"]
@@ -129,6 +176,11 @@ class Declarations:
         member = self._alternatives.member
         new = self._alternatives.join("anyOf", (member(each, key) for each in matches))
         return Link(shape, step, key, member(shape, key), new, cause, len(matches) > 1)
+
+
+def _subtypes_of(shapes: list[Shape]) -> dict[str, Node]:
+    found = (each for shape in shapes for each in shape.given(SUBTYPES))
+    return {tag: each[tag] for each in found for tag in sorted(each)}
 
 
 def _type_words(shapes: list[Shape]) -> str:

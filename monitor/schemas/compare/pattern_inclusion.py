@@ -26,11 +26,15 @@ _ZOD = {
 }
 #: From 2.12, pydantic writes this on every `Decimal`.
 _PYDANTIC_DECIMAL = r"^(?!^[-+.]*$)[+-]?0*"
+#: FastAPI 0.115 anchored the pattern of `grant_type` in its OAuth form.
+_FASTAPI_GRANT = ("password", "^password$")
 
 
 def is_respelling(pattern: str, earlier: Sequence[str], formats: Collection[str]) -> bool:
     """Whether it is only a framework's way to write what strings of these formats were held to."""
     if not earlier and pattern.startswith(_PYDANTIC_DECIMAL):
+        return True
+    if (*earlier, pattern) == _FASTAPI_GRANT:
         return True
     if earlier and any("time" in name for name in formats):
         return False  # These patterns vary with options, such as whether an offset is allowed.

@@ -5,8 +5,10 @@ A keyword is left out only if it is listed here as harmless, so one that is new 
 
 from typing import Any
 
+from monitor.schemas.load.references import component_name
+from monitor.schemas.load.subtypes import mapped_reference
 from monitor.schemas.node import as_json
-from monitor.text.jsonvalues import Raw, mapping, text
+from monitor.text.jsonvalues import Raw, mapping, sequence, text
 from monitor.text.strings import clip, printable
 
 #: These, and `x-…`, are for people and for code generators.
@@ -25,6 +27,8 @@ DEPRECATED = "deprecated"
 DISCRIMINATOR = "discriminator"
 #: Followed by a value of the discriminator, for the schema that its `mapping` gives that value.
 MAPPED = "discriminator value "
+#: The names of a union's variants, which are its tags if it has no `mapping`.
+VARIANTS = "discriminator variants"
 SUNSET_KEYS = ("x-sunset", "x-sunset-date", "x-sunset-at", "x-sunsetDate", "x-removal-date")
 
 #: By keyword, its value as JSON.
@@ -50,6 +54,10 @@ def annotations_of(schema: Raw, keywords: list[str]) -> Annotations:
                 found[keyword] = sunset(schema)
         elif keyword == DISCRIMINATOR:
             found.update(_discriminator(value))
+            if not mapping(value).get("mapping"):
+                branches = map(mapping, sequence(schema.get("oneOf") or schema.get("anyOf")))
+                names = {component_name(text(each.get("$ref"))) for each in branches}
+                found[VARIANTS] = as_json(sorted(names))
         elif value is not None:
             found[keyword] = as_json(value)
     return found
@@ -59,7 +67,7 @@ def _discriminator(value: Any) -> Annotations:
     """Swagger 2.0 gives only the property's name."""
     given = value if isinstance(value, dict) else {"propertyName": value}
     found = {
-        MAPPED + as_json(tag): as_json(text(target).rpartition("/")[2])
+        MAPPED + as_json(tag): as_json(mapped_reference(target).rpartition("/")[2])
         for tag, target in sorted(mapping(given.get("mapping")).items())
     }
     for key in sorted(given):

@@ -9,12 +9,16 @@ from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
 
 from monitor.schemas.load.reading import UnreadableError, read
 from monitor.schemas.load.references import LINKED, References, objects_in
+from monitor.schemas.load.subtypes import is_base
+from monitor.text.jsonvalues import mapping, text
 from monitor.text.linked_files import Files
 
 #: The key of a joined document that says why each of its other files was not read.
 UNREAD_FILES = "x-unread-documents"
 
 _LEAVES_FILE = re.compile(rb"""\$ref["']?\s*:\s*["']?[^#"'\s]""")
+_MAPS_TO_FILE = re.compile(rb"""mapping["']?\s*:[^}]{0,5000}?\.(?:json|ya?ml)""")
+_FILE = re.compile(r"[^#]+\.(json|ya?ml)(#.*)?")
 
 
 def links_in(contents: Mapping[str, bytes | str]) -> set[str]:
@@ -98,7 +102,7 @@ def absolute(base: str, reference: str) -> tuple[str, str]:
 
 def _may_link(body: bytes) -> bool:
     """Spares a walk through a large document that has no links. A NUL means UTF-16 or UTF-32."""
-    return b"\0" in body[:4] or _LEAVES_FILE.search(body) is not None
+    return b"\0" in body[:4] or any(each.search(body) for each in (_LEAVES_FILE, _MAPS_TO_FILE))
 
 
 def _links(document: Any, url: str) -> set[str]:
@@ -109,4 +113,10 @@ def _links(document: Any, url: str) -> set[str]:
 
 
 def _holders(document: Any) -> Iterator[dict[str, Any]]:
-    return (each for each in objects_in(document) if isinstance(each.get("$ref"), str))
+    """The objects with a `$ref`. A subtype that a `mapping` names by its file is made one."""
+    for each in objects_in(document):
+        if isinstance(each.get("$ref"), str):
+            yield each
+        if "discriminator" in each and is_base(each):
+            targets = mapping(mapping(each["discriminator"]).get("mapping"))
+            targets |= {k: {"$ref": v} for k, v in targets.items() if _FILE.fullmatch(text(v))}

@@ -15,6 +15,7 @@ from monitor.schemas.node import (
     LISTS,
     MAPS,
     SINGLE,
+    SUBTYPES,
     TYPES,
     UNKNOWN_TYPE,
     as_json,
@@ -40,7 +41,7 @@ _REWRITTEN = frozenset(
 MEANINGFUL = frozenset(
     {"type", "enum", "required", "pattern", "format", "additionalItems"}
     | (SINGLE | LISTS | MAPS | _COUNTS | _NUMBERS | _FLAGS | _NULLABLE | _REWRITTEN)
-)
+) - {SUBTYPES}
 #: A bound this far out is none: Zod 4 writes it on every integer.
 _LARGEST_SAFE_INTEGER = 2**53 - 1
 _NUMERAL = re.compile(r"[-+]?\d{1,100}(\.\d{1,100})?([eE][-+]?\d{1,2})?", re.ASCII)

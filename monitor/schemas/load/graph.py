@@ -6,7 +6,17 @@ from typing import Any
 from monitor.schemas.digests import ANYTHING, NOTHING, assign_digests, assign_leaf_digest
 from monitor.schemas.load.drafts import keywords_of, significant
 from monitor.schemas.load.references import References, component_name, reference_in
-from monitor.schemas.node import LISTS, MAPS, SINGLE, UNRESOLVED, Node, mapped, only_member
+from monitor.schemas.load.subtypes import Subtypes, is_base
+from monitor.schemas.node import (
+    LISTS,
+    MAPS,
+    SINGLE,
+    SUBTYPES,
+    UNRESOLVED,
+    Node,
+    mapped,
+    only_member,
+)
 
 _HOLDS_SCHEMAS = SINGLE | LISTS | MAPS
 
@@ -18,6 +28,7 @@ class Graph:
         """`ignored` are annotations that the caller compares in a way of its own."""
         self._ignored = ignored
         self.references = References(document)
+        self._subtypes = Subtypes(document, self.references)
         #: The references met so far that lead nowhere, or out of the document.
         self.unresolved: set[str] = set()
         # By the schema's id. Holding the schema keeps that id from being used again.
@@ -62,6 +73,8 @@ class Graph:
         if id(schema) in self._nodes:
             return self._nodes[id(schema)][1]
         keywords = keywords_of(schema, self._ignored)
+        if is_base(schema) and (subtypes := self._subtypes.of(schema)):
+            keywords[SUBTYPES] = subtypes
         if _HOLDS_SCHEMAS.isdisjoint(keywords):
             return self._leaf(keywords, owner)
         node = Node(keywords, owner)

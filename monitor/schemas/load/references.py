@@ -5,7 +5,9 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urljoin
+
+from monitor.text.jsonvalues import mapping, text
 
 #: The key of a joined document under which its other files stand, by their names.
 LINKED = "x-linked-documents"
@@ -27,6 +29,8 @@ class References:
     def _find(self, reference: str) -> Any:
         address, _, fragment = reference.partition("#")
         found = self._named.get(address) if address else self._document
+        if found is None and self._is_own(address):
+            found = self._document
         if fragment and not fragment.startswith("/"):
             return None if found is None else self._named.get(f"#{fragment}")
         for step in steps_of(fragment):
@@ -38,12 +42,18 @@ class References:
                 return None
         return found
 
+    def _is_own(self, address: str) -> bool:
+        """Whether it leads to the address that OpenAPI 3.2's `$self` gives the document."""
+        own = text(mapping(self._document).get("$self"))
+        try:
+            return bool(own) and own in (address, urljoin(own, address))
+        except ValueError:
+            return False
+
     @cached_property
     def _named(self) -> dict[str, Any]:
         """The schemas that give themselves an address or an anchor."""
         named: dict[str, Any] = {}
-        if isinstance(self._document, dict) and isinstance(self._document.get("$self"), str):
-            named[self._document["$self"]] = self._document
         for value in objects_in(self._document):
             if isinstance(address := value.get("$id"), str):
                 named[address.rstrip("#")] = value
