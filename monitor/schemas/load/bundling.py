@@ -17,7 +17,7 @@ from monitor.text.linked_files import Files
 UNREAD_FILES = "x-unread-documents"
 
 _LEAVES_FILE = re.compile(rb"""\$ref["']?\s*:\s*["']?[^#"'\s]""")
-_MAPS_TO_FILE = re.compile(rb"""mapping["']?\s*:[^}]{0,5000}?\.(?:json|ya?ml)""")
+_MAPS_TO_FILE = re.compile(rb"""mapping["']?\s*:(?:(?!mapping)[^}]){0,5000}?\.(?:json|ya?ml)""")
 _FILE = re.compile(r"[^#]+\.(json|ya?ml)(#.*)?")
 
 
