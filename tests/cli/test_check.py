@@ -130,8 +130,8 @@ def test_all_fits_one_screen_however_much_is_offered():
         in_full = check(site.origin, "--profile", "openapi").stdout
     assert len(shown) <= 24
     assert max(map(len, shown)) <= 100
-    assert "  pass     access GPTBot: barred from /" in shown
-    assert "  absent   documents /llms.txt, markdown" in shown
+    assert "  pass     access GPTBot: barred from /, other pages" in shown
+    assert "  absent   documents /llms.txt, html, markdown" in shown
     assert "  pass     300 operations: GET /things/0, GET /things/1 and 298 more (offered)" in shown
     assert "and 260 more" in in_full
 

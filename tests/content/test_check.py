@@ -219,7 +219,7 @@ def test_a_rate_limit_ends_the_requests_and_no_incident(site):
     site.serves(both, file("/a"), file("/b")).serves(both, file("/a"))
     site.serves(both, {"path": "/a", "status": 429, "headers": [["Retry-After", "60"]]})
     assert "/b" not in [request.path for request in site.served.requests]
-    assert site.latest.retry_after == 60
+    assert (site.latest.retry_after, "Lower `links`" in site.watch.note) == (60, True)
     assert site.told == [f"drift link:{site.served.origin}/b regressed"]
 
 

@@ -34,6 +34,7 @@ def tagged(value):
         (home("<![x]><META CONTENT='follow, NoIndex' NAME=Robots>"), "index"),
         (home("<meta name=gptbot content=none>"), "index"),
         (home(f"<style>{'a{}' * 50_000}</style>{NOINDEX}", pad_to=2**21), "index"),
+        (home(text=NOINDEX.encode("utf-16").decode(errors="surrogateescape")), "index"),
         (tagged("noindex"), "index"),
         (tagged("max-snippet: 20, unavailable_after: 25 Jun 2030 15:00:00 PST, none"), "index"),
         (tagged("otherbot: nofollow, GPTBot: noindex"), "index"),

@@ -33,7 +33,7 @@ from monitor.model.site import Site
 from monitor.model.watch import CheckResult
 from monitor.net.response import Response
 from monitor.profiles import PROFILES
-from monitor.profiles.content import bodies, links, robots
+from monitor.profiles.content import bodies, links, pages, robots, signals
 from monitor.profiles.mcp import client_files
 from monitor.profiles.openapi import parsing
 from monitor.render.documents import changes_json
@@ -200,11 +200,15 @@ def yaml(random):
 
 def robots_txt(random):
     text = bodies.text_of(spliced(ROBOTS, random, PIECES))
-    robots.barred(text, ("GPTBot", "ClaudeBot"), ("/", "/" + "a" * 200))
+    read = robots.Robots(pages.Page(text).text, agents := ("GPTBot", "ClaudeBot"))
+    read.barred(("/", "/" + "a" * 200))
+    signals.in_robots(read.signals, agents, "/")
 
 
 def llms_txt(random):
-    found = links.first_links(bodies.text_of(spliced(LLMS, random, PIECES)), ORIGIN + "/", ORIGIN)
+    found, _ = links.on_site(
+        bodies.text_of(spliced(LLMS, random, PIECES)), ORIGIN + "/", ORIGIN, 20
+    )
     assert all(each.startswith(ORIGIN + "/") for each in found)
 
 

@@ -134,6 +134,9 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         denied=(*_denied(found), *(f"link:{url}" for url in untried if tried[url][1])),
         revised=_revised(target, robots, found, findings),
     )
+    if requests.throttled and not any(each.is_unknown for each in found.values()):
+        observed = "The site answered 429, so not every link or agent was tried"
+        seen = replace(seen, observed=observed, fix="Lower `links`, or raise its rate limit.")
     return _without_path(seen, found[HTML]) if _is_missing_path(site, found) else seen
 
 
@@ -185,10 +188,10 @@ async def _index(site: Site, home: _Document, session: Session) -> Finding | Abs
     if isinstance(result, Absence):
         return None if result.known else replace(result, pattern=f"signal:{signals.INDEX}")
     refused = signals.noindex_in_header(page.header("x-robots-tag") or "", agents)
-    if result and signals.may_say_noindex(page.body):
+    if result and (start := signals.part_to_parse(page.body)):
         facts = (page.header("content-type"), agents)
-        parse = partial(signals.noindex_in_page, page.body, *facts)
-        refused |= await _page_cache.parsed(parse, page.body, facts, session.budget)
+        parse = partial(signals.noindex_in_page, start, *facts)
+        refused |= await _page_cache.parsed(parse, start, facts, session.budget)
     line = result.reproduce if result else curl(page.url)
     return replace(signals.of_index(agents, refused), reproduce=line)
 
@@ -206,7 +209,7 @@ def _hidden_path(site: Site, found: _Documents) -> Diagnosis | None:
 
 def _is_missing_path(site: Site, found: _Documents) -> bool:
     """The origin's robots.txt answers for any path, even a mistyped one."""
-    if site.base_url == site.origin or found[LLMS_TXT].is_unknown:
+    if site.base_url == site.origin:
         return False
     home = found[HTML].exchange
     is_gone = is_lasting_refusal(home) or documents.leads_to_root(site.base_url, home)

@@ -17,7 +17,7 @@ USES = ("search", "ai-input", "ai-train")
 INDEX = "index"
 
 _NO = re.compile(rf"(?<![^\s,;])({'|'.join(USES)})\s*+=\s*+no\b")
-_MAY_SAY_NOINDEX = re.compile(rb"<meta\s[^<>]*?(?:noindex|none)", re.IGNORECASE)
+_MAY_SAY_NOINDEX = re.compile(rb"<meta\s[^<>]*?(?:noindex|none)[^<]*+", re.IGNORECASE)
 #: Before a colon, any other word names a crawler.
 _TAKE_A_VALUE = ("max-", "unavailable_after")
 _DIRECTIVE = re.compile(r"(?<![^\s,;])(?:([\w.-]++)\s*+:\s*+)?([\w-]++)")
@@ -82,9 +82,11 @@ def of_uses(
     return tuple(findings)
 
 
-def may_say_noindex(body: bytes) -> bool:
-    """A quick test, which spares nearly every page from being parsed. UTF-16 has a NUL early on."""
-    return b"\0" in body[:100] or bool(_MAY_SAY_NOINDEX.search(body))
+def part_to_parse(body: bytes) -> bytes:
+    """As far as the last tag that may say `noindex`. Of nearly every page, that is nothing."""
+    if b"\0" in body[:100]:  # UTF-16
+        return body
+    return body[: max((tag.end() for tag in _MAY_SAY_NOINDEX.finditer(body)), default=0)]
 
 
 def noindex_in_page(body: bytes, content_type: str | None, agents: Sequence[str]) -> frozenset[str]:
