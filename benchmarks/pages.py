@@ -45,7 +45,8 @@ _COPY = """INSERT INTO observations (watch_id, observed_at, verdict, reading, co
 @click.command()
 @click.option("--sites", default=10_000, show_default=True, type=click.IntRange(20))
 @click.option("--observations", default=1_000_000, show_default=True)
-def main(sites: int, observations: int) -> None:
+@click.option("--only", multiple=True, metavar="PATH", help="Time only this page, such as /.")
+def main(sites: int, observations: int, only: tuple[str, ...]) -> None:
     """Time each page against 300 ms. Exits 1 if the median of any is slower. Needs nginx."""
     with (
         tempfile.TemporaryDirectory(prefix="xenia-pages-") as folder,
@@ -63,7 +64,7 @@ def main(sites: int, observations: int) -> None:
         monitor.start()
         click.echo(f"{sites:,} sites, {stored:,} observations, load {os.getloadavg()[0]:.1f}")
         click.echo(f"{'':<44}{'first':>8}{'median':>8}{'worst':>8}  ms")
-        medians = [_time(monitor, path) for path in _paths(sites, stored)]
+        medians = [_time(monitor, path) for path in only or _paths(sites, stored)]
     met = max(medians) < TARGET_MS
     click.echo(f"{'met' if met else 'MISSED'}: each page in under {TARGET_MS} ms")
     raise SystemExit(0 if met else 1)

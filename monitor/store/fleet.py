@@ -4,10 +4,12 @@ Long answers come as one row of JSON. Python lets go of its lock for every row, 
 loop makes the reader wait to get it back.
 """
 
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
 from sqlite_utils import Database
 
 from monitor.model.frozen import Frozen, decode, encode
@@ -40,6 +42,7 @@ _PROFILE = f"iif(kind IN ('drift', 'stale'), json_extract({_BODY}, '$.profile'),
 _OPEN = "incidents.id IN (SELECT id FROM incidents WHERE resolved_at IS NULL)"
 # The plus keeps SQLite from reading nearly every row by way of the schedule's index.
 _ACTIVE = "+pool IS NOT NULL"
+_AMONG = "IN (SELECT value FROM json_each(:ids))"
 _IN_STATES = "IN (SELECT value FROM json_each(:states))"
 _ADDRESS = "(name || ' ' || coalesce(url, ''))"
 _LABELS = """replace(labels, '":"', '=')"""
@@ -74,13 +77,19 @@ class Urgency(IntEnum):
     NONE = 4
 
 
-class Ranked(NamedTuple):
-    """A site, as far as its watches fit a filter."""
+class Tier(NamedTuple):
+    """Sites that are equally pressing, as far as their watches fit a filter."""
 
     urgency: Urgency
-    #: The `ShownState.rank` of its worst watch.
-    rank: int
-    watch_ids: list[int]
+    worst: ShownState
+    site_ids: list[int]
+
+
+class Overview(NamedTuple):
+    #: Those with an open incident first, and then the worst.
+    tiers: list[Tier]
+    #: Of watches, whichever state the filter asks for. Trouble first, and without zeros.
+    counts: dict[ShownState, int]
 
 
 class Alike(NamedTuple):
@@ -122,27 +131,65 @@ def open_incident_count(db: Database, site_key: str | None) -> int:
     return int(db.execute(query, [site_key]).fetchone()[0])
 
 
-def ranking(db: Database, wanted: Filter, now: float) -> list[Ranked]:
-    """Every site that fits: those with an open incident first, and then the worst."""
-    where, values = _where(wanted, now)
-    query = f"""SELECT json_group_array(json_array(urgency, rank, json(ids))) FROM (
-        SELECT coalesce(urgency, {Urgency.NONE}) AS urgency, rank, ids FROM (
-            SELECT site_id, json_group_array(id) AS ids, min({_RANK}) AS rank
+def overview(db: Database, wanted: Filter, now: float) -> Overview:
+    """In one pass over the watches. Sites whose watches are in the same states come as one row."""
+    where, values = _where(replace(wanted, condition=None), now)
+    query = f"""SELECT json_group_array(json_array(urgency, json(states), json(ids))) FROM (
+        SELECT coalesce(urgency, {Urgency.NONE}) AS urgency, states,
+        json_group_array(site_id) AS ids FROM (
+            SELECT site_id, json_group_array({_RANK}) AS states
             FROM watches WHERE {where} GROUP BY site_id
         ) LEFT JOIN (
             SELECT site_id, min({_URGENCY}) AS urgency FROM incidents
             WHERE resolved_at IS NULL AND coalesce(:profile = {_PROFILE}, 1) GROUP BY site_id
-        ) USING (site_id)
-        JOIN sites ON sites.id = site_id ORDER BY 1, rank, name COLLATE NOCASE, site_id)"""
-    return decode(db.execute(query, values).fetchone()[0], list[Ranked])
+        ) USING (site_id) GROUP BY 1, 2)"""
+    [(text,)] = db.execute(query, values)
+    states = list(ShownState)
+    tiers: defaultdict[tuple[Urgency, int], list[int]] = defaultdict(list)
+    totals: Counter[int] = Counter()
+    for urgency, ranks, ids in decode(text, list[tuple[Urgency, list[int], list[int]]]):
+        for rank in ranks:
+            totals[rank] += len(ids)
+        if fitting := [rank for rank in ranks if wanted.condition in (None, states[rank])]:
+            tiers[urgency, min(fitting)] += ids
+    return Overview(
+        [Tier(urgency, states[rank], ids) for (urgency, rank), ids in sorted(tiers.items())],
+        {states[rank]: totals[rank] for rank in sorted(totals)},
+    )
 
 
-def counts(db: Database, wanted: Filter, now: float) -> dict[ShownState, int]:
-    """Of watches, trouble first, and without zeros."""
+def sites_at(db: Database, tiers: Sequence[Tier], places: Sequence[int]) -> list[int]:
+    """The ids at a run of places in the order of tier and name. Only their tiers are sorted."""
+    query = f"""SELECT json_group_array(id) FROM (SELECT id FROM sites WHERE id {_AMONG}
+        ORDER BY name COLLATE NOCASE, id LIMIT :limit OFFSET :skip)"""
+    found: list[int] = []
+    skip = places[0] if places else 0
+    for tier in tiers:
+        if skip < len(tier.site_ids) and (limit := len(places) - len(found)):
+            [(text,)] = db.execute(
+                query, {"ids": encode(tier.site_ids), "limit": limit, "skip": skip}
+            )
+            found += decode(text, list[int])
+        skip = max(0, skip - len(tier.site_ids))
+    return found
+
+
+def watches_of(db: Database, wanted: Filter, now: float, site_ids: Sequence[int]) -> list[Watch]:
+    """Those that fit, in the order of their sites."""
     where, values = _where(wanted, now)
-    query = f"SELECT {_CONDITION}, count(*) FROM watches WHERE {where} GROUP BY 1"
-    found = dict(db.execute(query, values).fetchall())
-    return {condition: found[condition] for condition in ShownState if condition in found}
+    clauses = f"""JOIN (SELECT key AS place, value AS chosen FROM json_each(:ids))
+        ON chosen = site_id WHERE {where} ORDER BY place, watches.id"""
+    return list(watches.select(db, clauses, values | {"ids": encode(site_ids)}))
+
+
+def open_by_site(db: Database, site_ids: Sequence[int]) -> dict[str, list[Incident]]:
+    """By the key of their site, oldest first."""
+    clauses = f"WHERE resolved_at IS NULL AND site_id {_AMONG} ORDER BY incidents.id"
+    found: dict[str, list[Incident]] = {}
+    for incident in incidents.select(db, clauses, {"ids": encode(site_ids)}):
+        if incident.site and not incident.resolution:
+            found.setdefault(incident.site.key, []).append(incident)
+    return found
 
 
 def next_due(db: Database, wanted: Filter, now: float) -> float | None:

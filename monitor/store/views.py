@@ -9,8 +9,7 @@ from monitor.model.frozen import decode, encode
 from monitor.model.incident import Incident
 from monitor.model.observation import Observation
 from monitor.model.status import CheckHealth
-from monitor.model.watch import Watch
-from monitor.store import incidents, observations, watches
+from monitor.store import incidents, observations
 from monitor.store.observations import HEALTH
 
 _AMONG = "IN (SELECT value FROM json_each(:ids))"
@@ -22,11 +21,6 @@ class Mark(NamedTuple):
     id: int
     observed_at: float
     health: CheckHealth
-
-
-def watches_by_id(db: Database, ids: Collection[int]) -> dict[int, Watch]:
-    found = watches.select(db, f"WHERE watches.id {_AMONG}", {"ids": encode(ids)})
-    return {watch.id: watch for watch in found}
 
 
 def marks(db: Database, ids: Collection[int], limit: int) -> dict[int, list[Mark]]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable
-from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -32,8 +31,7 @@ def watch_list(context: RequestContext, db: Database) -> Response:
     limit, cursor = _limit(context), inputs.number(context, "cursor", 0)
     wanted = inputs.watch_filter(context, db)
     found = fleet.watches_after(db, wanted, context.now, cursor, limit + 1)
-    document = partial(_with_uptime, db) if wanted.site else documents.watch_json
-    return _paged(context, found, limit, lambda watch: document(watch, context.now))
+    return _paged(context, found, limit, lambda watch: documents.watch_json(watch, context.now))
 
 
 def _with_uptime(db: Database, watch: Watch, now: float) -> Document:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from monitor.model.shown_state import ShownState
-from monitor.store.fleet import Ranked, Urgency
+from monitor.store.fleet import Tier, Urgency
 from monitor.text.strings import counted
 from monitor.web.presentation import label
 
@@ -42,24 +42,24 @@ class Headline(NamedTuple):
     troubled: int = 0
 
 
-def of_state(state: ShownState, sites: Sequence[Ranked]) -> Headline:
+def of_state(state: ShownState, watches: int, sites: int) -> Headline:
     """Of a view that hides the sites' other watches, and so cannot speak for the sites."""
-    watches = counted(sum(len(site.watch_ids) for site in sites), "watch", "watches")
-    return Headline(f"{label(state).capitalize()}: {watches} on {counted(len(sites), 'site')}", [])
+    where = f"{counted(watches, 'watch', 'watches')} on {counted(sites, 'site')}"
+    return Headline(f"{label(state).capitalize()}: {where}", [])
 
 
-def of(sites: Sequence[Ranked], noun: str, confirming: Mapping[str, str]) -> Headline:
+def of(tiers: Sequence[Tier], noun: str, confirming: Mapping[str, str]) -> Headline:
     """`confirming` has, by state, when its next check comes."""
     counts: Counter[str] = Counter()
-    for (urgency, rank), count in Counter(site[:2] for site in sites).items():
-        counts[_concern(urgency, list(ShownState)[rank])] += count
+    for urgency, worst, ids in tiers:
+        counts[_concern(urgency, worst)] += len(ids)
     clauses = [
         f"{counted(counts[key], 'site')} {forms[counts[key] > 1]}"
         + (f"; confirming {confirming[key]}" if key in confirming else "")
         for key, forms in _PHRASES.items()
         if counts[key]
     ]
-    troubled, total = sum(counts[key] for key in _TROUBLES), counted(len(sites), noun)
+    troubled, total = sum(counts[key] for key in _TROUBLES), counted(counts.total(), noun)
     if troubled:
         verb = "needs" if troubled == 1 else "need"
         return Headline(f"{troubled:,} of {total} {verb} attention", clauses, troubled)

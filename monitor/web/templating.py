@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -10,6 +11,8 @@ from monitor.model.change import reference
 from monitor.model.profile import DECLARED
 from monitor.product import NAME, VERSION
 from monitor.profiles import PROFILES, declared_notes, kind_of
+from monitor.render.tones import tone
+from monitor.store.views import Mark
 from monitor.text import times
 from monitor.text.strings import clip, counted, printable
 from monitor.web import differences, presentation
@@ -38,6 +41,15 @@ def _clock(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(times.in_calendar(moment)))
 
 
+def _strip(marks: Iterable[Mark]) -> Markup:
+    """Not in a template, since the front page has thousands of marks. They hold no site's text."""
+    cells = (
+        f'<i class="{tone(health)}" title="{health!s}, {_clock(at)}"></i>'
+        for _, at, health in marks
+    )
+    return Markup("".join(cells))
+
+
 def _code_spans(text: str) -> Markup:
     """Messages are written for terminals too, and mark what to type with backticks."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(_as_text(text)))))
@@ -61,6 +73,7 @@ _ENVIRONMENT.filters |= {
     "number": "{:,}".format,
     "relative": _relative,
     "reference": reference,
+    "strip": _strip,
     "visible": differences.visible,
     "rfc3339": times.rfc3339,
 }

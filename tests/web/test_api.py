@@ -232,8 +232,7 @@ def test_differences_and_examples_fit_the_openapi_document(reviewed):
 def test_uptime_and_durations_agree_wherever_they_are_given(fleet):
     site = fleet.get("/api/sites/shop").json()
     assert 0 < site["uptime"]["24h"] == pytest.approx(site["uptime"]["30d"])
-    listed = fleet.get("/api/watches?site=shop").json()
-    for surface, probe in (site["watches"], listed, fleet.monitor.json("status", "shop")):
+    for surface, probe in (site["watches"], fleet.monitor.json("status", "shop")):
         assert 0 < surface["uptime"]["7d"] < 1
         assert 0 < probe["uptime"]["7d"] < 1
     assert fleet.get("/api/sites/blog").json()["uptime"] == {"24h": 1, "7d": 1, "30d": 1}

@@ -99,7 +99,7 @@ async def test_the_headline_says_what_is_so(shop, checks, said):
     page = await shop.sees(*checks).page("/")
     assert headline(page) == said
     assert ("pill ok" in page) == ("No trouble" in said or "expire" in said)
-    assert fleet.counts(shop.db, fleet.Filter(), shop.now) == {
+    assert fleet.overview(shop.db, fleet.Filter(), shop.now).counts == {
         ShownState.of(shop.watch, shop.now): 1
     }
 

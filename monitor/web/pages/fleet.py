@@ -1,6 +1,7 @@
 """The front page."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,8 +14,8 @@ from monitor.model.site import SiteRef
 from monitor.model.status import NEEDS_ATTENTION, WatchState
 from monitor.model.watch import Watch
 from monitor.render import states
-from monitor.store import fleet, incidents, observations, silences, standings, views
-from monitor.store.fleet import Filter, Ranked, Urgency
+from monitor.store import fleet, observations, silences, standings, views
+from monitor.store.fleet import Filter
 from monitor.text import times
 from monitor.text.strings import counted
 from monitor.web import headline, inputs
@@ -45,10 +46,10 @@ class SiteRow(NamedTuple):
 def show(context: RequestContext, db: Database) -> Response:
     wanted, now = inputs.watch_filter(context, db), context.now
     refresh = inputs.number(context, "refresh", 0, most=86_400)
-    ranking = fleet.ranking(db, wanted, now)
-    counts = fleet.counts(db, replace(wanted, condition=None), now)
+    tiers, counts = fleet.overview(db, wanted, now)
+    total = sum(len(tier.site_ids) for tier in tiers)
     pressing, open_count = fleet.open_incidents(db, wanted, now, _INCIDENTS)
-    shown, filtered = common.paged(context, ranking, _SITES), wanted != Filter()
+    shown, filtered = common.paged(context, range(total), _SITES), wanted != Filter()
     confirming = {
         str(each): _when(fleet.next_due(db, replace(wanted, condition=each), now), now)
         for each in (ShownState.UNANSWERED, ShownState.UNCONFIRMED)
@@ -56,9 +57,9 @@ def show(context: RequestContext, db: Database) -> Response:
     }
     noun = "matching site" if filtered else "site"
     if wanted.condition and wanted.condition.value not in NEEDS_ATTENTION:
-        said = headline.of_state(wanted.condition, ranking)
+        said = headline.of_state(wanted.condition, counts.get(wanted.condition, 0), total)
     else:
-        said = headline.of(ranking, noun, confirming)
+        said = headline.of(tiers, noun, confirming)
     if fault := _own_fault(context, pressing):
         said = said._replace(text=fault)
     response = page(
@@ -66,11 +67,11 @@ def show(context: RequestContext, db: Database) -> Response:
         "fleet.html",
         headline=said,
         has_sites=bool(context.config.sites),
-        matching=counted(len(ranking), noun),
+        matching=counted(total, noun),
         wanted=wanted,
         filtered=filtered,
         counts=counts,
-        sites=list(_rows(context, db, shown.rows)),
+        sites=list(_rows(context, db, wanted, fleet.sites_at(db, tiers, shown.rows))),
         silenced={silence.site.key for silence in silences.active(db, now)},
         open_count=open_count,
         incidents=pressing,
@@ -93,21 +94,25 @@ def _when(due: float | None, now: float) -> str:
     return f"in {times.duration(round(due - now))}" if due and due - now >= 1 else "now"
 
 
-def _rows(context: RequestContext, db: Database, sites: Sequence[Ranked]) -> Iterator[SiteRow]:
-    found = views.watches_by_id(db, [id_ for site in sites for id_ in site.watch_ids])
-    offered = {id_ for id_, watch in found.items() if not common.never_offered(context, watch)}
-    marks = views.marks(db, offered, _STRIP_CHECKS)
-    for urgency, _, ids in sites:
-        site = found[ids[0]].site
-        still_open = [] if urgency is Urgency.NONE else incidents.open_at(db, site.key)
-        rows = []
-        for watch in (found[id_] for id_ in sorted(offered.intersection(ids))):
+def _rows(
+    context: RequestContext, db: Database, wanted: Filter, site_ids: Sequence[int]
+) -> Iterator[SiteRow]:
+    found = fleet.watches_of(db, wanted, context.now, site_ids)
+    offered = {watch.id for watch in found if not common.never_offered(context, watch)}
+    marks, still_open = views.marks(db, offered, _STRIP_CHECKS), fleet.open_by_site(db, site_ids)
+    for site, of_site in groupby(found, key=lambda watch: watch.site):
+        row = SiteRow(site, [], [])
+        for watch in of_site:
+            if watch.id not in offered:
+                row.not_offered.append(watch.profile)
+                continue
             condition = ShownState.of(watch, context.now)
-            incident = states.incident_of(watch, still_open)
-            facts = _with_results(db, states.StateFacts(watch, condition, incident))
-            reason = states.one_line(facts)
-            rows.append(WatchRow(watch, condition, reason, incident, marks[watch.id]))
-        yield SiteRow(site, rows, [found[id_].profile for id_ in sorted(set(ids) - offered)])
+            incident = states.incident_of(watch, still_open.get(site.key, ()))
+            reason = states.one_line(
+                _with_results(db, states.StateFacts(watch, condition, incident))
+            )
+            row.watches.append(WatchRow(watch, condition, reason, incident, marks[watch.id]))
+        yield row
 
 
 def _with_results(db: Database, facts: states.StateFacts) -> states.StateFacts:

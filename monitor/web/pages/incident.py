@@ -42,7 +42,8 @@ def show_list(context: RequestContext, db: Database) -> Response:
         "incidents.html",
         wanted=wanted,
         filtered=filtered,
-        no_site_fits=wanted.of_watches and not (found or fleet.counts(db, wanted, now)),
+        no_site_fits=wanted.of_watches
+        and not (found or fleet.watches_after(db, wanted, now, 0, 1)),
         only_open=only_open,
         incidents=found[:_INCIDENTS],
         resolved=views.lately_resolved(db, _RESOLVED) if has_room else [],
