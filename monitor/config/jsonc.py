@@ -11,6 +11,8 @@ from monitor.config.files import read_text
 from monitor.errors import OperatorError
 
 _ERROR = re.compile(r"Parse error at offset (\d+): (.*?)\.?")
+#: JavaScript writes half a pair where it has cut a text within an emoji, as in a saved prompt.
+_HALF_A_PAIR = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
 class JsonObject(dict[str, Any]):
@@ -30,7 +32,7 @@ class _Decoder(rapidjson.Decoder):
 
 
 def read_jsonc(path: Path) -> Any:
-    text = read_text(path)
+    text = _HALF_A_PAIR.sub(lambda found: found[1] or r"\ufffd", read_text(path))
     try:
         return _Decoder(parse_mode=rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS)(text)
     except (ValueError, RecursionError) as error:

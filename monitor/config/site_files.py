@@ -15,8 +15,9 @@ from monitor.text.patterns import first_match
 
 def read_table(table: FileTable, config: Path) -> FileTable:
     """With what its file lists now. Raises OperatorError if the whole file is unusable."""
-    listed = file_module(table.file).read_file(table.path, config, table.options)
-    return replace(table, listed=tuple(listed))
+    with sources.noting(config) as read_from:
+        listed = file_module(table.file).read_file(table.path, config, table.options)
+    return replace(table, listed=tuple(listed), files=tuple(read_from.files))
 
 
 def add_sites(
@@ -58,11 +59,14 @@ def add_sites(
 
 
 def changed_files(config: Config) -> list[Path]:
+    """The paths of the tables of which any file has changed."""
+    files = {table.path: table.files for table in config.file_tables}
     return [
         path
-        for path in dict.fromkeys(table.path for table in config.file_tables)
+        for path in files
         # A pipe can be read only once.
-        if not path.is_fifo() and sources.file_digest(path) != config.sources.files.get(str(path))
+        if not path.is_fifo()
+        and any(sources.file_digest(Path(f)) != config.sources.files.get(f) for f in files[path])
     ]
 
 
@@ -90,11 +94,14 @@ def read_again(config: Config, path: Path) -> Config:
 
 def _merged(table: FileTable, first: Site | None, second: Site) -> Site | None:
     """The one site for the same entry in two files."""
-    ((profile, target),) = second.targets.items()
-    if not (first and first.listed_in and profile in first.targets):
+    if not (first and first.source and second.source):
         return None
-    merged = file_module(table.file).merge(first.targets[profile], target)
-    return replace(first, targets={profile: merged}) if merged else None
+    if first.source.identity != second.source.identity:
+        return None
+    merge = file_module(table.file).merge
+    return replace(
+        first, targets={k: merge(v, second.targets[k]) for k, v in first.targets.items()}
+    )
 
 
 def _would_lose_keys(table: FileTable, merged: Site, second: Site) -> bool:

@@ -25,6 +25,8 @@ def noting(config: Path) -> Iterator[Sources]:
         yield sources
     finally:
         _noted.reset(token)
+        if outer := _noted.get():
+            outer.files.update(sources.files)
 
 
 def note_file(path: Path, content: bytes) -> None:

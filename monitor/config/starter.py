@@ -13,7 +13,6 @@ from monitor.config.targets import file_module, site_files
 from monitor.config.watchlist import read_origins
 from monitor.errors import OperatorError
 from monitor.model.profile import SiteFile
-from monitor.model.site import Target
 from monitor.product import NAME
 
 _SUFFIXES = (".json", ".jsonc", ".toml")
@@ -59,8 +58,8 @@ class FileTables:
         self.tables: list[str] = []
         #: Which files were taken, and what was left out.
         self.notes: list[str] = []
-        #: By the name of each site. A watchlist's has no target.
-        self.sites: dict[str, Target | None] = {}
+        #: Each site's name, with the identity of its entry. A watchlist's row has none.
+        self.sites: dict[str, object] = {}
         self._config = config.absolute()
 
     def add(self, file: Path) -> None:
@@ -86,17 +85,16 @@ class FileTables:
 
     def _add_site_file(self, file: Path, kind: SiteFile) -> bool:
         """False if it lists nothing to watch."""
-        module, skip = file_module(kind), []
-        listed = module.read_file(file.absolute(), self._config, {})
+        listed, skip = file_module(kind).read_file(file.absolute(), self._config, {}), []
         if wrong := [f"{file}: {quoted(e.name)}: {e.problem}" for e in listed if e.problem]:
             raise OperatorError("\n".join(wrong))
-        for name, target, _, why, *_ in listed:
-            first = self.sites.setdefault(name, target) if target else None
-            if first and target and not module.merge(first, target):
-                skip.append(name)
-            if skip[-1:] == [name] or why:
-                reason = why or "an earlier file has another server of that name"
-                self.notes.append(f"{file}: {quoted(name)}: left out, since {reason}")
+        for each in listed:
+            why, identity = each.note, each.source and each.source.identity
+            if identity and self.sites.setdefault(each.name, identity) != identity:
+                skip.append(each.name)
+                why = "an earlier file has another server of that name"
+            if why:
+                self.notes.append(f"{file}: {quoted(each.name)}: left out, since {why}")
         if not any(each.target for each in listed):
             return False
         table = f"# We run the programs that this file names.\n[[{kind.table}]]\n{self._key(file)}"

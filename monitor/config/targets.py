@@ -45,8 +45,8 @@ class FileModule(Protocol):
     def find_files(self, project: Path) -> list[Path]:
         """Those that a project's folder has."""
 
-    def merge(self, first: Target, second: Target) -> Target | None:
-        """One target for the same entry in two files. None if they are not the same."""
+    def merge(self, first: Target, second: Target) -> Target:
+        """One target for the same entry in two files."""
 
 
 def site_files() -> Iterator[tuple[str, SiteFile]]:

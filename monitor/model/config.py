@@ -80,6 +80,8 @@ class FileTable(Frozen, frozen=True):
     options: dict[str, Any]
     #: Its entries, as they were last read.
     listed: tuple[Listed, ...] = ()
+    #: The absolute paths that they were read from: `path`, and any files that it names.
+    files: tuple[str, ...] = ()
     #: Those that its credentials were aimed at, when the operator last had the config read.
     origins: frozenset[str] | None = None
     left_out: tuple[str, ...] = ()

@@ -118,6 +118,8 @@ class Source(Frozen, frozen=True):
     label: str
     #: As written, with no variable filled in, so that it is the same on every machine.
     written: Secret
+    #: Equal for the same entry in two files, however each spells it.
+    identity: Secret | None = None
 
 
 class Site(Frozen, frozen=True):

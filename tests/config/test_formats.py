@@ -85,8 +85,8 @@ def test_codex_names_variables_by_key_and_fills_in_none(read, write, tmp_path, m
 @pytest.mark.parametrize(
     ("keys", "said"),
     [
-        ('url = "https://a.example"\nbearer_token_env_var = "sk-hunter2"', "variable's name"),
         ('command = "a"\nenv_vars = "hunter2"', "env_vars is not a list"),
+        ('args = ["hunter2"]', "has no command and no url"),
         ("command = hunter2", "line 2, column 11: not valid TOML"),
     ],
 )
@@ -95,6 +95,14 @@ def test_a_mistake_in_toml_gets_one_line_without_its_text(error, write, keys, sa
     line = error(tables("codex.toml"))
     assert said in line
     assert "hunter2" not in line
+
+
+@pytest.mark.parametrize("key", ["Bearer hunter2", "ghp_hunter2aB3dE5gH7jK9"])
+def test_a_key_in_place_of_its_variables_name_is_not_shown(read, key):
+    config = read("codex.toml", CODEX.replace('env_var = "TOKEN"', f'env_var = "{key}"'))
+    assert list(config.sites) == ["name:files"]
+    assert "variable's name" in config.left_out[0]
+    assert "hunter2" not in repr(config)
 
 
 def test_gemini_fills_in_bare_variables_and_has_lists_of_names(read, tmp_path):
@@ -147,6 +155,7 @@ def claude_state(project, starts=1):
     other = {"mcpServers": {"hunter2": {"args": starts}}}
     return {
         "numStartups": starts,
+        "history": ["a prompt that was cut in \ud83d", "\\ud83d \U0001f600"],
         "mcpServers": {"user": SERVE, "both": SERVE, "off": SERVE},
         "projects": {str(project.parent): other, str(project): ours, f"{project}/a": other},
     }
@@ -245,7 +254,7 @@ def test_the_same_entry_is_one_site_however_each_client_spells_it(load, write):
     (site,) = config.sites.values()
     assert site.targets["mcp"].clients == ("claude", "openai", "vscode", "gemini")
     assert config.left_out == ()
-    for key in ('require = "tool:a"', 'volatile = "x"'):
+    for key in ('require = "tool:a"', 'volatile = "x"', 'env = { PROXY = "a" }'):
         assert "whose table's keys apply" in load(text + key).left_out[0]
 
 

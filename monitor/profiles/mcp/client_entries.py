@@ -1,5 +1,6 @@
 """One entry of a client's file, as a target. No error quotes it, since it often holds keys."""
 
+import json
 import os
 import re
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from monitor.profiles.mcp.login import client_in_file
 from monitor.profiles.mcp.source import command_source, origin_as_written, url_source
 from monitor.profiles.mcp.target import McpTarget
 from monitor.profiles.mcp.variables import comparable, in_usual_syntax
+from monitor.secrets.detection import keys_in_path
 from monitor.secrets.secret import Secret
 from monitor.text.jsonvalues import dig
 
@@ -40,6 +42,10 @@ _UNSUPPORTED = (
 _Translate = Callable[[str], str]
 
 
+class _NoVariableError(Exception):
+    """People paste the key itself in place of its variable's name, which would be shown."""
+
+
 def is_server(given: Any) -> bool:
     return any(isinstance(dig(given, key), str | list) for key in ("command", *_URL_KEYS))
 
@@ -57,31 +63,33 @@ def read_entry(name: str, given: Any, form: Format, common: McpTarget, folder: P
         url = next((_text(given, key) for key in _URL_KEYS if given.get(key)), "").strip()
         if url and (not given.get("command") or given.get("type") not in (None, "stdio", "local")):
             target = _on_http(usual(url), given, form, common, usual)
-            source = url_source(usual(url), written=url)
-            return Listed(name, target, source=source, origin=origin_as_written(usual(url)))
-        words = _words(given)
-        target = _on_stdio(list(map(usual, words)), given, form, common, usual)
-        return Listed(name, target, source=command_source(words))
+            source, origin = url_source(usual(url), written=url), origin_as_written(usual(url))
+        else:
+            words = _words(given)
+            target = _on_stdio(list(map(usual, words)), given, form, common, usual)
+            source, origin = command_source(words), ""
+    except _NoVariableError:
+        return Listed(name, note="it has something else where a variable's name belongs")
     except OperatorError as error:
         return Listed(name, problem=str(error))
+    source = replace(source, identity=_identity(target, common))
+    return Listed(name, target, source=source, origin=origin)
 
 
-def merge(first: Target, second: Target) -> Target | None:
+def merge(first: Target, second: Target) -> Target:
     assert isinstance(first, McpTarget)
     assert isinstance(second, McpTarget)
-    if _identity(first) != _identity(second):
-        return None
     both = first.clients + second.clients
     return replace(first, clients=tuple(each for each in CLIENTS if each in both))
 
 
-def _identity(target: McpTarget) -> object:
+def _identity(target: McpTarget, common: McpTarget) -> Secret:
     """Without the values that come from variables: each client gets a key in its own way."""
     words = [comparable(each) for each in (target.url or "", *target.command)]
-    folder = Path(target.workspace or "", comparable(target.cwd)) if target.cwd else None
-    literal = (each for each in target.env + target.headers if each[1].source == "literal")
-    fixed = {(name.lower(), value) for name, value in literal if "${" not in value.reveal()}
-    return words, folder, fixed
+    folder = target.cwd and str(Path(target.workspace or "", comparable(target.cwd)))
+    own = ((name.lower(), v.reveal()) for name, v in {*target.env, *target.headers} - {*common.env})
+    fixed = sorted(each for each in own if "${" not in each[1])
+    return Secret("literal", json.dumps([words, folder, fixed]))
 
 
 def _why_left_out(given: dict[str, Any], form: Format) -> str:
@@ -97,7 +105,9 @@ def _why_left_out(given: dict[str, Any], form: Format) -> str:
     if any(given.get(key) for key in ("command", *_URL_KEYS)):
         return ""
     # Plugins ship such an entry for a service whose address differs for each customer.
-    return "its url is empty" if given.get("url") == "" else form.defined_elsewhere
+    if given.get("url") == "":
+        return "its url is empty"
+    return form.defined_elsewhere if given.get("command") is given.get("args") is None else ""
 
 
 def _on_http(
@@ -168,9 +178,8 @@ def _text(given: dict[str, Any], key: str) -> str:
 
 
 def _variable(name: object) -> str:
-    # People paste the key itself here, and a variable's name is shown when it is not set.
-    if not isinstance(name, str) or not values.VARIABLE.fullmatch(name):
-        raise OperatorError('has something else where a variable\'s name belongs; write "NAME"')
+    if not (isinstance(name, str) and values.VARIABLE.fullmatch(name)) or keys_in_path(f"/{name}"):
+        raise _NoVariableError
     return name
 
 

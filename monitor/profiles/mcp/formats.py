@@ -67,15 +67,20 @@ CLAUDE_STATE = Format(
 )
 CURSOR = Format((".cursor/mcp.json",), clients=("claude", "openai", "cursor"), may_be_empty=False)
 VS_CODE = Format(
-    (".vscode/mcp.json", ".vscode/settings.json"),
-    (".vscode/*", "Code*/User/*.json"),
+    (".vscode/mcp.json",),
+    ("Code*/User/mcp.json",),
     ("claude", "openai", "vscode"),
+    may_be_empty=False,
+)
+VS_CODE_SETTINGS = Format(
+    (".vscode/settings.json",), ("Code*/User/settings.json",), VS_CODE.clients
 )
 CODEX = Format(
     (".codex/config.toml",),
     clients=("openai",),
     holder=("mcp_servers",),
     syntax=Syntax.NONE,
+    defined_elsewhere="it has no command and no url, so another of Codex's files defines it",
     headers="http_headers",
     env_variables="env_vars",
     header_variables="env_http_headers",
@@ -94,7 +99,7 @@ OPENCODE = Format(
     holder=("mcp",),
     settings=("servers", "timeout"),
     syntax=Syntax.BRACES,
-    defined_elsewhere="another of opencode's files defines it",
+    defined_elsewhere="it has no command and no url, so another of opencode's files defines it",
     env="environment",
 )
 ZED = Format(
@@ -104,7 +109,10 @@ ZED = Format(
     syntax=Syntax.NONE,
     defined_elsewhere="an extension of Zed starts it",
 )
-FORMATS = (CLAUDE_STATE, CLAUDE, CLAUDE_PLUGIN, CURSOR, VS_CODE, CODEX, GEMINI, OPENCODE, ZED)
+FORMATS = (
+    *(CLAUDE_STATE, CLAUDE, CLAUDE_PLUGIN, CURSOR, VS_CODE, VS_CODE_SETTINGS),
+    *(CODEX, GEMINI, OPENCODE, ZED),
+)
 
 
 def format_of(path: Path, document: Any) -> Format:
