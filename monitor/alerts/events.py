@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from monitor.alerts.formats import standard
 from monitor.alerts.truncate import cut_for_json, most
+from monitor.alerts.wording import report_on
 from monitor.model.change import Change, Detail
 from monitor.model.frozen import encode
 from monitor.model.incident import Incident, Kind, Resolution, Severity
@@ -55,6 +56,8 @@ def build(
         told={},
     )
 
+    report = () if event_type is EventType.RESOLVED else report_on(incident)
+
     def listing(changes: tuple[Change, ...], count: int) -> Event:
         return Event(
             event_type,
@@ -69,6 +72,7 @@ def build(
             more_changes=max(len(incident.changes) - count, 0),
             more_sites=max(len(incident.sites) - count, 0),
             url=incident.url(public_url),
+            report=report,
         )
 
     listed = with_ids(incident.changes)[:_MOST_LISTED]

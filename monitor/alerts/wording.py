@@ -14,19 +14,20 @@ from monitor.model.webhook import Digest, Event, EventType, Mention
 from monitor.product import NAME
 from monitor.render import sizes
 from monitor.render.advice import Commands
-from monitor.render.changes import Block, Fact, blocks
+from monitor.render.changes import Block, block_of
+from monitor.render.grouping import entries
+from monitor.render.report import NOT_SHOWN, Part, headline, report, size_line
 from monitor.text.strings import counted, printable
 from monitor.text.times import duration, to_second
 
 Tone = Literal["critical", "warning", "good", "info"]
 
 _LEADS = {EventType.REMINDER: "Still open", EventType.RESOLVED: "Resolved", EventType.TEST: "Test"}
-_MOST_CHANGES = 10
-#: After those, so many more are only named, in so many bytes.
-_MOST_NAMED, _NAMED_BYTES = 40, 1500
+#: With its heading and what it leaves out, a report fits in a message of Slack's or Discord's.
+_MOST_BLOCKS, _MOST_WORDS, _REST_BYTES = 9, 400, 2000
 #: With its title and advice, a change fits in one of Slack's sections.
 _CHANGED_BYTES = 1300
-_ADVICE_BYTES = {"reproduce": 900, "fix": 400}
+_ADVICE_BYTES = {"reproduce": 900, "fix": 400, "note": 200}
 _MOST_MENTIONS = 10
 _NAMES_PER_PARAGRAPH = 25
 _MARKUP = re.compile(
@@ -43,8 +44,6 @@ class Paragraph(Frozen, frozen=True):
     text: str
     #: How many changes, sites or events it tells of.
     covers: int = 0
-    #: Its first line.
-    heading: str = ""
 
 
 class Message(Frozen, frozen=True):
@@ -63,7 +62,9 @@ class Message(Frozen, frozen=True):
         """So many paragraphs, and a last that counts what was left out."""
         shown = self.paragraphs[:count]
         more = self.total - sum(paragraph.covers for paragraph in shown)
-        rest = f"And {counted(more, f'more {self.noun}')}: see `xenia-monitor incidents --all`."
+        rest = (
+            f"And {counted(more, f'more {self.noun}')}: see `xenia-monitor incidents --all --full`."
+        )
         return [paragraph.text for paragraph in shown] + ([rest] if more else [])
 
     def text(self, limit: int, escape: Callable[[str], str] = str) -> str:
@@ -94,13 +95,13 @@ def _incident(event: Event) -> Message:
     if incident.sites:
         paragraphs += _names("Sites", [site.name for site in incident.sites])
         noun, total = "site", len(incident.sites) + event.more_sites
-    else:
-        changes = _changes(event)
-        paragraphs += islice(changes, _MOST_CHANGES)
-        # A new tool ranks last, and a large upgrade must not hide that it came.
-        if titles := [each.heading for each in islice(changes, _MOST_NAMED)]:
-            paragraphs.append(_paragraph(cut(f"Not shown here: {', '.join(titles)}", _NAMED_BYTES)))
+    elif event.type is EventType.RESOLVED:
+        paragraphs += islice(_endings(incident), _MOST_BLOCKS + 1)
         noun, total = "change", len(incident.changes) + event.more_changes
+    else:
+        told = [Paragraph(*each) for each in event.report or report_on(incident)]
+        paragraphs += told
+        noun, total = "change", sum(each.covers for each in told)
     title = printable(f"{lead}{flapping}: {incident.summary}")
     return Message(title, _tone(event), tuple(paragraphs), noun, total, event.url)
 
@@ -137,38 +138,44 @@ def _heading(incident: Incident) -> str:
     return f"{name} ({about}), opened {to_second(incident.opened_at)}"
 
 
-def _changes(event: Event) -> Iterator[Paragraph]:
-    incident = event.incident
-    if event.type is EventType.RESOLVED:
-        for change in incident.changes:
-            ending = incident.ended.get(change.key, "was").capitalize()
-            [block] = blocks(incident.profile, [change])
-            yield _paragraph(f"{ending}: {_title(block)}", covers=1)
-        return
-    covered: set[str] = set()
-    advised: set[Fact] = set()
-    commands = Commands.of(incident, event.more_changes)
-    for block in blocks(incident.profile, incident.changes):
-        keys = {change.key for change in block.changes} - covered
-        advice = [fact for fact in block.advice(commands) if fact not in advised]
-        covered |= keys
-        advised.update(advice)
-        yield _paragraph(_title(block), *_lines(block, advice, incident), covers=len(keys))
+def report_on(incident: Incident) -> tuple[tuple[str, int], ...]:
+    """For `Event.report`. It needs all of the changes, which an event has no room for."""
+    changes, name = incident.changes, incident.site.name if incident.site else ""
+    part = Part(incident.profile, changes, Commands.of(incident))
+    found = report([part], _MOST_WORDS, _MOST_BLOCKS)
+    see = f"run `{NAME} incidents {cut(printable(shlex.quote(name)), 120)} --full`."
+    first = [f"{headline(changes)} {size_line([changes])}".strip()] if changes[1:] else []
+    if found.left_out:  # Said first, since a receiver's limit may cut the end off.
+        first.append(f"Left out: {found.left_out}. Before you accept, {see}")
+    told = [_paragraph(*first)] if any(first) else []
+    told += [_paragraph(_title(b), *_lines(b, see), covers=len(b.changes)) for b in found.blocks]
+    if found.rest:
+        room = _REST_BYTES // len(found.rest)
+        lines = (": ".join([_title(b), *(each.text for each in b.facts)]) for b in found.rest)
+        shown = (cut(printable(each), room) for each in lines)
+        told.append(_paragraph(NOT_SHOWN, *shown, covers=sum(len(b.changes) for b in found.rest)))
+    return tuple((each.text, each.covers) for each in told)
+
+
+def _endings(incident: Incident) -> Iterator[Paragraph]:
+    for change in incident.changes:
+        ending = incident.ended.get(change.key, "was").capitalize()
+        block = block_of(incident.profile, entries([change])[0])
+        yield _paragraph(f"{ending}: {_title(block)}", covers=1)
 
 
 def _title(block: Block) -> str:
     return f"{cut(printable(block.name), 220)} {block.type}{block.caveat}"
 
 
-def _lines(block: Block, advice: list[Fact], incident: Incident) -> Iterator[str]:
+def _lines(block: Block, see: str) -> Iterator[str]:
     """What changed, as far as it fits, and then what to do."""
     changed = "\n".join(f"{label.capitalize()}: {printable(text)}" for label, text in block.facts)
     shown = cut(changed, _CHANGED_BYTES)
     yield from shown.splitlines()
     if shown != changed or any(change.truncated for change in block.changes):
-        site = f" {shlex.quote(incident.site.name)}" if incident.site else ""
-        yield f"Too long to show in full: run `{NAME} incidents{cut(printable(site), 120)}`."
-    for label, text in advice:
+        yield f"Too long to show in full: {see}"
+    for label, text in block.advice:
         yield f"{label.capitalize()}: {cut(printable(text), _ADVICE_BYTES[label])}"
 
 
@@ -208,4 +215,4 @@ def _names(label: str, names: list[str]) -> Iterator[Paragraph]:
 
 
 def _paragraph(*lines: str, covers: int = 0) -> Paragraph:
-    return Paragraph("\n".join(map(printable, lines)), covers, lines[0] if lines else "")
+    return Paragraph("\n".join(map(printable, lines)), covers)

@@ -1,5 +1,6 @@
 """`accept`: take confirmed losses into the baseline."""
 
+import shlex
 import time
 from itertools import groupby
 
@@ -7,12 +8,13 @@ import click
 
 from monitor.cli.changes import show_changes
 from monitor.cli.exits import Exit
-from monitor.cli.options import config_option, json_option
+from monitor.cli.options import config_option, full_option, json_option
 from monitor.cli.session import mention_waiting_deliveries, writing
 from monitor.cli.terminal import bold, print_json, say
 from monitor.config.lookup import find_site
 from monitor.ledger import accept as ledger
 from monitor.model.acceptance import Acceptance
+from monitor.product import NAME
 from monitor.render.documents import acceptance_json
 from monitor.text.strings import counted
 
@@ -23,6 +25,7 @@ from monitor.text.strings import counted
 @click.option(
     "--finding", "keys", metavar="KEY", multiple=True, help="Accept only this finding's loss."
 )
+@full_option
 @json_option
 @config_option
 def accept(site: str, incident: int | None, keys: tuple[str, ...], as_json: bool) -> int:
@@ -49,7 +52,9 @@ def _show(site: str, done: Acceptance) -> None:
     if done.accepted:
         say(bold(f"Accepted {counted(len(done.accepted), 'loss', 'losses')}"))
         for profile, losses in groupby(done.accepted, key=lambda each: each.profile):
-            show_changes(profile, [each.change for each in losses])
+            see = shlex.join([NAME, "history", site, "--full"])
+            changes = [each.change for each in losses]
+            show_changes(profile, changes, see=f"That was accepted too: see `{see}`.")
     elif not done.losses:
         say(f"{site} has no confirmed loss to accept.")
     for incident in done.resolved:

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 
+from monitor.cli.options import wants_full
 from monitor.cli.terminal import bold, dim, say, toned
-from monitor.model.change import LOSSES, Change
+from monitor.model.change import Change
 from monitor.model.incident import Incident
 from monitor.render.advice import Commands
-from monitor.render.changes import Block, Fact, blocks
+from monitor.render.changes import Block
+from monitor.render.report import NOT_SHOWN, Part, Report, headline, report, size_line
 from monitor.render.summary import title
 from monitor.text.strings import clip, counted
 from monitor.text.times import relative, to_second
 
-#: What is no loss is cut short, so that it does not bury what is.
-_MOST_OTHERS = 10
-_MOST_OTHER_FACTS = 5
-_LONGEST_OTHER_FACT = 300
+#: Of a report's 600, so that there are some for what a command prints around the changes.
+_WORDS = 430
+SEE_FULL = "--full leaves out nothing."
 
 
 def show_incident(incident: Incident, now: float, *, brief: bool = False) -> None:
@@ -37,27 +38,35 @@ def show_incident(incident: Incident, now: float, *, brief: bool = False) -> Non
     _show_endings(incident)
 
 
-def show_changes(profile: str, changes: Sequence[Change], commands: Commands | None = None) -> None:
-    """Every loss in full, and then the rest in brief. With `commands`, also what to do."""
-    found = blocks(profile, changes)
-    advised: set[Fact] = set()
-    for block in (each for each in found if each.type in LOSSES or commands):
-        advice = (
-            [fact for fact in block.advice(commands) if fact not in advised] if commands else []
-        )
-        advised.update(advice)
-        _show_block(block, block.facts + advice)
-    others = [each for each in found if each.type not in LOSSES and not commands]
-    for block in others[:_MOST_OTHERS]:
-        brief = [Fact(label, clip(text, _LONGEST_OTHER_FACT)) for label, text in block.facts]
-        _show_block(block, brief[:_MOST_OTHER_FACTS])
-    if left_out := {change.key for block in others[_MOST_OTHERS:] for change in block.changes}:
-        say(dim(f"  and {len(left_out):,} more that are no loss; --json lists them all"))
+def show_changes(
+    profile: str, changes: Sequence[Change], commands: Commands | None = None, see: str = SEE_FULL
+) -> None:
+    """With `commands`, also what to do. `see` says where to find what is left out."""
+    found = report([Part(profile, changes, commands)], None if wants_full() else _WORDS)
+    if changes[1:] and (line := f"{headline(changes)} {size_line([changes])}".strip()):
+        say(f"  {line}")
+    show_report(found)
+    if found.left_out:
+        say(f"  Left out: {found.left_out}. {see}")
 
 
-def _show_block(block: Block, facts: Sequence[Fact]) -> None:
+def show_report(found: Report) -> None:
+    heading = ""
+    for block in found.blocks:
+        if block.heading != heading:
+            say()
+            say(bold(heading := block.heading))
+        _show_block(block)
+    if found.rest:
+        say()
+        say(bold(NOT_SHOWN))
+    for block in found.rest:
+        _show_block(block)
+
+
+def _show_block(block: Block) -> None:
     say("  ", toned(block.type), f" {block.title}")
-    for label, text in facts:
+    for label, text in (*block.facts, *block.advice):
         say(dim(f"    {label:<11}"), text)
 
 

@@ -4,7 +4,7 @@ import click
 
 from monitor.cli.changes import show_changes
 from monitor.cli.findings import show_observation
-from monitor.cli.options import config_option, json_option
+from monitor.cli.options import config_option, full_option, json_option
 from monitor.cli.session import find_observation, reading, site_with_history
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.model.observation import ManifestStatus, Verdict
@@ -34,6 +34,7 @@ _READINGS = {
     metavar="N",
     help="How many; 0 is all. Default: 50.",
 )
+@full_option
 @json_option
 @config_option
 def history(site: str, profile: str | None, limit: int, as_json: bool) -> None:
@@ -52,6 +53,7 @@ def history(site: str, profile: str | None, limit: int, as_json: bool) -> None:
 
 @click.command()
 @click.argument("observation_id", metavar="ID", type=int)
+@full_option
 @json_option
 @config_option
 def show(observation_id: int, as_json: bool) -> None:

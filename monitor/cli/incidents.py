@@ -5,7 +5,7 @@ import time
 import click
 
 from monitor.cli.changes import show_incident
-from monitor.cli.options import config_option, json_option
+from monitor.cli.options import config_option, full_option, json_option
 from monitor.cli.session import reading, site_with_history
 from monitor.cli.terminal import print_json, say
 from monitor.render.documents import incident_json
@@ -15,6 +15,7 @@ from monitor.store.incidents import listing
 @click.command()
 @click.argument("site", required=False)
 @click.option("--all", "resolved_too", is_flag=True, help="Include resolved incidents.")
+@full_option
 @json_option
 @config_option
 def incidents(site: str | None, resolved_too: bool, as_json: bool) -> None:

@@ -23,6 +23,17 @@ config_option = click.option(
     help=f"The config. Default: $XENIA_MONITOR_CONFIG, or ./{DEFAULT_CONFIG}.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+full_option = click.option(
+    "--full",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, given: context.meta.update(full=given),
+    help="Leave no change out of a long report.",
+)
+
+
+def wants_full() -> bool:
+    return bool(click.get_current_context().meta.get("full"))
 
 
 def config_path() -> Path:

@@ -11,7 +11,7 @@ from sqlite_utils import Database
 from monitor.cli.changes import show_changes, show_incident
 from monitor.cli.exits import Exit
 from monitor.cli.findings import not_offered, show_findings, show_verdict_line
-from monitor.cli.options import config_option, json_option
+from monitor.cli.options import config_option, full_option, json_option
 from monitor.cli.session import mention_waiting_deliveries, writing
 from monitor.cli.terminal import bold, dim, print_json_line, say
 from monitor.config.lookup import find_site
@@ -42,6 +42,7 @@ class _Report(NamedTuple):
 
 @click.command()
 @click.argument("site")
+@full_option
 @json_option
 @config_option
 def recheck(site: str, as_json: bool) -> int:

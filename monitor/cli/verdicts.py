@@ -1,15 +1,15 @@
 """What `compare` and `verify` share: their options, and their report as text, JSON or Markdown."""
 
 import sys
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import click
 
-from monitor.cli.changes import show_changes
-from monitor.cli.options import json_option
+from monitor.cli.changes import SEE_FULL, show_report
+from monitor.cli.options import full_option, json_option, wants_full
 from monitor.cli.terminal import bold, dim, inert, print_json, say
 from monitor.gate.review import Review, Section, read_accepted, review
 from monitor.model.change import LOSSES
@@ -17,9 +17,20 @@ from monitor.model.observation import Verdict
 from monitor.render import markdown, sizes
 from monitor.render.advice import Commands
 from monitor.render.causes import by_id, unread_id
-from monitor.render.changes import Block, blocks
+from monitor.render.changes import Block
 from monitor.render.details import cause_in_words, touched
 from monitor.render.documents import Document, changes_json
+from monitor.render.report import (
+    MOST_WORDS,
+    NOT_SHOWN,
+    Part,
+    Report,
+    count_words,
+    first_words,
+    headline,
+    report,
+    size_line,
+)
 from monitor.text.linked_files import Files
 from monitor.text.strings import clip, counted
 
@@ -37,12 +48,15 @@ _OPTIONS = (
         help="Let the causes pass whose ids this file lists.",
     ),
     click.option("--github", is_flag=True, help="Also print annotations for GitHub Actions."),
+    full_option,
     json_option,
     click.option(
         "--markdown", "as_markdown", is_flag=True, help="Print Markdown, for a pull request."
     ),
 )
 _HOW_TO_ACCEPT = "To approve one, put its line in the file that --accepted names:"
+#: Kept for the lines that close a report, and the most for those on what could not be judged.
+_CLOSING_WORDS, _NOTE_WORDS = 60, 160
 
 
 def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -78,8 +92,12 @@ class Gate(NamedTuple):
         *,
         doubted: bool,
         files: Files | None = None,
+        advice: str = "",
     ) -> Verdict:
-        """`notes` say what the verdict does not cover. `files` are the new document's."""
+        """`notes` say what the verdict does not cover. `files` are the new document's.
+
+        `advice` says how to accept all that was found.
+        """
         result = review(sections, self.accepted, only_critical=self.only_critical, doubted=doubted)
         if result.unmatched:
             ids = clip(", ".join(result.unmatched), 600)
@@ -87,9 +105,9 @@ class Gate(NamedTuple):
         if self.form == "json":
             print_json(_as_json(result) | {"notes": list(notes)})
         elif self.form == "markdown":
-            _show_markdown(result, notes)
+            _show_markdown(_page(result, notes, advice, fence_words=3))
         else:
-            _show_text(result, notes)
+            _show_text(_page(result, notes, advice))
         if self.github:
             from monitor.cli.annotations import annotate
 
@@ -98,55 +116,95 @@ class Gate(NamedTuple):
         return result.verdict
 
 
-def _show_text(result: Review, notes: Sequence[str]) -> None:
-    say(bold(_headline(result)))
-    for note in notes:
+class _Page(NamedTuple):
+    headline: str
+    notes: list[str]
+    changes: Report
+    ids: list[str]
+    closing: list[str]
+
+
+def _page(result: Review, notes: Sequence[str], advice: str, fence_words: int = 0) -> _Page:
+    """`fence_words` is what the markup of one block counts as."""
+    is_full, first, ids = wants_full(), _headline(result), _id_lines(result)
+    notes = [*(line for each in result.open for line in _doubts(each)), *notes]
+    kept = notes if is_full else _first_lines(notes, _NOTE_WORDS)
+    changed = [each for each in result.open if each.changes]
+    parts = [
+        Part(each.profile, each.changes, None, _title(each), (each.site or "") * bool(changed[1:]))
+        for each in changed
+    ]
+    room = MOST_WORDS - _CLOSING_WORDS - count_words(first, *kept)
+    found = report(parts, None if is_full else room)
+    if not is_full and (markup := fence_words * (len(found.blocks) + len(found.rest) + 3)):
+        room -= markup
+        found = report(parts, room, len(found.blocks))
+    left_out = [found.left_out] * bool(found.left_out)
+    if kept != notes:
+        left_out.append(f"all or part of {counted(len(set(notes) - set(kept)), 'note')}")
+    unseen = ", and ".join(left_out)
+    # Nobody should approve a cause that they were not shown.
+    if ids and not is_full and (unseen or count_words(*ids) > room - found.words):
+        left_out.append(f"{counted(len(ids), 'id')} for --accepted")
+        ids = []
+    closing = [f"Left out: {', and '.join(left_out)}. {SEE_FULL}"] if left_out else []
+    has_unread = result.verdict is Verdict.UNKNOWN and any(each.unread for each in result.open)
+    if advice and (result.verdict is Verdict.FAIL or has_unread):
+        closing.append(advice + " That also accepts what was left out." * bool(unseen))
+    return _Page(first, kept, found, ids, closing)
+
+
+def _first_lines(lines: Sequence[str], words: int) -> list[str]:
+    kept = []
+    for line in lines:
+        if words < 10:
+            break
+        kept.append(first_words(line, words))
+        words -= count_words(kept[-1])
+    return kept
+
+
+def _show_text(page: _Page) -> None:
+    say(bold(page.headline))
+    for note in page.notes:
         say(note)
-    for section in _shown(result):
-        say()
-        if title := _title(section):
-            say(bold(title))
-        if section.unknown:
-            say(f"  Could not tell: {section.unknown}")
-        show_changes(section.profile, section.changes)
-        for line in _unread(section):
-            say(f"  {line}")
-    if lines := _id_lines(result):
+    show_report(page.changes)
+    if page.ids:
         say()
         say(dim(_HOW_TO_ACCEPT))
-        for line in lines:
-            say(f"  {line}")
+    for line in page.ids:
+        say(f"  {line}")
+    for line in ("", *page.closing) if page.closing else ():
+        say(line)
 
 
-def _show_markdown(result: Review, notes: Sequence[str]) -> None:
-    parts: list[tuple[str, Sequence[Block], Sequence[str]]] = [("", [], notes)]
-    for section in _shown(result):
-        losses_first = sorted(blocks(section.profile, section.changes), key=_is_no_loss)
-        lines = [*filter(None, [section.unknown]), *_unread(section)]
-        parts.append((_title(section), losses_first, lines))
-    if lines := _id_lines(result):
-        parts.append(("", [], [_HOW_TO_ACCEPT, *lines]))
-    print("\n".join(map(inert, markdown.document(_headline(result), parts).split("\n"))))
+def _show_markdown(page: _Page) -> None:
+    parts: list[tuple[str, Sequence[Block], Sequence[str]]] = [("", [], page.notes)]
+    for heading, blocks in groupby(page.changes.blocks, key=lambda each: each.heading):
+        parts.append((heading, list(blocks), []))
+    if page.changes.rest:
+        parts.append((NOT_SHOWN, page.changes.rest, []))
+    if page.ids:
+        parts.append(("", [], [_HOW_TO_ACCEPT, *page.ids]))
+    lines = markdown.document(page.headline, parts).split("\n")
+    print("\n".join(map(inert, lines)), *page.closing, sep="\n\n")
 
 
-def _is_no_loss(block: Block) -> bool:
-    return block.type not in LOSSES
-
-
-def _shown(result: Review) -> list[Section]:
-    shown = (each for each in result.open if each.changes or each.unknown or each.unread)
-    return sorted(shown, key=lambda section: not section.losses)
+def _name(section: Section) -> str:
+    return f"{section.site} ({section.profile})" if section.site else ""
 
 
 def _title(section: Section) -> str:
     versions = next((change.versions for change in section.changes if change.versions), None)
-    name = [section.site, f"({section.profile})"] if section.site else []
-    facts = (versions and "version {} → {}".format(*versions), sizes.of_changes(section.changes))
-    return " ".join(filter(None, [*name, "; ".join(filter(None, facts))]))
+    upgrade = "version {} → {}".format(*(clip(each, 60) for each in versions)) if versions else ""
+    return f"{_name(section)} {upgrade}".strip()
 
 
-def _unread(section: Section) -> Iterator[str]:
-    return (f"Not read: {part.id}: {part.observed}" for part in section.unread)
+def _doubts(section: Section) -> Iterator[str]:
+    name = f"{_name(section)}: " if section.site else ""
+    if section.unknown:
+        yield f"{name}Could not tell: {section.unknown}"
+    yield from (f"{name}Not read: {part.id}: {part.observed}" for part in section.unread)
 
 
 def _id_lines(result: Review) -> list[str]:
@@ -162,10 +220,9 @@ def _id_lines(result: Review) -> list[str]:
 
 
 def _headline(result: Review) -> str:
-    counts = Counter(change.change for section in result.open for change in section.changes)
-    lost = ", ".join(f"{counts[each]:,} {each}" for each in LOSSES if counts[each])
-    if lost:
-        parts = [f"Lost or to review: {lost}."]
+    changes = [change for section in result.open for change in section.changes]
+    if lost := headline([each for each in changes if each.change in LOSSES]):
+        parts = [lost]
     elif result.verdict is Verdict.UNKNOWN:
         parts = ["Could not tell whether anything is lost."]
     else:
@@ -176,9 +233,9 @@ def _headline(result: Review) -> str:
         parts.append(f"{counted(unread, 'part')} could not be read.")
     if result.accepted:
         parts.append(f"{len(result.accepted):,} accepted.")
-    if others := sum(count for type_, count in counts.items() if type_ not in LOSSES):
+    if others := sum(each.change not in LOSSES for each in changes):
         parts.append(f"{counted(others, 'other change')}.")
-    return " ".join(parts)
+    return " ".join([*parts, size_line(each.changes for each in result.found)]).rstrip()
 
 
 def _as_json(result: Review) -> Document:

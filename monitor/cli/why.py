@@ -9,7 +9,7 @@ from monitor.alerts import quiet
 from monitor.cli.changes import show_changes, show_incident
 from monitor.cli.explanation import Explanation, Trouble, advice, explain, summary, waiting
 from monitor.cli.findings import not_offered, show_causes
-from monitor.cli.options import config_option, json_option
+from monitor.cli.options import config_option, full_option, json_option
 from monitor.cli.session import reading
 from monitor.cli.status import configured_watches
 from monitor.cli.terminal import bold, dim, print_json, say, toned
@@ -39,6 +39,7 @@ from monitor.text.times import rfc3339_or_none, when
 
 @click.command()
 @click.argument("site")
+@full_option
 @json_option
 @config_option
 def why(site: str, as_json: bool) -> None:

@@ -70,6 +70,8 @@ class Event(Frozen, frozen=True, tag_field="form", tag="event"):
     more_changes: int = 0
     more_sites: int = 0
     url: str | None = None
+    #: All its changes in words, as paragraphs, each with how many findings it tells of.
+    report: tuple[tuple[str, int], ...] = ()
 
 
 class Mention(Frozen, frozen=True):

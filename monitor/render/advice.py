@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from monitor.model.change import Change, Remedy, reference
+from monitor.model.change import Change, ChangeType, Remedy, reference
 from monitor.model.incident import Incident
 from monitor.model.site import Site
 from monitor.product import NAME
@@ -17,6 +17,7 @@ from monitor.text.strings import clip
 _PLAIN_KEY = re.compile(r"[\w:./{}@+ -]{1,120}", re.ASCII)
 #: A longer command would be cut in a chat message.
 _LONGEST_FLAGS = 200
+_CHECK_OF_SITE = re.compile(f"{NAME} check (--config .+?) --site .*?(  # needs .*)?")
 
 _FIXES = {
     Remedy.REVIEW: "Review the change. If it is fine, run {accept}.",
@@ -76,6 +77,10 @@ def reproduce(change: Change, commands: Commands | None) -> str:
     """Without `commands` there is no site, as when two documents are compared."""
     if commands is None:
         return ""
+    line = _CHECK_OF_SITE.fullmatch(change.reproduce)
+    if line and (change.change is ChangeType.EXPANDED or not change.after):
+        # `check` knows no baseline, so it would pass a finding whose terms have changed.
+        return f"{commands.recheck()} {line[1]}{line[2] or ''}"
     return change.reproduce or (commands.recheck() if change.remedy else "")
 
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from monitor.model.change import LOSSES, Change, ChangeType, Detail, short_digest
 from monitor.model.observation import Finding
+from monitor.render.text_diff import edit_of
 
 ID_LENGTH = 10
 
@@ -15,7 +16,13 @@ def cause_of(change: Change, detail: Detail) -> Hashable:
     if not detail.is_of_terms:
         return change.key, detail.type, detail.subject, change.before, change.after
     place = (detail.cause, detail.within) if detail.within else (detail.cause, detail.label)
-    return change.kind, detail.type, *place, detail.before, detail.after
+    return change.kind, detail.type, *place, *_edit(detail)
+
+
+def _edit(detail: Detail) -> tuple[str | None, str | None]:
+    if detail.is_text and detail.before and detail.after:
+        return edit_of(detail.before, detail.after)
+    return detail.before, detail.after
 
 
 def with_ids(changes: Sequence[Change]) -> tuple[Change, ...]:
@@ -23,12 +30,12 @@ def with_ids(changes: Sequence[Change]) -> tuple[Change, ...]:
 
     An incident leaves out the findings that were only edited, so an edit's id must not.
     """
-    touched: dict[Hashable, set[str]] = {}
+    touched: dict[Hashable, set[tuple[str, str, str]]] = {}
     for change in changes:
         for detail in change.details:
             keys = touched.setdefault(cause_of(change, detail), set())
             if detail.type in LOSSES:
-                keys.add(change.key)
+                keys.add((change.key, detail.before or "", detail.after or ""))
     ids = {each: short_digest((each, sorted(keys)))[:ID_LENGTH] for each, keys in touched.items()}
     return tuple(
         replace(
@@ -70,28 +77,15 @@ def signature(change: Change) -> Hashable:
 
 
 def distinct(uses: Iterable[tuple[Change, Detail]]) -> list[Detail]:
-    """One for each cause, the gravest first."""
+    """One for each cause, the gravest first. Of texts that differ, it has only the shared edit."""
     found: dict[Hashable, Detail] = {}
     for change, detail in uses:
-        found.setdefault(cause_of(change, detail), detail)
+        first = found.setdefault(cause := cause_of(change, detail), detail)
+        if (first.before, first.after) != (detail.before, detail.after):
+            before, after = _edit(detail)
+            found[cause] = replace(first, before=before, after=after)
     return sorted(found.values(), key=lambda each: -each.type.gravity)
 
 
 def of_terms(changes: Iterable[Change]) -> list[tuple[Change, Detail]]:
     return [(change, each) for change in changes for each in change.details if each.is_of_terms]
-
-
-def component_of(detail: Detail) -> tuple[str, bool]:
-    """A component's losses are one entry, and its harmless edits another."""
-    return detail.cause, detail.type in LOSSES
-
-
-def shared_components(
-    changes: Iterable[Change],
-) -> dict[tuple[str, bool], list[tuple[Change, Detail]]]:
-    """The details that lie in each component, if they are of several findings."""
-    uses: dict[tuple[str, bool], list[tuple[Change, Detail]]] = {}
-    for change, detail in of_terms(changes):
-        if detail.cause:
-            uses.setdefault(component_of(detail), []).append((change, detail))
-    return {key: each for key, each in uses.items() if each[0][0] is not each[-1][0]}

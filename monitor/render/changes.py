@@ -1,20 +1,21 @@
-"""Changes as blocks of labelled lines, for a terminal, a chat message or Markdown to lay out."""
+"""Entries as blocks of labelled lines, for a terminal, a chat message or Markdown to lay out."""
 
 import json
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from monitor.model.change import LOSSES, Change, ChangeType, Detail
+from monitor.model.change import Change, ChangeType, Detail
 from monitor.model.profile import DECLARED
 from monitor.profiles import kind_of
-from monitor.render import advice, causes
+from monitor.render import advice
 from monitor.render.advice import Commands
-from monitor.render.details import before_and_after, sentence
+from monitor.render.details import sentence
+from monitor.render.grouping import HINTS, Entry, Rank
 from monitor.text.strings import clip, counted
 
-#: More findings than this that changed alike are one block.
-_FEW = 3
-_LONGEST_EXAMPLE = 600
+_ARGUMENT = re.compile(r"argument ([^ .\[(]+)")
+WHICH = "which"
 
 
 class Fact(NamedTuple):
@@ -23,81 +24,64 @@ class Fact(NamedTuple):
 
 
 class Block(NamedTuple):
-    """One change, or several that have one cause."""
-
     type: ChangeType
     #: `tool add`, or `12 operations, through Pet`.
     name: str
-    facts: list[Fact]
-    #: Those that it speaks of. A change with causes of its own too is in several blocks.
+    facts: Sequence[Fact]
+    #: Those that it speaks of. A change with several causes may be in several blocks.
     changes: Sequence[Change]
-    #: Those that its fix is for: it shows all that they have lost, or names where the rest is.
-    fixes: Sequence[Change] = ()
-    #: Follows the name of what is only the site's own statement.
+    #: Follows the name, as in ` (new, destructive)`.
     caveat: str = ""
+    #: How to see it, and what to do.
+    advice: Sequence[Fact] = ()
+    #: The title of the part of a report that it is in.
+    heading: str = ""
 
     @property
     def title(self) -> str:
         return self.name + self.caveat
 
-    def advice(self, commands: Commands) -> list[Fact]:
-        if not self.fixes:
-            return []
-        line = advice.reproduce(self.fixes[0], commands)
-        return _present(reproduce=line, fix=advice.fix(self.fixes, commands))
+
+def block_of(profile: str | None, entry: Entry, commands: Commands | None = None) -> Block:
+    lead, facts = entry.changes[0], _facts(entry)
+    name = f"{lead.kind} {clip(lead.id, 200)}"
+    if entry.changes[1:]:
+        name = counted(len(entry.changes), lead.kind)
+        if components := sorted({each.cause for each in entry.details} - {""}):
+            name += f", through {clip(', '.join(components), 200)}"
+        facts.insert(0, Fact(WHICH, ", ".join(each.id for each in entry.changes)))
+    declared = f" ({DECLARED})" if kind_of(profile, lead.kind).declared else ""
+    todo = _advice(entry, commands) if commands else []
+    return Block(entry.type, name, facts, entry.changes, mark(entry.rank) + declared, todo)
 
 
-def blocks(profile: str | None, changes: Sequence[Change]) -> list[Block]:
-    """In the order of the changes. Each shared cause is told once, where it first appears."""
-    keys = {change.key for change in changes}
-    shared = causes.shared_components(changes)
-    alike: dict[Hashable, list[Change]] = {}
-    for change in changes:
-        if not (change.because or any(each.cause for each in change.details)):
-            alike.setdefault(causes.signature(change), []).append(change)
-    lists = {each.key: group for group in alike.values() if group[_FEW:] for each in group}
-    found: dict[Hashable, Block] = {}
-    for change in changes:
-        components = dict.fromkeys(map(causes.component_of, change.details))
-        elsewhere = [each for each in components if each in shared]
-        for each in elsewhere:
-            if each not in found:
-                found[each] = _component_block(each, shared[each])
-        own = [each for each in change.details if causes.component_of(each) not in shared]
-        lost_in = [name for name, is_loss in elsewhere if is_loss]
-        if group := lists.get(change.key):
-            if change is group[0]:
-                found[change.key] = _list_block(profile, group)
-        elif own or lost_in[1:] or not elsewhere:
-            found[change.key] = _block(profile, change, own, lost_in, keys)
-    return list(found.values())
+def mark(rank: Rank) -> str:
+    return {Rank.DESTRUCTIVE: " (new, destructive)", Rank.NEW: " (new)"}.get(rank, "")
 
 
-def _block(
-    profile: str | None, change: Change, own: list[Detail], lost_in: list[str], keys: set[str]
-) -> Block:
-    name = f"{change.kind} {clip(change.id, 200)}"
-    block = Block(change.change, name, [], [change], [change], _caveat(profile, change))
-    if keys.intersection(change.because):
-        reasons = Fact("because of", clip(", ".join(change.because), 200))
-        return block._replace(facts=[reasons], fixes=())
-    facts = _facts(change, own)
-    if lost_in[1:] or (lost_in and any(each.type in LOSSES for each in own)):
-        facts.append(Fact("through", clip(", ".join(lost_in), 200)))
-    elif lost_in:  # The component's block has all that it lost.
-        block = block._replace(type=ChangeType.EDITED, fixes=())
-    return block._replace(facts=facts)
+def _facts(entry: Entry) -> list[Fact]:
+    lead = entry.changes[0]
+    if entry.rank in (Rank.DESTRUCTIVE, Rank.NEW) and entry.details:
+        return _of_new(entry.details)
+    if not entry.is_whole:
+        return list(_of_details(entry.details))
+    if entry.changes[1:] and lead.change in (ChangeType.ADDED, ChangeType.WITHDRAWN):
+        return [*_present(after=lead.after), *_of_details(entry.details)]
+    expected = lead.expected if lead.expected != lead.before else ""
+    outcome = _present(before=lead.before, after=lead.after, expected=expected)
+    return [*outcome, *_of_details(entry.details)]
 
 
-def _facts(change: Change, details: Sequence[Detail]) -> list[Fact]:
-    """A failure has words of its own, which also name the terms that changed with it."""
-    of_terms = [each for each in details if each.is_of_terms]
-    failed = any(not each.is_of_terms and each.type is not ChangeType.EXPANDED for each in details)
-    if not failed and any(each.is_of_terms for each in change.details):
-        return list(_of_details(of_terms))
-    before, after = before_and_after(change)
-    expected = change.expected if change.expected != before else ""
-    return _present(before=before, after=after, expected=expected)
+def _of_new(details: Sequence[Detail]) -> list[Fact]:
+    """What it may do and what it takes come before its texts, which a short report cuts."""
+    hints = [each.after or "" for each in details if each.subject == HINTS]
+    names = dict.fromkeys(found[1] for each in details if (found := _ARGUMENT.match(each.label)))
+    rest = (
+        each
+        for each in details
+        if each.subject != HINTS and (each.after or not _ARGUMENT.fullmatch(each.label))
+    )
+    return [*_present(hints=", ".join(hints), arguments=", ".join(names)), *_of_details(rest)]
 
 
 def _of_details(details: Iterable[Detail]) -> Iterator[Fact]:
@@ -111,34 +95,28 @@ def _of_details(details: Iterable[Detail]) -> Iterator[Fact]:
         if example := detail.example:
             value = json.dumps(example.value, ensure_ascii=False)
             verdict = "now refused" if example.direction == "input" else "now possible"
-            yield Fact("example", f"{example.where} {clip(value, _LONGEST_EXAMPLE)} ({verdict})")
+            yield Fact("example", f"{example.where} {value} ({verdict})")
     if harmless:
         yield Fact(ChangeType.EDITED, "; ".join(harmless))
 
 
-def _component_block(component: tuple[str, bool], uses: list[tuple[Change, Detail]]) -> Block:
-    changes = list({change.key: change for change, _ in uses}.values())
-    name = f"{counted(len(changes), changes[0].kind)}, through {clip(component[0], 200)}"
-    details = causes.distinct(uses)
-    facts = [*_of_details(details), Fact("affects", ", ".join(each.id for each in changes))]
-    whole = [c for c in changes if {causes.component_of(d) for d in c.losses} == {component}]
-    return Block(details[0].type, name, facts, changes, whole)
-
-
-def _list_block(profile: str | None, changes: list[Change]) -> Block:
-    first = changes[0]
-    which = Fact("which", ", ".join(change.id for change in changes))
-    if first.change in (ChangeType.ADDED, ChangeType.WITHDRAWN) and not causes.of_terms([first]):
-        facts = [which, *_present(after=first.after)]
-    else:
-        outcome = [each for each in first.details if not each.is_of_terms]
-        facts = [*_facts(first, outcome + causes.distinct(causes.of_terms(changes))), which]
-    name = counted(len(changes), first.kind)
-    return Block(first.change, name, facts, changes, changes, _caveat(profile, first))
-
-
-def _caveat(profile: str | None, change: Change) -> str:
-    return f" ({DECLARED})" if kind_of(profile, change.kind).declared else ""
+def _advice(entry: Entry, commands: Commands) -> list[Fact]:
+    """A finding is accepted whole, so a fix names whatever else it would take."""
+    if entry.rank is Rank.HARMLESS:
+        return []
+    here = {each.cause_id for each in entry.details}
+    others = [
+        each.label
+        for change in entry.changes
+        for each in change.losses
+        if not entry.is_whole and each.cause_id not in here
+    ]
+    line, fix = advice.reproduce(entry.changes[0], commands), advice.fix(entry.changes, commands)
+    also = ""
+    if others and fix:
+        places = clip(", ".join(dict.fromkeys(others)), 100)
+        also = f"Accepting also takes {counted(len(others), 'other difference')}, in: {places}"
+    return _present(reproduce=line, fix=fix, note=also)
 
 
 def _present(**texts: str) -> list[Fact]:

@@ -5,25 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from monitor.model.change import LOSSES
 from monitor.render.changes import Block
-from monitor.text.strings import clip, counted, printable
-
-#: GitHub refuses a comment of over 65,536 characters.
-LONGEST = 60_000
-_LONGEST_LINE = 4_000
+from monitor.text.strings import printable
 
 
 def document(headline: str, sections: Sequence[tuple[str, Sequence[Block], Sequence[str]]]) -> str:
     """Each section is a title, its changes and notes. All but `headline` may be a site's text."""
     parts = [part for section in sections for part in _section(*section)]
-    kept, size = [f"## {headline}"], 0
-    for number, part in enumerate(parts):
-        size += len(part) + 2
-        if size > LONGEST:
-            rest = counted(len(parts) - number, "more entry", "more entries")
-            kept.append(f"And {rest}. The same command without `--markdown` shows them all.")
-            break
-        kept.append(part)
-    return "\n\n".join(kept)
+    return "\n\n".join([f"## {headline}", *parts])
 
 
 def code(text: str) -> str:
@@ -45,7 +33,7 @@ def _section(title: str, blocks: Sequence[Block], notes: Sequence[str]) -> Itera
 
 
 def _fenced(lines: Sequence[str]) -> str:
-    text = "\n".join(printable(clip(line, _LONGEST_LINE)) for line in lines)
+    text = "\n".join(printable(line) for line in lines)
     fence = "`" * max(3, _longest_run(text) + 1)
     return f"{fence}text\n{text}\n{fence}"
 

@@ -21,6 +21,9 @@ _STEPS_FOR_A_WORD = 40
 #: Words kept on each side of a change.
 CONTEXT_WORDS = 6
 GAP = "… "
+_TOKEN = re.compile(r" ?(?:\w+|[^ ])")
+#: An edit of fewer words and signs than this has its meaning from those beside it.
+_SHORT_EDIT = 4
 
 
 class Piece(NamedTuple):
@@ -66,6 +69,24 @@ def word_diff(
         else piece
         for at, piece in enumerate(pieces)
     ]
+
+
+def edit_of(before: str, after: str) -> tuple[str, str]:
+    """Both texts without the start and end that they share. It takes linear time."""
+    old, new = (_WORD.findall(f"{collapse_whitespace(text)} ") for text in (before, after))
+    old, new = _trimmed(_sentences(old), _sentences(new))
+    if old and new:
+        old, new = (_TOKEN.findall(" " + "".join(each)) for each in (old, new))
+        is_short = max(map(len, _trimmed(old, new))) < _SHORT_EDIT
+        old, new = _trimmed(old, new, keep=2 * is_short)
+    return "".join(old).strip(" "), "".join(new).strip(" ")
+
+
+def _trimmed(old: list[str], new: list[str], keep: int = 0) -> tuple[list[str], list[str]]:
+    head = _common_start(old, new)
+    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    head, tail = max(head - keep, 0), max(tail - keep, 0)
+    return old[head : len(old) - tail], new[head : len(new) - tail]
 
 
 def sides(pieces: Sequence[Piece]) -> tuple[str, str]:

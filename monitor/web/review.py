@@ -9,9 +9,8 @@ from typing import NamedTuple
 from monitor.ledger.since import Onset
 from monitor.model.change import LOSSES, Change, ChangeType, Detail
 from monitor.model.incident import Incident, Resolution
-from monitor.model.observation import WHOLE
 from monitor.model.standing import Standing, Transition
-from monitor.render import advice, causes
+from monitor.render import advice, causes, grouping
 from monitor.render.advice import Commands
 from monitor.web import presentation
 
@@ -43,6 +42,8 @@ class Advice(NamedTuple):
 
 class Card(NamedTuple):
     items: list[Item]
+    #: Those of its causes that an earlier card shows.
+    told: frozenset[Hashable] = frozenset()
 
     @property
     def lead(self) -> Item:
@@ -55,11 +56,17 @@ class Card(NamedTuple):
     @property
     def details(self) -> list[Detail]:
         """Each way in which the terms changed, once however many findings share it."""
-        uses = causes.of_terms(item.change for item in self.items)
-        return sorted(
-            causes.distinct(uses) if self.items[1:] else (detail for _, detail in uses),
-            key=lambda each: (-each.type.gravity, not each.example),
-        )
+        uses = (use for use in self._uses if causes.cause_of(*use) not in self.told)
+        return sorted(causes.distinct(uses), key=lambda d: (-d.type.gravity, not d.example))
+
+    @property
+    def repeated(self) -> list[Detail]:
+        """What accepting it also takes."""
+        return causes.distinct(use for use in self._uses if causes.cause_of(*use) in self.told)
+
+    @property
+    def _uses(self) -> list[tuple[Change, Detail]]:
+        return causes.of_terms(item.change for item in self.items)
 
     @property
     def before(self) -> str:
@@ -79,8 +86,12 @@ class Card(NamedTuple):
 
     @property
     def is_new(self) -> bool:
-        details = self.lead.change.details
-        return any((each.type, each.subject) == (ChangeType.EXPANDED, WHOLE) for each in details)
+        return grouping.is_new(self.lead.change)
+
+    @property
+    def is_destructive(self) -> bool:
+        change = self.lead.change
+        return grouping.rank_of(change, change.change) is grouping.Rank.DESTRUCTIVE
 
     @property
     def shows_outcome(self) -> bool:
@@ -120,16 +131,28 @@ def of_incident(
             lost.append(Item(change, superseded_by=holders[change.key]))
         else:
             lost.append(current.get(change.key) or Item(change))
-    return sorted(lost, key=lambda item: item.recovering), over
+    return lost, over
 
 
 def cards(items: Iterable[Item]) -> list[Card]:
-    """In the order of their first items."""
+    """In the order of a report. What is recovering comes last."""
+    given = list(items)
+    places: dict[str, int] = {}
+    for place, entry in enumerate(grouping.entries([item.change for item in given])):
+        for change in entry.changes:
+            places.setdefault(change.key, place)
     groups: dict[Hashable, list[Item]] = {}
-    for item in items:
+    for item in sorted(given, key=lambda each: (each.recovering, places[each.change.key])):
         standing = (item.acceptable, item.required, item.progress, item.superseded_by, item.ended)
         groups.setdefault((standing, causes.signature(item.change)), []).append(item)
-    return [Card(group) for group in groups.values()]
+    found: list[Card] = []
+    told: set[Hashable] = set()
+    for group in groups.values():
+        own = {causes.cause_of(*use) for use in causes.of_terms(item.change for item in group)}
+        is_new = grouping.is_new(group[0].change)
+        found.append(Card(group, frozenset(() if is_new else own & told)))
+        told.update(() if is_new else own)
+    return found
 
 
 def of_changes(changes: Iterable[Change]) -> list[Card]:
