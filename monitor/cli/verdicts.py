@@ -14,7 +14,7 @@ from monitor.cli.terminal import bold, dim, inert, print_json, say
 from monitor.gate.review import Review, Section, read_accepted, review
 from monitor.model.change import LOSSES
 from monitor.model.observation import Verdict
-from monitor.render import markdown, sizes
+from monitor.render import markdown
 from monitor.render.advice import Commands
 from monitor.render.causes import by_id, unread_id
 from monitor.render.changes import Block

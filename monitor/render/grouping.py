@@ -35,7 +35,7 @@ class Entry(NamedTuple):
 
 
 def entries(changes: Sequence[Change]) -> list[Entry]:
-    """Within a rank, breaks keep their order, and of the rest the widest comes first."""
+    """Within a rank, breaks keep their order, and what needs review goes by gravity and width."""
     places = {change.key: place for place, change in enumerate(changes)}
     found = [
         *_of_findings([each for each in changes if _is_whole(each)]),
@@ -43,8 +43,8 @@ def entries(changes: Sequence[Change]) -> list[Entry]:
     ]
 
     def order(entry: Entry) -> tuple[int, ...]:
-        width = len(entry.changes) if entry.rank is Rank.REVIEW else 0
-        return entry.rank, -width, places[entry.changes[0].key]
+        weight = (-entry.type.gravity, -len(entry.changes)) if entry.rank is Rank.REVIEW else ()
+        return entry.rank, *weight, places[entry.changes[0].key]
 
     return sorted(found, key=order)
 

@@ -1,5 +1,6 @@
 """A report: a line that says what matters, and then as many blocks as a reader will read."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -19,10 +20,11 @@ NOT_SHOWN = "Not shown:"
 _LONGEST_WORD = 16
 #: When not all fits, the shares of the words: for one block, and for the names in a line that
 #: stands for those left out.
-_BLOCK_SHARE = {Rank.CRITICAL: 0.4, Rank.BREAK: 0.3, Rank.HARMLESS: 0.05}
-_OTHER_BLOCK_SHARE = 0.1
+_BLOCK_SHARE = {Rank.CRITICAL: 0.4, Rank.BREAK: 0.3, Rank.REVIEW: 0.12}
+_OTHER_BLOCK_SHARE = 0.06
 _NAMES_SHARE = {Rank.REVIEW: 0.015, Rank.HARMLESS: 0.0}
 _GRAVE_NAMES_SHARE = 0.45
+_DELETED = re.compile(r"(?<=\[-)(?:(?!\[-|-\]).)*(?=-\])")
 
 
 class Part(NamedTuple):
@@ -150,14 +152,18 @@ def _cut(block: Block, words: int) -> Block:
     """Keeps the first lines in about so many words, and says how many more there are."""
     facts: list[Fact] = []
     for label, text in block.facts:
-        if words < 8 and facts:
+        if words < 8 and any(each.label != WHICH for each in facts):
             more = counted(len(block.facts) - len(facts), "more line")
             return block._replace(facts=[*facts, Fact("not shown", more)])
         if label == WHICH:
             is_all = block.type is ChangeType.WITHDRAWN
             shown = _names([each.id for each in block.changes], words if is_all else words // 5)
-        else:
-            shown = first_words(text, max(words, 8))
+        elif (
+            count_words(shown := text) > words
+        ):  # What a text now says matters more than what went.
+            shown = first_words(
+                _DELETED.sub(lambda run: first_words(run[0], 4), text), max(words, 8)
+            )
         facts.append(Fact(label, shown))
         words -= count_words(label, shown)
     return block._replace(facts=facts)

@@ -279,5 +279,5 @@ def test_a_message_names_the_changes_that_it_has_no_room_to_show():
     changes = [replace(CART, id=f"n{n}", after=f"status {500 + n}") for n in range(12)]
     sent = json.loads(FORMATS["slack"].body(event(drift(changes=changes)), hook(), 0))
     texts = [block["text"]["text"] for block in sent["blocks"]]
-    assert "Not shown here: assertion n10 regressed, assertion n11 regressed" in texts
-    assert any(text.startswith("And 2 more changes") for text in texts)
+    assert "Left out: 3 of 12 entries" in texts[2]
+    assert "Not shown:\n3 assertions regressed: n9, n10, n11" in texts

@@ -4,7 +4,7 @@ import pytest
 
 from monitor.net import Exchange
 from monitor.profiles.content import documents
-from monitor.render.changes import blocks
+from monitor.render.report import Part, report
 from monitor.render.summary import title
 from tests.content.kit import (
     APP,
@@ -49,12 +49,12 @@ def test_one_rule_that_bars_many_agents_is_shown_once(site):
     site.configure(**asking(agents=("A", "B", "C", "D")))
     site.serves(llms("/a"), file("/a")).serves(robots("User-agent: *\nDisallow: /"))
     [incident] = site.incidents
-    agents, document = blocks("content", incident.changes)
+    agents, document = report([Part("content", incident.changes)], None).blocks
     assert (agents.title, document.title) == ("4 accesses", "document /llms.txt")
     assert [fact.text for fact in agents.facts] == [
+        "A, B, C, D",
         "/ in robots.txt: was allowed, now barred",
         "other pages in robots.txt: was allowed, now barred",
-        "A, B, C, D",
     ]
 
 

@@ -9,9 +9,8 @@ from monitor.model.site import Site
 from monitor.profiles.openapi.description import read_document
 from monitor.render.advice import Commands
 from monitor.render.causes import with_ids
-from monitor.render.changes import blocks
 from monitor.render.documents import incident_json
-from monitor.text.jsontext import canonical
+from monitor.render.report import Part, report
 from monitor.web import review
 from tests.mcp.judging import STRING, observed, record, tool
 from tests.support.judging import losses
@@ -48,8 +47,8 @@ def test_the_fix_of_a_block_accepts_all_of_that_block():
     gone = [tool(name) for name in ("w", "x", "y", "z`; rm\n")]
     story = upgraded(observed([tool("a"), *gone]), observed([tool("a", description="New.")]))
     [incident] = story.incidents
-    block = blocks("mcp", incident.changes)[0]
-    fix = dict(block.advice(Commands.of(incident)))["fix"]
+    block = report([Part("mcp", incident.changes, Commands.of(incident))], None).blocks[0]
+    fix = dict(block.advice)["fix"]
     assert run(story, fix) == [f"tool:{each['name']}" for each in gone]
 
 
@@ -78,12 +77,12 @@ def orders(*fields):
         "paths": {"/a": get, "/b": get},
         "components": {"schemas": {"Order": record(*people, **people)}},
     }
-    return read_document(document, canonical(document).encode())
+    return read_document(document)
 
 
 def test_two_places_that_end_alike_in_one_component_are_two_causes():
     changes = with_ids([*losses(Site(""), orders("customer", "seller"), orders()).values()])
-    [card], [block] = review.of_changes(changes), blocks("openapi", changes)
+    [card], [block] = review.of_changes(changes), report([Part("openapi", changes)], None).blocks
     assert len(card.details) == sum(fact.label == "weakened" for fact in block.facts) == 2
     first, second = ([each.cause_id for each in change.details] for change in changes)
     assert first == second

@@ -8,8 +8,8 @@ from monitor.mcp import Entries, Listing, ServerInfo
 from monitor.model.observation import Verdict
 from monitor.profiles.mcp.findings import observe
 from monitor.profiles.mcp.target import McpTarget
-from monitor.render.changes import blocks
 from monitor.render.details import before_and_after
+from monitor.render.report import Part, report
 from tests.mcp.judging import STRING, changes, observed, record, told, tool
 
 SAID = STRING | {"description": "Where."}
@@ -309,12 +309,12 @@ def test_a_sentence_planted_in_any_string_is_in_the_alert(path):
 def test_an_alert_has_no_line_for_a_place_without_text_and_one_for_all_harmless_edits():
     upgraded = tool(description="Reads more.", **gives(size=STRING), **hints(openWorld=False))
     found = changes([tool()], [upgraded, tool("write")])
-    old, new = (block.facts for block in blocks("mcp", list(found.values())))
+    new, old = (b.facts for b in report([Part("mcp", list(found.values()))], None).blocks)
     assert [fact.label for fact in old] == ["redefined", "edited"]
     assert "openWorldHint: was open-world, now closed-world; " in old[1].text
     assert "size" not in old[1].text
     assert new == [
-        ("expanded", "new: hints may be destructive, open-world"),
+        ("hints", "may be destructive, open-world"),
+        ("arguments", "path"),
         ("expanded", "description: {+Reads.+}"),
-        ("expanded", "new: argument path"),
     ]
