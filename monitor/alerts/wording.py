@@ -12,7 +12,6 @@ from monitor.model.frozen import Frozen
 from monitor.model.incident import Incident, Severity
 from monitor.model.webhook import Digest, Event, EventType, Mention
 from monitor.product import NAME
-from monitor.render import sizes
 from monitor.render.advice import Commands
 from monitor.render.changes import Block, block_of
 from monitor.render.grouping import entries
@@ -126,8 +125,6 @@ def _facts(event: Event) -> Iterator[str]:
         return
     if incident.flapping:
         yield "It keeps changing, so this one incident stays open until it holds."
-    if size := sizes.of_changes(incident.changes):
-        yield f"{size.capitalize()}."
     if incident.detail:
         yield from incident.detail.split("\n")
 
@@ -144,10 +141,10 @@ def report_on(incident: Incident) -> tuple[tuple[str, int], ...]:
     part = Part(incident.profile, changes, Commands.of(incident))
     found = report([part], _MOST_WORDS, _MOST_BLOCKS)
     see = f"run `{NAME} incidents {cut(printable(shlex.quote(name)), 120)} --full`."
-    first = [f"{headline(changes)} {size_line([changes])}".strip()] if changes[1:] else []
+    first = [f"{headline(changes) if changes[1:] else ''} {size_line([changes])}".strip()]
     if found.left_out:  # Said first, since a receiver's limit may cut the end off.
         first.append(f"Left out: {found.left_out}. Before you accept, {see}")
-    told = [_paragraph(*first)] if any(first) else []
+    told = [_paragraph(*filter(None, first))] if any(first) else []
     told += [_paragraph(_title(b), *_lines(b, see), covers=len(b.changes)) for b in found.blocks]
     if found.rest:
         room = _REST_BYTES // len(found.rest)

@@ -43,7 +43,7 @@ def show_changes(
 ) -> None:
     """With `commands`, also what to do. `see` says where to find what is left out."""
     found = report([Part(profile, changes, commands)], None if wants_full() else _WORDS)
-    if changes[1:] and (line := f"{headline(changes)} {size_line([changes])}".strip()):
+    if line := f"{headline(changes) if changes[1:] else ''} {size_line([changes])}".strip():
         say(f"  {line}")
     show_report(found)
     if found.left_out:

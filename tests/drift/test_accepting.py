@@ -11,6 +11,8 @@ from monitor.render.advice import Commands
 from monitor.render.causes import with_ids
 from monitor.render.documents import incident_json
 from monitor.render.report import Part, report
+from monitor.text.jsontext import canonical
+from monitor.text.linked_files import Files
 from monitor.web import review
 from tests.mcp.judging import STRING, observed, record, tool
 from tests.support.judging import losses
@@ -77,7 +79,7 @@ def orders(*fields):
         "paths": {"/a": get, "/b": get},
         "components": {"schemas": {"Order": record(*people, **people)}},
     }
-    return read_document(document)
+    return read_document(document, Files("file:///a", {"file:///a": canonical(document).encode()}))
 
 
 def test_two_places_that_end_alike_in_one_component_are_two_causes():

@@ -58,4 +58,4 @@ def test_locking_again_keeps_what_was_last_read_of_an_unread_part(monitor):
         monitor.run("lock")
         assert (path.read_text(), monitor.run("verify").returncode) == (first, 0)
         site.routes = served({"type": "integer"})
-        assert "3 weakened" in monitor.run("verify").stdout
+        assert "3 operations weakened" in monitor.run("verify").stdout
