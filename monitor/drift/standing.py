@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from monitor.drift import changes, losses, scope, streak, terms, unreviewed
+from monitor.drift import changes, losses, protocols, scope, streak, terms, unreviewed
 from monitor.drift.context import CheckContext
 from monitor.model.change import LOSSES, Change, ChangeType, Detail
 from monitor.model.observation import WHOLE, Finding, ManifestStatus, Outcome
 from monitor.model.profile import FindingKind, Role
+from monitor.model.protocols import named_in
 from monitor.model.standing import Loss, Snapshot, Standing, Streak, Transition
 from monitor.model.terms import SchemaPair, Terms
 
@@ -134,8 +135,9 @@ def _snapshot(standing: Standing, finding: Finding, check: CheckContext) -> Snap
     fails_in_part = finding.outcome is Outcome.FAIL and bool(finding.holding)
     if losses.problem_of(finding) and not fails_in_part:
         return None
+    held = standing.baseline.terms if standing.baseline else ()
     return Snapshot(
-        finding.holding if fails_in_part else finding.terms,
+        finding.holding if fails_in_part else protocols.with_unread_kept(held, finding.terms),
         finding.outcome,
         finding.failing,
         finding.observed,
@@ -156,9 +158,8 @@ def _next_baseline(
     if not kind.expands or any(each.type not in unreviewed.TEXTS for each in lost):
         return baseline
     waiting = {each.subject for each in lost}
-    reviewed = [term for term in (baseline.terms if baseline else ()) if term.name in waiting]
-    others = [term for term in seen.terms if term.name not in waiting]
-    return replace(baseline or seen, terms=(*others, *reviewed), unreviewed=WHOLE in waiting)
+    reviewed = protocols.with_earlier(baseline.terms if baseline else (), seen.terms, waiting)
+    return replace(baseline or seen, terms=reviewed, unreviewed=WHOLE in waiting)
 
 
 def _gains(baseline: Snapshot | None, seen: Snapshot | None) -> bool:
@@ -169,7 +170,8 @@ def _gains(baseline: Snapshot | None, seen: Snapshot | None) -> bool:
     if baseline is None or seen is None:
         return True
     better = _RANKS[seen.outcome] > _RANKS[baseline.outcome] or seen.failing != baseline.failing
-    return better or bool(terms.strengthened(baseline.terms, seen.terms))
+    other_protocols = named_in(baseline.terms) != named_in(seen.terms)
+    return better or other_protocols or bool(terms.strengthened(baseline.terms, seen.terms))
 
 
 def _was_seen_before(standing: Standing, finding: Finding | None, check: CheckContext) -> bool:

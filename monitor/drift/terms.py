@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
+from monitor.drift import protocols
 from monitor.model.change import ChangeType, Detail, short_digest
 from monitor.model.difference import Difference, Effect
 from monitor.model.profile import FindingKind
+from monitor.model.protocols import is_read, named_in, plain_name, split, under
 from monitor.model.terms import Comparisons, Rule, SchemaPair, Term, Terms
 from monitor.text.strings import collapse_whitespace
 
@@ -47,16 +51,19 @@ def compare(
             yield detail(_type_of(old, new, kind), old, new)
         else:
             read = (each for each in comparisons[pair.key] if each.effect is not Effect.UNREAD)
-            yield from (_of_schema(pair.term, each) for each in read)
+            yield from (_of_schema(_name(old, new), each) for each in read)
 
 
 def last_readable(before: Terms, after: Terms, comparisons: Comparisons) -> Terms:
     """`after`, with the earlier version of each schema that has turned unreadable in part."""
     unreadable = {
-        pair.term
-        for pair in schema_pairs(before, after)
+        _name(old, new)
+        for old, new in differences(before, after)
+        if (pair := _schema_pair(old, new))
         if any(each.effect is Effect.UNREAD for each in comparisons.get(pair.key, ()))
     }
+    if unreadable and named_in((*before, *after)):
+        return protocols.with_earlier(before, after, unreadable)
     kept = {term.name: term for term in before if term.name in unreadable}
     return tuple(kept.get(term.name, term) for term in after) if kept else after
 
@@ -70,6 +77,8 @@ def differences(before: Terms, after: Terms) -> list[Pair]:
     """Every term that changed, less those that came or went with what they are part of."""
     if before == after:
         return []
+    if named_in((*before, *after)):
+        return _differences_by_protocol(before, after)
     old, new = _by_name(before), _by_name(after)
     return [
         (old.get(name), new.get(name))
@@ -88,6 +97,29 @@ def as_last_read(last: Terms, now: Terms) -> Terms:
     kept = {term.name: term for term in last if term.rule is not Rule.UNKNOWN}
     found = (kept.get(term.name) if term.name in unread else term for term in now)
     return tuple(filter(None, found))
+
+
+def _differences_by_protocol(before: Terms, after: Terms) -> list[Pair]:
+    """One that every protocol has is one difference. Any other is named after its protocol."""
+    found = {
+        protocol: {
+            (_name(old, new), repr(_meaning(old)), repr(_meaning(new))): (old, new)
+            for old, new in differences(*sides)
+        }
+        for protocol, sides in protocols.aligned(before, after).items()
+    }
+    held = [
+        found[each] for each, terms in split(before).items() if each in found and is_read(terms)
+    ]
+    pairs: dict[object, Pair] = {}
+    for protocol, own in found.items():
+        for key, (old, new) in own.items():
+            if all(key in each for each in held):
+                pairs[key] = old, new
+            else:
+                name = under(protocol, key[0])
+                pairs[name] = (old and replace(old, name=name), new and replace(new, name=name))
+    return list(pairs.values())
 
 
 def strengthened(before: Terms, after: Terms) -> list[Pair]:
@@ -193,8 +225,12 @@ def _spelt(term: Term | None) -> str | None:
 
 def _schema_pair(old: Term | None, new: Term | None) -> SchemaPair | None:
     if old and new and old.schema and new.schema:
-        return SchemaPair(new.name, old.schema, new.schema)
+        return SchemaPair(plain_name(new.name), old.schema, new.schema)
     return None
+
+
+def _name(old: Term | None, new: Term | None) -> str:
+    return next(term.name for term in (old, new) if term)
 
 
 def _rule(old: Term | None, new: Term | None) -> Rule:

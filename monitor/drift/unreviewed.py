@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from monitor.drift import losses, streak, terms
+from monitor.drift import losses, protocols, streak, terms
 from monitor.drift.context import CheckContext
 from monitor.model.change import ChangeType, Detail, Remedy, short_digest
 from monitor.model.profile import Profile
@@ -82,8 +82,7 @@ def as_loss(
     held = (confirmed and confirmed.remains) or standing.baseline
     if held is None:
         return Loss(change, now, Snapshot(standing.terms))
-    kept = [term for term in held.terms if term.name not in names]
-    shown = (*kept, *(term for term in standing.terms if term.name in names))
+    shown = protocols.with_earlier(standing.terms, held.terms, names)
     return Loss(change, now, replace(held, terms=shown))
 
 

@@ -1,7 +1,10 @@
-"""An MCP client. `list_server` returns all that a server lists, and calls nothing.
+"""An MCP client.
 
 server       how to reach a server, and which of its settings are secret
-listing      `list_server`, and listing again after a `list_changed` notification
+protocols    `visit_each`: a session under each protocol that a server offers
+listing      `read_listing`, and listing again after a `list_changed` notification
+calling      calling one tool
+capabilities what a full client declares, and then declines
 paging       reading one list, page by page
 opening      `connect`: the choice of transport, and how long a start may take
 client       the handshake, and the requests that follow it
@@ -14,14 +17,15 @@ processes and connections outside our limits.
 
 from monitor.mcp.client import Client, ServerInfo
 from monitor.mcp.errors import Problem, RpcError, ServerError
-from monitor.mcp.listing import Listing, list_server, read_lists
+from monitor.mcp.listing import Listing, read_listing, read_lists
 from monitor.mcp.opening import connect
-from monitor.mcp.paging import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, ListKind
+from monitor.mcp.paging import PROMPTS, RESOURCES, SKILLS, TEMPLATES, TOOLS, Entries, ListKind
 from monitor.mcp.server import HttpServer, Server, StdioServer
 
 __all__ = [
     "PROMPTS",
     "RESOURCES",
+    "SKILLS",
     "TEMPLATES",
     "TOOLS",
     "Client",
@@ -36,6 +40,6 @@ __all__ = [
     "ServerInfo",
     "StdioServer",
     "connect",
-    "list_server",
+    "read_listing",
     "read_lists",
 ]

@@ -1,16 +1,19 @@
 """The handshake, in both kinds of protocol version, and the requests that follow it."""
 
 import base64
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from monitor.mcp.capabilities import FULL_CLIENT
 from monitor.mcp.connection import Connection
 from monitor.mcp.errors import Problem, RpcError, ServerError, SessionExpiredError
 from monitor.mcp.jsonrpc import Message
 from monitor.mcp.stdio import Stdio
 from monitor.mcp.transport import Budget, Transport
 from monitor.model.observation import Cause
+from monitor.model.protocols import HANDSHAKE, STATELESS
 from monitor.product import NAME, VERSION
 from monitor.secrets.masking import Mask
 from monitor.text.jsonvalues import dig, strings, text_at
@@ -22,12 +25,9 @@ STATELESS_VERSION = "2026-07-28"
 #: Some older servers never answer a method that they do not know.
 _DISCOVERY_SECONDS = 2.0
 
-_CLIENT = {"name": NAME, "version": VERSION}
-_STATELESS_META = {
-    "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
-    "io.modelcontextprotocol/clientCapabilities": {},
-    "io.modelcontextprotocol/clientInfo": _CLIENT,
-}
+DISCOVER = "server/discover"
+VERSION_FORM = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
 _SERVER_INFO = "io.modelcontextprotocol/serverInfo"
 _VERSION_HEADER = "MCP-Protocol-Version"
 _UNSUPPORTED_VERSION = -32022
@@ -63,17 +63,40 @@ class Client:
     #: Set by the handshake.
     info: ServerInfo
 
-    def __init__(self, transport: Transport, budget: Budget, mask: Mask, timeout: float) -> None:
-        self.connection = Connection(transport)
+    def __init__(
+        self, transport: Transport, budget: Budget, mask: Mask, timeout: float, full_client: str
+    ) -> None:
+        self.is_full = bool(full_client)
+        self.connection = Connection(transport, is_full_client=self.is_full)
         self.budget = budget
         self.mask = mask
         self.timeout = timeout
+        #: What came of `server/discover`. None if it was not sent.
+        self.discovery: Message | ServerError | None = None
+        self._start_timeout = timeout
         self._stateless = False
+        self._about = {"name": full_client or NAME, "version": VERSION}
+        self._capabilities = FULL_CLIENT if full_client else {}
 
-    async def request(self, method: str, params: dict[str, Any]) -> Any:
-        """The result, in which secrets are not yet masked."""
+    @property
+    def protocol(self) -> str:
+        return STATELESS if self._stateless else HANDSHAKE
+
+    async def reopen(self, protocol: str) -> bool:
+        """Start anew, as a server holds a session to its first protocol. False if not offered."""
+        await self.connection.close()
+        self.budget.renew()
+        if protocol == STATELESS:
+            return bool(await self._discover(self._start_timeout))
+        await self.initialize(self._start_timeout)
+        return True
+
+    async def request(
+        self, method: str, params: dict[str, Any], mirrored: Mapping[str, str] | None = None
+    ) -> Any:
+        """The result, in which secrets are not yet masked. `mirrored` are stateless headers."""
         try:
-            reply = await self._send(method, params, self.timeout)
+            reply = await self._send(method, params, self.timeout, mirrored)
         except SessionExpiredError:
             await self.initialize(self.timeout)
             reply = await self._send(method, params, self.timeout)
@@ -87,12 +110,13 @@ class Client:
             await connection.transport.listen(None, connection.headers)
         elif wanted:
             method = "subscriptions/listen"
-            params, headers = _stateless_form(method, {"notifications": wanted})
+            params, headers = self._stateless_form(method, {"notifications": wanted})
             request = connection.new_request(method, params)
             await connection.transport.listen(request, {**connection.headers, **headers})
 
     async def negotiate(self, timeout: float) -> None:
         """Negotiate the protocol version: the stateless one if the server has it."""
+        self._start_timeout = timeout
         stateless = await self._discover(min(timeout, _DISCOVERY_SECONDS))
         if stateless:
             return
@@ -114,8 +138,16 @@ class Client:
     async def initialize(self, timeout: float) -> None:
         """The handshake of the versions before the stateless one."""
         self._stateless, self.connection.headers = False, {}
-        params = {"protocolVersion": HANDSHAKE_VERSION, "capabilities": {}, "clientInfo": _CLIENT}
-        result = self._result("initialize", await self._send("initialize", params, timeout))
+        about = {"capabilities": self._capabilities, "clientInfo": self._about}
+        reply = await self._send(
+            "initialize", {"protocolVersion": HANDSHAKE_VERSION, **about}, timeout
+        )
+        others = [each for each in versions_in(reply) if each < STATELESS_VERSION]
+        if self.is_full and others and reply.get("error") is not None:
+            reply = await self._send(
+                "initialize", {"protocolVersion": min(others), **about}, timeout
+            )
+        result = self._result("initialize", reply)
         if not isinstance(result, dict):
             raise ServerError(Problem.NOT_MCP, "its reply to initialize is not an object")
         version = text_at(result, "protocolVersion") or HANDSHAKE_VERSION
@@ -127,17 +159,14 @@ class Client:
         """Whether the server speaks our stateless version. None if it did not reply in time."""
         self._stateless, self.connection.headers = True, {_VERSION_HEADER: STATELESS_VERSION}
         try:
-            reply = await self._send("server/discover", {}, timeout)
+            reply = self.discovery = await self._send(DISCOVER, {}, timeout)
         except ServerError as error:
+            self.discovery = error
             if error.problem is Problem.RATE_LIMITED:
                 raise
             return None if error.cause is Cause.TIMEOUT else False
         self.info = self._describe(STATELESS_VERSION, reply.get("result"))
-        code = dig(reply, "error", "code")
-        if code == _UNSUPPORTED_VERSION:
-            return STATELESS_VERSION in strings(dig(reply, "error", "data", "supported"))
-        versions = strings(dig(reply, "result", "supportedVersions"))
-        return code in _STATELESS_ERRORS or STATELESS_VERSION in versions
+        return offers_stateless(reply)
 
     def _describe(self, version: str, result: Any) -> ServerInfo:
         about = dig(result, "_meta", _SERVER_INFO) or dig(result, "serverInfo")
@@ -152,8 +181,17 @@ class Client:
             described=isinstance(result, dict),
         )
 
-    async def _send(self, method: str, params: dict[str, Any], timeout: float) -> Message:
-        params, headers = _stateless_form(method, params) if self._stateless else (params, {})
+    async def _send(
+        self,
+        method: str,
+        params: dict[str, Any],
+        timeout: float,
+        mirrored: Mapping[str, str] | None = None,
+    ) -> Message:
+        headers: dict[str, str] = {}
+        if self._stateless:
+            params, headers = self._stateless_form(method, params)
+            headers |= {name: _header_value(value) for name, value in (mirrored or {}).items()}
         return await self.connection.request(method, params, headers, timeout)
 
     def _result(self, method: str, reply: Message) -> Any:
@@ -161,13 +199,31 @@ class Client:
             raise RpcError(method, reply["error"], self.mask)
         return reply.get("result")
 
+    def _stateless_form(
+        self, method: str, params: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, str]]:
+        """The parameters and headers of a request, which says itself what a handshake would."""
+        headers = {"Mcp-Method": method}
+        if "name" in params:
+            headers["Mcp-Name"] = _header_value(params["name"])
+        meta = {
+            "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
+            "io.modelcontextprotocol/clientCapabilities": self._capabilities,
+            "io.modelcontextprotocol/clientInfo": self._about,
+        }
+        return {**params, "_meta": meta}, headers
 
-def _stateless_form(method: str, params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
-    """The parameters and headers of a request, which says itself what a handshake would."""
-    headers = {"Mcp-Method": method}
-    if "name" in params:
-        headers["Mcp-Name"] = _header_value(params["name"])
-    return {**params, "_meta": _STATELESS_META}, headers
+
+def versions_in(reply: Message) -> list[str]:
+    """Those that a server names, in a discovery or as it refuses ours."""
+    named = dig(reply, "result", "supportedVersions") or dig(reply, "error", "data", "supported")
+    return list(filter(VERSION_FORM.fullmatch, strings(named)))
+
+
+def offers_stateless(discovery: Message) -> bool:
+    code = dig(discovery, "error", "code")
+    is_named = code in (None, _UNSUPPORTED_VERSION) and STATELESS_VERSION in versions_in(discovery)
+    return is_named or code in _STATELESS_ERRORS
 
 
 def _header_value(value: str) -> str:

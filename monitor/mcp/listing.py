@@ -2,14 +2,23 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from monitor.mcp.client import Client, ServerInfo
-from monitor.mcp.opening import connect
-from monitor.mcp.paging import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, ListKind, read_list
-from monitor.mcp.server import Server
-from monitor.net import Session
+from monitor.mcp.errors import ServerError
+from monitor.mcp.paging import (
+    PROMPTS,
+    RESOURCES,
+    SKILLS,
+    TEMPLATES,
+    TOOLS,
+    Entries,
+    ListKind,
+    read_list,
+)
+from monitor.model.protocols import STATELESS
+from monitor.text.jsonvalues import dig
 
 KINDS = (TOOLS, PROMPTS, TEMPLATES, RESOURCES)
 
@@ -30,30 +39,42 @@ class Listing:
     prompts: Entries
     templates: Entries
     resources: Entries
+    #: None unless it declares that extension.
+    skills: Entries | None = None
 
     def by_kind(self) -> dict[ListKind, Entries]:
         lists = (self.tools, self.prompts, self.templates, self.resources)
         return dict(zip(KINDS, lists, strict=True))
 
-
-async def list_server(server: Server, session: Session, timeout: float | None = None) -> Listing:
-    """Connect, list everything and disconnect. `timeout` is for each request.
-
-    Raises ServerError if the handshake fails or no list gets a reply, and OperatorError if the
-    fault is ours.
-    """
-    async with connect(server, session, timeout) as client:
-        lists = await read_lists(client, [k for k in KINDS if client.info.offers(k.capability)])
-    errors = [entries.error for entries in lists.values() if entries.error and not entries.items]
-    if errors and len(errors) == len(lists):
-        raise errors[0]
-    return Listing(client.info, *(lists.get(kind, Entries()) for kind in KINDS))
+    def outage(self) -> ServerError | None:
+        """Why its tools, or else all the lists that it offers, got no reply."""
+        lists = [each for k, each in self.by_kind().items() if self.server.offers(k.capability)]
+        errors = [None if each.items else each.error for each in lists]
+        if errors and (all(errors) or self.server.offers(TOOLS.capability)):
+            return errors[0]
+        return None
 
 
-async def read_lists(client: Client, kinds: Sequence[ListKind]) -> dict[ListKind, Entries]:
+async def read_listing(client: Client, other: Listing | None = None) -> Listing:
+    """Whatever the server does is in the result. `other` was read under another protocol."""
+    kinds = [kind for kind in KINDS if client.info.offers(kind.capability)]
+    lists = await read_lists(client, kinds, other.by_kind() if other else None)
+    has_skills = dig(client.info.capabilities, "extensions", SKILLS.capability) is not None
+    # The extension belongs to the stateless protocol, but a server may have only the other.
+    is_read = other and other.skills and client.protocol != STATELESS
+    skills = await read_list(client, SKILLS) if has_skills and not is_read else None
+    return replace(
+        Listing(client.info, *(lists.get(kind, Entries()) for kind in KINDS)), skills=skills
+    )
+
+
+async def read_lists(
+    client: Client, kinds: Sequence[ListKind], settled: Mapping[ListKind, Entries] | None = None
+) -> dict[ListKind, Entries]:
     """Read each list, and read it again if the server then says that it has changed.
 
     A server that is still loading lists part of its tools, and announces the rest a moment later.
+    Lists that come just as they are in `settled` need no such wait.
     """
     await client.listen({kind.capability for kind in kinds})
     changes = client.connection.changes
@@ -69,6 +90,8 @@ async def read_lists(client: Client, kinds: Sequence[ListKind]) -> dict[ListKind
 
     for kind in kinds:
         await read(kind)
+    if settled and all(lists[kind] == settled[kind] for kind in kinds):
+        return lists
     for rereads in range(_MOST_REREADS + 1):
         await _wait_until_quiet(client, kinds)
         outdated = [kind for kind in kinds if changes[kind.capability] > read_after[kind]]

@@ -29,19 +29,24 @@ _SSE_STATUSES = (400, 404, 405)
 
 @asynccontextmanager
 async def connect(
-    server: Server, session: Session, timeout: float | None = None, mask: Mask | None = None
+    server: Server,
+    session: Session,
+    timeout: float | None = None,
+    mask: Mask | None = None,
+    full_client: str = "",
 ) -> AsyncIterator[Client]:
     """A client whose handshake is done. Raises ServerError, or OperatorError for our own fault.
 
     The default `mask` hides the server's credentials. When the block ends, also by a cancel,
-    the server's process or session is gone.
+    the server's process or session is gone. `full_client` is the name under which to declare
+    a full client's capabilities. Without it we declare none.
     """
     mask = mask or server.mask()
     budget = Budget(session.budget)
     async with AsyncExitStack() as cleanup:
 
         def client_over(transport: Transport) -> Client:
-            client = Client(transport, budget, mask, timeout or REQUEST_SECONDS)
+            client = Client(transport, budget, mask, timeout or REQUEST_SECONDS, full_client)
             cleanup.push_async_callback(client.connection.close)
             return client
 

@@ -42,6 +42,7 @@ TOOLS = ListKind("tools/list", "tools", "tools", "name")
 PROMPTS = ListKind("prompts/list", "prompts", "prompts", "name")
 TEMPLATES = ListKind("resources/templates/list", "resources", "resourceTemplates", "uriTemplate")
 RESOURCES = ListKind("resources/list", "resources", "resources", "uri")
+SKILLS = ListKind("skills/list", "io.modelcontextprotocol/skills", "skills", "uri")
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,10 @@ class Entries:
     @property
     def whole(self) -> bool:
         return not self.problem
+
+    @property
+    def what_came(self) -> str:
+        return ": ".join(filter(None, (self.problem, self.output)))
 
 
 class _IncompleteError(Exception):
@@ -100,11 +105,15 @@ async def _read_pages(
     cursor: str | None = None
     followed: set[str | None] = set()
     seen: set[str] = set()
+    previous: set[str] = set()
     for _ in range(MOST_PAGES):
         may_be_end = cursor == "" and cursor not in followed
         page, next_cursor = await _read_page(client, kind, cursor, pages, may_be_end=may_be_end)
         ids = kind.ids(page)
         if ids <= seen and may_be_end and (page or not next_cursor):
+            return
+        # It gives its last page for ever. Under `ax` that is a list that never ends.
+        if client.is_full and cursor is not None and (ids, next_cursor) == (previous, cursor):
             return
         if ids <= seen and cursor in followed:
             break
@@ -117,7 +126,7 @@ async def _read_pages(
             raise _IncompleteError(f"the pages of {kind.method} take too long")
         seen |= ids
         followed.add(cursor)
-        cursor = next_cursor
+        cursor, previous = next_cursor, ids
     raise _IncompleteError(f"the pages of {kind.method} never end")
 
 

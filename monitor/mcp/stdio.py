@@ -34,6 +34,11 @@ class Stdio:
         self._process: _Process | None = None
         self._cleanup = AsyncExitStack()
 
+    @property
+    def has_stray_output(self) -> bool:
+        """Whether the running process has written a line to stdout that is no JSON-RPC."""
+        return self._process is not None and self._process.has_stray_output
+
     async def send(self, message: Message, headers: Headers) -> None:
         server = await self._running()
         await server.child.stdin.write(json.dumps(message).encode() + b"\n")
@@ -94,6 +99,7 @@ class _Process:
         self.stderr_cut = False
         #: Whether it has sent any JSON-RPC message.
         self.spoke = False
+        self.has_stray_output = False
         self.child = child
         self._budget = budget
         self._messages: deque[Message] = deque()
@@ -109,6 +115,7 @@ class _Process:
                 # A line stays until it is parsed, since a wait for a message can be cancelled.
                 self._messages.extend(await self._budget.messages_in(self._lines[0]))
                 self._lines.popleft()
+                self.has_stray_output |= not self._messages
                 continue
             chunk = await self.child.stdout.read()
             if not chunk and not self._partial_line:
@@ -121,6 +128,7 @@ class _Process:
                 self._partial_line.clear()
             self._partial_line += rest
             self._lines.extend(line for line in lines if b"{" in line)
+            self.has_stray_output |= any(line.strip() and b"{" not in line for line in lines)
         self.spoke = True
         return self._messages.popleft()
 

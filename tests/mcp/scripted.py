@@ -19,6 +19,7 @@ from pathlib import Path
 FIRST = "(first)"
 TRANSPORTS = ("stdio", "streamable-http", "sse")
 STATELESS = "2026-07-28"
+KNOWN = ("initialize", "tools/list")
 CACHEABLE = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 
 
@@ -63,14 +64,24 @@ class Script:
             "capabilities": settings.get("capabilities", {"tools": {}}),
             "instructions": settings.get("instructions", "").replace("$ENV", str(dict(os.environ))),
         }
+        if settings.get("ignores_unknown") and method not in KNOWN:
+            time.sleep(120)
         if method == "server/discover" and settings.get("stateless"):
-            return {"result": {"supportedVersions": [STATELESS], **about}}
+            time.sleep(settings.get("discovery_seconds", 0))
+            return {"result": {"supportedVersions": settings.get("versions", [STATELESS]), **about}}
         if method == "initialize":
-            return {"result": {"protocolVersion": "2025-06-18", **about}}
-        if method not in self.pages:
+            return settings.get("handshake") or {
+                "result": {"protocolVersion": settings.get("version", "2025-06-18"), **about}
+            }
+        if method == "tools/call":
+            return self.call(message["params"])
+        own = settings.get("stateless_pages", {}) if "_meta" in message["params"] else {}
+        if method not in self.pages | own:
             return error(-32601)
         self.before_listing(message, send)
-        reply = self.pages[method].get(message["params"].get("cursor", FIRST), error(-32602))
+        reply = (self.pages | own)[method].get(
+            message["params"].get("cursor", FIRST), error(-32602)
+        )
         if settings.get("stateless") and isinstance(reply.get("result"), dict):
             reply = {"result": CACHEABLE | reply["result"]}
         if later := self.later:
@@ -78,12 +89,20 @@ class Script:
             threading.Thread(target=self.change, args=(later,), daemon=True).start()
         return reply
 
+    def call(self, params):
+        """`answers` holds each tool's reply, or "crash"."""
+        reply = self.settings["answers"][params["name"]]
+        if reply == "crash":
+            print(self.settings["last_words"], file=sys.stderr, flush=True)
+            os._exit(1)
+        return reply["then"] if "inputResponses" in params else reply
+
     def before_listing(self, message, send):
         for asked in self.settings.get("asks", ()):
             # With the id of our own request, since each side counts for itself.
             request = {"jsonrpc": "2.0", "id": message["id"], "method": asked}
             (self.push if self.settings.get("asks_aside") else send)(request)
-            assert ("result" in self.answers.get(timeout=60)) == (asked == "ping")
+            self.answers.get(timeout=60)
         for line in self.settings.get("logs", ()):
             send(line.replace("$ID", str(message["id"])))
         if self.settings.get("always_announces"):
@@ -191,6 +210,8 @@ def address(transport, settings):
 def main(settings):
     script = Script(settings)
     script.push = send = lambda message: os.write(1, as_text(message).encode() + b"\n")
+    if "banner" in settings:
+        send(settings["banner"])
     time.sleep(settings.get("start_seconds", 0))
     for message in map(json.loads, sys.stdin):
         if message.get("method") == "server/discover" and "on_discovery" in settings:

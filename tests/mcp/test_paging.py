@@ -5,6 +5,8 @@ from tests.mcp.scripted import FIRST, error, page
 
 WHOLE = {
     "cursors": {FIRST: page("a", "2"), "2": page("bc")},
+    "the only page repeats itself": {FIRST: page("abc", "2"), "2": page("abc", "2")},
+    "the last page repeats itself": {FIRST: page("a", "2"), "2": page("bc", "2")},
     "an empty page between": {FIRST: page("a", "2"), "2": page("", "3"), "3": page("bc")},
     "an empty cursor to a real page": {FIRST: page("a", ""), "": page("b", "3"), "3": page("c")},
     "an empty cursor to an empty page": {FIRST: page("a", ""), "": page("", "3"), "3": page("bc")},
@@ -16,9 +18,7 @@ WHOLE = {
     "the same in words": {FIRST: page("abc", ""), "": error(-32603, "Invalid cursor")},
 }
 INCOMPLETE = [
-    ({FIRST: page("a", "2"), "2": page("b", "2")}, "never end"),
     ({FIRST: page("a", "2"), "2": page("b", "3"), "3": page("a", "2")}, "never end"),
-    ({FIRST: page("a", ""), "": page("b", "")}, "never end"),
     ({FIRST: page("a", "2"), "2": error(-32602)}, "gave an error"),
     ({FIRST: page("a", "2"), "2": error(-32601)}, "gave an error"),
     ({FIRST: page("a", ""), "": error(-32603, "The database is away")}, "gave an error"),

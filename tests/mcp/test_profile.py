@@ -13,7 +13,7 @@ from monitor.net import Network
 from monitor.profiles.mcp.target import McpTarget
 from monitor.secrets.secret import Secret
 from tests.mcp import scripted, sdk_server
-from tests.mcp.judging import STRING, observed, record, tool
+from tests.mcp.judging import STRING, observed, record, told, tool
 from tests.mcp.scripted import FIRST, address, error, page, serving_script
 from tests.support.daemon import free_port, webhook_table
 from tests.support.programs import pasted
@@ -45,13 +45,16 @@ async def test_a_server_on_the_official_sdk_passes_alike_over_each_transport():
     transports = [each.report.document()["server"]["transport"] for each in seen]
     assert transports == list(scripted.TRANSPORTS)
     assert {(each.verdict, each.version) for each in seen} == {(Verdict.PASS, "1.2.3")}
-    assert seen[0].findings == seen[1].findings == seen[2].findings
+    assert seen[0].findings[:-1] == seen[1].findings
+    assert told(seen[0], seen[2]) == {"protocol:stateless": "withdrawn"}
     assert [each.key for each in seen[0].findings if each.kind not in ("check", "client")] == [
         "tool:add",
         "prompt:greet",
         "template:notes://{note}",
         "resource:notes://index",
         "server:instructions",
+        "protocol:handshake",
+        "protocol:stateless",
     ]
 
 

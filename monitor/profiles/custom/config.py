@@ -46,7 +46,7 @@ def assertion_readers() -> dict[str, Reader]:
         "id": values.name,
         "describe": values.string,
         "request": values.table,
-        "expect": _list,
+        "expect": read_checks,
         "within": parse_duration,
     }
 
@@ -66,8 +66,8 @@ def affordance_readers() -> dict[str, Reader]:
         "id": values.name,
         "describe": values.string,
         "requires": values.several(values.name),
-        "via": _json,
-        "returns": _json,
+        "via": read_json,
+        "returns": read_json,
     }
 
 
@@ -143,14 +143,14 @@ def _check_problem(check: dict[str, Any]) -> str | None:
     return check_problem(check)
 
 
-def _list(value: object) -> tuple[dict[str, Any], ...]:
+def read_checks(value: object, example: str = "[{ status = 200 }]") -> tuple[dict[str, Any], ...]:
     checks = [value] if isinstance(value, dict) else value
     if not (isinstance(checks, list) and checks and all(isinstance(c, dict) for c in checks)):
-        raise OperatorError("needs a table for each check; write it like [{ status = 200 }]")
-    return tuple(_json(checks))
+        raise OperatorError(f"needs a table for each check; write it like {example}")
+    return tuple(read_json(checks))
 
 
-def _json(value: Any) -> Any:
+def read_json(value: Any) -> Any:
     try:
         json.dumps(value, allow_nan=False)
     except (TypeError, ValueError):

@@ -1,10 +1,11 @@
-"""An MCP server, held to what it has listed. Nothing is ever called, read or rendered.
+"""An MCP server, held to what it has listed. Only what the operator names is called.
 
 config, client_files   read `[site.mcp]` and the files of MCP clients into a `target`
 login                  the OAuth client that either of them names
 formats                how those files differ, for `client_files` and `client_entries`
 launch                 a target with its secrets and variables filled in
-check                  lists the server
+check                  lists the server under each protocol, and `protocols` joins what was read
+calls, answers         make the calls that `call_config` read, and judge their answers
 saved                  reads a listing from a file, for `compare`
 findings               a listing as an observation, with `terms` for what can be lost
 source                 the finding for an entry's command or URL
@@ -24,6 +25,9 @@ PROFILE = Profile(
         FindingKind("client", critical=("weakened",)),
         FindingKind("prompt", expands=True),
         FindingKind("template", expands=True),
+        FindingKind("skill", expands=True),
+        FindingKind("call"),
+        FindingKind("protocol", Role.DETAIL),
         FindingKind("server", expands=True),
         FindingKind("resource", Role.DETAIL, only_if_required=True),
         FindingKind("check", Role.CHECK),

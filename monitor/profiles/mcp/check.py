@@ -2,11 +2,23 @@
 
 import asyncio
 import dataclasses
+from typing import Any
 
 from msgspec.structs import replace
 
 from monitor.errors import OperatorError
-from monitor.mcp import TOOLS, HttpServer, Listing, Problem, ServerError, list_server
+from monitor.mcp import (
+    TOOLS,
+    Client,
+    Entries,
+    HttpServer,
+    Listing,
+    Problem,
+    ServerError,
+    read_listing,
+)
+from monitor.mcp.protocols import visit_each
+from monitor.mcp.stdio import Stdio
 from monitor.model.budget import BudgetExceededError
 from monitor.model.observation import ManifestStatus, Observation, Obstacle, Verdict
 from monitor.model.site import Site
@@ -14,13 +26,15 @@ from monitor.net import LocalFault, Session
 from monitor.net.urls import parse_url
 from monitor.process import offload
 from monitor.profiles.mcp import PROFILE
+from monitor.profiles.mcp.calls import Caller
 from monitor.profiles.mcp.launch import server_of
 from monitor.profiles.mcp.source import with_source
 from monitor.profiles.mcp.target import McpTarget
+from monitor.profiles.mcp.visit import Visit
 from monitor.text.hosts import is_loopback
 from monitor.text.patterns import matches
 
-_OBSERVE = f"{__package__}.findings:observe"
+_OBSERVE = f"{__package__}.protocols:observe_visit"
 _READINGS = {
     Problem.DOWN: ManifestStatus.DOWN,
     Problem.NOT_MCP: ManifestStatus.DOWN,
@@ -38,8 +52,9 @@ async def check(site: Site, session: Session, now: float) -> Observation:
 async def _observe(site: Site, session: Session, now: float) -> Observation:
     target = site.target(McpTarget)
     needs_resources = any(matches(each.partition(":")[0], "resource") for each in site.require)
+    caller = Caller(target, session.budget, allow_writes=site.allow_writes)
     try:
-        listing = await _list(site, target, session)
+        visit = await _visit(site, target, session, caller)
     except ServerError as error:
         return _without_listing(error, now)
     except (BudgetExceededError, LocalFault):
@@ -47,24 +62,55 @@ async def _observe(site: Site, session: Session, now: float) -> Observation:
     except OperatorError as error:
         note = f"The MCP server cannot be listed: {error}."
         return Observation.unseen(PROFILE.name, now, note, Obstacle.SETUP)
-    # An error cannot be sent to the child process. Its list says the same in words.
-    lists = (dataclasses.replace(each, error=None) for each in listing.by_kind().values())
-    arguments = Listing(listing.server, *lists), now, target.volatile, needs_resources
+    listings = {protocol: _without_errors(each) for protocol, each in visit.listings.items()}
+    arguments = dataclasses.replace(visit, listings=listings), now, target.volatile, needs_resources
     held_to = target.clients, site.name if target.config else ""
     seen: Observation = await offload.call(_OBSERVE, *arguments, *held_to, budget=session.budget)
-    return _with_obstacle(seen, listing)
+    shown = (replace(a, reproduce=target.reproduce(site, a.pattern)) for a in seen.absences)
+    seen = replace(seen, absences=tuple(shown))
+    for refusal in caller.refused.values():
+        seen = _needing_sign_in(seen, refusal, *caller.refused)
+    for listing in visit.listings.values():
+        seen = _with_obstacle(seen, listing)
+    return seen
 
 
-async def _list(site: Site, target: McpTarget, session: Session) -> Listing:
+async def _visit(site: Site, target: McpTarget, session: Session, caller: Caller) -> Visit:
     server = server_of(target, site.credentials.secret_values() if site.credentials else ())
     if isinstance(server, HttpServer):
         server = dataclasses.replace(server, site=site.name if target.config else None)
         # The URL is the operator's own. A proxy could not reach our loopback.
         session.trust_urls(use_proxy=not is_loopback(parse_url(server.url).origin.host))
-    listing = await list_server(server, session, site.timeout)
-    if listing.tools.error and not listing.tools.items:
-        raise listing.tools.error
-    return listing
+    listings: dict[str, Listing] = {}
+    stray_output = []
+
+    async def read(client: Client) -> None:
+        listing = await read_listing(client, next(iter(listings.values()), None))
+        listings[client.protocol] = listing
+        # Before the calls, so that the operator's adding one changes no other finding.
+        if isinstance(transport := client.connection.transport, Stdio):
+            stray_output.append(transport.has_stray_output)
+        await caller.call_all(client, listing.tools)
+
+    protocols = await visit_each(server, session, site.timeout, target.client_name, read)
+    errors = [error for listing in listings.values() if (error := listing.outage())]
+    if len(errors) == len(listings):
+        raise errors[0]
+    calls = [(call, caller.findings[call.id]) for call in target.call]
+    return Visit(listings, protocols, calls, any(stray_output) if stray_output else None)
+
+
+def _without_errors(listing: Listing) -> Listing:
+    """An error cannot be sent to the child process. Its list says the same in words."""
+    lists = {name: each for name, each in vars(listing).items() if isinstance(each, Entries)}
+    plain: dict[str, Any] = {n: dataclasses.replace(each, error=None) for n, each in lists.items()}
+    return dataclasses.replace(listing, **plain)
+
+
+def _needing_sign_in(seen: Observation, error: ServerError, *keys: str) -> Observation:
+    return replace(
+        seen, observed=error.observed, fix=error.fix, obstacle=Obstacle.SIGN_IN, obstructed=keys
+    )
 
 
 def _with_obstacle(seen: Observation, listing: Listing) -> Observation:
@@ -73,17 +119,10 @@ def _with_obstacle(seen: Observation, listing: Listing) -> Observation:
     for kind, entries in listing.by_kind().items():
         key, error = f"check:{kind.method}", entries.error
         if error and error.problem is Problem.SIGN_IN and key in judged:
-            return replace(
-                seen,
-                observed=error.observed,
-                fix=error.fix,
-                obstacle=Obstacle.SIGN_IN,
-                obstructed=(key,),
-            )
+            return _needing_sign_in(seen, error, key)
         if kind is TOOLS and not (entries.whole or error):
-            came = ": ".join(filter(None, (entries.problem, entries.output)))
             observed, fix = (
-                f"The MCP server's tools cannot be listed: {came}",
+                f"The MCP server's tools cannot be listed: {entries.what_came}",
                 "See the server's log.",
             )
             return replace(

@@ -17,6 +17,7 @@ from monitor.config.problems import quoted
 from monitor.errors import OperatorError
 from monitor.model.config import Listed
 from monitor.profiles.mcp import formats
+from monitor.profiles.mcp.call_config import read_calls, with_own_calls
 from monitor.profiles.mcp.client_entries import is_server, merge, read_entry
 from monitor.profiles.mcp.config import mcp_readers
 from monitor.profiles.mcp.formats import Format
@@ -27,8 +28,13 @@ __all__ = ["find_files", "merge", "read_file", "readers"]
 
 
 def readers(folder: Path) -> dict[str, Reader]:
-    shared = {key: mcp_readers(folder)[key] for key in ("env", "volatile", "clients")}
-    return shared | {"project": partial(values.path, folder)}
+    shared = {
+        key: mcp_readers(folder)[key] for key in ("env", "volatile", "clients", "client_name")
+    }
+    return shared | {
+        "project": partial(values.path, folder),
+        "call": partial(read_calls, of_file=True),
+    }
 
 
 def find_files(project: Path) -> list[Path]:
@@ -54,12 +60,13 @@ def read_file(path: Path, config: Path, options: dict[str, Any]) -> list[Listed]
         servers |= _servers(path, settings, form)
         workspace = folder or workspace
     common = McpTarget(workspace=str(workspace), config=str(config), **options)
-    return _other_files(document) + [
+    listed = [
         read_entry(name, given, form, common, path.parent)
         if _is_on(name, settings, form)
         else Listed(name, note="it is disabled")
         for name, given in servers.items()
     ]
+    return _other_files(document) + with_own_calls(path, listed, common.call)
 
 
 def _project_part(document: Any, project: Path) -> tuple[Path | None, Any]:

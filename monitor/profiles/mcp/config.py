@@ -18,6 +18,7 @@ from monitor.profiles.mcp.address import (
     is_url,
     split_command,
 )
+from monitor.profiles.mcp.call_config import call_readers, read_calls
 from monitor.profiles.mcp.login import login_readers, take_client
 from monitor.profiles.mcp.target import McpTarget
 from monitor.secrets.addresses import program_name
@@ -37,6 +38,8 @@ def mcp_readers(folder: Path) -> dict[str, Reader]:
         "headers": partial(values.headers, folder),
         **login_readers(folder),
         "volatile": values.several(_pattern),
+        "client_name": values.text,
+        "call": read_calls,
         "clients": values.several(values.one_of(CLIENTS)),
     }
 
@@ -70,7 +73,7 @@ def read_argument(text: str) -> tuple[str, McpTarget]:
 
 
 def keys() -> dict[str, Iterable[str]]:
-    return {"[site.mcp]": mcp_readers(Path())}
+    return {"[site.mcp]": mcp_readers(Path()), "[[site.mcp.call]]": call_readers()}
 
 
 def _env(folder: Path, value: object) -> tuple[tuple[str, Secret], ...]:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from monitor.mcp import PROMPTS, RESOURCES, TEMPLATES, TOOLS, Entries, Listing, ListKind
+from monitor.mcp import PROMPTS, RESOURCES, SKILLS, TEMPLATES, TOOLS, Entries, Listing, ListKind
 from monitor.model.clients import CLIENTS
 from monitor.model.observation import (
     UNREAD,
@@ -20,6 +20,7 @@ from monitor.model.observation import (
 from monitor.model.report import Report
 from monitor.model.terms import Terms
 from monitor.profiles.mcp import PROFILE, clients, hidden_text, terms, validity
+from monitor.profiles.mcp.skills import skill_findings
 from monitor.profiles.mcp.volatile import masked
 from monitor.profiles.shared import tools
 from monitor.profiles.shared.entry_texts import Entry
@@ -60,6 +61,7 @@ def observe(
     """
     server = listing.server
     lists = {kind: _in_order(kind, each, volatile) for kind, each in listing.by_kind().items()}
+    skills = {SKILLS: _in_order(SKILLS, listing.skills, volatile)} if listing.skills else {}
     instructions, version = masked([server.instructions, server.version], volatile)
     findings = [each for kind, entries in lists.items() for each in _offers(kind, entries)]
     unread = [f"{_OFFERS[kind].kind}:*" for kind, entries in lists.items() if not entries.whole]
@@ -73,8 +75,11 @@ def observe(
     else:
         unread.append("client:*")
     findings.append(form := validity.finding(lists, server.protocol_version))
-    findings.append(_hidden_text(lists, [name, instructions]))
+    findings.append(_hidden_text(lists | skills, [name, instructions]))
     findings += (_wholeness(k, lists[k]) for k in lists if k != RESOURCES or needs_resources)
+    for entries in skills.values():
+        findings += (*skill_findings(entries.items), _wholeness(SKILLS, entries))
+        unread += [] if entries.whole else ["skill:*"]
     about = {
         "name": name,
         "version": version,
@@ -87,7 +92,7 @@ def observe(
         Verdict.worst(Verdict(each.outcome) for each in findings if each.kind != UNREAD),
         ManifestStatus.WHOLE,
         tuple(findings),
-        Report.of({"server": about, "instructions": instructions} | _reported(lists)),
+        Report.of({"server": about, "instructions": instructions} | _reported(lists | skills)),
         unread=tuple(unread),
         not_tested=("nothing was called, read or rendered",),
         version=version,
@@ -127,7 +132,7 @@ def _instructions(text: str) -> Finding:
 
 def _hidden_text(lists: _Lists, server: Any) -> Finding:
     parts = (
-        (f"{_OFFERS[kind].kind} {text_at(item, kind.id_key)}", item)
+        (f"{_OFFERS[kind].kind if kind in _OFFERS else 'skill'} {text_at(item, kind.id_key)}", item)
         for kind, entries in lists.items()
         for item in entries.items
     )
@@ -158,7 +163,7 @@ def _wholeness(kind: ListKind, entries: Entries) -> Finding:
         "check",
         kind.method,
         Outcome.FAIL if refused else Outcome.UNKNOWN,
-        ": ".join(filter(None, (entries.problem, entries.output))),
+        entries.what_came,
         expected=f"every page of {kind.method}",
         fix="See the server's log. Until the list can be read whole, nothing in it is withdrawn.",
         listed=False,

@@ -1,11 +1,15 @@
 """A listing that was saved to a file."""
 
+from dataclasses import replace
 from typing import Any
 
-from monitor.mcp import TOOLS, Entries, Listing, ListKind, ServerInfo
+from monitor.mcp import SKILLS, TOOLS, Entries, Listing, ListKind, ServerInfo
 from monitor.mcp.listing import KINDS
 from monitor.model.observation import Observation
+from monitor.model.protocols import HANDSHAKE, STATELESS
 from monitor.profiles.mcp.findings import observe
+from monitor.profiles.mcp.protocols import observe_visit
+from monitor.profiles.mcp.visit import Visit
 from monitor.text.jsonvalues import dig, text_at
 
 _ABOUT = ("serverInfo", "server")
@@ -22,6 +26,13 @@ def read_document(document: Any, files: object) -> Observation | None:
     listing = next((each for each in found if _holds_lists(each)), None)
     if listing is None:
         return None
+    if not isinstance(differing := listing.get(HANDSHAKE), dict):
+        return observe(_listing(listing), 0.0)
+    both = {STATELESS: _listing(listing), HANDSHAKE: _listing(listing | differing)}
+    return observe_visit(Visit(both), 0.0)
+
+
+def _listing(listing: dict[str, Any]) -> Listing:
     about = next((listing[key] for key in _ABOUT if key in listing), None)
     server = ServerInfo(
         "file",
@@ -30,11 +41,12 @@ def read_document(document: Any, files: object) -> Observation | None:
         text_at(about, "version"),
         text_at(listing, "instructions"),
     )
-    return observe(Listing(server, *(_entries(listing, kind) for kind in KINDS)), 0.0)
+    lists = Listing(server, *(_entries(listing, kind) for kind in KINDS))
+    return replace(lists, skills=_entries(listing, SKILLS)) if SKILLS.key in listing else lists
 
 
 def _holds_lists(value: Any) -> bool:
-    return any(isinstance(dig(value, kind.key), list) for kind in KINDS)
+    return any(isinstance(dig(value, kind.key), list) for kind in (*KINDS, SKILLS))
 
 
 def _entries(listing: dict[str, Any], kind: ListKind) -> Entries:

@@ -2,18 +2,66 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from msgspec.structs import replace
 
+from monitor.model.change import short_digest
 from monitor.model.clients import DEFAULT_CLIENTS
 from monitor.model.credentials import LoginClient
+from monitor.model.frozen import Frozen
+from monitor.model.observation import Finding, Outcome
 from monitor.model.site import SecretUse, Site, Target
+from monitor.model.terms import Term
+from monitor.product import NAME
 from monitor.profiles.mcp.variables import Variables
 from monitor.profiles.mcp.volatile import masked_text
 from monitor.render.reproduce import check_line
 from monitor.secrets.addresses import program_name, shown_url
 from monitor.secrets.detection import possible_secrets
 from monitor.secrets.secret import Secret, SecretError
+from monitor.text.jsontext import canonical
+
+_DEFINITION = "definition"
+_FIXES = {
+    Outcome.FAIL: "See the server's log, or make the call yourself: its answer is not kept.",
+    Outcome.SKIPPED: "If it is safe to repeat at every check, give the site allow_writes = true.",
+}
+
+
+class Call(Frozen, frozen=True):
+    """A call that the operator names."""
+
+    id: str
+    tool: str
+    arguments: dict[str, Any] = {}
+    #: The checks, as JSON values.
+    expect: tuple[dict[str, Any], ...] = ()
+    pin: bool = False
+    #: Its name in a client's file.
+    server: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"call:{self.id}"
+
+    @property
+    def digest(self) -> str:
+        checks = sorted(map(canonical, self.expect))
+        return short_digest(canonical([self.id, self.tool, self.arguments, checks, self.pin]))
+
+    def finding(self, outcome: Outcome, observed: str, *terms: Term) -> Finding:
+        return Finding(
+            "call",
+            self.id,
+            outcome,
+            observed,
+            expected="" if outcome is Outcome.PASS else "an answer that meets every check",
+            fix=_FIXES.get(outcome, ""),
+            request=f"tools/call {self.tool}",
+            terms=terms,
+            source=f"{_DEFINITION}:{self.digest}",
+        )
 
 
 class McpTarget(Target, frozen=True):
@@ -34,6 +82,8 @@ class McpTarget(Target, frozen=True):
     workspace: str | None = None
     #: The config that names it.
     config: str | None = None
+    client_name: str = NAME
+    call: tuple[Call, ...] = ()
 
     @property
     def runs_programs(self) -> bool:
@@ -77,9 +127,19 @@ class McpTarget(Target, frozen=True):
         return replace(self, command=program + self.command[1:], url=url)
 
     def fingerprint(self) -> object:
-        return self.shown().url, self.headers, self.volatile, self.clients
+        return (
+            self.shown().url,
+            self.headers,
+            self.volatile,
+            self.clients,
+            self.client_name,
+            self.call,
+        )
 
     def covers(self, kind: str, id_: str) -> bool:
+        """A call that the operator edits or removes leaves the baseline, so that is no drift."""
+        if kind == _DEFINITION:
+            return any(each.digest == id_ for each in self.call)
         return kind != "client" or id_ in self.clients
 
     def masked(self, text: str) -> str:

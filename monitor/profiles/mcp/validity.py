@@ -120,7 +120,7 @@ def finding(lists: Mapping[ListKind, Entries], protocol_version: str) -> Finding
             holding=tuple(term for term in terms if not faults[term.name]),
         )
     if not lists[TOOLS].whole:
-        return Finding("check", "listing", Outcome.UNKNOWN, lists[TOOLS].problem, listed=False)
+        return Finding("check", "listing", Outcome.UNKNOWN, lists[TOOLS].what_came, listed=False)
     return Finding("check", "listing", Outcome.PASS, "well-formed", terms=terms, listed=False)
 
 
