@@ -90,7 +90,7 @@ async def read_lists(
 
     for kind in kinds:
         await read(kind)
-    if settled and all(lists[kind] == settled[kind] for kind in kinds):
+    if settled and all(lists[k].whole and lists[k].items == settled[k].items for k in kinds):
         return lists
     for rereads in range(_MOST_REREADS + 1):
         await _wait_until_quiet(client, kinds)

@@ -21,7 +21,7 @@ async def test_a_server_on_the_official_sdk_lists_the_same_over_every_transport(
         lists = listing.tools, listing.prompts, listing.templates, listing.resources
         assert [names(entries) for entries in lists] == ["add", "greet", "note", "index"]
         assert all(entries.whole for entries in lists)
-        assert listing.tools == listings[0].tools
+        assert listing.tools.items == listings[0].tools.items
 
 
 async def test_only_what_is_offered_is_listed_and_only_once():
