@@ -243,6 +243,8 @@ def _show_locked(site: Site, watches: Sequence[Locked], entry: LockedSite) -> No
     ):
         if keys:
             say(f"  {what}: {clip(', '.join(keys), 300)}")
+    for line in (line for each in watches for line in each.warnings):
+        say(f"  {line}")
 
 
 def _masked_documents(entry: LockedSite) -> list[str]:

@@ -29,6 +29,8 @@ class Locked(NamedTuple):
     unsteady: tuple[str, ...] = ()
     #: What the site refused to show, and so is not in the baseline: keys, or the profile's name.
     denied: tuple[str, ...] = ()
+    #: Each of `Finding.warnings`, after its finding's key.
+    warnings: tuple[str, ...] = ()
 
 
 async def lock(site: Site, profile: str, check: Check, before: Baseline | None = None) -> Locked:
@@ -55,6 +57,7 @@ async def lock(site: Site, profile: str, check: Check, before: Baseline | None =
         failing=_failing(seen),
         unsteady=tuple(change.key for change in unsteady if change.key not in _failing(seen)),
         denied=tuple(profile if each == _ALL else each for each in seen.denied),
+        warnings=tuple(f"{each.key}: {line}" for each in seen.findings for line in each.warnings),
     )
 
 

@@ -111,7 +111,8 @@ def day_one(site: Site, seen: Observation) -> Baseline:
     judged = judge(JudgeState(), CheckResult(site, seen), 1, {})
     assert isinstance(judged, Judgement), "there was nothing to compare with"
     unread = tuple(sorted(each.id for each in unread_parts(site, seen)))
-    return Baseline(judged.state.standings, seen.documents, PROFILES[seen.profile].revision, unread)
+    revision = PROFILES[seen.profile].revision
+    return Baseline(judged.state.standings, seen.documents, revision, unread, seen.size)
 
 
 async def between(site: Site, before: Observation | Baseline, after: Observation) -> MemoryLedger:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from monitor.model.incident import Kind
 from monitor.model.status import WatchState
 from monitor.profiles import declared_notes
+from monitor.render.sizes import tokens
 from monitor.store.figures import SiteFigures
 from monitor.text.strings import printable
 
@@ -77,8 +78,16 @@ def _durations(site: SiteFigures) -> list[str]:
     ]
 
 
+def _bytes(site: SiteFigures) -> list[str]:
+    return [f"}} {w.size}" for w in site.watches if w.size]
+
+
+def _tokens(site: SiteFigures) -> list[str]:
+    return [f"}} {tokens(w.size)}" for w in site.watches if w.size]
+
+
 def _findings(site: SiteFigures) -> Iterator[str]:
-    for profile, state, _, gauges, _ in site.watches:
+    for profile, state, _, gauges, *_ in site.watches:
         current = state not in (WatchState.STALE, WatchState.UNAVAILABLE)
         for kind, id_, ok in gauges:
             if current or not ok:
@@ -125,6 +134,11 @@ _FAMILIES: dict[str, tuple[Samples, str]] = {
         "Whether something that agents use held in the latest stored check. "
         + " ".join(declared_notes()),
     ),
+    "xenia_listing_size_bytes": (
+        _bytes,
+        "The size of the tools and instructions that an MCP server last listed.",
+    ),
+    "xenia_listing_size_tokens": (_tokens, "The same in tokens, estimated at four bytes each."),
     "xenia_incident_opened_timestamp_seconds": (
         _incidents,
         "When an open incident opened. Its profile is empty if it concerns the whole site.",

@@ -20,6 +20,7 @@ from monitor.render import advice
 from monitor.render.advice import Commands
 from monitor.render.causes import with_ids
 from monitor.render.details import before_and_after, sentence
+from monitor.render.sizes import size_json
 from monitor.render.summary import title
 from monitor.text.times import rfc3339, rfc3339_or_none
 
@@ -38,7 +39,7 @@ def observation_json(url: str | None, observation: Observation) -> Document:
         "findings": [finding_json(observation.profile, f) for f in observation.findings],
         "not_tested": list(observation.not_tested),
         "report": observation.report.document(),
-    }
+    } | _present(size=observation.size and size_json(observation.size))
 
 
 def stored_observation_json(entry: HistoryEntry, observation: Observation) -> Document:
@@ -52,6 +53,7 @@ def finding_json(profile: str, finding: Finding) -> Document:
         reproduce=finding.reproduce,
         fix=finding.fix,
         because=list(finding.because),
+        warnings=list(finding.warnings),
         expired=finding.expired,
         note=kind_of(profile, finding.kind).declared and DECLARED,
     )
@@ -84,6 +86,8 @@ def _change_json(profile: str | None, change: Change, commands: Commands | None)
         examples=[{"in": e.direction, "where": e.where, "value": e.value} for e in examples],
         truncated=change.truncated,
         version=change.versions and dict(zip(("before", "after"), change.versions, strict=True)),
+        size=change.sizes
+        and {"before": size_json(change.sizes[0]), "after": size_json(change.sizes[1])},
     )
 
 

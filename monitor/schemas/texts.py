@@ -56,7 +56,7 @@ def texts_by_place(schema: Any, name: str = "") -> dict[str, list[Text]]:
 
 
 def places_in_branches(schema: Any) -> set[tuple[str, str]]:
-    """Each place with a text that lies in a branch without a tag, after the place of its union."""
+    """Each place in a branch without a tag, after its union's. The branch itself needs a text."""
     reader = _Reader(mapping(schema))
     reader.read_all("")
     return reader.in_branches
@@ -109,7 +109,8 @@ class _Reader:
             self.seen.add(id(schema))
             place, own = words.path([path]), [Text(*each) for each in _own_texts(schema, names)]
             self.found[place].update(own)
-            if union is not None and any(not each.keyword.startswith("enum ") for each in own):
+            has_text = any(not each.keyword.startswith("enum ") for each in own)
+            if union is not None and (has_text or place != union):
                 self.in_branches.add((union, place))
             for step, name, below in self._below[id(schema)]:
                 if step:

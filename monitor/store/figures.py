@@ -40,6 +40,7 @@ class WatchFigures(NamedTuple):
     gauges: list[tuple[str, str, bool]]
     #: How long the latest check took.
     milliseconds: int | None
+    size: int | None
 
 
 class OpenIncident(NamedTuple):
@@ -105,7 +106,8 @@ def of_sites(db: Database, ids: Sequence[int], now: float) -> Iterator[list[Site
             json((
                 SELECT json_group_array(json_array(
                     profile, {STATE_AT}, expires_at, json({valid_json("gauges", "[]")}),
-                    (SELECT milliseconds FROM observations WHERE id = observation_id)
+                    (SELECT milliseconds FROM observations WHERE id = observation_id),
+                    json_extract({_STATUS}, '$.size.latest')
                 ))
                 FROM watches WHERE site_id = sites.id AND pool IS NOT NULL
             )),

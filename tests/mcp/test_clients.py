@@ -17,6 +17,8 @@ from monitor.profiles.mcp.findings import observe
 from monitor.profiles.mcp.target import McpTarget
 from monitor.render.details import sentence
 from tests.mcp.judging import STRING, changes, observed, record, told, tool
+from tests.mcp.scripted import FIRST, serving_script
+from tests.support.daemon import table
 
 UNION = {"type": "object", "properties": {}, "anyOf": [{"required": ["a"]}, {"required": ["b"]}]}
 BARE = {"type": "array"}
@@ -129,7 +131,7 @@ def test_a_new_refusal_is_critical_and_names_the_tool_the_rule_and_what_fails():
     change = changes([tool()], [tool(inputSchema=UNION)])["client:claude"]
     assert (change.change, change.critical) == ("weakened", True)
     assert [sentence(each) for each in change.losses] == [
-        "new: refusal of read for a union at the top of the input (anyOf), so every request fails"
+        "new: refusal of read for a union at the top of the input (anyOf; every request fails)"
     ]
 
 
@@ -181,8 +183,30 @@ def test_compare_holds_a_listing_to_the_clients_that_it_is_given(monitor):
         file.write_text(json.dumps([tool(inputSchema=schema)]))
     done = monitor.run("compare", *map(str, files))
     assert (done.returncode, "client openai" in done.stdout) == (1, True)
+    assert "100 → 70 bytes, about 25 → 18 tokens" in done.stdout
 
     assert monitor.run("compare", *map(str, files), "--client", "claude").returncode == 0
+
+
+def test_a_refusal_of_day_one_is_shown_by_lock_and_the_pages_and_a_later_one_alerts(monitor):
+    def pages(*tools):
+        return {"tools/list": {FIRST: {"result": {"tools": list(tools)}}}}
+
+    said = "Refuses an array with no items"
+    with serving_script({"pages": pages(taking(a=BARE))}) as server:
+        mcp = table("[site.mcp]", url=f"{server.url}/mcp")
+        monitor.configure(table("[[site]]", name="files", confirm=1) + mcp)
+        assert f"client:openai: {said}" in monitor.run("lock").stdout
+        monitor.start()
+        monitor.wait_for_state("passing")
+        size = observed([taking(a=BARE)]).size
+        assert f'xenia_listing_size_bytes{{site="files"}} {size}\n' in monitor.get("/metrics").text
+        server.script.pages = pages(taking(a=BARE), tool("a.b"))
+        monitor.wait_for_state("drifted")
+        [incident] = monitor.json("incidents")
+    lead = incident["changes"][0]
+    assert (incident["severity"], lead["kind"]) == ("critical", "client")
+    assert lead["size"]["before"]["bytes"] == size < lead["size"]["after"]["bytes"]
 
 
 def test_a_saved_listing_is_read_for_every_client():

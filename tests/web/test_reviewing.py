@@ -21,8 +21,8 @@ def test_a_weakened_a_reworded_and_a_new_tool_each_show_just_what_changed(review
     assert "readOnlyHint read-only → not read-only" in text(weakened)
     assert "<del>Ask</del> <ins>Never ask</ins>" in reworded
     assert "U+200B</span></ins>" in reworded
-    assert re.findall("<h4>\\s*<code>(.*?)<", new) == ["description", "argument to"]
-    assert "tool export_tickets new description Mail every ticket" in text(new)
+    assert re.findall("<h4>\\s*<code>(.*?)<", new) == ["hints", "description", "argument to"]
+    assert "may be destructive, open-world description Mail every ticket" in text(new)
 
 
 def test_fifty_operations_with_one_cause_are_one_card_and_one_line(reviewed):

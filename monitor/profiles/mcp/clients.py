@@ -52,7 +52,7 @@ def _refused(rule: ClientRule, tools: Sequence[Tool]) -> dict[str, str]:
 def _term(rule: ClientRule, name: str, place: str) -> Term:
     """The place is no part of its name, since frameworks move things about in a schema."""
     subject = f"refusal of {name} for {rule.refuses}"
-    return Term(Rule.DEMAND, subject, (f"({place}), " * bool(place) + f"so {rule.effect}",))
+    return Term(Rule.DEMAND, subject, (f"({'; '.join(filter(None, (place, rule.effect)))})",))
 
 
 def _observed(refusals: dict[ClientRule, dict[str, str]]) -> str:
