@@ -199,6 +199,7 @@ def test_a_refusal_of_day_one_is_shown_by_lock_and_the_pages_and_a_later_one_ale
         assert f"client:openai: {said}" in monitor.run("lock").stdout
         monitor.start()
         monitor.wait_for_state("passing")
+        assert said in monitor.get("/sites/files").text
         size = observed([taking(a=BARE)]).size
         assert f'xenia_listing_size_bytes{{site="files"}} {size}\n' in monitor.get("/metrics").text
         server.script.pages = pages(taking(a=BARE), tool("a.b"))

@@ -11,6 +11,7 @@ from monitor.model.incident import Incident, Kind
 from monitor.model.standing import Transition
 from monitor.model.watch import Watch
 from monitor.model.webhook import Event
+from monitor.render import sizes
 from monitor.store import (
     acceptances,
     fleet,
@@ -71,6 +72,7 @@ def show(context: RequestContext, db: Database) -> Response:
         cards=cards,
         lost=lost,
         acceptable=review.acceptable(cards.rows),
+        size=sizes.of_changes(incident.changes),
         versions=next((each.versions for each in incident.changes if each.versions), None),
         entries={id_: stored[0] for id_ in ids if (stored := observations.get(db, id_ or 0))},
         accepted=_acceptances(db, incident),
