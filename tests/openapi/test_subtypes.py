@@ -72,3 +72,10 @@ def test_a_mapping_that_names_a_file_is_followed_or_unread(compare, tmp_path):  
     assert (changes(done), "::error file=" in done.stderr) == ([("GET /pets", "weakened")], True)
     done = compare(old, missing)
     assert (done.returncode, "Not read: $ref c.json" in done.stdout) == (3, True)
+
+
+def test_a_subtype_whose_file_is_missing_is_unread_and_not_gone(compare):  # noqa: F811
+    new = pets()
+    new["components"]["schemas"]["Cat"] = {"$ref": "cat.json"}
+    done = compare(pets(Cat=NAMED), new)
+    assert (done.returncode, "Not read: $ref cat.json" in done.stdout) == (3, True)

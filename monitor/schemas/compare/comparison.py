@@ -61,13 +61,14 @@ class Comparison:
         """Gravest first. An example is used only if `confirm` accepts it."""
         nested: _Nested = []
         found, seen = self._compare(old, new, subject, confirm, nested), {(old, new)}
-        # What a subtype inherits is told once.
-        told = {(each.cause, each.within, each.after) for each in found if each.cause}
+        # A change in a shared component, such as the base, is told once.
+        told = set(map(_change, found))
         for pair, where in nested:  # It grows, where a subtype holds a base in turn.
             if pair not in seen:
                 seen.add(pair)
                 for each in self._compare(*pair, Subject(where, where), confirm, nested):
-                    if (each.cause, each.within, each.after) not in told:
+                    if not each.cause or _change(each) not in told:
+                        told.add(_change(each))
                         # An example would be only a part of the value, and would lack its tag.
                         found.append(replace(each, example=None))
         return gravest_first(found)
@@ -180,6 +181,11 @@ def _origin(place: Place, found: Edit | Gap) -> tuple[str, str]:
     """The component in which it lies, if any, and its place there."""
     cause = place.cause(found.cause)
     return cause, cause and f"${place.within(found.cause)}{found.step}"
+
+
+def _change(difference: Difference) -> Difference:
+    """The same at each place that uses its component."""
+    return replace(difference, where="", example=None)
 
 
 def _rank(difference: Difference) -> tuple[int, bool]:

@@ -40,7 +40,13 @@ class Subtypes:
                     pending.append(child)
                     if id(child) not in has_tag:
                         found.setdefault(name, {"$ref": self._components[name]})
-        return found
+        return self._unread | found
+
+    @cached_property
+    def _unread(self) -> dict[str, Raw]:
+        """A component that cannot be read may be a subtype of any base."""
+        references = {name: {"$ref": each} for name, each in self._components.items()}
+        return {name: each for name, each in references.items() if self._resolved(each) is None}
 
     @cached_property
     def _components(self) -> dict[str, str]:
