@@ -26,6 +26,8 @@ from monitor.store import documents
 from monitor.text.strings import clip, counted
 from monitor.text.times import to_second
 
+_UNREAD = "unread"
+
 #: By the key of a finding.
 _Terms = dict[str, tuple[Detail, ...]]
 
@@ -68,7 +70,7 @@ def diff(before_id: int, after_id: int, as_json: bool) -> None:
         return
     _show_side("---", *sides[0])
     _show_side("+++", *sides[1])
-    seen = [each for each in differences if each.difference != "unread"]
+    seen = [each for each in differences if each.difference != _UNREAD]
     for each in seen:
         _show_difference((after if each.after else before).profile, each)
     if unread := len(differences) - len(seen):
@@ -99,7 +101,7 @@ def _differences(before: Observation, after: Observation, terms: _Terms) -> Iter
         if old is None or new is None:
             word, lacking = ("added", before) if old is None else ("removed", after)
             unread = is_out_of_sight(key, lacking, finding.source)
-            yield _Difference(finding, "unread" if unread else word, old, new)
+            yield _Difference(finding, _UNREAD if unread else word, old, new)
         elif terms.get(key) or _result(old) != _result(new):
             yield _Difference(finding, "changed", old, new, terms.get(key, ()))
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from monitor.gate.review import Target
+from monitor.model.observation import UNREAD
 from monitor.schemas.load.bundling import absolute, name_of
 from monitor.schemas.load.positions import Steps, lines_of
 from monitor.schemas.load.reading import UnreadableError, read
@@ -91,9 +92,8 @@ class _Document:
     def _component(self, finding: _Place, target: Target) -> _Place | None:
         """A tool has components of its own."""
         own = (self._nearest(finding, each) for each in ("$defs", "definitions"))
-        if target.kind == "tool":
-            return next((each.child(target.cause) for each in own if each), None)
-        return self._components().get(target.cause)
+        found = next((each.child(target.cause) for each in own if each), None)
+        return found or self._components().get(target.cause)
 
     def _all_components(self) -> dict[str, _Place | None]:
         """By name. None for a name that several have."""
@@ -109,9 +109,9 @@ class _Document:
 
     def _finding(self, target: Target) -> tuple[_Place, bool]:
         root = self._root
-        if target.kind == "unread":
+        if target.kind == UNREAD:
             return self._references().get(target.id.partition("$ref ")[2], root), False
-        if target.kind == "operation":
+        if root.child("paths") and " /" in target.id:
             item, is_there = self._path_item(target.id)
             method = target.id.partition(" ")[0]
             found = is_there and (

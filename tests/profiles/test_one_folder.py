@@ -125,15 +125,17 @@ def test_a_comparison_that_runs_out_of_time_hides_nothing(monitor, shop, receive
     assert "gadget lamp weakened" in last["data"]["summary"]
 
 
-#: Migrations, the default profiles, our own surface, the demo, and one profile's own command.
+#: Migrations, the default profiles, our own surface, the demo, and one profile's command or option.
 EXCEPTIONS = (
     "profiles/",
     "store/migrations/",
     "model/site.py",
     "web/surface.py",
+    "web/openapi.py",
     "demo/",
     "cli/demo.py",
     "cli/xray.py",
+    "cli/compare.py",
 )
 #: These kinds are also everyday words, which count only in a comparison or as `kind:id`.
 EVERYDAY = {
@@ -146,6 +148,9 @@ EVERYDAY = {
     "access",
     "content",
     "resource",
+    "webhook",
+    "client",
+    "unread",
 }
 
 

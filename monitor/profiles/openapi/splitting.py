@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from monitor.profiles.openapi import OPERATION, WEBHOOK
+from monitor.profiles.openapi.document import METHODS
 from monitor.profiles.openapi.prose import without_prose
 from monitor.schemas.load.bundling import join
 from monitor.schemas.load.references import References
@@ -16,7 +17,6 @@ HIDDEN = "x-hidden-findings"
 
 _SECTIONS = ("info", "servers", "security", "paths", "webhooks", "components")
 _SWAGGER_SECTIONS = ("definitions", "parameters", "responses", "securityDefinitions")
-_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _MAX_HOPS = 32
 
 
@@ -48,8 +48,8 @@ def inlined(root: Raw) -> Raw:
         return value | {key: resolved(value[key]) for key in fields if key in value}
 
     def path_item(given: Any) -> Any:
-        item = with_fields(resolved(given), ("parameters", *_METHODS))
-        methods = mapping(item).keys() & _METHODS
+        item = with_fields(resolved(given), ("parameters", *METHODS))
+        methods = mapping(item).keys() & METHODS
         operations = {key: with_fields(item[key], ("parameters", "responses")) for key in methods}
         return item | operations if operations else item
 
@@ -78,7 +78,7 @@ def _without_unread_paths(root: Raw) -> Raw:
                 id_ = f"* {path}" if kind == OPERATION else name
                 hidden[f"{kind}:{id_}"] = items.pop(name)["$ref"]
                 continue
-            for method in (each for each in _METHODS if _reference(mapping(item).get(each))):
+            for method in (each for each in METHODS if _reference(mapping(item).get(each))):
                 id_ = f"{method.upper()} {path}" if kind == OPERATION else name
                 hidden[f"{kind}:{id_}"] = item.pop(method)["$ref"]
     return root | {HIDDEN: hidden}

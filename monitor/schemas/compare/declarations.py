@@ -152,11 +152,12 @@ class Declarations:
         # A value that is declared as one subtype is none of its siblings.
         declared = set(old.values()).intersection(shape.parts)
         for tag, before in old.items():
+            is_read = before.owner and UNRESOLVED not in before
             if before in declared or not declared.issubset(in_place(before, ("allOf",))):
                 continue
             step = f"<{words.short(tag)}>"
             after = new.get(tag, by_name.get(before.owner))
-            if after is None and not any(before.owner in each.owners for each in matches):
+            if after is None and is_read and not any(before.owner in m.owners for m in matches):
                 effect = Effect.BREAKING if self._direction == "input" else Effect.RISKY
                 yield Edit(effect, "a subtype", words.REMOVED, step, cause)
             elif after is not None and UNRESOLVED not in (*before, *after):

@@ -11,6 +11,8 @@ from monitor.text.jsonvalues import mapping, text
 
 #: The key of a joined document under which its other files stand, by their names.
 LINKED = "x-linked-documents"
+#: The key under which a document holds copies of what only its other version could read.
+BORROWED = "x-borrowed"
 
 _COMPONENT_PARENTS = ("$defs", "definitions", "schemas")
 

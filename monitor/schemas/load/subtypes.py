@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from monitor.schemas.load.references import References, reference_in
+from monitor.schemas.load.references import BORROWED, References, reference_in
 from monitor.text.jsonvalues import Raw, mapping, sequence, text
 
 
@@ -45,8 +45,12 @@ class Subtypes:
     @cached_property
     def _unread(self) -> dict[str, Raw]:
         """A component that cannot be read may be a subtype of any base."""
-        references = {name: {"$ref": each} for name, each in self._components.items()}
-        return {name: each for name, each in references.items() if self._resolved(each) is None}
+        borrowed = set(map(id, sequence(self._document.get(BORROWED))))
+        return {
+            name: {"$ref": reference}
+            for name, reference in self._components.items()
+            if (found := self._resolved({"$ref": reference})) is None or id(found) in borrowed
+        }
 
     @cached_property
     def _components(self) -> dict[str, str]:

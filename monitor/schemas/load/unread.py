@@ -6,7 +6,7 @@ from typing import Any
 from monitor.model.difference import Difference, Effect
 from monitor.model.observation import UNREAD, Finding, Outcome
 from monitor.schemas.load.bundling import UNREAD_FILES
-from monitor.schemas.load.references import References, in_linked_file
+from monitor.schemas.load.references import BORROWED, References, in_linked_file
 from monitor.schemas.words import short
 from monitor.secrets.addresses import without_signature
 from monitor.text.jsonvalues import mapping, text
@@ -14,7 +14,6 @@ from monitor.text.strings import printable
 
 TURNED_UNREADABLE = Difference(Effect.UNREAD, "", "read", "behind a $ref that cannot be followed")
 
-_BORROWED = "x-borrowed"
 _MAX_HOPS = 32
 
 
@@ -107,7 +106,7 @@ class _Version:
                 self._indexes[id(original)] = len(self._borrowed)
                 self._borrowed.append(None)
                 pending.append(original)
-            return f"#/{_BORROWED}/{self._indexes[id(original)]}"
+            return f"#/{BORROWED}/{self._indexes[id(original)]}"
 
         def copy(value: Any) -> Any:
             if not isinstance(value, dict):
@@ -125,4 +124,4 @@ class _Version:
         for holder, reference in self._redirected:
             holder["$ref"] = reference
         if self._borrowed:
-            self._document[_BORROWED] = self._borrowed
+            self._document[BORROWED] = self._borrowed
