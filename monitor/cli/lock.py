@@ -210,8 +210,8 @@ def _unlockable(site: Site, watches: Sequence[Locked]) -> Iterator[str]:
     if not has_result and any(each.denied for each in watches):
         fix = "check its headers, oauth or client_cert"
         yield f"cannot lock {site.name}: it refused to show anything; {fix}"
-    elif not has_result and site.scope is Scope.DOCUMENT:
-        yield f"cannot lock {site.name}: no document that we can read is there; check its url"
+    elif not has_result and site.scope is not Scope.ORIGIN:
+        yield f"cannot lock {site.name}: nothing that we can read is there; check its url"
 
 
 def _entry(site: Site, watches: Sequence[Locked]) -> LockedSite:

@@ -64,7 +64,7 @@ def test_a_large_openapi_document_is_not_taken_for_a_card(monitor):
     assert done.returncode == 0, done.stdout
 
 
-@pytest.mark.parametrize("name", ["missing.json", "pot.json"])
+@pytest.mark.parametrize("name", ["missing.json", "pot.json", "missing/"])
 def test_a_url_that_is_no_document_cannot_be_locked(monitor, name):
     with serve(spec("")) as host:
         monitor.configure(site_table(f"{host.origin}/{name}"), defaults=ALL)
