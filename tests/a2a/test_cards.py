@@ -343,3 +343,10 @@ def test_a_wildcard_address_is_told_and_the_skills_are_still_watched(site):
         "drift agent:card regressed skill:book withdrawn interface:JSONRPC redefined"
     ]
     assert "0.0.0.0:8080" in title(site.incidents[0])
+
+
+def test_compare_takes_a_card_for_no_mcp_listing_of_skills(monitor):
+    for name, each in (("old", card(capabilities=extension())), ("new", card())):
+        (monitor.folder / name).write_text(json.dumps(each))
+    done = monitor.run("compare", monitor.folder / "old", monitor.folder / "new")
+    assert (done.returncode, "extension urn:pay" in done.stdout) == (1, True)

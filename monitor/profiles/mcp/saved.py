@@ -46,7 +46,10 @@ def _listing(listing: dict[str, Any]) -> Listing:
 
 
 def _holds_lists(value: Any) -> bool:
-    return any(isinstance(dig(value, kind.key), list) for kind in (*KINDS, SKILLS))
+    # An A2A card has `skills` too.
+    is_card = any(dig(value, key) for key in ("name", "url", "supportedInterfaces"))
+    kinds = KINDS if is_card else (*KINDS, SKILLS)
+    return any(isinstance(dig(value, kind.key), list) for kind in kinds)
 
 
 def _entries(listing: dict[str, Any], kind: ListKind) -> Entries:
