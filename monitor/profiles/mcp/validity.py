@@ -13,6 +13,7 @@ from monitor.mcp.client import STATELESS_VERSION
 from monitor.model.observation import Finding, Outcome, Revised
 from monitor.model.terms import Rule, Term
 from monitor.profiles.mcp import metaschemas, outputs
+from monitor.secrets.masking import MASK
 from monitor.text import jsontext
 from monitor.text.jsonvalues import text_at
 from monitor.text.strings import clip
@@ -187,7 +188,9 @@ def _of_object(name: str, fields: dict[str, _Shape], value: Any) -> list[str]:
 
 
 def _faults(shape: _Shape, value: Any, path: str) -> Iterator[tuple[str, str]]:
-    if jsontext.type_name(value) != shape.type or (shape.values and value not in shape.values):
+    # A secret may be an ordinary word, such as `public`.
+    is_other = shape.values and value not in (*shape.values, MASK)
+    if jsontext.type_name(value) != shape.type or is_other:
         article = "an" if shape.type in ("object", "array") else "a"
         wanted = " or ".join(f'"{each}"' for each in shape.values) or f"{article} {shape.type}"
         yield path, f"is {jsontext.brief(value, 40)}, not {wanted}"
