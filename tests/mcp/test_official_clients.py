@@ -252,7 +252,7 @@ async def our_refusal(each):
         return work()
 
     budget = SimpleNamespace(renew=lambda: None, compute=compute)
-    client = SimpleNamespace(request=request, budget=budget, mask=Mask(()))
+    client = SimpleNamespace(request=request, budget=budget, mask=Mask(()), is_full=True)
     kind = kind_of(each)
     lists = {other: Entries() for other in ENTRIES} | {kind: await read_list(client, kind)}
     found = validity.finding(lists, STATELESS if each["stateless"] else "2025-06-18")
