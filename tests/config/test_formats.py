@@ -105,6 +105,11 @@ def test_a_key_in_place_of_its_variables_name_is_not_shown(read, key):
     assert "hunter2" not in repr(config)
 
 
+def test_servers_in_a_list_are_not_taken_for_none(error, write):
+    write(".codex/config.toml", '[[mcp_servers]]\ncommand = "a"')
+    assert "each server under its name" in error(tables(".codex/config.toml"))
+
+
 def test_gemini_fills_in_bare_variables_and_has_lists_of_names(read, tmp_path):
     files = {"command": "serve", "args": ["$UNSET", "${UNSET:-$5}"], "env": {"K": "$TOKEN"}}
     servers = {"files": files, "excluded": SERVE, "unlisted": SERVE}
@@ -189,6 +194,15 @@ def test_a_plugins_folder_is_filled_in_and_exported(read, write, tmp_path, file)
     root = f"{tmp_path}/shop"
     assert server.command == (f"{root}/serve",)
     assert server.env == {"CLAUDE_PLUGIN_ROOT": root, "CLAUDE_PROJECT_DIR": root}
+
+
+def test_the_files_that_a_plugin_names_are_read_and_followed(read, write, tmp_path):
+    linked = write("conf/servers.json", usual(a={"command": "${CLAUDE_PLUGIN_ROOT}/serve"}))
+    config = read(".claude-plugin/plugin.json", {"mcpServers": ["./conf/servers.json", "b.mcpb"]})
+    assert launched(config)["a"].command == (f"{tmp_path}/serve",)
+    assert ("mcpb" in config.left_out[0], changed_files(config)) == (True, [])
+    linked.write_text(usual(b=SERVE))
+    assert list(read_again(config, *changed_files(config)).sites) == ["name:b"]
 
 
 @pytest.mark.parametrize(

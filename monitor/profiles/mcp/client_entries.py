@@ -26,7 +26,7 @@ from monitor.secrets.secret import Secret
 from monitor.text.jsonvalues import dig
 
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
-_OTHER_TRANSPORTS = ("ws", "websocket", "sdk")
+_OTHER_TRANSPORTS = ("ws", "websocket", "sdk", "mcpb")
 _SOCKET = re.compile(r"\s*(unix|pipe|wss?)://", re.IGNORECASE)
 _ENV_NAME = re.compile(r"[^=\x00]+")
 #: What we cannot honour: the key that asks for it, the values that do not, and what it is.

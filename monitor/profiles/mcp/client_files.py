@@ -54,7 +54,9 @@ def read_file(path: Path, config: Path, options: dict[str, Any]) -> list[Listed]
     workspace = path.parent.parent if path.parent.name in formats.CLIENT_FOLDERS else path.parent
     options = {"clients": form.clients, **options}
     project = Path(options.pop("project", config.parent))
-    servers, settings = _servers(path, document, form), document
+    links = dig(document, "mcpServers") if form.links else None
+    servers = _linked_servers(path, links, workspace) if links else _servers(path, document, form)
+    settings = document
     if form.by_project:
         folder, settings = _project_part(document, project)
         servers |= _servers(path, settings, form)
@@ -66,7 +68,7 @@ def read_file(path: Path, config: Path, options: dict[str, Any]) -> list[Listed]
         else Listed(name, note="it is disabled")
         for name, given in servers.items()
     ]
-    return _other_files(document) + with_own_calls(path, listed, common.call)
+    return with_own_calls(path, listed, common.call)
 
 
 def _project_part(document: Any, project: Path) -> tuple[Path | None, Any]:
@@ -89,6 +91,8 @@ def _servers(path: Path, document: Any, form: Format) -> dict[str, Any]:
             f'{path}: has no object "mcpServers" or "servers"; name the file in which a client '
             "keeps its MCP servers, such as .mcp.json or .codex/config.toml"
         )
+    if not holders and (wrong := next((keys for keys in places if dig(document, *keys)), None)):
+        raise OperatorError(f'{path}: "{wrong[-1]}" must hold each server under its name')
     twice = [name for holder in holders for name in _repeated(holder)]
     twice += [key for key, *_ in places if key in _repeated(document)]
     servers = {}
@@ -111,11 +115,17 @@ def _holds_only_servers(document: Any) -> bool:
     return isinstance(document, dict) and bool(document) and all(map(is_server, document.values()))
 
 
-def _other_files(document: Any) -> list[Listed]:
-    """A plugin may give paths in place of its servers."""
-    if not isinstance(dig(document, "mcpServers"), str | list) or not document["mcpServers"]:
-        return []
-    return [Listed("mcpServers", note="it names other files, which need tables of their own")]
+def _linked_servers(path: Path, links: Any, workspace: Path) -> dict[str, Any]:
+    """Each link is a file's path, or the servers themselves. A later one outranks an earlier."""
+    servers: dict[str, Any] = {}
+    for link in links if isinstance(links, list) else [links]:
+        if not isinstance(link, str):
+            servers |= _servers(path, {"mcpServers": link}, formats.CLAUDE_PLUGIN)
+        elif link.endswith(".json") and link.isprintable() and "://" not in link:
+            servers |= _servers(workspace / link, read_jsonc(workspace / link), formats.CLAUDE)
+        else:
+            servers[f"bundle {len(servers) + 1}"] = {"type": "mcpb"}
+    return servers
 
 
 def _is_on(name: str, settings: Any, form: Format) -> bool:

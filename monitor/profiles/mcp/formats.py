@@ -33,6 +33,8 @@ class Format(NamedTuple):
     may_be_empty: bool = True
     #: Whether it has a part for each project, whose entries outrank those at the top.
     by_project: bool = False
+    #: Whether `mcpServers` may name files of servers, by their paths in the project.
+    links: bool = False
     syntax: Syntax = Syntax.USUAL
     #: Lists of the names that are turned off, and of the only ones that are on.
     denied: tuple[Keys, ...] = ()
@@ -57,6 +59,7 @@ CLAUDE = Format(
 CLAUDE_PLUGIN = Format(
     (".claude-plugin/plugin.json",),
     clients=("claude",),
+    links=True,
     exports=("CLAUDE_PLUGIN_ROOT", "CLAUDE_PROJECT_DIR"),
 )
 CLAUDE_STATE = Format(
