@@ -38,7 +38,8 @@ def offering(unknown=(), skills=None, **tools):
         for name, each in tools.items()
     }
     versions = {name: VERSIONS[name] for name in tools}
-    offered = Protocols(versions, unknown=dict.fromkeys(unknown, "status 503"))
+    refused = dict.fromkeys(VERSIONS.keys() - {*tools, *unknown}, "status 400")
+    offered = Protocols(versions, refused, dict.fromkeys(unknown, "status 503"))
     return observe_visit(Visit(listings, offered), 0.0)
 
 
@@ -253,6 +254,11 @@ async def test_we_declare_a_full_client_and_give_nothing_away():
     answers = [each.get("result") for each in heard if "method" not in each]
     assert answers[-3:] == [{"roots": []}, {"action": "decline"}, None]
     assert {each.key: each.outcome for each in seen.findings}["skill:sail"] is Outcome.PASS
+
+
+async def test_a_tool_that_only_a_client_with_roots_is_shown_is_watched():
+    old = await over_stdio(listing(PLAIN, pages_for_roots=listing(PLAIN, OTHER)["pages"]))
+    assert told(old, await over_stdio(listing(PLAIN))) == {"tool:other": "withdrawn"}
 
 
 async def test_other_lines_on_stdout_are_a_warning_once():

@@ -122,7 +122,8 @@ def _protocol(name: str, version: str) -> Finding:
     least = version if is_later else _ASKED[name]
     spelt = least if is_later else f"{least} or earlier"
     term = Term(Rule.FLOOR, "earliest version", (spelt,), -int(least.replace("-", "")))
-    return Finding("protocol", name, Outcome.PASS, "offered", terms=(term,))
+    # Its coming is no news. Its going is told by its absence.
+    return Finding("protocol", name, Outcome.PASS, "offered", terms=(term,), listed=False)
 
 
 def _absences(offered: Protocols) -> Iterator[Absence]:
