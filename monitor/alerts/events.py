@@ -56,6 +56,7 @@ def build(
         told={},
     )
 
+    incident = replace(incident, changes=with_ids(incident.changes))
     report = () if event_type is EventType.RESOLVED else report_on(incident)
 
     def listing(changes: tuple[Change, ...], count: int) -> Event:
@@ -75,7 +76,7 @@ def build(
             report=report,
         )
 
-    listed = with_ids(incident.changes)[:_MOST_LISTED]
+    listed = incident.changes[:_MOST_LISTED]
     texts = _texts_in_context(listed)
     for room in _ROOMS:
         changes = tuple(_short_change(change, room, texts) for change in listed)

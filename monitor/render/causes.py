@@ -30,22 +30,25 @@ def with_ids(changes: Sequence[Change]) -> tuple[Change, ...]:
 
     An incident leaves out the findings that were only edited, so an edit's id must not.
     """
+    if all(each.cause_id for change in changes for each in change.details):
+        return tuple(changes)
+    found = [[cause_of(change, each) for each in change.details] for change in changes]
     touched: dict[Hashable, set[tuple[str, str, str]]] = {}
-    for change in changes:
-        for detail in change.details:
-            keys = touched.setdefault(cause_of(change, detail), set())
+    for change, its_causes in zip(changes, found, strict=True):
+        for detail, cause in zip(change.details, its_causes, strict=True):
+            uses = touched.setdefault(cause, set())
             if detail.type in LOSSES:
-                keys.add((change.key, detail.before or "", detail.after or ""))
-    ids = {each: short_digest((each, sorted(keys)))[:ID_LENGTH] for each, keys in touched.items()}
+                uses.add((change.key, detail.before or "", detail.after or ""))
+    ids = {each: short_digest((each, sorted(uses)))[:ID_LENGTH] for each, uses in touched.items()}
     return tuple(
         replace(
             change,
             details=tuple(
-                replace(each, cause_id=each.cause_id or ids[cause_of(change, each)])
-                for each in change.details
+                replace(each, cause_id=each.cause_id or ids[cause])
+                for each, cause in zip(change.details, its_causes, strict=True)
             ),
         )
-        for change in changes
+        for change, its_causes in zip(changes, found, strict=True)
     )
 
 

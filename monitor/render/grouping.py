@@ -88,11 +88,11 @@ def _of_findings(changes: Sequence[Change]) -> Iterator[Entry]:
 def _of_causes(changes: Sequence[Change]) -> Iterator[Entry]:
     uses: dict[Hashable, list[tuple[Change, Detail]]] = {}
     for use in causes.of_terms(changes):
-        uses.setdefault(causes.cause_of(*use), []).append(use)
+        uses.setdefault(use[1].cause_id or causes.cause_of(*use), []).append(use)
     by_findings: dict[tuple[str, ...], list[Entry]] = {}
     for same in uses.values():
         touched = {change.key: change for change, _ in same}
-        [detail] = causes.distinct(same)
+        detail = causes.distinct(same)[0] if same[1:] else same[0][1]
         rank = min(rank_of(change, detail.type) for change in touched.values())
         entry = Entry(rank, detail.type, list(touched.values()), [detail])
         by_findings.setdefault(tuple(touched), []).append(entry)

@@ -93,7 +93,8 @@ def report(parts: Sequence[Part], words: int | None, most_blocks: int = MOST_WOR
         rest = _rest(found[len(short) :], words)
         if not short or _words_in([*short, *rest]) <= words:
             break
-        short.pop()
+        while short and _words_in([*short, *rest]) > words:
+            short.pop()
     for place in range(len(short)):  # What room is left goes to the gravest that were cut.
         longer = [*short[:place], whole[place], *short[place + 1 :]]
         if _words_in([*longer, *rest]) <= words:

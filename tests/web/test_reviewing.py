@@ -13,7 +13,7 @@ def cards(page):
 
 
 def test_a_weakened_a_reworded_and_a_new_tool_each_show_just_what_changed(reviewed):
-    weakened, reworded, new = cards(reviewed.page("/incidents/1"))
+    weakened, new, reworded = cards(reviewed.page("/incidents/1"))
     assert text(weakened).startswith(
         "✕ weakened tool get_ticket argument id no maximum length → at most 8 characters"
         ' An example of arguments that worked before, and is now refused: {"id": "aaaaaaaaa"}'
