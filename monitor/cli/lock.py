@@ -4,10 +4,10 @@ import asyncio
 import fcntl
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 import uvloop
@@ -15,7 +15,7 @@ import uvloop
 from monitor.checking.recheck import recheck
 from monitor.cli.exits import Exit
 from monitor.cli.options import config_option, config_path
-from monitor.cli.terminal import say
+from monitor.cli.terminal import Progress, say
 from monitor.cli.verdicts import Gate, gate_options
 from monitor.config.load import load_config
 from monitor.config.lookup import find_site
@@ -27,7 +27,7 @@ from monitor.gate.locking import Locked
 from monitor.gate.verifying import Check, Verified
 from monitor.model.config import Config
 from monitor.model.frozen import encode
-from monitor.model.observation import Observation, Verdict
+from monitor.model.observation import Observation
 from monitor.model.site import Scope, Site
 from monitor.net import Network
 from monitor.product import NAME
@@ -37,6 +37,8 @@ from monitor.text.strings import clip, counted
 
 FILE_NAME = f"{NAME}.lock"
 _UNSTEADY = "Differs between two looks, so `verify` may fail until it is steady or `volatile`"
+
+T = TypeVar("T")
 
 _sites_argument = click.argument("names", metavar="[SITE]...", nargs=-1)
 _file_option = click.option(
@@ -99,14 +101,9 @@ def verify(names: tuple[str, ...], file: Path | None, **options: Any) -> Exit:
         which = clip(", ".join(older), 300)
         notes.append(f"This release reads more of {which}: `{NAME} lock` would pin more.")
     sections = [section for result in results for section in result.sections]
-    verdict = gate.report(sections, notes, doubted=any(each.doubted for each in results))
-    is_lockable = verdict is Verdict.FAIL or (
-        verdict is Verdict.UNKNOWN and any(each.unread for each in sections)
-    )
-    if is_lockable and gate.form != "json":
-        say()
-        say(f"If this is meant, run `{NAME} lock` and commit the lock file.")
-    return Exit.of(verdict)
+    advice = f"If this is meant, run `{NAME} lock` and commit the lock file."
+    doubted = any(each.doubted for each in results)
+    return Exit.of(gate.report(sections, notes, doubted=doubted, advice=advice))
 
 
 def _load(names: Sequence[str], file: Path | None) -> tuple[Config, list[Site], Path]:
@@ -180,14 +177,28 @@ async def _lock_all(config: Config, sites: Sequence[Site], earlier: Lock) -> lis
             *(locking.lock(site, each, check, before.get(each)) for each in site.profiles)
         )
 
-    return await asyncio.gather(*map(lock_site, sites))
+    return await _with_progress([lock_site(site) for site in sites])
 
 
 async def _verify_all(config: Config, sites: Sequence[Site], locked: Lock) -> list[Verified]:
     check = _checker(config)
-    return await asyncio.gather(
-        *(verifying.verify(s, locked[s.name].baselines, check) for s in sites)
+    return await _with_progress(
+        [verifying.verify(s, locked[s.name].baselines, check) for s in sites]
     )
+
+
+async def _with_progress(work: Sequence[Awaitable[T]]) -> list[T]:
+    progress = Progress("Checked", len(work))
+
+    async def counted_when_done(each: Awaitable[T]) -> T:
+        result = await each
+        progress.step()
+        return result
+
+    try:
+        return await asyncio.gather(*map(counted_when_done, work))
+    finally:
+        progress.clear()
 
 
 def _checker(config: Config) -> Check:

@@ -1,12 +1,16 @@
 """`lock` and `verify`, as a team would run them."""
 
 import json
+import os
+import pty
+import subprocess
 import time
 
 import pytest
 
 from monitor.gate import lock_file
 from tests.support.daemon import site_table, table, webhook_table
+from tests.support.programs import XENIA_MONITOR
 from tests.support.sites import assertion, claim, probe_routes, route, serve, surface_routes
 
 
@@ -57,6 +61,16 @@ def test_a_loss_fails_until_it_is_locked(monitor, shop):
     assert "Reads set [-no-] {+one+} cookie." in monitor.run("verify").stdout
     assert monitor.run("lock").returncode == 0
     assert verify(monitor) == (0, [])
+
+
+@pytest.mark.parametrize("name", ["lock", "verify"])
+def test_a_terminal_shows_progress_while_sites_are_checked(monitor, shop, name):
+    ours, theirs = pty.openpty()
+    command = [XENIA_MONITOR, "--config", monitor.config, name]
+    subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, env=monitor.env, check=True)
+    assert b"Checked 0 of 1" in os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
 
 
 def test_evidence_is_judged_by_the_live_manifest(monitor, shop):
