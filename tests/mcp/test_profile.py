@@ -213,9 +213,14 @@ def test_an_upgrade_is_one_incident_whose_lines_show_each_loss(monitor, receiver
         "run": "expanded",
     }
     assert "Runs 1 job." in changes["run"]["after"]
-    for name, shown in ((odd_name, "is not listed"), ("read", '"required"'), ("run", "Runs 1 job")):
+    for name, shown in (
+        (odd_name, "is not listed"),
+        ("read", "now required"),
+        ("run", "Runs 1 job"),
+    ):
         line = changes[name]["reproduce"]
-        assert shown in pasted(line, monitor.env).stdout
+        done = pasted(line, monitor.env)
+        assert (done.returncode, shown in done.stdout) == (1, True)
         assert line.endswith("# needs $FILES_KEY") == bool(env)
     monitor.stop()
     kept = b"".join(path.read_bytes() for path in monitor.folder.glob("*.db*"))
