@@ -111,7 +111,7 @@ def test_what_a_string_encodes_is_compared_as_a_schema():
     old = event(record(a=STRING))
     assert compare(old, event(record(a=STRING, b=STRING)), "output") == []
     assert compare(old, event(record(a=INTEGER)), "output") == [
-        ("breaking", "body data<content> a", "a string", "an integer")
+        ("risky", "body data<content> a", "a string", "an integer")
     ]
 
 

@@ -9,7 +9,7 @@ from monitor.model.difference import Difference, Direction, Effect, Example
 from monitor.schemas import words
 from monitor.schemas.budget import OverBudgetError, UndecidedError
 from monitor.schemas.compare.annotations import WithoutAnnotations
-from monitor.schemas.compare.declarations import Declarations, Edit
+from monitor.schemas.compare.declarations import CONTENT, Declarations, Edit
 from monitor.schemas.compare.gaps import Context, Gap, Link
 from monitor.schemas.compare.proof import Confirm, prove
 from monitor.schemas.compare.subset import SubsetCheck
@@ -70,7 +70,7 @@ class Comparison:
                     if not each.cause or _change(each) not in told:
                         told.add(_change(each))
                         # An example would be only a part of the value, and would lack its tag.
-                        found.append(replace(each, example=None))
+                        found.append(replace(each, effect=_effect(each), example=None))
         return gravest_first(found)
 
     def _compare(
@@ -181,6 +181,12 @@ def _origin(place: Place, found: Edit | Gap) -> tuple[str, str]:
     """The component in which it lies, if any, and its place there."""
     cause = place.cause(found.cause)
     return cause, cause and f"${place.within(found.cause)}{found.step}"
+
+
+def _effect(nested: Difference) -> Effect:
+    """No validator enforces a `contentSchema`, so a break in it is not certain."""
+    is_unsure = nested.effect is Effect.BREAKING and CONTENT in nested.where
+    return Effect.RISKY if is_unsure else nested.effect
 
 
 def _change(difference: Difference) -> Difference:

@@ -17,6 +17,8 @@ from monitor.schemas.load.annotations import DISCRIMINATOR, VARIANTS
 from monitor.schemas.node import SUBTYPES, UNRESOLVED, Node, as_json, declared_names, in_place
 from monitor.schemas.shape import Shape, allows_nothing, unknown_types, unresolved
 
+#: The step from a string into what its `contentSchema` describes.
+CONTENT = "<content>"
 #: Keywords whose schemas declare nothing, so that only their annotations count.
 _CONDITIONS = ("not", "contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties")
 
@@ -116,7 +118,7 @@ class Declarations:
             )
             if old or any(new):
                 nested = old, self._alternatives.join("anyOf", new)
-                yield Edit(Effect.SAFE, "", "", "<content>", nested=nested)
+                yield Edit(Effect.SAFE, "", "", CONTENT, nested=nested)
         elif shape.type == "array":
             for index in range(shape.prefix_length + 1):
                 step = "[]" if index == shape.prefix_length else f"[{index}]"
