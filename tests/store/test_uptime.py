@@ -1,9 +1,14 @@
 """Uptime, from checks that come a minute apart."""
 
+import gzip
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 
 from monitor.model.uptime import Span, by_window
 from monitor.store import pruning, uptime, watches
+from monitor.store.database import open_database
 from monitor.text.times import DAY, HOUR
 from tests.support.story import ABSENT, DOWN, THROTTLED, UNSEEN, Story, assertion, claim, seen
 
@@ -73,3 +78,11 @@ def test_a_site_is_down_while_any_watch_is_and_overlaps_count_once():
 def test_a_profile_that_was_never_offered_does_not_count_beside_one_that_is():
     told = Story(profiles=("surface", "probe")).sees(ABSENT, DOWN)
     assert figures(told.sees(seen(assertion()), profile="probe", times=2)) == (60, 60)
+
+
+def test_history_from_before_the_upgrade_gives_no_figure(tmp_path):
+    sample = Path(__file__).with_name("formats") / "2.db.gz"
+    (tmp_path / "old.db").write_bytes(gzip.decompress(sample.read_bytes()))
+    with closing(open_database(tmp_path / "old.db")) as db:
+        every = list(watches.every(db))
+        assert uptime.of(db, every, every[0].observed_at + 1)["30d"].share is None
