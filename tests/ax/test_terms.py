@@ -184,6 +184,7 @@ def backwards(value):
     if isinstance(value, dict):
         keep = (
             "const",
+            "$ref",
             "allOf",
             "items",
             "description",
