@@ -49,6 +49,8 @@ KEYS = {
     "`[[maintenance]]`": set(maintenance_readers()),
 }
 ALL_KEYS = set().union(*KEYS.values())
+#: Those that only a call has. They are listed in the page on MCP.
+CALL_KEYS = {"tool", "arguments"}
 
 
 def uncommented_example():
@@ -122,4 +124,4 @@ def test_every_setting_has_a_key():
 
 
 def test_a_stray_key_can_always_be_sent_home():
-    assert set(homes()) - {"failure-copy-allow"} == ALL_KEYS - {"site", "profile"}
+    assert set(homes()) - {"failure-copy-allow"} - CALL_KEYS == ALL_KEYS - {"site", "profile"}
