@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from monitor.ledger.silences import silence
 from monitor.model.uptime import Span, by_window
 from monitor.store import pruning, uptime, watches
 from monitor.store.database import open_database
@@ -36,6 +37,14 @@ def figures(story, window="24h", later=0):
 )
 def test_only_an_outage_or_a_critical_loss_is_downtime(checks, keys, expected):
     assert figures(Story(**keys).sees(*checks)) == expected
+
+
+@pytest.mark.parametrize("bad", [DOWN, GONE])
+@pytest.mark.parametrize("seconds", [150, HOUR])
+def test_a_silence_hides_no_downtime(bad, seconds):
+    told = Story().sees(GOOD, GOOD)
+    silence(told.db, told.site, seconds, "deploy", told.now)
+    assert figures(told.sees(bad, bad, bad, GOOD, GOOD)) == (180, 360)
 
 
 def test_our_own_outage_is_not_the_sites():
