@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from monitor.drift import terms
 from monitor.drift.context import CheckContext
-from monitor.model.change import Change, ChangeType, Detail, Remedy
+from monitor.model.change import Change, ChangeType, ConfigUse, Detail, Remedy
 from monitor.model.observation import CERTIFICATE, WHOLE, Finding, Lifetime
 from monitor.model.profile import Profile
 from monitor.model.standing import Standing
@@ -47,11 +47,12 @@ def loss(
         if absence := seen.absence(standing.key):
             after, change = absence.observed, replace(change, reproduce=absence.reproduce)
         return replace(change, before=baseline.observed if baseline else "required", after=after)
+    if not (lead.is_of_terms or is_new):
+        return _as_observed(change, finding, standing)
+    change = replace(change, recheck_with=_recheck_with(change, check))
     if lead.is_of_terms:
         return change
-    if is_new:
-        return replace(change, before="not offered", after="newly offered")
-    return _as_observed(change, finding, standing)
+    return replace(change, before="not offered", after="newly offered")
 
 
 def for_history(
@@ -159,3 +160,12 @@ def _line_for(standing: Standing, finding: Finding | None, check: CheckContext) 
     source = finding.source if finding else standing.source
     listing = (each.reproduce for each in check.observation.findings if each.key == source)
     return (source and next(listing, "")) or line_for(check.site, check.profile, standing.key)
+
+
+def _recheck_with(change: Change, check: CheckContext) -> ConfigUse | None:
+    """`check` knows no baseline, so it would pass a finding that is new or has other terms."""
+    site = check.site
+    target = site.targets.get(check.profile.name)
+    if target and change.reproduce in (target.reproduce(site, key) for key in (change.key, "")):
+        return target.config_use(site)
+    return None

@@ -110,6 +110,14 @@ class Detail(Frozen, frozen=True):
         return Detail(self.type, self.subject, self.where, self.variant)
 
 
+class ConfigUse(Frozen, frozen=True):
+    """What a command needs to check a site from any folder."""
+
+    path: str
+    #: The variables that must be set.
+    needs: tuple[str, ...] = ()
+
+
 class Change(Frozen, frozen=True):
     """Facts only. `render/` words them for each view."""
 
@@ -138,6 +146,8 @@ class Change(Frozen, frozen=True):
     remedy: Remedy | None = None
     #: Where a withdrawn finding was offered.
     url: str = ""
+    #: Set where `reproduce` would pass, since only a check against the baseline shows the change.
+    recheck_with: ConfigUse | None = None
 
     @property
     def key(self) -> str:

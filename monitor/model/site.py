@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import Literal, NamedTuple, TypeVar
 
+from monitor.model.change import ConfigUse
 from monitor.model.credentials import ClientCertificate, Credentials, LoginClient, OAuthClient
 from monitor.model.frozen import Frozen
 from monitor.model.status import WatchState
@@ -98,6 +99,10 @@ class Target(Frozen, frozen=True):
     def reproduce(self, site: "Site", key: str) -> str:
         """A shell line that shows one finding, or with no `key` all. Empty if it knows none."""
         return ""
+
+    def config_use(self, site: "Site") -> ConfigUse | None:
+        """For a target whose `reproduce` runs `check` with the config."""
+        return None
 
     def masked(self, text: str) -> str:
         """A text without the parts that the operator has said may change."""

@@ -5,19 +5,18 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from monitor.model.change import Change, ChangeType, Remedy, reference
+from monitor.model.change import Change, Remedy, reference
 from monitor.model.incident import Incident
 from monitor.model.site import Site
 from monitor.product import NAME
 from monitor.profiles import PROFILES
-from monitor.render.reproduce import line_for
+from monitor.render.reproduce import line_for, with_config
 from monitor.text.strings import clip
 
 #: Any other key is given by its reference, which is safe in a shell, a chat and a code span.
 _PLAIN_KEY = re.compile(r"[\w:./{}@+ -]{1,120}", re.ASCII)
 #: A longer command would be cut in a chat message.
 _LONGEST_FLAGS = 200
-_CHECK_OF_SITE = re.compile(f"{NAME} check (--config .+?) --site .*?(  # needs .*)?")
 
 _FIXES = {
     Remedy.REVIEW: "Review the change. If it is fine, run {accept}.",
@@ -77,10 +76,8 @@ def reproduce(change: Change, commands: Commands | None) -> str:
     """Without `commands` there is no site, as when two documents are compared."""
     if commands is None:
         return ""
-    line = _CHECK_OF_SITE.fullmatch(change.reproduce)
-    if line and (change.change is ChangeType.EXPANDED or not change.after):
-        # `check` knows no baseline, so it would pass a finding whose terms have changed.
-        return f"{commands.recheck()} {line[1]}{line[2] or ''}"
+    if change.recheck_with:
+        return with_config(commands.recheck(), change.recheck_with)
     return change.reproduce or (commands.recheck() if change.remedy else "")
 
 

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
+from monitor.model.change import ConfigUse
 from monitor.model.profile import Profile
 from monitor.model.site import Scope, Site
 from monitor.product import NAME
@@ -16,12 +17,19 @@ _URL = re.compile(r"https?://", re.IGNORECASE)
 _TOKEN = "'Authorization: Bearer '\"${ACCESS_TOKEN:?get one from the oauth token_url}\""
 
 
-def check_line(*arguments: str, show: str = "") -> str:
+def check_line(config: ConfigUse | None, site: str, show: str = "") -> str:
     """A run of `check` that prints the finding with the key `show` in full."""
+    if config is None:
+        return ""
     # A site chooses its names. What a shell line should not hold is matched by `?` or `*`.
     short = show if len(show) <= _LONGEST_KEY else f"{show[:_LONGEST_KEY]}*"
     pattern = ["--show", re.sub("[^ -~]", "?", short)] if show else []
-    return shlex.join([NAME, "check", *arguments, *pattern])
+    return with_config(f"{NAME} check", config, "--site", site, *pattern)
+
+
+def with_config(command: str, config: ConfigUse, *arguments: str) -> str:
+    line = f"{command} {shlex.join(['--config', config.path, *arguments])}"
+    return f"{line}  # needs {', '.join(config.needs)}" if config.needs else line
 
 
 def line_for(site: Site, profile: Profile, key: str = "") -> str:

@@ -11,6 +11,7 @@ from monitor.cli.root import root
 from monitor.ledger.silences import silence
 from monitor.model.change import Change, ChangeType, Detail
 from monitor.net import Network
+from monitor.profiles.mcp.target import McpTarget
 from monitor.render import advice
 from monitor.render.advice import Commands
 from monitor.render.causes import with_ids
@@ -124,11 +125,17 @@ def test_a_fix_and_a_card_name_what_else_they_accept():
 
 
 def test_changed_terms_are_reproduced_against_the_baseline():
-    line = "xenia-monitor check --config '/a b/s.toml' --site notes --show tool:a  # needs $KEY"
-    change = replace(reworded("a", "One.", "Two."), reproduce=line)
-    shown = advice.reproduce(change, Commands("notes"))
-    assert shlex.split(shown, comments=True)[1:] == ["recheck", "notes", "--config", "/a b/s.toml"]
-    assert shown.endswith("# needs $KEY")
+    path = "/a --site b/s.toml"
+    target = McpTarget(command=("notes", "${KEY}"), config=path, workspace="/a")
+    story = Story(name="notes", url=None, profiles=("mcp",), targets={"mcp": target})
+    story.sees(observed([tool("gone"), tool("kept", description="One.")]))
+    story.confirms(observed([tool("kept", description="Two."), tool("new")]))
+    [incident] = story.incidents
+    lines = {each.id: advice.reproduce(each, Commands("notes")) for each in incident.changes}
+    assert lines["gone"].startswith("xenia-monitor check --config")
+    assert lines["kept"] == lines["new"]
+    assert shlex.split(lines["new"], comments=True)[1:] == ["recheck", "notes", "--config", path]
+    assert lines["new"].endswith("# needs $KEY")
 
 
 @pytest.fixture(scope="module", params=["at once", "after a silence"])

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from monitor.model.change import ConfigUse
 from monitor.model.site import SecretUse, Site, Target
 from monitor.profiles.ax.rules.words import split
 from monitor.render.reproduce import check_line
@@ -130,9 +131,11 @@ class AxTarget(Target, frozen=True):
         return self.check_line(site.name, key)
 
     def check_line(self, site: str, key: str = "") -> str:
-        line = check_line("--config", self.config, "--site", site, show=key)
-        needed = ", ".join(filter(None, (use.secret.variable for use in self.secrets())))
-        return self.config and line + (f"  # needs {needed}" if needed else "")
+        return check_line(self.config_use(), site, key)
+
+    def config_use(self, site: Site | None = None) -> ConfigUse | None:
+        needs = tuple(filter(None, (use.secret.variable for use in self.secrets())))
+        return ConfigUse(self.config, needs) if self.config else None
 
     def covers(self, kind: str, id_: str) -> bool:
         return bool({"command": self.cli, "route": self.http, "tool": self.mcp}.get(kind, True))

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from monitor.model.change import short_digest
+from monitor.model.change import ConfigUse, short_digest
 from monitor.model.clients import DEFAULT_CLIENTS
 from monitor.model.credentials import LoginClient
 from monitor.model.frozen import Frozen
@@ -146,11 +146,10 @@ class McpTarget(Target, frozen=True):
         return masked_text(text, self.volatile)
 
     def reproduce(self, site: Site, key: str) -> str:
-        if not self.config:
-            return ""
-        line = check_line("--config", self.config, "--site", site.name, show=key)
-        needed = ", ".join(self._needs(site))
-        return line + (f"  # needs {needed}" if needed else "")
+        return check_line(self.config_use(site), site.name, key)
+
+    def config_use(self, site: Site) -> ConfigUse | None:
+        return ConfigUse(self.config, tuple(self._needs(site))) if self.config else None
 
     def _needs(self, site: Site) -> list[str]:
         """The variables that must be set."""
