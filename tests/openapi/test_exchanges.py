@@ -288,6 +288,29 @@ def test_no_value_above_the_schemas_can_change_unseen():
     assert [key for key, is_seen in edited if not is_seen] == []
 
 
+PART = {"headers": {"X-Part": {"$ref": "#/components/headers/Part"}}}
+
+
+@pytest.mark.parametrize(
+    "media",
+    [
+        {"itemEncoding": PART},
+        {"prefixEncoding": [PART]},
+        {"schema": record(a=STRING), "encoding": {"a": {"itemEncoding": PART}}},
+        {"schema": record() | {"propertyDependencies": {"a": {"$ref": "#/components/schemas/A"}}}},
+    ],
+)
+def test_a_change_behind_a_reference_in_what_has_no_rule_is_risky(media):
+    def document(id_, other=STRING):
+        found = api({"requestBody": {"content": {"multipart/form-data": media}}})
+        a, b = ({"$ref": f"#/components/schemas/{name}"} for name in "AB")
+        schemas = {"A": record(b=b), "B": record(a=a, id=id_), "Other": other}
+        return found | {"components": {"schemas": schemas, "headers": {"Part": {"schema": a}}}}
+
+    assert [effect for effect, _ in alerts(document(STRING), document(INTEGER))] == [RISKY]
+    assert alerts(document(STRING), document(STRING | {"description": "New."}, INTEGER)) == []
+
+
 def test_a_receiver_that_must_now_answer_with_a_body_is_told():
     def hook(response):
         return {"openapi": "3.1.0", "webhooks": {"fired": {"post": answers(_200=response)}}}

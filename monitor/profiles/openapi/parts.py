@@ -196,7 +196,7 @@ class PartReader:
                 self._schema(each, "schema"),
                 self._schema(each, "itemSchema") if "itemSchema" in each else None,
                 {name: self._encoding(encoding) for name, encoding in encodings.items()},
-                other_fields(each, _MEDIA),
+                self._other(each, _MEDIA),
             )
         return found
 
@@ -208,8 +208,13 @@ class PartReader:
             self.flag(given, "allowReserved"),
             tuple(sorted(media_types)),
             self._headers(given),
-            other_fields(given, _ENCODING),
+            self._other(given, _ENCODING),
         )
+
+    def _other(self, given: Raw, known: frozenset[str]) -> dict[str, str]:
+        """Such as `itemEncoding`, whose headers may be references."""
+        behind = self.graph.referenced.described
+        return {key: each + behind(given[key]) for key, each in other_fields(given, known).items()}
 
     def _schema(self, holder: Raw, field: str) -> Node:
         schema = holder.get(field)

@@ -5,6 +5,7 @@ A keyword is left out only if it is listed here as harmless, so one that is new 
 
 from typing import Any
 
+from monitor.schemas.load.referenced import Referenced
 from monitor.schemas.load.references import component_name
 from monitor.schemas.load.subtypes import mapped_reference
 from monitor.schemas.node import as_json
@@ -44,7 +45,7 @@ def sunset(given: Raw) -> str:
     return clip(printable(next(filter(None, map(text, dates)), "")), 40)
 
 
-def annotations_of(schema: Raw, keywords: list[str]) -> Annotations:
+def annotations_of(schema: Raw, keywords: list[str], referenced: Referenced) -> Annotations:
     """`keywords` are those of `schema` that were not read as limits on its values."""
     found = {}
     for keyword in sorted(keywords):
@@ -59,7 +60,9 @@ def annotations_of(schema: Raw, keywords: list[str]) -> Annotations:
                 names = {component_name(text(each.get("$ref"))) for each in branches}
                 found[VARIANTS] = as_json(sorted(names))
         elif value is not None:
-            found[keyword] = as_json(value)
+            # A default is data, in which `$ref` is a name like any other.
+            behind = "" if keyword == DEFAULT else referenced.described(value)
+            found[keyword] = as_json(value) + behind
     return found
 
 

@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from monitor.schemas.load.annotations import HARMLESS, annotations_of, is_harmless
+from monitor.schemas.load.referenced import Referenced
 from monitor.schemas.load.references import reference_in
 from monitor.schemas.node import (
     ANNOTATIONS,
@@ -76,7 +77,7 @@ def significant(schema: Raw, ignored: frozenset[str]) -> list[str]:
     ]
 
 
-def keywords_of(schema: Raw, ignored: frozenset[str]) -> Raw:
+def keywords_of(schema: Raw, ignored: frozenset[str], referenced: Referenced) -> Raw:
     """The schemas within the result are still as they were written."""
     found: Raw = {}
     unread = []
@@ -93,7 +94,7 @@ def keywords_of(schema: Raw, ignored: frozenset[str]) -> Raw:
             found[keyword] = clean
         elif value and _is_malformed(keyword, value):
             unread.append(keyword)
-    if unread and (annotations := annotations_of(schema, unread)):
+    if unread and (annotations := annotations_of(schema, unread, referenced)):
         found[ANNOTATIONS] = annotations
     if not _REWRITTEN.isdisjoint(schema):
         for rewrite in (_conjuncts, _constant, _bounds, _tuples, _conditions, _unevaluated):

@@ -5,6 +5,7 @@ from typing import Any
 
 from monitor.schemas.digests import ANYTHING, NOTHING, assign_digests, assign_leaf_digest
 from monitor.schemas.load.drafts import keywords_of, significant
+from monitor.schemas.load.referenced import Referenced
 from monitor.schemas.load.references import References, component_name, reference_in
 from monitor.schemas.load.subtypes import Subtypes, is_base
 from monitor.schemas.node import (
@@ -28,6 +29,7 @@ class Graph:
         """`ignored` are annotations that the caller compares in a way of its own."""
         self._ignored = ignored
         self.references = References(document)
+        self.referenced = Referenced(self.references)
         self._subtypes = Subtypes(document, self.references)
         #: The references met so far that lead nowhere, or out of the document.
         self.unresolved: set[str] = set()
@@ -72,7 +74,7 @@ class Graph:
             return NOTHING if schema is False else ANYTHING
         if id(schema) in self._nodes:
             return self._nodes[id(schema)][1]
-        keywords = keywords_of(schema, self._ignored)
+        keywords = keywords_of(schema, self._ignored, self.referenced)
         if is_base(schema) and (subtypes := self._subtypes.of(schema)):
             keywords[SUBTYPES] = subtypes
         if _HOLDS_SCHEMAS.isdisjoint(keywords):
