@@ -2,7 +2,9 @@
 
 import pytest
 
+from monitor.profiles.content import signals
 from monitor.profiles.content.pages import Page
+from monitor.profiles.content.target import DEFAULT_AGENTS
 from tests.content.kit import (
     CHALLENGE,
     MARKDOWN,
@@ -86,6 +88,14 @@ def test_a_home_page_that_cannot_be_read_takes_back_no_no(site, answer):
     refusing = with_header(home(NOINDEX), "Content-Signal", "search=no")
     site.serves(robots(), refusing).serves(robots(), answer).serves(robots(), refusing)
     assert site.told == []
+
+
+def test_noindex_for_googlebot_bars_the_agent_that_it_reads_for():
+    page = b'<meta name="Googlebot" content="noindex">'
+    assert signals.noindex_in_page(page, None, DEFAULT_AGENTS) == {"Google-Extended"}
+    assert signals.noindex_in_header("googlebot: none", DEFAULT_AGENTS) == {"Google-Extended"}
+    assert not signals.noindex_in_header("googlebot-news: noindex", DEFAULT_AGENTS)
+    assert not signals.noindex_in_header("googlebot: noindex", ("*", "GPTBot"))
 
 
 def test_noindex_is_told_after_a_time_with_no_home_page(site):

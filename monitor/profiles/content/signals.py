@@ -120,6 +120,8 @@ def _noindex_for(directives: str, crawler: str) -> set[str]:
 
 def _among(agents: Sequence[str], names: Iterable[str]) -> frozenset[str]:
     known = {agent.lower(): agent for agent in agents} | {"robots": ANY_AGENT}
+    if extended := known.get("google-extended"):  # It has no crawler: Googlebot reads for it.
+        known.setdefault("googlebot", extended)
     return frozenset(known[name] for name in names if name in known)
 
 
