@@ -247,6 +247,7 @@ def _show_locked(site: Site, watches: Sequence[Locked], entry: LockedSite) -> No
     masked = [each.key for each in standings if MASK in encode(each)]
     for what, keys in (
         ("Failing, so not locked in full", [k for each in watches for k in each.failing]),
+        ("Skipped, so not locked", [k for each in watches for k in each.skipped]),
         ("Refused by the site, so not locked", [k for each in watches for k in each.denied]),
         ("Not read, so not locked", [k for each in watches for k in each.baseline.unread]),
         (f"A secret was masked as {MASK} in", masked or _masked_documents(entry)),

@@ -8,7 +8,7 @@ from monitor.checking.confirming import until_settled
 from monitor.drift import scope
 from monitor.gate.memory import between, day_one
 from monitor.gate.verifying import Check, for_one_run
-from monitor.model.observation import ManifestStatus, Observation
+from monitor.model.observation import ManifestStatus, Observation, Outcome
 from monitor.model.profile import Role
 from monitor.model.site import Site
 from monitor.model.standing import Baseline, Standing
@@ -29,6 +29,8 @@ class Locked(NamedTuple):
     unsteady: tuple[str, ...] = ()
     #: What the site refused to show, and so is not in the baseline: keys, or the profile's name.
     denied: tuple[str, ...] = ()
+    #: Each request that was not sent, as its finding's key and the reason.
+    skipped: tuple[str, ...] = ()
     #: Each of `Finding.warnings`, after its finding's key.
     warnings: tuple[str, ...] = ()
 
@@ -51,12 +53,14 @@ async def lock(site: Site, profile: str, check: Check, before: Baseline | None =
     baseline = day_one(site, seen)
     if before and baseline.unread and before.revision == baseline.revision:
         baseline = await _with_last_read(site, baseline, before, seen)
+    unsent = (each for each in seen.findings if each.request and each.outcome is Outcome.SKIPPED)
     return Locked(
         _watched(site, profile, baseline),
         seen=tuple(key for each in seen.findings for key in (each.key, each.parent) if key),
         failing=_failing(seen),
         unsteady=tuple(change.key for change in unsteady if change.key not in _failing(seen)),
         denied=tuple(profile if each == _ALL else each for each in seen.denied),
+        skipped=tuple(f"{each.key} ({each.observed})" for each in unsent),
         warnings=tuple(f"{each.key}: {line}" for each in seen.findings for line in each.warnings),
     )
 

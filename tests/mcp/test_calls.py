@@ -14,6 +14,8 @@ from tests.mcp import sdk_server
 from tests.mcp.judging import STRING, changes, record, told, tool
 from tests.mcp.scripted import address, error, serving_script
 from tests.mcp.test_profile import checked, listing, server_in
+from tests.secrets.test_nothing_gets_out import contents
+from tests.support.daemon import table, webhook_table
 
 PRIVATE = "Ada Lovelace"
 READ = tool(annotations={"readOnlyHint": True})
@@ -44,6 +46,9 @@ def under(*calls):
         (saying(), None, [], ""),
         ({"content": []}, None, [], ""),
         (None, None, [], "no content"),
+        ({"content": PRIVATE}, None, [], "not a list of objects"),
+        ({"content": [PRIVATE]}, None, [], "not a list of objects"),
+        ({"structuredContent": {}}, None, [], ""),
         (saying(isError=True), None, [], "isError"),
         (saying(), record(), [], "no structuredContent"),
         (saying(structuredContent={PRIVATE: 1}), record("a"), [], "does not fit"),
@@ -173,3 +178,46 @@ def test_a_call_goes_only_to_the_server_of_a_file_that_it_names(monitor):
     sites = json.loads(text)["sites"].items()
     assert [n for n, s in sites if "call:read" in s["profiles"]["mcp"]["findings"]] == ["files"]
     assert PRIVATE not in text
+
+
+async def test_a_call_that_held_and_is_now_skipped_is_told():
+    old, new = await called(saying(), CALL), await called(saying(), CALL, tools=(tool(),))
+    assert told(old, new, only=("call:*",), **under(CALL))["call:read"] == "weakened"
+
+
+def test_lock_names_a_call_that_it_skipped(monitor):
+    entry = server_in(monitor.folder, listing(tool()))
+    (monitor.folder / ".mcp.json").write_text(json.dumps({"mcpServers": {"files": entry}}))
+    call = table("[[mcp_servers.call]]", server="files", tool="read")
+    monitor.configure(table("[[mcp_servers]]", file=".mcp.json"), call)
+    done = monitor.run("lock")
+    assert done.returncode == 0
+    assert "not locked: call:read (not called: the tool is not marked read-only)" in done.stdout
+
+
+def test_the_daemon_tells_a_failing_call_once_and_keeps_no_answer(monitor, receiver):
+    def answer(result):
+        settings = listing(READ, answers={"read": {"result": result}})
+        (draft := monitor.folder / "draft.json").write_text(json.dumps(settings))
+        draft.replace(monitor.folder / "listing.json")
+
+    entry = server_in(monitor.folder, {})
+    (monitor.folder / ".codex").mkdir()
+    (monitor.folder / ".codex/config.toml").write_text(table("[mcp_servers.files]", **entry))
+    call = table("[[mcp_servers.call]]", server="files", tool="read")
+    servers = table("[[mcp_servers]]", file=".codex/config.toml")
+    monitor.configure(servers, call, webhook_table(receiver.url))
+    answer(saying())
+    monitor.start()
+    monitor.wait_for_state("passing")
+    answer(saying(isError=True))
+    [event] = receiver.wait_for()
+    [change] = event["data"]["changes"]
+    assert (change["kind"], change["id"], change["change"]) == ("call", "read", "regressed")
+    answer(saying())
+    monitor.wait_for_state("passing")
+    monitor.stop()
+    assert len(receiver.events("incident.opened")) == 1
+    kept = contents(monitor.database) + monitor.log + json.dumps(event)
+    assert "a result with isError" in kept
+    assert PRIVATE not in kept

@@ -190,6 +190,13 @@ def test_a_skill_is_held_to_its_front_matter_and_files(skills, want):
     assert told(both([], skills=[skill()]), both([], skills=skills)) == want
 
 
+def test_hidden_text_in_a_skill_fails_on_day_one():
+    seen = both([], skills=[skill(description="Plans.\U000e0041")])
+    [failing] = (each for each in seen.findings if each.fails)
+    assert failing.key == "check:hidden-text"
+    assert "skill://sail/SKILL.md holds tag characters" in failing.observed
+
+
 @pytest.mark.parametrize("transport", ["stdio", "streamable-http"])
 async def test_a_dropped_handshake_is_withdrawn(transport):
     seen = []

@@ -57,6 +57,13 @@ def test_ordinary_text_hides_nothing(text):
     assert observed([tool(description=text)]).verdict == "pass"
 
 
+def test_hidden_text_on_day_one_hides_none_of_another_kind():
+    old = [tool(description="\x1b[1mReads.")]
+    assert changes(old, [*old, tool("run", description=tags("c"))])["check:hidden-text"].critical
+    assert told(old, old) == {}
+    assert "check:hidden-text" not in told(old, [tool()])
+
+
 def test_an_output_whose_reference_leads_nowhere_fails_the_listing():
     whole = [tool(outputSchema=DANGLING | {"$defs": {"A": STRING}})]
     change = changes(whole, [tool(outputSchema=DANGLING)])["check:listing"]

@@ -21,7 +21,7 @@ from monitor.profiles.probe.judge import Judge, TooCostlyError
 from monitor.schemas.budget import TOTAL_STEPS, Budget, OverBudgetError
 from monitor.schemas.validation import Validator
 from monitor.secrets.masking import Mask
-from monitor.text.jsonvalues import dig, sequence, text_at
+from monitor.text.jsonvalues import dig, text_at
 from monitor.text.strings import collapse_whitespace, excerpt
 
 #: Of a pinned answer, this many characters are kept, with a digest of the whole.
@@ -36,7 +36,10 @@ def judge_answer(
         return call.finding(Outcome.FAIL, "it asks for input, which the monitor declines to give")
     if not isinstance(result, dict) or not result.keys() & {"content", "structuredContent"}:
         return call.finding(Outcome.FAIL, "an answer with no content")
-    text = "\n".join(filter(None, map(_text_of, sequence(result.get("content")))))
+    parts = result.get("content", [])
+    if not (isinstance(parts, list) and all(isinstance(each, dict) for each in parts)):
+        return call.finding(Outcome.FAIL, "an answer whose content is not a list of objects")
+    text = "\n".join(filter(None, map(_text_of, parts)))
     if result.get("isError") is True:
         said = f": {excerpt(masked_text(mask.error(text), volatile))}" if call.pin and text else ""
         return call.finding(Outcome.FAIL, f"a result with isError{said}")

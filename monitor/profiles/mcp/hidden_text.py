@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from monitor.model.observation import Finding, Outcome
+from monitor.model.terms import Rule, Term
 from monitor.text.jsonvalues import walk
 from monitor.text.strings import clip
 
@@ -19,12 +20,15 @@ _HIDING = {
     "a bidirectional override": re.compile("[\u202d\u202e]"),
     "a terminal escape": re.compile("\x1b|\x9b[0-9]"),
 }
+#: A check for each, so that one which fails from day one does not hide the others.
+_CHECKS = {what: Term(Rule.PROMISE, f"text without {what}") for what in _HIDING}
 
 
 def finding(parts: Iterable[tuple[str, Any]], *, is_whole: bool) -> Finding:
     """Each part is a name, such as `tool add`, and a JSON value."""
-    found = [f"{clip(name, 80)} holds {what}" for name, value in parts for what in _hiding(value)]
-    if found:
+    places = [(name, what) for name, value in parts for what in _hiding(value)]
+    terms, failing = tuple(_CHECKS.values()), {_CHECKS[what].name for _, what in places}
+    if found := [f"{clip(name, 80)} holds {what}" for name, what in places]:
         more = f"; and {len(found) - _SHOWN:,} more" if found[_SHOWN:] else ""
         return Finding(
             "check",
@@ -34,11 +38,14 @@ def finding(parts: Iterable[tuple[str, Any]], *, is_whole: bool) -> Finding:
             expected="no characters that hide text from a reviewer",
             fix="Read the text with `check --show`, which spells these characters out. "
             "Do not use the server until you know why they are there.",
+            terms=terms,
             listed=False,
+            failing=tuple(sorted(failing)),
+            holding=tuple(term for term in terms if term.name not in failing),
         )
     if not is_whole:
         return Finding("check", "hidden-text", Outcome.UNKNOWN, "not all was listed", listed=False)
-    return Finding("check", "hidden-text", Outcome.PASS, "none", listed=False)
+    return Finding("check", "hidden-text", Outcome.PASS, "none", terms=terms, listed=False)
 
 
 def _hiding(value: Any) -> Iterator[str]:
