@@ -100,7 +100,10 @@ class Daemon(Monitor):
         """Until each has been checked, and so has whatever came due in the meantime."""
         self.wait_for_stored(watches, 2 * HOUR)
         late = "SELECT 1 FROM watches WHERE pool = 'sites' AND next_due < ? LIMIT 1"
-        wait(lambda: not self.query(late, time.time() - 1), "the backlog to end", HOUR, 1)
+        # A daemon that cannot keep up never ends its backlog. The figures on lag then show that.
+        for _ in range(6):
+            begun = time.time() - 1
+            wait(lambda at=begun: not self.query(late, at), "the backlog to end", HOUR, 1)
 
     def states(self) -> Counter[str]:
         return Counter(dict(self.query("SELECT state, count(*) FROM watches GROUP BY state")))

@@ -260,7 +260,7 @@ def test_no_planted_secret_is_in_any_output_or_file(monitor, receiver):
             *("status", "incidents --json", "why local", "why api --json", "history remote"),
             *(f"show {seen[0]}", f"diff {seen[0]} {seen[1]}", "recheck stdio", "accept http"),
             *("silence api --for 1s --why test", "silences", "unsilence api", "deliveries --json"),
-            *("test-webhook standard", "redeliver --all"),
+            *("test-webhook standard", "redeliver --all", "login remote", "logout remote"),
         ):
             run(*words.split())
         for name in ("erring", "down"):

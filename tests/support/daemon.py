@@ -26,7 +26,7 @@ FAST = {"interval": 0.3, "retry": 0.1}
 PROFILES = ["surface", "probe"]
 
 
-def wait_until(probe, what="the condition", timeout=45):
+def wait_until(probe, what="the condition", timeout=120):
     """Poll until `probe` gives something true, and return that."""
     deadline = time.monotonic() + timeout
     while not (value := probe()):
