@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from monitor.drift import terms
+from monitor.drift import losses, terms
 from monitor.drift.context import CheckContext
 from monitor.model.change import Change, ChangeType, ConfigUse, Detail, Remedy
 from monitor.model.observation import CERTIFICATE, WHOLE, Finding, Lifetime
@@ -129,12 +129,15 @@ def _as_observed(change: Change, finding: Finding, standing: Standing) -> Change
 
 
 def _is_critical(standing: Standing, type_: ChangeType, profile: Profile) -> bool:
-    loss = standing.loss
     if type_ is ChangeType.WITHDRAWN and not standing.required_by:
-        if loss and loss.change.change is type_:
-            return loss.change.critical
-        # A deprecation counts from when it was told, whether or not it has been accepted.
-        if any(each and each.deprecated for each in (standing.baseline, loss and loss.remains)):
+        # A deprecation counts from when it was seen, whether or not it has been accepted.
+        confirmed = standing.loss.change if standing.loss else None
+        for seen in filter(None, (confirmed, standing.latest_loss)):
+            if seen.change is type_:
+                return seen.critical
+            if any(each.subject == losses.LIFE_CYCLE for each in seen.details):
+                return False
+        if standing.baseline and standing.baseline.deprecated:
             return False
     return type_ in profile.kind(standing.kind).critical
 

@@ -12,6 +12,9 @@ from monitor.model.standing import Loss, Snapshot, Standing
 from monitor.model.terms import Rule
 from monitor.text.strings import collapse_whitespace
 
+#: The subject of the detail which says that a whole finding is newly deprecated.
+LIFE_CYCLE = "life cycle"
+
 
 def find(standing: Standing, finding: Finding | None, check: CheckContext) -> list[Detail]:
     """Every difference from the baseline, the gravest first. None is a finding that is missing."""
@@ -116,7 +119,7 @@ def _of_terms(standing: Standing, finding: Finding, check: CheckContext) -> Iter
         after = (
             f"deprecated, with its sunset on {finding.sunset}" if finding.sunset else "deprecated"
         )
-        yield Detail(ChangeType.DEPRECATED, "life cycle", before="supported", after=after)
+        yield Detail(ChangeType.DEPRECATED, LIFE_CYCLE, before="supported", after=after)
     edits = {each.subject: each for each in _edited_to_pass(standing, finding)}
     yield from edits.values()
     if baseline:

@@ -264,6 +264,7 @@ def test_the_schema_declares_every_key_and_type_of_a_change():
     )
     texts = dict.fromkeys(("before", "after", "expected", "reproduce", "fix"), "x")
     full = {"details": details, "versions": ("1", "2"), "truncated": True, "because": ("a:b",)}
+    full["sizes"] = (400, 800)
     declared = SCHEMA["$defs"]
     for type_ in {*LOSSES, ChangeType.EXPIRING}:
         [change] = changes_json(

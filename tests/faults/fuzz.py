@@ -226,6 +226,8 @@ def compared(document, random):
         versions[1] = as_bytes(document, random)
     random.shuffle(versions)
     old, new = (documents.observe(Files("", {"": each})) for each in versions)
+    if isinstance(old, set) or isinstance(new, set):
+        return  # It asks for linked files.
     if old.profile == new.profile and (changes := [*losses(Site(""), old, new).values()]):
         encode([changes_json(new.profile, changes, None), what_changed(new.profile, changes)])
 

@@ -23,6 +23,8 @@ def routes(profile, document):
         server = Tools(document["tools"])
         server.ready = True
         reply = server.reply(json.loads(request.body))
+        if reply and "result" in reply:
+            reply["result"].pop("nextCursor", None)  # Official clients refuse a null.
         return route(None, json=reply) if reply else {"status": 202}
 
     if profile == "mcp":

@@ -104,8 +104,13 @@ def test_a_site_that_left_the_config_keeps_its_page_and_takes_no_action(world):
     ],
 )
 def test_a_bad_body_names_the_fix_and_changes_nothing(fleet, action, options, status, told):
-    before = fleet.get("/api/sites/shop").json()
+    def state():
+        site = fleet.get("/api/sites/shop").json()
+        # Uptime moves with the clock.
+        return site | {"uptime": None, "watches": [w | {"uptime": None} for w in site["watches"]]}
+
+    before = state()
     refused = fleet.act("shop", action, **options)
     assert refused.status_code == status
     assert told in refused.json()["detail"]
-    assert fleet.get("/api/sites/shop").json() == before
+    assert state() == before
