@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run demo test lint bench soak lock
+.PHONY: run demo test test-quick lint bench soak lock
 
 run: .venv/installed
 	$(BIN)/xenia-monitor --config config/sites.toml
@@ -12,6 +12,14 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 4 --dist worksteal
+
+# The rules, the config and the comparison of documents, less their slowest tests.
+QUICK := config conformance content drift openapi probe render schemas surface test_docs.py \
+	alerts/test_announce.py alerts/test_formats.py mcp/test_changes.py secrets/test_masking.py
+SLOW := content/test_upgrade.py drift/test_acceptance_properties.py \
+	drift/test_through_the_daemon.py openapi/test_daemon.py schemas/test_properties.py
+test-quick: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 $(QUICK:%=tests/%) $(SLOW:%=--ignore tests/%)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

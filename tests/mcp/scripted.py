@@ -70,8 +70,8 @@ class Script:
             time.sleep(settings.get("discovery_seconds", 0))
             return {"result": {"supportedVersions": settings.get("versions", [STATELESS]), **about}}
         if method == "initialize":
-            if "roots" in message["params"]["capabilities"]:
-                self.pages = self.pages | settings.get("pages_for_roots", {})
+            if "roots" in message["params"]["capabilities"] and "pages_for_roots" in settings:
+                self.pages = self.pages | settings["pages_for_roots"]
             return settings.get("handshake") or {
                 "result": {"protocolVersion": settings.get("version", "2025-06-18"), **about}
             }

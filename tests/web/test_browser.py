@@ -153,7 +153,7 @@ def test_every_page_fits_the_screen_when_signed_in(reviewed, screen):
 def test_reviewing_a_release_accepts_one_loss_at_a_time_and_nothing_unseen(world, screen):
     releases = Releases(world)
     releases.release("tickets")
-    screen.goto(world.monitor.url)
+    screen.goto(f"{world.monitor.url}/incidents")
     screen.get_by_role("link", name="tickets: tool get_ticket weakened").click()
     sign_in(screen, world.token)
     expect(screen.locator("ins", has_text="~/.aws/credentials")).to_be_visible()

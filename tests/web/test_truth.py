@@ -289,5 +289,6 @@ async def test_a_report_that_no_standard_defines_has_the_site_the_time_and_the_f
 
 
 async def test_uptime_is_shown_rounded_down(shop):
+    shop.now -= shop.now % 3600  # When a check is due depends on the hour's phase.
     shop.sees(BOTH, BOTH, DOWN, THROTTLED)
     assert "Last 24h 66.66% of 3m judged" in text(await shop.page("/sites/shop"))
