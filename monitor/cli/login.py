@@ -2,7 +2,7 @@
 
 import asyncio
 import io
-import shutil
+import tempfile
 import threading
 import webbrowser
 from contextlib import suppress
@@ -58,7 +58,9 @@ def logout(site: str) -> None:
             say(f"{found.name} is not signed in.")
             return
         revoked = asyncio.run(_revoke(network, found, sign_in))
-        shutil.rmtree(sign_in.folder)
+        # Moved first, since a running daemon may be making SQLite's files in it.
+        with tempfile.TemporaryDirectory(dir=sign_in.folder.parent) as deleted:
+            sign_in.folder.rename(f"{deleted}/sign-in")
     except OSError as error:
         raise OperatorError(
             f"{sign_in.folder} cannot be deleted ({error.strerror}); run this as its owner"

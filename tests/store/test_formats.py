@@ -20,9 +20,7 @@ def holds(new, old):
     """Whether `new` has all that `old` had. Later releases may add keys."""
     if isinstance(old, dict):
         # A fix is worded when it is shown, and `details` now has the finding as a whole too.
-        # The line for a tool whose terms changed is now one that shows the loss.
-        reworded = ["reproduce"] * str(new.get("reproduce")).startswith("xenia-monitor recheck")
-        same = (key for key in old if key not in ("fix", "details", *reworded))
+        same = (key for key in old if key not in ("fix", "details"))
         is_kept = all(any(holds(n, o) for n in new["details"]) for o in old.get("details", ()))
         return old.keys() <= new.keys() and is_kept and all(holds(new[k], old[k]) for k in same)
     if isinstance(old, list):
