@@ -6,10 +6,10 @@ from typing import Any
 
 from monitor.model.observation import Finding, Outcome
 from monitor.model.terms import Rule, Term
+from monitor.profiles.mcp.faults import failed_check
 from monitor.text.jsonvalues import walk
 from monitor.text.strings import clip
 
-_SHOWN = 5
 #: The flag of a region such as Scotland: a black flag, its code in tag characters, and an end.
 _FLAG = re.compile(
     "\U0001f3f4[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e0039\U000e0061-\U000e007a]{1,4}\U000e007f"
@@ -29,19 +29,14 @@ def finding(parts: Iterable[tuple[str, Any]], *, is_whole: bool) -> Finding:
     places = [(name, what) for name, value in parts for what in _hiding(value)]
     terms, failing = tuple(_CHECKS.values()), {_CHECKS[what].name for _, what in places}
     if found := [f"{clip(name, 80)} holds {what}" for name, what in places]:
-        more = f"; and {len(found) - _SHOWN:,} more" if found[_SHOWN:] else ""
-        return Finding(
-            "check",
+        return failed_check(
             "hidden-text",
-            Outcome.FAIL,
-            "; ".join(found[:_SHOWN]) + more,
+            found,
+            terms,
+            sorted(failing),
             expected="no characters that hide text from a reviewer",
             fix="Read the text with `check --show`, which spells these characters out. "
             "Do not use the server until you know why they are there.",
-            terms=terms,
-            listed=False,
-            failing=tuple(sorted(failing)),
-            holding=tuple(term for term in terms if term.name not in failing),
         )
     if not is_whole:
         return Finding("check", "hidden-text", Outcome.UNKNOWN, "not all was listed", listed=False)

@@ -13,12 +13,12 @@ from monitor.mcp.client import STATELESS_VERSION
 from monitor.model.observation import Finding, Outcome, Revised
 from monitor.model.terms import Rule, Term
 from monitor.profiles.mcp import metaschemas, outputs
+from monitor.profiles.mcp.faults import failed_check
 from monitor.secrets.masking import MASK
 from monitor.text import jsontext
 from monitor.text.jsonvalues import text_at
 from monitor.text.strings import clip
 
-_FAULTS_SHOWN = 5
 _HEADER = "x-mcp-header"
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)|.*\[volatile].*")
@@ -106,19 +106,14 @@ def finding(lists: Mapping[ListKind, Entries], protocol_version: str) -> Finding
     terms = tuple(Term(Rule.PROMISE, name) for name in faults)
     found = [fault for each in faults.values() for fault in each]
     if found:
-        more = f"; and {len(found) - _FAULTS_SHOWN:,} more" if found[_FAULTS_SHOWN:] else ""
-        return Finding(
-            "check",
+        return failed_check(
             "listing",
-            Outcome.FAIL,
-            "; ".join(found[:_FAULTS_SHOWN]) + more,
+            found,
+            terms,
+            [name for name in faults if faults[name]],
             expected="lists in a form that the official clients take",
             fix="Correct these, or use a version of the server without them. "
             "An official client refuses the whole list for one such fault, or drops the tool.",
-            terms=terms,
-            listed=False,
-            failing=tuple(name for name in faults if faults[name]),
-            holding=tuple(term for term in terms if not faults[term.name]),
         )
     if not lists[TOOLS].whole:
         return Finding("check", "listing", Outcome.UNKNOWN, lists[TOOLS].what_came, listed=False)
