@@ -36,15 +36,6 @@ def prune(db: Database, before: float, after_id: int, limit: int) -> int | None:
     return int(rows[-1][0])
 
 
-def delete(db: Database, observation_id: int) -> None:
-    """Take back an observation that nothing refers to yet, and all that was stored only for it."""
-    query = "SELECT watch_id, content_id FROM observations WHERE id = ?"
-    watch_id, content_id = db.execute(query, [observation_id]).fetchone()
-    db.conn.execute("DELETE FROM observations WHERE id = ?", [observation_id])
-    _free_unused(db, watch_id, {content_id})
-    documents.delete_unused(db)
-
-
 def _free_unused(db: Database, watch_id: int, content_ids: set[int]) -> None:
     """One pass over the watch's history, which mostly ends at its first rows."""
     query = "SELECT content_id FROM observations WHERE watch_id = ?"
