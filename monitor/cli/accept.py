@@ -23,16 +23,20 @@ from monitor.text.strings import counted
 @click.argument("site")
 @click.option("--incident", type=int, metavar="ID", help="Accept only this incident's losses.")
 @click.option(
-    "--finding", "keys", metavar="KEY", multiple=True, help="Accept only this finding's loss."
+    "--finding",
+    "keys",
+    metavar="KIND:ID",
+    multiple=True,
+    help="Accept only this finding's loss. Repeatable.",
 )
 @full_option
 @json_option
 @config_option
 def accept(site: str, incident: int | None, keys: tuple[str, ...], as_json: bool) -> int:
-    """Take SITE's confirmed losses into its baseline, which resolves their incidents.
+    """Accept SITE's confirmed losses as its new baseline, which resolves their incidents.
 
-    Exits with 1 if a loss is left: one that `require` names, that is not confirmed yet, or
-    that has changed again, or been mended, since the incident showed it.
+    Exits with 1 if a loss cannot be accepted: `require` names it, it is not confirmed yet, or
+    it has changed again or been mended since the incident showed it.
     """
     with writing() as (config, db):
         found = find_site(config, site)
@@ -55,7 +59,7 @@ def _show(site: str, done: Acceptance) -> None:
             see = shlex.join([NAME, "history", site, "--full"])
             changes = [each.change for each in losses]
             show_changes(profile, changes, see=f"That was accepted too: see `{see}`.")
-    elif not done.losses:
+    elif not (done.losses or done.not_lost):
         say(f"{site} has no confirmed loss to accept.")
     for incident in done.resolved:
         say(f"Incident {incident.id} is resolved as {incident.resolution}.")

@@ -38,7 +38,7 @@ SECTIONS = {
     },
     "Act": {
         "recheck": Command("recheck", "Check a watched site now", read_only=False),
-        "accept": Command("accept", "Take confirmed losses into the baseline", read_only=False),
+        "accept": Command("accept", "Accept losses as the new baseline", read_only=False),
         "silence": Command("silences", "Hold back a site's alerts for a while", read_only=False),
         "silences": Command("silences", "List silences and maintenance windows"),
         "unsilence": Command("silences", "End a silence", read_only=False),

@@ -39,7 +39,8 @@ _AHEAD = 2_000
         [*(name for name, each in PROFILES.items() if each.needs_url), ALL], case_sensitive=False
     ),
     multiple=True,
-    help="A profile that each site must offer. Repeatable. The default, `all`, looks for each.",
+    help="Check only this profile, and fail a site that lacks it. Repeatable. `all` is the"
+    " default, with shorter output.",
 )
 @click.option(
     "--from",
@@ -74,10 +75,10 @@ def check(
     as_json: bool,
     **by_profile: str | None,
 ) -> Exit:
-    """Check sites now, side by side, with no config or database.
+    """Check sites now, in parallel, with no config or database.
 
-    Exits with 1 if any check fails, else with 3 if any is inconclusive. Without --profile, a
-    profile that a site does not offer fails only if the site offers none.
+    Exits with 1 if any check fails, else with 3 if any is inconclusive. Without --profile, it
+    checks whatever a site offers, and fails a site that offers nothing.
     """
     import uvloop
 
@@ -91,13 +92,14 @@ def check(
     if ca_file:
         TlsContexts().context(ca_file)
     allowed = tuple(map(_network, networks))
+    config = _named_config()
     given = {name: value for name, value in by_profile.items() if value is not None}
     if given or show or site_name is not None:
         if len(given) + (site_name is not None) != 1 or urls or watchlist or profiles:
             flags = " or ".join(f"--{name}" for name in (*by_profile, "site"))
             raise click.UsageError(f"Give one of {flags}, with no URL, --from or --profile.")
         keys = {"allow_networks": allowed, "allow_writes": allow_writes, "ca_file": ca_file}
-        return Exit.of(check_named(site_name, given, show, as_json, proxy=secret, **keys))
+        return Exit.of(check_named(config, site_name, given, show, as_json, proxy=secret, **keys))
     sites = [
         Site(
             without_scheme(url),
@@ -117,14 +119,13 @@ def check(
     for site in sites:
         if problem := scope_problem(site.profiles, site.scope):
             raise OperatorError(f"{site.url}: {problem}")
-    config = _named_config()
     sites = [_with_tables(site, config) for site in sites]
     report = _report(sites, config, brief=ALL in profiles, as_json=as_json)
     return Exit.of(uvloop.run(report))
 
 
 def _named_config() -> Config | None:
-    if (path := named_config()) is None or not path.exists():
+    if (path := named_config()) is None:
         return None
     from monitor.config.load import load_config
 

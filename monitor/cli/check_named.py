@@ -11,6 +11,7 @@ from monitor.cli.options import config_path
 from monitor.cli.terminal import dim, print_json_line, say
 from monitor.config.targets import argument_module, tables
 from monitor.errors import OperatorError
+from monitor.model.config import Config
 from monitor.model.observation import ManifestStatus, Observation, Verdict
 from monitor.model.site import Site
 from monitor.profiles import PROFILES
@@ -31,9 +32,14 @@ def named_site_options(command: F) -> F:
         for name, table in tables()
         if table.argument
     ]
+    flags = " or ".join([*(f"--{name}" for name, table in tables() if table.argument), "--site"])
     options += (
         click.option("--site", "site_name", metavar="NAME", help="Check this site of the config."),
-        click.option("--show", metavar="KIND:ID", help="Print these findings of it in full."),
+        click.option(
+            "--show",
+            metavar="KIND:ID",
+            help=f"With {flags}: print these findings in full. `*` stands for any text.",
+        ),
     )
     for option in reversed(options):
         command = option(command)
@@ -41,7 +47,12 @@ def named_site_options(command: F) -> F:
 
 
 def check_named(
-    site_name: str | None, given: dict[str, str], show: str | None, as_json: bool, **keys: Any
+    config: Config | None,
+    site_name: str | None,
+    given: dict[str, str],
+    show: str | None,
+    as_json: bool,
+    **keys: Any,
 ) -> Verdict:
     """`given` has the value of one profile's flag, unless there is a `site_name`."""
     import uvloop
@@ -57,9 +68,10 @@ def check_named(
         from monitor.config.load import load_config
         from monitor.config.lookup import find_site
 
-        config = load_config(config_path())
-        network.configure(config.settings.contact, config.settings.exclude)
+        config = config or load_config(config_path())
         site = find_site(config, site_name)
+    if config:
+        network.configure(config.settings.contact, config.settings.exclude)
     site = replace(site, **{key: value for key, value in keys.items() if value})
 
     async def observe() -> list[Observation]:
@@ -88,7 +100,8 @@ def _report(
         if as_json:
             print_json_line(observation_json(site.url, seen))
         elif show and seen.reading is ManifestStatus.WHOLE:
-            show_in_full(site.name, seen)
+            if seen.findings or not any(each.findings for each in all_seen):
+                show_in_full(site.name, seen)
         elif seen.profile not in never:
             show_observation(site.name, seen)
     if never and not as_json:

@@ -26,14 +26,14 @@ from monitor.profiles import PROFILES
 @click.option("--only", multiple=True, metavar="PATTERN", help="Judge only these findings.")
 @click.option("--ignore", multiple=True, metavar="PATTERN", help="Leave out these findings.")
 @click.option(
-    "--tolerate", multiple=True, metavar="TYPE[=PATTERN]", help="Let this type of change pass."
+    "--tolerate", multiple=True, metavar="TYPE[=PATTERN]", help="Pass changes such as `risky`."
 )
 @click.option(
     "--client",
     "clients",
     multiple=True,
     type=click.Choice(CLIENTS, case_sensitive=False),
-    help="A client that must take an MCP server's tools. Repeatable. Default: all but gemini.",
+    help="A client that must accept the MCP tools. Repeatable. Default: all but gemini.",
 )
 @gate_options
 def compare(
@@ -47,9 +47,9 @@ def compare(
 ) -> Exit:
     """Show what breaks from OLD to NEW: two OpenAPI documents, MCP listings or A2A cards.
 
-    Each is a file, a URL, or REVISION:PATH in git. A PATTERN is as in 'operation:GET /v1/*'.
-    Exits with 1 if the daemon would alert, with 2 if a document cannot be read, and with 3 if a
-    part could not be read or compared. Needs no config.
+    Each is a file, a URL, or REVISION:PATH in git. A PATTERN looks like 'operation:GET /v1/*'.
+    Exits with 1 if the daemon would alert, with 2 if a document is unreadable, and with 3 if the
+    comparison is incomplete. Needs no config.
     """
     gate = Gate.of(**options)
     site = Site("", only=only, ignore=ignore, tolerate=_tolerated(tolerate))

@@ -53,14 +53,16 @@ def test_webhook(name: str, as_json: bool) -> int:
 
 @click.command()
 @click.option("--webhook", metavar="NAME", help="Only this webhook's.")
-@click.option("--state", type=click.Choice([each.value for each in Progress]), help="Only these.")
+@click.option(
+    "--state", type=click.Choice([each.value for each in Progress]), help="Only in this state."
+)
 @click.option(
     "--limit",
     type=click.IntRange(min=0),
     metavar="N",
     default=100,
     show_default=True,
-    help="At most so many; 0 is all.",
+    help="How many to list; 0 is all.",
 )
 @config_option
 @json_option

@@ -29,10 +29,11 @@ _READINGS = {
 @click.option("--profile", type=click.Choice(list(PROFILES)), help="Only this profile.")
 @click.option(
     "--limit",
-    type=click.IntRange(0, observations.LARGEST_ID),
+    type=click.IntRange(min=0),
     default=50,
     metavar="N",
-    help="How many; 0 is all. Default: 50.",
+    show_default=True,
+    help="How many to list; 0 is all.",
 )
 @full_option
 @json_option
@@ -41,7 +42,8 @@ def history(site: str, profile: str | None, limit: int, as_json: bool) -> None:
     """List SITE's observations, newest first, with what changed."""
     with reading() as (config, db):
         found = site_with_history(config, db, site)
-        entries = list(observations.history(db, found.key, profile, limit or None))
+        most = min(limit, observations.LARGEST_ID) or None
+        entries = list(observations.history(db, found.key, profile, most))
     if as_json:
         print_json([entry_json(entry) for entry in entries])
         return

@@ -28,7 +28,7 @@ full_option = click.option(
     is_flag=True,
     expose_value=False,
     callback=lambda context, _, given: context.meta.update(full=given),
-    help="Leave no change out of a long report.",
+    help="Show every change, however long the report.",
 )
 
 

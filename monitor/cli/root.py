@@ -79,7 +79,7 @@ class _Commands(click.Group):
     epilog="Exit codes: 0 fine, 1 something fails, 2 usage or config error, 3 inconclusive.",
 )
 @config_option
-@click.option("--once", is_flag=True, help="Check each watch until settled, deliver, and exit.")
+@click.option("--once", is_flag=True, help="Check every site, send the alerts, and exit.")
 @click.version_option(VERSION, message="%(prog)s %(version)s")
 @click.pass_context
 def root(context: click.Context, once: bool) -> int:

@@ -53,13 +53,14 @@ def silence(site: str, length: str, why: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.option(
-    "--maintenance", "windows", is_flag=True, help="List every maintenance window, open or not."
-)
+@click.option("--maintenance", "windows", is_flag=True, help="List only the maintenance windows.")
 @config_option
 @json_option
 def silences(windows: bool, as_json: bool) -> None:
-    """List the silences and the maintenance windows that are in force."""
+    """List the silences in force, and when each maintenance window opens or ends.
+
+    With --json, a window is listed only while it is open, unless --maintenance is given.
+    """
     now = time.time()
     with session.reading() as (config, db):
         active = [] if windows else store.active(db, now)
@@ -96,6 +97,10 @@ def unsilence(site: str, as_json: bool) -> None:
             found, only = session.site_with_history(config, db, site), None
         except OperatorError:
             by_id = next((each for each in store.active(db, now) if str(each.id) == site), None)
+            if by_id is None and site.isdecimal():
+                raise OperatorError(
+                    f"no silence {site} is in force; run `silences` for ids"
+                ) from None
             if by_id is None:
                 raise
             found, only = by_id.site, by_id.id
@@ -141,6 +146,6 @@ def _window_row(window: Maintenance, now: float) -> list[str]:
 
 
 def _conditions(match: Match) -> dict[str, tuple[str, ...]]:
-    fields = {name: getattr(match, name) for name in ("site", "profile", "kind", "severity")}
+    fields = {name: getattr(match, name) for name in match.__struct_fields__ if name != "labels"}
     labels = {f"labels.{name}": patterns for name, patterns in match.labels.items()}
     return {name: values for name, values in fields.items() if values} | labels

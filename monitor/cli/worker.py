@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
     "names",
     multiple=True,
     metavar="NAME",
-    help=f"Serve the sites with this queue; repeat it for more. Default: {DEFAULT_QUEUE}.",
+    help=f"Check the sites in this queue. Repeatable. Default: `{DEFAULT_QUEUE}`.",
 )
 @click.option(
     "--concurrency",

@@ -119,14 +119,14 @@ def _header(text: str) -> tuple[str, Secret]:
     type=_header,
     multiple=True,
 )
-@click.option("--list-only", is_flag=True, help="Call no MCP tool, like the daemon.")
-@click.option("--inventory", metavar="FILE", help="What the target registers.", type=_path)
+@click.option("--list-only", is_flag=True, help="List MCP tools, but call none.")
+@click.option("--inventory", metavar="FILE", help="What the target should offer.", type=_path)
 @click.option("--conformance", is_flag=True, help="Exit 0 only if the target conforms.")
 @click.option("--mock", metavar='"URL KEY=VALUE"', help="Where the target says that it is a mock.")
 @click.option("--guard", metavar="CMD", help="Runs first, and must exit 0.", type=_command)
-@click.option("--home", metavar="DIR", help="An isolated home for children.", type=_path)
+@click.option("--home", metavar="DIR", help="An isolated home for the target.", type=_path)
 @click.option(
-    "--env", metavar="KEY=VALUE", help="A variable for children.", type=_variable, multiple=True
+    "--env", metavar="KEY=VALUE", help="A variable for the target.", type=_variable, multiple=True
 )
 @click.option(
     "--state", metavar="ARGS", help="A CLI call that prints state.", type=_command, multiple=True

@@ -59,9 +59,10 @@ def _read(path: Path) -> tuple[Config, list[str]]:
     problems.raise_any()
     # The last site may be taken out of a config in use. An empty file is an accident.
     in_use = any(entries.values()) and os.path.lexists(settings.database)
+    empty = [f"{each}: lists no sites; add one a line" for each in roster.empty_lists]
     if not (roster.sites or roster.notes or in_use):
         fix = f"add a [[site]] with a url, or write a new config with `{NAME} init URL`"
-        raise OperatorError(f"{path}: there are no sites to watch; {fix}")
+        raise OperatorError("\n".join(empty) or f"{path}: there are no sites to watch; {fix}")
     config = Config(path.absolute(), settings, roster.sites, webhooks, maintenance)
     config = replace(config, file_tables=tuple(roster.file_tables))
-    return config, [*roster.notes, *unmatched_sites(config)]
+    return config, [*roster.notes, *empty, *unmatched_sites(config)]

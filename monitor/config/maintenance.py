@@ -8,7 +8,7 @@ from cronsim import CronSim, CronSimError
 from monitor.config import values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
-from monitor.config.match import read_match
+from monitor.config.match import match_table, read_match
 from monitor.config.problems import nearest, quoted
 from monitor.errors import OperatorError
 from monitor.model.silence import Maintenance
@@ -28,7 +28,7 @@ _FIX = 'write minute, hour, day, month and weekday, such as "30 2 * * sun", or "
 def maintenance_readers() -> dict[str, Reader]:
     return {
         "name": values.name,
-        "match": values.table,
+        "match": match_table,
         "cron": _cron,
         "duration": parse_duration,
         "timezone": _timezone,

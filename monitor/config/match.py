@@ -1,6 +1,7 @@
 """The `match` of a webhook or a maintenance window."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from monitor.config import values
 from monitor.config.entry import Entry, Reader
@@ -22,6 +23,7 @@ _FIELDS = {
     "severities": "severity",
     "changes": "change",
 }
+match_table = partial(values.table, example='{ site = "shop" }')
 
 
 def match_readers() -> dict[str, Reader]:

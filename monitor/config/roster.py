@@ -51,6 +51,7 @@ class Roster:
         self.file_tables: list[FileTable] = []
         #: What was left out, for `validate` to mention.
         self.notes: list[str] = []
+        self.empty_lists: list[Path] = []
         self._exclude = settings.exclude
         self._defaults: Fields = {"ca_file": settings.ca_file, "proxy": settings.proxy}
         #: Kept apart, since only a `[[site]]` inherits them: a file may name anyone's servers.
@@ -183,9 +184,10 @@ class Roster:
         plain_template = over_plain_http(template)
         named = tuple(name for name in template.profiles if name not in template.optional)
         needs_https = https_problem(named, "for this list")
-        excluded = 0
+        rows = excluded = 0
         known_labels: set[str] = set()
         for row in read_rows(path, entry.problems):
+            rows += 1
             for name in [name for name in row.labels if name not in known_labels]:
                 known_labels.add(name)
                 if problem := self._label_names.problem(name):
@@ -200,6 +202,8 @@ class Roster:
                 entry.problems.add(row.line, needs_https)
             else:
                 self._keep_row(entry, row, plain_template)
+        if not rows:
+            self.empty_lists.append(path)
         if excluded:
             self.notes.append(f"{path}: {counted(excluded, 'row')} left out, under exclude")
 

@@ -128,9 +128,9 @@ def or_off(read_one: Callable[[Any], T]) -> Callable[[object], T | None]:
     return lambda value: None if value is False else read_one(value)
 
 
-def table(value: object) -> dict[str, Any]:
+def table(value: object, example: str = '{ key = "value" }') -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise wrong_type(value, 'a table, such as { key = "value" }')
+        raise wrong_type(value, f"a table, such as {example}")
     return value
 
 

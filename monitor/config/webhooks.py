@@ -7,7 +7,7 @@ from pathlib import Path
 from monitor.config import values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader, TableLocation
-from monitor.config.match import read_match
+from monitor.config.match import match_table, read_match
 from monitor.errors import OperatorError
 from monitor.model.webhook import FORMATS, Rate, Webhook
 from monitor.secrets.secret import Secret
@@ -32,7 +32,7 @@ def webhook_readers(folder: Path) -> dict[str, Reader]:
         "routing_key": secret,
         "headers": partial(values.headers, folder),
         **values.network_readers(folder),
-        "match": values.table,
+        "match": match_table,
         "remind": values.or_off(parse_duration),
         "rate": _rate,
     }

@@ -25,7 +25,7 @@ def run(harness, receiver):
         name = "blog"
         cron = "0 0 29 2 *"
         duration = "1s"
-        match = {{ site = "blog" }}
+        match = {{ site = "blog", change = "redefined" }}
     """)
     harness.config = load_config(path)
     reload(harness.db, harness.config, harness.now())
@@ -64,7 +64,7 @@ def test_one_of_two_silences_is_ended_by_its_id(run):
 def test_the_next_maintenance_window_is_listed(run):
     [window] = run("silences", "--maintenance", "--json")
     assert window["starts_at"].endswith("-02-29T00:00:00.000Z")
-    assert window["match"] == {"site": ["blog"]}
+    assert window["match"] == {"site": ["blog"], "change": ["redefined"]}
 
 
 def test_test_webhook_says_how_it_went(run, harness, receiver):
@@ -95,6 +95,7 @@ async def test_a_running_notifier_sends_what_redeliver_queues(run, harness, rece
     [
         (["silence", "shpo"], 'did you mean "shop"'),
         (["silence", "shop", "--for", "soon"], '--for: "soon" is not a duration'),
+        (["unsilence", "77"], "no silence 77 is in force"),
         (["test-webhook", "opz"], 'did you mean "ops"'),
         (["deliveries", "--webhook", "pager"], 'has no webhook "pager"'),
         (["redeliver", "9" * 30], "there is no delivery"),

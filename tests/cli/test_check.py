@@ -26,7 +26,7 @@ def lines(result):
 
 def test_a_pass_names_its_profile_and_says_no_more_than_was_seen():
     with serve(surface_routes() + probe_routes()) as site:
-        result = check(site.origin, "--config", "missing.toml")
+        result = check(site.origin)
     assert (result.returncode, result.stderr) == (0, "")
     for words in ("XENIA Surface 0.1  pass  20", "PROBE 0.1  pass", "Not tested: identity control"):
         assert words in result.stdout
@@ -48,6 +48,27 @@ def test_a_pass_names_its_profile_and_says_no_more_than_was_seen():
 def test_the_exit_code_follows_the_verdicts_of_what_is_offered(routes, options, code):
     with serve(routes) as site:
         assert check(site.origin, *options).returncode == code
+
+
+@pytest.mark.parametrize("flag", [(), ("--mcp",)])
+def test_a_named_config_must_exist_and_its_contact_is_sent(flag, tmp_path):
+    config = tmp_path / "sites.toml"
+    with serve(probe_routes()) as site:
+        target = (*flag, site.origin, "--config", config)
+        missing = check(*target)
+        assert site.requests == []
+        config.write_text('monitor.contact = "ops@example.com"\n[[site]]\nurl = "127.0.0.1:1"')
+        check(*target)
+        assert "ops@example.com" in site.requests[0].headers["user-agent"]
+    assert (missing.returncode, "no such config" in missing.stderr) == (2, True)
+
+
+def test_show_prints_only_the_profile_that_has_the_finding(tmp_path):
+    config = tmp_path / "sites.toml"
+    with serve(surface_routes() + probe_routes()) as site:
+        config.write_text(f'[[site]]\nurl = "{site.origin}"\nname = "shop"')
+        shown = check("--site", "shop", "--show", "claim:*", "--config", config).stdout
+    assert ("claim:no-tracking" in shown, "PROBE" in shown) == (True, False)
 
 
 def test_checks_with_one_cause_are_explained_once():

@@ -13,6 +13,10 @@ def test_the_table_turns_the_profile_on_and_each_spelling_is_one(site):
     assert read.targets == {"openapi": wanted}
 
 
+def test_a_call_may_be_pasted_with_its_kind(site):
+    assert site(f'{HEAD}call = "operation:GET /a"') == site(f'{HEAD}call = "GET /a"')
+
+
 @pytest.mark.parametrize(
     ("given", "server"),
     [("HTTPS://Live.example:443", "https://live.example"), ("/v2", "https://api.example/v2")],

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from monitor.config.load import load_with_notes
 from monitor.config.origin import parse_origin
 from monitor.config.watchlist import read_origins
 from monitor.errors import OperatorError
@@ -144,6 +145,13 @@ def test_a_bad_row_is_named_by_line(error, write, content, line, fix):
 def test_a_bad_list_names_its_fix(error, write, config, fix):
     write("list.csv", "http://a.example")
     assert fix in error(config)
+
+
+def test_an_empty_list_is_named(error, write):
+    empty = write("list.csv", "url\n")
+    assert error(LIST) == "list.csv: lists no sites; add one a line"
+    _, notes = load_with_notes(write("sites.toml", f'{LIST}[[site]]\nurl = "a.example"'))
+    assert notes == [f"{empty}: lists no sites; add one a line"]
 
 
 def test_an_empty_list_has_nothing_to_check(write):

@@ -97,3 +97,10 @@ def test_a_window_is_normalised(load):
 )
 def test_a_mistake_names_its_fix(error, content, fix):
     assert fix in error(SITE + content)
+
+
+def test_text_in_place_of_a_table_is_shown_a_table_that_would_do(errors):
+    site = '[[site]]\nurl = "a.example"\n[[site.assertion]]\nid = "a"\nexpect.status = 200\n'
+    request, match = errors(f'{site}request = "/"\n[[webhook]]\nname = "a"\nurl = "b"\nmatch = "c"')
+    assert request.endswith('such as { path = "/health" }')
+    assert match.endswith('such as { site = "shop" }')

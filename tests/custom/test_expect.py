@@ -104,7 +104,7 @@ async def test_a_check_that_fails_says_what_is_there(expect, observed):
         ({"body": "lacks"}, "needs a value"),
         ({"body": "has", "value": "a"}, '"lacks" or "matches"'),
         ({"body": "matches", "value": "("}, "no regular expression"),
-        ({"json": "items[*]", "present": True}, "is no JSONPath"),
+        ({"json": "items[*]", "present": True}, "is no JSONPath (it does not start with $)"),
         ({"json": "$.a[?", "present": True}, "is no JSONPath"),
         ({"json": "$.a[*] | $.b", "present": True}, "is no JSONPath"),
         ({"json": "$.a[*]"}, "needs equals"),

@@ -112,6 +112,14 @@ def test_accept_refuses_an_incident_that_the_site_has_moved_on_from(operator):
     assert operator.told == [["a redefined"]] * 2
 
 
+def test_accept_of_a_misspelt_finding_does_not_say_that_nothing_is_lost(operator):
+    operator.watches(claiming("a"))
+    operator.sees(claiming())
+    refused = operator.monitor.run("accept", "shop", "--finding", "a")
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "no such loss: a." in refused.stderr
+
+
 def test_accept_says_what_is_no_longer_watched(operator):
     operator.watches(claiming("a"))
     operator.sees(claiming("a", outcome="fail"))

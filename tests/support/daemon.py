@@ -122,7 +122,9 @@ class Monitor:
 
     def run(self, *arguments):
         """Run a command against this config."""
-        command = [*self._program, "--config", self.config, *map(str, arguments)]
+        needs_none = arguments[:1] == ("check",) and not self.config.exists()
+        option = () if needs_none else ("--config", self.config)
+        command = [*self._program, *option, *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=True, env=self.env, timeout=120)
 
     def json(self, *arguments):

@@ -45,7 +45,7 @@ def assertion_readers() -> dict[str, Reader]:
     return {
         "id": values.name,
         "describe": values.string,
-        "request": values.table,
+        "request": partial(values.table, example='{ path = "/health" }'),
         "expect": read_checks,
         "within": parse_duration,
     }

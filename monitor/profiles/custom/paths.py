@@ -72,6 +72,8 @@ def _by_the_rfc(path: str) -> "jsonpath.JSONPath":
         compiled = _environment().compile(path)
     except (jsonpath.JSONPathError, RecursionError) as error:
         reason = brief(getattr(error, "message", "nested too deep")).strip('"')
+        if not path.startswith("$"):
+            reason = "it does not start with $"
         raise MalformedError(
             f"json {brief(path)} is no JSONPath ({reason}); write one like $.items[*].id, "
             "with a key that has punctuation in brackets: $['a-b'][*]"

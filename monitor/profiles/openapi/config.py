@@ -9,6 +9,7 @@ from monitor.config.entry import Entry, Reader
 from monitor.config.origin import INVISIBLE, parse_origin
 from monitor.errors import OperatorError
 from monitor.model.site import Scope, Target
+from monitor.profiles.openapi import OPERATION
 from monitor.profiles.openapi.target import (
     MAX_DOCUMENTS,
     OpenApiTarget,
@@ -69,7 +70,9 @@ def _location(site_url: str | None, value: object) -> str:
 
 
 def _call(value: object) -> str:
+    # An operation may be pasted from an alert or from `require`, with its kind.
     method, *path = values.name(value).split(maxsplit=1)
+    method = method.removeprefix(f"{OPERATION}:")
     if method == "*" and not path:
         return method
     if not (path and path[0].startswith(("/", "*"))):
