@@ -15,6 +15,7 @@ from monitor.config.roster import site_file_readers, watchlist_readers
 from monitor.config.settings import settings_readers
 from monitor.config.sites import shared_readers, site_readers
 from monitor.config.webhooks import webhook_readers
+from monitor.model.change import LOSSES
 from monitor.model.config import Settings
 from monitor.model.webhook import Match
 from monitor.profiles import PROFILES
@@ -117,6 +118,18 @@ def test_the_first_config_watches_the_monitor_itself():
 @pytest.mark.parametrize("block", re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL))
 def test_the_manuals_examples_load(load, block):
     assert len(load(block).sites) == 1
+
+
+@pytest.mark.parametrize("name", PROFILES)
+def test_the_manual_lists_each_profiles_kinds(name):
+    table = MANUAL.split("| Profile | Kinds |\n")[1].split("\n\n")[0]
+    [kinds] = re.findall(rf"^\|[^|]*`{name}`[^|]*\|(.*)", table, re.MULTILINE)
+    assert set(re.findall(r"`(\w+)`", kinds)) == {kind.name for kind in PROFILES[name].kinds}
+
+
+def test_the_manual_lists_each_change_that_a_match_takes():
+    [row] = re.findall(r"^\| `change` \|.*", MANUAL, re.MULTILINE)
+    assert [change for change in LOSSES if f"`{change}`" not in row] == []
 
 
 def test_every_setting_has_a_key():
