@@ -72,13 +72,24 @@ def why(site: str, as_json: bool) -> None:
     absent = [
         e.watch.profile for e in explanations if found.never_offered(e.watch.profile, e.state)
     ]
+    alike: dict[object, list[Explanation]] = {}
     for each in sorted(explanations, key=lambda each: each.state.rank):
         if each.watch.profile not in absent:
-            _show_watch(each, open_now, now)
+            alike.setdefault(_group(each), []).append(each)
+    for group in alike.values():
+        _show_watch(", ".join(each.watch.profile for each in group), group[0], open_now, now)
     if absent:
         say()
         say(dim(not_offered(absent)))
     _show_incidents(open_now, now)
+
+
+def _group(each: Explanation) -> object:
+    """A site that is down, or not checked yet, would say the same under every profile."""
+    has_own_story = each.troubles or each.other_findings
+    if has_own_story or each.state not in (WatchState.UNAVAILABLE, WatchState.PENDING):
+        return each.watch.profile
+    return each.state, each.watch.status.latest.cause or each.watch.note, *waiting(each)
 
 
 def _explanation_json(
@@ -130,12 +141,14 @@ def _show_site(site: SiteRef, held: Quiet | None, running: bool, now: float) -> 
         say(f"Its alerts are silenced until {when(held.until, now)}{reason}")
 
 
-def _show_watch(explanation: Explanation, open_now: Sequence[Incident], now: float) -> None:
+def _show_watch(
+    title: str, explanation: Explanation, open_now: Sequence[Incident], now: float
+) -> None:
     watch, latest = explanation.watch, explanation.latest
     profile = PROFILES[watch.profile]
     since = "" if explanation.since is None else f" since {when(explanation.since, now)}"
     say()
-    say(bold(f"{watch.profile} "), toned(explanation.state), since)
+    say(bold(f"{title} "), toned(explanation.state), since)
     say(f"  {summary(explanation, open_now, now)}")
     if watch.note:
         say(f"  Latest check: {watch.note}")

@@ -21,7 +21,7 @@ _HEAD = f"""\
 
 [defaults]
 interval = "1h"    # how often each site is checked
-confirm = 2        # how many observations in a row must see a loss before it alerts
+confirm = 2        # how many checks in a row must see a loss before it alerts
 """
 _TAIL = """\
 # Nobody is told of an incident until there is a webhook:

@@ -38,6 +38,16 @@ def test_a_real_drift_is_explained_with_its_curl_line_and_the_next_step(tmp_path
     assert "No daemon" not in done.stdout
 
 
+def test_a_site_that_is_down_is_explained_once_for_all_its_profiles(tmp_path):
+    with Monitor(tmp_path) as monitor, serve([{"fault": "hang-up"}]) as shop:
+        monitor.configure(site_table(shop.origin, profiles=["probe", "openapi", "a2a"]))
+        assert monitor.run("why", "shop").stdout.count("not been checked yet") == 1
+        monitor.run("--once")
+        text = monitor.run("why", "shop").stdout
+    assert "probe, openapi, a2a unavailable since" in text
+    assert text.count("Bring the site back") == 1
+
+
 def test_a_site_that_was_never_checked_is_pending_and_no_database_is_made(tmp_path):
     stage = Stage(tmp_path)
     stage.path.write_text(site())
