@@ -152,6 +152,10 @@ def _read_token(exchange: Exchange) -> tuple[str, float]:
     if exchange.failure:
         fix = "check token_url, and that it is up"
         raise _no_token(exchange, f"failed: {exchange.failure.detail}", fix)
+    if exchange.status == HTTPStatus.TOO_MANY_REQUESTS:
+        raise _no_token(exchange, "answered 429", "if that lasts, raise this client's rate limit")
+    if exchange.status in range(500, 600):
+        raise _no_token(exchange, f"answered {exchange.status}", "see that server's log")
     try:
         answer = mapping(json.loads(exchange.body))
     except (ValueError, RecursionError):

@@ -136,7 +136,9 @@ async def test_a_requests_own_headers_take_the_place_of_the_sites():
     [
         (answer(b'{"error": "invalid_scope", "error_description": "hunter2"}', 400), "check scope"),
         (answer(b'{"error": "hunter2"}', 401), "answered 401; check client_id"),
-        (answer(b"hunter2", 503), "answered 503"),
+        (answer(b"hunter2", 503), "answered 503; see that server's log"),
+        (answer(b"hunter2", 429), "answered 429; .* rate limit"),
+        (answer(b'{"error": "invalid_request"}', 429), "answered 429; .* rate limit"),
         (redirect("/elsewhere", 307), "answered 307"),
         (answer(b"<html>"), "without an access_token"),
         (answer(b'{"access_token": "a\\r\\nb"}'), "without an access_token"),
