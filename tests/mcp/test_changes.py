@@ -318,3 +318,35 @@ def test_an_alert_has_no_line_for_a_place_without_text_and_one_for_all_harmless_
         ("arguments", "path"),
         ("expanded", "description: {+Reads.+}"),
     ]
+
+
+PAIR = {"type": "array", "items": [STRING, {"type": "number"}], "minItems": 2, "maxItems": 2}
+ULID_3 = STRING | {"pattern": "^[0-9A-HJKMNP-TV-Z]{26}$"}
+ULID_4_1 = STRING | {"format": "ulid", "pattern": "^[0-9A-HJKMNP-TV-Za-hjkmnp-tv-z]{26}$"}
+ULID_4_6 = ULID_4_1 | {"pattern": "^[0-7][0-9A-HJKMNP-TV-Za-hjkmnp-tv-z]{25}$"}
+CUID_3 = STRING | {"pattern": r"^[cC][^\s-]{8,}$"}
+CUID_4_6 = STRING | {"format": "cuid", "pattern": "^[cC][0-9a-z]{6,}$"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "as_input", "as_output"),
+    [
+        (PAIR, PAIR | {"additionalItems": False}, None, None),
+        (ULID_3, ULID_4_1, None, None),
+        (ULID_3, ULID_4_6, "weakened", None),
+        (ULID_4_1, ULID_4_6, "weakened", None),
+        (CUID_3, CUID_4_6, "weakened", None),
+        (CUID_3, ULID_4_6, "weakened", "weakened"),
+        (ULID_3, STRING | {"format": "ulid"}, None, "weakened"),
+    ],
+)
+def test_an_upgrade_of_zod(old, new, as_input, as_output):
+    """As the TypeScript SDK 1.32 lists them, with Zod 3.25, 4.1 and 4.6."""
+    for key, change in (("inputSchema", as_input), ("outputSchema", as_output)):
+        before, after = ([tool(**{key: record("v", v=each)})] for each in (old, new))
+        assert told(before, after).get("tool:read") == change
+
+
+def test_the_pattern_that_revision_1_took_for_prose_has_its_day_one():
+    seen = observed([tool(outputSchema=record(v=ULID_4_1))])
+    assert "output field v" in [each.terms for each in seen.revised]

@@ -24,6 +24,7 @@ from monitor.profiles.shared.entry_texts import (
     wording_terms,
 )
 from monitor.schemas import words
+from monitor.schemas.compare.pattern_inclusion import ZOD_IDS
 from monitor.schemas.load.graph import Graph
 from monitor.schemas.load.references import objects_in, reference_in
 from monitor.schemas.load.unread import TURNED_UNREADABLE, fill_in_unread, unread_references
@@ -41,6 +42,8 @@ _ENDS_IN_NAME = re.compile(r'[\w$@+"…-]$')
 #: Keywords of a schema whose lists have no order, and those that hold values and no schemas.
 _SETS = ("required", "enum", "type")
 _VALUES = ("const", "default", "examples")
+#: Their ranges read like words joined by `-`.
+_NO_PROSE = {("pattern", each) for each in ZOD_IDS["ulid"]}
 
 
 def tool_terms(entries: Sequence[Entry]) -> Terms:
@@ -77,6 +80,7 @@ def revised(listed: Iterable[Any]) -> Iterator[Revised]:
 def _revised_terms(entries: Sequence[Entry]) -> set[str]:
     """It named a text after the type of its branch, and read every unused enum.
 
+    It took Zod's pattern for a ULID for prose.
     It had no term for an argument apart from its branch, nor for one whose schema is `true`.
     """
     patterns = set()
@@ -84,6 +88,8 @@ def _revised_terms(entries: Sequence[Entry]) -> set[str]:
         schema = mapping(entry.get(key))
         if "$defs" in schema or "definitions" in schema:
             patterns.add(f"{noun} {UNUSED}.* enum *")
+        said = schemas.texts_by_place(schema).items()
+        patterns |= {_subject(noun, place) for place, texts in said if _NO_PROSE & set(texts)}
         for union, place in places_in_branches(schema):
             subject = _subject(noun, place)
             patterns |= {subject, f"name of {noun} {place}*", f"*{noun} {union}(*"}
@@ -207,7 +213,7 @@ def _schema_wording(noun: str, schema: Entry, name: str) -> Iterator[Wording]:
                 yield f"{_subject(noun, _BRANCH.sub('', place))} {keyword}", text
             elif keyword == "properties":
                 yield f"name of {_subject(noun, place + words.name_step(text))}", text
-            else:
+            elif (keyword, text) not in _NO_PROSE:
                 yield _subject(noun, place), f"{keyword}: {text}"
 
 

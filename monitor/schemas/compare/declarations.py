@@ -120,7 +120,7 @@ class Declarations:
                 nested = old, self._alternatives.join("anyOf", new)
                 yield Edit(Effect.SAFE, "", "", CONTENT, nested=nested)
         elif shape.type == "array":
-            for index in range(shape.prefix_length + 1):
+            for index in range(int(min(shape.prefix_length + 1, shape.max_size))):
                 step = "[]" if index == shape.prefix_length else f"[{index}]"
                 yield self._link(shape, matches, step, index, cause)
 

@@ -24,6 +24,16 @@ _ZOD = {
     "ipv6": ("^(([0-9a-fA-F]{1,4}:){7}[0-9a-fA-F]{1,4}|",),
     "byte": ("^$|^(?:[0-9a-zA-Z+/]{4})*",),
 }
+#: By Zod 4's format: the patterns that one Zod or another has written for it. Zod 3 took a ULID
+#: in either case, though it wrote the first.
+ZOD_IDS = {
+    "cuid": (r"^[cC][^\s-]{8,}$", "^[cC][0-9a-z]{6,}$"),
+    "ulid": (
+        "^[0-9A-HJKMNP-TV-Z]{26}$",
+        "^[0-9A-HJKMNP-TV-Za-hjkmnp-tv-z]{26}$",
+        "^[0-7][0-9A-HJKMNP-TV-Za-hjkmnp-tv-z]{25}$",
+    ),
+}
 #: From 2.12, pydantic writes this on every `Decimal`.
 _PYDANTIC_DECIMAL = r"^(?!^[-+.]*$)[+-]?0*"
 #: FastAPI 0.115 anchored the pattern of `grant_type` in its OAuth form.
@@ -40,6 +50,12 @@ def is_respelling(pattern: str, earlier: Sequence[str], formats: Collection[str]
         return False  # These patterns vary with options, such as whether an offset is allowed.
     starts = tuple(start for name in formats for start in _ZOD.get(name, ()))
     return all(each.startswith(starts) for each in (pattern, *earlier))
+
+
+def is_same_id(pattern: str, others: Sequence[str], formats: Collection[str]) -> bool:
+    """Every real id fits each of them, but a caller may have sent a made-up one that does not."""
+    spellings = {each for name in formats for each in ZOD_IDS.get(name, ())}
+    return bool(others) and spellings.issuperset((pattern, *others))
 
 
 def includes(wide: str, narrow: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from monitor.schemas import words
 from monitor.schemas.compare.gaps import Gap, GapOrLink, ShapeCheck
-from monitor.schemas.compare.pattern_inclusion import includes, is_respelling
+from monitor.schemas.compare.pattern_inclusion import includes, is_respelling, is_same_id
 from monitor.schemas.examples.pattern_differences import distinguishing_strings
 from monitor.schemas.examples.strings import MAX_LENGTH, strings
 from monitor.schemas.node import as_json
@@ -104,6 +104,8 @@ def patterns(check: ShapeCheck) -> Iterator[GapOrLink]:
     if any(includes(wanted, each) for each in own):
         return
     if check.direction and is_respelling(wanted, own, check.shape.given("format")):
+        return
+    if check.direction == "output" and is_same_id(wanted, own, check.shape.given("format")):
         return
     before, after = words.patterns(own), words.patterns([wanted])
     if len(own) == 1:
