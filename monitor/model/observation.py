@@ -83,7 +83,7 @@ class Cause(StrEnum):
 class Obstacle(StrEnum):
     """What keeps a check from judging, and will not go away until somebody acts."""
 
-    #: A 401 or 403 from an MCP server or to our credentials, or a token endpoint's refusal.
+    #: A 401 or 403 from an MCP server, a whole site or to our credentials; or no token is given.
     SIGN_IN = "sign-in"
     #: A program, variable, file or folder of the config is missing or cannot be used.
     SETUP = "setup"

@@ -114,7 +114,8 @@ def test_a_rule_that_the_limit_cuts_in_two_is_not_read(site):
 def test_a_firewall_does_not_read_as_all_allowed(site, answer, reading):
     site.serves(robots(BARS_GPTBOT), llms()).serves(answer)
     assert site.latest.reading == reading
-    assert site.told == (["unavailable"] if reading == "down" else [])
+    is_refused = answer.get("status") in (401, 403)
+    assert site.told == (["unavailable"] if reading == "down" else ["stale"] * is_refused)
 
 
 def test_a_file_that_is_built_to_be_costly_is_unknown(site):
@@ -184,11 +185,12 @@ def test_side_documents_that_cannot_be_read_withdraw_nothing(site, answer):
     site.configure(**asking(pin=("/AGENTS.md",)))
     assert site.serves(robots(), answer).state == "passing"
     site.serves(robots(), llms("/a"), file("/a"), MARKDOWN, file("/AGENTS.md", "Be kind."))
-    assert site.serves(robots(), answer).told == []
+    stale = ["stale"] * (answer == {"status": 403})
+    assert site.serves(robots(), answer).told == stale
     assert "GET /llms.txt" in site.watch.note
     # The link kept its baseline meanwhile.
     site.serves(robots(), llms("/a"), MARKDOWN, file("/AGENTS.md", "Be kind."))
-    assert site.told == [f"drift link:{site.served.origin}/a regressed"]
+    assert site.told[len(stale) :] == [f"drift link:{site.served.origin}/a regressed"]
 
 
 @pytest.mark.parametrize("status", [404, 410, 500])

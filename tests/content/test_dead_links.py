@@ -2,10 +2,7 @@
 
 import pytest
 
-from tests.content.kit import (
-    file,
-    llms,
-)
+from tests.content.kit import APP, PAGE, file, home, llms
 from tests.support.sites import HTML, serve
 
 
@@ -52,7 +49,6 @@ def test_every_link_is_tried_with_one_request(site):
         (file("/a", ""), True),
         (file("/a", "\ufeff\r\n", "text/markdown", framing="chunked"), True),
         (file("/a", "", encoding="gzip"), True),
-        (file("/a", "", HTML), False),
         (file("/a", "A"), False),
     ],
 )
@@ -73,3 +69,53 @@ def test_a_redirect_on_the_origin_is_followed(site):
     site.serves(llms("/a"), moved("/a", "b"), file("/b")).serves(llms("/a"), moved("/a", "/a"))
     assert site.told == []
     assert site.serves(llms("/a"), moved("/a", "b")).told == regressed(site, "/a")
+
+
+OWN = "<!doctype html><title>Prices</title>"
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "now", "change"),
+    [
+        ("/a.md", file("/a.md"), APP, "regressed"),
+        ("/a.md", file("/a.md"), moved("/a.md", "/"), "regressed"),
+        ("/a.md", file("/a.md"), file("/a.md", "<h1>Not found</h1>", HTML), "weakened"),
+        ("/a", file("/a", "{}", "application/json"), file("/a", OWN, HTML), "weakened"),
+        ("/a", file("/a", OWN, HTML), APP, "weakened"),
+        ("/a", file("/a", OWN, HTML), moved("/a", "/"), "weakened"),
+        ("/a", APP, APP, ""),
+        ("/a", APP, file("/a", OWN, HTML), ""),
+        ("/a", file("/a", OWN, HTML), file("/a", OWN.ljust(len(PAGE)), HTML), ""),
+        ("/a", file("/a", OWN, HTML), moved("/a", "https://docs.example/a"), ""),
+        ("/a.md", file("/a.md"), file("/a.md", "# Markdown under another type", HTML), ""),
+        ("/a.md", file("/a.md", OWN, HTML), file("/a.md", OWN, HTML), ""),
+    ],
+)
+def test_a_link_that_turns_into_a_fallback_page(site, path, before, now, change):
+    start = llms(path), file("/", PAGE, HTML)
+    assert site.serves(*start, before).state == "passing"
+    told = [f"drift link:{site.served.origin}{path} {change}"] * bool(change)
+    assert site.serves(*start, now).told == told
+    if change:
+        assert site.serves(*start, before).told == [f"{told[0]} -> recovered"]
+
+
+def test_a_new_link_to_markdown_that_gets_the_home_page_is_dead(site):
+    assert site.serves(llms(), APP).serves(llms("/a.md"), APP).told == regressed(site, "/a.md")
+
+
+def test_an_apps_pages_lose_nothing_when_its_home_page_is_back(site):
+    down = file("/", status=503)
+    assert site.serves(llms("/a"), APP).serves(llms("/a"), down, APP).told == []
+    assert site.serves(llms("/a"), APP).told == []
+
+
+def test_a_dead_link_is_mended_by_a_redirect_off_the_site(site):
+    site.serves(llms("/a"), file("/a")).serves(llms("/a"))
+    site.serves(llms("/a"), moved("/a", "https://docs.example/a"))
+    assert site.told == [f"{regressed(site, '/a')[0]} -> recovered"]
+
+
+def test_a_page_of_its_own_costs_one_request(site):
+    site.serves(llms("/a"), home(), file("/a", OWN, HTML))
+    assert len(site.served.requests) == 4 + 1

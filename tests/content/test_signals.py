@@ -87,7 +87,7 @@ def test_a_no_for_one_folder_is_a_warning(site):
 def test_a_home_page_that_cannot_be_read_takes_back_no_no(site, answer):
     refusing = with_header(home(NOINDEX), "Content-Signal", "search=no")
     site.serves(robots(), refusing).serves(robots(), answer).serves(robots(), refusing)
-    assert site.told == []
+    assert site.told == ["stale -> recovered"] * (answer == {"status": 403})
 
 
 def test_noindex_for_googlebot_bars_the_agent_that_it_reads_for():

@@ -142,6 +142,18 @@ def test_a_refusal_without_credentials_is_still_a_loss(watch, served):
     assert story.checks().told == ["drift assertion:a regressed"]
 
 
+@pytest.mark.parametrize("exempt", [[], [route("/robots.txt", "text/plain", text="")]])
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_site_that_begins_to_refuse_every_page_is_stale(watch, served, status, exempt):
+    good = served.routes = [route("/", "text/html", text="<html>")]
+    story = watch('profiles = ["all"]').checks()
+    served.routes = [*exempt, route(None, status=status)]
+    assert story.checks().told == ["stale"]
+    assert f"answered {status}" in story.incidents[0].summary
+    served.routes = good
+    assert story.checks().told == ["stale -> recovered"]
+
+
 def test_a_site_that_refuses_every_path_has_offered_nothing(watch, served, tmp_path):
     served.routes = REFUSING
     story = watch(f'{SIGNED}profiles = ["all"]').checks().waits(3600)

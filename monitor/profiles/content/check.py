@@ -3,6 +3,7 @@
 from functools import partial
 from http import HTTPStatus
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from monitor.model.observation import (
     Finding,
     ManifestStatus,
     Observation,
+    Obstacle,
     Outcome,
     Revised,
     Verdict,
@@ -99,7 +101,8 @@ async def check(site: Site, session: Session, now: float) -> Observation:
     index = await _index(site, found[HTML], session)
 
     origins = {parse_url(url).origin for url in (site.origin, llms.exchange.url or site.origin)}
-    answers = await session.map(partial(requests.try_link, origins), linked.first)
+    try_link = partial(requests.try_link, origins, _fallback(site, found[HTML]))
+    answers = await session.map(try_link, linked.first)
     tried = dict(zip(linked.first, answers, strict=True))
     if target.try_agents and not problem:
         pages = {f"{site.base_url}/": found[HTML].exchange, site.base_url + LLMS_TXT: llms.exchange}
@@ -132,6 +135,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
         not_tested=_not_tested(target, found, linked, untried),
         retry_after=requests.throttled.retry_after(now) if requests.throttled else None,
         denied=(*_denied(found), *(f"link:{url}" for url in untried if tried[url][1])),
+        obstacle=_obstacle(*(each.exchange for each in found.values())),
         revised=_revised(target, robots, found, findings),
     )
     if requests.throttled and not any(each.is_unknown for each in found.values()):
@@ -168,6 +172,15 @@ async def _links(site: Site, llms_txt: Exchange, session: Session) -> Links:
 
 def _links_in(body: bytes, url: str, origin: str, most: int) -> Links:
     return links.on_site(bodies.text_of(body), url, origin, most)
+
+
+def _fallback(site: Site, home: _Document) -> Exchange | None:
+    """The home page, which a dead link may get. None if this check cannot tell what that is."""
+    if home.is_unknown and not is_lasting_refusal(home.exchange):
+        return None
+    # Where it only leads on to another page, links may well lead there too.
+    is_own = urlsplit(home.exchange.url).path == urlsplit(f"{site.base_url}/").path
+    return home.exchange if is_own else Exchange(f"{site.base_url}/")
 
 
 def _uses(site: Site, rules: access.Rules, found: _Documents, line: str) -> list[Finding]:
@@ -283,4 +296,10 @@ def _unjudged(
         cause=problem.cause,
         retry_after=exchange.retry_after(now) if exchange.status in (429, 503) else None,
         denied=("*",) if diagnosis.is_denied(exchange) else (),
+        obstacle=_obstacle(exchange),
     )
+
+
+def _obstacle(*answers: Exchange) -> Obstacle | None:
+    """A site that refuses all that we ask for, as behind a new firewall, will go on doing so."""
+    return Obstacle.SIGN_IN if all(map(diagnosis.is_denied, answers)) else None

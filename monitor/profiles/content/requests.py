@@ -56,13 +56,15 @@ class Requests:
             self.throttled = exchange
         return exchange
 
-    async def try_link(self, origins: Collection[Origin], url: str) -> tuple[Finding | None, bool]:
+    async def try_link(
+        self, origins: Collection[Origin], home: Exchange | None, url: str
+    ) -> tuple[Finding | None, bool]:
         """Its finding, and whether the site refuses it for good."""
         exchange = await self._within(origins, url, "HEAD", _UNCOMPRESSED)
         timed_out = exchange.failure is not None and exchange.failure.cause is Cause.TIMEOUT
-        if has_body := not (timed_out or links.is_settled_by(exchange)):
+        if has_body := not (timed_out or links.is_settled_by(exchange, home)):
             exchange = await self._within(origins, url, "GET", {})
-        return links.finding(url, exchange, has_body=has_body), is_lasting_refusal(exchange)
+        return links.finding(url, exchange, home, has_body=has_body), is_lasting_refusal(exchange)
 
     async def _within(
         self, origins: Collection[Origin], url: str, method: str, headers: Mapping[str, str]
