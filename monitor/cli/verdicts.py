@@ -205,6 +205,8 @@ def _doubts(section: Section) -> Iterator[str]:
     if section.unknown:
         yield f"{name}Could not tell: {section.unknown}"
     yield from (f"{name}Not read: {part.id}: {part.observed}" for part in section.unread)
+    if failing := ", ".join(f"{each.key} ({each.observed})" for each in section.failing):
+        yield f"{name}Failing, and not locked: {clip(failing, 300)}"
 
 
 def _id_lines(result: Review) -> list[str]:
@@ -231,6 +233,8 @@ def _headline(result: Review) -> str:
         parts.append("None is critical.")
     if unread := sum(len(section.unread) for section in result.open):
         parts.append(f"{counted(unread, 'part')} could not be read.")
+    if failing := sum(len(section.failing) for section in result.open):
+        parts.append(f"{counted(failing, 'finding')} failing, and not locked.")
     if result.accepted:
         parts.append(f"{len(result.accepted):,} accepted.")
     if others := sum(each.change not in LOSSES for each in changes):
@@ -257,6 +261,11 @@ def _as_json(result: Review) -> Document:
             where(section) | {"id": unread_id(part), "what": part.id, "note": part.observed}
             for section in result.found
             for part in section.unread
+        ],
+        "failing": [
+            where(section) | {"kind": each.kind, "id": each.id, "observed": each.observed}
+            for section in result.found
+            for each in section.failing
         ],
         "accepted": sorted(result.accepted),
     }

@@ -48,6 +48,11 @@ class MemoryLedger:
         )
         return in_order(PROFILES[profile], filter(None, lost))
 
+    def failing(self, seen: Observation) -> list[Finding]:
+        """What fails in the latest observation, and is no loss."""
+        keys = {each.key for each in self._watched(seen.profile) if not each.latest_loss}
+        return [f for f in seen.findings if f.fails and f.key in keys]
+
     def turned_unreadable(self, profile: str) -> set[str]:
         """The keys of the baseline's findings that can no longer be read whole."""
         return {

@@ -29,6 +29,8 @@ class Section(NamedTuple):
     unknown: str = ""
     #: The parts that could not be read.
     unread: Sequence[Finding] = ()
+    #: What fails and is no loss, since the baseline does not have it.
+    failing: Sequence[Finding] = ()
 
     @property
     def losses(self) -> list[Change]:

@@ -37,10 +37,12 @@ async def verify(site: Site, baselines: Mapping[str, Baseline], check: Check) ->
     ledger = MemoryLedger(site, baselines)
 
     unread: dict[str, list[Finding]] = {}
+    failing: dict[str, list[Finding]] = {}
 
     async def look(site: Site, profile: str) -> tuple[Observation, bool]:
         judged = await ledger.record(seen := await check(site, profile))
         doubted = 0 < judged.state.status.inconclusive < site.confirm
+        failing[profile] = ledger.failing(seen)
         is_first = profile not in unread
         unread[profile] = _newly_unread(
             ledger, baselines[profile], unread_parts(site, seen), profile
@@ -55,7 +57,8 @@ async def verify(site: Site, baselines: Mapping[str, Baseline], check: Check) ->
     for profile, status in statuses.items():
         unknown = doubts[profile] or (ledger.latest[profile].note if status.inconclusive else "")
         changes = ledger.changes(profile)
-        sections.append(Section(profile, changes, site.name, unknown, unread[profile]))
+        found = Section(profile, changes, site.name, unknown, unread[profile], failing[profile])
+        sections.append(found)
     is_doubted = any(doubts.values()) or verdict(site, statuses, lost=False) is Verdict.UNKNOWN
     return Verified(sections, is_doubted)
 

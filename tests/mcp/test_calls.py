@@ -195,6 +195,32 @@ def test_lock_names_a_call_that_it_skipped(monitor):
     assert "not locked: call:read (not called: the tool is not marked read-only)" in done.stdout
 
 
+def test_a_call_that_fails_from_the_start_is_green_nowhere(monitor):
+    settings = listing(READ, answers={"read": {"result": saying(isError=True)}})
+    servers = {"files": server_in(monitor.folder, settings)}
+    (monitor.folder / ".mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    tables = (
+        table("[[mcp_servers]]", file=".mcp.json"),
+        table("[[mcp_servers.call]]", server="files", tool="read"),
+    )
+    monitor.configure(*tables)
+    assert monitor.run("check", "--site", "files").returncode == 1
+    assert monitor.run("--once").returncode == 1
+    assert [each["state"] for each in monitor.watches()] == ["failing"]
+    assert "Failing, so not locked in full: call:read" in monitor.run("lock").stdout
+    done = monitor.run("verify")
+    assert (done.returncode, done.stdout.splitlines()) == (
+        0,
+        [
+            "Nothing is lost. 1 finding failing, and not locked.",
+            "files (mcp): Failing, and not locked: call:read (a result with isError)",
+        ],
+    )
+    assert [each["id"] for each in monitor.json("verify")["failing"]] == ["read"]
+    monitor.configure(*tables, defaults={"require": ["call:*"]})
+    assert monitor.run("verify").returncode == 1
+
+
 def test_the_daemon_tells_a_failing_call_once_and_keeps_no_answer(monitor, receiver):
     def answer(result):
         settings = listing(READ, answers={"read": {"result": result}})
