@@ -35,7 +35,10 @@ def alerts(site: Site, standing: Standing) -> bool:
     # A broken manifest hides whatever `only` names, so silence about it would be a lost alert.
     if not site.only or standing.required_by or (standing.loss and standing.loss.of_manifest):
         return True
-    return any(naming(site.only, key) for key in keys)
+    if any(naming(site.only, key) for key in keys):
+        return True
+    is_chosen_against = any(each.startswith(f"{standing.kind}:") for each in site.only)
+    return not is_chosen_against and first_match(_despite_only(), standing.key) is not None
 
 
 def tolerates(site: Site, standing: Standing, change: ChangeType) -> bool:
@@ -103,3 +106,8 @@ def unmet(
 def _identities() -> dict[str, Callable[[str], str]]:
     kinds = (kind for profile in PROFILES.values() for kind in profile.kinds)
     return {kind.name: kind.identity for kind in kinds if kind.identity}
+
+
+@cache
+def _despite_only() -> tuple[str, ...]:
+    return tuple(pattern for profile in PROFILES.values() for pattern in profile.despite_only)

@@ -111,6 +111,9 @@ class Profile(Frozen, frozen=True):
     operators_own: bool = False
     #: The keys of findings that are read from our own files, and so are judged whatever came.
     local: tuple[str, ...] = ()
+    #: Patterns of the findings whose loss takes all the others from some agents. They alert
+    #: despite `only`, unless that names their kind itself.
+    despite_only: tuple[str, ...] = ()
     #: Models obey its texts, so one that was seen and has gone again is told all the same.
     tells_brief_texts: bool = False
     #: For a profile with schemas. It runs in a process of its own:

@@ -135,6 +135,25 @@ def test_a_new_refusal_is_critical_and_names_the_tool_the_rule_and_what_fails():
     ]
 
 
+@pytest.mark.parametrize(
+    ("keys", "clients"),
+    [
+        ({}, ["claude", "openai"]),
+        ({"ignore": ("client:openai",)}, ["claude"]),
+        ({"only": ("tool:read", "client:openai")}, ["openai"]),
+    ],
+)
+def test_only_hides_no_refusal_that_takes_its_tool_away(keys, clients):
+    later = [tool(), tool("other", inputSchema=UNION)]
+    found = told([tool()], later, **{"only": ("tool:read",)} | keys)
+    assert list(found) == [f"client:{each}" for each in clients]
+
+
+def test_only_hides_no_list_that_the_official_clients_refuse():
+    later = [tool(), tool("other", description=None)]
+    assert told([tool()], later, only=("tool:read",)) == {"check:listing": "regressed"}
+
+
 def test_a_refusal_of_day_one_is_not_told_and_hides_no_later_one():
     first = [taking(a=BARE)]
     assert told(first, first) == {}

@@ -95,6 +95,11 @@ def test_a_protocol_that_comes_is_no_news_and_one_that_goes_is_one_loss(first):
     assert changes(two, one)[f"protocol:{second}"].critical
 
 
+def test_only_hides_no_protocol_that_goes():
+    found = told(both([tool()]), offering(stateless=[tool()]), only=("tool:read",))
+    assert found == {"protocol:handshake": "withdrawn"}
+
+
 def test_the_names_of_a_new_protocol_are_held_to_the_others():
     old = offering(handshake=[PLAIN])
     assert told(old, both([PLAIN], [PLAIN, OTHER])) == {"tool:other": "expanded"}

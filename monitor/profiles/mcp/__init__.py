@@ -44,6 +44,7 @@ PROFILE = Profile(
     needs_url=False,
     standalone=True,
     local=("server:source",),
+    despite_only=("client:*", "protocol:*", "check:listing"),
     tells_brief_texts=True,
     compare="monitor.profiles.shared.tools:compare",
     read_document=f"{__name__}.saved:read_document",
