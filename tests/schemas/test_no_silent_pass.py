@@ -150,6 +150,7 @@ ROWS = {
     "Spelling": lambda e: str(e.old) == str(e.new) or e.path == ("openapi",),
     "Says nothing": says_nothing,
     "A generator's pattern": None,
+    "Zod's ids": None,
     "Optional and new": lambda e: is_new(
         e, "properties", "headers", "content", "paths", "webhooks"
     ),
