@@ -6,7 +6,9 @@ The SDK is an extra, and slow to import. Import this module only through `Networ
 import logging
 import shutil
 import sqlite3
-from collections.abc import Awaitable, Callable, Sequence
+import tempfile
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import httpx2
 from mcp.client import oauth
@@ -73,6 +75,9 @@ class StoredSignIn:
 
         Raises OperatorError.
         """
+        with self._keeping():  # Before the user signs in for nothing.
+            self._sign_in.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._sign_in.folder.parent).close()
         steps, memory = _LoginSteps(client), oauth.InMemoryOAuthStore()
 
         async def open_url(_: str) -> None:
@@ -86,7 +91,8 @@ class StoredSignIn:
             raise OperatorError(
                 f"{error.issuer} does not let the monitor register itself; register a client there "
                 "with the redirect URI http://localhost:PORT/callback, and set client_id and "
-                "callback_port (in a client's file, clientId and callbackPort under oauth)"
+                "callback_port (in a client's file, clientId and callbackPort under oauth). "
+                "If the server takes an API key and not OAuth, put that in its headers instead"
             ) from None
         except oauth.OAuthError as error:
             if isinstance(error.__cause__, OperatorError):
@@ -127,20 +133,23 @@ class StoredSignIn:
         return app.auth(self._url, user_id=_USER)
 
     async def _save(self, key: oauth.StoreKey, value: str | None) -> None:
-        folder = self._sign_in.folder
-        try:
-            folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._keeping():
             try:
                 await self._store.get(key)
             except sqlite3.DatabaseError:  # A damaged store holds nothing that is still needed.
-                shutil.rmtree(folder)
+                shutil.rmtree(self._sign_in.folder)
             while not await self._store.compare_and_set(
                 key, await self._store.get(key), value, None
             ):
                 pass
+
+    @contextmanager
+    def _keeping(self) -> Iterator[None]:
+        try:
+            yield
         except (OSError, sqlite3.Error) as error:
             raise OperatorError(
-                f"the sign-in cannot be kept in {folder.parent} ({error}); "
+                f"the sign-in cannot be kept in {self._sign_in.folder.parent} ({error}); "
                 "check its owner and permissions, or set STATE_DIRECTORY"
             ) from None
 

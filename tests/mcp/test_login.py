@@ -30,6 +30,7 @@ from monitor.secrets.secret import Secret
 from tests.mcp.oauth_server import OAuthServer
 from tests.support.daemon import free_port, table, wait_until, webhook_table
 from tests.support.programs import XENIA_MONITOR, need
+from tests.support.sites import route, serve
 from tests.support.wire import Wire, answer
 from tests.web.test_browser import OFFLINE
 
@@ -396,3 +397,19 @@ async def test_client_credentials_name_the_server(monitor, server, keys, sent):
     form = parse_qs(issuer.requests[0].partition("\r\n\r\n")[2])
     assert form.get("resource") == (sent and [sent.replace("URL", server.url)])
     assert "invalid_target; set resource" in seen.observed
+
+
+async def test_a_folder_that_cannot_be_used_is_found_before_the_browser(monitor, server):
+    sign_ins_folder().write_text("")
+    opened = []
+    with pytest.raises(OperatorError, match="cannot be kept in"):
+        await log_in(
+            site_in(monitor, entry(server.url)), visit=lambda u: opened.append(u) or allow(u)
+        )
+    assert (opened, server.provider.issued) == ([], [])
+
+
+async def test_a_server_that_only_wants_a_key_is_not_said_to_need_a_client(monitor):
+    with serve([route(None, status=401)]) as keyed, pytest.raises(OperatorError) as raised:
+        await log_in(site_in(monitor, entry(f"{keyed.origin}/mcp")))
+    assert "API key" in str(raised.value)
