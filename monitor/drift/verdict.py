@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from monitor.drift.staleness import is_expected
 from monitor.model.observation import Verdict
 from monitor.model.site import Site
 from monitor.model.status import WatchStatus
-from monitor.profiles import PROFILES
 
 
 def verdict(site: Site, statuses: Mapping[str, WatchStatus], *, lost: bool) -> Verdict:
@@ -16,9 +16,7 @@ def verdict(site: Site, statuses: Mapping[str, WatchStatus], *, lost: bool) -> V
     expected = [
         status
         for profile, status in statuses.items()
-        if status.baseline.exists
-        or status.obstructed
-        or any(map(PROFILES[profile].has_kind, site.require))
+        if status.obstructed or is_expected(site, profile, status)
     ]
     doubted = any(status.inconclusive for status in expected or statuses.values())
     return Verdict.UNKNOWN if doubted else Verdict.PASS
