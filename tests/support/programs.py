@@ -14,7 +14,8 @@ XENIA_MONITOR = str(Path(sys.executable).with_name("xenia-monitor"))
 
 def need(program):
     """The path of a program, or skip the test and name what is missing."""
-    search = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], "/usr/sbin"])
+    folders = [Path(sys.executable).parent, ROOT / ".ci/programs/bin", os.environ["PATH"]]
+    search = os.pathsep.join(map(str, [*folders, "/usr/sbin"]))
     return shutil.which(program, path=search) or pytest.skip(f"{program} is not installed")
 
 
