@@ -90,3 +90,19 @@ groups:
         annotations:
           summary: "An alert for the webhook {{ $labels.webhook }} was given up."
           runbook: docs/metrics.md#xeniadeliverygivenup
+
+  # Trends, for reports and for thresholds of your own. None alerts, since a loss behind one is
+  # already an incident. A site that is no longer watched drops out at once.
+  - name: xenia-trends
+    # They read a day of each site's samples. At 5m, a result would go stale before the next.
+    interval: 4m
+    rules:
+      - record: site:xenia_site_up:avg1d
+        expr: avg_over_time(xenia_site_up[1d]) and on (job, instance, site) xenia_site_info
+
+      - record: site:xenia_listing_size_tokens:delta1d
+        expr: xenia_listing_size_tokens - xenia_listing_size_tokens offset 1d
+
+      - record: profile:xenia_check_duration_seconds:p99_1h
+        # The comparison drops a profile that had no check, whose quantile is NaN.
+        expr: histogram_quantile(0.99, rate(xenia_check_duration_seconds_bucket[1h])) >= 0

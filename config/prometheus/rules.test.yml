@@ -273,3 +273,50 @@ tests:
               summary: Evidence or a certificate of shop is near its end.
               runbook: docs/metrics.md#xeniasiteexpiring
       - { alertname: XeniaSiteExpiring, eval_time: 7m, exp_alerts: [] }
+
+  - name: uptime leaves out time that was not judged, and a site that is no longer watched
+    interval: 1m
+    input_series:
+      - series: 'xenia_site_up{site="shop"}'
+        values: 1 1 0 stale _ _ _ _ 1
+      - series: 'xenia_site_info{site="shop"}'
+        values: 1x8
+      - series: 'xenia_site_up{site="gone"}'
+        values: 0 stale
+      - series: 'xenia_site_info{site="gone"}'
+        values: 1 stale
+    promql_expr_test:
+      - expr: site:xenia_site_up:avg1d
+        eval_time: 8m
+        exp_samples:
+          - { labels: 'site:xenia_site_up:avg1d{site="shop"}', value: 0.75 }
+
+  - name: a listing has grown since yesterday, and a new server has not
+    interval: 4m
+    input_series:
+      - series: 'xenia_listing_size_tokens{site="files"}'
+        values: 1000x300 4000x70
+      - series: 'xenia_listing_size_tokens{site="new"}'
+        values: _x300 9000x70
+    promql_expr_test:
+      - expr: site:xenia_listing_size_tokens:delta1d
+        eval_time: 24h8m
+        exp_samples:
+          - { labels: 'site:xenia_listing_size_tokens:delta1d{site="files"}', value: 3000 }
+
+  - name: only a profile with checks has a check time
+    interval: 1m
+    input_series:
+      - series: 'xenia_check_duration_seconds_bucket{profile="mcp", le="100"}'
+        values: 0+9x60
+      - series: 'xenia_check_duration_seconds_bucket{profile="mcp", le="+Inf"}'
+        values: 0+10x60
+      - series: 'xenia_check_duration_seconds_bucket{profile="ax", le="100"}'
+        values: 0x60
+      - series: 'xenia_check_duration_seconds_bucket{profile="ax", le="+Inf"}'
+        values: 0x60
+    promql_expr_test:
+      - expr: profile:xenia_check_duration_seconds:p99_1h
+        eval_time: 60m
+        exp_samples:
+          - { labels: 'profile:xenia_check_duration_seconds:p99_1h{profile="mcp"}', value: 100 }

@@ -27,6 +27,20 @@ COLOURS = {
 STATES = words({code: (state.value, COLOURS[state]) for state, code in STATE_CODES.items()})
 
 
+UPTIME = "The share of judged time in which a site answered and had lost nothing critical."
+#: For `noValue`.
+NO_UPTIME = "Not judged, or past metrics_sites"
+
+
+def uptime(selector: str) -> str:
+    """Over the time range. By samples, so that a monitor that moves keeps one figure."""
+    return f"{total('sum', selector)} / {total('count', selector)}"
+
+
+def total(function: str, selector: str) -> str:
+    return f"sum by (site) ({function}_over_time({selector}[$__range]))"
+
+
 def chosen(query: str) -> str:
     """Only the sites that the label filter lets through."""
     return f"{query} and on (site) {LABELLED}"

@@ -1,8 +1,20 @@
 """Fleet: what is in trouble, and since when."""
 
+from typing import Any
+
 from dashboards.source import common
 from dashboards.source.common import COLOURS, PROFILE, PROFILE_OR_NONE, STATES, chosen, to_site
-from dashboards.source.grafana import bars, coloured, dashboard, fixed, graph, stat, table, timeline
+from dashboards.source.grafana import (
+    Json,
+    bars,
+    coloured,
+    dashboard,
+    fixed,
+    graph,
+    stat,
+    table,
+    timeline,
+)
 
 _TROUBLE = 'state=~"unavailable|stale|drifted|failing"'
 _STATE = f"xenia_watch_state{{{PROFILE}}}"
@@ -19,7 +31,14 @@ def _count(state: str) -> str:
 
 
 def _samples(selector: str) -> str:
-    return f"sum by (site) (count_over_time({selector}[$__range]))"
+    return common.total("count", selector)
+
+
+def _ranking(title: str, description: str, query: str, colour: str, **field: Any) -> Json:
+    """A bar for each site."""
+    name = "${__field.labels.site}"  # Else a lone bar has no name beside it.
+    field |= {"displayName": name, "min": 0, **fixed(colour), "links": [_SITE_OF_SERIES]}
+    return bars(title, description, {"{{site}}": query}, **field)
 
 
 _states = stat(
@@ -60,17 +79,41 @@ _timeline = timeline(
     links=[_SITE_OF_SERIES],
 )
 _share = f"{_samples(f'xenia_watch_state{{{PROFILE}, {_TROUBLE}}}')} / {_samples(_STATE)}"
-_worst = bars(
+_worst = _ranking(
     "Worst sites",
     "The share of the time that a site's watches spent unavailable, stale, drifted or failing.",
-    {"{{site}}": f"sort_desc(topk(10, {chosen(_share)}))"},
-    displayName="${__field.labels.site}",  # Else a lone bar has no name beside it.
+    f"sort_desc(topk(10, {chosen(_share)}))",
+    "red",
     unit="percentunit",
-    min=0,
     max=1,
     noValue="No site was in trouble",
-    **fixed("red"),
-    links=[_SITE_OF_SERIES],
+)
+_uptime = _ranking(
+    "Lowest uptime",
+    f"{common.UPTIME} It covers all of a site's profiles.",
+    f"sort(bottomk(10, {chosen(common.uptime('xenia_site_up'))}))",
+    "green",
+    unit="percentunit",
+    decimals=2,
+    max=1,
+    noValue=common.NO_UPTIME,
+)
+_took = f"max by (site) (avg_over_time(xenia_watch_check_duration_seconds{{{PROFILE}}}[$__range]))"
+_slowest = _ranking(
+    "Slowest checks",
+    "How long the checks of a site's slowest profile took, on average over this time range.",
+    f"sort_desc(topk(10, {chosen(_took)}))",
+    "blue",
+    unit="s",
+    noValue="No checks yet",
+)
+_largest = _ranking(
+    "Largest MCP listings",
+    "The tokens, as an estimate, that a server's tools and instructions take of a model's context.",
+    f"sort_desc(topk(10, {chosen('max by (site) (xenia_listing_size_tokens)')}))",
+    "blue",
+    unit="locale",
+    noValue="No MCP servers",
 )
 
 FLEET = dashboard(
@@ -81,6 +124,8 @@ FLEET = dashboard(
         (4, [coloured(_states, COLOURS)]),
         (9, [_incidents, _worst]),
         (16, [_timeline]),
+        (9, [_uptime, _slowest]),
+        (9, [_largest]),
         (9, [coloured(_whole, COLOURS), _expiry]),
     ],
 )

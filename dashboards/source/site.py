@@ -2,13 +2,24 @@
 
 from dashboards.source import common
 from dashboards.source.common import PROFILE, PROFILE_OR_NONE, STATES
-from dashboards.source.grafana import Json, dashboard, fixed, marks, one_of, stat, timeline, words
+from dashboards.source.grafana import (
+    Json,
+    dashboard,
+    fixed,
+    graph,
+    marks,
+    one_of,
+    stat,
+    timeline,
+    words,
+)
 from monitor.model.profile import DECLARED
 
-_WATCH = f'site="$site", {PROFILE}'
+_SITE = 'site="$site"'
+_WATCH = f"{_SITE}, {PROFILE}"
 _STATE = {"{{profile}}": f"max by (profile) (xenia_watch_state_code{{{_WATCH}}})"}
 _EXPIRY = f"1000 * min by (profile) (xenia_result_expiry_timestamp_seconds{{{_WATCH}}})"
-_OPENED = f'xenia_incident_opened_timestamp_seconds{{site="$site", {PROFILE_OR_NONE}}}'
+_OPENED = f"xenia_incident_opened_timestamp_seconds{{{_SITE}, {PROFILE_OR_NONE}}}"
 _GAPS = "A gap is a time when it was not known to hold."
 
 
@@ -31,6 +42,34 @@ _expiry = stat(
     noValue="No result yet",
     **fixed("text"),
 )
+_uptime = stat(
+    "Uptime",
+    f"{common.UPTIME} It covers this time range, and all of the site's profiles.",
+    {"": common.uptime(f"xenia_site_up{{{_SITE}}}")},
+    unit="percentunit",
+    decimals=2,
+    noValue=common.NO_UPTIME,
+    **fixed("text"),
+)
+_up = timeline(
+    "Up or down",
+    "What uptime counts: each result, confirmed or not. A gap is a time that was not judged.",
+    {"{{site}}": f"min by (site) (xenia_site_up{{{_SITE}}})"},
+    **words({1: ("up", "green"), 0: ("down", "red")}),
+)
+_took = graph(
+    "Check times",
+    "How long the latest check of each watch took.",
+    {"{{profile}}": f"max by (profile) (xenia_watch_check_duration_seconds{{{_WATCH}}})"},
+    unit="s",
+)
+_size = graph(
+    "Size of its MCP listing",
+    "The tokens, as an estimate, that its tools and instructions take of a model's context.",
+    {"tokens": f"max(xenia_listing_size_tokens{{{_SITE}}})"},
+    unit="locale",
+    noValue="No MCP listing",
+)
 _claims = _findings(
     f"Claims (a Surface claim is {DECLARED})",
     "Only AX claims are tested by the monitor.",
@@ -48,9 +87,11 @@ SITE = dashboard(
     "One site's offers and claims over time, with its incidents.",
     [common.LABEL_FILTER, one_of("site", common.LABELLED), common.PROFILE_FILTER, common.PAGES],
     [
-        (4, [_state, _expiry]),
+        (4, [_state, _uptime, _expiry]),
         (5, [common.open_incidents(_OPENED)]),
         (5, [timeline("States over time", "The state of each watch.", _STATE, **STATES)]),
+        (4, [_up]),
+        (8, [_took, _size]),
         (10, [_offers]),
         (10, [_claims]),
     ],

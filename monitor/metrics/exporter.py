@@ -143,10 +143,11 @@ def _stored(config: Config, now: float) -> list[bytes]:
     path, most = config.settings.database, config.settings.metrics_sites
     with database.read_only(path) as db, database.snapshot(db):
         totals = figures.totals(db, now)
-        if totals.sites <= most:
+        if is_every_site := totals.sites <= most:
             shown = figures.every_site(db)
         else:
             shown = figures.sites_in_trouble(db, now, max(most, ROOM_FOR_TROUBLE))
         webhooks, pending = [each.name for each in config.webhooks], outbox.pending_counts(db)
         fleet = FleetCollector(totals, len(shown), webhooks, pending, database.size(path))
-        return [generate_latest(fleet), *per_site.exposition(figures.of_sites(db, shown, now))]
+        batches = figures.of_sites(db, shown, now)
+        return [generate_latest(fleet), *per_site.exposition(batches, is_every_site=is_every_site)]

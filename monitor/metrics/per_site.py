@@ -23,6 +23,7 @@ STATE_CODES = {
     WatchState.UNAVAILABLE: 7,
 }
 LONGEST_ID = 128
+_UP = "xenia_site_up"
 _CUT = "…"
 _DIGEST_LENGTH = 24
 _OUTSIDE_LABEL_NAME = re.compile(r"[^a-zA-Z0-9_]")
@@ -31,19 +32,21 @@ _OUTSIDE_LABEL_NAME = re.compile(r"[^a-zA-Z0-9_]")
 Samples = Callable[[SiteFigures], Iterable[str]]
 
 
-def exposition(batches: Iterable[list[SiteFigures]]) -> Iterator[bytes]:
+def exposition(batches: Iterable[list[SiteFigures]], *, is_every_site: bool) -> Iterator[bytes]:
     """The format wants the lines of each family together."""
-    parts: dict[str, list[bytes]] = {name: [] for name in _FAMILIES}
+    # Sampled only while a site is in trouble, its uptime would be far too low.
+    families = {name: each for name, each in _FAMILIES.items() if is_every_site or name != _UP}
+    parts: dict[str, list[bytes]] = {name: [] for name in families}
     for batch in batches:
         names = [_escaped(site.name) for site in batch]
-        for family, (samples, _) in _FAMILIES.items():
+        for family, (samples, _) in families.items():
             lines = [
                 f'{family}{{site="{name}"{sample}\n'
                 for name, site in zip(names, batch, strict=True)
                 for sample in samples(site)
             ]
             parts[family].append("".join(lines).encode(errors="replace"))
-    for family, (_, description) in _FAMILIES.items():
+    for family, (_, description) in families.items():
         yield f"# HELP {family} {description}\n# TYPE {family} gauge\n".encode()
         yield from parts[family]
 
@@ -58,6 +61,10 @@ def _info(site: SiteFigures) -> Iterator[str]:
 
 def _labels(site: SiteFigures) -> list[str]:
     return [f',label="{_escaped(f"{name}={value}")}"}} 1' for name, value in site.labels.items()]
+
+
+def _up(site: SiteFigures) -> list[str]:
+    return [] if (up := site.up) is None else [f"}} {up}"]
 
 
 def _states(site: SiteFigures) -> list[str]:
@@ -119,6 +126,7 @@ def _escaped(text: str) -> str:
 _FAMILIES: dict[str, tuple[Samples, str]] = {
     "xenia_site_info": (_info, "A site's URL and the operator's labels, each as label_NAME."),
     "xenia_site_label": (_labels, "Each of the operator's labels of a site, as NAME=VALUE."),
+    _UP: (_up, "1 if a site answers and has lost nothing critical. Absent while it is not judged."),
     "xenia_watch_state": (_states, "1 for the present state of a watch, from its stored checks."),
     "xenia_watch_state_code": (
         _state_codes,

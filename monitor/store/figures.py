@@ -14,6 +14,7 @@ from monitor.model.frozen import Frozen, decode, encode
 from monitor.model.incident import Kind
 from monitor.model.status import NEEDS_ATTENTION, WatchState
 from monitor.store.damage import valid_json
+from monitor.store.uptime import UP_AT
 from monitor.store.watches import STATE_AT
 
 _SITES_AT_ONCE = 500
@@ -41,6 +42,10 @@ class WatchFigures(NamedTuple):
     #: How long the latest check took.
     milliseconds: int | None
     size: int | None
+    #: 1 or 0, as uptime counts this moment. None if it is not judged.
+    up: int | None
+    #: The state that the latest conclusive check gave.
+    concluded: str | None
 
 
 class OpenIncident(NamedTuple):
@@ -57,6 +62,12 @@ class SiteFigures(NamedTuple):
     labels: dict[str, str]
     watches: list[WatchFigures]
     incidents: list[OpenIncident]
+
+    @property
+    def up(self) -> int | None:
+        """What `uptime.of` will count this moment as."""
+        offered = [each for each in self.watches if each.concluded != WatchState.ABSENT]
+        return min((w.up for w in offered or self.watches if w.up is not None), default=None)
 
 
 def totals(db: Database, now: float) -> Totals:
@@ -107,7 +118,8 @@ def of_sites(db: Database, ids: Sequence[int], now: float) -> Iterator[list[Site
                 SELECT json_group_array(json_array(
                     profile, {STATE_AT}, expires_at, json({valid_json("gauges", "[]")}),
                     (SELECT milliseconds FROM observations WHERE id = observation_id),
-                    json_extract({_STATUS}, '$.size.latest')
+                    json_extract({_STATUS}, '$.size.latest'),
+                    {UP_AT}, json_extract({_STATUS}, '$.conclusive.state')
                 ))
                 FROM watches WHERE site_id = sites.id AND pool IS NOT NULL
             )),

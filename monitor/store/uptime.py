@@ -10,6 +10,9 @@ from monitor.model.uptime import LONGEST_WINDOW, Span, Uptime, by_window
 from monitor.model.watch import Watch
 
 _END = "UPDATE spans SET ends_at = ? WHERE watch_id = ? AND first_id = ?"
+#: For a query on `watches`: 1 or 0 while a result stands, as in `record`. Binds `:now`.
+UP_AT = """(SELECT iif(:now - ends_at < ends_at - watches.observed_at, up != 0, NULL) FROM spans
+    WHERE watch_id = watches.id ORDER BY first_id DESC LIMIT 1)"""
 
 
 def record(db: Database, before: Watch, after: Watch, *, up: bool | None) -> None:

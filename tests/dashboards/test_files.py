@@ -22,7 +22,7 @@ SCHEMAS = Path(os.environ.get("GRAFANA_SCHEMAS", ROOT.parent / "shared/grafana")
 
 # No schema notices a misspelling of these.
 PANEL_TYPES = {"stat", "bargauge", "timeseries", "state-timeline", "table"}
-UNITS = {"s", "bytes", "percentunit", "dateTimeFromNow", "none"}
+UNITS = {"s", "bytes", "percentunit", "dateTimeFromNow", "locale", "none"}
 TRANSFORMATIONS = {"organize", "convertFieldType"}
 BUILT_IN = {"__range", "__rate_interval", "__url_time_range", "__data", "__field"}
 
@@ -116,15 +116,30 @@ def test_promtool_is_content(command):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_each_alert_has_a_runbook_entry_and_cases_that_fire_and_do_not():
-    rules = {
-        rule["alert"]: rule
+def rules_with(key):
+    return {
+        rule[key]: rule
         for path in PROMETHEUS.glob("*.rules.yml")
         for group in yaml.safe_load(path.read_text())["groups"]
         for rule in group["rules"]
+        if key in rule
     }
+
+
+def cases_of(kind):
     tests = yaml.safe_load((PROMETHEUS / "rules.test.yml").read_text())["tests"]
-    cases = {(c["alertname"], bool(c["exp_alerts"])) for t in tests for c in t["alert_rule_test"]}
+    return [case for test in tests for case in test.get(kind, ())]
+
+
+def test_each_recording_rule_has_a_case_and_is_in_the_manual():
+    manual = (ROOT / "docs/metrics.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"^\| `(\w+:\w+:\w+)`", manual, re.MULTILINE))
+    assert listed == set(rules_with("record")) == {c["expr"] for c in cases_of("promql_expr_test")}
+
+
+def test_each_alert_has_a_runbook_entry_and_cases_that_fire_and_do_not():
+    rules = rules_with("alert")
+    cases = {(each["alertname"], bool(each["exp_alerts"])) for each in cases_of("alert_rule_test")}
     assert cases == set(product(rules, (True, False)))
     runbook = (ROOT / "docs/metrics.md").read_text(encoding="utf-8")
     assert set(re.findall(r"^### (\w+)", runbook, re.MULTILINE)) == set(rules)

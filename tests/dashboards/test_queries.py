@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import ExitStack, suppress
 from datetime import datetime
+from functools import partial
 from string import Template
 
 import httpx
@@ -17,6 +18,7 @@ from tests.support.daemon import Monitor, free_port, site_table, wait_until, web
 from tests.support.programs import ROOT, need
 from tests.support.receiver import Receiver
 from tests.support.sites import probe_routes, route, serve, surface_routes
+from tests.support.stdio_servers import offer, server_table
 
 DASHBOARDS = {path.stem: json.loads(path.read_text()) for path in ROOT.glob("dashboards/*.json")}
 ALL = {"profile": ".*", "label": ".*", "instance": ".*", "site": "shop"}
@@ -72,6 +74,7 @@ def running(tmp_path):
         monitor.configure(
             site_table(shop.origin, labels={"cost.centre": "payments"}),
             site_table(blog.origin, "blog"),
+            server_table("files", offer(tmp_path / "files.json", ["read", "a.b", "c.d"])),
             webhook_table(receiver.url),
             defaults={"interval": 1},
         )
@@ -81,7 +84,7 @@ def running(tmp_path):
         shop.routes = [route("/cart", status=500), *routes]
         firing = 'ALERTS{alertname="XeniaSiteDrifted", label_cost_centre="payments", site="shop"}'
         wait_until(lambda: prometheus.query(firing), "the alert to fire")
-        both_checked = "count(rate(xenia_check_duration_seconds_count[1m]) > 0) == 2"
+        both_checked = "count(rate(xenia_check_duration_seconds_count[1m]) > 0) == 3"
         wait_until(lambda: prometheus.query(both_checked), "rates")
         yield monitor, prometheus
 
@@ -95,16 +98,16 @@ def test_every_query_gives_what_its_panel_needs(running):
         for variable in dashboard["templating"]["list"]:
             assert variable["type"] != "query" or prometheus.options(variable), variable
     check_filters(prometheus)
+    check_figures(prometheus, monitor)
     check_annotation(prometheus, monitor)
     check_rules(prometheus)
 
 
 def check_panel(prometheus, panel):
     for target in panel["targets"]:
-        found = wait_until(
-            lambda target=target: prometheus.query(target["expr"], target["instant"]),
-            target["expr"],
-        )
+        site = "files" if "MCP" in panel["title"] else "shop"
+        ask = partial(prometheus.query, target["expr"], target["instant"], site=site)
+        found = wait_until(ask, target["expr"])
         wanted = set(re.findall(r"\{\{(\w+)\}\}", target["legendFormat"]))
         for step in panel.get("transformations", []):
             wanted |= step["options"].get("renameByName", {}).keys() - {"Value"}
@@ -130,17 +133,38 @@ def check_filters(prometheus):
 
     variables = {each["name"]: each for each in DASHBOARDS["site"]["templating"]["list"]}
     [label] = prometheus.options(variables["label"])
-    assert prometheus.options(variables["site"]) == ["blog", "shop"]
+    assert prometheus.options(variables["site"]) == ["blog", "files", "shop"]
     assert prometheus.options(variables["site"], label=label) == ["shop"]
-    assert counts() == {"passing": 3, "drifted": 1}
+    assert counts() == {"passing": 4, "drifted": 1}
     assert counts(label=label) == {"passing": 1, "drifted": 1}
     assert counts(profile="surface") == {"passing": 2}
     assert counts(profile="(probe|ax)", label=label) == {"drifted": 1}
-    for title in ("States over time", "Results nearest to expiry"):
-        assert (sites(title), sites(title, label=label)) == ({"shop", "blog"}, {"shop"})
+    every = {"shop", "blog", "files"}
+    for title in (
+        "States over time",
+        "Results nearest to expiry",
+        "Lowest uptime",
+        "Slowest checks",
+    ):
+        assert (sites(title), sites(title, label=label)) == (every, {"shop"})
+    assert sites("Slowest checks", profile="mcp") == {"files"}
+    assert sites("Largest MCP listings") == {"files"}
+    assert sites("Largest MCP listings", label=label) == set()
     for title in ("Open incidents", "Worst sites"):
         assert sites(title) == {"shop"}
         assert sites(title, profile="surface") == sites(title, label="team=other") == set()
+
+
+def check_figures(prometheus, monitor):
+    panels = {panel["title"]: panel["targets"] for panel in DASHBOARDS["site"]["panels"]}
+
+    def values(title, site):
+        found = prometheus.query(panels[title][0]["expr"], site=site)
+        return [float(series["value"][1]) for series in found]
+
+    assert values("Uptime", "blog") == [monitor.get("/api/sites/blog").json()["uptime"]["24h"]]
+    assert values("Uptime", "shop")[0] < 1
+    assert (values("Up or down", "shop"), values("Up or down", "blog")) == ([0], [1])
 
 
 def check_annotation(prometheus, monitor):
@@ -158,4 +182,7 @@ def check_rules(prometheus):
     named = {name for rule in rules for name in re.findall(r"(?:xenia|process)_\w+", rule["query"])}
     assert named <= set(prometheus.get("label/__name__/values"))
     assert "err" not in {rule["health"] for rule in rules}
-    assert [rule["name"] for rule in rules if rule["state"] == "firing"] == ["XeniaSiteDrifted"]
+    assert [rule["name"] for rule in rules if rule.get("state") == "firing"] == ["XeniaSiteDrifted"]
+    for rule in rules:
+        # Their group may not have run yet, and there is no yesterday.
+        assert "state" in rule or prometheus.query(rule["query"].replace("offset 1d", "")), rule

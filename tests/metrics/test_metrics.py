@@ -1,5 +1,6 @@
 import re
 import subprocess
+from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, example, given, settings
@@ -8,9 +9,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from monitor.metrics import Metrics, exporter
 from monitor.metrics.per_site import LONGEST_ID, STATE_CODES
+from monitor.model.observation import ManifestStatus, Verdict
 from monitor.model.profile import DECLARED
 from monitor.model.status import WatchState
-from monitor.store import watches
+from monitor.store import uptime, watches
 from tests.support.daemon import webhook_table
 from tests.support.programs import ROOT, need
 from tests.support.staged import Stage, fails, holds, site
@@ -123,6 +125,48 @@ def test_an_unavailable_watch_shows_nothing_as_holding_until_it_is_confirmed_bac
     assert samples(metrics, "xenia_incident_opened_timestamp_seconds") == []
 
 
+@pytest.mark.parametrize(
+    "checks",
+    [
+        "probe:holds probe:down probe:holds probe:fails probe:fails probe:holds",
+        "probe:holds probe:unseen probe:unseen probe:down probe:unseen probe:holds",
+        "probe:holds surface:holds surface:down probe:holds probe:unseen surface:holds",
+        "surface:absent probe:holds surface:down probe:down probe:holds",
+        "probe:down surface:absent probe:absent surface:down surface:absent",
+    ],
+)
+def test_scrapes_add_up_to_the_uptime_that_the_pages_show(stage, metrics, checks):
+    stage.configure(site(profiles=["surface", "probe"], retry="1h", interval="1h"))
+    unknown = {"verdict": Verdict.UNKNOWN}
+    acts = {
+        "holds": partial(stage.observe, holds()),
+        "fails": partial(stage.observe, fails()),
+        "down": stage.go_down,
+        "unseen": partial(stage.observe, reading=ManifestStatus.UNSEEN, **unknown),
+        "absent": partial(stage.observe, reading=ManifestStatus.ABSENT, **unknown),
+    }
+    scraped = []
+    for profile, act in (each.split(":") for each in checks.split()):
+        acts[act](profile=profile)
+        stage.now += 0.5
+        scraped += by(metrics, "xenia_site_up").values()
+        stage.now -= 0.5
+    with stage.database() as db:
+        shown = uptime.of(db, list(watches.every(db)), stage.now + 1)["24h"]
+    assert (sum(scraped), len(scraped)) == shown
+    assert 0 < shown.share < 1
+
+
+def test_a_site_is_up_while_its_check_runs_but_not_once_it_is_missed(stage, metrics):
+    stage.observe(holds())
+    with stage.database() as db:
+        [watch] = watches.every(db)
+    stage.now = watch.next_due + 1
+    assert by(metrics, "xenia_site_up") == {"": 1}
+    stage.now += watch.next_due - watch.observed_at
+    assert by(metrics, "xenia_site_up") == {}
+
+
 def test_the_operators_labels_collide_with_nothing(stage, metrics):
     name, labels = 'the "shop" \\ é', {"site": "x", "team.name": 'a"\n\\', "__name__": "y"}
     stage.configure(site(name, host="shop", labels=labels))
@@ -178,6 +222,7 @@ def test_past_the_limit_only_sites_in_trouble_have_series(stage, metrics, monkey
     stage.configure(*sites, settings="metrics_sites = 0")
     assert set(by(metrics, "xenia_watch_state", "site")) == {"dead", "failing", "drifted"}
     assert b'"well"' not in metrics.text()
+    assert samples(metrics, "xenia_site_up") == []
     assert by(metrics, "xenia_watches", "profile", "state")["probe passing"] == 1
     assert by(metrics, "xenia_sites_omitted") == {"": 1}
 
