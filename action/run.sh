@@ -66,8 +66,12 @@ run() {
 }
 
 code=0
-(run) >"$report" 2>"$log" || code=$?
-cat "$report" "$log"
+(run) >"$report" 2>"$log.raw" || code=$?
+tr -d '\r' <"$log.raw" >"$log"
+cat "$report"
+# The monitor escapes what it prints, but a traceback or another program's error may quote a site.
+[[ -s $report ]] && annotation='^::(error|warning) ' || annotation='^$'
+sed -E "/$annotation/!{s/^/> /;s/##\[/## [/g;}" "$log"
 
 # Python also exits with 1 when it crashes, but then there is no report.
 [[ -s $report ]] || ((code > 1)) || code=2
@@ -79,7 +83,7 @@ case $code in
 esac
 if [[ ! -s $report ]]; then
   { printf '## xenia-monitor could not run\n\n' && tail -n 40 "$log" | sed 's/^/    /'; } >"$report"
-  echo "::error title=xenia-monitor could not run::$(tail -n 1 "$log" | tr -d '\r' | sed 's/%/%25/g')"
+  echo "::error title=xenia-monitor could not run::$(tail -n 1 "$log" | sed 's/%/%25/g')"
 fi
 cat "$report" >>"$GITHUB_STEP_SUMMARY"
 printf 'verdict=%s\nreport=%s\n' "$verdict" "$report" >>"$GITHUB_OUTPUT"

@@ -164,6 +164,16 @@ def test_a_wrong_input_is_an_error_and_never_an_option_or_a_command(job, repo, i
     assert annotation.startswith("::error title=xenia-monitor could not run::")
 
 
+def test_what_another_program_complains_of_is_no_command(job, repo, tmp_path):
+    said = r"::add-mask::a\n::error title=b::c\nd\r::debug::e ##[error]f"
+    (tmp_path / "git").write_text(f"#!/bin/sh\nprintf '{said}\\n' >&2; exit 1\n")
+    (tmp_path / "git").chmod(0o755)
+    done = run_action(repo.top, job | {"PATH": f"{tmp_path}:{job['PATH']}"}, API)
+    [annotation] = done.commands
+    assert "git finds no checkout" in annotation
+    assert "add-mask" in done.log
+
+
 def test_what_cannot_be_read_is_unknown(job, repo):
     (repo.top / "api/schemas/Pet.json").unlink()
     done = run_action(repo.top, job, BOTH)
