@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run demo test test-quick lint bench soak lock
+.PHONY: run demo test test-quick test-system lint bench soak lock
 
 run: .venv/installed
 	$(BIN)/xenia-monitor --config config/sites.toml
@@ -20,6 +20,12 @@ SLOW := content/test_upgrade.py drift/test_acceptance_properties.py \
 	drift/test_through_the_daemon.py openapi/test_daemon.py schemas/test_properties.py
 test-quick: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 $(QUICK:%=tests/%) $(SLOW:%=--ignore tests/%)
+
+# Builds and runs the image, and boots the systemd units in an emulator. Slow, so not in `make test`.
+SYSTEM_PACKAGES := buildah e2fsprogs mmdebstrap qemu-system-x86
+test-system: .venv/installed-dev
+	@echo "Needs root on Debian 12 (amd64), and: apt-get install $(SYSTEM_PACKAGES)"
+	FAIL_ON_SKIP=1 $(BIN)/pytest --verbose --timeout 1800 tests/system
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
