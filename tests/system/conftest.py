@@ -68,6 +68,7 @@ def wheelhouse(tmp_path_factory):
         *project["project"]["dependencies"],
         *project["project"]["optional-dependencies"]["worker"],
         *project["build-system"]["requires"],
+        "async-timeout",  # redis needs it on Debian's Python 3.11.2, but not on a later one
     ]
     # Without the hashes: pip takes none in a file of constraints.
     pins = re.findall(r"^(\w.*?) \\$", (ROOT / "requirements-dev.txt").read_text(), re.MULTILINE)
