@@ -86,12 +86,24 @@ def _changed_terms(db: Database, before: Observation, after: Observation) -> _Te
     """By the daemon's rules, as if `before` were the baseline."""
     if before.profile != after.profile:
         return {}
-    schemas = (t.schema for each in (before, after) for f in each.findings for t in f.terms)
-    before = replace(before, documents=documents.of_schemas(db, filter(None, schemas)))
+    terms = (term for each in (before, after) for found in each.findings for term in found.terms)
+    schemas = [term.schema for term in terms if term.schema and term.schema.document]
+    before = replace(before, documents=documents.of_schemas(db, schemas))
+    if any(schema.document not in before.documents for schema in schemas):
+        say(dim("Schemas are not compared: a document that held them has been pruned."), err=True)
+        before, after = _without_schemas(before), _without_schemas(after)
     judged = asyncio.run(between(Site(""), before, after)).latest[after.profile]
     if judged.state.status.latest.obstacle is not after.obstacle:
         raise OperatorError(judged.note)
     return {c.key: tuple(each for each in c.details if each.is_of_terms) for c in judged.changes}
+
+
+def _without_schemas(seen: Observation) -> Observation:
+    findings = (
+        replace(each, terms=tuple(term for term in each.terms if not term.schema))
+        for each in seen.findings
+    )
+    return replace(seen, findings=tuple(findings))
 
 
 def _differences(before: Observation, after: Observation, terms: _Terms) -> Iterator[_Difference]:

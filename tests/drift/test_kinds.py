@@ -243,7 +243,7 @@ class TestSchemas:
         assert toys().sees(usual, odd).sees(usual, times=3).told == []
         assert toys().sees(usual).confirms(odd).confirms(usual).told == [WEAKENED]
 
-    def test_a_document_stays_while_a_baseline_or_the_history_needs_it(self):
+    def test_a_document_stays_while_a_baseline_needs_it(self):
         def listed(length, edition):
             return listing(taking(size=up_to(length)) | {"edition": edition})
 
@@ -253,7 +253,7 @@ class TestSchemas:
 
         first, baseline, broken, later = listed(9, 1), listed(9, 2), listed(3, 3), listed(3, 4)
         story = toys().sees(first, baseline, listed(9, "passing"), baseline)
-        assert after_pruning() == {*first.documents, *baseline.documents}
+        assert after_pruning() == set(baseline.documents)
 
         # Only the baseline refers to its document now, and a comparison still finds it.
         story.sees(broken)
