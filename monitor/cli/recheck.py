@@ -8,6 +8,7 @@ import click
 import uvloop
 from sqlite_utils import Database
 
+from monitor import fixes
 from monitor.cli.changes import show_changes, show_incident
 from monitor.cli.exits import Exit
 from monitor.cli.findings import not_offered, show_findings, show_verdict_line
@@ -57,7 +58,7 @@ def recheck(site: str, as_json: bool) -> int:
         if not {watch.profile for watch in watches.of_site(db, found.key)} >= set(found.profiles):
             raise OperatorError(
                 f"the running daemon does not watch {found.name} as the config now has it;"
-                " run `systemctl reload xenia-monitor`, or send it SIGHUP"
+                f" {fixes.RELOAD}"
             )
         results = uvloop.run(check_site(config, found))
         now = {watch.profile: watch for watch in watches.of_site(db, found.key)}

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from monitor import fixes
 from monitor.config.sources import note_file
 from monitor.errors import OperatorError
 from monitor.text.decoding import file_text
@@ -45,7 +46,7 @@ def _read_bytes(path: Path) -> bytes:
             raw = file.read(_LARGEST + 1)
     except OSError as error:
         raise OperatorError(
-            f"{path}: cannot be read ({error.strerror}); check its path and permissions"
+            f"{path}: cannot be read ({error.strerror}); {fixes.unreadable_file(path)}"
         ) from None
     if len(raw) > _LARGEST:
         raise OperatorError(f"{path}: is over {_LARGEST >> 20} MB; check its path, or split it")

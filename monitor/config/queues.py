@@ -3,12 +3,12 @@
 import importlib.util
 import re
 
+from monitor import fixes
 from monitor.config import values
 from monitor.config.sign_ins import stored_sign_in
 from monitor.errors import OperatorError
 from monitor.model.config import Config
 from monitor.model.site import PROGRAMS, Site
-from monitor.product import NAME
 
 DEFAULT_QUEUE = "default"
 
@@ -39,4 +39,4 @@ def queues_in(config: Config) -> set[str]:
 
 def require_worker_extra() -> None:
     if not all(map(importlib.util.find_spec, ("redis", "taskiq", "taskiq_redis"))):
-        raise OperatorError(f"workers need taskiq; run pip install '{NAME}[worker]'")
+        raise OperatorError(f"workers need taskiq; {fixes.install_extra('worker')}")

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
 
+from monitor import fixes
 from monitor.config.credentials import signs_in
 from monitor.config.problems import Problems, quoted
 from monitor.config.queues import queue_of, require_worker_extra
@@ -14,7 +15,6 @@ from monitor.errors import OperatorError
 from monitor.model.config import Config, Settings
 from monitor.model.site import Site
 from monitor.model.webhook import Webhook
-from monitor.product import NAME
 from monitor.secrets.secret import Secret
 
 #: Raises OperatorError, which never holds the value.
@@ -145,7 +145,7 @@ def _broker_url(value: str) -> None:
 
 def _apprise_url(value: str) -> None:
     if importlib.util.find_spec("apprise") is None:
-        raise OperatorError(f"this format needs Apprise; run pip install '{NAME}[apprise]'")
+        raise OperatorError(f"this format needs Apprise; {fixes.install_extra('apprise')}")
     import apprise
 
     # It would log the URL that it cannot read.
@@ -194,7 +194,7 @@ def _client_certificate(cert: str, key: str | None) -> None:
         fix = "give cert a certificate and key its own private key, both in PEM form"
         raise OperatorError(f"found no certificate with its key in {files}; {fix}") from None
     except OSError as error:
-        fix = "check the path and permissions"
+        fix = fixes.unreadable_file(cert, key)
         raise OperatorError(f"cannot read {files} ({error.strerror}); {fix}") from None
 
 
@@ -206,5 +206,5 @@ def _certificates(path: str) -> None:
     except ssl.SSLError:
         raise OperatorError(f"{path} holds no certificate; give a file in PEM form") from None
     except OSError as error:
-        fix = "check its path and permissions"
+        fix = fixes.unreadable_file(path)
         raise OperatorError(f"{path} cannot be read ({error.strerror}); {fix}") from None

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from monitor import fixes
 from monitor.config import credentials, sources, values
 from monitor.config.problems import Problems, name_taken, quoted
 from monitor.config.targets import file_module
@@ -137,5 +138,6 @@ def _stray_credentials(table: FileTable, origins: dict[str, str]) -> str | None:
             "key in its server's entry, or write a table for each origin, with skip"
         )
     if table.origins is not None and not table.origins.issuperset(origins):
-        return f"{what} would go to a new origin, that of {names[0]}; if that is meant, send SIGHUP"
+        fix = f"if that is meant, {fixes.RELOAD}"
+        return f"{what} would go to a new origin, that of {names[0]}; {fix}"
     return None

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
+from monitor import fixes
 from monitor.model.budget import LIMITS, Limits
 from monitor.model.credentials import ClientCertificate, Credentials, SignIn
 from monitor.model.site import Site
@@ -110,8 +111,8 @@ class Network:
         try:  # The import takes a second, for which no other check should wait.
             await asyncio.to_thread(import_module, "monitor.net.sign_in")
         except ImportError:
-            install = f"pip install '{NAME}[login]'"
-            raise LocalFault(f"signing in needs the MCP SDK; run {install}") from None
+            install = fixes.install_extra("login")
+            raise LocalFault(f"signing in needs the MCP SDK; {install}") from None
         from monitor.net.sign_in import StoredSignIn
 
         own = _origin(sign_in.url.reveal())

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
+from monitor import fixes
 from monitor.errors import OperatorError
 from monitor.text.decoding import file_text
 
@@ -60,7 +61,7 @@ class Secret:
         try:
             return file_text(Path(self._reference).read_bytes())
         except OSError as error:
-            problem = f"cannot be read ({error.strerror}); check its path and permissions"
+            problem = f"cannot be read ({error.strerror}); {fixes.unreadable_file(self._reference)}"
         except UnicodeError:
             problem = "is not text; save it as UTF-8"
         raise SecretError(f"the secret file {self._reference} {problem}")

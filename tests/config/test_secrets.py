@@ -84,6 +84,30 @@ def test_a_systemd_credential_fails_only_when_read(load, write, monkeypatch):
     assert load(content).settings.token.reveal() == "t"
 
 
+@pytest.mark.parametrize(
+    "key",
+    [
+        'headers.X-Key = { file = "$CREDENTIALS_DIRECTORY/new" }',
+        'ca_file = "${CREDENTIALS_DIRECTORY}/new"',
+        'client_cert = { cert = "client.pem", key = "$CREDENTIALS_DIRECTORY/new" }',
+    ],
+)
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_credential_that_systemd_has_not_loaded_asks_for_a_restart(
+    load, write, monkeypatch, key, is_first
+):
+    if not is_first:
+        monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(write("creds/old", "t").parent))
+    said = refusal(load(f'[[site]]\nurl = "a.example"\nprofiles = ["openapi"]\n{key}'))
+    assert "add its LoadCredential= to the unit, and restart the service" in said
+    assert ("$CREDENTIALS_DIRECTORY is not set" in said) == is_first
+
+
+def test_any_other_unset_variable_in_a_path_is_named(load):
+    content = SITE + '[monitor]\ntoken = { file = "$NO_SUCH_FOLDER/token" }'
+    assert "$NO_SUCH_FOLDER is not set; set it" in refusal(load(content))
+
+
 def test_a_ca_file_must_hold_a_certificate(load, write):
     config = load(SITE + 'ca_file = "ca.pem"')
     assert "cannot be read" in refusal(config)

@@ -93,7 +93,7 @@ def test_without_the_extra_one_line_says_how_to_get_it(configure, monitor, argum
     done = run_after(monitor, "sys.modules['taskiq'] = None", *arguments)
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2
-    assert "pip install 'xenia-monitor[worker]'" in line
+    assert f"{sys.executable} -m pip install 'xenia-monitor[worker]'" in line
 
 
 def test_without_a_broker_nothing_of_this_is_imported(monitor, site):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
+from monitor import fixes
 from monitor.alerts.truncate import cut, most
 from monitor.alerts.wording import Message, compose, defuse
 from monitor.errors import OperatorError
@@ -50,7 +51,7 @@ def _notify(url: str, message: Message) -> bool:
     try:
         import apprise
     except ImportError:
-        raise OperatorError(f"Apprise is not installed; install {NAME}[apprise]") from None
+        raise OperatorError(f"Apprise is not installed; {fixes.install_extra('apprise')}") from None
     asset = apprise.AppriseAsset(
         app_id=NAME, app_desc=NAME, async_mode=False, http_redirects=False, interpret_emojis=False
     )

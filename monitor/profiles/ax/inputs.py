@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from monitor import fixes
 from monitor.errors import OperatorError
 from monitor.model.frozen import Frozen
 from monitor.profiles.ax.errors import InputFileError
@@ -141,7 +142,7 @@ def _read(path: str, refuse: Callable[[str], OperatorError]) -> Any:
         source = file_text(raw)
         document = jsontext.parse(source)
     except OSError as error:
-        raise refuse(f"cannot be read ({error.strerror}); check its path") from None
+        raise refuse(f"cannot be read ({error.strerror}); {fixes.unreadable_file(path)}") from None
     except UnicodeError as error:
         raise refuse(f"is {error}; save it as UTF-8") from None
     except jsontext.NotJsonError as error:
