@@ -10,6 +10,7 @@ import click
 from benchmarks import (
     blackbox,
     catch_up,
+    checks,
     fleet,
     growth,
     http_client,
@@ -42,6 +43,7 @@ QUICK = {
 }
 LONG = {
     "blackbox": blackbox.run,
+    "checks": checks.run,
     "sites": scaling.with_sites,
     "history": scaling.with_history,
     "pages": _pages,
@@ -70,7 +72,12 @@ def _listing(title: str, benchmarks: dict) -> str:
     default=1.0,
     help="Multiply every count and duration. Targets are judged only at 1.",
 )
-def main(names: tuple[str, ...], scale: float) -> None:
+@click.option(
+    "--beside",
+    type=click.Path(exists=True, dir_okay=False),
+    help="The xenia-monitor of another build, which `checks` measures too.",
+)
+def main(names: tuple[str, ...], scale: float, beside: str | None) -> None:
     """Run the named benchmarks, or the quick ones. Needs Linux and nginx."""
     # So that the servers are stopped and the files removed, as after Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -80,7 +87,7 @@ def main(names: tuple[str, ...], scale: float) -> None:
             folder.mkdir()
             click.echo(f"{name}: {run.__doc__} (load average {os.getloadavg()[0]:.1f})")
             with serve(folder / "nginx") as sites:
-                run(Bench(folder, sites, scale))
+                run(Bench(folder, sites, scale, beside))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import click
 
 from benchmarks.daemon import Daemon
 from benchmarks.sites import Sites
+from tests.support.programs import XENIA_MONITOR
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Bench:
     sites: Sites
     #: Multiplies every count and duration. Targets are stated for 1.
     scale: float = 1.0
+    #: The `xenia-monitor` of another build, for the benchmarks that compare two.
+    beside: str | None = None
 
     def count(self, full: int) -> int:
         return max(1, round(full * self.scale))
@@ -25,9 +28,9 @@ class Bench:
     def seconds(self, full: float) -> float:
         return max(1.0, full * self.scale)
 
-    def daemon(self) -> Daemon:
+    def daemon(self, program: str = XENIA_MONITOR) -> Daemon:
         """With a folder and a database of its own."""
-        return Daemon(Path(mkdtemp(dir=self.folder)), bytecode=self.folder / "bytecode")
+        return Daemon(Path(mkdtemp(dir=self.folder)), self.folder / "bytecode", program)
 
     def report(self, measure: str, figure: str, target: str = "", met: bool = True) -> None:
         judged = f"{'met' if met else 'MISSED'}: {target}" if target and self.scale == 1 else ""

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sqlite3
 import subprocess
 import time
 from collections import Counter
@@ -13,7 +14,6 @@ from pathlib import Path
 import click
 from prometheus_client.parser import text_string_to_metric_families
 
-from monitor.store.database import read_database
 from monitor.text.times import HOUR
 from tests.support.daemon import Monitor, table
 from tests.support.programs import XENIA_MONITOR
@@ -67,10 +67,10 @@ class Cost:
 
 
 class Daemon(Monitor):
-    def __init__(self, folder: Path, bytecode: Path) -> None:
+    def __init__(self, folder: Path, bytecode: Path, program: str = XENIA_MONITOR) -> None:
         # An installed package has its bytecode, whatever this shell's settings are.
         cache = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(bytecode)}
-        super().__init__(folder, cache)
+        super().__init__(folder, cache, (program,))
 
     @property
     def log(self) -> str:
@@ -86,7 +86,8 @@ class Daemon(Monitor):
         self.configure(*tables, defaults=defaults, **settings or {})
 
     def query(self, sql: str, *arguments: object) -> list[tuple]:
-        with closing(read_database(self.database)) as db:
+        # Not through the store, which would migrate another build's database.
+        with closing(sqlite3.connect(f"file:{self.database}?mode=ro", uri=True)) as db:
             return db.execute(sql, arguments).fetchall()
 
     def stored(self) -> int:

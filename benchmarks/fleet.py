@@ -1,10 +1,10 @@
 """100,000 sites at the built-in interval and concurrency.
 
 CPU is measured in windows of three minutes after the first catch-up, with `/metrics` scraped every
-minute. Under Surface and PROBE the daemon is restarted first, so every check is judged in full,
-and in the second window a tenth of the sites hang. `retry` is an hour, the pace of such sites once
-they have backed off. Under `all`, a site has a `robots.txt` with a signal, a home page of 30 kB
-and an `llms.txt` of five links.
+minute. The daemon is restarted first, so its caches are empty. Under Surface and PROBE, a tenth of
+the sites hang in a second window. `retry` is an hour, the pace of such sites once they have backed
+off. Under `all`, a site has a `robots.txt` with a signal, a home page of 30 kB and an `llms.txt` of
+five links.
 """
 
 import time
@@ -52,12 +52,13 @@ def _under_all(bench: Bench, kind: Kind) -> None:
         daemon.watch(origins, settings, profiles=["all"], **pace)
         bench.report(f"First start, {len(origins):,} sites", f"{_start(daemon):.1f} s")
         _catch_up(bench, daemon, daemon.states().total())
+        peak = _restart(bench, daemon)
         _window(bench, daemon, "Steady")
         states = daemon.states()
         bench.report("Watches", ", ".join(f"{count:,} {state}" for state, count in states.items()))
         if states.keys() != {"passing", "absent"} or states["passing"] % len(origins):
             raise click.ClickException("some checks did not pass, so the run is void")
-        peak = peak_bytes(daemon.process.pid)
+        peak = max(peak, peak_bytes(daemon.process.pid))
         bench.report("Peak memory", f"{peak / MB:.0f} MB", "300 MB", peak < 300 * MB)
 
 
@@ -67,19 +68,24 @@ def _catch_up(bench: Bench, daemon: Daemon, watches: int) -> None:
     bench.report("First catch-up", figure)
 
 
+def _restart(bench: Bench, daemon: Daemon) -> int:
+    """Returns the peak memory of the process that it stops."""
+    peak = peak_bytes(daemon.process.pid)
+    daemon.stop()
+    ready, cpu = _start(daemon), cpu_seconds(daemon.process.pid)
+    figure = f"{ready:.1f} s, of which CPU {cpu:.1f}"
+    bench.report("Ready after a restart", figure, "10 s", ready <= 10)
+    daemon.wait_until_caught_up(daemon.states().total())
+    return peak
+
+
 def _steady(bench: Bench, scheme: str) -> None:
     with bench.daemon() as daemon:
         # A site that has been down for an hour has backed off to `interval`. This skips that hour.
         count = configure(bench, daemon, scheme, retry=HOUR)
         bench.report(f"First start, {count:,} sites", f"{_start(daemon):.1f} s")
         _catch_up(bench, daemon, 2 * count)
-        peak = peak_bytes(daemon.process.pid)
-
-        daemon.stop()
-        ready, cpu = _start(daemon), cpu_seconds(daemon.process.pid)
-        figure = f"{ready:.1f} s, of which CPU {cpu:.1f}"
-        bench.report("Ready after a restart", figure, "10 s", ready <= 10)
-        daemon.wait_until_caught_up(2 * count)
+        peak = _restart(bench, daemon)
         _window(bench, daemon, "All answer")
         daemon.insist_on_passing()
         bench.sites.hang()

@@ -109,7 +109,10 @@ def _with_access(seen: Observation, site: Site) -> Observation:
 
     return replace(
         seen,
-        findings=tuple(replace(f, reproduce=completed(f.reproduce)) for f in seen.findings),
+        findings=tuple(
+            replace(f, reproduce=completed(f.reproduce)) if f.reproduce else f
+            for f in seen.findings
+        ),
         absences=tuple(replace(a, reproduce=completed(a.reproduce)) for a in seen.absences),
     )
 

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 from monitor.model.change import ConfigUse
@@ -46,14 +46,9 @@ def with_access(line: str, site: Site, signs_in: bool) -> str:
     start = _CURL.match(line)
     if start is None or not needs_access(site, signs_in):
         return line
-    words = shlex.split(line[start.end() :])
-    options = list(_route(site))
-    # A document may name any URL, and credentials are for the site's own origin alone.
-    at_home = {f"{word}/".startswith(f"{site.origin}/") for word in words if _URL.match(word)}
-    if signs_in and at_home == {True} and "--url" not in words:
-        own = {value.partition(":")[0].lower() for flag, value in pairwise(words) if flag == "-H"}
-        options += _credentials(site, own)
-    return " ".join([start[0].rstrip(), *options, line[start.end() :]])
+    rest = line[start.end() :]
+    credentials = _credentials(site, shlex.split(rest)) if signs_in and site.credentials else ()
+    return " ".join([start[0].rstrip(), *_route(site), *credentials, rest])
 
 
 def needs_access(site: Site, signs_in: bool) -> bool:
@@ -80,10 +75,16 @@ def _route(site: Site) -> Iterator[str]:
         yield f"--proxy {_value_of(site.proxy, 'proxy')}"
 
 
-def _credentials(site: Site, unless: Collection[str]) -> Iterator[str]:
+def _credentials(site: Site, words: list[str]) -> Iterator[str]:
+    """The options that sign in the `curl` with these words, less the headers that it sets."""
+    # A document may name any URL, and credentials are for the site's own origin alone.
+    at_home = {f"{word}/".startswith(f"{site.origin}/") for word in words if _URL.match(word)}
+    if at_home != {True} or "--url" in words:
+        return
+    own = {value.partition(":")[0].lower() for flag, value in pairwise(words) if flag == "-H"}
     headers = {"authorization": _TOKEN} if site.oauth else {}
     headers |= {name.lower(): secret_header(name, secret) for name, secret in site.headers}
-    yield from (f"-H {word}" for name, word in headers.items() if name not in unless)
+    yield from (f"-H {word}" for name, word in headers.items() if name not in own)
     if files := site.client_cert:
         yield shlex.join(["--cert", files.cert, *(["--key", files.key] if files.key else [])])
 

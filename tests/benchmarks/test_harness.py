@@ -17,6 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks 
         ("catch-up", 0.0001, [r"The second against the first +[\d.]+ times"]),
         ("fleet-all", 0.001, [r"Steady: CPU +[\d.]+%", r"Peak memory +\d+ MB"]),
         ("blackbox", 0.01, [r"HTTP, 150 sites.* times less", r"HTTPS, 150 sites.* times less"]),
+        ("checks", 0.05, [r"content: CPU a check +[\d.]+ ms", r"30 tools: CPU a check +[\d.]+ ms"]),
         ("httpx", 0.01, [r"HTTP, our connection +[\d.]+ ms", r"HTTPS, stock httpx +[\d.]+ ms"]),
         ("hanging", 0.2, [r"beside 4 servers that hang +[\d.]+ s"]),
         ("status", 0.0001, [r"a watchlist: status --state drifted +[\d.]+ s"]),

@@ -25,7 +25,9 @@ def main():
     from mcp.server.mcpserver import MCPServer
     from mcp_types import ToolAnnotations
 
-    server = MCPServer("sample", version="1.2.3", instructions="Add before you greet.")
+    server = MCPServer(
+        "sample", version="1.2.3", instructions="Add before you greet.", log_level="WARNING"
+    )
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=True))
     def add(left: int, right: int | None = None) -> int:
