@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,9 +22,13 @@ MB = 1_000_000
 
 
 def cpu_seconds(pid: int) -> float:
-    """User and system time, of all the process's threads."""
+    """User and system time, of all the process's threads and children, ended or running."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    seconds = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):  # It ended meanwhile.
+            seconds += sum(cpu_seconds(int(child)) for child in children.read_text().split())
+    return seconds
 
 
 def peak_bytes(pid: int) -> int:
