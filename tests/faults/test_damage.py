@@ -1,6 +1,5 @@
 """A row that cannot be read, and a database that is deleted, replaced or emptied."""
 
-import shutil
 import sqlite3
 from contextlib import closing
 
@@ -219,7 +218,9 @@ def swap(monitor):
 
 def overwrite(monitor):
     assert monitor.run("backup", monitor.folder / "copy.db").returncode == 0
-    shutil.copyfile(monitor.folder / "copy.db", monitor.database)
+    # `cp` truncates first, and the daemon may look just then and rightly say "emptied".
+    with monitor.database.open("r+b") as file:
+        file.write((monitor.folder / "copy.db").read_bytes())
 
 
 @pytest.mark.parametrize(

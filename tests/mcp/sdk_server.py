@@ -3,7 +3,8 @@
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 
 COMMAND = (sys.executable, __file__)
 
@@ -15,6 +16,9 @@ def serving_sdk():
         descriptor = listener.fileno()
         with subprocess.Popen([*COMMAND, str(descriptor)], pass_fds=[descriptor]) as server:
             try:
+                with closing(HTTPConnection(*listener.getsockname(), timeout=120)) as first:
+                    first.request("GET", "/")
+                    first.getresponse()  # It has started.
                 yield f"http://127.0.0.1:{listener.getsockname()[1]}"
             finally:
                 server.kill()

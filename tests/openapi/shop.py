@@ -48,7 +48,7 @@ def release(*changes):
 class Shop:
     def __init__(self, origin, token_seconds):
         self.origin = origin
-        self.app = release()
+        self.app = self._serving = release()
         #: When each token ends.
         self.tokens = {}
         self._token_seconds = token_seconds
@@ -63,7 +63,10 @@ class Shop:
         return {"access_token": token, "token_type": "Bearer", "expires_in": self._token_seconds}
 
     async def __call__(self, scope, receive, send):
-        app = self.app
+        # A release begins with a check. One in mid-check may be confirmed in two incidents.
+        if scope["path"] == "/openapi.json":
+            self._serving = self.app
+        app = self._serving
         token = Request(scope).headers.get("authorization", "").removeprefix("Bearer ")
         if scope["path"] == "/token":
             app = self._issuer
