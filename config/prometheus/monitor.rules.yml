@@ -103,6 +103,9 @@ groups:
       - record: site:xenia_listing_size_tokens:delta1d
         expr: xenia_listing_size_tokens - xenia_listing_size_tokens offset 1d
 
+      - record: client:xenia_client_refusals:servers
+        expr: sum without (site) (xenia_client_refusals > bool 0)
+
       - record: profile:xenia_check_duration_seconds:p99_1h
         # The comparison drops a profile that had no check, whose quantile is NaN.
         expr: histogram_quantile(0.99, rate(xenia_check_duration_seconds_bucket[1h])) >= 0

@@ -320,3 +320,16 @@ tests:
         eval_time: 60m
         exp_samples:
           - { labels: 'profile:xenia_check_duration_seconds:p99_1h{profile="mcp"}', value: 100 }
+
+  - name: a server counts once for a client, however much it refuses
+    interval: 1m
+    input_series:
+      - { series: 'xenia_client_refusals{site="files", client="claude"}', values: 3x8 }
+      - { series: 'xenia_client_refusals{site="mail", client="claude"}', values: 1x8 }
+      - { series: 'xenia_client_refusals{site="files", client="cursor"}', values: 0x8 }
+    promql_expr_test:
+      - expr: client:xenia_client_refusals:servers
+        eval_time: 8m
+        exp_samples:
+          - { labels: 'client:xenia_client_refusals:servers{client="claude"}', value: 2 }
+          - { labels: 'client:xenia_client_refusals:servers{client="cursor"}', value: 0 }

@@ -115,6 +115,25 @@ _largest = _ranking(
     unit="locale",
     noValue="No MCP servers",
 )
+_REFUSALS = chosen("max by (site, client) (xenia_client_refusals)")
+_by_client = bars(
+    "MCP servers that each client refuses",
+    "In whole or in part. A refusal that was there on day one counts, though it opens no incident.",
+    {"{{client}}": f"sort_desc(sum by (client) (({_REFUSALS}) > bool 0))"},
+    displayName="${__field.labels.client}",
+    min=0,
+    decimals=0,
+    noValue="No MCP servers",
+    **fixed("orange"),
+)
+_refused = _ranking(
+    "Most refused MCP servers",
+    "Refusals by all clients: one for each client, tool and rule.",
+    f"sort_desc(topk(10, sum by (site) ({_REFUSALS}) > 0))",
+    "orange",
+    decimals=0,
+    noValue="No refusals",
+)
 
 FLEET = dashboard(
     "Fleet",
@@ -125,7 +144,7 @@ FLEET = dashboard(
         (9, [_incidents, _worst]),
         (16, [_timeline]),
         (9, [_uptime, _slowest]),
-        (9, [_largest]),
+        (9, [_by_client, _refused, _largest]),
         (9, [coloured(_whole, COLOURS), _expiry]),
     ],
 )

@@ -70,6 +70,13 @@ _size = graph(
     unit="locale",
     noValue="No MCP listing",
 )
+_refusals = graph(
+    "Refusals by MCP clients",
+    "One for each tool and rule. The site's page on the monitor names them.",
+    {"{{client}}": f"max by (client) (xenia_client_refusals{{{_SITE}}})"},
+    decimals=0,
+    noValue="No MCP listing",
+)
 _claims = _findings(
     f"Claims (a Surface claim is {DECLARED})",
     "Only AX claims are tested by the monitor.",
@@ -91,7 +98,7 @@ SITE = dashboard(
         (5, [common.open_incidents(_OPENED)]),
         (5, [timeline("States over time", "The state of each watch.", _STATE, **STATES)]),
         (4, [_up]),
-        (8, [_took, _size]),
+        (8, [_took, _size, _refusals]),
         (10, [_offers]),
         (10, [_claims]),
     ],

@@ -90,14 +90,20 @@ def state(status: WatchStatus, drifted: bool) -> WatchState:
 
 def gauges(
     profile: Profile, standings: Standings, observation: Observation
-) -> list[tuple[str, str, bool]]:
-    """Whether each thing that agents rely on holds, trouble first. What is unknown is left out."""
+) -> list[tuple[str, str, bool | int]]:
+    """Whether each thing that agents rely on holds, trouble first; then each client's refusals.
+
+    What is unknown is left out.
+    """
+    is_whole = observation.reading is ManifestStatus.WHOLE
+    known = [each for each in observation.findings if is_whole and each.known]
     ok = {(s.kind, s.id): False for s in standings if s.latest_loss}
-    if observation.reading is ManifestStatus.WHOLE:
-        ok |= {(f.kind, f.id): f.ok for f in observation.findings if f.known}
-    gauged = {kind.name for kind in profile.kinds if kind.role is Role.OFFER}
+    ok |= {(f.kind, f.id): f.ok for f in known}
+    counted = {kind.name for kind in profile.kinds if kind.has_refusals}
+    refusals = [(f.kind, f.id, len(f.terms)) for f in known if f.kind in counted]
+    gauged = {kind.name for kind in profile.kinds if kind.role is Role.OFFER} - counted
     shown = [(kind, id_, holds) for (kind, id_), holds in ok.items() if kind in gauged]
-    return sorted(shown, key=lambda gauge: gauge[2])[:MOST_GAUGES]
+    return [*sorted(shown, key=lambda gauge: gauge[2])[:MOST_GAUGES], *refusals]
 
 
 def _outage(outage: Outage, check: CheckContext, blind: bool) -> Outage:

@@ -97,8 +97,17 @@ def _findings(site: SiteFigures) -> Iterator[str]:
     for profile, state, _, gauges, *_ in site.watches:
         current = state not in (WatchState.STALE, WatchState.UNAVAILABLE)
         for kind, id_, ok in gauges:
-            if current or not ok:
+            if isinstance(ok, bool) and (current or not ok):
                 yield f',profile="{profile}",kind="{kind}",id="{_id(id_)}"}} {"1" if ok else "0"}'
+
+
+def _refusals(site: SiteFigures) -> list[str]:
+    return [
+        f',client="{_id(client)}"}} {count}'
+        for watch in site.watches
+        for _, client, count in watch.gauges
+        if not isinstance(count, bool) and watch.state is not WatchState.STALE
+    ]
 
 
 def _incidents(site: SiteFigures) -> Iterator[str]:
@@ -141,6 +150,10 @@ _FAMILIES: dict[str, tuple[Samples, str]] = {
         _findings,
         "Whether something that agents use held in the latest stored check. "
         + " ".join(declared_notes()),
+    ),
+    "xenia_client_refusals": (
+        _refusals,
+        "What a client would refuse of an MCP server's tools: one for each tool and rule.",
     ),
     "xenia_listing_size_bytes": (
         _bytes,

@@ -48,6 +48,8 @@ class FindingKind(Frozen, frozen=True):
     identity: Callable[[str], str] | None = None
     #: With `identity`: the name of a term whose values identify the finding better than its id.
     address_term: str = ""
+    #: Its id is a client, and each term is a refusal by that client. `/metrics` counts them.
+    has_refusals: bool = False
 
 
 class SiteFile(Frozen, frozen=True):

@@ -37,8 +37,8 @@ class WatchFigures(NamedTuple):
     profile: str
     state: WatchState
     expires_at: float | None
-    #: Kind, id, and whether it holds.
-    gauges: list[tuple[str, str, bool]]
+    #: Kind, id, and whether it holds or, for a client, how many refusals it has.
+    gauges: list[tuple[str, str, bool | int]]
     #: How long the latest check took.
     milliseconds: int | None
     size: int | None

@@ -77,7 +77,7 @@ def save(db: Database, watch: Watch) -> None:
     )
 
 
-def save_gauges(db: Database, watch_id: int, gauges: Sequence[tuple[str, str, bool]]) -> None:
+def save_gauges(db: Database, watch_id: int, gauges: Sequence[tuple[str, str, int]]) -> None:
     db.conn.execute(
         "UPDATE watches SET gauges = ?1 WHERE id = ?2 AND gauges != ?1", [encode(gauges), watch_id]
     )

@@ -148,8 +148,11 @@ def check_filters(prometheus):
     ):
         assert (sites(title), sites(title, label=label)) == (every, {"shop"})
     assert sites("Slowest checks", profile="mcp") == {"files"}
-    assert sites("Largest MCP listings") == {"files"}
-    assert sites("Largest MCP listings", label=label) == set()
+    for title in ("Largest MCP listings", "Most refused MCP servers"):
+        assert (sites(title), sites(title, label=label)) == ({"files"}, set())
+    [target] = panels["MCP servers that each client refuses"]
+    refused = {s["metric"]["client"]: s["value"][1] for s in prometheus.query(target["expr"])}
+    assert refused == {"claude": "1", "openai": "1", "cursor": "0", "vscode": "0"}
     for title in ("Open incidents", "Worst sites"):
         assert sites(title) == {"shop"}
         assert sites(title, profile="surface") == sites(title, label="team=other") == set()

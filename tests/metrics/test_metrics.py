@@ -9,13 +9,16 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from monitor.metrics import Metrics, exporter
 from monitor.metrics.per_site import LONGEST_ID, STATE_CODES
+from monitor.model.clients import CLIENTS
 from monitor.model.observation import ManifestStatus, Verdict
 from monitor.model.profile import DECLARED
 from monitor.model.status import WatchState
 from monitor.store import uptime, watches
+from tests.mcp.judging import observed, tool
 from tests.support.daemon import webhook_table
 from tests.support.programs import ROOT, need
 from tests.support.staged import Stage, fails, holds, site
+from tests.support.stdio_servers import server_table
 
 OPS = webhook_table("http://127.0.0.1:9/")
 
@@ -165,6 +168,26 @@ def test_a_site_is_up_while_its_check_runs_but_not_once_it_is_missed(stage, metr
     assert by(metrics, "xenia_site_up") == {"": 1}
     stage.now += watch.next_due - watch.observed_at
     assert by(metrics, "xenia_site_up") == {}
+
+
+def test_refusals_show_from_day_one_and_past_the_limit_on_findings(stage, metrics):
+    def lists(*names):
+        seen = observed([*map(tool, names), *(tool(f"t{n}") for n in range(60))])
+        stage.observe(*seen.findings, profile="mcp", name="files")
+        return by(metrics, "xenia_client_refusals", "client")
+
+    stage.configure(server_table("files", ["true"]))
+    taken = dict.fromkeys(CLIENTS, 0)
+    assert lists("a.b", "c.d") == taken | {"claude": 2, "openai": 2}
+    assert samples(metrics, "xenia_incident_opened_timestamp_seconds") == []
+    kinds = [each.labels["kind"] for each in samples(metrics, "xenia_finding_ok")]
+    assert (len(kinds), "client" in kinds) == (50, False)
+    assert lists() == taken
+    stage.now += 86400
+    assert samples(metrics, "xenia_client_refusals") == []
+    assert lists() == taken
+    stage.go_down(profile="mcp", name="files")
+    assert samples(metrics, "xenia_client_refusals") == []
 
 
 def test_the_operators_labels_collide_with_nothing(stage, metrics):

@@ -22,7 +22,7 @@ PROFILE = Profile(
     "MCP",
     kinds=(
         FindingKind("tool", critical=("withdrawn", "weakened"), expands=True),
-        FindingKind("client", critical=("weakened",)),
+        FindingKind("client", critical=("weakened",), has_refusals=True),
         FindingKind("prompt", expands=True),
         FindingKind("template", expands=True),
         FindingKind("skill", expands=True),
