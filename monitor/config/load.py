@@ -32,13 +32,22 @@ def load_config(path: Path | str) -> Config:
 
 def load_with_notes(path: Path) -> tuple[Config, list[str]]:
     """The config, and a line for each thing in it that is valid but has no effect."""
-    if not os.path.lexists(path):
+    if _is_missing(path):
         raise OperatorError(
             f"{path}: no such config; write one with `{NAME} init URL`, or name yours with --config"
         )
     with sources.noting(path) as read_from:
         config, notes = _read(path)
     return replace(config, sources=read_from), notes
+
+
+def _is_missing(path: Path) -> bool:
+    """A file in a folder that we may not enter is not missing: reading it names the cause."""
+    try:
+        path.lstat()
+    except (OSError, ValueError) as error:
+        return not isinstance(error, PermissionError)
+    return False
 
 
 def _read(path: Path) -> tuple[Config, list[str]]:
