@@ -1,5 +1,6 @@
 """The command with no name: the daemon, or with `--once` a single round."""
 
+import logging
 import signal
 import sys
 import time
@@ -11,6 +12,7 @@ import uvloop
 from monitor.cli.exits import Exit
 from monitor.cli.status import show_watches
 from monitor.cli.terminal import Progress
+from monitor.config.listening import overridden_defaults, require_token
 from monitor.config.load import check_secrets, load_config
 from monitor.daemon.limits import prepare_for_many_checks
 from monitor.daemon.logs import log_to_stderr
@@ -20,12 +22,17 @@ from monitor.store import watches
 from monitor.store.database import read_only
 from monitor.store.lock import daemon_lock
 
+log = logging.getLogger(__name__)
+
 
 def forever(path: Path) -> int:
     # Until the daemon takes them over: a stop is still clean, and a reload is no reason to die.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(Exit.OK))
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     config = _prepare(path)
+    require_token(config.settings)
+    for line in overridden_defaults(config.settings):
+        log.warning("%s", line)
     from monitor.daemon.service import serve
     from monitor.web.server import bind
 

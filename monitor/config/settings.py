@@ -12,7 +12,8 @@ from monitor.config import values
 from monitor.config.duration import parse_duration
 from monitor.config.entry import Entry, Reader
 from monitor.config.files import read_text
-from monitor.config.origin import host_of, parse_host, parse_origin, split_port
+from monitor.config.listening import default_settings, parse_listen
+from monitor.config.origin import host_of, parse_origin
 from monitor.errors import OperatorError
 from monitor.model.config import Settings
 
@@ -24,7 +25,7 @@ def settings_readers(folder: Path) -> dict[str, Reader]:
     secret = partial(values.secret, folder)
     return {
         "database": partial(_database, folder),
-        "listen": _listen,
+        "listen": parse_listen,
         "concurrency": values.whole_number(1, 100_000),
         "keep": values.or_off(parse_duration),
         "contact": _contact,
@@ -43,7 +44,7 @@ def settings_readers(folder: Path) -> dict[str, Reader]:
 
 def read_settings(entries: list[Entry], folder: Path) -> Settings:
     """`folder` is that of the main file."""
-    found: dict[str, Any] = {"database": _default_database(folder)}
+    found: dict[str, Any] = {"database": _default_database(folder), **default_settings()}
     for entry in entries:
         found |= entry.read(settings_readers(entry.place.document.folder))
     return Settings(**found)
@@ -76,20 +77,6 @@ def _database(folder: Path, value: object) -> Path:
     if path.startswith("$"):
         raise OperatorError(f"{path.partition('/')[0]} is not set; set it, or write the path out")
     return Path(path)
-
-
-def _listen(value: object) -> tuple[str, int]:
-    fix = 'write "host:port", such as "127.0.0.1:19366" or "[::1]:19366"'
-    if not isinstance(value, str):
-        raise values.wrong_type(value, fix.removeprefix("write "))
-    try:
-        host, port = split_port(value.strip())
-        address = parse_host(host).strip("[]") if host else "0.0.0.0"
-    except OperatorError:
-        port = None
-    if port is None:
-        raise OperatorError(f"is not an address with a port up to 65535; {fix}")
-    return address, port
 
 
 def _contact(value: object) -> str:

@@ -15,6 +15,7 @@ from sqlite_utils import Database
 from monitor.alerts.self_alerts import SelfAlerts
 from monitor.checking.health import Health
 from monitor.checking.recorder import BatchRecorder
+from monitor.config.listening import require_token
 from monitor.config.load import check_secrets, load_config
 from monitor.daemon import integrity, systemd
 from monitor.daemon.components import Components, open_store
@@ -182,4 +183,6 @@ def _read_again(running: Config) -> Config:
     for name, value in fixed.items():
         if getattr(config.settings, name) != value:
             log.warning("[monitor] %s has changed, which takes effect at the next restart", name)
-    return replace(config, settings=replace(config.settings, **fixed))
+    settings = replace(config.settings, **fixed)
+    require_token(settings)
+    return replace(config, settings=settings)
