@@ -22,9 +22,9 @@ test-quick: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 $(QUICK:%=tests/%) $(SLOW:%=--ignore tests/%)
 
 # Builds and runs the image, and boots the systemd units in an emulator. Slow, so not in `make test`.
-SYSTEM_PACKAGES := buildah e2fsprogs mmdebstrap qemu-system-x86
+SYSTEM_PACKAGES := buildah e2fsprogs iproute2 mmdebstrap qemu-system-x86 redis-server
 test-system: .venv/installed-dev
-	@echo "Needs root on Debian 12 (amd64), and: apt-get install $(SYSTEM_PACKAGES)"
+	@echo "Needs root on Debian 12 (amd64), micromamba, and: apt-get install $(SYSTEM_PACKAGES)"
 	FAIL_ON_SKIP=1 $(BIN)/pytest --verbose --timeout 1800 tests/system
 
 lint: .venv/installed-dev
