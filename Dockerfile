@@ -10,7 +10,8 @@ RUN apt-get update \
 
 FROM system AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip
-RUN pip install --no-cache-dir --target /opt/uv uv==0.13.17
+COPY requirements-uv.txt /
+RUN pip install --no-cache-dir --target /opt/uv --require-hashes --requirement /requirements-uv.txt
 ENV PATH=/opt/uv/bin:$PATH VIRTUAL_ENV=/opt/xenia-monitor UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
 WORKDIR /source
 # Only this lock file has the extras. As a constraint, it adds no package of its own.

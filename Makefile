@@ -39,12 +39,14 @@ bench: .venv/installed-dev
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.faults.soak
 
-# Needs uv. Add UPGRADE=--upgrade to move to newer versions.
-LOCK := uv pip compile --quiet pyproject.toml --universal --python-version 3.11 \
+# Needs uv. Add UPGRADE=--upgrade to move to newer versions. The image and the action bring their
+# own uv, for servers that start with uvx.
+LOCK := uv pip compile --quiet --universal --python-version 3.11 \
 	--generate-hashes --no-header --no-annotate $(UPGRADE)
 lock:
-	$(LOCK) --output-file requirements.txt
-	$(LOCK) --all-extras --group dev --constraint requirements.txt --output-file requirements-dev.txt
+	$(LOCK) pyproject.toml --output-file requirements.txt
+	$(LOCK) pyproject.toml --all-extras --group dev --constraint requirements.txt --output-file requirements-dev.txt
+	echo uv | $(LOCK) - --output-file requirements-uv.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "xenia-monitor needs Python 3.11 or newer: run make with PYTHON=python3.11")'

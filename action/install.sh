@@ -39,6 +39,6 @@ if [[ ! -e $folder/installed ]]; then
 fi
 # Apart from the venv, so that a server which starts with `python` gets the job's.
 if [[ $INPUT_COMMAND == verify && ! -e $folder/uv/bin/uvx ]] && ! command -v uvx >/dev/null; then
-  pip_install --target "$folder/uv" --requirement "$GITHUB_ACTION_PATH/action/uv.txt"
+  pip_install --target "$folder/uv" --requirement "$GITHUB_ACTION_PATH/requirements-uv.txt"
 fi
 echo "$folder"

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections import deque
 from contextlib import AsyncExitStack
 
@@ -18,6 +19,8 @@ _STDERR_KEPT = 64 * 1024
 _EXIT_SECONDS = 0.5
 #: What a shell or `env` exits with when it cannot find or run a program.
 _NOT_RUN = (126, 127)
+#: npm gives the cause after some codes. It ends with advice, and with the path of its log.
+_NPM_CAUSE = re.compile(r"npm (?:error|ERR!) (?!code |errno |path |syscall |A complete log )\S")
 _INSTALL = "Install it where the monitor's PATH finds it, or give its full path."
 _NOT_STDIO = "Check that the command starts an MCP server on stdio."
 
@@ -60,8 +63,9 @@ class Stdio:
         # What is kept of stderr may begin within a secret, which the mask would then not know.
         whole_lines = text.split("\n")[self._process.stderr_cut :]
         lines = [line for line in whole_lines if line.strip()]
-        last = ([line for line in lines if "error" in line.lower()] or lines)[-1:]
-        return f"stderr: {excerpt(last[0])}" if last else ""
+        errors = [line for line in lines if "error" in line.lower()]
+        cause = list(filter(_NPM_CAUSE.match, lines))[:1] or (errors or lines)[-1:]
+        return f"stderr: {excerpt(cause[0])}" if cause else ""
 
     async def close(self, headers: Headers) -> None:
         async with self._cleanup:

@@ -14,6 +14,14 @@ def python(script):
     return sys.executable, "-S", "-c", script
 
 
+NPX_FAILS = """exec >&2
+echo npm error code ETARGET
+echo npm error notarget No matching version found for notes@99.
+echo npm error notarget In most cases, a version does not exist.
+echo npm error A complete log of this run can be found in: debug-0.log
+exit 1"""
+
+
 async def failure_at(where, timeout=None, **options):
     with pytest.raises(ServerError) as raised:
         await listing_at(where, timeout, **options)
@@ -27,6 +35,7 @@ async def failure_at(where, timeout=None, **options):
         (("no-such-server", "-y"), Problem.MISSING_PROGRAM, "no-such-server could not be started"),
         (("sh", "-c", "no-such-server"), Problem.MISSING_PROGRAM, "Install it"),
         (python("import nothing"), Problem.DOWN, "No module named 'nothing'"),
+        (("sh", "-c", NPX_FAILS), Problem.DOWN, "No matching version found for notes@99"),
         (python("while True: print('{')"), Problem.DOWN, "floods"),
         (python("while True: print('a' * 9999, end='')"), Problem.DOWN, "16 MiB"),
         (python("print('usage: tool')"), Problem.NOT_MCP, "exit 0"),
