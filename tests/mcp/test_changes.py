@@ -104,7 +104,8 @@ TOOL_CHANGES = {
 
 @pytest.mark.parametrize(("old", "new", "expected"), TOOL_CHANGES.values(), ids=TOOL_CHANGES)
 def test_a_change_of_a_tool(old, new, expected):
-    assert told([tool(**old)], [tool(**new)]) == ({"tool:read": expected} if expected else {})
+    found = told([tool(**old)], [tool(**new)], ignore=("client:gemini",))
+    assert found == ({"tool:read": expected} if expected else {})
 
 
 def test_a_bolder_hint_is_told_in_plain_words():

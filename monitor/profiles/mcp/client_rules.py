@@ -14,10 +14,11 @@ from monitor.profiles.mcp.metaschemas import Schema
 from monitor.profiles.shared.entry_texts import Entry
 from monitor.secrets import masking
 from monitor.text import jsontext
-from monitor.text.jsonvalues import mapping, sequence
+from monitor.text.jsonvalues import mapping, sequence, strings
 
 _NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _ARGUMENT = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
+_GEMINI_NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.-]{0,63}")
 _UNIONS = ("oneOf", "allOf", "anyOf")
 #: Escapes and classes are matched too, so that `\(?=` and `[(?=]` are passed over.
 _LOOKAROUND = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?|(\(\?<?[=!])", re.DOTALL)
@@ -32,6 +33,7 @@ class Tool:
     def __init__(self, entry: Entry, server: str, names: Counter[str]) -> None:
         self.name: str = entry["name"]
         self.input = mapping(entry.get("inputSchema"))
+        self.output = mapping(entry.get("outputSchema"))
         self.server = server
         self.names = names
 
@@ -64,8 +66,8 @@ def _unmasked(name: str) -> str:
     return name.replace(volatile.MASK, "x").replace(masking.MASK, "x")
 
 
-def _bad_name(tool: Tool) -> list[str]:
-    return [] if _NAME.fullmatch(_unmasked(tool.name)) else [""]
+def _name_outside(allowed: re.Pattern[str]) -> Callable[[Tool], Iterable[str]]:
+    return lambda tool: [] if allowed.fullmatch(_unmasked(tool.name)) else [""]
 
 
 def _bad_arguments(tool: Tool) -> Iterator[str]:
@@ -105,9 +107,21 @@ def _where(
     return find
 
 
-def _not_2020(tool: Tool) -> Iterator[str]:
-    for path, node in tool.nodes:
-        yield from (path + e for e in metaschemas.invalid_keywords(node, metaschemas.DRAFT_2020))
+def _not_2020(*keywords: str) -> Callable[[Tool], Iterator[str]]:
+    """In these keywords, or else in any."""
+    dialect = {key: metaschemas.DRAFT_2020[key] for key in keywords or metaschemas.DRAFT_2020}
+    return lambda tool: (
+        path + each
+        for path, node in tool.nodes
+        for each in metaschemas.invalid_keywords(node, dialect)
+    )
+
+
+def _closed_output_tuples(tool: Tool) -> Iterator[str]:
+    """A draft-07 validator ignores `prefixItems`, and so holds every item to `items: false`."""
+    for path, node in metaschemas.subschemas(tool.output):
+        if node.get("prefixItems") and node.get("items") is False:
+            yield path.removesuffix(".")
 
 
 def _not_draft_7(tool: Tool) -> Iterator[str]:
@@ -140,6 +154,11 @@ def _has_other_enum(node: Schema) -> bool:
     return any(not isinstance(each, str) for each in sequence(node.get("enum")))
 
 
+def _requires_undefined(node: Schema) -> bool:
+    undefined = set(strings(node.get("required"))) - mapping(node.get("properties")).keys()
+    return node.get("type") == "object" and bool(undefined)
+
+
 _BAD_NAME = "a name outside [a-zA-Z0-9_-]{1,64}"
 _TOP_UNION = "a union at the top of the input"
 _BARE_ARRAY = "an array with no items"
@@ -151,17 +170,22 @@ RULES = (
                "makenotion/notion-mcp-server#341", "2026-08"),
     ClientRule("claude", "an argument's name outside [a-zA-Z0-9_.-]{1,64}", _bad_arguments,
                "freee/freee-mcp#35", "2025-08"),
-    ClientRule("claude", "an input that is not JSON Schema 2020-12", _not_2020,
+    ClientRule("claude", "an input that is not JSON Schema 2020-12", _not_2020(),
                "Dokploy/mcp#74", "2026-08"),
-    ClientRule("claude", _BAD_NAME, _bad_name,
+    ClientRule("claude", _BAD_NAME, _name_outside(_NAME),
                "loomle/loomle#168", "2026-06", "the whole server is lost"),
     ClientRule("claude", "a name that is listed twice", _repeated_name,
                "kesslerio/attio-mcp-server#284", "2025-05"),
 
-    ClientRule("openai", _BAD_NAME, _bad_name,
+    ClientRule("openai", _BAD_NAME, _name_outside(_NAME),
                "OpenAI's API reference, FunctionDefinition", "2026-10"),
     ClientRule("openai", _TOP_UNION, _at_top(*_UNIONS),
                "makenotion/notion-mcp-server#340", "2026-08"),
+    ClientRule("openai", "enum or not at the top of the input", _at_top("enum", "not"),
+               "openai/codex#26993", "2026-06"),
+    ClientRule("openai", "a malformed type, items or properties",
+               _not_2020("type", "items", "properties"),
+               "advanced-security/codeql-development-mcp-server#262", "2026-04"),
     ClientRule("openai", "an input with no properties", _no_properties,
                "github/github-mcp-server#1548", "2025-12"),
     ClientRule("openai", _BARE_ARRAY, _where(_may_be_bare_array),
@@ -173,6 +197,8 @@ RULES = (
 
     ClientRule("cursor", "a name of 60 characters or more with the server's", _too_long_together,
                "ComposioHQ/composio#2788", "2026-02", "the tool is left out"),
+    ClientRule("cursor", "prefixItems with items: false in the output", _closed_output_tuples,
+               "ScriptedAlchemy/agent-bundle#580", "2026-09", "the tool's results are refused"),
 
     ClientRule("vscode", _BARE_ARRAY, _where(_is_bare_array, _WALKED_BY_VSCODE),
                _NORMALIZER, "2026-12"),
@@ -193,6 +219,14 @@ RULES = (
                "nanbingxyz/5ire#218", "2025-04"),
     ClientRule("gemini", "a property with no type", _untyped,
                "google-gemini/gemini-cli#4400", "2025-07"),
+    ClientRule("gemini", "const", _where(lambda node: "const" in node),
+               "zed-industries/zed#45552", "2025-12"),
+    ClientRule("gemini", _BARE_ARRAY, _where(_may_be_bare_array),
+               "boshyxd/robloxstudio-mcp#72", "2026-03"),
+    ClientRule("gemini", "a required property that is not defined", _where(_requires_undefined),
+               "moltis-org/moltis#747", "2026-04"),
+    ClientRule("gemini", f"a name outside {_GEMINI_NAME.pattern}", _name_outside(_GEMINI_NAME),
+               "mixelpixx/KiCAD-MCP-Server#7", "2025-11"),
 )
 # fmt: on
 
