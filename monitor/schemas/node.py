@@ -26,6 +26,8 @@ ANNOTATIONS = "x-annotations"
 
 #: JSON's types, with the one that makes the plainest example first. An integer is a number.
 TYPES = ("string", "number", "boolean", "object", "array", "null")
+#: The type that a schema with none is meant to have, by its keywords.
+IMPLIED_TYPES = {"properties": "object", "items": "array"}
 
 
 class Node(dict[str, Any]):

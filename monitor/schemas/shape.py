@@ -6,7 +6,7 @@ from functools import cached_property
 from math import inf
 from typing import Any
 
-from monitor.schemas.node import ANNOTATIONS, UNKNOWN_TYPE, UNRESOLVED, Node, as_json
+from monitor.schemas.node import ANNOTATIONS, IMPLIED_TYPES, UNKNOWN_TYPE, UNRESOLVED, Node, as_json
 from monitor.schemas.ranges import Range
 from monitor.text.jsontext import type_name
 
@@ -52,6 +52,14 @@ class Shape:
     def is_discriminated(self) -> bool:
         """Whether OpenAPI's `discriminator` picks it by name, whichever other branches fit."""
         return any(part.discriminated for part in self.parts)
+
+    @property
+    def is_unmeant(self) -> bool:
+        """Whether it fits only since `type` was left out beside `properties` or `items`."""
+        if self.given("type") or self.given("enum"):
+            return False
+        implied = {name for keyword, name in IMPLIED_TYPES.items() if self.given(keyword)}
+        return bool(implied) and self.type not in implied
 
     @cached_property
     def unresolved(self) -> frozenset[str]:

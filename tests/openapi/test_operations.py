@@ -140,6 +140,7 @@ def test_a_loss_is_told_once(old, new, where, after):
         (asks({"enum": [1, 2]}), asks({"enum": ["1", "2"]})),
         (asks({"enum": ["true", "false"]}), asks({"type": "boolean"})),
         (asks({"anyOf": [INTEGER, NULL]}), asks(INTEGER)),
+        (asks(INTEGER, nullable=True), asks(INTEGER)),
         ({}, takes(STRING)),
         (takes(STRING), takes(STRING, "Application/JSON; charset=utf-8")),
         (takes(STRING), takes(STRING, "*/*")),

@@ -85,7 +85,9 @@ def edited(draw, **options):
     new = copy.deepcopy(old)
     place = draw(st.sampled_from(list(subschemas(new))))
     if place and draw(st.booleans()):
-        del place[draw(st.sampled_from(sorted(place)))]
+        # Beside these, a missing type is still meant, which `jsonschema` does not know.
+        kept = {"type"} if place.keys() & {"properties", "items"} else set()
+        del place[draw(st.sampled_from(sorted(place.keys() - kept)))]
     else:
         place.update(unshared(draw(schemas(**options))))
     return (old, new) if draw(st.booleans()) else (new, old)

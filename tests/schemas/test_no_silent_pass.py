@@ -149,6 +149,10 @@ ROWS = {
     "Addresses": is_address,
     "Spelling": lambda e: str(e.old) == str(e.new) or e.path == ("openapi",),
     "Says nothing": says_nothing,
+    "A type that is implied": lambda e: (
+        e.keyword == "type" and e.new is ABSENT and not {"properties", "items"}.isdisjoint(e.parent)
+    ),
+    "A generator's slip": None,
     "A generator's pattern": None,
     "Zod's ids": None,
     "Optional and new": lambda e: is_new(

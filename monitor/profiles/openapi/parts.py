@@ -25,6 +25,7 @@ _ANY_STRING = {"type": "string"}
 # The fields of each object that have rules of their own.
 _STYLE = frozenset({"style", "explode", "allowReserved"})
 _PARAMETER = _STYLE | {"in", "name", "required", "deprecated", "schema", "content"}
+_PARAMETER |= {"nullable"}  # NestJS wrote it here. A parameter is text, so it says nothing.
 _ENCODING = _STYLE | {"contentType", "headers"}
 _MEDIA = frozenset({"schema", "itemSchema", "encoding"})
 _BODY = frozenset({"required", "content"})

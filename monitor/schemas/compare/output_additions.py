@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 from monitor.schemas.shape import Shape
 
+#: How the pattern starts that ASP.NET Core 10 writes on every number.
+_DOTNET_NUMBER = r"^-?(?:0|[1-9]\d*)"
+
 
 def enum_is_open(shape: Shape, new: Sequence[Shape], old: Sequence[Shape]) -> bool:
     """Whether `shape` only adds to an enum. `new` and `old` are the shapes of its type.
@@ -25,6 +28,15 @@ def is_new_by_discriminator(shape: Shape, new: Sequence[Shape], old: Sequence[Sh
     before = {name for each in old for name in each.owners}
     after = {name for each in new for name in each.owners}
     return len(new) > len(old) and before <= after and not shape.owners <= before
+
+
+def is_quoted_number(shape: Shape, new: Sequence[Shape]) -> bool:
+    """ASP.NET Core reads numbers in quotes too, and says so of outputs, where it writes none."""
+    return (
+        shape.type == "string"
+        and any(pattern.startswith(_DOTNET_NUMBER) for pattern in shape.given("pattern"))
+        and any(each.type == "number" and each.given("pattern") for each in new)
+    )
 
 
 def _is_whole(shape: Shape) -> bool:

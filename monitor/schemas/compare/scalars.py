@@ -87,7 +87,9 @@ def numbers(check: ShapeCheck) -> Iterator[GapOrLink]:
         near = partial(own.numbers, [-wanted.high.at])
         gap = check.gap(words.high(own.high), words.high(Range.of([demand]).high), demand, near)
         yield replace(gap, is_certain=check.direction == "input")
-    if (step := wanted.step) and not own.all_multiples_of(step):
+    is_whole = any(each.startswith(("int", "uint")) for each in check.shape.given("format"))
+    is_implied = check.direction and is_whole and wanted.step == 1
+    if (step := wanted.step) and not is_implied and not own.all_multiples_of(step):
         yield check.gap(
             words.step(own),
             words.step(wanted),

@@ -118,7 +118,9 @@ class SubsetCheck:
             self.context.budget.spend(1 + (len(shapes) + len(wanted)) // 20)
             peers = [each for each in shapes if each.type == shape.type]
             matches = [each for each in wanted if each.type == shape.type]
-            if _is_unread(shape, matches):
+            if _is_unread(shape, matches) or (self.direction and shape.is_unmeant):
+                continue
+            if self.direction == "output" and output_additions.is_quoted_number(shape, shapes):
                 continue
             if not matches:
                 gap = self._whole_gap(shape, target, words.types(shapes), words.types(wanted))

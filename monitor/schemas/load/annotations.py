@@ -59,11 +59,18 @@ def annotations_of(schema: Raw, keywords: list[str], referenced: Referenced) -> 
                 branches = map(mapping, sequence(schema.get("oneOf") or schema.get("anyOf")))
                 names = {component_name(text(each.get("$ref"))) for each in branches}
                 found[VARIANTS] = as_json(sorted(names))
-        elif value is not None:
+        elif not _says_nothing(keyword, value, schema):
             # A default is data, in which `$ref` is a name like any other.
             behind = "" if keyword == DEFAULT else referenced.described(value)
             found[keyword] = as_json(value) + behind
     return found
+
+
+def _says_nothing(keyword: str, value: Any, schema: Raw) -> bool:
+    """Besides null, what springdoc and Springfox write for "not set"."""
+    if keyword == DEFAULT and value == "":
+        return schema.get("type") in ("integer", "number", "boolean", "array", "object")
+    return value is None or (keyword, value) in ((DEFAULT, "##default"), ("allowEmptyValue", False))
 
 
 def _discriminator(value: Any) -> Annotations:

@@ -12,6 +12,7 @@ from monitor.schemas.load.referenced import Referenced
 from monitor.schemas.load.references import reference_in
 from monitor.schemas.node import (
     ANNOTATIONS,
+    IMPLIED_TYPES,
     IN_PLACE,
     LISTS,
     MAPS,
@@ -22,6 +23,7 @@ from monitor.schemas.node import (
     as_json,
     whole,
 )
+from monitor.text.jsontext import type_name
 from monitor.text.jsonvalues import Raw, mapping, strings
 
 _BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
@@ -52,6 +54,11 @@ _AS_FORMAT = {
     ("contentEncoding", "base64"): "byte",
     ("format", "base64"): "byte",
 }
+
+#: drf-spectacular's branches for any JSON. Read strictly, they would refuse null.
+_ANY_JSON = [{}, {"type": "null"}]
+#: tsoa's member of `allOf` for TypeScript's `& {}`, which it writes beside strings too.
+_TSOA_EMPTY = {"type": "object", "properties": {}}
 
 #: What real documents write for JSON's types.
 _TYPE_NAMES = {name: name for name in (*TYPES, "integer")} | {
@@ -94,14 +101,15 @@ def keywords_of(schema: Raw, ignored: frozenset[str], referenced: Referenced) ->
             found[keyword] = clean
         elif value and _is_malformed(keyword, value):
             unread.append(keyword)
+    if "enum" in found and "type" in found and _contradicts_enum(found):
+        _without_type(found)
+        unread.append("type")
     if unread and (annotations := annotations_of(schema, unread, referenced)):
         found[ANNOTATIONS] = annotations
     if not _REWRITTEN.isdisjoint(schema):
         for rewrite in (_conjuncts, _constant, _bounds, _tuples, _conditions, _unevaluated):
             rewrite(schema, found)
-    if schema.get("nullable") is True or schema.get("x-nullable") is True:
-        return _or_null(found)
-    return found
+    return _with_null_as_meant(schema, found)
 
 
 def is_schema(value: Any) -> bool:
@@ -191,6 +199,31 @@ def _types(value: Any) -> Raw:
     return {"type": types, "format": "binary"} if value == "file" else {"type": types}
 
 
+def _contradicts_enum(found: Raw) -> bool:
+    listed = {type_name(value) for value in found["enum"]} - {"null"}
+    return bool(listed) and listed.isdisjoint(e.replace("integer", "number") for e in found["type"])
+
+
+def _without_type(found: Raw) -> None:
+    """Read strictly, `type: integer` beside words allows nothing, and would hide every change."""
+    if not {"integer", "number"}.isdisjoint(found.pop("type")):
+        pairs = ((value, _as_number(value)) for value in found["enum"])
+        found["enum"] = _distinct([value if number is None else number for value, number in pairs])
+
+
+def _without_idle_members(found: Raw) -> bool:
+    """True if a member of `allOf` said only `nullable`, which NestJS wrote for the whole."""
+    members = [each for each in found["allOf"] if not _is_only_nullable(each)]
+    is_nullable = len(members) < len(found["allOf"])
+    found["allOf"] = [each for each in members if each != _TSOA_EMPTY] or members or [{}]
+    return is_nullable
+
+
+def _is_only_nullable(schema: Any) -> bool:
+    is_marked = mapping(schema).get("nullable") is True
+    return is_marked and significant(schema, frozenset()) == ["nullable"]
+
+
 def _add_to_all_of(found: Raw, schema: Raw) -> None:
     found["allOf"] = [*found.get("allOf", ()), schema]
 
@@ -242,9 +275,19 @@ def _unevaluated(_: Raw, found: Raw) -> None:
             found.setdefault("additionalProperties", found.pop("unevaluatedProperties"))
 
 
+def _with_null_as_meant(schema: Raw, found: Raw) -> Raw:
+    if found.get("oneOf") == _ANY_JSON:
+        del found["oneOf"]
+    is_nullable = "allOf" in found and _without_idle_members(found)
+    if is_nullable or schema.get("nullable") is True or schema.get("x-nullable") is True:
+        return _or_null(found)
+    return found
+
+
 def _or_null(found: Raw) -> Raw:
     """`nullable` is read as its authors mean it: null fits, even beside an `enum` or a `$ref`."""
-    if not found.keys().isdisjoint(IN_PLACE):
+    is_typed = "type" in found or UNKNOWN_TYPE in found
+    if not found.keys().isdisjoint(IN_PLACE if is_typed else (*IN_PLACE, *IMPLIED_TYPES)):
         outer = ("readOnly", "writeOnly", ANNOTATIONS)
         flags: Raw = {key: found.pop(key) for key in outer if key in found}
         return {"anyOf": [found, {"type": "null"}], **flags}
