@@ -108,9 +108,9 @@ class Guest:
         assert status == 0, f"{script}\n{output}\n{self._journal()}"
         return output
 
-    def wait_for(self, script, seconds=180):
+    def wait_for(self, script):
         """What the script prints, once it succeeds."""
-        deadline = time.monotonic() + seconds
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline and self.attempt(script)[0]:
             time.sleep(2)
         return self.run(script)

@@ -239,8 +239,8 @@ def test_a_loss_is_told_to_the_webhook_in_the_credential(alert):
 
 
 def test_the_alerts_reproduce_line_works_as_pasted_and_in_the_sandbox(guest, alert):
-    _, output = guest.attempt(alert["changes"][0]["reproduce"])
-    assert "tool:close" in output
+    status, output = guest.attempt(alert["changes"][0]["reproduce"])
+    assert (status, output.splitlines()[-1]) == (1, "tool:close is not listed.")
     assert "from-tickets" not in guest.run("ls /tmp /dev/shm /srv/open-to-all")
 
 
