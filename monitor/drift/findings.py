@@ -57,6 +57,7 @@ def advance(
     edited = _edited_by_operator(known, findings, check)
     known = {key: standing for key, standing in known.items() if key not in edited}
     findings |= _failing_only_on_new_findings(known, findings, check.profile)
+    findings |= _with_terms_about_the_missing(known, findings)
     offered = [*findings, *(key for key, standing in known.items() if standing.is_real)]
     unmet = scope.unmet(check.site, check.site.require, check.profile.name, offered, others)
     missing = [pattern for pattern, certain in unmet.items() if certain]
@@ -186,6 +187,17 @@ def _failing_only_on_new_findings(
         for key, finding in findings.items()
         if finding.because and excused.issuperset(finding.because)
         if (standing := standings.get(key)) and standing.baseline and not standing.required_by
+    }
+
+
+def _with_terms_about_the_missing(standings: _Standings, findings: _Findings) -> _Findings:
+    """A tool's refusals stay until its going is accepted, or a rollback would add them anew."""
+    missing = standings.keys() - findings.keys()
+    return {
+        key: replace(finding, terms=(*finding.terms, *kept))
+        for key, finding in (findings.items() if missing else ())
+        if (standing := standings.get(key)) and standing.baseline
+        if (kept := [term for term in standing.baseline.terms if term.about in missing])
     }
 
 

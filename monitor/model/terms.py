@@ -65,6 +65,8 @@ class Term(Frozen, frozen=True):
     #: Where the kind `expands`: its coming, even with no text, or a rise of its `number` is
     #: `expanded`. A `CAPTION` is shown with a new finding. It counts only in the later terms.
     expands: bool = False
+    #: The key of another finding, which it describes: a tool that a client refuses.
+    about: str = ""
 
 
 Terms = tuple[Term, ...]

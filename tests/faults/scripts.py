@@ -123,8 +123,11 @@ def _mcp(edition, names=("find", "look"), longest=99, read_only=True, aside=""):
         "annotations": {"readOnlyHint": read_only},
     }
     names = [*names, *(f"extra-{n}" for n in range(edition // 2))]
-    plain = {"description": "Looks.", "inputSchema": {"type": "object"}}
-    return mcp_routes([find if name == "find" else {"name": name, **plain} for name in names])
+    plain = {"description": "Looks.", "inputSchema": {"type": "object", "properties": {}}}
+    # OpenAI refuses it from day one, which must never be told.
+    look = plain | {"name": "look", "inputSchema": {"type": "object"}}
+    known = {"find": find, "look": look}
+    return mcp_routes([known.get(name) or {"name": name, **plain} for name in names])
 
 
 def _mcp_losses(edition):

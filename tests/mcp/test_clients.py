@@ -19,6 +19,7 @@ from monitor.render.details import sentence
 from tests.mcp.judging import STRING, changes, observed, record, told, tool
 from tests.mcp.scripted import FIRST, serving_script
 from tests.support.daemon import table
+from tests.support.story import Story
 
 UNION = {"type": "object", "properties": {}, "anyOf": [{"required": ["a"]}, {"required": ["b"]}]}
 BARE = {"type": "array"}
@@ -173,6 +174,18 @@ def test_a_refusal_of_day_one_is_not_told_and_hides_no_later_one():
 def test_a_refusal_that_goes_or_moves_within_its_tool_is_no_loss():
     assert told([tool(inputSchema={"type": "object"})], [taking()]) == {}
     assert told([taking(a=BARE)], [taking(a={"anyOf": [BARE, {"type": "null"}]})]) == {}
+
+
+@pytest.mark.parametrize("confirm", [1, 2])
+def test_a_refused_tool_that_comes_back_is_a_recovery_unless_its_going_was_accepted(confirm):
+    with_it, without = observed([tool(), taking("odd", a=BARE)]), observed([tool()])
+    story = Story(profiles=("mcp",), confirm=confirm).sees(with_it)
+    story.sees(without, times=5).sees(with_it, times=5)
+    assert story.told == ["drift tool:odd withdrawn -> recovered"]
+
+    story.sees(without, times=5).accepts()
+    story.sees(without, times=5).sees(with_it, times=5)
+    assert "client:openai weakened" in story.told[-1]
 
 
 def test_a_client_that_is_added_or_taken_out_is_no_loss():

@@ -52,7 +52,8 @@ def _refused(rule: ClientRule, tools: Sequence[Tool]) -> dict[str, str]:
 def _term(rule: ClientRule, name: str, place: str) -> Term:
     """The place is no part of its name, since frameworks move things about in a schema."""
     subject = f"refusal of {name} for {rule.refuses}"
-    return Term(Rule.DEMAND, subject, (f"({'; '.join(filter(None, (place, rule.effect)))})",))
+    said = f"({'; '.join(filter(None, (place, rule.effect)))})"
+    return Term(Rule.DEMAND, subject, (said,), about="" if rule.of_list else f"tool:{name}")
 
 
 def _observed(refusals: dict[ClientRule, dict[str, str]]) -> str:
