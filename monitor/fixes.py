@@ -18,7 +18,14 @@ _ADD_CREDENTIAL = (
 
 def install_extra(extra: str) -> str:
     """Names our own Python, since the `pip` on an operator's PATH is seldom the service's."""
-    return f"run {shlex.join([sys.executable, '-m', 'pip', 'install', f'{NAME}[{extra}]'])}"
+    command = shlex.join([sys.executable, "-m", "pip", "install", f"{NAME}[{extra}]"])
+    return f"run sudo {command}" if _venv_is_not_ours() else f"run {command}"
+
+
+def _venv_is_not_ours() -> bool:
+    """The service's is root's."""
+    owner = Path(sys.prefix).stat().st_uid
+    return sys.prefix != sys.base_prefix and os.geteuid() not in (0, owner)
 
 
 def unreadable_file(*paths: str | Path | None) -> str:
