@@ -11,7 +11,7 @@ services:
       - path: .env
         required: false
     environment:
-      XENIA_MONITOR_TOKEN: ${XENIA_MONITOR_TOKEN:?run echo XENIA_MONITOR_TOKEN=`openssl rand -hex 32` >> .env}
+      XENIA_MONITOR_TOKEN: ${XENIA_MONITOR_TOKEN:?run (umask 077; echo XENIA_MONITOR_TOKEN=`openssl rand -hex 32` >> .env)}
       # In .env too, but not the monitor's to know.
       GRAFANA_PASSWORD: ""
     ports:
@@ -44,7 +44,7 @@ services:
     image: grafana/grafana:13.1.3
     restart: unless-stopped
     environment:
-      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run echo GRAFANA_PASSWORD=`openssl rand -hex 16` >> .env}
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run (umask 077; echo GRAFANA_PASSWORD=`openssl rand -hex 16` >> .env)}
     ports:
       - 127.0.0.1:3000:3000
     volumes:

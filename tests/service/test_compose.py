@@ -71,9 +71,10 @@ def test_a_missing_secret_is_refused_with_a_command_that_makes_it(tmp_path, name
     others = {other: value for other, value in SECRETS.items() if other != name}
     refused = compose_config(tmp_path, **given | others)
     assert refused.returncode != 0
-    [command] = re.findall(rf"run (echo {name}=.*)", refused.stderr)
+    [command] = re.findall(rf"run (.*echo {name}=.*)", refused.stderr)
     need("openssl")
-    subprocess.run(command, shell=True, cwd=tmp_path, check=True)
+    subprocess.run(command, shell=True, cwd=tmp_path, check=True, umask=0o022)
+    assert (tmp_path / ".env").stat().st_mode & 0o777 == 0o600
     assert re.fullmatch(rf"{name}=[0-9a-f]{{32,}}\n", (tmp_path / ".env").read_text())
     assert compose_config(tmp_path, **others).returncode == 0
 
