@@ -76,7 +76,6 @@ def _about_check(site: Site, watch: Watch, kind: Kind, title: str, now: float) -
 
 
 def for_expiry(
-    site: Site,
     watch: Watch,
     watches: Sequence[Watch],
     current: Sequence[Incident],

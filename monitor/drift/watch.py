@@ -165,7 +165,7 @@ def _rule(
         *drift_incidents.reconcile(
             site, watch, standings, drift, ended, restated, snapshot.unheard, now
         ),
-        *incidents.for_expiry(site, watch, watches, expiring, renewed, now),
+        *incidents.for_expiry(watch, watches, expiring, renewed, now),
     )
     reviews = list(_accepted_at(site, standings).values())
     if (stale_at := staleness.due_at(site, watch)) and stale_at > now:

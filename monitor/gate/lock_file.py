@@ -25,7 +25,6 @@ from monitor.text.strings import is_visible
 
 FORMAT = 2
 
-Json = dict[str, Any]
 
 _MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})(?: |\r?$)", re.MULTILINE)
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7e]")

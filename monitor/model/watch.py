@@ -3,7 +3,7 @@
 from monitor.model.change import Change
 from monitor.model.difference import Difference
 from monitor.model.frozen import Frozen
-from monitor.model.lane import Lane, Reason
+from monitor.model.lane import Lane
 from monitor.model.observation import ManifestStatus, Observation, Verdict, note_of
 from monitor.model.site import Site, SiteRef
 from monitor.model.status import CheckHealth, WatchState, WatchStatus
@@ -18,11 +18,6 @@ class Pace(Frozen, frozen=True):
     lane: Lane = Lane()
     #: Checks in a row that the site's own dates brought forward.
     hurried: int = 0
-
-    @property
-    def retrying(self) -> bool:
-        """Whether the next check is sooner because the last settled nothing."""
-        return self.lane.reason in (Reason.RETRY, Reason.OUTAGE)
 
 
 class Watch(Frozen, frozen=True):

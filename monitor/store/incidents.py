@@ -53,24 +53,16 @@ def open_blind(db: Database) -> Incident | None:
 
 
 def listing(
-    db: Database,
-    *,
-    only_open: bool,
-    site_key: str | None = None,
-    before: int = LARGEST_ID,
-    limit: int | None = None,
+    db: Database, *, only_open: bool, site_key: str | None = None, limit: int = -1
 ) -> Iterator[Incident]:
-    """Incidents below the id `before`, newest first."""
-    conditions = ["incidents.id < :before"]
+    """Newest first."""
+    conditions = ["TRUE"]
     if only_open:
         conditions.append(f"incidents.id IN (SELECT id FROM incidents WHERE {_OPEN})")
     if site_key is not None:
         conditions.append("sites.key = :key")
-    return select(
-        db,
-        f"WHERE {' AND '.join(conditions)} ORDER BY incidents.id DESC LIMIT :limit",
-        {"before": before, "key": site_key, "limit": -1 if limit is None else limit},
-    )
+    clauses = f"WHERE {' AND '.join(conditions)} ORDER BY incidents.id DESC LIMIT :limit"
+    return select(db, clauses, {"key": site_key, "limit": limit})
 
 
 def select(

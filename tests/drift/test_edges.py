@@ -85,7 +85,7 @@ def test_a_manifest_that_never_repeats_itself_is_not_retried_for_ever():
     story = Story().sees(GOOD)
     for number in range(9):
         story.sees(seen(claim(), claim(f"new-{number}")))
-    assert not story.watch.pace.retrying
+    assert not story.retrying
     assert story.sees(seen(claim(outcome="fail"))).watch.next_due == story.now + story.site.retry
 
 

@@ -134,7 +134,7 @@ def test_retries_double_up_to_the_period_and_start_again_on_news():
     story = Story(interval=HOUR).sees(GOOD)
     assert waits(story, DOWN, 7) == [30, 60, 120, 240, 480, 960, 1920]
     assert max(waits(story, DOWN, 3)) <= HOUR
-    assert not story.watch.pace.retrying
+    assert not story.retrying
     assert waits(story, GOOD, 1) == [30]
 
 
@@ -177,7 +177,7 @@ def test_sites_are_spread_over_the_period():
 def test_a_row_that_never_offered_the_profile_is_checked_only_as_expiry_needs():
     story = Story(from_watchlist=True, interval=60.0).sees(ABSENT)
     assert cadence.period(story.site, "surface", story.watch.status) == 18 * HOUR
-    assert not story.confirms(DOWN).watch.pace.retrying
+    assert not story.confirms(DOWN).retrying
     assert cadence.period(story.site, "surface", story.confirms(GOOD).watch.status) == 60
 
 
@@ -194,5 +194,5 @@ def test_a_check_comes_just_after_evidence_expires_and_a_site_cannot_abuse_that(
 def test_a_profile_from_all_is_looked_for_rarely_until_it_is_offered():
     story = Story(optional=("surface",), interval=60.0).sees(ABSENT)
     assert cadence.period(story.site, "surface", story.watch.status) == 18 * HOUR
-    assert story.confirms(DOWN).watch.pace.retrying
+    assert story.confirms(DOWN).retrying
     assert cadence.period(story.site, "surface", story.confirms(GOOD).watch.status) == 60

@@ -9,6 +9,7 @@ from monitor.ledger.record import Recorded, record
 from monitor.ledger.reload import reload
 from monitor.ledger.sweep import sweep
 from monitor.model.config import Config, Settings
+from monitor.model.lane import Reason
 from monitor.model.observation import Cause, Finding, ManifestStatus, Observation, Outcome, Verdict
 from monitor.model.report import Report
 from monitor.model.site import Site
@@ -78,6 +79,11 @@ class Story:
         self.now = START
         self.site = Site("shop", "https://shop.example", profiles=("surface",))
         self.configure(**keys)
+
+    @property
+    def retrying(self):
+        """Whether the next check is sooner because the last settled nothing."""
+        return self.watch.pace.lane.reason in (Reason.RETRY, Reason.OUTAGE)
 
     def configure(self, present=True, **keys):
         self.site = replace(self.site, **keys)
