@@ -52,10 +52,6 @@ def read_manifest(exchange: Exchange, origin: str) -> Plan | Diagnosis:
         return unread
     if exchange.status not in range(200, 300):
         return diagnosis.absent(exchange, _TITLE)
-    if not exchange.decoded:
-        fix = "Serve the manifest in a coding that Accept-Encoding names."
-        observed = "a manifest in a content coding that was not asked for"
-        return Diagnosis(observed, fix, ManifestStatus.UNJUDGED)
     read = _plan if offload.is_large(len(exchange.body)) else _remembered_plan
     try:
         return read(exchange.body, origin, str(parse_url(exchange.url).origin))
