@@ -47,7 +47,8 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
 
     # Is it confirmed?
     transition = _transition(standing.loss, lost) or (Transition.MORE if gains else None)
-    run, confirmed = _count(standing, finding, transition, lost, check)
+    keeps_changing = unreviewed.keeps_changing(standing, lost, check)
+    run, confirmed = _count(standing, finding, transition, lost, check, keeps_changing)
     settled = confirmed or transition is None
     # A gain that only this check saw joins neither the baseline nor the loss.
     repeated = transition is Transition.MORE or _was_seen_before(standing, finding, check)
@@ -74,7 +75,7 @@ def advance(standing: Standing, finding: Finding | None, check: CheckContext) ->
         if transition := _transition(loss, lost):
             run = replace(run, transition=transition, count=1)
         after = replace(after, baseline=standing.baseline, loss=loss, streak=run)
-    if after.loss and unreviewed.keeps_changing(standing, lost, check):
+    if after.loss and keeps_changing:
         after = replace(after, loss=unreviewed.as_volatile(after.loss))
     if finding:
         compared = {pair.key: check.comparisons[pair.key] for pair in pairs(after, finding)}
@@ -201,19 +202,15 @@ def _count(
     transition: Transition | None,
     lost: Sequence[Detail],
     check: CheckContext,
+    keeps_changing: bool,
 ) -> tuple[Streak, bool]:
     run = standing.streak
     if transition is Transition.MORE and check.previous is None:
         return Streak(), True
-    if (
-        standing.loss
-        and run.began == check.previous
-        and not run.count
-        and unreviewed.keeps_changing(standing, lost, check)
-    ):
+    if keeps_changing and standing.loss and run.began == check.previous and not run.count:
         run = replace(run, flapping=True)  # With `confirm = 1`, each text would be confirmed.
     # A text that differs in every check would otherwise open an incident every few checks.
-    keeps_changing = (
+    must_be_steady = (
         run.flapping
         and transition is Transition.WORSE
         and standing.loss is not None
@@ -221,12 +218,12 @@ def _count(
         and lost[0].type.gravity <= standing.loss.change.change.gravity
         and not lost[0].type.is_failure
     )
-    # The observations before do not vouch for terms that they did not see.
+    # Count again from 0 for terms that the earlier checks did not see.
     now = finding.terms if finding else standing.terms
     further = transition is Transition.MORE and terms.strengthened(standing.terms, now)
-    if further or (keeps_changing and terms.substance(standing.terms, now)):
+    if further or (must_be_steady and terms.substance(standing.terms, now)):
         run = streak.reset(run)
-    return streak.count(run, transition, check, steady=keeps_changing)
+    return streak.count(run, transition, check, steady=must_be_steady)
 
 
 def _loss(
