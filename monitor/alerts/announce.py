@@ -103,16 +103,15 @@ def _open(
 
 def _hold_for_recovery(db: Database, incident: Incident, now: float) -> float | None:
     """If the latest check saw a held incident recover, the time by which the next has ended."""
-    for watch in watches.of_site(db, incident.site.key) if incident.site else ():
-        if watch.profile != incident.profile:
-            continue
-        streaks = [watch.status.outage.streak] if incident.kind is Kind.UNAVAILABLE else []
-        if incident.kind is Kind.DRIFT and not watch.status.inconclusive:
-            lost = set(incident.outstanding)
-            streaks = [each.streak for each in standings.load(db, watch.id) if each.key in lost]
-        if any(each.is_mending and not each.flapping for each in streaks):
-            return max(watch.next_due or now, now) + _CHECK_SECONDS
-    return None
+    watch = watches.find(db, incident.site.key, incident.profile) if incident.site else None
+    if watch is None:
+        return None
+    streaks = [watch.status.outage.streak] if incident.kind is Kind.UNAVAILABLE else []
+    if incident.kind is Kind.DRIFT and not watch.status.inconclusive:
+        lost = set(incident.outstanding)
+        streaks = [each.streak for each in standings.load(db, watch.id) if each.key in lost]
+    is_mending = any(each.is_mending and not each.flapping for each in streaks)
+    return max(watch.next_due or now, now) + _CHECK_SECONDS if is_mending else None
 
 
 def _when(

@@ -76,7 +76,7 @@ def explain(db: Database, site: Site, watch: Watch, now: float) -> Explanation:
 def _troubles(db: Database, site: Site, watch: Watch) -> tuple[Trouble, ...]:
     current = scope.under_config(site, watch.profile, standings.load(db, watch.id))
     found = {standing.key: standing for standing in current}
-    changes = (each.loss.change if each.loss else each.latest_loss for each in current)
+    changes = (each.shown_loss for each in current)
     return tuple(
         Trouble(change, found[change.key], scope.alerts(site, found[change.key]))
         for change in in_order(PROFILES[watch.profile], filter(None, changes))

@@ -42,7 +42,7 @@ class MemoryLedger:
     def losses(self, profile: str) -> tuple[Change, ...]:
         """Those that the daemon has told of by now, or is bound to."""
         lost = (
-            each.loss.change if each.loss else each.latest_loss
+            each.shown_loss
             for each in self._watched(profile)
             if each.loss or (PROFILES[profile].tells_brief_texts and _is_text(each.latest_loss))
         )

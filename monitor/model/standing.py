@@ -111,6 +111,11 @@ class Standing(Frozen, frozen=True):
         return f"{self.kind}:{self.id}"
 
     @property
+    def shown_loss(self) -> Change | None:
+        """The confirmed loss, or else the one that the latest check saw."""
+        return self.loss.change if self.loss else self.latest_loss
+
+    @property
     def expected(self) -> bool:
         """Whether a failure of it is a loss."""
         return self.baseline is not None or self.required_by is not None

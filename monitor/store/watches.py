@@ -44,6 +44,10 @@ def of_site(db: Database, key: str) -> list[Watch]:
     return list(select(db, "WHERE sites.key = ?", [key]))
 
 
+def find(db: Database, site_key: str, profile: str | None) -> Watch | None:
+    return next((each for each in of_site(db, site_key) if each.profile == profile), None)
+
+
 def to_review(db: Database, now: float, limit: int) -> list[Watch]:
     return list(select(db, "WHERE review_at <= ? ORDER BY review_at LIMIT ?", [now, limit]))
 

@@ -47,7 +47,7 @@ def _watch(context: RequestContext, db: Database) -> Watch | None:
     if not observations.watch_ids(db, site.key, name):
         detail = f"{quoted(site.name)} is not watched under the profile {quoted(name)}."
         raise ProblemError("watch_not_found", detail, see="/api/watches")
-    return next((each for each in watches.of_site(db, site.key) if each.profile == name), None)
+    return watches.find(db, site.key, name)
 
 
 def _seconds_to_cache(watch: Watch, now: float) -> int:

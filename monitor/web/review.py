@@ -101,7 +101,7 @@ class Card(NamedTuple):
 
 def of_standing(standing: Standing, confirm: int, onset: Onset | None) -> Item | None:
     """A finding's loss as it now is, confirmed or not."""
-    change = standing.loss.change if standing.loss else standing.latest_loss
+    change = standing.shown_loss
     if change is None:
         return None
     # What has moved on since it was confirmed is not offered for acceptance.

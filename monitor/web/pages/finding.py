@@ -38,7 +38,7 @@ def show(context: RequestContext, db: Database) -> Response:
     given = context.segment("finding")
     wanted = reference(given) if ":" in given else given
     events = _events(db, site, profile, wanted)
-    watch = next((each for each in watches.of_site(db, site.key) if each.profile == profile), None)
+    watch = watches.find(db, site.key, profile)
     row = loss = onset = None
     if watch and (line := timeline_of(db, watch)):
         current = standings.load(db, watch.id)

@@ -55,8 +55,7 @@ def show_list(context: RequestContext, db: Database) -> Response:
 
 def show(context: RequestContext, db: Database) -> Response:
     incident = inputs.incident(context, db)
-    of_site = watches.of_site(db, incident.site.key) if incident.site else []
-    watch = next((each for each in of_site if each.profile == incident.profile), None)
+    watch = watches.find(db, incident.site.key, incident.profile) if incident.site else None
     lost, over = _items(context, db, incident, watch)
     cards = common.paged(context, review.cards(lost) + review.cards(over), common.CARDS_PER_PAGE)
     ids = (incident.last_good, incident.first_bad, incident.opened_by, incident.resolved_by)
