@@ -53,8 +53,7 @@ async def check(site: Site, session: Session, now: float) -> Observation:
             source = Source(site.origin, line, is_public, is_at_new_path)
             seen = await _judge(exchange, source, session.budget, expected=expected)
         if seen:
-            wait = exchange.retry_after(now) if exchange.status in (429, 503) else None
-            return replace(seen, observed_at=now, retry_after=wait)
+            return replace(seen, observed_at=now, retry_after=diagnosis.retry_after(exchange, now))
         instead.append(exchange)
         lines.append(line)
     denied = ("*",) if diagnosis.is_denied(instead[0]) else ()

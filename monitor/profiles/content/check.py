@@ -294,7 +294,7 @@ def _unjudged(
         observed=problem.observed,
         fix=problem.fix,
         cause=problem.cause,
-        retry_after=exchange.retry_after(now) if exchange.status in (429, 503) else None,
+        retry_after=diagnosis.retry_after(exchange, now),
         denied=("*",) if diagnosis.is_denied(exchange) else (),
         obstacle=_obstacle(exchange),
     )

@@ -11,6 +11,7 @@ from monitor.profiles.probe import manifest
 from monitor.profiles.probe.findings import observe, report
 from monitor.profiles.probe.plan import Plan
 from monitor.profiles.probe.run import LIMITS, AssertionSecrets, Limits, Run
+from monitor.profiles.shared import diagnosis
 from monitor.profiles.shared.curl import curl
 from monitor.profiles.shared.diagnosis import Diagnosis
 
@@ -70,5 +71,5 @@ def _without_a_plan(
         observed=found.observed,
         fix=found.fix,
         cause=found.cause,
-        retry_after=exchange.retry_after(now) if exchange.status in (429, 503) else None,
+        retry_after=diagnosis.retry_after(exchange, now),
     )

@@ -109,6 +109,11 @@ def unavailable(exchange: Exchange) -> Diagnosis | None:
     return None
 
 
+def retry_after(exchange: Exchange, now: float) -> float | None:
+    """The seconds for which a 429 or a 503 asks us to stay away."""
+    return exchange.retry_after(now) if exchange.status in (429, 503) else None
+
+
 def wants_client_certificate(exchange: Exchange) -> bool:
     """nginx finishes the handshake without a client certificate, and then answers with this."""
     return exchange.status == HTTPStatus.BAD_REQUEST and _NO_CERTIFICATE in exchange.body[:1024]

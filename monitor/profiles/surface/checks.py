@@ -22,7 +22,6 @@ OUT_OF_TIME = Failure(
 )
 NOT_UTF8 = "the body is not UTF-8"
 _RATE_LIMITED = 429
-_ASKS_FOR_PAUSE = (_RATE_LIMITED, 503)
 _MAX_STATUS = 599
 #: A report holds each header up to four times, for up to 66 requests.
 _HEADER_KEPT = 1_024
@@ -80,7 +79,7 @@ def trace_of(request: Request, exchange: Exchange, user_agent: str, now: float) 
         bad_text,
         rate_limited=status == _RATE_LIMITED,
         out_of_time=failure is OUT_OF_TIME,
-        retry_after=exchange.retry_after(now) if status in _ASKS_FOR_PAUSE else None,
+        retry_after=diagnosis.retry_after(exchange, now),
     )
 
 
