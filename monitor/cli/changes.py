@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from monitor.cli.options import wants_full
-from monitor.cli.terminal import bold, dim, say, toned
+from monitor.cli.terminal import bold, dim, say, say_field, toned
 from monitor.model.change import Change
 from monitor.model.incident import Incident
 from monitor.render.advice import Commands
@@ -11,7 +11,7 @@ from monitor.render.changes import Block
 from monitor.render.report import NOT_SHOWN, Part, Report, headline, report, size_line
 from monitor.render.summary import title
 from monitor.text.strings import clip, counted
-from monitor.text.times import relative, to_second
+from monitor.text.times import to_second, when
 
 #: Of a report's 600, so that there are some for what a command prints around the changes.
 _WORDS = 430
@@ -21,7 +21,7 @@ SEE_FULL = "--full leaves out nothing."
 def show_incident(incident: Incident, now: float, *, brief: bool = False) -> None:
     """`brief` is for where its changes or its detail have been shown already."""
     marks = f" {incident.kind}{', flapping' if incident.flapping else ''}"
-    opened = f"  opened {to_second(incident.opened_at)} ({relative(incident.opened_at, now)})"
+    opened = f"  opened {when(incident.opened_at, now)}"
     say(bold(f"#{incident.id} "), toned(incident.severity), marks, dim(opened))
     say(f"  {title(incident)}")
     if incident.resolution and incident.resolved_at is not None:
@@ -67,7 +67,7 @@ def show_report(found: Report) -> None:
 def _show_block(block: Block) -> None:
     say("  ", toned(block.type), f" {block.title}")
     for label, text in (*block.facts, *block.advice):
-        say(dim(f"    {label:<11}"), text)
+        say_field(label, text)
 
 
 def _show_endings(incident: Incident, unless: str = "") -> None:
@@ -75,4 +75,4 @@ def _show_endings(incident: Incident, unless: str = "") -> None:
     ways = dict.fromkeys(incident.ended.values())
     for way in ways if list(ways) != [unless] else ():
         keys = ", ".join(key for key, ending in incident.ended.items() if ending is way)
-        say(dim(f"    {way:<11}"), clip(keys, 300))
+        say_field(way, clip(keys, 300))

@@ -11,7 +11,7 @@ import click
 
 from monitor.cli.exits import Exit
 from monitor.cli.status import show_watches
-from monitor.cli.terminal import bold, dim, say, toned
+from monitor.cli.terminal import bold, say, say_field, toned
 from monitor.demo.stage import TOKEN, Stage, staged
 from monitor.errors import OperatorError
 from monitor.model.change import ChangeType
@@ -101,7 +101,7 @@ def _show_event(stage: Stage) -> int:
         if cause["change"] == ChangeType.REDEFINED:
             facts = {"changed": cause["details"][0]["summary"]}
         for label, text in (facts | {key: cause[key] for key in ("reproduce", "fix")}).items():
-            say(dim(f"    {label:<11}"), text)
+            say_field(label, text)
     return int(incident["id"])
 
 

@@ -16,10 +16,9 @@ from monitor.errors import OperatorError
 from monitor.gate.memory import between
 from monitor.model.change import LOSSES, ChangeType, Detail
 from monitor.model.observation import Finding, Observation
-from monitor.model.profile import DECLARED
 from monitor.model.site import Site
 from monitor.model.watch import HistoryEntry
-from monitor.profiles import kind_of
+from monitor.profiles import declared_suffix
 from monitor.render.details import sides_of
 from monitor.render.documents import Document, entry_json, finding_json
 from monitor.store import documents
@@ -151,7 +150,7 @@ def _show_side(mark: str, entry: HistoryEntry, observation: Observation) -> None
 
 def _show_difference(profile: str, each: _Difference) -> None:
     finding = each.finding
-    declared = f" ({DECLARED})" if kind_of(profile, finding.kind).declared else ""
+    declared = declared_suffix(profile, finding.kind)
     say()
     say(bold(f"{finding.kind} {clip(finding.id, 120)}"), f" {each.difference}", dim(declared))
     old, new = (side and _result(side) for side in (each.before, each.after))

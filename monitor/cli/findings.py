@@ -3,11 +3,11 @@
 import json
 from collections.abc import Collection, Iterable, Sequence
 
-from monitor.cli.terminal import Styled, bold, dim, say, toned
+from monitor.cli.terminal import Styled, bold, dim, say, say_field, toned
 from monitor.model.observation import Finding, ManifestStatus, Observation, Outcome, Verdict
-from monitor.model.profile import DECLARED, Role
+from monitor.model.profile import Role
 from monitor.model.terms import Rule, Term
-from monitor.profiles import PROFILES, kind_of
+from monitor.profiles import PROFILES, declared_suffix, kind_of
 from monitor.render import sizes
 from monitor.text.strings import clip, counted, plural_of
 from monitor.text.times import to_second
@@ -57,8 +57,8 @@ def show_findings(
             say(dim("  The verdict is the standard's own, which does not count these findings."))
         if observation.not_tested:
             say(dim(f"  Not tested: {'; '.join(observation.not_tested)}"))
-    elif reading is ManifestStatus.BROKEN and any(f.outcome is Outcome.FAIL for f in findings):
-        show_causes(observation.profile, [f for f in findings if f.outcome is Outcome.FAIL])
+    elif reading is ManifestStatus.BROKEN and any(f.fails for f in findings):
+        show_causes(observation.profile, [f for f in findings if f.fails])
     elif observation.note:
         # There is one cause, and every finding would only repeat it.
         say(f"  {observation.note[:1].upper()}{observation.note[1:]}")
@@ -139,7 +139,7 @@ def _offers(profile: str, group: Sequence[Finding], most_names: int) -> str:
     kind, observed = group[0].kind, group[0].observed
     if len(group) == 1:
         return _name(profile, *group) + (observed and f": {observed}")
-    declared = f" ({DECLARED})" if kind_of(profile, kind).declared else ""
+    declared = declared_suffix(profile, kind)
     remark = f" ({observed})" if observed and all(f.observed == observed for f in group) else ""
     names = _some([finding.id for finding in group], most_names)
     return f"{counted(len(group), kind)}{declared}: {names}{remark}"
@@ -178,10 +178,8 @@ def _is_offer(profile: str, finding: Finding) -> bool:
 
 def _name(profile: str, *group: Finding) -> str:
     kind = group[0].kind
-    name = (
-        f"{plural_of(kind) if len(group) > 1 else kind} {_some([finding.id for finding in group])}"
-    )
-    return f"{name} ({DECLARED})" if kind_of(profile, kind).declared else name
+    noun = plural_of(kind) if len(group) > 1 else kind
+    return f"{noun} {_some([finding.id for finding in group])}{declared_suffix(profile, kind)}"
 
 
 def _some(names: Sequence[str], most: int = _NAMES_SHOWN) -> str:
@@ -201,4 +199,4 @@ def _column(word: str) -> tuple[str | Styled, ...]:
 
 def _field(label: str, text: str) -> None:
     if text:
-        say(dim(f"    {label:<11}"), text)
+        say_field(label, text)

@@ -43,6 +43,11 @@ def say(*cells: Cell, err: bool = False) -> None:
     print(inert("".join(_render(cell, colour) for cell in cells).rstrip()), file=stream, flush=True)
 
 
+def say_field(label: str, text: str) -> None:
+    """A line under a finding or a change."""
+    say(dim(f"    {label:<11}"), text)
+
+
 def inert(line: str) -> str:
     """A CI runner obeys a line of a log that starts with `::`, or holds `##[` anywhere."""
     line = line.replace("##[", "##\\[")

@@ -47,6 +47,11 @@ def kind_of(profile: str | None, kind: str) -> FindingKind:
     return PROFILES[profile].kind(kind) if profile in PROFILES else FindingKind(kind)
 
 
+def declared_suffix(profile: str | None, kind: str) -> str:
+    """What follows the name of a finding that is only the site's own statement."""
+    return f" ({DECLARED})" if kind_of(profile, kind).declared else ""
+
+
 def declared_notes(profiles: Iterable[str] | None = None) -> list[str]:
     """A sentence for each kind that is only the site's own statement, in these profiles or all."""
     return [

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from monitor.model.change import Change, ChangeType, Detail
-from monitor.model.profile import DECLARED
-from monitor.profiles import kind_of
+from monitor.profiles import declared_suffix
 from monitor.render import advice
 from monitor.render.advice import Commands
 from monitor.render.details import sentence
@@ -50,7 +49,7 @@ def block_of(profile: str | None, entry: Entry, commands: Commands | None = None
         if components := sorted({each.cause for each in entry.details} - {""}):
             name += f", through {clip(', '.join(components), 200)}"
         facts.insert(0, Fact(WHICH, ", ".join(each.id for each in entry.changes)))
-    declared = f" ({DECLARED})" if kind_of(profile, lead.kind).declared else ""
+    declared = declared_suffix(profile, lead.kind)
     todo = _advice(entry, commands) if commands else []
     return Block(entry.type, name, facts, entry.changes, mark(entry.rank) + declared, todo)
 
