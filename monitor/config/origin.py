@@ -4,10 +4,9 @@ import ipaddress
 import re
 
 from monitor.errors import OperatorError
-from monitor.text.hosts import is_loopback
+from monitor.text.hosts import DEFAULT_PORTS, is_loopback
 from monitor.text.strings import clip, printable
 
-DEFAULT_PORTS = {"http": 80, "https": 443}
 #: What comes along when text is copied from a page or a spreadsheet, and cannot be seen.
 INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
 

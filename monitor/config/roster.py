@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from monitor.config import credentials, values
 from monitor.config.entry import Entry, Reader
 from monitor.config.labels import LabelNames
-from monitor.config.origin import DEFAULT_PORTS, host_of, is_plain_http, without_scheme
+from monitor.config.origin import host_of, is_plain_http, without_scheme
 from monitor.config.problems import name_taken
 from monitor.config.settings import is_excluded
 from monitor.config.site_files import add_sites, read_table
@@ -29,6 +29,7 @@ from monitor.model.config import FileTable, Settings
 from monitor.model.profile import SiteFile
 from monitor.model.site import WATCHLIST_PROFILES, Scope, Site, Target
 from monitor.profiles import ALL, PROFILES
+from monitor.text.hosts import DEFAULT_PORTS
 from monitor.text.strings import counted
 
 

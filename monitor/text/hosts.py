@@ -1,6 +1,8 @@
-"""What counts as loopback."""
+"""What counts as loopback, and the port that a URL leaves out."""
 
 from ipaddress import ip_address
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def is_loopback(host: str) -> bool:

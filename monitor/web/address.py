@@ -6,10 +6,9 @@ from urllib.parse import quote, urlsplit
 
 from monitor.model.config import Settings
 from monitor.model.frozen import Frozen
-from monitor.text.hosts import is_loopback
+from monitor.text.hosts import DEFAULT_PORTS, is_loopback
 
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]{2,45}\]|[a-z0-9._-]{1,253})(?::([0-9]{1,5}))?")
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 _PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip")
 
 
@@ -45,7 +44,7 @@ def locate(
     )
     forwarded = _AUTHORITY.fullmatch(headers.get("x-forwarded-host", "").lower()) or parts
     if forwarded[1].strip("[]") == public.hostname:
-        port = public.port or _DEFAULT_PORTS[public.scheme]
+        port = public.port or DEFAULT_PORTS[public.scheme]
         # A proxy often passes the host on without its port.
         if int(forwarded[2] or port) == port:
             origin = f"{public.scheme}://{public.netloc}"
