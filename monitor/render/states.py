@@ -29,7 +29,7 @@ _MEANINGS = {
 
 class StateFacts(NamedTuple):
     watch: Watch
-    condition: ShownState
+    shown_state: ShownState
     #: See `incident_of`.
     incident: Incident | None = None
     #: What is lost, and the latest findings. Without them, losses are only counted.
@@ -60,9 +60,9 @@ def summary(facts: StateFacts) -> str:
 def one_line(facts: StateFacts) -> str:
     """For a row of a table: the one thing that says the most, and nothing if all is well."""
     observed = _observed(facts.watch)
-    if facts.condition is ShownState.STALE:
+    if facts.shown_state is ShownState.STALE:
         return ": ".join(filter(None, (_meaning(facts), observed)))
-    is_well = facts.condition in (ShownState.PASSING, ShownState.PARTIAL)
+    is_well = facts.shown_state in (ShownState.PASSING, ShownState.PARTIAL)
     return _trouble(facts) or observed or ("" if is_well else _meaning(facts))
 
 
@@ -87,19 +87,19 @@ def _observed(watch: Watch) -> str:
 
 def _meaning(facts: StateFacts) -> str:
     status = facts.watch.status
-    if facts.condition is ShownState.STALE and (status.obstructed or not status.conclusive.id):
+    if facts.shown_state is ShownState.STALE and (status.obstructed or not status.conclusive.id):
         return "It cannot be checked"
-    if facts.condition is ShownState.UNAVAILABLE and status.latest.answered:
+    if facts.shown_state is ShownState.UNAVAILABLE and status.latest.answered:
         return "It answers again; not yet confirmed"
-    if facts.condition is ShownState.PENDING and not status.checks:
+    if facts.shown_state is ShownState.PENDING and not status.checks:
         return "It has not been checked yet"
-    if facts.condition is ShownState.ABSENT:
+    if facts.shown_state is ShownState.ABSENT:
         return f"The site answers, but has never offered {PROFILES[facts.watch.profile].title}"
-    return _MEANINGS[facts.condition]
+    return _MEANINGS[facts.shown_state]
 
 
 def _trouble(facts: StateFacts) -> str:
-    if facts.condition in (ShownState.STALE, ShownState.UNAVAILABLE, ShownState.UNANSWERED):
+    if facts.shown_state in (ShownState.STALE, ShownState.UNAVAILABLE, ShownState.UNANSWERED):
         return ""
     incident, status = facts.incident, facts.watch.status
     if incident and incident.kind is Kind.DRIFT:
@@ -107,7 +107,7 @@ def _trouble(facts: StateFacts) -> str:
     if status.latest.reading is ManifestStatus.WHOLE:
         if status.baseline.lost:
             return _untold_losses(facts.watch, facts.losses)
-        if facts.condition is ShownState.FAILING:
+        if facts.shown_state is ShownState.FAILING:
             return _first_failure(facts.watch.profile, facts.findings)
     return what_broke(incident) if incident and incident.changes else ""
 

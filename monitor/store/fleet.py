@@ -25,7 +25,7 @@ from monitor.store.watches import STATE_AT
 _STATUS, _BODY = valid_json("status"), valid_json("body")
 
 #: `ShownState.of`. A check that held, as most do, is settled without reading any JSON.
-_CONDITION = f"""CASE
+_SHOWN = f"""CASE
     WHEN {STATE_AT} IN ('unavailable', 'stale', 'drifted') THEN {STATE_AT}
     WHEN health IN ('held', 'absent') THEN state
     WHEN health = 'down' THEN 'unanswered'
@@ -33,7 +33,7 @@ _CONDITION = f"""CASE
     WHEN json_extract({_STATUS}, '$.baseline.unconfirmed') THEN 'unconfirmed'
     WHEN health = 'unknown' THEN 'inconclusive'
     ELSE state END"""
-_RANK = f"CASE {_CONDITION} " + "".join(f"WHEN '{c}' THEN {c.rank} " for c in ShownState) + "END"
+_RANK = f"CASE {_SHOWN} " + "".join(f"WHEN '{c}' THEN {c.rank} " for c in ShownState) + "END"
 _URGENCY = f"""CASE WHEN kind = 'expiring' THEN 3
     WHEN kind = 'unavailable' AND json_extract({_BODY}, '$.last_good') IS NULL THEN 2
     WHEN json_extract({_BODY}, '$.severity') = 'critical' THEN 0 ELSE 1 END"""
@@ -57,7 +57,7 @@ class Filter(Frozen, frozen=True):
     labels: tuple[tuple[str, str], ...] = ()
     profile: str | None = None
     state: WatchState | None = None
-    condition: ShownState | None = None
+    shown_state: ShownState | None = None
     site: SiteRef | None = None
 
     @property
@@ -133,7 +133,7 @@ def open_incident_count(db: Database, site_key: str | None) -> int:
 
 def overview(db: Database, wanted: Filter, now: float) -> Overview:
     """In one pass over the watches. Sites whose watches are in the same states come as one row."""
-    where, values = _where(replace(wanted, condition=None), now)
+    where, values = _where(replace(wanted, shown_state=None), now)
     query = f"""SELECT json_group_array(json_array(urgency, json(states), json(ids))) FROM (
         SELECT coalesce(urgency, {Urgency.NONE}) AS urgency, states,
         json_group_array(site_id) AS ids FROM (
@@ -150,7 +150,7 @@ def overview(db: Database, wanted: Filter, now: float) -> Overview:
     for urgency, ranks, ids in decode(text, list[tuple[Urgency, list[int], list[int]]]):
         for rank in ranks:
             totals[rank] += len(ids)
-        if fitting := [rank for rank in ranks if wanted.condition in (None, states[rank])]:
+        if fitting := [rank for rank in ranks if wanted.shown_state in (None, states[rank])]:
             tiers[urgency, min(fitting)] += ids
     return Overview(
         [Tier(urgency, states[rank], ids) for (urgency, rank), ids in sorted(tiers.items())],
@@ -268,8 +268,8 @@ def _where(wanted: Filter, now: float) -> tuple[str, dict[str, Any]]:
         conditions.append("profile = :profile")
     if wanted.state:
         conditions.append(f"{STATE_AT} = '{wanted.state}'")
-    if wanted.condition:
-        conditions.append(f"{_CONDITION} = '{wanted.condition}'")
+    if wanted.shown_state:
+        conditions.append(f"{_SHOWN} = '{wanted.shown_state}'")
     if of_site:
         # The plus keeps a search among one site's watches from going through every site that fits.
         column = "site_id" if wanted.site else "+site_id"

@@ -110,7 +110,7 @@ def watch_filter(context: RequestContext, db: Database) -> Filter:
         labels=tuple(label.partition("=")[::2] for label in labels),
         profile=choice(context, "profile", PROFILES),
         state=WatchState(state) if state else None,
-        condition=ShownState(shown) if shown else None,
+        shown_state=ShownState(shown) if shown else None,
         site=site(db, name) if (name := query.get("site")) else None,
     )
 

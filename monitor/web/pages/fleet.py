@@ -30,7 +30,7 @@ _STRIP_CHECKS = 24
 
 class WatchRow(NamedTuple):
     watch: Watch
-    condition: ShownState
+    shown_state: ShownState
     reason: str
     incident: Incident | None
     marks: list[views.Mark]
@@ -51,13 +51,13 @@ def show(context: RequestContext, db: Database) -> Response:
     pressing, open_count = fleet.open_incidents(db, wanted, now, _INCIDENTS)
     shown, filtered = common.paged(context, range(total), _SITES), wanted != Filter()
     confirming = {
-        str(each): _when(fleet.next_due(db, replace(wanted, condition=each), now), now)
+        str(each): _when(fleet.next_due(db, replace(wanted, shown_state=each), now), now)
         for each in (ShownState.UNANSWERED, ShownState.UNCONFIRMED)
         if each in counts
     }
     noun = "matching site" if filtered else "site"
-    if wanted.condition and wanted.condition.value not in NEEDS_ATTENTION:
-        said = headline.of_state(wanted.condition, counts.get(wanted.condition, 0), total)
+    if wanted.shown_state and wanted.shown_state.value not in NEEDS_ATTENTION:
+        said = headline.of_state(wanted.shown_state, counts.get(wanted.shown_state, 0), total)
     else:
         said = headline.of(tiers, noun, confirming)
     if fault := _own_fault(context, pressing):
@@ -106,12 +106,12 @@ def _rows(
             if watch.id not in offered:
                 row.not_offered.append(watch.profile)
                 continue
-            condition = ShownState.of(watch, context.now)
+            shown_state = ShownState.of(watch, context.now)
             incident = states.incident_of(watch, still_open.get(site.key, ()))
             reason = states.one_line(
-                _with_results(db, states.StateFacts(watch, condition, incident))
+                _with_results(db, states.StateFacts(watch, shown_state, incident))
             )
-            row.watches.append(WatchRow(watch, condition, reason, incident, marks[watch.id]))
+            row.watches.append(WatchRow(watch, shown_state, reason, incident, marks[watch.id]))
         yield row
 
 
@@ -123,6 +123,6 @@ def _with_results(db: Database, facts: states.StateFacts) -> states.StateFacts:
     if watch.status.baseline.lost:
         lost = (each.latest_loss for each in standings.load(db, watch.id))
         return facts._replace(losses=list(filter(None, lost)))
-    is_failing = facts.condition is ShownState.FAILING
+    is_failing = facts.shown_state is ShownState.FAILING
     stored = observations.get(db, watch.observation_id or 0) if is_failing else None
     return facts._replace(findings=stored[1].findings) if stored else facts

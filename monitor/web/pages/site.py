@@ -42,7 +42,7 @@ class Panel(NamedTuple):
     """A watch on its site's page."""
 
     watch: Watch
-    condition: ShownState
+    shown_state: ShownState
     since: float | None
     confirm: int
     durations: Sequence[tuple[float, int]]
