@@ -176,7 +176,7 @@ def _failing_only_on_new_findings(
     prefixes = tuple(f"{kind.name}:" for kind in profile.kinds if kind.has_own_first_day)
     if not prefixes:
         return {}
-    excused = {
+    of_new_findings = {
         key
         for key, finding in findings.items()
         if finding.parent.startswith(prefixes)
@@ -185,7 +185,7 @@ def _failing_only_on_new_findings(
     return {
         key: replace(finding, outcome=Outcome.PASS, observed=standing.baseline.observed)
         for key, finding in findings.items()
-        if finding.because and excused.issuperset(finding.because)
+        if finding.because and of_new_findings.issuperset(finding.because)
         if (standing := standings.get(key)) and standing.baseline and not standing.required_by
     }
 
@@ -321,7 +321,7 @@ def _placeholders(
     awaited = {key: s for key, s in standings.items() if s.placeholder and key not in findings}
     for pattern in awaited | unmet:
         kind, _, id_ = pattern.partition(":")
-        # A finding of that very name that came and went hands on its count of blips.
+        # Keep the count of blips of a finding of exactly this name that came and went.
         run = standings[pattern].streak if pattern in standings else Streak()
         standing = awaited.get(pattern) or Standing(
             kind, id_, streak=run, required_by=pattern, placeholder=True

@@ -34,7 +34,7 @@ def for_outage(
             yield resolve(current, Resolution.REMOVED, watch, now)
         elif flapping and not current.flapping:
             yield replace(current, flapping=True)
-    elif _to_blame(site, watch, watches):
+    elif _opens_outage(site, watch, watches):
         yield replace(
             _about_check(site, watch, Kind.UNAVAILABLE, states.outage_title(watch), now),
             cause=watch.status.latest.cause,
@@ -125,7 +125,7 @@ def resolve(
     )
 
 
-def _to_blame(site: Site, watch: Watch, watches: Sequence[Watch]) -> bool:
+def _opens_outage(site: Site, watch: Watch, watches: Sequence[Watch]) -> bool:
     status = watch.status
     outage = status.outage
     # An outage that flaps may never be seen twice in a row.

@@ -58,7 +58,7 @@ def judge(
     others: scope.Others,
     checkpoint: Callable[[], None] = lambda: None,
 ) -> Judgement | Uncompared:
-    """`id_` stands for the observation. `checkpoint` may raise to end the work."""
+    """`id_` is the observation's. `checkpoint` may raise to end the work."""
     site, seen, before = result.site, result.observation, state.status
     profile = PROFILES[seen.profile]
     standings = scope.under_config(site, profile.name, state.standings)

@@ -39,7 +39,8 @@ def carry_over(
             day_one.add(key)
         elif standing:
             names = [each.terms for each in revised if first_match([each.pattern], key)]
-            carried[key] = _with_terms_reread(_with_texts_moved(standing, finding), finding, names)
+            renamed = _with_texts_renamed(standing, finding)
+            carried[key] = _with_terms_reread(renamed, finding, names)
     return carried, day_one
 
 
@@ -81,10 +82,10 @@ def with_new_keys(incident: Incident, keys: Collection[str], restated: Collectio
     )
 
 
-def _with_texts_moved(standing: Standing, finding: Finding) -> Standing:
-    """A lost `description of argument x` may now be the value `description: …` of `argument x`.
+def _with_texts_renamed(standing: Standing, finding: Finding) -> Standing:
+    """Revision 1 had a term `description of argument x`. Now `argument x` has `description: …`.
 
-    Its day one would resolve the incident, with the text still there.
+    Left under its old name, an open loss would resolve with the text still on the site.
     """
     baseline, loss = standing.baseline, standing.loss
     if not (baseline and loss and loss.remains):

@@ -131,7 +131,7 @@ def _waiting(outage: Outage, expiring: Expiring, found: Findings, check: CheckCo
         for each in running
         if each.transition and not (each.flapping and each.transition.leads_to_alert)
     ]
-    # Checks that our own network spoilt can confirm an outage, but not open its incident.
+    # While we are offline, the site is marked down but nobody is alerted.
     unwitnessed = 0 < outage.witnessed < check.site.confirm and not outage.streak.flapping
     alerting = unwitnessed or bool(expiring.streak)
     return Waiting(

@@ -76,7 +76,7 @@ def observe(
         status=after,
     )
     snapshot = replace(snapshot, watch=watch, standings=judged.state.standings)
-    update = _rule(snapshot, now, judged.ended, renewed, judged.restated)
+    update = _reconcile(snapshot, now, judged.ended, renewed, judged.restated)
     return replace(update, changes=judged.changes)
 
 
@@ -110,7 +110,7 @@ def accept(snapshot: WatchSnapshot, keys: Collection[str], now: float) -> WatchU
         )
     watch = replace(snapshot.watch, status=counted)
     ended = dict.fromkeys(taken, Resolution.ACCEPTED)
-    update = _rule(replace(snapshot, watch=watch, standings=standings), now, ended, ended, {})
+    update = _reconcile(replace(snapshot, watch=watch, standings=standings), now, ended, ended, {})
     changes = (each.loss.change for each in gone if each.loss)
     return replace(update, accepted=in_order(PROFILES[watch.profile], changes))
 
@@ -134,7 +134,7 @@ def retire(snapshot: WatchSnapshot, now: float) -> WatchUpdate:
     )
 
 
-def _rule(
+def _reconcile(
     snapshot: WatchSnapshot,
     now: float,
     ended: Mapping[str, Resolution],

@@ -41,13 +41,13 @@ async def lock(site: Site, profile: str, check: Check, before: Baseline | None =
 
     async def look(site: Site, profile: str) -> tuple[Observation, bool]:
         looks.append(seen := await check(site, profile))
-        is_clean = not (_failing(seen) or _blind_spot(site, seen))
+        is_clean = not (_failing(seen) or _why_incomplete(site, seen))
         enough = bool(looks[1:]) or not PROFILES[profile].tells_brief_texts
         return seen, len(looks) >= site.confirm or (is_clean and enough)
 
     await until_settled(for_one_run(site), [profile], look)
     *earlier, seen = looks
-    if unknown := _blind_spot(site, seen):
+    if unknown := _why_incomplete(site, seen):
         return Locked(unknown=unknown)
     unsteady = (await between(site, earlier[-1], seen)).losses(profile) if earlier else ()
     baseline = day_one(site, seen)
@@ -99,7 +99,7 @@ def _watched(site: Site, profile: str, baseline: Baseline) -> Baseline:
     return replace(baseline, standings=tuple(filter(is_watched, held)))
 
 
-def _blind_spot(site: Site, seen: Observation) -> str:
+def _why_incomplete(site: Site, seen: Observation) -> str:
     """What keeps an observation from showing all that the site offers us."""
     is_optional = seen.profile in site.optional
     if seen.reading is ManifestStatus.ABSENT:
