@@ -102,11 +102,7 @@ def _with_access(seen: Observation, site: Site) -> Observation:
     signs_in = PROFILES[seen.profile].signs_in
     if not needs_access(site, signs_in):
         return seen
-
-    @cache  # Many findings share a line.
-    def completed(line: str) -> str:
-        return with_access(line, site, signs_in)
-
+    completed = cache(lambda line: with_access(line, site, signs_in))  # Many findings share a line.
     return replace(
         seen,
         findings=tuple(

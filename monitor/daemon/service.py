@@ -6,7 +6,7 @@ import signal
 import socket
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -29,7 +29,7 @@ from monitor.metrics import Metrics
 from monitor.model.config import Config
 from monitor.model.site import Site
 from monitor.store.database import StoreError, explained
-from monitor.store.identity import DatabaseFile, database_file
+from monitor.store.identity import DatabaseFile
 from monitor.store.lock import daemon_lock
 from monitor.store.writer import Writer
 from monitor.text.strings import counted
@@ -48,7 +48,8 @@ _BLIND_REVIEW_SECONDS = 0.5
 async def serve(config: Config, listener: socket.socket) -> None:
     """Run until SIGTERM or SIGINT. SIGHUP reads the config again."""
     path = config.settings.database
-    with daemon_lock(path), database_file(path) as file, open_store(path) as (writer, reader):
+    file = DatabaseFile(path)
+    with daemon_lock(path), closing(file), open_store(path) as (writer, reader):
         file.open()
         await integrity.check_identity(writer, path)
         await writer.run(lambda db: reload(db, config, time.time()))

@@ -1,8 +1,7 @@
 """Noticing that the database is no longer the one that the daemon was using."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from sqlite_utils import Database
@@ -60,6 +59,7 @@ class DatabaseFile:
             self._descriptor = os.open(self._path, os.O_RDONLY)
 
     def close(self) -> None:
+        """Only after the database is closed: closing any descriptor drops SQLite's own locks."""
         if self._descriptor is not None:
             os.close(self._descriptor)
 
@@ -85,13 +85,3 @@ class DatabaseFile:
         if not header.strip(b"\0"):
             return "emptied"
         return None if header.startswith(_MAGIC) and header.endswith(_WITH_LOG) else "overwritten"
-
-
-@contextmanager
-def database_file(path: Path) -> Iterator[DatabaseFile]:
-    """Enter it before the database is opened: closing any descriptor drops SQLite's own locks."""
-    file = DatabaseFile(path)
-    try:
-        yield file
-    finally:
-        file.close()

@@ -6,6 +6,7 @@ from functools import partial
 from sqlite_utils import Database
 
 from monitor.store import damage, documents, incidents, observations, outbox, standings, watches
+from monitor.store.database import snapshot
 
 _ROWS_IN_A_STEP = 100
 #: Each may be tens of megabytes, and results wait while the writer reads it.
@@ -32,16 +33,13 @@ def steps() -> Iterator[Step]:
 
 def find_damage(db: Database) -> list[damage.Damage]:
     """What is damaged and not yet set aside. `db` must be writable, and is left as it was."""
-    db.conn.execute("BEGIN")
-    try:
+    with snapshot(db):
         known = set(damage.unreported(db))
         for step in steps():
             position: int | None = 0
             while position is not None:
                 position = step(db, position)
         return [each for each in damage.unreported(db) if each not in known]
-    finally:
-        db.conn.rollback()
 
 
 def _read_some(table: str, db: Database, after: int) -> int | None:

@@ -11,6 +11,7 @@ from typing import Any
 from monitor.profiles.a2a.fields import Fields
 from monitor.profiles.openapi.security import Requirement, requirements
 from monitor.secrets.addresses import without_user
+from monitor.text.jsonvalues import dig, strings
 
 #: Any one of them is enough.
 Security = frozenset[Requirement]
@@ -104,9 +105,7 @@ def _by_flow(requirement: Requirement) -> list[Requirement]:
 
 def _early_authentication(card: Fields) -> Security:
     """The first cards had `"authentication": {"schemes": ["Bearer"]}`. Most have nothing."""
-    given = card.raw.get("authentication")
-    listed = given.get("schemes") if isinstance(given, dict) else None
-    names = [n.lower() for n in listed if isinstance(n, str)] if isinstance(listed, list) else []
+    names = map(str.lower, strings(dig(card.raw, "authentication", "schemes")))
     schemes = {name: {"type": "http", "scheme": name} for name in ("basic", "bearer")}
     ways: list[Any] = [{} if name in ("none", "public") else {name: []} for name in names]
     return frozenset(requirements(ways, schemes))
