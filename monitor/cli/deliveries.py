@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from monitor.alerts import events, redelivery
 from monitor.cli import session
 from monitor.cli.exits import Exit
-from monitor.cli.options import config_option, config_path, json_option
+from monitor.cli.options import config_option, config_path, json_option, limit_option
 from monitor.cli.terminal import Cell, Styled, bold, print_json, say, table, toned
 from monitor.config.load import load_config
 from monitor.config.problems import nearest, quoted
@@ -56,14 +56,7 @@ def test_webhook(name: str, as_json: bool) -> int:
 @click.option(
     "--state", type=click.Choice([each.value for each in Progress]), help="Only in this state."
 )
-@click.option(
-    "--limit",
-    type=click.IntRange(min=0),
-    metavar="N",
-    default=100,
-    show_default=True,
-    help="How many to list; 0 is all.",
-)
+@limit_option(default=100)
 @config_option
 @json_option
 def deliveries(webhook: str | None, state: str | None, limit: int, as_json: bool) -> None:

@@ -4,7 +4,7 @@ import click
 
 from monitor.cli.changes import show_changes
 from monitor.cli.findings import show_observation
-from monitor.cli.options import config_option, full_option, json_option
+from monitor.cli.options import config_option, full_option, json_option, limit_option
 from monitor.cli.session import find_observation, reading, site_with_history
 from monitor.cli.terminal import bold, dim, print_json, say, toned
 from monitor.model.observation import ManifestStatus, Verdict
@@ -27,14 +27,7 @@ _READINGS = {
 @click.command()
 @click.argument("site")
 @click.option("--profile", type=click.Choice(list(PROFILES)), help="Only this profile.")
-@click.option(
-    "--limit",
-    type=click.IntRange(min=0),
-    default=50,
-    metavar="N",
-    show_default=True,
-    help="How many to list; 0 is all.",
-)
+@limit_option(default=50)
 @full_option
 @json_option
 @config_option

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import click
@@ -23,6 +24,14 @@ config_option = click.option(
     help=f"The config. Default: $XENIA_MONITOR_CONFIG, or ./{DEFAULT_CONFIG}.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+limit_option = partial(
+    click.option,
+    "--limit",
+    type=click.IntRange(min=0),
+    metavar="N",
+    show_default=True,
+    help="How many to list; 0 is all.",
+)
 full_option = click.option(
     "--full",
     is_flag=True,
