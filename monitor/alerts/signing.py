@@ -5,6 +5,7 @@ import hmac
 from collections.abc import Sequence
 
 from monitor.errors import OperatorError
+from monitor.secrets.secret import signing_key
 
 
 def headers(message_id: str, body: bytes, secrets: Sequence[str], now: float) -> dict[str, str]:
@@ -21,12 +22,8 @@ def headers(message_id: str, body: bytes, secrets: Sequence[str], now: float) ->
 
 
 def _key(secret: str) -> bytes:
-    text = secret.removeprefix("whsec_").rstrip("=")
-    try:
-        if key := base64.b64decode(text + "=" * (-len(text) % 4), validate=True):
-            return key
-    except ValueError:
-        pass
+    if key := signing_key(secret):
+        return key
     raise OperatorError(
         "the signing secret is not whsec_ and base64; make one with:"
         ' echo "whsec_$(openssl rand -base64 32)"'

@@ -1,6 +1,5 @@
 """Trying every secret now, so that none fails for the first time during an incident."""
 
-import base64
 import importlib.util
 import logging
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -15,7 +14,7 @@ from monitor.errors import OperatorError
 from monitor.model.config import Config, Settings
 from monitor.model.site import Site
 from monitor.model.webhook import Webhook
-from monitor.secrets.secret import Secret
+from monitor.secrets.secret import Secret, signing_key
 
 #: Raises OperatorError, which never holds the value.
 _Check = Callable[[str], None]
@@ -155,12 +154,7 @@ def _apprise_url(value: str) -> None:
 
 
 def _signing_key(value: str) -> None:
-    encoded = value.removeprefix("whsec_").rstrip("=")
-    try:
-        key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
-    except ValueError:
-        key = b""
-    if not key or not value.startswith("whsec_"):
+    if not signing_key(value) or not value.startswith("whsec_"):
         raise OperatorError(
             'is not whsec_ and base64; make one with: echo "whsec_$(openssl rand -base64 32)"'
         )

@@ -1,5 +1,6 @@
 """A reference to a secret, resolved at the moment of use."""
 
+import base64
 import os
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,15 @@ from monitor.text.decoding import file_text
 
 class SecretError(OperatorError):
     """A secret could not be read."""
+
+
+def signing_key(value: str) -> bytes:
+    """The key in a Standard Webhooks secret. Empty if it is not base64."""
+    encoded = value.removeprefix("whsec_").rstrip("=")
+    try:
+        return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    except ValueError:
+        return b""
 
 
 class Secret:
