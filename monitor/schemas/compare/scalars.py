@@ -18,9 +18,6 @@ from monitor.schemas.shape import SIZES
 
 #: Each format holds every value of those before it.
 _WIDER = (
-    ("int8", "int16", "int32", "int64"),
-    ("uint8", "uint16", "uint32", "uint64"),
-    ("uint32", "int64"),
     ("int32", "double"),
     ("float", "double"),
     ("url", "uri", "uri-reference", "iri-reference"),
@@ -29,6 +26,13 @@ _WIDER = (
     ("hostname", "idn-hostname"),
     ("uuid4", "uuid"),
 )
+#: What each format of integers says. At 64 bits, a bound is too far out to be one.
+_INTEGERS: dict[str, dict[str, int]] = {
+    **{f"int{n}": {"minimum": -(2 ** (n - 1)), "maximum": 2 ** (n - 1) - 1} for n in (8, 16, 32)},
+    **{f"uint{n}": {"minimum": 0, "maximum": 2**n - 1} for n in (8, 16, 32)},
+    **{name: {} for name in ("int", "int64", "integer")},
+    **{name: {"minimum": 0} for name in ("uint", "uint64")},
+}
 #: Formats that are hints for code generators and forms, and refuse nothing that was sent before.
 _HINTS = {"int64", "double", "float", "password", "binary"}
 #: Zod 4's names for the pattern that it writes beside them.
@@ -48,9 +52,18 @@ def formats(check: ShapeCheck) -> Iterator[GapOrLink]:
     types = [each for each in check.target.get("type", ()) if each != "null"]
     is_meant = check.shape.type != "null" if len(types) == 1 else check.shape.type == applies
     is_wider = any(wanted in row[row.index(e) :] for e in own for row in _WIDER if e in row)
+    if wanted in _INTEGERS and check.shape.type == "number":
+        is_wider = _range(check) == _range(check, wanted)
     if is_meant and not is_wider and (own or wanted not in _HINTS):
         source = f"format {words.short(own[0])}" if own else "no format"
         yield check.gap(source, f"format {words.short(wanted)}")
+
+
+def _range(check: ShapeCheck, *more_formats: str) -> Range:
+    """The source's numbers, within what its formats say, which generators may also spell out."""
+    names = [*check.shape.given("format"), *more_formats] if check.direction else []
+    implied = [_INTEGERS[name] | {"multipleOf": 1} for name in names if name in _INTEGERS]
+    return Range.of([*check.shape.parts, *implied]) if implied else check.shape.range
 
 
 def enum(check: ShapeCheck) -> Iterator[GapOrLink]:
@@ -75,23 +88,21 @@ def refused_values(check: ShapeCheck, values: list[Any], demand: dict[str, Any])
 
 
 def numbers(check: ShapeCheck) -> Iterator[GapOrLink]:
-    own, target = check.shape.range, check.target
+    own, written, target = _range(check), check.shape.range, check.target
     wanted = Range.of([target])
     if wanted.low and (own.low is None or own.low < wanted.low):
         demand = check.only("minimum", "exclusiveMinimum")
         near = partial(own.numbers, [wanted.low.at])
-        gap = check.gap(words.low(own.low), words.low(Range.of([demand]).low), demand, near)
+        gap = check.gap(words.low(written.low), words.low(Range.of([demand]).low), demand, near)
         yield replace(gap, is_certain=check.direction == "input")
     if wanted.high and (own.high is None or own.high < wanted.high):
         demand = check.only("maximum", "exclusiveMaximum")
         near = partial(own.numbers, [-wanted.high.at])
-        gap = check.gap(words.high(own.high), words.high(Range.of([demand]).high), demand, near)
+        gap = check.gap(words.high(written.high), words.high(Range.of([demand]).high), demand, near)
         yield replace(gap, is_certain=check.direction == "input")
-    is_whole = any(each.startswith(("int", "uint")) for each in check.shape.given("format"))
-    is_implied = check.direction and is_whole and wanted.step == 1
-    if (step := wanted.step) and not is_implied and not own.all_multiples_of(step):
+    if (step := wanted.step) and not own.all_multiples_of(step):
         yield check.gap(
-            words.step(own),
+            words.step(written),
             words.step(wanted),
             check.only("type", "multipleOf"),
             # Checked exactly, since floating point makes 0.3 no multiple of 0.1.
