@@ -235,7 +235,7 @@ class Roster:
 
 def _url_fits_profiles(entry: Entry, own: Fields) -> bool:
     """Whether the site has a `url` if its profiles need one, and none if they forbid it."""
-    written = {name: keys for name, t in tables() if (keys := entry.data.keys() & set(t.keys))}
+    written = {name: t.keys for name, t in tables() if not entry.data.keys().isdisjoint(t.keys)}
     if alone := next((name for name in written if PROFILES[name].standalone), None):
         allowed, rule = [alone], f"a site with {alone} is known by its name, and has nothing else"
     elif "url" in entry.data:
@@ -246,7 +246,8 @@ def _url_fits_profiles(entry: Entry, own: Fields) -> bool:
         entry.require("url", '"shop.example"')
         return False
     entry.require("name", '"my-tool", since the site has no url')
-    misfits = [key for name in written if name not in allowed for key in sorted(written[name])]
+    foreign = (key for name in written if name not in allowed for key in sorted(written[name]))
+    misfits = [key for key in foreign if key in entry.data]
     if "url" in entry.data:
         misfits.append("url")
     if set(own.get("profiles", ())) - {*allowed, ALL}:

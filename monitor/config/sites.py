@@ -2,7 +2,7 @@
 
 import ipaddress
 import json
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -59,6 +59,7 @@ def site_readers(folder: Path) -> dict[str, Reader]:
     return {"url": _url, "name": _name, **shared_readers(folder), **_table_readers()}
 
 
+@cache
 def _table_readers(*, only_shared: bool = False) -> dict[str, Reader]:
     """These keys are only let through. Their profiles read them."""
     keys = (key for _, table in tables(only_shared=only_shared) for key in table.keys)
@@ -81,7 +82,8 @@ def take_targets(entry: Entry, fields: Fields, inherited: dict[str, Target]) -> 
     """
     mistakes = entry.problems.count
     keys = [key for key in _table_readers() if fields.pop(key, None) is not None]
-    fields["targets"] = read_targets(entry, keys, fields.get("url"), inherited)
+    url = fields.get("url")
+    fields["targets"] = read_targets(entry, keys, url, inherited) if keys else inherited
     all_read = entry.data.keys() & {"url", "profiles"} <= fields.keys()
     return all_read and entry.problems.count == mistakes
 
