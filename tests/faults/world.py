@@ -19,6 +19,8 @@ HEALTHY = "healthy"
 REST = 12
 #: So many checks in a row, with a fault in every second, must be told as flapping.
 FLAPS = 20
+#: So many good checks in a row end the incident of something that flaps.
+STEADY = 10
 
 
 @dataclass
@@ -93,6 +95,8 @@ class Actor(Stagehand):
         self._random = random
         self._same_process = False
         self._most_served = None
+        #: Checks since the last fault that is known to be stored, and whether the latest held.
+        self._since_fault, self._holds = 0, True
         self._edition = 0
         self._fault = None
         self._was_accepted = False
@@ -115,13 +119,16 @@ class Actor(Stagehand):
         spell = self.spells[-1]
         if self._same_process:
             spell.stored += 1
+            if not self._holds:
+                self._since_fault = 0
         elif spell.flaps:
             spell.stored = 0
         self._same_process = True
         if self._is_over(spell):
             spell = self._move_on(spell)
         spell.served += 1
-        holds = self._fault is None or (spell.flaps and spell.stored % 2 == 0)
+        self._since_fault += 1
+        self._holds = holds = self._fault is None or (spell.flaps and spell.stored % 2 == 0)
         self.site.routes = self.script.healthy(self._edition) if holds else self._fault.routes
 
     def _is_over(self, spell):
@@ -129,13 +136,15 @@ class Actor(Stagehand):
             return self.at_rest and not self.retiring
         if spell.accepted:
             return self._was_accepted
-        return spell.served == self._most_served or spell.lasted
+        # Each life begins with a good check, so in a run of short lives it has in truth recovered.
+        has_steadied = spell.flaps and self._since_fault >= STEADY - 1
+        return spell.served == self._most_served or spell.lasted or has_steadied
 
     def _move_on(self, last):
         last.ended = time.time()
         spell = Spell(self.name, self.confirm, HEALTHY, last.ended)
         self._edition += last.accepted
-        self._was_accepted = False
+        self._was_accepted, self._since_fault = False, 0
         if last.condition == HEALTHY:
             self._begin_fault(spell)
         else:
