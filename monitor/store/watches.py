@@ -58,10 +58,12 @@ def down_while_offline(db: Database) -> Iterator[Watch]:
 
 def lately_answering(db: Database, limit: int) -> list[Watch]:
     """One for each address, latest first, leaving out those that are down for their own reasons."""
-    clauses = (
-        "WHERE address IS NOT NULL AND (state != 'unavailable' OR excused)"
-        " GROUP BY address ORDER BY observed_at DESC LIMIT ?"
-    )
+    # Only the ids are sorted: whole rows would delay a large fleet's start by seconds.
+    clauses = """WHERE watches.id IN (SELECT id FROM (
+        SELECT id, max(observed_at) AS latest FROM watches
+        WHERE pool IS NOT NULL AND address IS NOT NULL AND (state != 'unavailable' OR excused)
+        GROUP BY address ORDER BY latest DESC LIMIT ?
+    )) ORDER BY observed_at DESC"""
     return list(select(db, clauses, [limit]))
 
 
